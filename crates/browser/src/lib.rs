@@ -1,0 +1,1 @@
+//! The bridge to the user's browser, and the tools that drive it.

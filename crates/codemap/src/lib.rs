@@ -1,0 +1,1 @@
+//! A project's symbols and imports, and search over them.

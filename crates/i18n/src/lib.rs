@@ -1,0 +1,1 @@
+//! The words of the chat and the web pages, in three languages.

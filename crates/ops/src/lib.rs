@@ -1,0 +1,1 @@
+//! The supervisor, doctor and fault injection.

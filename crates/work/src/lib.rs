@@ -1,0 +1,1 @@
+//! Missions, jobs and automations.
