@@ -96,6 +96,22 @@ need_protocols() {
         @modelcontextprotocol/server-everything@2026.8.31 @agentclientprotocol/sdk@2.12.1
 }
 
+# debian_tool PROGRAM PACKAGE...: installs the packages unless the system has PROGRAM. For what conda-forge lacks.
+debian_tool() {
+    local program=$1 as_root=()
+    shift
+    PATH=/usr/bin:/usr/sbin:/bin:/sbin command -v "$program" >/dev/null && return
+    ((EUID == 0)) || as_root=(sudo)
+    echo "installing $*" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+need_browser() {
+    debian_tool chromium chromium fonts-dejavu-core
+    npm_tool browser playwright-core@1.66.1 axe-core@4.14.1
+}
+
 # Tests clear their environment and look for programs on this PATH alone.
 export_test_path() {
     local folder path=
