@@ -137,6 +137,10 @@ keys! {
         /// Seconds that an MCP call may go without an answer or a report of progress.
         MCP_CALL_TIMEOUT: Whole { min: 1, max: 86_400 } => "300",
     }
+    "Language" {
+        /// The language of the chat and the web pages: `en`, `zh-cn`, `zh-tw`, or `auto` for the locale's.
+        LANG: Text => "auto",
+    }
     "Web search" {
         /// A SearXNG server for `web_search`.
         SEARCH_URL: Url,

@@ -1,0 +1,78 @@
+### Words that the chat and the web pages share. An id ends in the name that JSON uses.
+
+## Verdicts
+
+verdict-verified = verified
+verdict-failed = failed
+verdict-tests_changed = tests_changed
+verdict-unproven = unproven
+verdict-unchanged = unchanged
+verdict-unfinished = unfinished
+
+## Why a run ended
+
+stop-done = done
+stop-blocked = blocked
+stop-budget = out of budget
+stop-max_turns = out of turns
+stop-stuck = stuck
+stop-cancelled = cancelled
+stop-error = error
+
+## Modes
+
+mode-plan = plan mode
+mode-project = project mode
+mode-interactive = interactive mode
+mode-auto = auto mode
+mode-meaning-plan = reads, and changes nothing
+mode-meaning-project = works freely inside the project
+mode-meaning-interactive = asks before each change and command
+mode-meaning-auto = also acts outside the project without asking
+
+## Checks: the tree that one ran on, and how it came out
+
+check-on-start = check at the start:
+check-on-before = check without the change:
+check-on-final = check with the change:
+check-on-judged = check with the starting tests:
+check-on-broken = check with the code broken on purpose:
+tests-passed = { $count } passed
+tests-failed = { $count } failed
+tests-skipped = { $count } skipped
+check-timed-out = timed out
+check-exit = exit { $exit }
+check-no-tests = no test ran, exit { $exit }
+
+## Tools
+
+tool-read_file = Read
+tool-write_file = Write
+tool-edit_file = Edit
+tool-bash = Run
+tool-grep = Search
+tool-glob = Find
+tool-verify = Prove
+tool-web_fetch = Fetch
+tool-web_search = Search the web
+tool-plan = Plan
+tool-code_search = Search the code
+tool-remember = Remember
+tool-memory_search = Recall
+
+## Approval
+
+approval-title = Allow this?
+approval-unconfined = outside the sandbox
+answer-yes = Yes
+answer-no = No
+
+## Spending
+
+count-turns =
+    { $count ->
+        [one] { $count } turn
+       *[other] { $count } turns
+    }
+cost-unknown = cost unknown
+cost-over = over { $cost }

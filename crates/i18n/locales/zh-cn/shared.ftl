@@ -1,0 +1,74 @@
+### Words that the chat and the web pages share. An id ends in the name that JSON uses.
+
+## Verdicts
+
+verdict-verified = 已验证
+verdict-failed = 未通过
+verdict-tests_changed = 测试有改动
+verdict-unproven = 未证实
+verdict-unchanged = 无改动
+verdict-unfinished = 未完成
+
+## Why a run ended
+
+stop-done = 已完成
+stop-blocked = 受阻
+stop-budget = 预算用尽
+stop-max_turns = 轮数用尽
+stop-stuck = 陷入循环
+stop-cancelled = 已取消
+stop-error = 错误
+
+## Modes
+
+mode-plan = 规划模式
+mode-project = 项目模式
+mode-interactive = 交互模式
+mode-auto = 自动模式
+mode-meaning-plan = 只读取，不做任何改动
+mode-meaning-project = 在项目内自由工作
+mode-meaning-interactive = 每次改动和执行命令前都先询问
+mode-meaning-auto = 在项目之外操作也不询问
+
+## Checks: the tree that one ran on, and how it came out
+
+check-on-start = 开始时的检查：
+check-on-before = 改动前的检查：
+check-on-final = 改动后的检查：
+check-on-judged = 用原有测试检查：
+check-on-broken = 故意破坏代码后的检查：
+tests-passed = { $count } 项通过
+tests-failed = { $count } 项失败
+tests-skipped = { $count } 项跳过
+check-timed-out = 已超时
+check-exit = 退出码 { $exit }
+check-no-tests = 没有运行任何测试，退出码 { $exit }
+
+## Tools
+
+tool-read_file = 读取
+tool-write_file = 写入
+tool-edit_file = 编辑
+tool-bash = 运行
+tool-grep = 搜索
+tool-glob = 查找
+tool-verify = 证明
+tool-web_fetch = 获取
+tool-web_search = 搜索网页
+tool-plan = 计划
+tool-code_search = 搜索代码
+tool-remember = 记住
+tool-memory_search = 回想
+
+## Approval
+
+approval-title = 允许吗？
+approval-unconfined = 在沙箱之外
+answer-yes = 是
+answer-no = 否
+
+## Spending
+
+count-turns = { $count } 轮
+cost-unknown = 费用未知
+cost-over = 超过 { $cost }
