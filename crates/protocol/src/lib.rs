@@ -10,6 +10,7 @@ mod provider;
 mod receipt;
 mod schema;
 mod source;
+pub mod terms;
 pub mod text;
 mod tool;
 mod usage;

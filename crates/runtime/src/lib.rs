@@ -4,6 +4,7 @@
 //! and calls [`run`]. Nothing here touches the terminal.
 
 mod budget;
+mod code;
 mod error;
 pub mod extensions;
 mod host;
@@ -17,6 +18,7 @@ pub mod undo;
 pub mod verify;
 mod workers;
 
+pub use code::code_map;
 pub use collie_workspace::FileStat;
 pub use error::StartError;
 pub use host::Host;

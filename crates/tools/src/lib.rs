@@ -13,11 +13,11 @@ mod text;
 mod web;
 mod write_file;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use collie_host::Shell;
-use collie_protocol::{Image, Tool, ToolOutput};
+use collie_protocol::{CancellationToken, Image, Tool, ToolOutput};
 
 pub use files::Files;
 pub use job::Jobs;
@@ -71,6 +71,11 @@ pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
         ],
         files,
     }
+}
+
+/// The files under `root` that a search would look at: none that is ignored or `hidden`.
+pub fn visible_files(root: &Path, hidden: &[PathBuf], cancel: &CancellationToken) -> Vec<PathBuf> {
+    Files::new(root.into(), root.into(), hidden.into()).walk(root, None, cancel).collect()
 }
 
 /// Does blocking work where it cannot hold up the calls that run beside it.

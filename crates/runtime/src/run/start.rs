@@ -22,6 +22,7 @@ use super::log::Log;
 use super::rounds::Coach;
 use super::verify_tool::Verify;
 use crate::budget::{Budget, Meter};
+use crate::code::CodeSearch;
 use crate::extensions::Extensions;
 use crate::persona::Persona;
 use crate::site::Site;
@@ -189,5 +190,9 @@ fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
         },
         prepare_image: collie_llm::prepare_image,
     };
-    collie_tools::build_with_jobs(setup, site.chat.as_ref().map(|chat| chat.jobs.clone()).unwrap_or_default())
+    let jobs = site.chat.as_ref().map(|chat| chat.jobs.clone()).unwrap_or_default();
+    let mut tools = collie_tools::build_with_jobs(setup, jobs);
+    tools.files.review_changes_with(collie_codemap::newly_broken);
+    tools.on_demand.push(Arc::new(CodeSearch::of(site)));
+    tools
 }

@@ -72,7 +72,10 @@ impl Files {
             new: abridge(quoted.1, MAX_QUOTED_BYTES).into(),
             diff: change.diff(),
         };
-        Ok(ToolOutput { edit: Some(edit), ..ToolOutput::text(format!("{}{summary}", target.note)) })
+        let before = change.before.as_ref().map_or("", Document::text);
+        let remark = self.0.review.get().and_then(|review| review(&edit.path, before, &change.text));
+        let remark = remark.map(|remark| format!("\n{remark}")).unwrap_or_default();
+        Ok(ToolOutput { edit: Some(edit), ..ToolOutput::text(format!("{}{summary}{remark}", target.note)) })
     }
 
     fn workspace_name(&self, target: &Target) -> String {

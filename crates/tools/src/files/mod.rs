@@ -31,7 +31,11 @@ struct Shared {
     real_hidden: OnceLock<Vec<PathBuf>>,
     seen: seen::Seen,
     buffers: buffers::Buffers,
+    review: OnceLock<Review>,
 }
+
+/// From a file's path, its old text and its new, whatever the model should be told of the change.
+type Review = fn(&str, &str, &str) -> Option<String>;
 
 impl Files {
     pub(crate) fn new(root: PathBuf, cwd: PathBuf, hidden: Vec<PathBuf>) -> Self {
@@ -42,7 +46,12 @@ impl Files {
             real_hidden: OnceLock::new(),
             seen: seen::Seen::default(),
             buffers: buffers::Buffers::default(),
+            review: OnceLock::new(),
         }))
+    }
+
+    pub fn review_changes_with(&self, review: Review) {
+        self.0.review.get_or_init(|| review);
     }
 
     /// The text of a file that is attached to the task, which then counts as read. `None` if it is

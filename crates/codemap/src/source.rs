@@ -1,0 +1,30 @@
+//! Reading a project's files.
+
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// A larger file is generated.
+pub(crate) const MAX_BYTES: usize = 1 << 20;
+
+/// None for anything but an ordinary file of a readable size. A link is never followed.
+fn describe(path: &Path) -> Option<Metadata> {
+    path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_BYTES as u64)
+}
+
+pub(crate) fn read(path: &Path) -> Option<String> {
+    let bytes = describe(path).and_then(|_| fs::read(path).ok())?;
+    Some(collie_host::decode_text(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// Changes whenever the file does. It is empty for a file so new that it could change again within the same
+/// tick of the file system's clock.
+pub(crate) fn stamp(path: &Path) -> Option<String> {
+    let file = describe(path)?;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+    let age = now - (file.ctime() as f64 + file.ctime_nsec() as f64 / 1e9);
+    let tick = if file.ctime_nsec() == 0 { 2.0 } else { 0.02 };
+    let stamp = || format!("{} {} {} {}", file.len(), file.ino(), file.ctime(), file.ctime_nsec());
+    Some(if age.abs() < tick { String::new() } else { stamp() })
+}

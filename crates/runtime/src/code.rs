@@ -1,0 +1,96 @@
+//! The code map, as surfaces and the model reach it.
+
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use collie_codemap::{CodeMap, Refreshed};
+use collie_protocol::{CancellationToken, Effect, ToolContext, ToolOutput, TypedTool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::site::Site;
+use crate::{Host, StartError};
+
+const USUAL_HITS: usize = 8;
+const MAX_HITS: usize = 30;
+
+/// The map of the project that `cwd` is in, brought up to date. It blocks: for seconds, the first time.
+pub fn code_map(host: &Host, cwd: &Path) -> Result<(CodeMap, Refreshed), StartError> {
+    let refreshed = CodeSearch::of(&Site::new(host, cwd)?).refresh(&CancellationToken::new());
+    Ok(refreshed.map_err(std::io::Error::other)?)
+}
+
+#[derive(Clone)]
+pub(crate) struct CodeSearch {
+    root: PathBuf,
+    cwd: PathBuf,
+    cache: PathBuf,
+    hidden: Vec<PathBuf>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Args {
+    query: String,
+    /// How many files
+    k: Option<usize>,
+}
+
+impl CodeSearch {
+    pub fn of(site: &Site) -> Self {
+        let (root, cwd) = (site.root.clone(), site.cwd.clone());
+        Self { root, cwd, cache: site.data.join("codemap"), hidden: site.hidden() }
+    }
+
+    /// The map holds the files that `grep` and `glob` see, and no others.
+    fn refresh(&self, cancel: &CancellationToken) -> Result<(CodeMap, Refreshed), collie_codemap::Error> {
+        let mut map = CodeMap::open(&self.cache, &self.root)?;
+        let refreshed =
+            map.refresh(&collie_tools::visible_files(&self.root, &self.hidden, cancel), cancel)?;
+        Ok((map, refreshed))
+    }
+
+    fn search(&self, args: &Args, cancel: &CancellationToken) -> Result<String, collie_codemap::Error> {
+        let hits =
+            self.refresh(cancel)?.0.search(&args.query, args.k.unwrap_or(USUAL_HITS).clamp(1, MAX_HITS))?;
+        let mut lines = Vec::new();
+        for hit in hits {
+            let path = self.root.join(hit.path);
+            lines.push(path.strip_prefix(&self.cwd).unwrap_or(&path).display().to_string());
+            lines.extend(hit.lines.iter().map(|(number, line)| format!("  {number}: {line}")));
+        }
+        Ok(if lines.is_empty() {
+            "No source file has these words. Try others, or grep.".into()
+        } else {
+            lines.join("\n")
+        })
+    }
+}
+
+#[async_trait]
+impl TypedTool for CodeSearch {
+    type Args = Args;
+    const NAME: &'static str = "code_search";
+    const DESCRIPTION: &'static str =
+        "Find the source files that are most about some words or a symbol's name, the best first.";
+
+    fn effect_of(&self, _: &Args) -> Result<Effect, String> {
+        Ok(Effect::Read { path: self.root.clone() })
+    }
+
+    async fn call(&self, args: Args, context: ToolContext<'_>) -> ToolOutput {
+        let (tool, cancel) = (self.clone(), context.cancel.clone());
+        off_thread(context.cancel, move || tool.search(&args, &cancel)).await
+    }
+}
+
+/// Does a tool's blocking work where it holds up neither other calls nor a cancel.
+pub(crate) async fn off_thread<E: std::fmt::Display + Send + 'static>(
+    cancel: &CancellationToken,
+    work: impl FnOnce() -> Result<String, E> + Send + 'static,
+) -> ToolOutput {
+    match cancel.run_until_cancelled(tokio::task::spawn_blocking(work)).await {
+        Some(Ok(result)) => result.map_or_else(ToolOutput::error, ToolOutput::text),
+        Some(Err(cause)) => ToolOutput::error(format!("the tool failed: {cause}")),
+        None => ToolOutput::error("the call was cancelled."),
+    }
+}
