@@ -5,7 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use collie_protocol::text::estimate_tokens;
 use collie_protocol::{
-    Control, EventKind, Finish, Halt, Message, Outcome, Provider, Stop, ToolCall, Worker, WorkerInfo,
+    Control, EventKind, Finish, Halt, Message, Outcome, Provider, Stop, ToolCall, ToolOutput, Worker,
+    WorkerInfo,
 };
 
 use crate::conversation::Conversation;
@@ -81,6 +82,10 @@ impl Worker for Agent {
             return Err(too_short);
         }
         self.compact(control).await.map_err(|halt| if halt.stop == Stop::Stuck { too_short } else { halt })
+    }
+
+    async fn perform(&mut self, call: &ToolCall, control: &dyn Control) -> Result<ToolOutput, Halt> {
+        control.call(self.toolbox.fetch(&call.name, control.cancel()).await.as_ref(), call).await
     }
 
     async fn work(&mut self, prompt: Message, control: &dyn Control) -> Result<Outcome, Halt> {

@@ -1,1 +1,3 @@
-//! The supervisor, doctor and fault injection.
+//! Keeping Collie running, and finding out why it is not: autostart, the supervisor, `doctor` and fault injection.
+
+pub mod autostart;

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use crate::mode::named_enum;
 use crate::{
     Billing, CancellationToken, Effect, EventKind, Message, Money, Price, Stop, Tool, ToolCall, ToolOutput,
-    Usage,
+    ToolResult, Usage,
 };
 
 #[async_trait]
@@ -23,6 +23,11 @@ pub trait Worker: Send {
     /// Replaces the conversation with a summary of it, because the user asked.
     async fn shorten(&mut self, _control: &dyn Control) -> Result<(), Halt> {
         Err(Halt::error("this worker looks after its own context."))
+    }
+
+    /// Makes exactly this call through [`Control::call`], with no model, because a person approved it.
+    async fn perform(&mut self, _call: &ToolCall, _control: &dyn Control) -> Result<ToolOutput, Halt> {
+        Err(Halt::error("this worker makes only the calls that its own model asks for."))
     }
 }
 
@@ -115,6 +120,16 @@ pub trait Control: Send + Sync {
     /// Puts an action that a worker would carry out itself to the policy, and if need be to a person.
     /// The error is the reason for refusing.
     async fn approve(&self, tool: &str, effect: &Effect) -> Result<(), String>;
+
+    /// Commits that the worker is carrying out `call` itself, so that a crash inside it is known of.
+    fn begin_own_call(&self, _call: &ToolCall) -> Result<(), Halt> {
+        Ok(())
+    }
+
+    /// Commits the result of such a call, and with it the call's end.
+    fn finish_own_call(&self, result: ToolResult) -> Result<(), Halt> {
+        self.record(Message::result(result)).map(drop)
+    }
 
     /// The one path of every tool call: policy, commit the intent, run, commit the result.
     async fn call(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt>;

@@ -234,6 +234,7 @@ impl<'a> Turn<'a> {
     pub fn start_call(&mut self, id: &str, name: &str, args: &Value) -> Result<(), Halt> {
         if !self.calls.contains_key(id) {
             let call = self.record_call(id, name, args)?;
+            self.control.begin_own_call(&call)?;
             self.control.emit(EventKind::ToolStart {
                 id: id.into(),
                 name: name.into(),
@@ -245,10 +246,19 @@ impl<'a> Turn<'a> {
     }
 
     pub fn finish_call(&mut self, id: &str, ok: bool, output: &str) -> Result<(), Halt> {
+        self.end_call(id, ok, output, false)
+    }
+
+    /// A call that is left `in_doubt` stays on the list that `collie recovery` shows.
+    fn end_call(&mut self, id: &str, ok: bool, output: &str, in_doubt: bool) -> Result<(), Halt> {
         let Some((ToolCall { id, name, args, .. }, started)) = self.calls.remove(id) else { return Ok(()) };
         let output = abridge(output, MAX_OUTPUT_BYTES).into_owned();
         let result = ToolResult { is_error: !ok, ..ToolResult::error(&id, &output) };
-        self.control.record(Message::result(result))?;
+        if in_doubt {
+            self.control.record(Message::result(result))?;
+        } else {
+            self.control.finish_own_call(result)?;
+        }
         let edits = self.watched.remove(&id).filter(|_| ok).unwrap_or_default();
         let wall_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         self.control.emit(EventKind::Tool {
@@ -331,8 +341,8 @@ impl<'a> Turn<'a> {
     pub fn close(mut self) -> String {
         for id in self.calls.keys().cloned().collect::<Vec<_>>() {
             // A journal that is failing stops the run at its next step.
-            let _ =
-                self.finish_call(&id, false, "ERROR: outcome unknown. The worker stopped during this call.");
+            let unknown = "ERROR: outcome unknown. The worker stopped during this call.";
+            let _ = self.end_call(&id, false, unknown, !self.control.cancel().is_cancelled());
         }
         if !self.charged {
             // It may have spent something without saying so, which is not the same as nothing.

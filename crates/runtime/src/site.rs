@@ -12,6 +12,7 @@ use collie_sandbox::Reach;
 use collie_workspace::Workspace;
 
 use crate::extensions::Extensions;
+use crate::oversight::{Overseer, Terms};
 use crate::{ChatHandle, Host, StartError};
 
 #[derive(Clone)]
@@ -29,6 +30,7 @@ pub(crate) struct Site {
     pub extensions: Arc<Extensions>,
     /// The chat that this run is a turn of.
     pub chat: Option<ChatHandle>,
+    pub oversight: Option<(Arc<dyn Overseer>, Arc<Terms>)>,
 }
 
 impl Site {
@@ -59,6 +61,7 @@ impl Site {
             conditions,
             extensions,
             chat: None,
+            oversight: None,
         };
         let writable = site.folders(settings::WRITABLE_DIRS);
         site.conditions.reach.iter_mut().for_each(|reach| reach.writable.clone_from(&writable));

@@ -16,7 +16,8 @@ pub(crate) fn mend(stored: Vec<Message>, in_flight: &HashSet<String>) -> Vec<Mes
     for mut message in stored.into_iter().rev() {
         for block in message.blocks.extract_if(.., |block| matches!(block, Block::Result(_))) {
             if let Block::Result(result) = block {
-                results.insert(result.call_id.clone(), result);
+                // Of two results for one call, the later is what a person found afterwards.
+                results.entry(result.call_id.clone()).or_insert(result);
             }
         }
         let calls: Vec<_> = message.calls().collect();

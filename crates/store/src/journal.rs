@@ -79,7 +79,7 @@ impl Journal {
     /// Takes a session for writing, until the result is dropped.
     pub fn resume(self, id: &str) -> Result<Session, StoreError> {
         let info = self.find(id)?;
-        let lock = self.with(|_| Ok(Lock::take(self.path.with_file_name(format!("{}.lock", info.id)))?))?;
+        let lock = self.with(|_| Ok(Lock::take(self.lock_path(&info.id))?))?;
         let lock = lock.ok_or_else(|| StoreError::SessionInUse(info.id.clone()))?;
         Ok(Session::new(self, info, lock))
     }
@@ -144,6 +144,10 @@ impl Journal {
             Ok(copy)
         })?;
         self.find(&copy)
+    }
+
+    pub(crate) fn lock_path(&self, session: &str) -> PathBuf {
+        self.path.with_file_name(format!("{session}.lock"))
     }
 
     pub(crate) fn entries_where(&self, condition: &str, session: &str) -> Result<Vec<Entry>, StoreError> {

@@ -7,8 +7,10 @@ mod error;
 mod history;
 mod journal;
 mod lock;
+mod recovery;
 mod session;
 
 pub use error::StoreError;
 pub use journal::{Entry, Journal, SessionInfo};
+pub use recovery::Doubt;
 pub use session::Session;

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug)]
 pub(crate) struct Lock {
@@ -12,12 +12,18 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
+    pub(crate) fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
     /// None if someone else holds it.
     pub(crate) fn take(path: PathBuf) -> io::Result<Option<Self>> {
         loop {
             let file = File::create(&path)?;
             match file.try_lock() {
                 Ok(()) => {}
+                // Only someone who is looking holds it shared, and not for long.
+                Err(TryLockError::WouldBlock) if file.try_lock_shared().is_ok() => continue,
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
             }

@@ -12,7 +12,7 @@ use crate::lock::Lock;
 
 #[derive(Debug)]
 pub struct Session {
-    journal: Journal,
+    pub(crate) journal: Journal,
     info: SessionInfo,
     _lock: Lock,
 }

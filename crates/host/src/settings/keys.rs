@@ -141,6 +141,12 @@ keys! {
         /// The language of the chat and the web pages: `en`, `zh-cn`, `zh-tw`, or `auto` for the locale's.
         LANG: Text => "auto",
     }
+    "Unattended work" {
+        /// Whether a mission asks before each irreversible action (`review`), or only paces them.
+        MISSION_AUTONOMY: Choice(&["hands-off", "review"]) => "hands-off",
+        /// Whether missions, jobs and automations show desktop notifications.
+        NOTIFICATIONS: Switch => "on",
+    }
     "Web search" {
         /// A SearXNG server for `web_search`.
         SEARCH_URL: Url,

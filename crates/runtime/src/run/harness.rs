@@ -17,6 +17,10 @@ use super::hooks::Hooks;
 use super::log::{Log, lock};
 use crate::Steering;
 use crate::budget::{Budget, Meter};
+use crate::oversight::Overseer;
+
+/// What other agents call the tools that only look. Any other of theirs may have changed something.
+const FOREIGN_READS: [&str; 8] = ["read", "grep", "glob", "find", "ls", "webfetch", "websearch", "todowrite"];
 
 pub(crate) struct Harness {
     pub log: Arc<Log>,
@@ -27,6 +31,7 @@ pub(crate) struct Harness {
     pub cancel: CancellationToken,
     pub steering: Steering,
     pub hooks: Option<Hooks>,
+    pub overseer: Option<Arc<dyn Overseer>>,
     pub buffers: Option<Buffers>,
 }
 
@@ -51,21 +56,31 @@ impl Harness {
             Ok(context) => context,
             Err(reason) => return Ok(ToolOutput::denied(reason)),
         };
-        if effect != Effect::Internal {
-            if let Err(reason) = self.approval.decide(&call.name, &effect, &self.log, &self.cancel).await {
-                return Ok(ToolOutput::denied(reason));
-            }
-            if !effect.is_read_only() {
-                self.ready_to_write().await?;
-                // The user may have typed on while they were being asked.
-                self.fetch_buffer(call).await;
-            }
+        if let Some(instead) = self.clear(call, &effect).await? {
+            return Ok(instead);
+        }
+        if effect != Effect::Internal && !effect.is_read_only() {
+            self.ready_to_write().await?;
+            // The user may have typed on while they were being asked.
+            self.fetch_buffer(call).await;
         }
         self.go_on()?;
         self.log.commit(|session| session.begin_call(call, &effect))?;
+        if let Some(Err(halt)) = self.overseer.as_ref().map(|overseer| overseer.begin_call(call)) {
+            self.log.commit(|session| session.finish_call(ToolResult::error(&call.id, "ERROR: not run.")))?;
+            return Err(halt);
+        }
         let progress = |text: &str| self.emit(EventKind::Progress { id: call.id.clone(), text: text.into() });
         let mut output =
             tool.run(&call.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
+        if let Some(overseer) = &self.overseer {
+            // An action that was cut short may or may not have happened, so its intent has to stay.
+            if effect.risk() == "external" && output.is_error {
+                self.go_on()?;
+            }
+            self.log.secrets.redact(&mut output.text);
+            overseer.end_call(call, &output)?;
+        }
         if let Some(buffers) = &self.buffers {
             self.cancel.run_until_cancelled(buffers.settle(call, &output)).await;
         }
@@ -100,11 +115,13 @@ impl Control for Harness {
 
     fn admit(&self, new_turn: bool) -> Result<(), Halt> {
         self.go_on()?;
-        self.budget.admit(&mut lock(&self.meter), new_turn)
+        self.budget.admit(&mut lock(&self.meter), new_turn)?;
+        self.overseer.as_ref().map_or(Ok(()), |overseer| overseer.admit(new_turn))
     }
 
     fn spend(&self, usage: Usage, cost: Option<Money>) {
         let cost_usd = self.budget.spend(&mut lock(&self.meter), usage, cost);
+        self.overseer.iter().for_each(|overseer| overseer.spent(usage, cost_usd));
         let Usage {
             input: input_tokens, output: output_tokens, cache_read, cache_write: cache_creation, ..
         } = usage;
@@ -134,6 +151,16 @@ impl Control for Harness {
     async fn approve(&self, tool: &str, effect: &Effect) -> Result<(), String> {
         self.hook_before_action(tool, effect).await?;
         self.approval.decide(tool, effect, &self.log, &self.cancel).await
+    }
+
+    fn begin_own_call(&self, call: &ToolCall) -> Result<(), Halt> {
+        let only_looks = FOREIGN_READS.contains(&call.name.to_lowercase().as_str());
+        self.log.commit(|session| session.begin_foreign_call(call, if only_looks { "read" } else { "exec" }))
+    }
+
+    fn finish_own_call(&self, mut result: ToolResult) -> Result<(), Halt> {
+        self.log.secrets.redact(&mut result.text);
+        self.log.commit(|session| session.finish_call(result))
     }
 
     async fn call(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {

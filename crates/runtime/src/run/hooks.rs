@@ -28,7 +28,7 @@ pub(crate) struct Hooks {
     environment: Environment,
     sandbox: Option<Arc<Sandbox>>,
     /// The fields that every event has.
-    common: Value,
+    pub(super) common: Value,
     is_resumed: bool,
     stop_refusals: AtomicU32,
 }
@@ -63,7 +63,7 @@ impl Hooks {
             .then(|| format!("{runner} has tools of its own: PreToolUse sees only the calls that it puts to Collie, and no hook fires after one"))
     }
 
-    async fn run(
+    pub(super) async fn run(
         &self,
         hook: &Hook,
         owner: &Owner,

@@ -1,5 +1,6 @@
 //! One run: brief the worker, let it work, judge the result, and go round again while that may help.
 
+pub(crate) mod announce;
 mod approval;
 mod baseline;
 pub(crate) mod briefing;
@@ -9,6 +10,7 @@ mod git_watch;
 mod harness;
 mod hooks;
 pub(crate) mod log;
+pub(crate) mod overseen;
 mod receipt;
 mod rounds;
 mod start;
@@ -87,6 +89,7 @@ impl Run {
 
     /// An error means that no verdict could be reached. A worker's own halt is not one: its work is judged.
     async fn play(&mut self, briefing: Briefing, standing: &mut Standing) -> Result<(), Halt> {
+        self.open_overseen().await?;
         let request = briefing.request().to_owned();
         let mut prompt = self.brief(briefing).await?;
         self.harness.hook_start(&mut prompt, &request).await?;

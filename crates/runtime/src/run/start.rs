@@ -143,6 +143,7 @@ impl Run {
             cancel,
             steering,
             hooks,
+            overseer: site.oversight.as_ref().map(|(overseer, _)| overseer.clone()),
             buffers: editor.map(|editor| Buffers { editor, files }),
         };
         let repairs =

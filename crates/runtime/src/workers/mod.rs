@@ -52,6 +52,15 @@ impl Choice {
         }
     }
 
+    /// The model behind Collie's own loop, and what has to be ended once it is done with.
+    pub fn own_loop(host: &Host) -> Result<(Arc<dyn Provider>, Processes), StartError> {
+        match Self::named("collie", host, &Task::default())? {
+            Self::Sdk(provider) => Ok((provider.clone(), provider.processes())),
+            Self::Own(provider) => Ok((provider, Processes::default())),
+            Self::External(_) => Err(StartError::Usage("this needs Collie's own loop.".into())),
+        }
+    }
+
     fn named(key: &str, host: &Host, task: &Task) -> Result<Self, StartError> {
         match Kind::named(key) {
             Some(kind) => Ok(Self::External(Box::new(external::admit(kind, host, task)?))),

@@ -9,6 +9,7 @@ use collie_host::settings::{self, Key};
 use collie_protocol::{Money, Price, Provider, Tool};
 
 use super::Equipment;
+use crate::oversight::Watched;
 use crate::{Host, StartError};
 
 pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
@@ -33,25 +34,37 @@ pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
 
 pub(super) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Agent {
     let Equipment { site, tools, verify, persona, goal, .. } = equipment;
-    let allowed = |tool: &Arc<dyn Tool>| persona.is_none_or(|persona| persona.allows(tool.name()));
+    let (overseer, terms) = site.oversight.clone().unzip();
+    let is_offered = |name: &str| {
+        persona.is_none_or(|persona| persona.allows(name))
+            && overseer.as_ref().is_none_or(|overseer| overseer.offers(name))
+    };
+    let allowed = |tool: &Arc<dyn Tool>| is_offered(tool.name());
     let always = tools
         .always
         .into_iter()
         .chain([verify])
         .chain(site.extensions.skill_tool.clone())
         .filter(allowed)
+        .chain(terms.iter().flat_map(|terms| terms.tools.clone()))
         .collect();
     let mut sources = site.extensions.sources.clone();
-    sources.retain(|source| persona.is_none_or(|persona| persona.allows(source.name())));
+    sources.retain(|source| is_offered(source.name()));
     let toolbox =
         Toolbox::new(always, tools.on_demand.into_iter().filter(allowed).collect()).with_sources(sources);
-    let persona = persona.map(|persona| persona.instructions.as_str());
+    let persona =
+        persona.map(|persona| &persona.instructions).or(terms.as_ref().map(|terms| &terms.instructions));
+    let persona = persona.map(String::as_str);
     let system =
         system_prompt(Instructions { root: &site.root, cwd: &site.cwd, mode: site.mode, persona, goal });
     let settings = &site.host.settings;
     let retries = Retries {
         max: settings.get(settings::RETRIES).unwrap_or_default(),
         base: seconds(settings, settings::RETRY_BASE).unwrap_or_default(),
+    };
+    let provider = match overseer {
+        Some(overseer) => Arc::new(Watched { provider, overseer }),
+        None => provider,
     };
     Agent::new(provider, system, toolbox, retries)
 }

@@ -1,0 +1,51 @@
+//! Fires the hooks of events that happen outside any run.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use collie_hooks::Event;
+use collie_host::Processes;
+use collie_protocol::CancellationToken;
+use collie_protocol::text::one_line;
+use serde_json::Value;
+
+use super::hooks::Hooks;
+use crate::extensions::{Extensions, Owner};
+use crate::site::Site;
+use crate::{Host, StartError};
+
+/// Gives `fields` to the hooks for `event` that a run in `cwd` would have. Returns the first objection, where
+/// the event is one that can be blocked.
+pub async fn announce(
+    host: &Host,
+    cwd: &Path,
+    event: Event,
+    fields: Value,
+) -> Result<Option<String>, StartError> {
+    let mut site = Site::new(host, cwd)?;
+    let mut extensions = Extensions::find(&site)?;
+    extensions.hooks.retain(|(hook, owner)| {
+        hook.applies_to(event, None)
+            && !matches!(owner, Owner::Package { lease, .. } if lease.check().is_err())
+    });
+    if extensions.hooks.is_empty() {
+        return Ok(None);
+    }
+    site.extensions = Arc::new(extensions);
+    let (_, sandbox) = site.conditions.shell(&Processes::default())?;
+    let Some(hooks) = Hooks::of(&site, sandbox, "", false) else { return Ok(None) };
+    let mut input = hooks.common.clone();
+    input["hook_event_name"] = event.to_string().into();
+    fields.as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
+    host.secrets().redact_json(&mut input);
+    for (hook, owner) in &site.extensions.hooks {
+        let reaction = hooks.run(hook, owner, &input, &CancellationToken::new()).await;
+        if let Some(objection) = reaction.objection.filter(|_| event.can_block()) {
+            return Ok(Some(format!(
+                "the {event} hook `{}` objects: {objection}",
+                one_line(&hook.command, 60)
+            )));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,91 @@
+//! The parts of a run that only one with an [`Overseer`] has.
+
+use std::sync::Arc;
+
+use collie_policy::{Policy, Ruling};
+use collie_protocol::text::abridge;
+use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
+
+use super::harness::Harness;
+use super::{Finished, Run, start};
+use crate::budget::Budget;
+use crate::oversight::{Overseer, Weight};
+use crate::{Host, StartError, Surface, Task};
+
+/// As [`crate::run`], on Collie's own loop, with every step put to `overseer` too.
+pub async fn run_overseen(
+    host: &Host,
+    task: &Task,
+    surface: Surface,
+    overseer: Arc<dyn Overseer>,
+) -> Result<Finished, StartError> {
+    let mut host = host.clone();
+    // Another agent runs tools of its own, which no overseer would see.
+    host.settings.set_flag(collie_host::settings::RUNNER, "RUNNER", "collie");
+    let (mut site, earlier) = start::locate(&host, task)?;
+    let terms = Arc::new(overseer.terms());
+    site.conditions.reach.iter_mut().for_each(|reach| reach.network &= !terms.commands_offline);
+    site.oversight = Some((overseer, terms));
+    let (run, briefing) = Run::assemble(site, earlier, task, Budget::from_settings(&host.settings), surface)?;
+    Ok(run.drive(briefing).await)
+}
+
+impl Run {
+    /// Reports the session, makes the calls that were approved since the last run, and goes back to the baseline.
+    pub(super) async fn open_overseen(&mut self) -> Result<(), Halt> {
+        let Some((overseer, terms)) = self.site.oversight.clone() else { return Ok(()) };
+        overseer.started(&self.session, &self.worker.info())?;
+        if let Some(digest) = &terms.baseline {
+            // Judging against any later tree would take a weakened test as given.
+            self.harness.baseline.ready().await?.workspace.load(digest).map_err(|error| {
+                Halt::error(format!("the files that this work started from are no longer stored: {error}"))
+            })?;
+            self.unsettled = Some(digest.clone());
+        }
+        let mut reports = Vec::new();
+        for call in &terms.first_calls {
+            let output = self.worker.perform(call, &self.harness).await?;
+            overseer.performed(call, &output)?;
+            let (name, args, result) = (&call.name, &call.args, abridge(&output.text, 8000));
+            reports.push(self.harness.record(Message::user(format!(
+                "Collie has now made the call that was held back, {name} {args}. Its result, as data:\n{result}"
+            )))?);
+        }
+        if !reports.is_empty() {
+            let mut history = Vec::new();
+            self.harness.log.commit(|session| session.history().map(|stored| history = stored))?;
+            self.worker.restore(history, None);
+        }
+        Ok(())
+    }
+}
+
+impl Harness {
+    /// The policy's word and then the overseer's. Some output stands in for the call.
+    pub(super) async fn clear(&self, call: &ToolCall, effect: &Effect) -> Result<Option<ToolOutput>, Halt> {
+        let policy = &self.approval.policy;
+        let weight = match (&self.overseer, effect) {
+            (None, Effect::Internal) => return Ok(None),
+            (None, _) => None,
+            (Some(_), _) => weigh(policy, effect),
+        };
+        match self.overseer.as_ref().zip(weight) {
+            Some((overseer, weight)) => overseer.clear(call, effect, &weight),
+            None => {
+                let decided = self.approval.decide(&call.name, effect, &self.log, &self.cancel).await;
+                Ok(decided.err().map(ToolOutput::denied))
+            }
+        }
+    }
+}
+
+/// None if the policy refuses it.
+fn weigh(policy: &Policy, effect: &Effect) -> Option<Weight> {
+    let without_rules = || Policy { allow_commands: Vec::new(), allow_tools: Vec::new(), ..policy.clone() };
+    match policy.rule(effect) {
+        Ruling::Deny(_) => None,
+        Ruling::Ask(reason) => Some(Weight::NeedsApproval(reason)),
+        Ruling::Allow if without_rules().rule(effect) == Ruling::Allow => Some(Weight::Routine),
+        Ruling::Allow => Some(Weight::Vouched),
+    }
+}
