@@ -88,8 +88,10 @@ unpack_releases() {
 
 need_releases() {
     PATH="$TOOLS/node/bin:$PATH" once published unpack_releases pypi:inflection:0.5.1 \
-        pypi:cachetools:4.2.{0,1} npm:minimist:1.2.{5,6} crate:shlex:1.2.{0,1}
+        pypi:cachetools:4.2.{0,1} npm:minimist:1.2.{5,6} crate:shlex:1.2.{0,1} pypi:django:4.2.16
 }
+
+need_keyring() { debian_tool gnome-keyring-daemon gnome-keyring dbus; }
 
 need_protocols() {
     npm_tool protocols @modelcontextprotocol/conformance@0.1.16 \

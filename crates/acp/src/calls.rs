@@ -14,7 +14,7 @@ pub(crate) fn begun(id: &str, name: &str, args: &Value, cwd: &Path) -> ToolCall 
         "read_file" => (ToolKind::Read, "Read"),
         "write_file" => (ToolKind::Edit, "Write"),
         "edit_file" => (ToolKind::Edit, "Edit"),
-        "grep" | "glob" | "web_search" => (ToolKind::Search, "Search for"),
+        "grep" | "glob" | "web_search" | "code_search" | "memory_search" => (ToolKind::Search, "Search for"),
         "bash" => (ToolKind::Execute, "Run"),
         "verify" => (ToolKind::Execute, "Reproduce with"),
         "web_fetch" => (ToolKind::Fetch, "Fetch"),

@@ -33,13 +33,17 @@ impl Arguments {
         let names_a_command = arguments.command().is_some_and(Command::has_subcommand);
         if !names_a_command && (arguments.has("-p") || arguments.has("--print")) {
             arguments.0.insert(1, "run".into());
-        } else if arguments.0.get(1).is_none_or(is_chat_flag) {
-            arguments.0.insert(arguments.0.len().min(1), "tui".into());
+        } else if arguments.0.get(1).is_some_and(is_chat_flag) {
+            arguments.0.insert(1, "tui".into());
         }
         arguments
     }
 
     pub fn parse(&self) -> anyhow::Result<Cli> {
+        // Bare `collie` has nothing to parse, and its prompt need not wait for every command to be described.
+        if self.0.len() <= 1 {
+            return Ok(Cli { command: Command::Tui(Default::default()) });
+        }
         Ok(Cli::try_parse_from(&self.0)?)
     }
 

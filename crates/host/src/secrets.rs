@@ -29,6 +29,7 @@ impl Secrets {
             .iter()
             .filter_map(|name| environment.text(name).map(str::to_owned))
             .chain(secret_keys().filter_map(|key| settings.saved(key)))
+            .chain(settings.unlocked_key().map(str::to_owned))
             .map(|value| value.trim().to_owned())
             .filter(|value| value.len() >= SHORTEST_KEY)
             .collect();

@@ -106,7 +106,7 @@ fn narrow(c: char) -> char {
 /// Takes English endings off, so that `parse`, `parser` and `parsing` are one term.
 fn stem(mut word: &str) -> &str {
     let endings: [(&[&str], usize); 3] =
-        [(&["s"], 3), (&["ing", "ed", "er", "or", "ion"], 4), (&["e", "y", "i"], 3)];
+        [(&["s"], 3), (&["ing", "ed", "er", "or", "ion"], 4), (&["e", "é", "y", "i"], 3)];
     for (endings, shortest) in endings {
         let cut =
             endings.iter().filter_map(|ending| word.strip_suffix(ending)).find(|rest| rest.len() >= shortest);

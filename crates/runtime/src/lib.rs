@@ -8,6 +8,7 @@ mod code;
 mod error;
 pub mod extensions;
 mod host;
+pub mod memory;
 pub mod oversight;
 pub mod pack;
 mod persona;

@@ -109,6 +109,12 @@ impl Journal {
         self.entries_where("TRUE", session)
     }
 
+    /// Only the last `count` of [`Self::entries`].
+    pub fn last_entries(&self, session: &str, count: usize) -> Result<Vec<Entry>, StoreError> {
+        let last = format!("SELECT id FROM entries WHERE session = ?1 ORDER BY id DESC LIMIT {count}");
+        self.entries_where(&format!("id IN ({last})"), session)
+    }
+
     /// The calls that were started and never finished.
     pub fn calls_in_flight(&self, session: &str) -> Result<Vec<ToolCall>, StoreError> {
         self.with(|db| {

@@ -86,13 +86,33 @@ impl Terminal {
         self.until(text, |screen| screen.contains(text))
     }
 
-    /// Frames that are only half drawn are passed over.
+    /// Waits for the cursor's row to be `text`. For timing: reading the whole screen takes longer the fuller it is.
+    #[track_caller]
+    pub fn expect_row(&self, text: &str) {
+        let row = |screen: &vt100::Screen| {
+            let (row, _) = screen.cursor_position();
+            screen.contents_between(row, 0, row, screen.size().1.get())
+        };
+        self.watch_for(text, row, |row| row == text);
+    }
+
     #[track_caller]
     pub fn until(&self, what: &str, holds: impl Fn(&str) -> bool) -> String {
+        self.watch_for(what, vt100::Screen::contents, holds)
+    }
+
+    /// Frames that are only half drawn are passed over.
+    #[track_caller]
+    fn watch_for(
+        &self,
+        what: &str,
+        read: impl Fn(&vt100::Screen) -> String,
+        holds: impl Fn(&str) -> bool,
+    ) -> String {
         let (started, mut shown) = (Instant::now(), self.lock());
         loop {
             let screen = shown.emulator.screen();
-            let text = screen.contents().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+            let text = read(screen).lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
             if !screen.hide_cursor() && holds(&text) {
                 return text.trim_end().into();
             }

@@ -12,6 +12,7 @@ use collie_protocol::{Answer, Approver, CancellationToken, Effect, EventKind, Qu
 use collie_runtime::{Chat, ChatHandle, Finished, Host, StartError, Steering, Surface, Task};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::conversation::memory;
 use crate::model;
 use crate::words::steps;
 
@@ -29,15 +30,18 @@ pub(crate) enum Work {
         cwd: PathBuf,
     },
     ListModels,
+    /// What came after `/memory`, and the top of the project.
+    Memory(String, PathBuf),
 }
 
-/// Each piece of work ends with exactly one of the last three.
+/// Each piece of work ends with exactly one of the last four.
 pub(crate) enum Report {
     Event(EventKind),
     Question { lines: Vec<String>, effect: Effect, answer: oneshot::Sender<Answer> },
     Finished(Box<Result<Finished, StartError>>),
     Ran { command: String, result: io::Result<collie_host::Finished> },
     Models(Result<Vec<String>, String>),
+    Lines(Result<Vec<String>, String>),
 }
 
 enum Order {
@@ -48,6 +52,8 @@ enum Order {
 pub(crate) struct Engine {
     pub handle: ChatHandle,
     orders: mpsc::UnboundedSender<Order>,
+    /// Until the first piece of work, which is when the thread starts.
+    inbox: Option<mpsc::UnboundedReceiver<Order>>,
     reporter: Reporter,
     reports: mpsc::UnboundedReceiver<Report>,
 }
@@ -56,10 +62,20 @@ pub(crate) struct Engine {
 struct Reporter(mpsc::UnboundedSender<Report>);
 
 impl Engine {
-    pub fn start() -> io::Result<Self> {
-        let ((orders, mut inbox), (sender, reports)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
-        let engine = Self { handle: ChatHandle::default(), orders, reporter: Reporter(sender), reports };
-        let (handle, reporter) = (engine.handle.clone(), engine.reporter.clone());
+    pub fn new() -> Self {
+        let ((orders, inbox), (sender, reports)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        Self {
+            handle: ChatHandle::default(),
+            orders,
+            inbox: Some(inbox),
+            reporter: Reporter(sender),
+            reports,
+        }
+    }
+
+    fn start(&mut self) -> io::Result<()> {
+        let Some(mut inbox) = self.inbox.take() else { return Ok(()) };
+        let (handle, reporter) = (self.handle.clone(), self.reporter.clone());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         // As much stack as a headless run has on the main thread.
         std::thread::Builder::new().name("engine".into()).stack_size(8 << 20).spawn(move || {
@@ -79,10 +95,15 @@ impl Engine {
                 }
             });
         })?;
-        Ok(engine)
+        Ok(())
     }
 
-    pub fn begin(&self, work: Work, host: &Host, cancel: &CancellationToken, steering: &Steering) {
+    pub fn begin(&mut self, work: Work, host: &Host, cancel: &CancellationToken, steering: &Steering) {
+        if let Err(cause) = self.start() {
+            let (orders, inbox) = mpsc::unbounded_channel();
+            (self.orders, self.inbox) = (orders, Some(inbox));
+            return self.reporter.send(Report::Finished(Box::new(Err(cause.into()))));
+        }
         let reporter = self.reporter.clone();
         let mut surface = Surface::new(move |event| reporter.send(Report::Event(event.kind.clone())));
         surface.approver = crate::is_attended().then(|| Arc::new(self.reporter.clone()) as Arc<dyn Approver>);
@@ -93,7 +114,9 @@ impl Engine {
     /// Ends the background jobs and lets go of the session, once the work in hand has ended.
     pub fn leave(&self) -> oneshot::Receiver<()> {
         let (done, left) = oneshot::channel();
-        let _ = self.orders.send(Order::Leave(done));
+        if self.inbox.is_none() {
+            let _ = self.orders.send(Order::Leave(done));
+        }
         left
     }
 
@@ -117,6 +140,9 @@ async fn carry_out(
         Work::Turn(task) => Report::Finished(chat.turn(host, &task, surface).await.into()),
         Work::Compact(task) => Report::Finished(chat.compact(host, &task, surface).await.into()),
         Work::AllowTestChanges => Report::Finished(chat.allow_test_changes().await.into()),
+        Work::Memory(request, root) => {
+            Report::Lines(memory::answer(host, &root, &request).map_err(|cause| cause.to_string()))
+        }
         Work::ListModels => {
             let config = model::config(host);
             let listed = surface.cancel.run_until_cancelled(model::list(host, &config, model::LIST_PATIENCE));

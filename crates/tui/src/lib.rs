@@ -41,6 +41,7 @@ pub fn is_attended() -> bool {
 
 /// Chats until the user leaves. Every turn is like `task`, whose text, if it has any, is the first.
 pub fn chat(host: Host, task: Task, face: Face) -> Result<Ending, StartError> {
+    words::speak_for(&host);
     let is_inline = face == Face::Inline && is_attended() && can_move_cursor(&host);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let ending = runtime.block_on(async {
@@ -65,8 +66,12 @@ fn print_line(line: &str, colour: bool) {
     print(&format!("{line}\n"));
 }
 
+/// In one write where it fits. The standard library would split a frame at its last line end.
 fn print(text: &str) {
-    use io::Write;
-    let mut stdout = io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let (stdout, mut rest) = (io::stdout().lock(), text.as_bytes());
+    while !rest.is_empty()
+        && let Ok(written @ 1..) = rustix::io::retry_on_intr(|| rustix::io::write(&stdout, rest))
+    {
+        rest = &rest[written..];
+    }
 }

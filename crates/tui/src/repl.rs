@@ -8,12 +8,13 @@ use tokio::sync::mpsc;
 
 use crate::conversation::Conversation;
 use crate::signals::{Raised, Signals};
+use crate::words::{phrase, word};
 use crate::{Ending, print, print_line};
 
 /// Lines that come closer together than this were pasted.
 const PASTE_GAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 30_000_000 };
 const KEYS: &[(&str, &str)] =
-    &[("\\ at the end of a line", "Go on in the next"), ("Ctrl-C", "Stop the turn"), ("Ctrl-D", "Leave")];
+    &[("\\ Enter", "key-continue"), ("Ctrl-C", "key-stop"), ("Ctrl-D", "command-quit")];
 
 pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
     let (is_attended, colour) = (crate::is_attended(), crate::wants_colour(&chat.host));
@@ -23,7 +24,7 @@ pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
     let (mut draft, mut has_asked) = (String::new(), false);
     let ending = loop {
         chat.timeline.take().iter().for_each(|line| print_line(line, colour));
-        chat.returned.drain(..).for_each(|text| print_line(&format!("Not sent: {text}"), false));
+        chat.returned.drain(..).for_each(|text| print_line(&phrase!("repl-not-sent", text = text), false));
         if chat.is_over {
             break Ending::Left;
         }
@@ -71,7 +72,7 @@ fn ask(chat: &Conversation, is_attended: bool, is_fresh: bool) {
         Some(_) => {
             // What was being typed before the question appeared is no answer to it.
             let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
-            print("Number: ");
+            print(&format!("{}: ", word("menu-number")));
         }
         None => print(if is_fresh { "\n> " } else { "... " }),
     }
@@ -90,7 +91,7 @@ fn take(chat: &mut Conversation, draft: &mut String, text: &str) {
         Some(line) => draft.push_str(&format!("{line}\n")),
         None if text.contains('\n') => {
             draft.push_str(&format!("{text}\n"));
-            print_line("Pasted. Add to it, or press Enter to send it.", false);
+            print_line(word("repl-pasted"), false);
         }
         None => chat.submit(&(std::mem::take(draft) + text)),
     }

@@ -62,9 +62,9 @@ fn open(command: Command) -> (Terminal, f64) {
 }
 
 fn echo(terminal: &Terminal, key: usize) -> f64 {
-    let (key, shown) = if key.is_multiple_of(2) { ("x", "› éx\n") } else { ("\x7f", "› é\n") };
+    let (key, shown) = if key.is_multiple_of(2) { ("x", "› éx") } else { ("\x7f", "› é") };
     let started = Instant::now();
-    terminal.press(key).expect(shown);
+    terminal.press(key).expect_row(shown);
     started.elapsed().as_secs_f64() * 1e3
 }
 

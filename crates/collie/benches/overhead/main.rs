@@ -4,9 +4,11 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
 mod chat;
+mod codemap;
 mod extensions;
 mod gate;
 mod harness;
+mod memory;
 mod peers;
 mod steps;
 mod workers;
@@ -23,6 +25,8 @@ fn main() -> ExitCode {
         ("gate", gate::run),
         ("workers", workers::run),
         ("chat", chat::run),
+        ("codemap", codemap::run),
+        ("memory", memory::run),
         ("extensions", extensions::run),
     ];
     let chosen =

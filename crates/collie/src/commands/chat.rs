@@ -7,7 +7,7 @@ use collie_tui::{Ending, Face, setup};
 use crate::exit::Exit;
 use crate::flags::WorkFlags;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Chat {
     /// The first message
     task: Option<String>,

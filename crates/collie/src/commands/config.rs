@@ -2,6 +2,7 @@ use anyhow::{anyhow, bail};
 use clap::Args;
 use collie_host::Settings;
 use collie_host::settings::{self, Key, Source};
+use collie_i18n::Language;
 use collie_runtime::Host;
 use serde_json::{Value, json};
 
@@ -31,6 +32,9 @@ impl Config {
         if let Some(value) = &self.value {
             check_name(key, value)?;
             Settings::save(&host.paths.settings, key, value)?;
+            if key == settings::API_KEY && host.settings.as_given(key) != Some(value) {
+                host.settings.discard_key();
+            }
             host = flags::host()?;
             if host.settings.source(key) == Source::Environment {
                 show::note(&format!("saved, but {} is set and wins", key.variable()));
@@ -89,6 +93,9 @@ fn check_name(key: &Key, value: &str) -> anyhow::Result<()> {
             [collie_llm::provider_names(), vec![collie_runners::AGENT_SDK]].concat()
         }
         key if key == settings::RUNNER => collie_runtime::runner_names(),
+        key if key == settings::LANG => {
+            ["auto"].into_iter().chain(Language::ALL.map(Language::name)).collect()
+        }
         _ => return Ok(()),
     };
     if !value.trim().is_empty() && !names.contains(&value.trim().to_lowercase().as_str()) {

@@ -5,9 +5,11 @@ mod chat;
 mod completions;
 mod config;
 mod hooks;
+mod init;
 mod library;
 mod r#loop;
 mod mcp;
+mod mem;
 mod pack;
 mod run;
 mod runners;
@@ -45,6 +47,10 @@ pub enum Command {
     Runners(runners::Runners),
     /// Choose a model and test it
     Setup(setup::Setup),
+    /// Map this project's code and warm its memory
+    Init(init::Init),
+    /// Add, search and forget what is remembered about this project
+    Mem(mem::Mem),
     /// Show or change settings
     Config(config::Config),
     /// Manage MCP servers, or be one
@@ -76,6 +82,8 @@ impl Command {
             Self::Sessions(command) => command.run(),
             Self::Runners(command) => command.run(),
             Self::Setup(command) => command.run(),
+            Self::Init(command) => command.run(),
+            Self::Mem(command) => command.run(),
             Self::Config(command) => command.run(),
             Self::Mcp(command) => command.run(),
             Self::Hooks(command) => command.run(),

@@ -1,6 +1,8 @@
 use anyhow::bail;
 use clap::Args;
 use collie_tui::setup;
+use collie_tui::words::{DIM, GREEN, paint};
+use serde_json::json;
 
 use crate::exit::Exit;
 use crate::{flags, show};
@@ -28,9 +30,20 @@ impl Setup {
         if self.check {
             host.settings.validate()?;
             let diagnosis = setup::diagnose(&host)?;
+            let model = collie_runtime::memory::model(&host);
             if self.json {
-                show::json(&diagnosis);
+                let mut report = serde_json::to_value(&diagnosis)?;
+                report["memory_model"] =
+                    json!({"installed": model.is_installed(), "folder": model.folder.to_string_lossy()});
+                show::json(&report);
             } else {
+                show::out(&match model.is_installed() {
+                    true => paint(GREEN, format!("✓ Memory model: in {}", model.folder.display())),
+                    false => paint(
+                        DIM,
+                        "· Memory model: not here, so notes are found by keyword; `collie mem reembed` gets it",
+                    ),
+                });
                 diagnosis.lines().iter().for_each(|line| show::out(line));
             }
             return Ok(Exit::unless(!diagnosis.trial.ok));
@@ -41,7 +54,7 @@ impl Setup {
             );
         }
         setup::run(&mut host)?;
-        show::out("Run `collie` in a project to start.");
+        show::out(setup::farewell());
         Ok(Exit::Success)
     }
 }

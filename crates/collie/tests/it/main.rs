@@ -4,13 +4,16 @@
 mod budget;
 mod chat;
 mod chat_screen;
+mod codemap;
 mod conduct;
 mod config;
 mod corpus;
 mod extensions;
 mod gate;
+mod keyring;
 mod layers;
 mod r#loop;
+mod memory;
 mod pack;
 mod published;
 mod reference;

@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use crate::chat::{IDLE, say};
 use crate::support::*;
 
-const KEY: &str = "dummy-key-for-the-test";
+pub const KEY: &str = "dummy-key-for-the-test";
 
-/// Both of the addresses that set-up looks at are `server`'s.
-fn collie(project: &Project, server: &ModelServer, args: &[&str]) -> Command {
+/// All of the addresses that set-up looks at are `server`'s.
+pub fn collie(project: &Project, server: &ModelServer, args: &[&str]) -> Command {
     let mut command = project.collie(args);
     command.env("OLLAMA_HOST", server.url()).env("LLAMA_ARG_PORT", server.address().port().to_string());
+    command.env("HF_ENDPOINT", server.url()).env("COLLIE_KEYRING", "off");
     command
 }
 
@@ -23,7 +24,12 @@ fn ollama() -> ModelServer {
     })
 }
 
-fn saved(project: &Project) -> Value {
+pub fn answer(terminal: &Terminal, question: &str, answer: &str) {
+    terminal.until(question, |screen| screen.trim_end().ends_with(question));
+    terminal.press(&format!("{answer}\r"));
+}
+
+pub fn saved(project: &Project) -> Value {
     serde_json::from_str(&project.read(project.home().join(".collie/settings.json"))).unwrap()
 }
 
@@ -33,7 +39,8 @@ fn the_first_run_finds_ollama_tries_a_model_and_opens_the_chat() {
     let terminal = Terminal::start(collie(&project, &server, &[]), 80, 40);
     terminal.expect("Number [1]:");
     insta::assert_snapshot!(terminal.press("\r").expect("Number or name"));
-    assert_says(terminal.press("2\r").expect(IDLE), "✓ large answered");
+    assert_says(terminal.press("2\r").expect("Download that model now (223 MB)?"), "✓ large answered");
+    terminal.press("\r").expect(IDLE);
     say(&terminal, "Hello.", "Done.");
     assert_eq!(server.requests().last().unwrap().json()["model"], "large");
     assert_eq!(saved(&project), json!({"PROVIDER": "ollama", "MODEL": "large", "SETTINGS_VERSION": 1}));
@@ -49,10 +56,7 @@ fn a_pasted_key_is_never_shown_and_is_saved_for_its_owner_once_it_works() {
     });
     let path = project.home().join(".collie/settings.json");
     let mut terminal = Terminal::start(collie(&project, &local, &["setup"]), 200, 60);
-    let answer = |question: &str, answer: &str| {
-        terminal.until(question, |screen| screen.trim_end().ends_with(question));
-        terminal.press(&format!("{answer}\r"));
-    };
+    let answer = |question: &str, typed: &str| answer(&terminal, question, typed);
     for (key, question) in [("a-wrong-key", "Model:"), (KEY, "Number or name [1]:")] {
         answer("Number [1]:", "2");
         assert!(!path.exists());
@@ -60,6 +64,8 @@ fn a_pasted_key_is_never_shown_and_is_saved_for_its_owner_once_it_works() {
         answer("(not shown):", key);
         answer(question, "only");
     }
+    answer("[n]:", "y");
+    terminal.expect("cannot download the memory model");
     assert!(terminal.wait().success());
     assert!(!terminal.output().contains(KEY));
     assert_eq!(saved(&project)["API_KEY"], KEY);
@@ -72,6 +78,7 @@ fn check_only_diagnoses_and_sends_no_key_to_a_local_server() {
     let ran = collie(&project, &local, &["setup", "--check"]).ran();
     assert_eq!(ran.code, 1);
     assert_says(&ran.stdout, "✓ Ollama: running, with 2 models");
+    assert_says(&ran.stdout, "Memory model: not here");
 
     let mut command = collie(&project, &local, &["setup", "--check", "--json"]);
     command.env("GROQ_API_KEY", KEY).env("COLLIE_API_KEY", KEY).env("COLLIE_BASE_URL", server.base_url());

@@ -72,6 +72,8 @@ keys! {
         BASE_URL: Url,
         /// The provider's key, in place of its own variable such as `ANTHROPIC_API_KEY`.
         API_KEY: Secret,
+        /// Whether `collie setup` keeps a pasted key in the system's keyring, where there is one.
+        KEYRING: Switch => "on",
         /// How hard the model thinks. When unset, the provider decides.
         EFFORT: Choice(Effort::NAMES),
         /// Sampling temperature. When unset, the provider decides.
@@ -136,6 +138,14 @@ keys! {
         MCP_START_TIMEOUT: Whole { min: 1, max: 3600 } => "60",
         /// Seconds that an MCP call may go without an answer or a report of progress.
         MCP_CALL_TIMEOUT: Whole { min: 1, max: 86_400 } => "300",
+    }
+    "Memory" {
+        /// Whether a task is given the notes that bear on it.
+        RECALL: Switch => "on",
+        /// The folder of the embedding model. When unset, it is kept in Collie's own.
+        EMBED_DIR: Text,
+        /// A mirror to download that model from. When unset, the variable `HF_ENDPOINT`, or else Hugging Face.
+        HF_ENDPOINT: Text,
     }
     "Language" {
         /// The language of the chat and the web pages: `en`, `zh-cn`, `zh-tw`, or `auto` for the locale's.

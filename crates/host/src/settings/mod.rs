@@ -2,6 +2,7 @@
 //! default. Nothing is ever read from the project, so a cloned repository cannot configure Collie.
 
 mod file;
+mod keyring;
 mod keys;
 mod kind;
 
@@ -14,6 +15,7 @@ pub use keys::*;
 pub use kind::Kind;
 use serde::Serialize;
 
+use self::keyring::Keyring;
 use crate::Environment;
 
 #[derive(Debug, thiserror::Error)]
@@ -48,12 +50,19 @@ struct Given {
 pub struct Settings {
     given: HashMap<&'static str, Given>,
     saved: file::Saved,
+    /// What the file says for each key that it names. Of two spellings of one key, the later wins.
+    on_file: HashMap<&'static str, Option<String>>,
+    keyring: Keyring,
 }
 
 impl Settings {
     /// A bad value does not fail this, so that it can still be shown and replaced. See [`Self::validate`].
     pub fn load(path: &Path, environment: &Environment) -> Result<Self, SettingsError> {
-        let mut settings = Self { given: HashMap::new(), saved: file::read(path)? };
+        let saved = file::read(path)?;
+        let on_file =
+            saved.iter().filter_map(|(name, value)| Some((Key::named(name)?.name, kind::as_typed(value))));
+        let (on_file, keyring) = (on_file.collect(), Keyring::new(environment));
+        let mut settings = Self { given: HashMap::new(), saved, on_file, keyring };
         for key in ALL {
             let variable = key.variable();
             if let Some(value) = environment.get(&variable).map(|value| value.to_string_lossy()) {
@@ -116,7 +125,47 @@ impl Settings {
         self.saved.keys().map(String::as_str).filter(|name| Key::named(name).is_none())
     }
 
+    /// Saves `key` as `API_KEY`: in the system's keyring if that will have it, and otherwise in the file. Says
+    /// whether it was the keyring.
+    pub fn save_key(&self, path: &Path, key: &str) -> Result<bool, SettingsError> {
+        let key = read_value(API_KEY, key, API_KEY.name).map_err(SettingsError::Invalid)?;
+        let reference = self.is_on(KEYRING).then(|| self.keyring.store(&key).ok()).flatten();
+        Self::save(path, API_KEY, reference.as_deref().unwrap_or(&key)).map(|()| reference.is_some())
+    }
+
+    /// Takes the key that these settings were loaded with out of the keyring, once it has been replaced. What a
+    /// failure leaves there is of no use without its pad.
+    pub fn discard_key(&self) {
+        if let Some(reference) = self.saved(API_KEY).filter(|saved| keyring::is_reference(saved)) {
+            let _ = self.keyring.delete(&reference);
+        }
+    }
+
+    /// Fails if the key in force is in the keyring and cannot be had. Otherwise it would pass for unset.
+    pub fn unlock_key(&self) -> Result<(), SettingsError> {
+        let Some(reference) = self.as_given(API_KEY).filter(|_| self.is_in_keyring(API_KEY)) else {
+            return Ok(());
+        };
+        self.keyring.fetch(reference).map(drop).map_err(|cause| {
+            SettingsError::Invalid(format!(
+                "cannot get the key from the system's keyring: {cause}. Unlock it, set COLLIE_API_KEY, or run \
+                 `collie setup` again."
+            ))
+        })
+    }
+
+    fn is_in_keyring(&self, key: &Key) -> bool {
+        key.name == API_KEY.name && self.as_given(key).is_some_and(keyring::is_reference)
+    }
+
+    /// For a key in the system's keyring, this is what asks for it.
     pub fn text(&self, key: &Key) -> Option<&str> {
+        let value = self.as_given(key)?;
+        if self.is_in_keyring(key) { self.keyring.fetch(value).ok() } else { Some(value) }
+    }
+
+    /// Like [`Self::text`], but a key in the keyring is left there, and a stand-in is given.
+    pub fn as_given(&self, key: &Key) -> Option<&str> {
         let value = self.given.get(key.name).map_or(Some(key.default), |given| given.value.as_deref().ok());
         value.filter(|value| !value.is_empty())
     }
@@ -135,7 +184,8 @@ impl Settings {
 
     /// The value as it may be shown: a secret is masked.
     pub fn shown(&self, key: &Key) -> String {
-        match self.text(key) {
+        match self.as_given(key) {
+            _ if self.is_in_keyring(key) => "******** (in the keyring)".into(),
             Some(secret) if key.is_secret() && secret.len() >= 20 => {
                 format!("********{}", collie_protocol::text::tail(secret, 4))
             }
@@ -145,12 +195,14 @@ impl Settings {
         }
     }
 
-    /// What the file says, whether or not that is in force. Of two spellings of one key, the later wins.
+    /// What the file says, whether or not that is in force.
     pub(crate) fn saved(&self, key: &Key) -> Option<String> {
-        self.saved
-            .iter()
-            .rfind(|(name, _)| Key::named(name) == Some(key))
-            .and_then(|(_, value)| kind::as_typed(value))
+        self.on_file.get(key.name)?.clone()
+    }
+
+    /// The key, if the keyring has been asked for it.
+    pub(crate) fn unlocked_key(&self) -> Option<&str> {
+        self.keyring.fetched()
     }
 }
 

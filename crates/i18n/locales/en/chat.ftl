@@ -1,5 +1,195 @@
-### The chat in a terminal, and set-up.
+### The chat in a terminal, and set-up. A message with no variable must stay on one line.
 
-## Status
+## The prompt and the status line
 
+prompt-idle = Say what to do · / commands · @ files · ! shell
+prompt-steer = Type to steer
+prompt-next = Type the next message
+prompt-review = ctrl-t accepts the changed tests
+prompt-leaving = ctrl-c again to leave
 status-no-sandbox = no sandbox
+status-check-off = check off
+status-jobs =
+    { $count ->
+        [one] { $count } job
+       *[other] { $count } jobs
+    }
+status-context-share = { $percent }% of context
+status-context-size = { $tokens } in context
+status-cached = { $percent }% cached
+busy-working = Working
+busy-thinking = Thinking
+busy-checking = Checking
+busy-summarising = Summarising
+busy-stopping = Stopping
+hint-stop = esc stops
+hint-skip = ctrl-s skips
+hint-answer = y, n or a number
+hint-arrows = ↑ ↓ and enter
+hint-picker = type to narrow · enter chooses · esc closes
+
+## Menus
+
+menu-history = History
+menu-model = Model
+menu-mode = Mode
+menu-resume = Resume
+menu-no-match = nothing matches
+menu-more = { $count } more
+menu-number = Number
+approve-file = Yes, and every change to this file in this chat
+approve-command = Yes, and this exact command for the rest of this chat
+approve-same = Yes, and the same again for the rest of this chat
+
+## The timeline
+
+label-error = error:
+ended-blocked = blocked: the model says that the task cannot be done as it stands
+ended-stopped = stopped: { $cause }
+retrying = { $cause } (retry { $attempt } of { $most } in { $seconds } s)
+output-lines =
+    { $count ->
+        [one] { $count } line
+       *[other] { $count } lines
+    }
+output-more = { $count } more lines (/output)
+diff-more-changed = { $count } more changed lines
+diff-more = { $count } more lines; /diff shows all
+diff-binary = binary
+diff-more-files =
+    { $count ->
+        [one] and { $count } more file
+       *[other] and { $count } more files
+    }
+review-advice = /diff shows the change, and /accept lets the new tests judge it
+
+## Commands
+
+command-help = List the commands and keys
+command-model = Choose the model for this chat
+command-mode = Choose how much may be done without asking
+command-check = Show or set the check that judges each turn
+command-skip = Skip the check that is running
+command-accept = Let the last turn's changed tests judge it
+command-diff = Show what this session has changed
+command-undo = Put back the last turn's changes
+command-output = Show all of the last call's or check's output
+command-compact = Summarise the conversation to free context
+command-resume = Go on with an earlier session
+command-fork = Go on in a copy of this session
+command-new = Start a new session
+command-cost = Show the tokens and money that this chat has used
+command-memory = Show or search the notes; also add TEXT, forget ID
+command-quit = Leave
+command-takes-nothing = /{ $name } takes nothing after it.
+command-unknown = there is no command /{ $name }. /help lists them.
+command-misspelt = there is no command /{ $name }. Did you mean /{ $near }?
+
+## Help
+
+help-attach = Attach a file or an image
+help-shell = Run a command yourself; the model sees its output
+help-typing = Typing during a turn
+help-steers = Steers it
+key-escape = Stop the turn and all that it started
+key-new-line = New line; so does \ before Enter
+key-history = Earlier messages; search them
+key-complete = Complete a command or a file
+key-mode = Next mode
+key-editor = Edit the draft in $EDITOR
+key-shortcuts = /skip, /accept, /output
+key-interrupt = Clear the draft, stop the turn, or leave
+key-continue = Go on in the next line
+key-stop = Stop the turn
+
+## What commands answer
+
+model-unlisted = { $worker } has no list of models. Name one with /model NAME.
+model-list-failed = cannot list the models: { $cause }. Name one with /model NAME.
+model-none-listed = the server lists none
+model-chosen = the model is { $name } for this chat; `collie config MODEL { $name }` keeps it
+check-is-off = the project's check is off; /check auto turns it on
+check-is-named = a turn that changes files is judged by `{ $command }`
+check-is-detected = a turn that changes files is judged by the project's own tests; /check CMD names others
+check-from-next = from the next turn, { $note }
+skip-nothing = no check is judging a turn just now.
+accept-nothing = the last turn left no change to the tests to accept.
+output-none = there is no output yet
+compacted = the conversation is now a summary of itself
+shell-empty = put a command after the !, such as !git status
+shell-failed = cannot run the command: { $cause }.
+editor-failed = the draft is as it was: { $cause }.
+diff-none = this session has left no file changed
+undo-nothing = there is nothing to undo in this project
+undo-other-session = The last change was made in another session.
+undo-overwrites = Later edits to { $paths } would be overwritten.
+undo-question = Undo “{ $label }”?
+undo-done = undid “{ $label }”
+undo-done-redo = undid “{ $label }”; `collie undo { $id }` takes this back
+undo-not-kept = too large to have been kept, so not put back: { $paths }
+undo-declined = nothing was undone
+cost-requests = Requests
+cost-input = Input
+cost-cache-reads = Cache reads
+cost-cache-writes = Cache writes
+cost-output = Output
+cost-total = Cost
+memory-added = remembered as note { $id }
+memory-forgot = forgot: { $text }
+memory-needs-id = give the note's number, such as /memory forget 3.
+memory-empty = nothing is remembered here yet; /memory add TEXT adds a note
+memory-no-match = no note matches
+memory-more = these are the newest; `collie mem list` shows all
+
+## Sessions
+
+session-farewell = To go on: collie --resume { $id }
+session-empty = nothing has been said in this session yet.
+session-none-to-continue = there is no session to continue in { $folder }. Leave out --continue.
+session-resumed = resumed { $id }
+session-no-other = this project has no other session
+session-forked = now in { $copy }; /resume { $original } goes back. The files are shared
+session-new = new session
+session-moved = working in { $folder }, where that session began
+session-earlier = `collie sessions show { $id }` has what came before this
+session-summarised = the conversation was summarised here
+
+## Plain lines
+
+repl-not-sent = Not sent: { $text }
+repl-pasted = Pasted. Add to it, or press Enter to send it.
+
+## Set-up
+
+setup-title = Collie needs a model to work with.
+setup-nothing-found = No key is in the environment, and no Ollama or llama.cpp server offers a model.
+setup-where = Where is the model?
+setup-key-found = { $name } ({ $variable } is set)
+setup-server-found =
+    { $count ->
+        [one] { $name } (running, with { $count } model)
+       *[other] { $name } (running, with { $count } models)
+    }
+setup-paste = Paste an API key
+setup-other-server = Another server that speaks OpenAI's API
+setup-whose-key = Whose key is it?
+setup-key = Key (not shown)
+setup-optional-key = Key, if it needs one (not shown)
+setup-address = Its address, ending in /v1
+setup-list-failed = cannot list the models: { $cause }
+setup-which-model = Which model?
+setup-more-models = and { $count } more, by name
+setup-number-or-name = Number or name
+setup-out-of-range = Give a number from 1 to { $most }.
+setup-trying = Trying it with one short request…
+setup-answered = { $model } answered in { $time }
+setup-again = Nothing was saved. Choose again, or press Ctrl-C to leave.
+setup-overridden = { $variable } is set, and wins over what was saved
+setup-saved = Saved in { $path }.
+setup-saved-key = Saved in { $path }, with the key. Only you can read that file.
+setup-saved-keyring = Saved in { $path }. The key is in the system's keyring.
+setup-memory-title = Collie finds its notes by keyword, and with a small model, by meaning too.
+setup-memory-offer = Download that model now ({ $size } MB)? y or n
+setup-memory-later = You can get it later with `collie mem reembed`.
+setup-memory-ready = The memory model is ready. `collie mem reembed` adds any earlier notes.
+setup-farewell = Run `collie` in a project to start.

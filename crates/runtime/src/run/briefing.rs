@@ -131,6 +131,10 @@ impl Briefing {
         )));
     }
 
+    pub fn add_notes(&mut self, notes: String) {
+        self.blocks.push(Block::text(notes));
+    }
+
     pub fn request(&self) -> &str {
         &self.request
     }

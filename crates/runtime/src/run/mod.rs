@@ -29,6 +29,7 @@ pub use self::receipt::Finished;
 use self::rounds::{Coach, Next};
 use self::verify_tool::Verify;
 use crate::budget::Budget;
+use crate::memory::Recall;
 use crate::site::Site;
 use crate::{Host, StartError, Surface, Task};
 
@@ -49,6 +50,8 @@ pub(crate) struct Run {
     coach: Coach,
     /// The tree that this session's unaccepted work started from, if it has any.
     unsettled: Option<String>,
+    recall: Option<Recall>,
+    recalled: usize,
     session: String,
     sandbox: &'static str,
     route: Option<String>,
@@ -140,13 +143,31 @@ impl Run {
         }
     }
 
-    async fn brief(&self, mut briefing: Briefing) -> Result<Message, Halt> {
+    async fn brief(&mut self, mut briefing: Briefing) -> Result<Message, Halt> {
+        self.recall_for(&mut briefing).await;
         if let Some(check) = &self.checks.user {
             let ready = self.harness.baseline.secure().await?;
             let run = ready.gate.lock().await.run_at_start(check).await.map_err(halt)?;
             briefing.add_check(check, &run, &ready.start);
         }
         Ok(briefing.message())
+    }
+
+    /// A memory that cannot be read is no reason to refuse the work.
+    async fn recall_for(&mut self, briefing: &mut Briefing) {
+        let Some(recall) = self.recall.take() else { return };
+        let task = briefing.request().to_owned();
+        let notice = match tokio::task::spawn_blocking(move || recall.notes_for(&task)).await {
+            Ok(Ok(None)) => return,
+            Ok(Ok(Some((notes, text)))) => {
+                briefing.add_notes(text);
+                self.recalled = notes;
+                format!("recalled {}", collie_protocol::text::count(notes, "note"))
+            }
+            Ok(Err(cause)) => format!("nothing was recalled: {cause}"),
+            Err(cause) => format!("nothing was recalled: {cause}"),
+        };
+        self.harness.emit(EventKind::notice(notice));
     }
 
     async fn judge(&mut self) -> Result<Option<Judgement>, Halt> {

@@ -101,7 +101,7 @@ impl Run {
             rounds: self.coach.played.max(1),
             turns: meter.turns,
             tool_calls: meter.tool_calls,
-            mem_recalls: 0,
+            mem_recalls: self.recalled as u64,
             wall_ms: millis_since(self.started),
         }
     }

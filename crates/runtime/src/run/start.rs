@@ -24,6 +24,7 @@ use super::verify_tool::Verify;
 use crate::budget::{Budget, Meter};
 use crate::code::CodeSearch;
 use crate::extensions::Extensions;
+use crate::memory::{self, Recall};
 use crate::persona::Persona;
 use crate::site::Site;
 use crate::workers::{Choice, Equipment};
@@ -102,8 +103,11 @@ impl Run {
         };
         let state = session.begin_run(&runner, task.goal.as_deref())?;
         let mut unsettled = None;
+        let mut recall = Recall::of(&site);
         if earlier.is_some() {
-            worker.restore(session.history()?, state);
+            let history = session.history()?;
+            recall.iter_mut().for_each(|recall| recall.leave_out(&history));
+            worker.restore(history, state);
             unsettled = session
                 .last_judged()?
                 .filter(|last| site.chat.is_none() && is_unsettled(last))
@@ -159,6 +163,8 @@ impl Run {
             checks,
             coach,
             unsettled,
+            recall,
+            recalled: 0,
             session: session_id,
             sandbox: confinement,
             route,
@@ -195,5 +201,6 @@ fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
     let mut tools = collie_tools::build_with_jobs(setup, jobs);
     tools.files.review_changes_with(collie_codemap::newly_broken);
     tools.on_demand.push(Arc::new(CodeSearch::of(site)));
+    tools.on_demand.extend(memory::tools(site));
     tools
 }

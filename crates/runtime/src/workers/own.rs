@@ -17,6 +17,7 @@ pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
     if let Some(provider) = provider {
         return Ok(provider.clone());
     }
+    settings.unlock_key()?;
     let config = collie_llm::Config {
         provider: settings.get(settings::PROVIDER),
         model: settings.get(settings::MODEL),

@@ -7,13 +7,13 @@ use collie_runtime::undo::{History, Plan};
 use super::Conversation;
 use super::menu::{Menu, Purpose};
 use crate::render::Group;
-use crate::words::{YELLOW, diff, paint, verdict};
+use crate::words::{YELLOW, diff, paint, phrase, verdict, word};
 
 impl Conversation {
     pub(super) fn diff(&mut self) -> Result<(), StartError> {
         let changes = History::of(&self.host, &self.cwd)?.changes_of(&self.sessions)?;
         if changes.is_empty() {
-            self.timeline.note("this session has left no file changed");
+            self.timeline.note(word("diff-none"));
         }
         let secrets = self.host.secrets();
         for (file, hunks) in changes {
@@ -26,34 +26,40 @@ impl Conversation {
     pub(super) fn undo(&mut self) -> Result<(), StartError> {
         let history = History::of(&self.host, &self.cwd)?;
         let Some(plan) = history.plan(None)? else {
-            self.timeline.note("there is nothing to undo in this project");
+            self.timeline.note(word("undo-nothing"));
             return Ok(());
         };
         let mut risks = Vec::new();
         if !self.sessions.contains(&plan.checkpoint.session) {
-            risks.push("The last change was made in another session.".to_owned());
+            risks.push(word("undo-other-session").to_owned());
         }
         if !plan.overwritten.is_empty() {
-            risks.push(format!("Later edits to {} would be overwritten.", some_of(&plan.overwritten)));
+            risks.push(phrase!("undo-overwrites", paths = some_of(&plan.overwritten)));
         }
         if risks.is_empty() {
             return self.carry_out_undo(&history, &plan);
         }
         self.timeline.say(&paint(YELLOW, format!("? {}", risks.join(" "))));
-        let title = format!("Undo “{}”?", plan.checkpoint.label);
-        self.menu = Some(Menu::new(&title, ["Yes", "No"], Purpose::Undo(Box::new((history, plan)))));
+        let title = phrase!("undo-question", label = &plan.checkpoint.label);
+        self.menu = Some(Menu::new(
+            &title,
+            [word("answer-yes"), word("answer-no")],
+            Purpose::Undo(Box::new((history, plan))),
+        ));
         Ok(())
     }
 
     pub(super) fn carry_out_undo(&mut self, history: &History, plan: &Plan) -> Result<(), StartError> {
-        let redo = history.undo(plan)?.map(|id| format!("; `collie undo {id}` takes this back"));
+        let redo = history.undo(plan)?;
         self.renew();
         let label = &plan.checkpoint.label;
-        self.timeline.note(&format!("undid “{label}”{}", redo.unwrap_or_default()));
+        self.timeline.note(&match redo {
+            Some(id) => phrase!("undo-done-redo", label = label, id = id.to_string()),
+            None => phrase!("undo-done", label = label),
+        });
         self.timeline.add(Group::Notes, verdict::diffstat(&plan.diffstat));
         if !plan.not_kept.is_empty() {
-            self.timeline
-                .error(format!("too large to have been kept, so not put back: {}", some_of(&plan.not_kept)));
+            self.timeline.error(phrase!("undo-not-kept", paths = some_of(&plan.not_kept)));
         }
         let paths: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
         self.asides.push(format!("Before this, I undid the changes for “{label}”, in {}.", some_of(&paths)));

@@ -6,6 +6,7 @@ use collie_runtime::undo::{History, Plan};
 use tokio::sync::oneshot;
 
 use super::Conversation;
+use crate::words::word;
 
 pub(crate) struct Menu {
     pub title: String,
@@ -38,11 +39,15 @@ impl Menu {
 
     pub(super) fn approval(effect: Effect, answer: oneshot::Sender<Answer>) -> Self {
         let again = match effect {
-            Effect::Write { .. } => "Yes, and every change to this file in this chat",
-            Effect::Command { .. } => "Yes, and this exact command for the rest of this chat",
-            _ => "Yes, and the same again for the rest of this chat",
+            Effect::Write { .. } => word("approve-file"),
+            Effect::Command { .. } => word("approve-command"),
+            _ => word("approve-same"),
         };
-        Self::new("Allow this?", ["Yes", again, "No"], Purpose::Approve { effect, answer })
+        Self::new(
+            word("approval-title"),
+            [word("answer-yes"), again, word("answer-no")],
+            Purpose::Approve { effect, answer },
+        )
     }
 
     /// A question starts with yes, ends with no, and has no default. Any other menu is a list to search.
@@ -80,7 +85,7 @@ impl Conversation {
             (Purpose::Undo(undo), Some(0)) => {
                 self.carry_out_undo(&undo.0, &undo.1).unwrap_or_else(|error| self.timeline.error(error))
             }
-            (Purpose::Undo(_), _) => self.timeline.note("nothing was undone"),
+            (Purpose::Undo(_), _) => self.timeline.note(word("undo-declined")),
             (Purpose::Pick { command, values }, _) => choice
                 .and_then(|index| values.get(index))
                 .into_iter()

@@ -2,6 +2,7 @@
 
 pub(crate) mod commands;
 mod files;
+pub(crate) mod memory;
 mod menu;
 mod reports;
 mod sessions;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use collie_host::settings;
-use collie_protocol::text::{count, plain};
+use collie_protocol::text::plain;
 use collie_protocol::{CancellationToken, Mode};
 use collie_runtime::{Host, SessionChoice, StartError, Steering, Task};
 
@@ -21,7 +22,7 @@ use self::tally::Tally;
 use crate::engine::{Engine, SHELL_ID, Work};
 use crate::model;
 use crate::render::{Group, Timeline};
-use crate::words::{BOLD, DIM, paint};
+use crate::words::{BOLD, DIM, named, paint, phrase, word};
 
 /// How long leaving waits for a turn to wind up. The keepers end whatever is left.
 const WIND_UP: Duration = Duration::from_secs(3);
@@ -43,7 +44,7 @@ pub(crate) struct Conversation {
     pub is_over: bool,
     /// Whether the face leaves it to the timeline to show what was typed.
     pub echoes: bool,
-    /// The keys of the face, for `/help`.
+    /// The keys of the face, each with the id of its message, for `/help`.
     pub keys: &'static [(&'static str, &'static str)],
     root: PathBuf,
     /// What every turn has in common.
@@ -90,7 +91,7 @@ impl Conversation {
             root,
             task,
             timeline: Timeline::new(),
-            engine: Engine::start()?,
+            engine: Engine::new(),
             busy: None,
             menu: None,
             steers: VecDeque::new(),
@@ -170,7 +171,7 @@ impl Conversation {
         self.hear_waiting();
         self.timeline.end_work();
         if let Some(session) = self.sessions.last() {
-            self.timeline.add(Group::Apart, [paint(DIM, format!("To go on: collie --resume {session}"))]);
+            self.timeline.add(Group::Apart, [paint(DIM, phrase!("session-farewell", id = session))]);
         }
     }
 
@@ -180,14 +181,14 @@ impl Conversation {
 
     /// The model first, and then the rest of the status line.
     pub fn status(&self) -> (String, Vec<String>) {
-        let mut parts = vec![format!("{} mode", self.mode())];
+        let mut parts = vec![named("mode", self.mode())];
         let is_unchecked =
             self.host.settings.text(settings::CHECK).is_some_and(|check| check.eq_ignore_ascii_case("off"));
-        parts.extend(self.is_unconfined.then(|| "no sandbox".into()));
-        parts.extend(is_unchecked.then(|| "check off".into()));
+        parts.extend(self.is_unconfined.then(|| word("status-no-sandbox").into()));
+        parts.extend(is_unchecked.then(|| word("status-check-off").into()));
         parts.extend(self.tally.brief(self.context_tokens));
         let jobs = self.engine.handle.running_jobs();
-        parts.extend((jobs > 0).then(|| count(jobs, "job")));
+        parts.extend((jobs > 0).then(|| phrase!("status-jobs", count = jobs)));
         (plain(&self.model).into(), parts)
     }
 
@@ -201,7 +202,7 @@ impl Conversation {
         (self.model, self.context_tokens) = match model::other_worker(&self.host) {
             Some(worker) => (worker.into(), None),
             None => {
-                let provider = model::connect(&self.host, &model::config(&self.host))?;
+                let provider = model::connect(&self.host, &model::outline(&self.host))?;
                 (provider.model().id.clone(), Some(provider.model().context_tokens))
             }
         };
@@ -224,7 +225,7 @@ impl Conversation {
 
     fn run_shell(&mut self, command: &str) {
         if command.is_empty() {
-            return self.timeline.note("put a command after the !, such as !git status");
+            return self.timeline.note(word("shell-empty"));
         }
         self.timeline.start(SHELL_ID, plain(command).into());
         self.begin(Work::Shell { command: command.into(), cwd: self.cwd.clone() }, Doing::Other);

@@ -11,7 +11,7 @@ use super::menu::{Menu, Purpose};
 use super::{Conversation, Doing};
 use crate::engine::Report;
 use crate::render::Group;
-use crate::words::{RED, paint};
+use crate::words::{RED, paint, phrase, word};
 
 /// So that a flood of output cannot keep the keyboard waiting.
 const REPORTS_AT_ONCE: usize = 2000;
@@ -50,13 +50,18 @@ impl Conversation {
             }
             Report::Finished(result) => self.conclude(*result),
             Report::Ran { command, result } => self.show_shell(&command, result),
+            Report::Lines(Ok(lines)) => lines.iter().for_each(|line| self.timeline.say(line)),
+            Report::Lines(Err(cause)) => self.timeline.error(cause),
             Report::Models(Ok(values)) if !values.is_empty() => {
-                self.menu =
-                    Some(Menu::new("Model", values.clone(), Purpose::Pick { command: "model", values }))
+                self.menu = Some(Menu::new(
+                    word("menu-model"),
+                    values.clone(),
+                    Purpose::Pick { command: "model", values },
+                ))
             }
             Report::Models(listed) => {
-                let cause = listed.err().unwrap_or("the server lists none".into());
-                self.timeline.error(format!("cannot list the models: {cause}. Name one with /model NAME."));
+                let cause = listed.err().unwrap_or(word("model-none-listed").into());
+                self.timeline.error(phrase!("model-list-failed", cause = cause));
             }
         }
         self.timeline.end_work();
@@ -105,13 +110,13 @@ impl Conversation {
         match (result, self.busy.take().map(|busy| busy.doing)) {
             (Ok(Finished { receipt, .. }), Some(Doing::Compacting)) if receipt.stop == Stop::Done => {
                 self.tally.context = 0;
-                self.timeline.note("the conversation is now a summary of itself");
+                self.timeline.note(word("compacted"));
             }
             (Ok(Finished { receipt, diffstat, check_output, .. }), _) => {
                 self.timeline.verdict(&receipt, &diffstat, check_output.as_deref());
                 self.is_under_review = receipt.verdict == Verdict::TestsChanged;
                 if self.is_under_review {
-                    self.timeline.note("/diff shows the change, and /accept lets the new tests judge it");
+                    self.timeline.note(word("review-advice"));
                 }
             }
             (Err(error), doing) => {
@@ -126,17 +131,18 @@ impl Conversation {
     fn show_shell(&mut self, command: &str, result: io::Result<collie_host::Finished>) {
         let finished = match result {
             Ok(finished) => finished,
-            Err(error) => return self.timeline.error(format!("cannot run the command: {error}.")),
+            Err(error) => return self.timeline.error(phrase!("shell-failed", cause = error.to_string())),
         };
-        let ending = match finished.ending {
-            Ending::Exited(exit) => format!("exit {exit}"),
-            Ending::TimedOut => "timed out".into(),
-            Ending::Cancelled => "cancelled".into(),
+        // The model is told in English.
+        let (ending, shown) = match finished.ending {
+            Ending::Exited(exit) => (format!("exit {exit}"), phrase!("check-exit", exit = exit)),
+            Ending::TimedOut => ("timed out".into(), word("check-timed-out").into()),
+            Ending::Cancelled => ("cancelled".into(), word("stop-cancelled").into()),
         };
         let output = plain(finished.output.trim_end());
         let mut lines: Vec<String> = output.lines().map(str::to_owned).collect();
         if finished.ending != Ending::Exited(0) {
-            lines.push(paint(RED, &ending));
+            lines.push(paint(RED, shown));
         }
         if !lines.is_empty() {
             self.timeline.add(Group::Apart, lines);

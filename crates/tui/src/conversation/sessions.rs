@@ -7,16 +7,15 @@ use collie_store::{Journal, SessionInfo};
 
 use super::Conversation;
 use super::menu::{Menu, Purpose};
-use crate::render::replay;
-use crate::words::figures;
+use crate::render::cells::pad;
+use crate::render::{ENTRIES, replay};
+use crate::words::{figures, named, phrase, word};
 
 const LISTED: u32 = 200;
 
 impl Conversation {
     pub(super) fn session(&self) -> Result<&String, StartError> {
-        self.sessions
-            .last()
-            .ok_or_else(|| StartError::Usage("nothing has been said in this session yet.".into()))
+        self.sessions.last().ok_or_else(|| StartError::Usage(word("session-empty").into()))
     }
 
     pub(super) fn find_first_session(&mut self) -> Result<(), StartError> {
@@ -24,8 +23,8 @@ impl Conversation {
             SessionChoice::New => return Ok(()),
             SessionChoice::Id(id) => self.journal()?.find(id)?,
             SessionChoice::Latest => self.latest(1)?.pop().ok_or_else(|| {
-                let root = self.root.display();
-                StartError::Usage(format!("there is no session to continue in {root}. Leave out --continue."))
+                let root = self.root.to_string_lossy();
+                StartError::Usage(phrase!("session-none-to-continue", folder = root))
             })?,
         };
         self.enter(session)
@@ -33,9 +32,9 @@ impl Conversation {
 
     pub(super) fn show_session(&mut self) -> Result<(), StartError> {
         let Some(id) = self.sessions.last() else { return Ok(()) };
-        let entries = self.journal()?.entries(id)?;
+        let entries = self.journal()?.last_entries(id, ENTRIES + 1)?;
         replay(&mut self.timeline, id, &entries);
-        self.timeline.note(&format!("resumed {id}"));
+        self.timeline.note(&phrase!("session-resumed", id = id));
         Ok(())
     }
 
@@ -47,22 +46,28 @@ impl Conversation {
         let mut sessions = self.latest(LISTED)?;
         sessions.retain(|session| self.sessions.last() != Some(&session.id));
         if sessions.is_empty() {
-            self.timeline.note("this project has no other session");
+            self.timeline.note(word("session-no-other"));
             return Ok(());
         }
         let options = sessions.iter().map(|session| {
             let verdict = session.verdict.map_or("unfinished", |verdict| verdict.name());
-            format!("{}  {verdict:13} {}", figures::time(session.updated_ms), session.title)
+            format!(
+                "{}  {} {}",
+                figures::time(session.updated_ms),
+                pad(&named("verdict", verdict), 13),
+                session.title
+            )
         });
         let values = sessions.iter().map(|session| session.id.clone()).collect();
-        self.menu = Some(Menu::new("Resume", options, Purpose::Pick { command: "resume", values }));
+        self.menu =
+            Some(Menu::new(word("menu-resume"), options, Purpose::Pick { command: "resume", values }));
         Ok(())
     }
 
     pub(super) fn fork(&mut self) -> Result<(), StartError> {
         let original = self.session()?.clone();
         let copy = self.journal()?.fork(&original)?.id;
-        self.timeline.note(&format!("now in {copy}; /resume {original} goes back. The files are shared"));
+        self.timeline.note(&phrase!("session-forked", copy = &copy, original = original));
         self.sessions.push(copy);
         self.renew();
         Ok(())
@@ -70,7 +75,7 @@ impl Conversation {
 
     pub(super) fn start_afresh(&mut self) -> Result<(), StartError> {
         self.leave_session();
-        self.timeline.note("new session");
+        self.timeline.note(word("session-new"));
         Ok(())
     }
 
@@ -78,7 +83,7 @@ impl Conversation {
     fn enter(&mut self, session: SessionInfo) -> Result<(), StartError> {
         if self.task.cwd.is_none() && self.root != Path::new(&session.workspace) {
             (self.root, self.cwd) = self.host.locate(Path::new(&session.workspace))?;
-            self.timeline.note(&format!("working in {}, where that session began", self.cwd.display()));
+            self.timeline.note(&phrase!("session-moved", folder = self.cwd.to_string_lossy()));
         }
         self.leave_session();
         self.sessions.extend(session.forked_from.into_iter().chain([session.id]));

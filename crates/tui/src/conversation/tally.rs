@@ -3,6 +3,7 @@
 use collie_protocol::{EventKind, Money, Usage};
 
 use crate::words::figures::tokens;
+use crate::words::{phrase, word};
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -35,29 +36,33 @@ impl Tally {
     /// For the status line.
     pub fn brief(&self, context_tokens: Option<u64>) -> Vec<String> {
         let context = (self.context > 0).then(|| match context_tokens {
-            Some(room) => format!("{}% of context", percent(self.context, room)),
-            None => format!("{} in context", tokens(self.context)),
+            Some(room) => phrase!("status-context-share", percent = percent(self.context, room)),
+            None => phrase!("status-context-size", tokens = tokens(self.context)),
         });
-        let cached = format!("{}% cached", percent(self.usage.cache_read, self.usage.prompt()));
-        context.into_iter().chain([cached, self.cost()].into_iter().filter(|_| self.requests > 0)).collect()
+        let cached =
+            || phrase!("status-cached", percent = percent(self.usage.cache_read, self.usage.prompt()));
+        context
+            .into_iter()
+            .chain((self.requests > 0).then(|| [cached(), self.cost()]).into_iter().flatten())
+            .collect()
     }
 
     pub fn in_full(&self) -> Vec<(&'static str, String)> {
         vec![
-            ("Requests", self.requests.to_string()),
-            ("Input", tokens(self.usage.input)),
-            ("Cache reads", tokens(self.usage.cache_read)),
-            ("Cache writes", tokens(self.usage.cache_write)),
-            ("Output", tokens(self.usage.output)),
-            ("Cost", self.cost()),
+            (word("cost-requests"), self.requests.to_string()),
+            (word("cost-input"), tokens(self.usage.input)),
+            (word("cost-cache-reads"), tokens(self.usage.cache_read)),
+            (word("cost-cache-writes"), tokens(self.usage.cache_write)),
+            (word("cost-output"), tokens(self.usage.output)),
+            (word("cost-total"), self.cost()),
         ]
     }
 
     fn cost(&self) -> String {
         match (self.unpriced, self.cost.micros) {
             (0, _) => self.cost.to_string(),
-            (_, 0) => "cost unknown".into(),
-            _ => format!("over {}", self.cost),
+            (_, 0) => word("cost-unknown").into(),
+            _ => phrase!("cost-over", cost = self.cost.to_string()),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::conversation::commands;
+use crate::words::language;
 
 const MAX_FILES: usize = 50_000;
 const MAX_SUGGESTIONS: usize = 50;
@@ -26,7 +27,7 @@ pub(super) fn suggest(word: &str, files: &[String]) -> Vec<Suggestion> {
         found.sort_by_key(|command| command.name != start);
         return found
             .iter()
-            .map(|each| Suggestion { text: format!("/{}", each.name), help: each.help })
+            .map(|each| Suggestion { text: format!("/{}", each.name), help: language().word(each.help) })
             .collect();
     }
     let wanted = word.trim_start_matches(['@', '"']).to_lowercase();

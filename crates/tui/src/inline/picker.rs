@@ -1,7 +1,7 @@
 //! A list with one row marked, which typing narrows.
 
 use super::keys::Key;
-use crate::words::{CYAN, DIM, paint};
+use crate::words::{CYAN, DIM, paint, phrase, word};
 
 const SHOWN: usize = 8;
 
@@ -41,7 +41,7 @@ impl Picker {
     pub fn rows(&self, options: &[String]) -> Vec<String> {
         let matches = self.matches(options);
         if matches.is_empty() {
-            return vec![paint(DIM, "  nothing matches")];
+            return vec![paint(DIM, format!("  {}", word("menu-no-match")))];
         }
         list(matches.len(), Some(self.marked), |index| (options[matches[index]].replace('\n', " "), ""))
     }
@@ -73,5 +73,6 @@ pub(super) fn list(
         row + &paint(DIM, remark)
     });
     let more = length.saturating_sub(first + SHOWN);
-    rows.chain((more > 0).then(|| paint(DIM, format!("  … {more} more")))).collect()
+    rows.chain((more > 0).then(|| paint(DIM, format!("  … {}", phrase!("menu-more", count = more)))))
+        .collect()
 }

@@ -5,16 +5,17 @@ use std::io;
 use super::keys::Key;
 use super::picker::{Picker, moved};
 use super::{App, MARGIN, complete, external, screen};
+use crate::words::phrase;
 
 pub(super) const KEYS: &[(&str, &str)] = &[
-    ("Esc", "Stop the turn and all that it started"),
-    ("Shift-Enter, Ctrl-J", "New line; so does \\ before Enter"),
-    ("Up, Down, Ctrl-R", "Earlier messages; search them"),
-    ("Tab", "Complete a command or a file"),
-    ("Shift-Tab", "Next mode"),
-    ("Ctrl-G", "Edit the draft in $EDITOR"),
-    ("Ctrl-S, Ctrl-T, Ctrl-O", "/skip, /accept, /output"),
-    ("Ctrl-C", "Clear the draft, stop the turn, or leave"),
+    ("Esc", "key-escape"),
+    ("Shift-Enter, Ctrl-J", "key-new-line"),
+    ("Up, Down, Ctrl-R", "key-history"),
+    ("Tab", "key-complete"),
+    ("Shift-Tab", "key-mode"),
+    ("Ctrl-G", "key-editor"),
+    ("Ctrl-S, Ctrl-T, Ctrl-O", "key-shortcuts"),
+    ("Ctrl-C", "key-interrupt"),
 ];
 
 impl App {
@@ -57,7 +58,9 @@ impl App {
                 self.screen.clear(Vec::new());
                 match self.raw.lend(|| external::edit(self.editor.text(), &self.chat.host.environment))? {
                     Ok(text) => self.editor.set(&text),
-                    Err(error) => self.chat.timeline.error(format!("the draft is as it was: {error}.")),
+                    Err(error) => {
+                        self.chat.timeline.error(phrase!("editor-failed", cause = error.to_string()))
+                    }
                 }
             }
             Key::Ctrl('z') => {

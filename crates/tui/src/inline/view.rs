@@ -7,7 +7,7 @@ use super::screen::Frame;
 use super::{App, MARGIN};
 use crate::conversation::{Busy, Doing, Menu};
 use crate::render::cells::{clip, width};
-use crate::words::{BOLD, CYAN, DIM, YELLOW, paint};
+use crate::words::{BOLD, CYAN, DIM, YELLOW, paint, word};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const DRAFT_ROWS: usize = 10;
@@ -30,7 +30,7 @@ impl App {
             (Some(menu), _) if !menu.is_question() => {
                 picking(&mut frame, &menu.title, &self.picker, &menu.options)
             }
-            (None, Some(search)) => picking(&mut frame, "History", search, self.history.entries()),
+            (None, Some(search)) => picking(&mut frame, word("menu-history"), search, self.history.entries()),
             _ => {
                 self.draft(&mut frame, columns, DRAFT_ROWS.min(height / 2).max(1));
                 frame.rows.extend(self.footer(columns));
@@ -45,8 +45,12 @@ impl App {
     }
 
     fn question(&self, menu: &Menu) -> Vec<String> {
-        let keys = if self.editor.text().is_empty() { "y, n or a number" } else { "↑ ↓ and enter" };
-        let title = format!("{} {}", paint(BOLD, &menu.title), paint(DIM, format!("· {keys} · esc stops")));
+        let keys = if self.editor.text().is_empty() { word("hint-answer") } else { word("hint-arrows") };
+        let title = format!(
+            "{} {}",
+            paint(BOLD, &menu.title),
+            paint(DIM, format!("· {keys} · {}", word("hint-stop")))
+        );
         let options = list(menu.options.len(), self.answer, |index| {
             (format!("{}. {}", index + 1, menu.options[index]), "")
         });
@@ -55,19 +59,21 @@ impl App {
 
     fn activity(&self, busy: &Busy) -> String {
         let (elapsed, timeline) = (busy.since.elapsed(), &self.chat.timeline);
-        let (what, more) = match busy.doing {
-            _ if self.chat.is_stopping() => ("Stopping", ""),
-            _ if timeline.is_judging() => ("Checking", " · ctrl-s skips"),
-            _ if timeline.is_thinking() => ("Thinking", ""),
-            Doing::Compacting => ("Summarising", ""),
-            Doing::Turn(_) | Doing::Other => ("Working", ""),
+        let (what, can_skip) = match busy.doing {
+            _ if self.chat.is_stopping() => (word("busy-stopping"), false),
+            _ if timeline.is_judging() => (word("busy-checking"), true),
+            _ if timeline.is_thinking() => (word("busy-thinking"), false),
+            Doing::Compacting => (word("busy-summarising"), false),
+            Doing::Turn(_) | Doing::Other => (word("busy-working"), false),
         };
         let spinner = SPINNER[(elapsed.as_millis() / 100 % 10) as usize];
         let time = match elapsed.as_secs() {
             seconds @ ..60 => format!("{seconds} s"),
             seconds => format!("{} min {} s", seconds / 60, seconds % 60),
         };
-        format!("{} {what} {}", paint(CYAN, spinner), paint(DIM, format!("{time} · esc stops{more}")))
+        let hints: Vec<&str> =
+            [&time, word("hint-stop")].into_iter().chain(can_skip.then(|| word("hint-skip"))).collect();
+        format!("{} {what} {}", paint(CYAN, spinner), paint(DIM, hints.join(" · ")))
     }
 
     fn draft(&self, frame: &mut Frame, columns: usize, max_rows: usize) {
@@ -95,11 +101,11 @@ impl App {
 
     fn placeholder(&self) -> &'static str {
         match &self.chat.busy {
-            Some(_) if self.chat.timeline.is_judging() => "Type the next message",
-            Some(Busy { doing: Doing::Turn(_), .. }) => "Type to steer",
-            Some(_) => "Type the next message",
-            None if self.chat.is_under_review => "ctrl-t accepts the changed tests",
-            None => "Say what to do · / commands · @ files · ! shell",
+            Some(_) if self.chat.timeline.is_judging() => word("prompt-next"),
+            Some(Busy { doing: Doing::Turn(_), .. }) => word("prompt-steer"),
+            Some(_) => word("prompt-next"),
+            None if self.chat.is_under_review => word("prompt-review"),
+            None => word("prompt-idle"),
         }
     }
 
@@ -110,7 +116,7 @@ impl App {
             });
         }
         if self.is_leaving {
-            return vec![String::new(), paint(YELLOW, "  ctrl-c again to leave")];
+            return vec![String::new(), paint(YELLOW, format!("  {}", word("prompt-leaving")))];
         }
         let (model, parts) = self.chat.status();
         let rest = parts.join(" · ");
@@ -122,7 +128,7 @@ impl App {
 fn picking(frame: &mut Frame, title: &str, picker: &Picker, options: &[String]) {
     let lead = format!("{} {} {}", paint(BOLD, title), paint(CYAN.bold(), "›"), picker.filter);
     frame.caret = (frame.rows.len(), width(&lead));
-    let hint = if picker.filter.is_empty() { "type to narrow · enter chooses · esc closes" } else { "" };
+    let hint = if picker.filter.is_empty() { word("hint-picker") } else { "" };
     frame.rows.push(lead + &paint(DIM, hint));
     frame.rows.extend(picker.rows(options));
 }

@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 const RESET: &str = "\x1b[0m";
 const TAB: &str = "    ";
+/// Marks that never begin a row of Chinese or Japanese.
+const CLOSING: &str = "，。、；：？！）」』";
 /// A space that [`wrap`] does not break at. Control characters are gone from any text by then.
 pub(crate) const GLUE: &str = "\x01";
 
@@ -27,6 +29,11 @@ pub(crate) fn cells(grapheme: &str) -> usize {
 
 pub(crate) fn width(line: &str) -> usize {
     runs(line).flat_map(|(_, text)| text.graphemes(true)).map(cells).sum()
+}
+
+/// `text`, with spaces after it up to `cells`.
+pub(crate) fn pad(text: &str, cells: usize) -> String {
+    format!("{text}{}", " ".repeat(cells.saturating_sub(width(text))))
 }
 
 /// `line` as one row of at most `max` cells.
@@ -57,6 +64,9 @@ pub(crate) fn wrap(line: &str, max: usize, indent: &str) -> Vec<String> {
     for (style, text) in runs(line) {
         words.last_mut().into_iter().for_each(|word| word.push_str(style));
         for grapheme in text.graphemes(true) {
+            if CLOSING.contains(grapheme) && words.len() > 1 {
+                words.pop_if(|word| word.is_empty());
+            }
             words.last_mut().into_iter().for_each(|word| word.push_str(grapheme));
             if grapheme == " " || cells(grapheme) == 2 {
                 words.push(String::new());

@@ -8,5 +8,5 @@ mod table;
 mod timeline;
 mod tool;
 
-pub(crate) use replay::replay;
+pub(crate) use replay::{ENTRIES, replay};
 pub(crate) use timeline::{Group, Timeline};

@@ -7,19 +7,20 @@ use collie_protocol::{Block, EventKind, Role};
 use collie_store::Entry;
 
 use super::Timeline;
+use crate::words::{phrase, word};
 
-const ENTRIES: usize = 60;
+pub(crate) const ENTRIES: usize = 60;
 const MAX_PROMPT: usize = 1500;
 
 pub(crate) fn replay(timeline: &mut Timeline, session: &str, entries: &[Entry]) {
     let (earlier, latest) = entries.split_at(entries.len().saturating_sub(ENTRIES));
     if !earlier.is_empty() {
-        timeline.note(&format!("`collie sessions show {session}` has what came before this"));
+        timeline.note(&phrase!("session-earlier", id = session));
     }
     let mut calls = HashMap::new();
     for entry in latest {
         match entry {
-            Entry::History(_) => timeline.note("the conversation was summarised here"),
+            Entry::History(_) => timeline.note(word("session-summarised")),
             Entry::Event(event) => match &event.kind {
                 EventKind::Receipt(receipt) => timeline.verdict(receipt, &[], None),
                 kind => timeline.show(kind),

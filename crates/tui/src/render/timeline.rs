@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::cells::wrap;
 use super::markdown::Markdown;
 use super::tool;
-use crate::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint, steps, verdict};
+use crate::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, steps, verdict};
 
 const DIFF_LINES: usize = 40;
 const LIVE_LINES: usize = 4;
@@ -125,7 +125,14 @@ impl Timeline {
             }
             EventKind::Retry { attempt, max, delay_s, error } => {
                 self.markdown = Markdown::default();
-                self.say(&paint(YELLOW, format!("! {error} (retry {attempt} of {max} in {delay_s:.0} s)")));
+                let retrying = phrase!(
+                    "retrying",
+                    cause = error,
+                    attempt = *attempt,
+                    most = *max,
+                    seconds = format!("{delay_s:.0}")
+                );
+                self.say(&paint(YELLOW, format!("! {retrying}")));
             }
             EventKind::Notice { text } => self.note(text),
             EventKind::Usage { .. } => self.end_text(),

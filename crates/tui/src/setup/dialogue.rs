@@ -7,7 +7,7 @@ use collie_runtime::Host;
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
 use super::Error;
-use crate::words::{BOLD, CYAN, DIM, paint};
+use crate::words::{BOLD, CYAN, DIM, paint, phrase, word};
 use crate::{print, print_line};
 
 const CTRL_C: u8 = 3;
@@ -35,9 +35,9 @@ impl Dialogue {
     pub fn choose(&self, title: &str, options: &[String]) -> Result<usize, Error> {
         self.list(title, options);
         loop {
-            match self.ask("Number", "1")?.parse::<usize>() {
+            match self.ask(word("menu-number"), "1")?.parse::<usize>() {
                 Ok(number) if (1..=options.len()).contains(&number) => return Ok(number - 1),
-                _ => self.say(&paint(DIM, format!("Give a number from 1 to {}.", options.len()))),
+                _ => self.say(&paint(DIM, phrase!("setup-out-of-range", most = options.len()))),
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Getting a model to work: on the first run, and with `collie setup`.
 
 mod dialogue;
+mod memory;
 mod survey;
 mod wizard;
 
@@ -9,8 +10,9 @@ use std::io;
 use collie_llm::SetupError;
 use collie_runtime::Host;
 
+pub use self::memory::{Bar, install_memory_model};
 pub use self::survey::{Diagnosis, Source, Trial};
-use crate::model;
+use crate::{model, words};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,14 +27,21 @@ pub enum Error {
 /// Whether the settings fall short of naming a model that could be asked.
 pub fn is_needed(host: &Host) -> bool {
     use SetupError::{NoBaseUrl, NoKey, NoModel, NoProvider};
-    let fault = model::connect(host, &model::config(host)).err();
+    let fault = model::connect(host, &model::outline(host)).err();
     model::other_worker(host).is_none()
         && matches!(fault, Some(NoProvider | NoKey { .. } | NoModel { .. } | NoBaseUrl))
 }
 
 /// Asks the person at the terminal for a model, tries it, saves it, and puts it in force in `host`.
 pub fn run(host: &mut Host) -> Result<(), Error> {
-    block_on(wizard::run(host))?
+    words::speak_for(host);
+    block_on(wizard::run(host))??;
+    memory::offer(host)
+}
+
+/// What to say when set-up was run on its own.
+pub fn farewell() -> &'static str {
+    words::word("setup-farewell")
 }
 
 /// Looks for keys and local servers, and tries the model in force with one request. It saves nothing.

@@ -9,7 +9,7 @@ use collie_runtime::Host;
 use serde::Serialize;
 
 use crate::model;
-use crate::words::{DIM, GREEN, RED, figures, paint};
+use crate::words::{DIM, GREEN, RED, figures, paint, phrase};
 
 const LOCAL_PATIENCE: Duration = Duration::from_secs(2);
 /// A local model may have to be loaded first.
@@ -43,11 +43,28 @@ pub struct Diagnosis {
     pub sources: Vec<Source>,
 }
 
+impl Source {
+    /// One that was found, as a choice. `detail` is for JSON too, so it stays English.
+    pub(super) fn option(&self) -> String {
+        let vendor = collie_llm::keyed_providers().into_iter().find(|vendor| vendor.name == self.name);
+        match vendor {
+            Some(vendor) => phrase!("setup-key-found", name = &self.name, variable = vendor.key_variable),
+            None => phrase!("setup-server-found", name = &self.name, count = self.models.len()),
+        }
+    }
+}
+
 impl Trial {
     pub(super) fn line(&self) -> String {
         let model = self.model.as_deref().unwrap_or("the model");
         match &self.error {
-            None => paint(GREEN, format!("✓ {model} answered in {}", figures::duration(self.wall_ms))),
+            None => paint(
+                GREEN,
+                format!(
+                    "✓ {}",
+                    phrase!("setup-answered", model = model, time = figures::duration(self.wall_ms))
+                ),
+            ),
             Some(error) => paint(RED, format!("✗ {error}")),
         }
     }
@@ -67,8 +84,13 @@ impl Diagnosis {
 }
 
 pub(super) async fn diagnose(host: &Host) -> Diagnosis {
-    let config = model::config(host);
-    let (sources, trial) = tokio::join!(sources(host), try_model(host, &config));
+    let trial = async {
+        match host.settings.unlock_key() {
+            Ok(()) => try_model(host, &model::config(host)).await,
+            Err(cause) => Trial { ok: false, model: None, error: Some(cause.to_string()), wall_ms: 0 },
+        }
+    };
+    let (trial, sources) = tokio::join!(trial, sources(host));
     Diagnosis { trial, sources }
 }
 
@@ -97,7 +119,7 @@ pub(super) async fn sources(host: &Host) -> Vec<Source> {
 
 /// `BASE_URL`, if it is meant for `provider`.
 pub(super) fn saved_address(host: &Host, provider: &str) -> Option<String> {
-    let config = model::config(host);
+    let config = model::outline(host);
     config.base_url.filter(|_| config.provider.is_some_and(|saved| saved.eq_ignore_ascii_case(provider)))
 }
 

@@ -1,22 +1,22 @@
 //! Unified hunks, with each line's number in its file.
 
-use super::{DIM, GREEN, RED, paint};
+use super::{DIM, GREEN, RED, paint, phrase};
 
 /// The changed lines alone, up to `max_lines` of them.
 pub fn changed_lines(hunks: &str, max_lines: usize) -> Vec<String> {
     let changed = numbered(hunks).filter(|(_, line)| line.starts_with(['-', '+']));
-    at_most(changed.map(painted).collect(), max_lines, "more changed lines")
+    at_most(changed.map(painted).collect(), max_lines, "diff-more-changed")
 }
 
 /// The changed lines among their neighbours, up to `max_lines` in all.
 pub(crate) fn in_context(hunks: &str, max_lines: usize) -> Vec<String> {
-    at_most(numbered(hunks).skip(1).map(painted).collect(), max_lines, "more lines; /diff shows all")
+    at_most(numbered(hunks).skip(1).map(painted).collect(), max_lines, "diff-more")
 }
 
-fn at_most(mut lines: Vec<String>, max_lines: usize, what: &str) -> Vec<String> {
+fn at_most(mut lines: Vec<String>, max_lines: usize, message: &str) -> Vec<String> {
     if let Some(more @ 1..) = lines.len().checked_sub(max_lines) {
         lines.truncate(max_lines);
-        lines.push(paint(DIM, format!("        … {more} {what}")));
+        lines.push(paint(DIM, format!("        … {}", phrase!(message, count = more))));
     }
     lines
 }

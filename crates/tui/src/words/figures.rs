@@ -2,6 +2,8 @@
 
 use collie_protocol::TestCounts;
 
+use super::{phrase, word};
+
 pub fn duration(millis: u64) -> String {
     match millis {
         ..1000 => format!("{millis} ms"),
@@ -26,15 +28,17 @@ pub fn time(epoch_millis: i64) -> String {
 
 /// How one run of a check came out.
 pub fn check_result(exit: i32, timed_out: bool, tests: Option<&TestCounts>) -> String {
-    let counts = tests
-        .iter()
-        .flat_map(|tests| [(tests.failed, "failed"), (tests.passed, "passed"), (tests.skipped, "skipped")]);
-    let counts: Vec<String> =
-        counts.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let counts = tests.iter().flat_map(|tests| {
+        [(tests.failed, "tests-failed"), (tests.passed, "tests-passed"), (tests.skipped, "tests-skipped")]
+    });
+    let counts: Vec<String> = counts
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, message)| phrase!(message, count = count))
+        .collect();
     match (counts.is_empty(), tests) {
-        _ if timed_out => "timed out".into(),
-        (true, Some(_)) => format!("no test ran, exit {exit}"),
-        (true, None) => format!("exit {exit}"),
+        _ if timed_out => word("check-timed-out").into(),
+        (true, Some(_)) => phrase!("check-no-tests", exit = exit),
+        (true, None) => phrase!("check-exit", exit = exit),
         (false, _) => counts.join(", "),
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod diff;
 pub mod figures;
+mod language;
 pub mod steps;
 pub mod verdict;
 
@@ -10,6 +11,8 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 use collie_protocol::text::plain;
+
+pub(crate) use self::language::{language, named, phrase, speak_for, word};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -4,7 +4,8 @@ use collie_protocol::text::one_line;
 use collie_protocol::{Effect, EventKind, Question, TreeRole};
 use serde_json::Value;
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint, word};
+use crate::render::cells;
 
 /// The line for a finished run of a check, with its command cut to suit `width`. None for any other event.
 pub fn check(event: &EventKind, width: usize) -> Option<String> {
@@ -14,7 +15,7 @@ pub fn check(event: &EventKind, width: usize) -> Option<String> {
     let (style, mark) = if *passed { (GREEN, "✓") } else { (RED, "✗") };
     let result = figures::check_result(*exit, *timed_out, tests.as_ref());
     let (result, time) = (format!("{} {result}", role(*on)), figures::duration(*wall_ms));
-    let room = width.saturating_sub(format!("x {result} x  x {time}").len()).clamp(10, 60);
+    let room = width.saturating_sub(cells::width(&format!("x {result} x  x {time}"))).clamp(10, 60);
     let details = paint(DIM, format!("· {} · {time}", one_line(cmd, room)));
     Some(format!("{} {} {details}", paint(style, mark), paint(BOLD, result)))
 }
@@ -30,7 +31,9 @@ pub fn question(question: Question<'_>) -> Vec<String> {
         Effect::Write { preview, .. } => {
             lines.extend(diff::changed_lines(&visible(&preview.replace("\r\n", "\n")), usize::MAX))
         }
-        Effect::Command { unconfined: true, .. } => lines.push(paint(YELLOW, "  outside the sandbox")),
+        Effect::Command { unconfined: true, .. } => {
+            lines.push(paint(YELLOW, format!("  {}", word("approval-unconfined"))))
+        }
         Effect::External { action, .. } => lines.push(paint(BOLD, format!("  {}", visible(action)))),
         _ => {}
     }
@@ -45,17 +48,17 @@ fn visible(text: &str) -> String {
 
 pub fn role(on: TreeRole) -> &'static str {
     match on {
-        TreeRole::Start => "check at the start:",
-        TreeRole::Before => "check without the change:",
-        TreeRole::Final => "check with the change:",
-        TreeRole::Judged => "check with the starting tests:",
-        TreeRole::Broken => "check with the code broken on purpose:",
+        TreeRole::Start => word("check-on-start"),
+        TreeRole::Before => word("check-on-before"),
+        TreeRole::Final => word("check-on-final"),
+        TreeRole::Judged => word("check-on-judged"),
+        TreeRole::Broken => word("check-on-broken"),
     }
 }
 
 /// The argument that says most about a call.
 pub fn subject(args: &Value) -> String {
-    let telling = ["command", "pattern", "path", "file_path", "url", "query", "task"];
+    let telling = ["command", "pattern", "path", "file_path", "url", "query", "task", "text"];
     match telling.iter().find_map(|name| args[name].as_str()) {
         Some(text) if text.trim().contains('\n') => format!("{} …", one_line(text, 100)),
         Some(text) => one_line(text, 100),

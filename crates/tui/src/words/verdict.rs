@@ -5,13 +5,13 @@ use collie_protocol::text::{count, plain};
 use collie_protocol::{Billing, Receipt, Stop, Verdict};
 use collie_runtime::FileStat;
 
-use super::{DIM, GREEN, RED, YELLOW, figures, paint};
+use super::{DIM, GREEN, RED, YELLOW, figures, named, paint, phrase, word};
 
 const MAX_FILES: usize = 30;
 const MAX_OUTPUT_LINES: usize = 20;
 
 pub fn error(message: &str) -> String {
-    format!("{} {}", paint(RED.bold(), "error:"), plain(message))
+    format!("{} {}", paint(RED.bold(), word("label-error")), plain(message))
 }
 
 /// Why the work ended, unless it was simply done.
@@ -19,9 +19,11 @@ pub fn stop(receipt: &Receipt) -> Option<String> {
     Some(match receipt.stop {
         Stop::Done => return None,
         Stop::Error => error(&receipt.error),
-        Stop::Blocked => paint(YELLOW, "blocked: the model says that the task cannot be done as it stands"),
-        Stop::Cancelled => paint(YELLOW, "cancelled"),
-        Stop::Budget | Stop::MaxTurns | Stop::Stuck => paint(YELLOW, format!("stopped: {}", receipt.error)),
+        Stop::Blocked => paint(YELLOW, word("ended-blocked")),
+        Stop::Cancelled => paint(YELLOW, word("stop-cancelled")),
+        Stop::Budget | Stop::MaxTurns | Stop::Stuck => {
+            paint(YELLOW, phrase!("ended-stopped", cause = &receipt.error))
+        }
     })
 }
 
@@ -42,7 +44,7 @@ pub fn outcome(
 
 pub fn badge(verdict: Verdict) -> String {
     let (style, mark) = look(verdict);
-    paint(style.bold(), format!("{mark} {verdict}"))
+    paint(style.bold(), format!("{mark} {}", named("verdict", verdict)))
 }
 
 pub fn look(verdict: Verdict) -> (Style, char) {
@@ -60,7 +62,7 @@ pub fn diffstat(files: &[FileStat]) -> Vec<String> {
     let width = shown.iter().map(|file| file.path.chars().count()).max().unwrap_or(0).min(60);
     let lines = shown.iter().map(|file| {
         let size = match file.binary {
-            true => paint(DIM, "binary"),
+            true => paint(DIM, word("diff-binary")),
             false => format!(
                 "{} {}",
                 paint(GREEN, format!("+{}", file.added)),
@@ -70,7 +72,7 @@ pub fn diffstat(files: &[FileStat]) -> Vec<String> {
         format!("  {:width$}  {size}", plain(&file.path).replace('\n', "\\n"))
     });
     let more = (files.len() > MAX_FILES)
-        .then(|| paint(DIM, format!("  and {}", count(files.len() - MAX_FILES, "more file"))));
+        .then(|| paint(DIM, format!("  {}", phrase!("diff-more-files", count = files.len() - MAX_FILES))));
     lines.chain(more).collect()
 }
 

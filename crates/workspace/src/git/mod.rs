@@ -42,6 +42,12 @@ impl Repository {
         disk::read_or_empty(&self.common_dir.join("info/exclude"))
     }
 
+    /// The oldest of the first parents of `HEAD`.
+    pub fn first_commit(&self) -> Option<String> {
+        let id = self.run(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"], &[]).ok()?;
+        String::from_utf8_lossy(&id).lines().next().map(str::to_owned)
+    }
+
     /// A value from the repository's own settings file.
     pub fn setting(&self, section: &str, key: &str) -> Option<String> {
         setting(&self.common_dir.join("config"), section, key)

@@ -1,0 +1,15 @@
+//! The login keychain.
+
+use std::sync::Arc;
+
+use keyring_core::{CredentialStore, Result};
+
+use crate::Environment;
+
+pub(super) fn is_reachable(_: &Environment) -> bool {
+    true
+}
+
+pub(super) fn store() -> Result<Arc<CredentialStore>> {
+    Ok(apple_native_keyring_store::keychain::Store::new()?)
+}

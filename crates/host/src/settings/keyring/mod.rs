@@ -1,0 +1,94 @@
+//! A key in the system's keyring.
+//!
+//! The keyring holds the key masked by a random pad, and `settings.json` holds the pad, as
+//! `keyring:ACCOUNT:PAD`. So neither is the key. That matters because an unlocked keyring answers any program
+//! on the session bus, which on most kernels includes a confined command, while the file is hidden from it.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
+
+use keyring_core::Entry;
+
+use crate::Environment;
+
+const SERVICE: &str = "collie";
+const PREFIX: &str = "keyring:";
+/// Long enough to type a password into the system's prompt.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+#[derive(Clone, Default)]
+pub(super) struct Keyring {
+    is_reachable: bool,
+    fetched: Arc<OnceLock<String>>,
+}
+
+pub(super) fn is_reference(value: &str) -> bool {
+    value.starts_with(PREFIX)
+}
+
+impl Keyring {
+    pub fn new(environment: &Environment) -> Self {
+        Self { is_reachable: system::is_reachable(environment), fetched: Arc::default() }
+    }
+
+    /// Gives the reference to save in the key's place.
+    pub fn store(&self, key: &str) -> Result<String, String> {
+        let (mut account, mut pad) = ([0; 8], vec![0; key.len()]);
+        getrandom::fill(&mut account)
+            .and_then(|()| getrandom::fill(&mut pad))
+            .map_err(|cause| cause.to_string())?;
+        let masked = hex::encode(xor(key.as_bytes(), &pad));
+        let reference = format!("{PREFIX}{}:{}", hex::encode(account), hex::encode(pad));
+        self.with_entry(&reference, move |entry| entry.set_password(&masked)).map(|()| reference)
+    }
+
+    /// The keyring is asked until it has answered once.
+    pub fn fetch(&self, reference: &str) -> Result<&str, String> {
+        if let Some(key) = self.fetched() {
+            return Ok(key);
+        }
+        let masked = self.with_entry(reference, Entry::get_password)?;
+        let key = match [masked.as_str(), reference.rsplit(':').next().unwrap_or_default()].map(hex::decode) {
+            [Ok(masked), Ok(pad)] if masked.len() == pad.len() => String::from_utf8(xor(&masked, &pad)).ok(),
+            _ => None,
+        };
+        let key = key.ok_or("what it holds does not fit the settings file")?;
+        Ok(self.fetched.get_or_init(|| key))
+    }
+
+    pub fn fetched(&self) -> Option<&str> {
+        self.fetched.get().map(String::as_str)
+    }
+
+    pub fn delete(&self, reference: &str) -> Result<(), String> {
+        self.with_entry(reference, Entry::delete_credential)
+    }
+
+    /// On a thread, since a keyring that waits for a prompt which nobody can see would wait for ever.
+    fn with_entry<T: Send + 'static>(
+        &self,
+        reference: &str,
+        action: impl FnOnce(&Entry) -> keyring_core::Result<T> + Send + 'static,
+    ) -> Result<T, String> {
+        if !self.is_reachable {
+            return Err("this session has none".into());
+        }
+        let (account, (sender, answer)) =
+            (reference.split(':').nth(1).unwrap_or_default().to_owned(), mpsc::channel());
+        let ask = move || {
+            let entry = system::store().and_then(|store| store.build(SERVICE, &account, None));
+            let _ = sender.send(entry.and_then(|entry| action(&entry)).map_err(|cause| cause.to_string()));
+        };
+        std::thread::Builder::new().name("keyring".into()).spawn(ask).map_err(|cause| cause.to_string())?;
+        answer.recv_timeout(PATIENCE).map_err(|_| "it does not answer".to_owned())?
+    }
+}
+
+fn xor(a: &[u8], b: &[u8]) -> Vec<u8> {
+    a.iter().zip(b).map(|(a, b)| a ^ b).collect()
+}
