@@ -55,6 +55,16 @@ impl History {
         let start = self.workspace.load(&first.start)?;
         let mut changes = start.diff(&self.workspace.snapshot_after(&start)?);
         changes.retain(|change| theirs.contains(&change.path));
+        self.describe(changes)
+    }
+
+    /// Each file that one run changed, with unified hunks. Empty if it never finished.
+    pub fn changes_in(&self, checkpoint: &Checkpoint) -> Result<Vec<(FileStat, String)>, StartError> {
+        let Some(end) = &checkpoint.end else { return Ok(Vec::new()) };
+        self.describe(self.workspace.load(&checkpoint.start)?.diff(&self.workspace.load(end)?))
+    }
+
+    fn describe(&self, changes: Vec<Change>) -> Result<Vec<(FileStat, String)>, StartError> {
         let described = self.workspace.diffstat(&changes)?.into_iter().zip(changes).map(|(file, change)| {
             let patch = if file.binary { Vec::new() } else { self.workspace.patch(&[change])? };
             Ok((file, String::from_utf8_lossy(&patch).into_owned()))

@@ -105,6 +105,22 @@ impl Journal {
         }
     }
 
+    /// The sessions with `words` in their title or in anything that was said, the most recently used first.
+    pub fn search(&self, words: &str, limit: u32) -> Result<Vec<SessionInfo>, StoreError> {
+        let clauses = "WHERE instr(lower(title), lower(?1)) OR EXISTS (
+                           SELECT 1 FROM entries, json_each(entries.body, '$.blocks') AS block
+                           WHERE session = sessions.id AND kind = 'message' AND block.value ->> 'type' = 'text'
+                               AND instr(lower(block.value ->> 'text'), lower(?1)))
+                       ORDER BY updated_ms DESC LIMIT ?2";
+        self.select(clauses, params![words, limit])
+    }
+
+    pub fn count_entries(&self, session: &str) -> Result<usize, StoreError> {
+        let sql = "SELECT count(*) FROM entries WHERE session = ?1";
+        let count: u32 = self.with(|db| Ok(db.query_one(sql, [session], |row| row.get(0))?))?;
+        Ok(count as usize)
+    }
+
     pub fn entries(&self, session: &str) -> Result<Vec<Entry>, StoreError> {
         self.entries_where("TRUE", session)
     }

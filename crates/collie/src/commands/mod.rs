@@ -6,6 +6,7 @@ mod completions;
 mod config;
 mod hooks;
 mod init;
+mod kennel;
 mod library;
 mod r#loop;
 mod mcp;
@@ -19,6 +20,7 @@ mod setup;
 mod skills;
 mod undo;
 mod verify;
+mod web;
 
 use clap::Subcommand;
 use collie_tui::Face;
@@ -31,6 +33,8 @@ pub enum Command {
     Tui(chat::Chat),
     /// Chat in plain lines, for screen readers, dumb terminals and pipes
     Repl(chat::Chat),
+    /// Chat in a browser, and watch the proof happen
+    Web(web::Web),
     /// Do one task and prove it (short form: collie -p TASK)
     Run(run::Run),
     /// Judge a change that anyone made, with no model
@@ -53,6 +57,8 @@ pub enum Command {
     Mem(mem::Mem),
     /// Show or change settings
     Config(config::Config),
+    /// Keep named dogs for the workbench to go by
+    Kennel(kennel::Kennel),
     /// Manage MCP servers, or be one
     Mcp(mcp::Mcp),
     /// Review hooks, and choose which may run
@@ -74,6 +80,7 @@ impl Command {
         match self {
             Self::Tui(command) => command.run(Face::Inline),
             Self::Repl(command) => command.run(Face::Lines),
+            Self::Web(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Loop(command) => command.run(),
@@ -85,6 +92,7 @@ impl Command {
             Self::Init(command) => command.run(),
             Self::Mem(command) => command.run(),
             Self::Config(command) => command.run(),
+            Self::Kennel(command) => command.run(),
             Self::Mcp(command) => command.run(),
             Self::Hooks(command) => command.run(),
             Self::Skills(command) => command.run(),

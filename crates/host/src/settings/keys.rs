@@ -163,6 +163,10 @@ keys! {
         /// A Brave Search key for `web_search`.
         SEARCH_API_KEY: Secret,
     }
+    "My Collie" {
+        /// What the workbench calls your Collie. It is only for show.
+        COMPANION_NAME: Text,
+    }
     "Workers" {
         /// Who carries tasks out: a key from `collie runners`, or `auto`.
         RUNNER: Text => "collie",

@@ -1,1 +1,423 @@
-### The web pages.
+### The web pages. Text between backticks is shown as code.
+
+## The frame
+
+web-page-chat = New thread
+web-page-map = Map
+web-page-settings = Settings
+web-page-pair = Pair a phone
+web-pages = Pages
+web-menu = Menu
+web-skip = Skip to the page
+web-close = Close
+web-cancel = Cancel
+web-copy = Copy
+web-loading = Loading…
+web-thread = Thread
+web-threads = Threads
+web-search-threads = Search threads
+web-no-threads = Threads from here and from the terminal will be listed here.
+web-no-match = Nothing matches.
+web-working = Working
+web-needs-you = Needs you
+web-unreachable = Collie cannot be reached.
+web-reconnecting = Reconnecting. Runs carry on meanwhile.
+web-cannot-start = The workbench cannot start
+web-locked = This page is locked
+web-locked-help = Open the address that `collie web` printed. On a phone, pair again from the computer.
+web-keys = Keyboard shortcuts
+web-key-send = Send, or steer a run
+web-key-line = New line
+web-key-stop = Stop the run, from the draft
+web-key-type = Go to the page's main field
+web-milliseconds = { $count } ms
+web-seconds = { $count } s
+web-minutes = { $minutes } min { $seconds } s
+
+## Home and the draft
+
+web-greeting = What should { $name } do in { $project }?
+web-promise = Nothing is called verified until a check has been run and has shown it.
+web-starter-fix = Fix a failing test
+web-starter-fix-task = Run the tests, find out why one fails, and fix the cause.
+web-starter-explain = Explain this project
+web-starter-explain-task = Explain how this project is laid out, and where I should start reading.
+web-starter-cover = Find and prove a bug
+web-starter-cover-task = Find a bug, write a test that shows it, and fix it.
+web-draft = Message
+web-draft-new = Describe a task. @path attaches a file.
+web-draft-more = Reply, or give the next task
+web-draft-steer = Steer the run while it works
+web-send = Send
+web-steer = Steer
+web-stop = Stop
+web-attach = Attach files or images
+web-remove-file = Remove { $name }
+web-unreadable-file = { $name } cannot be read.
+web-too-much = A task can have { $count } attachments, of { $size } MB in all.
+web-files-wait = These go with the next task.
+web-shared-project = Another run is at work in this project. Each would be judged with the other's changes in it.
+
+## Pickers
+
+web-pick-project = Project
+web-pick-model = Model
+web-pick-worker = Worker
+web-pick-mode = Mode
+web-pick-check = Check
+web-use-typed = Use “{ $text }”
+web-type-folder = Search, or type a folder's path
+web-type-model = Search, or type a model's id
+web-type-check = Type a command that must pass
+web-default = Default
+web-from-settings = From your settings
+web-worker-own = Collie's own agent
+web-worker-auto = The first in RUNNER_POOL that can do the task
+web-not-installed = Not installed
+web-mode-plan = Plan mode
+web-mode-project = Project mode
+web-mode-interactive = Interactive mode
+web-mode-auto = Auto mode
+web-check-project = Project's tests
+web-check-project-help = Found from the project's files, and run when something changes
+web-check-own-help = Must pass when the task ends
+web-check-off = No check
+web-check-off-help = The project's tests are not run
+web-allow-tests = Allow test changes
+web-allow-tests-help = The final tests judge, in place of the starting ones
+
+## A turn
+
+web-earlier = Show earlier turns
+web-to-end = Go to the latest
+web-queued = Waiting for the next step
+web-thought = Thought
+web-retry = Trying again ({ $attempt } of { $max }): { $error }
+web-summarised = The conversation was summarised here.
+web-call-failed = failed
+web-interrupted = not finished
+web-no-output = No output
+web-output-not-kept = No output is kept for this check.
+web-no-receipt = This turn has no receipt. It is running in another Collie, or it was cut short.
+web-check-on-start = Check at the start
+web-check-on-before = Check without the change
+web-check-on-final = Check with the change
+web-check-on-judged = Check with the starting tests
+web-check-on-broken = Check with the code broken
+web-stop-blocked = The task cannot be done as it stands.
+web-stop-budget = Out of budget.
+web-stop-max_turns = Out of turns.
+web-stop-stuck = Stuck.
+web-stop-cancelled = Stopped.
+web-stop-error = The run failed.
+
+## Approval
+
+web-answer-allow_once = Allow
+web-answer-allow_always = Allow for this run
+web-answer-reject_once = Refuse
+web-answered-elsewhere = That was answered on another page first.
+web-approved = You allowed `{ $target }`
+web-declined = You refused `{ $target }`
+web-denied = Not allowed: `{ $target }`: { $reason }
+
+## The gate
+
+web-verdict-verified = Verified
+web-verdict-failed = Failed
+web-verdict-tests_changed = Tests changed
+web-verdict-unproven = Unproven
+web-verdict-unchanged = No changes
+web-verdict-unfinished = Unfinished
+web-gate-open = Not proved yet
+web-gate-open-help = Collie runs the check itself. Nothing that the model says counts as evidence.
+web-source-user = your check
+web-source-project = the project's tests
+web-source-model = the model's reproduction
+web-stage-before = Before
+web-stage-after = After
+web-stage-judged = After, with the starting tests
+web-stage-broken = Broken on purpose; must fail
+web-stage-is-passes = Passes
+web-stage-is-fails = Fails
+web-stage-is-running = Running
+web-stage-is-waiting = Waiting
+web-stage-is-not-run = Not run
+web-test = Test
+web-column-before = Before
+web-column-after = After
+web-column-judged = Starting tests
+web-test-failed = failed
+web-test-passed = passed
+web-test-not-failing = not failing
+web-test-unknown = unknown
+web-all-tests = Show all { $count } tests
+web-review-help = The pass depends on a change to the tests. That is right if the task called for it, so read the diff and decide.
+web-accept-tests = Accept the changed tests
+web-judged-by-final = Test changes were allowed, so the final tests judged this.
+
+## Changes
+
+web-files-changed =
+    { $count ->
+        [one] 1 file changed
+       *[other] { $count } files changed
+    }
+web-all-files = Show all { $count } files
+web-binary = binary
+web-diff-layout = Diff layout
+web-diff-unified = Unified
+web-diff-split = Side by side
+web-diff-more = Show more ({ $count } lines left)
+web-diff-cut = The rest of this diff is too long to show.
+web-diff-binary = This file is not text, or is too large to keep.
+web-undo = Undo
+web-redo = Redo
+web-undone = Undone
+web-conflict = Overwrite later edits?
+web-conflict-help = These files have been edited since, and would lose those edits:
+web-overwrite = Overwrite
+web-not-kept = Too large to have been kept, so not put back: { $files }
+
+## The receipt
+
+web-receipt = Receipt
+web-tokens = { $count } tokens
+web-tokens-about = about { $count } tokens
+web-cached = { $percent }% cached
+web-receipt-cost = Cost
+web-receipt-billing = Billing
+web-receipt-model = Model
+web-receipt-worker = Worker
+web-receipt-input = Input tokens
+web-receipt-output = Output tokens
+web-receipt-cache-read = Read from cache
+web-receipt-cache-written = Written to cache
+web-receipt-turns = Turns
+web-receipt-calls = Tool calls
+web-receipt-sandbox = Sandbox
+web-receipt-session = Session
+web-billing-api_metered = metered API
+web-billing-subscription_allowance = subscription
+web-billing-paid_overage = paid overage
+web-billing-local = local model
+web-billing-unknown = unknown
+
+## The map
+
+web-map-search = Find a file or a symbol
+web-map-size = Files: { $files } · Imports: { $imports }
+web-map-canvas = A map of the project's files. Arrow keys move it, + and − zoom, and 0 shows it all. The search field reaches every file.
+web-map-loading = Reading the project…
+web-map-empty = This project has no source files to chart yet.
+web-map-zoom-in = Zoom in
+web-map-zoom-out = Zoom out
+web-map-fit = Show it all
+web-map-read = Read
+web-map-edited = Edited
+web-map-symbols = Symbols
+web-map-imports = Imports
+web-map-imported-by = Imported by
+web-map-ask = Ask about this file
+
+## The first run
+
+web-welcome = Welcome to Collie
+web-welcome-lead = A coding agent that proves its work. First, it needs a model.
+web-later = Set this up later
+web-name-title = Give your Collie a name
+web-name-lead = It is only for show, and you can change it in Settings.
+web-keep-name = Just call it Collie
+web-begin = Start working
+web-looking = Looking for keys and local models…
+web-where-model = Where the model is
+web-found = Found
+web-key-found = `{ $variable }` is set
+web-local-found =
+    { $count ->
+        [one] Running on this computer, with 1 model
+       *[other] Running on this computer, with { $count } models
+    }
+web-source-key = Paste an API key
+web-source-key-help = Anthropic, OpenAI, Gemini, DeepSeek and more
+web-source-server = Another server
+web-source-server-help = Any that speaks OpenAI's API
+web-server-address = Address, ending in /v1
+web-key-optional = Key, if it needs one
+web-try-and-save = Try it and save
+web-trying = Trying one short request…
+web-nothing-saved = Nothing was saved.
+web-saved-but-pinned = Saved, but the environment wins: { $variables }
+web-no-model = No model is set up yet.
+web-choose-model = Choose a model
+web-model-help = A new choice is tried with one short request before it is saved.
+
+## Pairing
+
+web-devices = Phones and tablets
+web-devices-lead = Watch and approve runs from another device
+web-device-facts = { $address } · paired { $paired } · expires { $expires }
+web-revoke = Revoke
+web-needs-lan = Start Collie with `collie web --lan` to let devices on your network pair.
+web-no-network = This computer has no network address, so no device can reach it.
+web-not-encrypted = Traffic on the local network is not encrypted. Anyone who can watch it can read your threads and act as the device, so pair only on a network that you trust.
+web-pair-browser = Phone's browser
+web-pair-app = Collie app
+web-pair-browser-help = Point your phone's camera at this, on the same network.
+web-pair-app-help = Scan this with an app that reads Collie's ring code.
+web-code = Pairing code
+web-code-life = Works once · expires in { $time }
+web-code-expired = This code has expired
+web-new-code = Show a new code
+web-paired = Paired with { $name }
+web-see-devices = See the paired devices
+web-pairing = Pairing…
+web-pairing-failed = That code did not work
+web-pairing-failed-help = A code works once, for three minutes. Show a new one on the computer, and scan that.
+
+## Settings
+
+web-search-settings = Search settings
+web-section-collie = My Collie
+web-section-general = General
+web-section-models = Models
+web-section-connections = Connections
+web-section-desktop = Desktop
+web-group-my-collie = Identity
+web-group-model = Model
+web-group-budget = Budget
+web-group-checks = Checks
+web-group-safety = Safety
+web-group-extensions = Extensions
+web-group-web-search = Web search
+web-group-workers = Workers
+web-group-language = Language
+web-group-memory = Memory
+web-group-unattended-work = Unattended work
+web-group-browser = Browser
+web-read-only = Settings can be changed only on the computer that Collie runs on.
+web-pinned = Pinned by the environment variable `{ $variable }`
+web-pinned-flag = Pinned by a flag of this server
+web-saved = Saved
+web-unset = Not set
+web-reset = Reset { $name }
+web-appearance = Appearance
+web-theme = Theme
+web-theme-help = For this browser only.
+web-theme-system = System
+web-theme-light = Light
+web-theme-dark = Dark
+web-name-from-flag = Named by `--name`, for as long as this server runs.
+web-name-from-environment = Named by `COLLIE_COMPANION_NAME`.
+web-name-from-saved = The name that you chose.
+web-name-from-kennel = The only dog in `collie kennel`.
+web-name-from-default = It has no name of its own yet.
+web-servers = MCP servers
+web-servers-help = Add a server with `collie mcp add`.
+web-choice-LANG-auto = Automatic
+web-choice-LANG-en = English
+web-choice-LANG-zh-cn = 简体中文
+web-choice-LANG-zh-tw = 繁體中文
+
+## Each setting's name and help. Help that is empty, or missing, is taken from the table of settings.
+
+web-setting-COMPANION_NAME = Name
+web-help-COMPANION_NAME = { "" }
+web-setting-LANG = Language
+web-help-LANG = { "" }
+web-setting-PROVIDER = Provider
+web-help-PROVIDER = { "" }
+web-setting-MODEL = Model
+web-help-MODEL = { "" }
+web-setting-BASE_URL = Address
+web-help-BASE_URL = { "" }
+web-setting-API_KEY = API key
+web-help-API_KEY = { "" }
+web-setting-KEYRING = System keyring
+web-help-KEYRING = { "" }
+web-setting-EFFORT = Thinking effort
+web-help-EFFORT = { "" }
+web-setting-TEMPERATURE = Temperature
+web-help-TEMPERATURE = { "" }
+web-setting-MAX_TOKENS = Longest reply
+web-help-MAX_TOKENS = { "" }
+web-setting-CONTEXT_TOKENS = Context size
+web-help-CONTEXT_TOKENS = { "" }
+web-setting-PRICE_INPUT = Input price
+web-help-PRICE_INPUT = { "" }
+web-setting-PRICE_OUTPUT = Output price
+web-help-PRICE_OUTPUT = { "" }
+web-setting-PRICE_CACHE_READ = Cache read price
+web-help-PRICE_CACHE_READ = { "" }
+web-setting-PRICE_CACHE_WRITE = Cache write price
+web-help-PRICE_CACHE_WRITE = { "" }
+web-setting-RETRIES = Retries
+web-help-RETRIES = { "" }
+web-setting-RETRY_BASE = First retry delay
+web-help-RETRY_BASE = { "" }
+web-setting-HTTP_TIMEOUT = Reply timeout
+web-help-HTTP_TIMEOUT = { "" }
+web-setting-MAX_COST = Cost limit
+web-help-MAX_COST = { "" }
+web-setting-MAX_TOTAL_TOKENS = Token limit
+web-help-MAX_TOTAL_TOKENS = { "" }
+web-setting-MAX_TURNS = Turn limit
+web-help-MAX_TURNS = { "" }
+web-setting-CHECK = Project check
+web-help-CHECK = { "" }
+web-setting-CHECK_TIMEOUT = Check timeout
+web-help-CHECK_TIMEOUT = { "" }
+web-setting-REPAIR_ROUNDS = Repair rounds
+web-help-REPAIR_ROUNDS = { "" }
+web-setting-MODE = Mode
+web-help-MODE = { "" }
+web-setting-SANDBOX = Sandbox
+web-help-SANDBOX = { "" }
+web-setting-NETWORK = Network
+web-help-NETWORK = { "" }
+web-setting-WRITABLE_DIRS = Writable folders
+web-help-WRITABLE_DIRS = { "" }
+web-setting-ALLOW_COMMANDS = Allowed commands
+web-help-ALLOW_COMMANDS = { "" }
+web-setting-ALLOW_TOOLS = Allowed tools
+web-help-ALLOW_TOOLS = { "" }
+web-setting-ALLOW_DOMAINS = Allowed hosts
+web-help-ALLOW_DOMAINS = { "" }
+web-setting-ALLOW_PRIVATE_ADDRESSES = Private addresses
+web-help-ALLOW_PRIVATE_ADDRESSES = { "" }
+web-setting-SKILL_DIRS = Skill folders
+web-help-SKILL_DIRS = { "" }
+web-setting-MCP_START_TIMEOUT = MCP start timeout
+web-help-MCP_START_TIMEOUT = { "" }
+web-setting-MCP_CALL_TIMEOUT = MCP call timeout
+web-help-MCP_CALL_TIMEOUT = { "" }
+web-setting-SEARCH_URL = SearXNG server
+web-help-SEARCH_URL = { "" }
+web-setting-SEARCH_API_KEY = Brave Search key
+web-help-SEARCH_API_KEY = { "" }
+web-setting-RUNNER = Worker
+web-help-RUNNER = { "" }
+web-setting-RUNNER_POOL = Worker pool
+web-help-RUNNER_POOL = { "" }
+web-setting-RUNNER_BASE_URL = Worker gateway
+web-help-RUNNER_BASE_URL = { "" }
+web-setting-RUNNER_API_KEY = Gateway key
+web-help-RUNNER_API_KEY = { "" }
+web-setting-RUNNER_TIMEOUT = Worker timeout
+web-help-RUNNER_TIMEOUT = { "" }
+web-setting-RECALL = Recall
+web-help-RECALL = { "" }
+web-setting-EMBED_DIR = Embedding model folder
+web-help-EMBED_DIR = { "" }
+web-setting-HF_ENDPOINT = Download mirror
+web-help-HF_ENDPOINT = { "" }
+web-setting-MISSION_AUTONOMY = Mission autonomy
+web-help-MISSION_AUTONOMY = { "" }
+web-setting-NOTIFICATIONS = Notifications
+web-help-NOTIFICATIONS = { "" }
+web-setting-BROWSER_BRIDGE = Use your own browser
+web-help-BROWSER_BRIDGE = { "" }
+web-setting-BROWSER_BRIDGE_PORT = Bridge port
+web-help-BROWSER_BRIDGE_PORT = { "" }
+web-setting-BROWSER_PATH = Headless browser
+web-help-BROWSER_PATH = { "" }

@@ -1,1 +1,415 @@
-### The web pages.
+### The web pages. Text between backticks is shown as code.
+
+## The frame
+
+web-page-chat = 新对话
+web-page-map = 星图
+web-page-settings = 设置
+web-page-pair = 配对手机
+web-pages = 页面
+web-menu = 菜单
+web-skip = 跳到页面内容
+web-close = 关闭
+web-cancel = 取消
+web-copy = 复制
+web-loading = 正在加载…
+web-thread = 对话
+web-threads = 对话列表
+web-search-threads = 搜索对话
+web-no-threads = 在这里和在终端里开始的对话都会列在此处。
+web-no-match = 没有匹配项。
+web-working = 工作中
+web-needs-you = 等你决定
+web-unreachable = 无法连接到 Collie。
+web-reconnecting = 正在重新连接，任务不受影响。
+web-cannot-start = 工作台无法启动
+web-locked = 此页面已锁定
+web-locked-help = 请打开 `collie web` 输出的地址。如果是手机，请在电脑上重新配对。
+web-keys = 键盘快捷键
+web-key-send = 发送，或引导进行中的任务
+web-key-line = 换行
+web-key-stop = 在输入框中停止任务
+web-key-type = 跳到页面的主输入框
+web-milliseconds = { $count } 毫秒
+web-seconds = { $count } 秒
+web-minutes = { $minutes } 分 { $seconds } 秒
+
+## Home and the draft
+
+web-greeting = 要让 { $name } 在 { $project } 里做什么？
+web-promise = 只有实际运行检查并得到证明，才算“已验证”。
+web-starter-fix = 修复失败的测试
+web-starter-fix-task = 运行测试，找出失败的原因并修复。
+web-starter-explain = 讲解这个项目
+web-starter-explain-task = 讲讲这个项目的结构，以及我该从哪里读起。
+web-starter-cover = 找出并证实一个缺陷
+web-starter-cover-task = 找出一个缺陷，写一个能暴露它的测试，然后修复它。
+web-draft = 消息
+web-draft-new = 描述一个任务。用 @路径 附加文件。
+web-draft-more = 回复，或交代下一个任务
+web-draft-steer = 在任务进行中加以引导
+web-send = 发送
+web-steer = 引导
+web-stop = 停止
+web-attach = 附加文件或图片
+web-remove-file = 移除 { $name }
+web-unreadable-file = 无法读取 { $name }。
+web-too-much = 一个任务最多可带 { $count } 个附件，合计 { $size } MB。
+web-files-wait = 这些附件会随下一个任务发送。
+web-shared-project = 这个项目里还有另一个任务在进行，两者的改动会混在一起接受检查。
+
+## Pickers
+
+web-pick-project = 项目
+web-pick-model = 模型
+web-pick-worker = 执行者
+web-pick-mode = 模式
+web-pick-check = 检查
+web-use-typed = 使用“{ $text }”
+web-type-folder = 搜索，或输入文件夹路径
+web-type-model = 搜索，或输入模型 ID
+web-type-check = 输入必须通过的命令
+web-default = 默认
+web-from-settings = 来自你的设置
+web-worker-own = Collie 自己的智能体
+web-worker-auto = RUNNER_POOL 中第一个能胜任的
+web-not-installed = 未安装
+web-mode-plan = 计划模式
+web-mode-project = 项目模式
+web-mode-interactive = 交互模式
+web-mode-auto = 自动模式
+web-check-project = 项目的测试
+web-check-project-help = 根据项目文件自动识别，有改动时运行
+web-check-own-help = 任务结束时必须通过
+web-check-off = 不检查
+web-check-off-help = 不运行项目的测试
+web-allow-tests = 允许修改测试
+web-allow-tests-help = 以最终的测试而非起始的测试为准
+
+## A turn
+
+web-earlier = 显示更早的内容
+web-to-end = 回到最新处
+web-queued = 等待下一步时送达
+web-thought = 思考
+web-retry = 正在重试（{ $attempt }/{ $max }）：{ $error }
+web-summarised = 对话在此处做了摘要。
+web-call-failed = 失败
+web-interrupted = 未完成
+web-no-output = 没有输出
+web-output-not-kept = 未保留这次检查的输出。
+web-no-receipt = 这一轮没有回执：它正在另一个 Collie 中运行，或已被中断。
+web-check-on-start = 起始时的检查
+web-check-on-before = 改动前的检查
+web-check-on-final = 改动后的检查
+web-check-on-judged = 用起始测试检查
+web-check-on-broken = 故意破坏代码后的检查
+web-stop-blocked = 任务按现状无法完成。
+web-stop-budget = 预算已用完。
+web-stop-max_turns = 轮数已用完。
+web-stop-stuck = 卡住了。
+web-stop-cancelled = 已停止。
+web-stop-error = 任务出错。
+
+## Approval
+
+web-answer-allow_once = 允许
+web-answer-allow_always = 本次任务内都允许
+web-answer-reject_once = 拒绝
+web-answered-elsewhere = 已在另一个页面上先作了答复。
+web-approved = 你允许了 `{ $target }`
+web-declined = 你拒绝了 `{ $target }`
+web-denied = 不允许 `{ $target }`：{ $reason }
+
+## The gate
+
+web-verdict-verified = 已验证
+web-verdict-failed = 未通过
+web-verdict-tests_changed = 测试有改动
+web-verdict-unproven = 未证实
+web-verdict-unchanged = 无改动
+web-verdict-unfinished = 未完成
+web-gate-open = 尚未证明
+web-gate-open-help = 检查由 Collie 亲自运行，模型的说法不算证据。
+web-source-user = 你指定的检查
+web-source-project = 项目的测试
+web-source-model = 模型给出的复现
+web-stage-before = 改动前
+web-stage-after = 改动后
+web-stage-judged = 改动后，用起始测试
+web-stage-broken = 故意破坏，应当失败
+web-stage-is-passes = 通过
+web-stage-is-fails = 失败
+web-stage-is-running = 运行中
+web-stage-is-waiting = 等待中
+web-stage-is-not-run = 未运行
+web-test = 测试
+web-column-before = 改动前
+web-column-after = 改动后
+web-column-judged = 起始测试
+web-test-failed = 失败
+web-test-passed = 通过
+web-test-not-failing = 未报失败
+web-test-unknown = 未知
+web-all-tests = 显示全部 { $count } 个测试
+web-review-help = 这次通过依赖于对测试的改动。如果任务本就需要，那没有问题；请阅读差异后再决定。
+web-accept-tests = 接受改动后的测试
+web-judged-by-final = 已允许修改测试，因此以最终的测试为准。
+
+## Changes
+
+web-files-changed = 改动了 { $count } 个文件
+web-all-files = 显示全部 { $count } 个文件
+web-binary = 二进制
+web-diff-layout = 差异布局
+web-diff-unified = 合并
+web-diff-split = 并排
+web-diff-more = 显示更多（还有 { $count } 行）
+web-diff-cut = 其余差异过长，无法显示。
+web-diff-binary = 此文件不是文本，或因过大而未保留。
+web-undo = 撤销
+web-redo = 重做
+web-undone = 已撤销
+web-conflict = 要覆盖之后的修改吗？
+web-conflict-help = 这些文件后来又被修改过，那些修改将会丢失：
+web-overwrite = 覆盖
+web-not-kept = 因过大而未保留，所以未能还原：{ $files }
+
+## The receipt
+
+web-receipt = 回执
+web-tokens = { $count } token
+web-tokens-about = 约 { $count } token
+web-cached = { $percent }% 来自缓存
+web-receipt-cost = 费用
+web-receipt-billing = 计费方式
+web-receipt-model = 模型
+web-receipt-worker = 执行者
+web-receipt-input = 输入 token
+web-receipt-output = 输出 token
+web-receipt-cache-read = 缓存读取
+web-receipt-cache-written = 缓存写入
+web-receipt-turns = 轮数
+web-receipt-calls = 工具调用
+web-receipt-sandbox = 沙箱
+web-receipt-session = 会话
+web-billing-api_metered = API 按量计费
+web-billing-subscription_allowance = 订阅额度
+web-billing-paid_overage = 超额付费
+web-billing-local = 本地模型
+web-billing-unknown = 未知
+
+## The map
+
+web-map-search = 查找文件或符号
+web-map-size = { $files } 个文件 · { $imports } 条导入
+web-map-canvas = 项目文件的星图。方向键移动，+ 和 − 缩放，0 显示全部。可通过搜索框找到任何文件。
+web-map-loading = 正在读取项目…
+web-map-empty = 这个项目还没有可绘制的源文件。
+web-map-zoom-in = 放大
+web-map-zoom-out = 缩小
+web-map-fit = 显示全部
+web-map-read = 已读取
+web-map-edited = 已修改
+web-map-symbols = 符号
+web-map-imports = 导入
+web-map-imported-by = 被导入
+web-map-ask = 询问这个文件
+
+## The first run
+
+web-welcome = 欢迎使用 Collie
+web-welcome-lead = 一个会证明自己工作的编程智能体。首先，它需要一个模型。
+web-later = 稍后再设置
+web-name-title = 给你的 Collie 起个名字
+web-name-lead = 名字仅用于显示，之后可以在设置中修改。
+web-keep-name = 就叫它 Collie
+web-begin = 开始工作
+web-looking = 正在查找密钥和本地模型…
+web-where-model = 模型在哪里
+web-found = 已找到
+web-key-found = 已设置 `{ $variable }`
+web-local-found = 正在本机运行，有 { $count } 个模型
+web-source-key = 粘贴 API 密钥
+web-source-key-help = Anthropic、OpenAI、Gemini、DeepSeek 等
+web-source-server = 其他服务器
+web-source-server-help = 任何兼容 OpenAI API 的服务器
+web-server-address = 地址，以 /v1 结尾
+web-key-optional = 密钥（如果需要）
+web-try-and-save = 试用并保存
+web-trying = 正在发送一个简短的请求…
+web-nothing-saved = 未保存任何内容。
+web-saved-but-pinned = 已保存，但环境变量优先：{ $variables }
+web-no-model = 尚未设置模型。
+web-choose-model = 选择模型
+web-model-help = 新的选择会先用一个简短的请求试过再保存。
+
+## Pairing
+
+web-devices = 手机和平板
+web-devices-lead = 在其他设备上查看和批准任务
+web-device-facts = { $address } · 配对于 { $paired } · { $expires } 到期
+web-revoke = 撤销授权
+web-needs-lan = 用 `collie web --lan` 启动，同一网络中的设备才能配对。
+web-no-network = 这台电脑没有网络地址，其他设备无法连接。
+web-not-encrypted = 局域网流量未加密。能监听它的人可以读取你的对话并冒充该设备，请只在可信的网络中配对。
+web-pair-browser = 手机浏览器
+web-pair-app = Collie 应用
+web-pair-browser-help = 在同一网络下，用手机相机扫描此码。
+web-pair-app-help = 用能识别 Collie 环形码的应用扫描此码。
+web-code = 配对码
+web-code-life = 仅限一次 · { $time } 后过期
+web-code-expired = 配对码已过期
+web-new-code = 显示新的配对码
+web-paired = 已与 { $name } 配对
+web-see-devices = 查看已配对的设备
+web-pairing = 正在配对…
+web-pairing-failed = 配对码无效
+web-pairing-failed-help = 配对码仅限使用一次，三分钟内有效。请在电脑上显示新的配对码再扫描。
+
+## Settings
+
+web-search-settings = 搜索设置
+web-section-collie = 我的 Collie
+web-section-general = 通用
+web-section-models = 模型
+web-section-connections = 连接
+web-section-desktop = 桌面
+web-group-my-collie = 身份
+web-group-model = 模型
+web-group-budget = 预算
+web-group-checks = 检查
+web-group-safety = 安全
+web-group-extensions = 扩展
+web-group-web-search = 网页搜索
+web-group-workers = 执行者
+web-group-language = 语言
+web-group-memory = 记忆
+web-group-unattended-work = 无人值守的工作
+web-group-browser = 浏览器
+web-read-only = 只能在运行 Collie 的电脑上修改设置。
+web-pinned = 已由环境变量 `{ $variable }` 固定
+web-pinned-flag = 已由此服务器的命令行参数固定
+web-saved = 已保存
+web-unset = 未设置
+web-reset = 重置{ $name }
+web-appearance = 外观
+web-theme = 主题
+web-theme-help = 仅对此浏览器生效。
+web-theme-system = 跟随系统
+web-theme-light = 浅色
+web-theme-dark = 深色
+web-name-from-flag = 由 `--name` 指定，在此服务器运行期间有效。
+web-name-from-environment = 由 `COLLIE_COMPANION_NAME` 指定。
+web-name-from-saved = 你起的名字。
+web-name-from-kennel = `collie kennel` 里唯一的狗。
+web-name-from-default = 它还没有自己的名字。
+web-servers = MCP 服务器
+web-servers-help = 用 `collie mcp add` 添加服务器。
+web-choice-LANG-auto = 自动
+web-choice-LANG-en = English
+web-choice-LANG-zh-cn = 简体中文
+web-choice-LANG-zh-tw = 繁體中文
+
+## Each setting's name and help. Help that is empty, or missing, is taken from the table of settings.
+
+web-setting-COMPANION_NAME = 名字
+web-help-COMPANION_NAME = 工作台对你的 Collie 的称呼，仅用于显示。
+web-setting-LANG = 语言
+web-help-LANG = 聊天和网页所用的语言。
+web-setting-PROVIDER = 服务商
+web-help-PROVIDER = 由谁提供模型。未设置时，根据已有的密钥变量推断。
+web-setting-MODEL = 模型
+web-help-MODEL = 模型的 ID。未设置时，使用服务商的常用模型。
+web-setting-BASE_URL = 地址
+web-help-BASE_URL = 把发给服务商的请求改发到这里。通常以 `/v1` 结尾。
+web-setting-API_KEY = API 密钥
+web-help-API_KEY = 服务商的密钥，可代替 `ANTHROPIC_API_KEY` 等变量。
+web-setting-KEYRING = 系统密钥环
+web-help-KEYRING = `collie setup` 是否把粘贴的密钥存入系统密钥环（如果有）。
+web-setting-EFFORT = 思考强度
+web-help-EFFORT = 模型思考的深度。未设置时由服务商决定。
+web-setting-TEMPERATURE = 温度
+web-help-TEMPERATURE = 采样温度。未设置时由服务商决定。
+web-setting-MAX_TOKENS = 回复上限
+web-help-MAX_TOKENS = 单条回复最多的 token 数。未设置或为 0 时使用目录中的数值。
+web-setting-CONTEXT_TOKENS = 上下文大小
+web-help-CONTEXT_TOKENS = 模型的上下文大小，在目录缺失或有误时使用。
+web-setting-PRICE_INPUT = 输入价格
+web-help-PRICE_INPUT = 每百万输入 token 的美元价格。与 `PRICE_OUTPUT` 一起覆盖目录中的价格。
+web-setting-PRICE_OUTPUT = 输出价格
+web-help-PRICE_OUTPUT = 每百万输出 token 的美元价格。
+web-setting-PRICE_CACHE_READ = 缓存读取价格
+web-help-PRICE_CACHE_READ = 从缓存读取每百万 token 的美元价格。未设置时同 `PRICE_INPUT`。
+web-setting-PRICE_CACHE_WRITE = 缓存写入价格
+web-help-PRICE_CACHE_WRITE = 向缓存写入每百万 token 的美元价格。未设置时同 `PRICE_INPUT`。
+web-setting-RETRIES = 重试次数
+web-help-RETRIES = 遇到暂时性故障后，请求重试几次。
+web-setting-RETRY_BASE = 首次重试间隔
+web-help-RETRY_BASE = 首次重试前等待的秒数，之后每次加倍。
+web-setting-HTTP_TIMEOUT = 回复超时
+web-help-HTTP_TIMEOUT = 回复停滞多少秒后重试。未设置时使用服务商的默认值。
+web-setting-MAX_COST = 费用上限
+web-help-MAX_COST = 任务花费达到这么多美元即停止。0 表示不限。
+web-setting-MAX_TOTAL_TOKENS = token 上限
+web-help-MAX_TOTAL_TOKENS = 任务用掉这么多 token 即停止。0 表示不限。
+web-setting-MAX_TURNS = 轮数上限
+web-help-MAX_TURNS = 模型回复这么多次后即停止。0 表示不限。
+web-setting-CHECK = 项目检查
+web-help-CHECK = 项目的检查命令，代替 Collie 自动识别的那个。`off` 表示不运行。
+web-setting-CHECK_TIMEOUT = 检查超时
+web-help-CHECK_TIMEOUT = 一次检查最多可运行的秒数。
+web-setting-REPAIR_ROUNDS = 修复轮数
+web-help-REPAIR_ROUNDS = 检查失败后，最多交回去修复几次。
+web-setting-MODE = 模式
+web-help-MODE = 任务在不询问的情况下可以做多少事。
+web-setting-SANDBOX = 沙箱
+web-help-SANDBOX = 命令是否在沙箱中运行。
+web-setting-NETWORK = 网络
+web-help-NETWORK = 沙箱中的命令和网页工具是否可以联网。
+web-setting-WRITABLE_DIRS = 可写文件夹
+web-help-WRITABLE_DIRS = 任务还可以写入的其他文件夹。
+web-setting-ALLOW_COMMANDS = 允许的命令
+web-help-ALLOW_COMMANDS = 无需询问的命令，按开头的词给出，例如 `git push`。
+web-setting-ALLOW_TOOLS = 允许的工具
+web-help-ALLOW_TOOLS = 在项目模式下无需询问的 MCP 工具和网站，例如 `mcp__docs__*`。
+web-setting-ALLOW_DOMAINS = 允许的主机
+web-help-ALLOW_DOMAINS = 网页工具只能读取这些主机，例如 `docs.rs` 或 `*.python.org`。未设置则不限。
+web-setting-ALLOW_PRIVATE_ADDRESSES = 私有地址
+web-help-ALLOW_PRIVATE_ADDRESSES = 网页工具是否可以读取回环地址和私有地址。
+web-setting-SKILL_DIRS = 技能文件夹
+web-help-SKILL_DIRS = 存放技能的其他文件夹。
+web-setting-MCP_START_TIMEOUT = MCP 启动超时
+web-help-MCP_START_TIMEOUT = MCP 服务器启动最多可用的秒数。
+web-setting-MCP_CALL_TIMEOUT = MCP 调用超时
+web-help-MCP_CALL_TIMEOUT = MCP 调用没有答复或进度报告时，最多等待的秒数。
+web-setting-SEARCH_URL = SearXNG 服务器
+web-help-SEARCH_URL = 供 `web_search` 使用的 SearXNG 服务器。
+web-setting-SEARCH_API_KEY = Brave Search 密钥
+web-help-SEARCH_API_KEY = 供 `web_search` 使用的 Brave Search 密钥。
+web-setting-RUNNER = 执行者
+web-help-RUNNER = 由谁执行任务：`collie runners` 中的一个，或 `auto`。
+web-setting-RUNNER_POOL = 候选执行者
+web-help-RUNNER_POOL = `auto` 可选的执行者，靠前者优先。列入即表示同意其计费方式。
+web-setting-RUNNER_BASE_URL = 执行者网关
+web-help-RUNNER_BASE_URL = 让外部执行者使用这个网关或本地模型，无需厂商登录。以 `/v1` 结尾。
+web-setting-RUNNER_API_KEY = 网关密钥
+web-help-RUNNER_API_KEY = `RUNNER_BASE_URL` 的密钥。
+web-setting-RUNNER_TIMEOUT = 执行者超时
+web-help-RUNNER_TIMEOUT = 外部执行者沉默多少秒后被停止。
+web-setting-RECALL = 回忆
+web-help-RECALL = 是否把相关的笔记随任务一起提供。
+web-setting-EMBED_DIR = 嵌入模型文件夹
+web-help-EMBED_DIR = 嵌入模型所在的文件夹。未设置时存放在 Collie 自己的文件夹中。
+web-setting-HF_ENDPOINT = 下载镜像
+web-help-HF_ENDPOINT = 下载该模型所用的镜像。未设置时使用变量 `HF_ENDPOINT`，否则使用 Hugging Face。
+web-setting-MISSION_AUTONOMY = 使命的自主程度
+web-help-MISSION_AUTONOMY = 每个不可逆操作之前先询问（`review`），还是只限制其频率。
+web-setting-NOTIFICATIONS = 通知
+web-help-NOTIFICATIONS = 无人值守的工作是否显示桌面通知。
+web-setting-BROWSER_BRIDGE = 使用你自己的浏览器
+web-help-BROWSER_BRIDGE = `on` 操作你自己的浏览器，`off` 使用全新的无头浏览器，`auto` 在你的浏览器已连接时使用它。
+web-setting-BROWSER_BRIDGE_PORT = 桥接端口
+web-help-BROWSER_BRIDGE_PORT = 浏览器扩展所轮询的桥接服务的回环端口。
+web-setting-BROWSER_PATH = 无头浏览器
+web-help-BROWSER_PATH = 以无头方式运行的 Chrome、Chromium 或 Edge。未设置时使用最先找到的。

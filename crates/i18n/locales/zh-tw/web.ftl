@@ -1,1 +1,415 @@
-### The web pages.
+### The web pages. Text between backticks is shown as code.
+
+## The frame
+
+web-page-chat = 新對話
+web-page-map = 星圖
+web-page-settings = 設定
+web-page-pair = 配對手機
+web-pages = 頁面
+web-menu = 選單
+web-skip = 跳到頁面內容
+web-close = 關閉
+web-cancel = 取消
+web-copy = 複製
+web-loading = 正在載入…
+web-thread = 對話
+web-threads = 對話列表
+web-search-threads = 搜尋對話
+web-no-threads = 在這裡和在終端機裡開始的對話都會列在此處。
+web-no-match = 沒有符合的項目。
+web-working = 工作中
+web-needs-you = 等你決定
+web-unreachable = 無法連線到 Collie。
+web-reconnecting = 正在重新連線，任務不受影響。
+web-cannot-start = 工作台無法啟動
+web-locked = 此頁面已鎖定
+web-locked-help = 請開啟 `collie web` 輸出的網址。如果是手機，請在電腦上重新配對。
+web-keys = 鍵盤快速鍵
+web-key-send = 傳送，或引導進行中的任務
+web-key-line = 換行
+web-key-stop = 在輸入框中停止任務
+web-key-type = 跳到頁面的主輸入框
+web-milliseconds = { $count } 毫秒
+web-seconds = { $count } 秒
+web-minutes = { $minutes } 分 { $seconds } 秒
+
+## Home and the draft
+
+web-greeting = 要讓 { $name } 在 { $project } 裡做什麼？
+web-promise = 只有實際執行檢查並得到證明，才算「已驗證」。
+web-starter-fix = 修復失敗的測試
+web-starter-fix-task = 執行測試，找出失敗的原因並修復。
+web-starter-explain = 講解這個專案
+web-starter-explain-task = 講講這個專案的結構，以及我該從哪裡讀起。
+web-starter-cover = 找出並證實一個缺陷
+web-starter-cover-task = 找出一個缺陷，寫一個能暴露它的測試，然後修復它。
+web-draft = 訊息
+web-draft-new = 描述一個任務。用 @路徑 附加檔案。
+web-draft-more = 回覆，或交代下一個任務
+web-draft-steer = 在任務進行中加以引導
+web-send = 傳送
+web-steer = 引導
+web-stop = 停止
+web-attach = 附加檔案或圖片
+web-remove-file = 移除 { $name }
+web-unreadable-file = 無法讀取 { $name }。
+web-too-much = 一個任務最多可帶 { $count } 個附件，合計 { $size } MB。
+web-files-wait = 這些附件會隨下一個任務傳送。
+web-shared-project = 這個專案裡還有另一個任務在進行，兩者的變更會混在一起接受檢查。
+
+## Pickers
+
+web-pick-project = 專案
+web-pick-model = 模型
+web-pick-worker = 執行者
+web-pick-mode = 模式
+web-pick-check = 檢查
+web-use-typed = 使用「{ $text }」
+web-type-folder = 搜尋，或輸入資料夾路徑
+web-type-model = 搜尋，或輸入模型 ID
+web-type-check = 輸入必須通過的指令
+web-default = 預設
+web-from-settings = 來自你的設定
+web-worker-own = Collie 自己的代理
+web-worker-auto = RUNNER_POOL 中第一個能勝任的
+web-not-installed = 未安裝
+web-mode-plan = 計畫模式
+web-mode-project = 專案模式
+web-mode-interactive = 互動模式
+web-mode-auto = 自動模式
+web-check-project = 專案的測試
+web-check-project-help = 依專案檔案自動辨識，有變更時執行
+web-check-own-help = 任務結束時必須通過
+web-check-off = 不檢查
+web-check-off-help = 不執行專案的測試
+web-allow-tests = 允許修改測試
+web-allow-tests-help = 以最終的測試而非起始的測試為準
+
+## A turn
+
+web-earlier = 顯示更早的內容
+web-to-end = 回到最新處
+web-queued = 等待下一步時送達
+web-thought = 思考
+web-retry = 正在重試（{ $attempt }/{ $max }）：{ $error }
+web-summarised = 對話在此處做了摘要。
+web-call-failed = 失敗
+web-interrupted = 未完成
+web-no-output = 沒有輸出
+web-output-not-kept = 未保留這次檢查的輸出。
+web-no-receipt = 這一輪沒有回條：它正在另一個 Collie 中執行，或已被中斷。
+web-check-on-start = 起始時的檢查
+web-check-on-before = 變更前的檢查
+web-check-on-final = 變更後的檢查
+web-check-on-judged = 用起始測試檢查
+web-check-on-broken = 故意破壞程式碼後的檢查
+web-stop-blocked = 任務依現狀無法完成。
+web-stop-budget = 預算已用完。
+web-stop-max_turns = 輪數已用完。
+web-stop-stuck = 卡住了。
+web-stop-cancelled = 已停止。
+web-stop-error = 任務出錯。
+
+## Approval
+
+web-answer-allow_once = 允許
+web-answer-allow_always = 本次任務內都允許
+web-answer-reject_once = 拒絕
+web-answered-elsewhere = 已在另一個頁面上先作了答覆。
+web-approved = 你允許了 `{ $target }`
+web-declined = 你拒絕了 `{ $target }`
+web-denied = 不允許 `{ $target }`：{ $reason }
+
+## The gate
+
+web-verdict-verified = 已驗證
+web-verdict-failed = 未通過
+web-verdict-tests_changed = 測試有變更
+web-verdict-unproven = 未證實
+web-verdict-unchanged = 無變更
+web-verdict-unfinished = 未完成
+web-gate-open = 尚未證明
+web-gate-open-help = 檢查由 Collie 親自執行，模型的說法不算證據。
+web-source-user = 你指定的檢查
+web-source-project = 專案的測試
+web-source-model = 模型給出的重現
+web-stage-before = 變更前
+web-stage-after = 變更後
+web-stage-judged = 變更後，用起始測試
+web-stage-broken = 故意破壞，應當失敗
+web-stage-is-passes = 通過
+web-stage-is-fails = 失敗
+web-stage-is-running = 執行中
+web-stage-is-waiting = 等待中
+web-stage-is-not-run = 未執行
+web-test = 測試
+web-column-before = 變更前
+web-column-after = 變更後
+web-column-judged = 起始測試
+web-test-failed = 失敗
+web-test-passed = 通過
+web-test-not-failing = 未報失敗
+web-test-unknown = 未知
+web-all-tests = 顯示全部 { $count } 個測試
+web-review-help = 這次通過依賴於對測試的變更。如果任務本就需要，那沒有問題；請閱讀差異後再決定。
+web-accept-tests = 接受變更後的測試
+web-judged-by-final = 已允許修改測試，因此以最終的測試為準。
+
+## Changes
+
+web-files-changed = 變更了 { $count } 個檔案
+web-all-files = 顯示全部 { $count } 個檔案
+web-binary = 二進位
+web-diff-layout = 差異版面
+web-diff-unified = 合併
+web-diff-split = 並排
+web-diff-more = 顯示更多（還有 { $count } 行）
+web-diff-cut = 其餘差異過長，無法顯示。
+web-diff-binary = 此檔案不是文字，或因過大而未保留。
+web-undo = 復原
+web-redo = 重做
+web-undone = 已復原
+web-conflict = 要覆寫之後的修改嗎？
+web-conflict-help = 這些檔案後來又被修改過，那些修改將會遺失：
+web-overwrite = 覆寫
+web-not-kept = 因過大而未保留，所以未能還原：{ $files }
+
+## The receipt
+
+web-receipt = 回條
+web-tokens = { $count } token
+web-tokens-about = 約 { $count } token
+web-cached = { $percent }% 來自快取
+web-receipt-cost = 費用
+web-receipt-billing = 計費方式
+web-receipt-model = 模型
+web-receipt-worker = 執行者
+web-receipt-input = 輸入 token
+web-receipt-output = 輸出 token
+web-receipt-cache-read = 快取讀取
+web-receipt-cache-written = 快取寫入
+web-receipt-turns = 輪數
+web-receipt-calls = 工具呼叫
+web-receipt-sandbox = 沙箱
+web-receipt-session = 工作階段
+web-billing-api_metered = API 按量計費
+web-billing-subscription_allowance = 訂閱額度
+web-billing-paid_overage = 超額付費
+web-billing-local = 本機模型
+web-billing-unknown = 未知
+
+## The map
+
+web-map-search = 尋找檔案或符號
+web-map-size = { $files } 個檔案 · { $imports } 條匯入
+web-map-canvas = 專案檔案的星圖。方向鍵移動，+ 和 − 縮放，0 顯示全部。可透過搜尋框找到任何檔案。
+web-map-loading = 正在讀取專案…
+web-map-empty = 這個專案還沒有可繪製的原始檔。
+web-map-zoom-in = 放大
+web-map-zoom-out = 縮小
+web-map-fit = 顯示全部
+web-map-read = 已讀取
+web-map-edited = 已修改
+web-map-symbols = 符號
+web-map-imports = 匯入
+web-map-imported-by = 被匯入
+web-map-ask = 詢問這個檔案
+
+## The first run
+
+web-welcome = 歡迎使用 Collie
+web-welcome-lead = 一個會證明自己工作的程式代理。首先，它需要一個模型。
+web-later = 稍後再設定
+web-name-title = 給你的 Collie 取個名字
+web-name-lead = 名字僅用於顯示，之後可以在設定中修改。
+web-keep-name = 就叫它 Collie
+web-begin = 開始工作
+web-looking = 正在尋找金鑰和本機模型…
+web-where-model = 模型在哪裡
+web-found = 已找到
+web-key-found = 已設定 `{ $variable }`
+web-local-found = 正在本機執行，有 { $count } 個模型
+web-source-key = 貼上 API 金鑰
+web-source-key-help = Anthropic、OpenAI、Gemini、DeepSeek 等
+web-source-server = 其他伺服器
+web-source-server-help = 任何相容 OpenAI API 的伺服器
+web-server-address = 網址，以 /v1 結尾
+web-key-optional = 金鑰（如果需要）
+web-try-and-save = 試用並儲存
+web-trying = 正在傳送一個簡短的請求…
+web-nothing-saved = 未儲存任何內容。
+web-saved-but-pinned = 已儲存，但環境變數優先：{ $variables }
+web-no-model = 尚未設定模型。
+web-choose-model = 選擇模型
+web-model-help = 新的選擇會先用一個簡短的請求試過再儲存。
+
+## Pairing
+
+web-devices = 手機和平板
+web-devices-lead = 在其他裝置上查看和核准任務
+web-device-facts = { $address } · 配對於 { $paired } · { $expires } 到期
+web-revoke = 撤銷授權
+web-needs-lan = 用 `collie web --lan` 啟動，同一網路中的裝置才能配對。
+web-no-network = 這台電腦沒有網路位址，其他裝置無法連線。
+web-not-encrypted = 區域網路流量未加密。能監聽它的人可以讀取你的對話並冒充該裝置，請只在可信任的網路中配對。
+web-pair-browser = 手機瀏覽器
+web-pair-app = Collie App
+web-pair-browser-help = 在同一網路下，用手機相機掃描此碼。
+web-pair-app-help = 用能辨識 Collie 環形碼的 App 掃描此碼。
+web-code = 配對碼
+web-code-life = 僅限一次 · { $time } 後過期
+web-code-expired = 配對碼已過期
+web-new-code = 顯示新的配對碼
+web-paired = 已與 { $name } 配對
+web-see-devices = 查看已配對的裝置
+web-pairing = 正在配對…
+web-pairing-failed = 配對碼無效
+web-pairing-failed-help = 配對碼僅限使用一次，三分鐘內有效。請在電腦上顯示新的配對碼再掃描。
+
+## Settings
+
+web-search-settings = 搜尋設定
+web-section-collie = 我的 Collie
+web-section-general = 一般
+web-section-models = 模型
+web-section-connections = 連線
+web-section-desktop = 桌面
+web-group-my-collie = 身分
+web-group-model = 模型
+web-group-budget = 預算
+web-group-checks = 檢查
+web-group-safety = 安全
+web-group-extensions = 擴充
+web-group-web-search = 網頁搜尋
+web-group-workers = 執行者
+web-group-language = 語言
+web-group-memory = 記憶
+web-group-unattended-work = 無人值守的工作
+web-group-browser = 瀏覽器
+web-read-only = 只能在執行 Collie 的電腦上修改設定。
+web-pinned = 已由環境變數 `{ $variable }` 固定
+web-pinned-flag = 已由此伺服器的命令列參數固定
+web-saved = 已儲存
+web-unset = 未設定
+web-reset = 重設{ $name }
+web-appearance = 外觀
+web-theme = 主題
+web-theme-help = 僅對此瀏覽器生效。
+web-theme-system = 跟隨系統
+web-theme-light = 淺色
+web-theme-dark = 深色
+web-name-from-flag = 由 `--name` 指定，在此伺服器執行期間有效。
+web-name-from-environment = 由 `COLLIE_COMPANION_NAME` 指定。
+web-name-from-saved = 你取的名字。
+web-name-from-kennel = `collie kennel` 裡唯一的狗。
+web-name-from-default = 它還沒有自己的名字。
+web-servers = MCP 伺服器
+web-servers-help = 用 `collie mcp add` 新增伺服器。
+web-choice-LANG-auto = 自動
+web-choice-LANG-en = English
+web-choice-LANG-zh-cn = 简体中文
+web-choice-LANG-zh-tw = 繁體中文
+
+## Each setting's name and help. Help that is empty, or missing, is taken from the table of settings.
+
+web-setting-COMPANION_NAME = 名字
+web-help-COMPANION_NAME = 工作台對你的 Collie 的稱呼，僅用於顯示。
+web-setting-LANG = 語言
+web-help-LANG = 聊天和網頁所用的語言。
+web-setting-PROVIDER = 服務商
+web-help-PROVIDER = 由誰提供模型。未設定時，依已有的金鑰變數推斷。
+web-setting-MODEL = 模型
+web-help-MODEL = 模型的 ID。未設定時，使用服務商的常用模型。
+web-setting-BASE_URL = 網址
+web-help-BASE_URL = 把送給服務商的請求改送到這裡。通常以 `/v1` 結尾。
+web-setting-API_KEY = API 金鑰
+web-help-API_KEY = 服務商的金鑰，可代替 `ANTHROPIC_API_KEY` 等變數。
+web-setting-KEYRING = 系統鑰匙圈
+web-help-KEYRING = `collie setup` 是否把貼上的金鑰存入系統鑰匙圈（如果有）。
+web-setting-EFFORT = 思考強度
+web-help-EFFORT = 模型思考的深度。未設定時由服務商決定。
+web-setting-TEMPERATURE = 溫度
+web-help-TEMPERATURE = 取樣溫度。未設定時由服務商決定。
+web-setting-MAX_TOKENS = 回覆上限
+web-help-MAX_TOKENS = 單則回覆最多的 token 數。未設定或為 0 時使用目錄中的數值。
+web-setting-CONTEXT_TOKENS = 上下文大小
+web-help-CONTEXT_TOKENS = 模型的上下文大小，在目錄缺少或有誤時使用。
+web-setting-PRICE_INPUT = 輸入價格
+web-help-PRICE_INPUT = 每百萬輸入 token 的美元價格。與 `PRICE_OUTPUT` 一起覆寫目錄中的價格。
+web-setting-PRICE_OUTPUT = 輸出價格
+web-help-PRICE_OUTPUT = 每百萬輸出 token 的美元價格。
+web-setting-PRICE_CACHE_READ = 快取讀取價格
+web-help-PRICE_CACHE_READ = 從快取讀取每百萬 token 的美元價格。未設定時同 `PRICE_INPUT`。
+web-setting-PRICE_CACHE_WRITE = 快取寫入價格
+web-help-PRICE_CACHE_WRITE = 向快取寫入每百萬 token 的美元價格。未設定時同 `PRICE_INPUT`。
+web-setting-RETRIES = 重試次數
+web-help-RETRIES = 遇到暫時性故障後，請求重試幾次。
+web-setting-RETRY_BASE = 首次重試間隔
+web-help-RETRY_BASE = 首次重試前等待的秒數，之後每次加倍。
+web-setting-HTTP_TIMEOUT = 回覆逾時
+web-help-HTTP_TIMEOUT = 回覆停滯多少秒後重試。未設定時使用服務商的預設值。
+web-setting-MAX_COST = 費用上限
+web-help-MAX_COST = 任務花費達到這麼多美元即停止。0 表示不限。
+web-setting-MAX_TOTAL_TOKENS = token 上限
+web-help-MAX_TOTAL_TOKENS = 任務用掉這麼多 token 即停止。0 表示不限。
+web-setting-MAX_TURNS = 輪數上限
+web-help-MAX_TURNS = 模型回覆這麼多次後即停止。0 表示不限。
+web-setting-CHECK = 專案檢查
+web-help-CHECK = 專案的檢查指令，代替 Collie 自動辨識的那個。`off` 表示不執行。
+web-setting-CHECK_TIMEOUT = 檢查逾時
+web-help-CHECK_TIMEOUT = 一次檢查最多可執行的秒數。
+web-setting-REPAIR_ROUNDS = 修復輪數
+web-help-REPAIR_ROUNDS = 檢查失敗後，最多交回去修復幾次。
+web-setting-MODE = 模式
+web-help-MODE = 任務在不詢問的情況下可以做多少事。
+web-setting-SANDBOX = 沙箱
+web-help-SANDBOX = 指令是否在沙箱中執行。
+web-setting-NETWORK = 網路
+web-help-NETWORK = 沙箱中的指令和網頁工具是否可以連網。
+web-setting-WRITABLE_DIRS = 可寫入的資料夾
+web-help-WRITABLE_DIRS = 任務還可以寫入的其他資料夾。
+web-setting-ALLOW_COMMANDS = 允許的指令
+web-help-ALLOW_COMMANDS = 無需詢問的指令，依開頭的詞給出，例如 `git push`。
+web-setting-ALLOW_TOOLS = 允許的工具
+web-help-ALLOW_TOOLS = 在專案模式下無需詢問的 MCP 工具和網站，例如 `mcp__docs__*`。
+web-setting-ALLOW_DOMAINS = 允許的主機
+web-help-ALLOW_DOMAINS = 網頁工具只能讀取這些主機，例如 `docs.rs` 或 `*.python.org`。未設定則不限。
+web-setting-ALLOW_PRIVATE_ADDRESSES = 私有位址
+web-help-ALLOW_PRIVATE_ADDRESSES = 網頁工具是否可以讀取回送位址和私有位址。
+web-setting-SKILL_DIRS = 技能資料夾
+web-help-SKILL_DIRS = 存放技能的其他資料夾。
+web-setting-MCP_START_TIMEOUT = MCP 啟動逾時
+web-help-MCP_START_TIMEOUT = MCP 伺服器啟動最多可用的秒數。
+web-setting-MCP_CALL_TIMEOUT = MCP 呼叫逾時
+web-help-MCP_CALL_TIMEOUT = MCP 呼叫沒有答覆或進度回報時，最多等待的秒數。
+web-setting-SEARCH_URL = SearXNG 伺服器
+web-help-SEARCH_URL = 供 `web_search` 使用的 SearXNG 伺服器。
+web-setting-SEARCH_API_KEY = Brave Search 金鑰
+web-help-SEARCH_API_KEY = 供 `web_search` 使用的 Brave Search 金鑰。
+web-setting-RUNNER = 執行者
+web-help-RUNNER = 由誰執行任務：`collie runners` 中的一個，或 `auto`。
+web-setting-RUNNER_POOL = 候選執行者
+web-help-RUNNER_POOL = `auto` 可選的執行者，靠前者優先。列入即表示同意其計費方式。
+web-setting-RUNNER_BASE_URL = 執行者閘道
+web-help-RUNNER_BASE_URL = 讓外部執行者使用這個閘道或本機模型，無需廠商登入。以 `/v1` 結尾。
+web-setting-RUNNER_API_KEY = 閘道金鑰
+web-help-RUNNER_API_KEY = `RUNNER_BASE_URL` 的金鑰。
+web-setting-RUNNER_TIMEOUT = 執行者逾時
+web-help-RUNNER_TIMEOUT = 外部執行者沉默多少秒後被停止。
+web-setting-RECALL = 回憶
+web-help-RECALL = 是否把相關的筆記隨任務一起提供。
+web-setting-EMBED_DIR = 嵌入模型資料夾
+web-help-EMBED_DIR = 嵌入模型所在的資料夾。未設定時存放在 Collie 自己的資料夾中。
+web-setting-HF_ENDPOINT = 下載鏡像
+web-help-HF_ENDPOINT = 下載該模型所用的鏡像。未設定時使用變數 `HF_ENDPOINT`，否則使用 Hugging Face。
+web-setting-MISSION_AUTONOMY = 使命的自主程度
+web-help-MISSION_AUTONOMY = 每個不可逆操作之前先詢問（`review`），還是只限制其頻率。
+web-setting-NOTIFICATIONS = 通知
+web-help-NOTIFICATIONS = 無人值守的工作是否顯示桌面通知。
+web-setting-BROWSER_BRIDGE = 使用你自己的瀏覽器
+web-help-BROWSER_BRIDGE = `on` 操作你自己的瀏覽器，`off` 使用全新的無頭瀏覽器，`auto` 在你的瀏覽器已連線時使用它。
+web-setting-BROWSER_BRIDGE_PORT = 橋接連接埠
+web-help-BROWSER_BRIDGE_PORT = 瀏覽器擴充功能所輪詢的橋接服務的回送連接埠。
+web-setting-BROWSER_PATH = 無頭瀏覽器
+web-help-BROWSER_PATH = 以無頭方式執行的 Chrome、Chromium 或 Edge。未設定時使用最先找到的。

@@ -1,0 +1,224 @@
+// A throw-away home and project, a scripted model, the real server and real Chromium.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+
+const require = createRequire(join(process.env.COLLIE_DEV_TOOLS, "browser/"));
+const { chromium } = require("playwright-core");
+const AXE = readFileSync(require.resolve("axe-core/axe.min.js"), "utf8");
+const PATH = process.env.COLLIE_E2E_PATH;
+const PATIENCE_MS = 20_000;
+
+export const CHECK = "sh test.sh";
+export const BUGGY = "# Sums.\n\nzero() { echo 0; }\n\none() { echo 1; }\n\nadd() { echo $(($1 - $2)); }\n";
+export const TESTS = `. ./calc.sh
+t() { if [ "$3" = "$4" ]; then echo "ok $1 - $2"; else echo "not ok $1 - $2"; failed=1; fi; }
+echo "TAP version 13"
+echo 1..2
+t 1 adds "$(add 2 3)" 5
+t 2 zero "$(add 2 0)" 2
+exit "\${failed:-0}"
+`;
+
+export const call = (name, args, text) => ({ text, call: { name, arguments: JSON.stringify(args) } });
+export const bash = (command) => call("bash", { command });
+export const edit = (path, old, fresh, text) =>
+  call("edit_file", { path, old_string: old, new_string: fresh }, text);
+export const fix = () => edit("calc.sh", "$1 - $2", "$1 + $2");
+
+export function launch(
+  executablePath = execFileSync("sh", ["-c", "command -v chromium"], { env: { PATH } }).toString().trim(),
+) {
+  const args = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 10.77.0.1",
+  ];
+  return chromium.launch({ executablePath, args, env: { PATH, HOME: tmpdir() } });
+}
+
+/** A step's `text` is a string, or pieces with promises between them to wait for. */
+async function scriptedModel(rig) {
+  const server = createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString();
+    if (request.url === "/v1/models")
+      return response.end(JSON.stringify({ data: [{ id: "scripted" }, { id: "other" }] }));
+    if (request.url !== "/v1/chat/completions") return response.writeHead(404).end();
+    rig.requests.push(JSON.parse(body));
+    const step = rig.steps.shift() ?? { text: "Done." };
+    if (step.status)
+      return response.writeHead(step.status).end(JSON.stringify({ error: { message: step.text } }));
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    const send = (choice, more) =>
+      response.write(`data: ${JSON.stringify({ choices: [choice], ...more })}\n\n`);
+    for (const piece of [step.text ?? []].flat()) {
+      if (typeof piece === "string") send({ delta: { content: piece } });
+      else await piece;
+    }
+    if (step.call)
+      send({ delta: { tool_calls: [{ index: 0, id: `c${rig.requests.length}`, function: step.call }] } });
+    const usage = {
+      prompt_tokens: 2000,
+      completion_tokens: 90,
+      prompt_tokens_details: { cached_tokens: 1500 },
+    };
+    send({ delta: {}, finish_reason: "stop" }, { usage });
+    response.end("data: [DONE]\n\n");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server;
+}
+
+export class Rig {
+  steps = [];
+  requests = [];
+  /** Errors in a page, breaches of its policy, and requests to any other server. */
+  faults = [];
+  #contexts = [];
+
+  /** Everything is ended when test `t` is, and any fault in a page fails it. */
+  static async start(
+    t,
+    browser,
+    { args = [], env = {}, isSetUp = true, files = { "calc.sh": BUGGY, "test.sh": TESTS } } = {},
+  ) {
+    const rig = new Rig();
+    rig.browser = browser;
+    rig.root = realpathSync(mkdtempSync(join(tmpdir(), "collie-web-")));
+    rig.project = join(rig.root, "home/shop");
+    const model = await scriptedModel(rig);
+    const { port } = model.address();
+    rig.modelUrl = `http://127.0.0.1:${port}/v1`;
+    mkdirSync(join(rig.root, "tmp"));
+    mkdirSync(rig.project, { recursive: true });
+    // Set-up looks for local servers, so it is pointed at ours.
+    const local = { OLLAMA_HOST: `127.0.0.1:${port}`, LLAMA_ARG_PORT: String(port) };
+    rig.env = { PATH, HOME: join(rig.root, "home"), TMPDIR: join(rig.root, "tmp"), ...local, ...env };
+    for (const [path, text] of Object.entries(files)) rig.write(path, text);
+    execFileSync("git", ["init", "--quiet"], { cwd: rig.project, env: rig.env });
+    if (isSetUp) {
+      const settings = {
+        PROVIDER: "openai-compat",
+        BASE_URL: rig.modelUrl,
+        MODEL: "scripted",
+        COMPANION_NAME: "Rowan",
+      };
+      rig.write(
+        "../.collie/settings.json",
+        JSON.stringify({ ...settings, PRICE_INPUT: 3, PRICE_OUTPUT: 15, PRICE_CACHE_READ: 0.3 }),
+      );
+    }
+    const options = { cwd: rig.project, env: rig.env, stdio: ["ignore", "pipe", "ignore"] };
+    rig.server = spawn(
+      process.env.COLLIE_BINARY,
+      ["web", "--port", "0", "--no-open", "--json", ...args],
+      options,
+    );
+    const ended = once(rig.server, "exit");
+    t.after(async () => {
+      await Promise.all(rig.#contexts.map((context) => context.close()));
+      rig.server.kill();
+      await ended;
+      model.closeAllConnections();
+      model.close();
+      rmSync(rig.root, { recursive: true, force: true });
+      assert.deepEqual(rig.faults, []);
+    });
+    const [line] = await once(createInterface(rig.server.stdout), "line");
+    rig.announced = JSON.parse(line);
+    rig.url = new URL(rig.announced.address);
+    return rig;
+  }
+
+  async open({ address = this.url.href, browser = this.browser, ...options } = {}) {
+    const context = await browser.newContext({
+      viewport: { width: 1440, height: 900 },
+      locale: "en-US",
+      reducedMotion: "reduce",
+      ...options,
+    });
+    this.#contexts.push(context);
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    page.on("pageerror", (error) => this.faults.push(error.stack));
+    page.on(
+      "console",
+      (message) => /Content Security|Trusted/.test(message.text()) && this.faults.push(message.text()),
+    );
+    page.on(
+      "request",
+      (request) =>
+        new URL(request.url()).origin === new URL(address).origin || this.faults.push(request.url()),
+    );
+    await page.goto(address);
+    return page;
+  }
+
+  /** Runs the command line in the same home. The model cannot answer meanwhile. */
+  collie(...args) {
+    return execFileSync(process.env.COLLIE_BINARY, args, {
+      cwd: this.project,
+      env: this.env,
+      stdio: "pipe",
+    }).toString();
+  }
+
+  api(path, body) {
+    const headers = { authorization: `Bearer ${this.url.searchParams.get("token")}` };
+    return fetch(new URL(path, this.url), {
+      headers,
+      ...(body && { method: "POST", body: JSON.stringify(body) }),
+    });
+  }
+
+  read(path) {
+    return readFileSync(join(this.project, path), "utf8");
+  }
+
+  write(path, text) {
+    mkdirSync(dirname(join(this.project, path)), { recursive: true });
+    writeFileSync(join(this.project, path), text);
+  }
+}
+
+export async function ask(page, text) {
+  await page.getByRole("textbox", { name: "Message" }).fill(text);
+  await page.getByRole("button", { name: /^(Send|Steer)$/ }).click();
+}
+
+export const button = (page, name) => page.getByRole("button", { name, exact: typeof name === "string" });
+export const verdict = (page, name) =>
+  page.locator(".gate").last().getByRole("heading", { name, exact: true }).waitFor();
+export const texts = async (locator) => (await locator.allTextContents()).map((text) => text.trim());
+
+/** In both themes. Also fails on a message that has no words, and on a page that is wider than its window. */
+export async function assertAccessible(page) {
+  await page.evaluate(AXE);
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
+    const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    assert.deepEqual(
+      grave.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${colorScheme} ${id}: ${node.html} ${node.failureSummary}`),
+      ),
+      [],
+    );
+  }
+  assert.doesNotMatch(await page.locator("body").innerText(), /(?<![\w-])web-[a-z]+/);
+  assert.ok(
+    await page.evaluate(() =>
+      [document.documentElement, ...document.querySelectorAll(".scroller, .home")].every(
+        (each) => each.scrollWidth <= each.clientWidth,
+      ),
+    ),
+  );
+}

@@ -1,0 +1,167 @@
+// The pickers under the draft. An empty choice leaves the matter to the settings.
+
+import { get, url, useLoaded } from "../lib/api.js";
+import { baseName, fromHome } from "../lib/format.js";
+import { known } from "../lib/server.js";
+import { Store, useStore } from "../lib/store.js";
+import { maybe, t } from "../lib/words.js";
+import { complain, Switch } from "../ui/controls.js";
+import { Options, Picker } from "../ui/picker.js";
+import { html } from "../vendor/preact.js";
+
+/** @typedef {{cwd: string, model: string, runner: string, mode: string, check: string, allow_test_changes?: boolean}} Choices */
+/** @typedef {{close: () => void}} ListProps */
+
+const KEY = "collie.choices";
+const MODES = ["plan", "project", "interactive", "auto"];
+
+/** They last as long as the tab, so that a bold mode is not still in force next week. @type {Store<Choices>} */
+export const choices = new Store({
+  cwd: "",
+  model: "",
+  runner: "",
+  mode: "",
+  check: "",
+  ...JSON.parse(sessionStorage.getItem(KEY) ?? "{}"),
+});
+choices.watch(() => sessionStorage.setItem(KEY, JSON.stringify(choices.value)));
+
+/** @param {Partial<Choices>} change */
+function choose(change) {
+  choices.set({ ...choices.value, ...change });
+}
+
+/** @param {keyof Choices} name @param {() => void} close */
+function picking(name, close) {
+  return (/** @type {string} */ value) => {
+    choose({ [name]: value });
+    close();
+  };
+}
+
+/** @param {{info?: import("../lib/types.js").ThreadInfo}} props a thread stays in its project, and with its worker */
+export function Pickers({ info }) {
+  const { model, runner, mode, check } = useStore(choices);
+  const { defaults } = known();
+  const command = check || defaults.check;
+  const worker = runner || (defaults.runner === "collie" && info?.runner) || defaults.runner;
+  const shownCheck = command ?? (defaults.project_check === "off" ? "off" : t("web-check-project"));
+  /** @param {string} icon @param {string} name @param {string | null} shown @param {(props: ListProps) => unknown} list */
+  const picker = (icon, name, shown, list) =>
+    html`<${Picker} icon=${icon} label=${t(`web-pick-${name}`)} shown=${shown || t(`web-pick-${name}`)}>
+      ${(/** @type {() => void} */ close) => html`<${list} close=${close} />`}
+    <//>`;
+  return html`<div class="pickers">
+    ${!info && html`<${ProjectPicker} />`}
+    ${picker("chip", "model", model || (worker === "collie" ? defaults.model : null), Models)}
+    ${picker("worker", "worker", worker, Workers)}
+    ${picker("shield", "mode", maybe(`web-mode-${mode || defaults.mode}`) ?? null, Modes)}
+    ${picker("test", "check", shownCheck === "off" ? t("web-check-off") : shownCheck, Checks)}
+  </div>`;
+}
+
+export function ProjectPicker() {
+  return html`<${Picker} icon="folder" label=${t("web-pick-project")} shown=${baseName(useStore(choices).cwd || known().cwd)}>
+    ${(/** @type {() => void} */ close) => html`<${Projects} close=${close} />`}
+  <//>`;
+}
+
+/** @param {ListProps} props */
+function Projects({ close }) {
+  /** @type {{data?: {projects: string[]}, error?: string}} */
+  const { data, error } = useLoaded("/api/projects");
+  const options = data?.projects.map((path) => ({
+    value: path,
+    label: baseName(path),
+    detail: fromHome(path),
+  }));
+  const pick = async (/** @type {string} */ path) => {
+    /** @type {{projects: string[]}} */
+    const { projects } = await get(url`/api/projects?path=${path}`);
+    // A check is a command of one project's.
+    if (projects[0] !== (choices.value.cwd || known().cwd)) choose({ cwd: projects[0], check: "" });
+    close();
+  };
+  return html`<${Options}
+    options=${options} error=${error} value=${choices.value.cwd || known().cwd} placeholder=${t("web-type-folder")}
+    onPick=${(/** @type {string} */ path) => pick(path).catch(complain)}
+  />`;
+}
+
+/** @param {ListProps} props */
+function Models({ close }) {
+  const { defaults } = known();
+  const isOwn = (choices.value.runner || defaults.runner) === "collie";
+  /** @type {{data?: {models: string[]}, error?: string}} */
+  const { data, error } = useLoaded(isOwn ? "/api/models" : null);
+  const usual = {
+    value: "",
+    label: (isOwn && defaults.model) || t("web-default"),
+    detail: t("web-from-settings"),
+  };
+  const others = new Set(
+    [choices.value.model, ...(data?.models ?? [])].filter((id) => id && id !== usual.label),
+  );
+  const options = [usual, ...[...others].map((id) => ({ value: id, label: id }))];
+  return html`<${Options}
+    options=${options} error=${error} value=${choices.value.model} placeholder=${t("web-type-model")} onPick=${picking("model", close)}
+  />`;
+}
+
+/** @param {ListProps} props */
+function Workers({ close }) {
+  /** @type {{data?: {workers: {key: string, phase: number, installed: boolean, version: string | null, problem: string | null}[]}, error?: string}} */
+  const { data, error } = useLoaded("/api/workers");
+  const usable = data?.workers.filter((worker) => worker.phase < 3);
+  const options = usable?.map(({ key, installed, version, problem }) => ({
+    value: key,
+    label: key,
+    detail:
+      key === "collie"
+        ? t("web-worker-own")
+        : installed
+          ? (problem ?? version ?? "")
+          : t("web-not-installed"),
+    disabled: !installed,
+  }));
+  options?.push({ value: "auto", label: "auto", detail: t("web-worker-auto"), disabled: false });
+  const pick = (/** @type {string} */ runner) => {
+    // One worker's models are not another's.
+    choose({ runner, model: "" });
+    close();
+  };
+  return html`<${Options} options=${options} error=${error} value=${choices.value.runner || known().defaults.runner} onPick=${pick} />`;
+}
+
+/** @param {ListProps} props */
+function Modes({ close }) {
+  const options = MODES.map((mode) => ({
+    value: mode,
+    label: t(`web-mode-${mode}`),
+    detail: t(`mode-meaning-${mode}`),
+  }));
+  return html`<${Options} options=${options} value=${choices.value.mode || known().defaults.mode} onPick=${picking("mode", close)} />`;
+}
+
+/** @param {ListProps} props */
+function Checks({ close }) {
+  const { check, allow_test_changes: allows } = useStore(choices);
+  const { defaults } = known();
+  const usual = defaults.check ?? defaults.project_check;
+  const options = [
+    {
+      value: "",
+      label: defaults.check ?? t("web-check-project"),
+      detail: usual ? `\`${usual}\`` : t("web-check-project-help"),
+    },
+    ...(check && check !== "off" ? [{ value: check, label: check, detail: t("web-check-own-help") }] : []),
+    { value: "off", label: t("web-check-off"), detail: t("web-check-off-help") },
+  ];
+  return html`
+    <${Options} options=${options} value=${check} placeholder=${t("web-type-check")} isFreeText onPick=${picking("check", close)} />
+    <div class="picker-foot">
+      <label for="allow-tests"><b>${t("web-allow-tests")}</b><small>${t("web-allow-tests-help")}</small></label>
+      <${Switch} id="allow-tests" on=${allows ?? defaults.allow_test_changes} onChange=${(/** @type {boolean} */ on) => choose({ allow_test_changes: on })} />
+    </div>
+  `;
+}

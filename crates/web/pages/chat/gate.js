@@ -1,0 +1,72 @@
+// The gate: the verdict, the evidence for it, the change and the receipt. The verdict is the server's alone.
+
+import { messageOf, send } from "../lib/api.js";
+import { t } from "../lib/words.js";
+import { Callout, complain, Sentence, VERDICT_ICONS } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
+import { html } from "../vendor/preact.js";
+import { Changes } from "./changes.js";
+import { proofOf, Stages, Tests } from "./proof.js";
+import { ReceiptLine } from "./receipt.js";
+import { justStarted } from "./thread.js";
+
+/** @import { Receipt } from "../lib/types.js" */
+/** @import { Thread } from "./thread.js" */
+
+/** @param {{thread: Thread, turn: import("./turn.js").Turn, isLive: boolean, canAccept: boolean}} props */
+export function Gate({ thread, turn, isLive, canAccept }) {
+  const { receipt, checkpoint } = turn;
+  const proof = proofOf(turn, isLive);
+  if (!receipt && !isLive)
+    return html`<p class="note"><${Icon} name="info" /><span>${t("web-no-receipt")}</span></p>`;
+  if (!receipt && !proof) return null;
+  if (receipt?.verdict === "unchanged") {
+    return html`<${Ending} receipt=${receipt} /><${ReceiptLine} receipt=${receipt} lead=${t("web-verdict-unchanged")} />`;
+  }
+  const tone = receipt?.verdict ?? "working";
+  return html`
+    ${receipt && html`<${Ending} receipt=${receipt} />`}
+    <section class="gate" data-tone=${tone} data-undone=${checkpoint?.undone ? "" : undefined}>
+      <div class="gate-head">
+        <span class="seal" key=${tone}><${Icon} name=${VERDICT_ICONS[tone] ?? "test"} /></span>
+        <div>
+          <h2>${receipt ? t(`web-verdict-${receipt.verdict}`) : t("web-gate-open")}</h2>
+          <p><${Sentence} text=${receipt?.reason ?? t("web-gate-open-help")} /></p>
+        </div>
+      </div>
+      ${
+        proof &&
+        html`<div class="gate-proof">
+          <p class="gate-command"><code>${proof.command}</code><span>${t(`web-source-${proof.source}`)}</span></p>
+          <${Stages} stages=${proof.stages} isLive=${isLive} />
+          <${Tests} stages=${proof.stages} receipt=${receipt} />
+        </div>`
+      }
+      ${receipt?.verdict === "tests_changed" && html`<${Review} thread=${thread} canAccept=${canAccept} />`}
+      ${receipt?.allow_test_changes && html`<p class="gate-remark">${t("web-judged-by-final")}</p>`}
+      ${receipt && receipt.changed.length > 0 && html`<${Changes} thread=${thread} checkpoint=${checkpoint} paths=${receipt.changed} />`}
+      ${receipt && html`<${ReceiptLine} receipt=${receipt} />`}
+    </section>
+  `;
+}
+
+/** Why the work ended, unless it was simply done. @param {{receipt: Receipt}} props */
+function Ending({ receipt: { stop, error } }) {
+  if (stop === "done") return null;
+  const tone = { error: "failed", cancelled: "unchanged" }[stop] ?? "unproven";
+  return html`<${Callout} tone=${tone} icon=${stop === "cancelled" ? "stop" : "info"}>
+    <b>${t(`web-stop-${stop}`)}</b> ${stop !== "cancelled" && html`<${Sentence} text=${messageOf(error)} />`}
+  <//>`;
+}
+
+/** @param {{thread: Thread, canAccept: boolean}} props */
+function Review({ thread, canAccept }) {
+  const accept = async () => {
+    justStarted.set(await send("POST", "/api/accept-tests", { session: thread.id }));
+    await thread.refresh();
+  };
+  return html`<div class="gate-review">
+    <p>${t("web-review-help")}</p>
+    ${canAccept && html`<button type="button" class="button" onClick=${() => accept().catch(complain)}>${t("web-accept-tests")}</button>`}
+  </div>`;
+}

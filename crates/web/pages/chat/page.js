@@ -1,0 +1,131 @@
+import { baseName, fromHome } from "../lib/format.js";
+import { href } from "../lib/route.js";
+import { known, link, pulse, threads } from "../lib/server.js";
+import { useStore } from "../lib/store.js";
+import { t } from "../lib/words.js";
+import { Header } from "../shell/header.js";
+import { Callout, IconButton, Sentence } from "../ui/controls.js";
+import { Icon, Mark } from "../ui/icon.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/preact.js";
+import { choices } from "./choices.js";
+import { Composer } from "./composer.js";
+import { draftOf } from "./draft.js";
+import { Thread } from "./thread.js";
+import { TurnView } from "./timeline.js";
+
+/** How near the end, in pixels, still counts as being at it. */
+const AT_END = 80;
+const STARTERS = [
+  ["test", "fix"],
+  ["search", "explain"],
+  ["shield", "cover"],
+];
+
+/** @param {{parts: string[]}} props */
+export function ChatPage({ parts: [id] }) {
+  return id ? html`<${Conversation} key=${id} id=${id} />` : html`<${Home} />`;
+}
+
+function Home() {
+  const { identity, cwd, needs_setup: needsSetup, owner } = known();
+  const project = useStore(choices).cwd || cwd;
+  const starter = (/** @type {string[]} */ [icon, name]) => {
+    const begin = () => {
+      draftOf("").set(t(`web-starter-${name}-task`));
+      document.querySelector("textarea")?.focus();
+    };
+    return html`<button type="button" class="starter" onClick=${begin}><${Icon} name=${icon} />${t(`web-starter-${name}`)}</button>`;
+  };
+  return html`
+    <${Header} title=${identity.name} detail=${fromHome(project)} />
+    <div class="home">
+      <${Mark} size=${64} />
+      <h2>${t("web-greeting", { name: identity.name, project: baseName(project) })}</h2>
+      <p class="lead">${t("web-promise")}</p>
+      ${
+        needsSetup &&
+        html`<${Callout} tone="asking">${t("web-no-model")} ${owner && html`<a href=${href("settings", "models")}>${t("web-choose-model")}</a>`}<//>`
+      }
+      <${Composer} thread="" live=${null} />
+      <div class="starters">${STARTERS.map(starter)}</div>
+    </div>
+  `;
+}
+
+/** @param {{id: string}} props */
+function Conversation({ id }) {
+  const thread = useMemo(() => new Thread(id), [id]);
+  const { info, turns, live, isUnderReview, error } = useStore(thread.shown);
+  const updated = useStore(threads)?.find((each) => each.id === id)?.updated_ms;
+  useEffect(() => void thread.refresh(), [useStore(pulse), useStore(link), updated]);
+  useEffect(() => () => thread.close(), []);
+  const { scroller, onScroll, isAway, toEnd } = useScrolling(thread, turns[0]?.index ?? 0);
+
+  const draw = (/** @type {import("./turn.js").Turn} */ turn) => {
+    const isLast = turn === turns.at(-1);
+    return html`<${TurnView} key=${turn.index} thread=${thread} turn=${turn} live=${isLast ? live : null} canAccept=${isLast && isUnderReview} />`;
+  };
+  const last = turns.at(-1);
+  const news = last?.question ? t("web-needs-you") : live ? t("web-working") : last?.receipt?.reason;
+  return html`
+    <${Header} title=${info?.title ?? t("web-thread")} detail=${info && fromHome(info.workspace)} />
+    <div class="scroller" ref=${scroller} onScroll=${onScroll} tabindex="0" role="region" aria-label=${t("web-thread")}>
+      <div class="column">
+        ${turns[0]?.index > 0 && html`<button type="button" class="button earlier" onClick=${() => thread.loadEarlier()}>${t("web-earlier")}</button>`}
+        ${turns.map(draw)}
+        ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
+      </div>
+    </div>
+    <p class="unseen" role="status">${news}</p>
+    ${
+      info &&
+      html`<div class="dock">
+        ${isAway && html`<${IconButton} class="to-end" icon="down" label=${t("web-to-end")} onClick=${toEnd} />`}
+        <${Composer} thread=${id} info=${info} live=${live} onSent=${() => thread.refresh().then(toEnd)} />
+      </div>`
+    }
+  `;
+}
+
+/**
+ * Stays at the end while the user is there, and keeps their place when earlier turns arrive above it.
+ * @param {Thread} thread
+ * @param {number} first the index of the first turn that is shown
+ */
+function useScrolling(thread, first) {
+  const scroller = useRef(/** @type {HTMLElement | null} */ (null));
+  const place = useRef({ isPinned: true, top: 0, fromEnd: 0, isLoading: false });
+  const [isAway, setAway] = useState(false);
+  const toEnd = () => {
+    place.current.isPinned = true;
+    scroller.current?.scrollTo(0, scroller.current.scrollHeight);
+  };
+  useLayoutEffect(() => {
+    const element = /** @type {HTMLElement} */ (scroller.current);
+    const growth = new ResizeObserver(() => place.current.isPinned && toEnd());
+    for (const each of [element, ...element.children]) growth.observe(each);
+    // Opening a diff is a wish to read it, and not to be carried to its end.
+    element.addEventListener("click", (event) => {
+      if (/** @type {Element} */ (event.target).closest(".fold-head, .diff-more"))
+        place.current.isPinned = false;
+    });
+    return () => growth.disconnect();
+  }, []);
+  useLayoutEffect(() => {
+    const element = /** @type {HTMLElement} */ (scroller.current);
+    if (!place.current.isPinned) element.scrollTop = element.scrollHeight - place.current.fromEnd;
+  }, [first]);
+  const onScroll = () => {
+    const { scrollTop, scrollHeight, clientHeight } = /** @type {HTMLElement} */ (scroller.current);
+    const [now, left] = [place.current, scrollHeight - scrollTop - clientHeight];
+    if (scrollTop < now.top && left > 2) now.isPinned = false;
+    else if (left < AT_END) now.isPinned = true;
+    Object.assign(now, { top: scrollTop, fromEnd: scrollHeight - scrollTop });
+    setAway(!now.isPinned && left > clientHeight / 2);
+    if (!now.isPinned && scrollTop < clientHeight && first > 0 && !now.isLoading) {
+      now.isLoading = true;
+      thread.loadEarlier().then(() => Object.assign(now, { isLoading: false }));
+    }
+  };
+  return { scroller, onScroll, isAway, toEnd };
+}

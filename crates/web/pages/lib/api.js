@@ -1,0 +1,76 @@
+// Requests to the server. The token goes in a header, so that it is in no address and no cookie.
+
+import { useEffect, useState } from "../vendor/preact.js";
+import { t } from "./words.js";
+
+const TOKEN = "collie.token";
+
+export class Refusal extends Error {
+  /** @param {number} status 0 when the server could not be reached @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function adoptToken() {
+  const token = new URLSearchParams(location.search).get("token");
+  if (token) localStorage.setItem(TOKEN, token);
+  history.replaceState(null, "", location.pathname === "/pair" ? "/#/pair" : `/${location.hash}`);
+}
+
+/** @param {string} path @param {RequestInit} [options] @returns {Promise<Response>} a successful one */
+export async function request(path, options = {}) {
+  const headers = {
+    authorization: `Bearer ${localStorage.getItem(TOKEN)}`,
+    "content-type": "application/json",
+  };
+  const response = await fetch(path, { ...options, headers }).catch(() => {
+    throw new Refusal(0, t("web-unreachable"));
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw new Refusal(response.status, error ?? `HTTP ${response.status}`);
+}
+
+/** @template T @param {string} path @param {AbortSignal} [signal] @returns {Promise<T>} */
+export async function get(path, signal) {
+  return (await request(path, { signal })).json();
+}
+
+/** @template T @param {string} method @param {string} path @param {object} [body] @returns {Promise<T>} */
+export async function send(method, path, body = {}) {
+  return (await request(path, { method, body: JSON.stringify(body) })).json();
+}
+
+/** A tag for paths, which escapes what is put in them. @param {TemplateStringsArray} parts @param {...(string | number)} values */
+export function url(parts, ...values) {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/** The server's sentences start in lower case, to follow "error:" in a terminal. @param {unknown} error */
+export function messageOf(error) {
+  const message = error instanceof Error ? error.message : String(error);
+  return message.replace(/^[a-z]+(?=\s)/, (word) => word[0].toUpperCase() + word.slice(1));
+}
+
+/**
+ * Gets `path`, and again whenever it or `version` changes. The last answer stays until the next has come.
+ * @template T
+ * @param {string | null} path
+ * @param {unknown} [version]
+ * @returns {{data?: T, error?: string}}
+ */
+export function useLoaded(path, version) {
+  const [loaded, setLoaded] = useState(/** @type {{data?: T, error?: string}} */ ({}));
+  useEffect(() => {
+    if (path === null) return;
+    const wanted = new AbortController();
+    get(path, wanted.signal).then(
+      (data) => setLoaded({ data }),
+      (error) => wanted.signal.aborted || setLoaded({ error: messageOf(error) }),
+    );
+    return () => wanted.abort();
+  }, [path, version]);
+  return loaded;
+}

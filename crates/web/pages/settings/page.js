@@ -1,0 +1,136 @@
+// Settings. The fields come from the server's table, so a new setting needs nothing here.
+
+import { send, url, useLoaded } from "../lib/api.js";
+import { fromHome } from "../lib/format.js";
+import { href } from "../lib/route.js";
+import { known, pulse, refreshState } from "../lib/server.js";
+import { useStore } from "../lib/store.js";
+import { THEMES, theme } from "../lib/theme.js";
+import { loadWords, maybe, t } from "../lib/words.js";
+import { Header } from "../shell/header.js";
+import { Callout, Dialog, Segments, Sentence, typed } from "../ui/controls.js";
+import { Icon, Mark } from "../ui/icon.js";
+import { html, useEffect, useState } from "../vendor/preact.js";
+import { Connections } from "./connections.js";
+import { Field, helpOf, labelOf } from "./field.js";
+import { ModelSetup } from "./model.js";
+
+/** @import { Setting } from "../lib/types.js" */
+/** @typedef {{name: string, groups: string[], lead?: () => unknown}} Section */
+
+/** A group that is not named here goes under General. A section with nothing in it is not shown. @type {Section[]} */
+const SECTIONS = [
+  { name: "collie", groups: ["My Collie"], lead: Portrait },
+  { name: "general", groups: [], lead: Appearance },
+  { name: "models", groups: ["Model", "Budget", "Workers"], lead: ModelInForce },
+  { name: "connections", groups: ["Connections", "Extensions", "Web search", "Browser"], lead: Connections },
+  { name: "desktop", groups: ["Desktop"] },
+];
+
+/** @param {Setting} setting */
+function sectionOf({ group }) {
+  return SECTIONS.find((section) => section.groups.includes(group)) ?? SECTIONS[1];
+}
+
+/** @param {{parts: string[]}} props */
+export function SettingsPage({ parts: [name] }) {
+  const [text, setText] = useState("");
+  /** @type {{data?: {path: string, settings: Setting[]}, error?: string}} */
+  const { data, error } = useLoaded("/api/settings", useStore(pulse));
+  useEffect(() => setText(""), [name]);
+  const all = data?.settings ?? [];
+  const sections = SECTIONS.filter((each) => each.lead || all.some((setting) => sectionOf(setting) === each));
+  const section = sections.find((each) => each.name === name) ?? sections[0];
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = (/** @type {Setting} */ setting) => {
+    const about = [setting.variable, labelOf(setting), helpOf(setting), setting.help].join(" ").toLowerCase();
+    return words.every((word) => about.includes(word));
+  };
+  const shown = all.filter((setting) =>
+    words.length > 0 ? matches(setting) : sectionOf(setting) === section,
+  );
+
+  const tab = (/** @type {Section} */ each) =>
+    html`<a href=${href("settings", each.name)} aria-current=${each === section && words.length === 0 ? "page" : undefined} onClick=${() => setText("")}>
+      ${t(`web-section-${each.name}`)}
+    </a>`;
+  const group = (/** @type {string} */ title) => html`<section class="group" key=${title}>
+    <h2>${maybe(`web-group-${title.toLowerCase().replaceAll(" ", "-")}`) ?? title}</h2>
+    <div class="card">
+      ${shown.filter((setting) => setting.group === title).map((setting) => html`<${Field} key=${setting.key} setting=${setting} onSave=${save} />`)}
+    </div>
+  </section>`;
+  return html`
+    <${Header} title=${t("web-page-settings")} detail=${data && fromHome(data.path)} />
+    <div class="scroller">
+      <div class="column settings">
+        <div class="settings-bar">
+          <nav class="tabs" aria-label=${t("web-page-settings")}>${sections.map(tab)}</nav>
+          <label class="search">
+            <${Icon} name="search" />
+            <input
+              type="search" data-main-field aria-label=${t("web-search-settings")} placeholder=${t("web-search-settings")}
+              value=${text} onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+            />
+          </label>
+        </div>
+        ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
+        ${!known().owner && html`<${Callout} tone="unchanged" icon="lock">${t("web-read-only")}<//>`}
+        ${words.length === 0 && section.lead && html`<${section.lead} />`}
+        ${[...new Set(shown.map((setting) => setting.group))].map(group)}
+        ${words.length > 0 && shown.length === 0 && html`<p class="hint">${t("web-no-match")}</p>`}
+      </div>
+    </div>
+  `;
+}
+
+/** @param {string} key @param {string} value */
+async function save(key, value) {
+  await send("PUT", url`/api/settings/${key}`, { value });
+  await (key === "LANG" ? loadWords() : refreshState());
+}
+
+function Portrait() {
+  const { identity, version } = known();
+  return html`<div class="card portrait">
+    <${Mark} size=${72} />
+    <div>
+      <h2>${identity.name}</h2>
+      <p><${Sentence} text=${t(`web-name-from-${identity.source}`)} /></p>
+      <small>Collie ${version}</small>
+    </div>
+  </div>`;
+}
+
+function Appearance() {
+  const options = THEMES.map((name) => [name, t(`web-theme-${name}`)]);
+  return html`<section class="group">
+    <h2>${t("web-appearance")}</h2>
+    <div class="card">
+      <div class="row">
+        <div class="row-text"><b>${t("web-theme")}</b><p>${t("web-theme-help")}</p></div>
+        <${Segments} label=${t("web-theme")} options=${options} value=${useStore(theme)} onChange=${(/** @type {string} */ name) => theme.set(name)} />
+      </div>
+    </div>
+  </section>`;
+}
+
+function ModelInForce() {
+  const [isChoosing, setChoosing] = useState(false);
+  const { defaults, needs_setup: needsSetup, owner } = known();
+  return html`<div class="card">
+    <div class="row">
+      <div class="row-text">
+        <b>${needsSetup ? t("web-no-model") : (defaults.model ?? defaults.runner)}</b>
+        <p>${t("web-model-help")}</p>
+      </div>
+      ${owner && html`<button type="button" class="button" onClick=${() => setChoosing(true)}>${t("web-choose-model")}</button>`}
+    </div>
+    ${
+      isChoosing &&
+      html`<${Dialog} title=${t("web-choose-model")} onClose=${() => setChoosing(false)}>
+        <${ModelSetup} onDone=${() => setChoosing(false)} />
+      <//>`
+    }
+  </div>`;
+}

@@ -1,0 +1,21 @@
+// Every page. To add one, write its module and list it here.
+
+import { ChatPage } from "../chat/page.js";
+import { MapPage } from "../map/page.js";
+import { SettingsPage } from "../settings/page.js";
+import { PairPage } from "../settings/pair.js";
+
+/**
+ * @typedef {object} Page
+ * @property {string} name its address is `#/NAME`, and its title is the message `web-page-NAME`
+ * @property {(props: {parts: string[]}) => import("../vendor/preact.js").View} view given the rest of the address
+ * @property {string} [icon] a page with one is in the navigation
+ */
+
+/** The first is the home page. @type {Page[]} */
+export const PAGES = [
+  { name: "chat", view: ChatPage, icon: "chat" },
+  { name: "map", view: MapPage, icon: "map" },
+  { name: "settings", view: SettingsPage, icon: "settings" },
+  { name: "pair", view: PairPage },
+];

@@ -1,0 +1,71 @@
+// Reads a unified diff into lines that know their numbers.
+
+/**
+ * @typedef {object} Line
+ * @property {"same" | "added" | "removed" | "gap" | "note"} kind
+ * @property {string} text
+ * @property {number} [before] its number in the old file
+ * @property {number} [after] its number in the new file
+ * @property {[number, number]} [span] the part that differs from the line it replaces, or is replaced by
+ */
+
+/** @param {string} diff @returns {Line[]} */
+export function parsePatch(diff) {
+  /** @type {Line[]} */
+  const lines = [];
+  let [before, after, isInHunk] = [0, 0, false];
+  for (const raw of diff.split("\n")) {
+    const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(raw);
+    const text = raw.slice(1).replace(/\r$/, "");
+    if (hunk) {
+      [before, after, isInHunk] = [Number(hunk[1]), Number(hunk[2]), true];
+      if (lines.length > 0) lines.push({ kind: "gap", text: "⋯" });
+    } else if (raw.startsWith("diff ")) isInHunk = false;
+    else if (!isInHunk) {
+      if (/^(old|new) mode /.test(raw)) lines.push({ kind: "note", text: raw });
+    } else if (raw[0] === "+") lines.push({ kind: "added", text, after: after++ });
+    else if (raw[0] === "-") lines.push({ kind: "removed", text, before: before++ });
+    else if (raw[0] === " ") lines.push({ kind: "same", text, before: before++, after: after++ });
+    else if (raw[0] === "\\") lines.push({ kind: "note", text: text.trim() });
+  }
+  for (const [old, fresh] of sideBySide(lines)) {
+    if (old && fresh && old !== fresh) markDifference(old, fresh);
+  }
+  return lines;
+}
+
+/** Puts each added line beside the removed one that it stands for. @param {Line[]} lines */
+export function sideBySide(lines) {
+  /** @type {[Line | undefined, Line | undefined][]} */
+  const rows = [];
+  /** @type {typeof rows} */
+  let unpaired = [];
+  for (const line of lines) {
+    if (line.kind === "added") {
+      const partner = unpaired.shift();
+      if (partner) partner[1] = line;
+      else rows.push([undefined, line]);
+    } else if (line.kind === "removed") {
+      rows.push([line, undefined]);
+      unpaired.push(rows[rows.length - 1]);
+    } else {
+      rows.push([line, line]);
+      if (line.kind !== "note") unpaired = [];
+    }
+  }
+  return rows;
+}
+
+/** @param {Line} old @param {Line} fresh */
+function markDifference(old, fresh) {
+  const [left, right] = [old, fresh].map((line) => line.text.match(/\w+|\s+|./gu) ?? []);
+  const shorter = Math.min(left.length, right.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && left[start] === right[start]) start++;
+  while (end < shorter - start && left.at(-1 - end) === right.at(-1 - end)) end++;
+  const head = left.slice(0, start).join("");
+  const tail = left.slice(left.length - end).join("");
+  // Marking nearly all of a line says nothing.
+  if ((head + tail).trim().length * 4 < Math.max(old.text.trim().length, fresh.text.trim().length)) return;
+  for (const line of [old, fresh]) line.span = [head.length, line.text.length - tail.length];
+}

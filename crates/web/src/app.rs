@@ -1,0 +1,78 @@
+//! What every route shares.
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use collie_host::Settings;
+use collie_host::settings::{self, Source};
+use collie_runtime::{Host, StartError};
+use collie_store::Journal;
+
+use crate::pairing::{self, Devices, Offer, Offers};
+use crate::runs::Runs;
+use crate::secret::{self, Ticket};
+use crate::{Options, identity};
+
+pub(crate) struct App {
+    /// As it was at the start, with the command line's flags. See [`App::host`].
+    first_host: Host,
+    pub options: Options,
+    pub cwd: PathBuf,
+    pub port: u16,
+    pub token: String,
+    pub launch: Ticket,
+    pub offers: Offers,
+    pub devices: Devices,
+    pub runs: Arc<Runs>,
+}
+
+impl App {
+    pub fn new(host: Host, mut options: Options, port: u16) -> Result<Self, StartError> {
+        options.name = options.name.as_deref().map(identity::checked).transpose()?;
+        Ok(Self {
+            cwd: host.locate(options.task.cwd.as_deref().unwrap_or(Path::new(".")))?.1,
+            token: secret::random_hex::<16>()?,
+            launch: Ticket::default(),
+            offers: Offers::default(),
+            devices: Devices::of(&host.paths),
+            runs: Arc::default(),
+            first_host: host,
+            options,
+            port,
+        })
+    }
+
+    /// The user's set-up as it is now, since `collie config` may have changed it at any time.
+    pub fn host(&self) -> Result<Host, StartError> {
+        let first = &self.first_host;
+        let mut settings = Settings::load(&first.paths.settings, &first.environment)?;
+        for key in settings::ALL.iter().filter(|key| first.settings.source(key) == Source::Flag) {
+            settings.set_flag(key, key.name, first.settings.text(key).unwrap_or_default());
+        }
+        Ok(Host { settings, ..first.clone() })
+    }
+
+    pub fn paths(&self) -> &collie_host::Paths {
+        &self.first_host.paths
+    }
+
+    pub fn journal(&self) -> Result<Journal, StartError> {
+        Ok(Journal::open(&self.paths().journal())?)
+    }
+
+    /// The folder that a page names, or else the one that the server was started in.
+    pub fn folder(&self, named: Option<&str>) -> PathBuf {
+        let named = named.map(str::trim).filter(|named| !named.is_empty());
+        named.map_or_else(|| self.cwd.clone(), |named| self.cwd.join(self.paths().expand(named)))
+    }
+
+    pub fn network_address(&self) -> Option<Ipv4Addr> {
+        self.options.lan.then(pairing::own_address).flatten()
+    }
+
+    pub fn offer(&self) -> io::Result<Offer> {
+        self.offers.make(self.network_address().unwrap_or(Ipv4Addr::LOCALHOST), self.port)
+    }
+}

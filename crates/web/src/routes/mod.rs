@@ -1,0 +1,43 @@
+//! One file to a subject. Each gives its own `routes()`, and `guard` stands in front of them all.
+
+mod changes;
+mod map;
+mod pages;
+mod pairing;
+mod runs;
+mod settings;
+mod setup;
+mod state;
+mod stream;
+mod threads;
+
+use std::sync::Arc;
+
+use axum::extract::DefaultBodyLimit;
+use axum::{Router, middleware};
+
+use crate::app::App;
+use crate::failure::Failure;
+use crate::guard;
+
+type Routes = Router<Arc<App>>;
+/// How a handler takes the [`App`].
+type Shared = axum::extract::State<Arc<App>>;
+
+pub(crate) fn router(app: Arc<App>) -> Router {
+    Router::new()
+        .merge(changes::routes())
+        .merge(map::routes())
+        .merge(pages::routes())
+        .merge(pairing::routes())
+        .merge(runs::routes())
+        .merge(settings::routes())
+        .merge(setup::routes())
+        .merge(state::routes())
+        .merge(stream::routes())
+        .merge(threads::routes())
+        .fallback(async || Failure::missing("there is no such route."))
+        .layer(DefaultBodyLimit::max(guard::MAX_BODY))
+        .layer(middleware::from_fn_with_state(app.clone(), guard::guard))
+        .with_state(app)
+}

@@ -1,0 +1,155 @@
+//! The table that `collie config` reads, as data for a form; and the MCP servers.
+
+use axum::extract::{Path, State};
+use axum::routing::{get, put};
+use axum::{Extension, Json, Router};
+use collie_host::Settings;
+use collie_host::settings::{self, Key, Kind};
+use collie_i18n::Language;
+use collie_mcp::ConfigFile;
+use collie_runtime::Host;
+use collie_runtime::extensions::{Listing, servers};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Routes, Shared};
+use crate::app::App;
+use crate::failure::{Body, Failure, Reply, blocking};
+use crate::guard::Caller;
+use crate::identity;
+
+pub(super) fn routes() -> Routes {
+    Router::new()
+        .route("/api/settings", get(async |State(app): Shared| blocking(move || list(&app)).await))
+        .route("/api/settings/{key}", put(save))
+        .route("/api/mcp", get(list_servers))
+        .route("/api/mcp/{name}", put(switch_server))
+}
+
+fn list(app: &App) -> Reply {
+    let host = app.host()?;
+    let all: Vec<Value> = settings::ALL.iter().map(|key| describe(&host.settings, key)).collect();
+    Ok(Json(json!({"path": host.paths.settings.to_string_lossy(), "settings": all})))
+}
+
+fn describe(settings: &Settings, key: &Key) -> Value {
+    let control = match (choices(key), key.kind) {
+        (Some(_), _) => "choice",
+        (_, Kind::Switch) => "switch",
+        (_, Kind::Secret) => "secret",
+        (_, Kind::Whole { .. } | Kind::Decimal { .. }) => "number",
+        _ => "text",
+    };
+    json!({
+        "key": key.name,
+        "group": key.group,
+        "control": control,
+        "choices": choices(key),
+        "value": settings.shown(key),
+        "default": key.default,
+        "source": settings.source(key),
+        "variable": key.variable(),
+        "help": key.help(),
+        "error": settings.fault(key),
+    })
+}
+
+/// The table of settings cannot know the names that other crates own.
+fn choices(key: &Key) -> Option<Vec<&'static str>> {
+    match key.kind {
+        Kind::Choice(names) => Some(names.to_vec()),
+        _ if key == settings::PROVIDER => {
+            Some([collie_llm::provider_names(), vec![collie_runners::AGENT_SDK]].concat())
+        }
+        _ if key == settings::LANG => Some([&["auto"][..], &Language::ALL.map(Language::name)].concat()),
+        _ if key == settings::RUNNER => Some(collie_runtime::runner_names()),
+        _ => None,
+    }
+}
+
+#[derive(Deserialize)]
+struct Change<T> {
+    value: T,
+}
+
+async fn save(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Path(name): Path<String>,
+    Body(change): Body<Change<String>>,
+) -> Reply {
+    caller.must_be_owner()?;
+    let key = Key::named(&name).ok_or_else(|| Failure::missing(format!("there is no setting {name}.")))?;
+    let value = change.value.trim().to_owned();
+    if !value.is_empty() {
+        if let Some(names) = choices(key).filter(|names| !names.contains(&value.to_lowercase().as_str())) {
+            return Err(Failure::bad(format!("{} must be one of {}.", key.name, names.join(", "))));
+        }
+        // An address is shown with its password masked, and saving the mask would lose the password.
+        if key.kind == Kind::Url && value.contains(":********@") {
+            return Err(Failure::bad("the password in this address is hidden. Type it again."));
+        }
+        if key == settings::COMPANION_NAME {
+            identity::checked(&value)?;
+        }
+    }
+    blocking(move || {
+        let host = app.host()?;
+        // A key that was saved for one vendor must not be sent to the next.
+        let is_moving = key == settings::PROVIDER
+            && host.settings.text(key).is_some_and(|old| !old.eq_ignore_ascii_case(&value))
+            && host.settings.text(settings::BASE_URL).is_none();
+        if is_moving {
+            store(&host, settings::API_KEY, "")?;
+        }
+        store(&host, key, &value)?;
+        app.runs.pulse.beat();
+        list(&app)
+    })
+    .await
+}
+
+/// Saves one value. The provider's key goes to the system's keyring, if that will have it.
+pub(super) fn store(host: &Host, key: &Key, value: &str) -> Result<(), Failure> {
+    match key == settings::API_KEY && !value.trim().is_empty() {
+        true => drop(host.settings.save_key(&host.paths.settings, value)?),
+        false => Settings::save(&host.paths.settings, key, value)?,
+    }
+    if key == settings::API_KEY {
+        host.settings.discard_key();
+    }
+    Ok(())
+}
+
+/// A server's command line or address may hold a key, so it is not for other devices.
+async fn list_servers(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
+    caller.must_be_owner()?;
+    blocking(move || describe_servers(&app)).await
+}
+
+fn describe_servers(app: &App) -> Reply {
+    let host = app.host()?;
+    let (listings, secrets) = (servers(&host, &host.locate(&app.cwd)?.0)?, host.secrets());
+    let described = listings.iter().map(|Listing { name, origin, enabled, target, server, .. }| {
+        let (target, error) = (secrets.redacted(target), server.as_ref().err());
+        json!({"name": name, "origin": origin, "enabled": enabled, "target": target, "error": error})
+    });
+    Ok(Json(json!({"servers": described.collect::<Vec<_>>()})))
+}
+
+async fn switch_server(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Path(name): Path<String>,
+    Body(change): Body<Change<bool>>,
+) -> Reply {
+    caller.must_be_owner()?;
+    blocking(move || {
+        let host = app.host()?;
+        ConfigFile::of(&host.paths, &host.environment)
+            .set_enabled(&name, change.value)
+            .map_err(Failure::bad)?;
+        describe_servers(&app)
+    })
+    .await
+}

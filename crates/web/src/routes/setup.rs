@@ -1,0 +1,164 @@
+//! Choosing a model: what this computer has, what a server offers, and one request to prove the choice.
+
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use collie_host::settings;
+use collie_llm::{Config, SetupError};
+use collie_protocol::{Message, Request};
+use collie_runtime::Host;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::settings::store;
+use super::{Routes, Shared};
+use crate::failure::{Body, Failure, Reply, blocking};
+use crate::guard::Caller;
+
+const LOCAL_PATIENCE: Duration = Duration::from_secs(2);
+const LIST_PATIENCE: Duration = Duration::from_secs(10);
+/// A local model may have to be loaded first.
+const TRIAL_PATIENCE: Duration = Duration::from_secs(180);
+const TRIAL_TOKENS: u64 = 64;
+
+pub(super) fn routes() -> Routes {
+    Router::new()
+        .route("/api/models", get(models_in_force))
+        .route("/api/setup", get(survey).post(prove_and_save))
+        .route("/api/setup/models", post(models_of_choice))
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    provider: String,
+    base_url: Option<String>,
+    api_key: Option<String>,
+    model: Option<String>,
+}
+
+impl From<Choice> for Config {
+    fn from(Choice { provider, base_url, api_key, model }: Choice) -> Self {
+        Self { provider: Some(provider), base_url, api_key, model, ..Self::default() }
+    }
+}
+
+/// The id of the model in force, and whether the settings fall short of naming one that could be asked.
+pub(super) fn standing(host: &Host) -> (Option<String>, bool) {
+    use SetupError::{NoBaseUrl, NoKey, NoModel, NoProvider};
+    let is_own_worker =
+        host.settings.text(settings::RUNNER).is_none_or(|name| name.eq_ignore_ascii_case("collie"));
+    let named = host.settings.get(settings::MODEL);
+    match collie_llm::connect(&in_force(host), &variables(host)) {
+        _ if !is_own_worker => (named, false),
+        Ok(provider) => (named.or_else(|| Some(bare(&provider.model().id))), false),
+        Err(error) => (named, matches!(error, NoProvider | NoKey { .. } | NoModel { .. } | NoBaseUrl)),
+    }
+}
+
+/// A receipt names a model as `provider:id`, and a setting as `id`.
+fn bare(model: &str) -> String {
+    model.split_once(':').map_or(model, |(_, id)| id).into()
+}
+
+/// A key in the keyring is left there, so this is good for naming the model and not yet for asking it.
+fn in_force(host: &Host) -> Config {
+    let [provider, model, base_url, api_key] = chosen_keys().map(|key| host.settings.as_given(key).map(str::to_owned));
+    Config { provider, model, base_url, api_key, ..Config::default() }
+}
+
+/// In the order of saving, which has the key last so that it is never beside another server's address.
+fn chosen_keys() -> [&'static settings::Key; 4] {
+    [settings::PROVIDER, settings::MODEL, settings::BASE_URL, settings::API_KEY]
+}
+
+fn variables(host: &Host) -> impl Fn(&str) -> Option<String> + Sync {
+    |name| host.environment.text(name).map(str::to_owned)
+}
+
+async fn offered(host: &Host, config: &Config) -> Reply {
+    let models =
+        collie_llm::list_models(config, &variables(host), LIST_PATIENCE).await.map_err(Failure::bad)?;
+    Ok(Json(json!({ "models": models })))
+}
+
+async fn models_in_force(State(app): Shared) -> Reply {
+    let (config, host) = blocking(move || {
+        let host = app.host()?;
+        host.settings.unlock_key()?;
+        Ok((Config { api_key: host.settings.get(settings::API_KEY), ..in_force(&host) }, host))
+    })
+    .await?;
+    offered(&host, &config).await
+}
+
+async fn models_of_choice(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Body(choice): Body<Choice>,
+) -> Reply {
+    caller.must_be_owner()?;
+    offered(&app.host()?, &choice.into()).await
+}
+
+async fn survey(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
+    caller.must_be_owner()?;
+    let host = app.host()?;
+    let variable = |name| host.environment.text(name);
+    let vendors = collie_llm::keyed_providers().into_iter().map(|vendor| {
+        let has_key = variable(vendor.key_variable).is_some();
+        json!({"provider": vendor.name, "variable": vendor.key_variable, "has_key": has_key, "model": vendor.default_model})
+    });
+    let vendors: Vec<Value> = vendors.collect();
+    // These are the variables that llama.cpp's own server reads.
+    let llama_host = variable("LLAMA_ARG_HOST").filter(|host| *host != "0.0.0.0").unwrap_or("127.0.0.1");
+    let llama = format!("http://{llama_host}:{}/v1", variable("LLAMA_ARG_PORT").unwrap_or("8080"));
+    let (ollama, llama) = tokio::join!(
+        local(&host, "Ollama", "ollama", None),
+        local(&host, "llama.cpp", "openai-compat", Some(llama))
+    );
+    Ok(Json(json!({"vendors": vendors, "local": ollama.into_iter().chain(llama).collect::<Vec<_>>()})))
+}
+
+/// No key is sent: whatever listens at the address has not been chosen yet.
+async fn local(host: &Host, name: &str, provider: &str, base_url: Option<String>) -> Option<Value> {
+    let config = Config { provider: Some(provider.into()), base_url, ..Config::default() };
+    let models = collie_llm::list_models(&config, &variables(host), LOCAL_PATIENCE).await.ok()?;
+    (!models.is_empty())
+        .then(|| json!({"name": name, "provider": provider, "base_url": config.base_url, "models": models}))
+}
+
+/// Nothing is saved unless the model answers.
+async fn prove_and_save(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Body(choice): Body<Choice>,
+) -> Reply {
+    caller.must_be_owner()?;
+    let host = app.host()?;
+    let config = Config {
+        max_output_tokens: Some(TRIAL_TOKENS),
+        stall_timeout: Some(TRIAL_PATIENCE),
+        ..choice.into()
+    };
+    let provider = collie_llm::connect(&config, &variables(&host))?;
+    let request = Request { system: "Be brief.", tools: &[], messages: &[Message::user("Say OK.")] };
+    provider.complete(request, &|_| {}).await.map_err(|error| Failure::bad(error.message))?;
+    blocking(move || {
+        store(&host, settings::API_KEY, "")?;
+        let mut pinned = Vec::new();
+        for (key, value) in
+            chosen_keys().into_iter().zip([config.provider, config.model, config.base_url, config.api_key])
+        {
+            let value = value.unwrap_or_default();
+            store(&host, key, &value)?;
+            let is_pinned = host.settings.source(key) == settings::Source::Environment;
+            pinned
+                .extend((is_pinned && host.settings.text(key) != Some(value.trim())).then(|| key.variable()));
+        }
+        app.runs.pulse.beat();
+        Ok(Json(json!({"ok": true, "pinned": pinned})))
+    })
+    .await
+}
