@@ -24,6 +24,8 @@ type Service = RunningService<RoleClient, ClientConfig>;
 pub(crate) enum Failure {
     /// The server wants a sign-in, on the terms of this `WWW-Authenticate` header.
     Challenge(String),
+    /// The request went out, and no answer came.
+    Unanswered(String),
     Other(String),
 }
 
@@ -163,16 +165,16 @@ impl Connection {
                 Failure::Challenge(error.auth_challenge().unwrap_or_default().into())
             }
             Err(ServiceError::McpError(error)) => Failure::Other(error.message.into()),
-            Err(ServiceError::Cancelled { .. }) => Failure::Other("the call was cancelled".into()),
-            Err(ServiceError::Timeout { timeout }) => Failure::Other(too_slow(timeout, "MCP_CALL_TIMEOUT")),
+            Err(ServiceError::Cancelled { .. }) => Failure::Unanswered("the call was cancelled".into()),
+            Err(ServiceError::Timeout { timeout }) => Failure::Unanswered(too_slow(timeout, "MCP_CALL_TIMEOUT")),
             Err(ServiceError::TransportClosed) => {
-                explained(
-                    "it stopped before it answered, so the outcome is unknown".into(),
-                    self.program.as_ref(),
-                )
-                .await
+                let cause = "it stopped before it answered, so the outcome is unknown".into();
+                match explained(cause, self.program.as_ref()).await {
+                    Failure::Other(cause) => Failure::Unanswered(cause),
+                    failure => failure,
+                }
             }
-            Err(error) => Failure::Other(root_cause(&error)),
+            Err(error) => Failure::Unanswered(root_cause(&error)),
         })
     }
 }

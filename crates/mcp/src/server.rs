@@ -116,7 +116,7 @@ impl Server {
                 self.0.connection.lock().await.take();
                 format!("the MCP server `{name}` needs the user to sign in, with `collie mcp login {name}`.")
             }
-            Failure::Other(cause) => {
+            Failure::Unanswered(cause) | Failure::Other(cause) => {
                 format!(
                     "the MCP server `{name}` failed: {}.",
                     abridge(&plain(&cause), 4000).trim_end_matches('.')
@@ -187,6 +187,7 @@ impl Tool for RemoteTool {
             async { self.server.connect(cancel).await?.request("tools/call", params, context, cancel).await };
         match call.await {
             Ok(result) => output::read(&result, context),
+            Err(failure @ Failure::Unanswered(_)) => ToolOutput::unanswered(self.server.describe(failure).await),
             Err(failure) => ToolOutput::error(self.server.describe(failure).await),
         }
     }

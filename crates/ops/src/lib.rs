@@ -1,3 +1,6 @@
 //! Keeping Collie running, and finding out why it is not: autostart, the supervisor, `doctor` and fault injection.
 
 pub mod autostart;
+pub mod doctor;
+pub mod resilience;
+pub mod supervisor;

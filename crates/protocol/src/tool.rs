@@ -9,6 +9,8 @@ use serde_json::Value;
 
 use crate::{CancellationToken, Image, schema};
 
+const UNANSWERED: &str = "\nThe call may or may not have taken effect.";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolSpec {
     pub name: String,
@@ -115,6 +117,15 @@ impl ToolOutput {
 
     pub fn error(cause: impl std::fmt::Display) -> Self {
         Self { text: format!("ERROR: {cause}"), is_error: true, ..Self::default() }
+    }
+
+    /// For a call that was sent and never answered. Unattended work stops until a person has looked into it.
+    pub fn unanswered(cause: impl std::fmt::Display) -> Self {
+        Self::error(format!("{cause}{UNANSWERED}"))
+    }
+
+    pub fn is_unanswered(&self) -> bool {
+        self.is_error && self.text.ends_with(UNANSWERED)
     }
 
     pub fn denied(reason: impl std::fmt::Display) -> Self {

@@ -1,6 +1,14 @@
 //! One file to a command.
 
 mod acp;
+mod activity;
+mod automations;
+mod doctor;
+mod jobs;
+mod mission;
+mod recovery;
+mod resilience;
+mod supervisor;
 mod chat;
 mod completions;
 mod config;
@@ -47,6 +55,22 @@ pub enum Command {
     Undo(undo::Undo),
     /// List, show, fork or export past sessions
     Sessions(sessions::Sessions),
+    /// Start and control work that goes on while you are away
+    Mission(mission::Mission),
+    /// Run small delegated jobs, answer the inbox, or be the daemon
+    Jobs(jobs::Jobs),
+    /// Run tasks on a timer, a change or a webhook
+    Automations(automations::Automations),
+    /// Show all that is running, waiting or in need of you
+    Activity(activity::Activity),
+    /// Settle the calls that a dead run left with no result
+    Recovery(recovery::Recovery),
+    /// Keep the daemons and servers running from sign-in
+    Supervisor(supervisor::Supervisor),
+    /// Look for problems, and say how to mend each
+    Doctor(doctor::Doctor),
+    /// Inject faults into throw-away state, and check that nothing is lost
+    Resilience(resilience::Resilience),
     /// Show which other agents can be the worker here, and test them
     Runners(runners::Runners),
     /// Choose a model and test it
@@ -87,6 +111,14 @@ impl Command {
             Self::Pack(command) => command.run(),
             Self::Undo(command) => command.run(),
             Self::Sessions(command) => command.run(),
+            Self::Mission(command) => command.run(),
+            Self::Jobs(command) => command.run(),
+            Self::Automations(command) => command.run(),
+            Self::Activity(command) => command.run(),
+            Self::Recovery(command) => command.run(),
+            Self::Supervisor(command) => command.run(),
+            Self::Doctor(command) => command.run(),
+            Self::Resilience(command) => command.run(),
             Self::Runners(command) => command.run(),
             Self::Setup(command) => command.run(),
             Self::Init(command) => command.run(),

@@ -8,6 +8,7 @@ mod review;
 mod scoreboard;
 mod summary;
 mod transcript;
+pub mod work;
 
 use std::io::{self, Write};
 

@@ -5,5 +5,5 @@ mod signals;
 mod stdin;
 
 pub use prompt::{Prompt, confirm};
-pub use signals::block_on;
+pub use signals::{block_on, until_stopped};
 pub use stdin::read_task;

@@ -5,6 +5,12 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::exit::Exit;
 
+/// Runs `work` until it ends or a signal comes, which gives None.
+pub fn until_stopped<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
+    let stop = CancellationToken::new();
+    block_on(stop.clone(), stop.run_until_cancelled(work))
+}
+
 /// Runs `work` to its end. Ctrl-C, TERM or a closed terminal sets `cancel`, so that the work can wind up
 /// and report; a second one exits at once, and the keepers end whatever was running.
 pub fn block_on<T>(cancel: CancellationToken, work: impl Future<Output = T>) -> io::Result<T> {

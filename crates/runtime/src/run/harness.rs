@@ -6,7 +6,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use collie_protocol::text::one_line;
 use collie_protocol::{
-    CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Tool, ToolCall,
+    CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Stop, Tool, ToolCall,
     ToolContext, ToolOutput, ToolResult, Usage,
 };
 
@@ -75,10 +75,11 @@ impl Harness {
             tool.run(&call.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
         if let Some(overseer) = &self.overseer {
             // An action that was cut short may or may not have happened, so its intent has to stay.
-            if effect.risk() == "external" && output.is_error {
-                self.go_on()?;
-            }
             self.log.secrets.redact(&mut output.text);
+            let is_cut_short = output.is_error && !effect.is_read_only() && self.cancel.is_cancelled();
+            if output.is_unanswered() || is_cut_short {
+                return Err(Halt::new(Stop::Cancelled, one_line(&output.text, 300)));
+            }
             overseer.end_call(call, &output)?;
         }
         if let Some(buffers) = &self.buffers {

@@ -1,0 +1,96 @@
+//! Injects real faults into the real code, on state that is thrown away. No model and no network is used, bar loopback.
+
+mod lab;
+mod processes;
+mod soak;
+mod stores;
+mod wires;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use collie_runtime::Host;
+use serde::{Deserialize, Serialize};
+
+use self::lab::Lab;
+pub use self::soak::{Soak, SoakReport};
+
+pub const FORMAT: &str = "collie-resilience/1";
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Each scenario's name, and the fault that it injects.
+pub const SCENARIOS: [(&str, &str); 9] = [
+    ("provider_disconnect", "the model's server drops its connections"),
+    ("notification_disconnect", "the desktop refuses notifications"),
+    ("automation_restart_lease", "drivers hang past their leases, then come back"),
+    ("action_crash", "kill -9 inside an irreversible action"),
+    ("corrupt_durable_request", "stored work and a stored automation are damaged"),
+    ("newer_database", "the database is a newer Collie's"),
+    ("store_disk_full", "no file can grow"),
+    ("extension_tamper", "an enabled package's bytes change"),
+    ("owned_process_kill", "a process tree ignores every polite signal"),
+];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub name: String,
+    /// `PASS` or `FAIL`.
+    pub status: String,
+    pub duration_ms: u64,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub format: String,
+    pub version: String,
+    pub passed: bool,
+    pub scenarios: Vec<Outcome>,
+}
+
+impl Outcome {
+    pub fn passed(&self) -> bool {
+        self.status == "PASS"
+    }
+}
+
+/// What a scenario saw, or what it should have seen and did not.
+type Trial<T = &'static str> = Result<T, Box<dyn std::error::Error>>;
+
+fn expect(holds: bool, failure: &str) -> Trial<()> {
+    if holds { Ok(()) } else { Err(failure.into()) }
+}
+
+/// Runs the scenarios named in `only`, or all. `program` is Collie's own, for those that kill a process.
+pub async fn matrix(host: &Host, program: &Path, only: &[String]) -> Report {
+    let mut scenarios = Vec::new();
+    for (name, _) in SCENARIOS.into_iter().filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name)) {
+        let started = Instant::now();
+        let trial = tokio::time::timeout(PATIENCE, async { play(name, &Lab::new(host, program)?).await }).await;
+        let (status, detail) = match trial.unwrap_or_else(|_| Err("it did not finish".into())) {
+            Ok(seen) => ("PASS", seen.to_owned()),
+            Err(failure) => ("FAIL", failure.to_string()),
+        };
+        let duration_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        scenarios.push(Outcome { name: name.into(), status: status.into(), duration_ms, detail });
+    }
+    let passed = !scenarios.is_empty() && scenarios.iter().all(Outcome::passed);
+    Report { format: FORMAT.into(), version: env!("CARGO_PKG_VERSION").into(), passed, scenarios }
+}
+
+async fn play(name: &str, lab: &Lab) -> Trial {
+    match name {
+        "provider_disconnect" => wires::provider_disconnect(lab).await,
+        "notification_disconnect" => wires::notification_disconnect(lab).await,
+        "automation_restart_lease" => stores::automation_restart_lease(lab).await,
+        "action_crash" => processes::action_crash(lab).await,
+        "corrupt_durable_request" => stores::corrupt_durable_request(lab).await,
+        "newer_database" => stores::newer_database(lab),
+        "store_disk_full" => stores::store_disk_full(lab).await,
+        "extension_tamper" => stores::extension_tamper(lab),
+        "owned_process_kill" => processes::owned_process_kill(lab).await,
+        _ => Err("there is no such scenario".into()),
+    }
+}

@@ -1,0 +1,56 @@
+//! Scenarios in which processes are killed, or refuse to be.
+
+use std::fs;
+
+use collie_work::recovery::Resolution;
+use collie_work::{State, Watcher};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use serde_json::json;
+
+use super::lab::Lab;
+use super::{Trial, expect};
+
+fn pid(text: &str) -> Trial<Pid> {
+    Ok(Pid::from_raw(text.parse()?).ok_or("no process id was written")?)
+}
+
+pub(super) async fn action_crash(lab: &Lab) -> Trial {
+    let work = lab.work(&[])?;
+    fs::write(lab.path("server.sh"), include_str!("server.sh"))?;
+    let server = json!({"command": "/bin/sh", "args": [lab.path("server.sh"), lab.path("effects")]});
+    fs::write(lab.host.paths.state.join("mcp.json"), json!({"servers": {"mail": server}}).to_string())?;
+    let id = work.start_job("mcp__mail__send", &json!({}), None, &json!({"irreversible": "allow"}))?;
+
+    let driver = lab.start(r#"echo $$ >driver; exec "$1" jobs drive "$2""#, &[&lab.program, &id])?;
+    tokio::select! {
+        _ = lab.line_in("effects") => {}
+        exit = driver.exited() => return Err(format!("the driver exited with {exit} before it acted").into()),
+    }
+    kill_process(pid(&lab.line_in("driver").await)?, Signal::KILL)?;
+    driver.exited().await;
+    driver.end().await;
+
+    let listed = work.uncertain()?;
+    expect(listed.len() == 1, "recovery does not list the action that was in flight")?;
+    let was_driven = work.run(&id, &Watcher::default()).await.is_ok();
+    expect(!was_driven && lab.state(&id)? == State::RecoveryRequired, "the job went on though its action was uncertain")?;
+    work.reconcile(&listed[0].session, None, Resolution::Completed, "")?;
+    work.run(&id, &Watcher::default()).await?;
+    expect(lab.state(&id)? == State::DoneAccepted, "the job did not finish once it was reconciled")?;
+    expect(lab.read("effects") == "sent\n", "the action fired twice")?;
+    Ok("listed by recovery, held until reconciled, and fired once")
+}
+
+pub(super) async fn owned_process_kill(lab: &Lab) -> Trial {
+    let script = "trap '' INT TERM HUP; (sleep 60 & echo $! >grandchild; wait) & echo $$ >leader; wait";
+    let tree = lab.start(script, &[])?;
+    let members = [pid(&lab.line_in("leader").await)?, pid(&lab.line_in("grandchild").await)?];
+    for member in members {
+        kill_process(member, Signal::TERM)?;
+    }
+    expect(members.iter().all(|member| test_kill_process(*member).is_ok()), "the tree did not ignore TERM")?;
+    tree.end().await;
+    let survivors = members.into_iter().filter(|member| kill_process(*member, Signal::KILL).is_ok()).count();
+    expect(survivors == 0, "a process outlived its owner")?;
+    Ok("the leader and its grandchild ignored TERM, and both were ended")
+}

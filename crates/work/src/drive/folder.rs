@@ -1,0 +1,77 @@
+//! Folders that Collie makes for work to be done in, and the trees that code missions are judged against.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use collie_workspace::Workspace;
+use rusqlite::params;
+
+use crate::item::Item;
+use crate::spec::Place;
+use crate::{Result, Work};
+
+/// How many of an automation's latest runs keep their folders.
+const KEPT: i64 = 20;
+/// A workspace keeps a hundred checkpoints, so the baseline's is made again before it gets near the end.
+const RENEW_BEYOND: usize = 50;
+
+pub(crate) fn own_folder(work: &Work, id: &str) -> PathBuf {
+    work.folder("folders").join(id)
+}
+
+impl Work {
+    pub(super) fn prepare(&self, item: &Item) -> Result<()> {
+        let spec = item.spec()?;
+        if spec.place != Place::Given && !spec.cwd.exists() {
+            collie_host::create_private_dir(&self.folder("folders"))?;
+            // Keeps each folder a workspace of its own, should the state folder be inside a repository.
+            fs::write(self.folder("folders").join(".gitignore"), "*\n")?;
+            // A copy that a crash cut short must never be taken for a whole one.
+            let staged = spec.cwd.with_extension("part");
+            let _ = fs::remove_dir_all(&staged);
+            collie_host::create_private_dir(&staged)?;
+            if let Place::CopyOf(source) = &spec.place {
+                let source = self.workspace(source)?;
+                collie_workspace::isolate(&source, &source.snapshot()?, &staged)?;
+            }
+            fs::rename(&staged, &spec.cwd)?;
+        }
+        if let Some(digest) = &spec.baseline {
+            let workspace = self.workspace(item.workspace.as_ref())?;
+            if !workspace.checkpoints()?.iter().take(RENEW_BEYOND).any(|checkpoint| checkpoint.session == item.id) {
+                workspace.begin_checkpoint(&item.id, &item.id, &workspace.load(digest)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets go of what finished work no longer needs. What cannot be removed does no harm.
+    pub(crate) fn tidy(&self, id: &str) -> Result<()> {
+        let item = self.read(|db| db.item(id))?;
+        if item.state.is_final() && item.spec.as_ref().is_ok_and(|spec| spec.baseline.is_some()) {
+            let _ = self.release_baseline(item.workspace.as_ref(), &item.id);
+        }
+        let older = "automation = ?1 ORDER BY created_ms DESC LIMIT 5 OFFSET ?2";
+        for old in self.read(|db| db.items(older, params![item.automation, KEPT]))? {
+            let folder = own_folder(self, &old.id);
+            if old.state.is_final() && Path::new(&old.workspace) == folder && folder.exists() {
+                let _ = self.workspace(&folder).map(Workspace::discard);
+                let _ = fs::remove_dir_all(folder);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn release_baseline(&self, root: &Path, owner: &str) -> Result<()> {
+        let workspace = self.workspace(root)?;
+        for checkpoint in workspace.checkpoints()?.iter().filter(|checkpoint| checkpoint.session == owner) {
+            // One that ends where it began is dropped.
+            workspace.finish_checkpoint(checkpoint.id, &workspace.load(&checkpoint.start)?)?;
+        }
+        Ok(())
+    }
+
+    fn workspace(&self, root: &Path) -> Result<Workspace> {
+        Ok(Workspace::open(root, &self.host.paths.state)?)
+    }
+}

@@ -1,0 +1,136 @@
+//! Decides about one call: whether the work may make it, and if it cannot be undone, whether it may now.
+
+use std::path::PathBuf;
+
+use collie_protocol::{Effect, ToolCall, ToolOutput};
+use collie_runtime::oversight::Weight;
+use rusqlite::params;
+
+use super::tools;
+use crate::action::digest;
+use crate::clock::HOUR;
+use crate::item::Item;
+use crate::spec::{Authority, Irreversible, is_inside, matches_any};
+use crate::store::Db;
+use crate::{Action, ActionState, Result};
+
+pub(super) enum Passage {
+    Run,
+    Instead(ToolOutput),
+    /// The run ends here. The rows say what it is waiting for.
+    Stop(String),
+}
+
+fn denied(why: impl std::fmt::Display) -> Result<Passage> {
+    Ok(Passage::Instead(ToolOutput::denied(why)))
+}
+
+pub(super) fn decide(
+    db: &Db<'_>,
+    item: &Item,
+    call: &ToolCall,
+    effect: &Effect,
+    weight: &Weight,
+    warned: &mut Vec<String>,
+) -> Result<Passage> {
+    let spec = item.spec()?;
+    let calls = db.number("UPDATE items SET calls = calls + 1 WHERE id = ?1 RETURNING calls", [&item.id])?;
+    if spec.limits.max_calls.is_some_and(|limit| calls > limit) {
+        return Ok(Passage::Stop("out of calls".into()));
+    }
+    if let Some(why) = beyond(&spec.authority, item, call, effect) {
+        return denied(why);
+    }
+    if *weight == Weight::Routine && effect.risk() != "external" {
+        return Ok(Passage::Run);
+    }
+    if spec.authority.irreversible == Irreversible::Deny {
+        return denied("this work may do nothing that cannot be undone.");
+    }
+    if matches_any(&spec.authority.repeatable, &call.name) {
+        return Ok(Passage::Run);
+    }
+
+    let mut same = db.actions("root = ?1 AND digest = ?2 ORDER BY rowid", [&item.root, &digest(call, effect)])?;
+    let approved = same.iter().find(|action| action.state == ActionState::Approved && action.item == item.id);
+    if let Some(action) = approved {
+        db.run("UPDATE actions SET call_id = ?2 WHERE nonce = ?1", [&action.nonce, &call.id])?;
+        return pace(db, item);
+    }
+    if Action::nonce_in(call).is_some() {
+        return denied("what the call would do has changed since it was approved, so it was not run.");
+    }
+    same.retain(|action| action.fired_ms.is_some() && action.state != ActionState::Refused);
+    // A server has to be started again in each run, so one approval of that lasts for the whole of the work.
+    if call.name == "load_tools" && !same.is_empty() {
+        return Ok(Passage::Run);
+    }
+    let ask = match (same.last(), weight) {
+        (Some(earlier), _) if !warned.contains(&earlier.digest) => {
+            warned.push(earlier.digest.clone());
+            return Ok(Passage::Instead(ToolOutput { is_error: earlier.ok != Some(true), ..ToolOutput::text(repeated(earlier)) }));
+        }
+        (Some(_), _) => Some("it has already done exactly this, and wants to again."),
+        (None, Weight::NeedsApproval(why)) if !matches!(effect, Effect::External { .. }) => Some(why.as_str()),
+        _ if spec.authority.irreversible == Irreversible::Confirm => Some("it asks before each action that cannot be undone."),
+        _ => None,
+    };
+    db.add_action(item, call, effect, ask)?;
+    if ask.is_some() { Ok(Passage::Stop("waiting for approval".into())) } else { pace(db, item) }
+}
+
+fn repeated(earlier: &Action) -> String {
+    format!(
+        "Not run again: this exact action has already been taken. If it really must happen twice, repeat the call and \
+         the user will be asked. Its result was:\n{}",
+        earlier.output.as_deref().unwrap_or("unknown")
+    )
+}
+
+/// Why the call is outside what the work was given.
+fn beyond(authority: &Authority, item: &Item, call: &ToolCall, effect: &Effect) -> Option<String> {
+    if !tools::is_own(&call.name) && call.name != "load_tools" && !authority.allows_tool(&call.name) {
+        return Some(format!("this work was not given {}.", call.name));
+    }
+    let workspace = PathBuf::from(&item.workspace);
+    match (effect, &authority.roots) {
+        (Effect::Command { .. }, _) if !authority.shell => Some("this work runs no commands.".into()),
+        (Effect::Fetch { url: target } | Effect::External { target, .. }, _) if !authority.allows_address(target) => {
+            Some(format!("{target} is outside this work's domains: {}.", authority.domains.join(", ")))
+        }
+        (Effect::Read { path }, Some(roots)) if !is_inside(path, roots.read.iter().chain(&roots.write).chain([&workspace])) => {
+            Some(format!("{} is outside the folders that this work may read.", path.display()))
+        }
+        (Effect::Write { path, .. }, Some(roots)) if !is_inside(path, roots.write.iter().chain([&workspace])) => {
+            Some(format!("{} is outside the folders that this work may change.", path.display()))
+        }
+        _ => None,
+    }
+}
+
+/// An approved action that has to wait stays approved, and is the first thing that the next run does.
+fn pace(db: &Db<'_>, item: &Item) -> Result<Passage> {
+    let root = db.item(&item.root)?;
+    let limits = &root.spec()?.limits;
+    let sql = "SELECT fired_ms FROM actions WHERE root = ?1 AND fired_ms IS NOT NULL AND state != 'refused' ORDER BY fired_ms DESC";
+    let fired: Vec<i64> = db.rows(sql, params![item.root], |row| row.get(0))?;
+    let allowed = |limit: i64| usize::try_from(limit).unwrap_or(0);
+    if fired.len() >= allowed(limits.max_actions) {
+        let (id, limit) = (&root.id, limits.max_actions);
+        let advice = format!("Allow more with `collie mission continue {id} --max-actions N`.");
+        if item.id != root.id {
+            db.revoke_actions(&item.id, "the mission has taken all of its actions")?;
+            return denied("the mission has taken all of its irreversible actions. Report back.");
+        }
+        db.ask(&item.id, &format!("It has taken all {limit} of its irreversible actions. {advice}"))?;
+        return Ok(Passage::Stop("out of actions".into()));
+    }
+    let oldest = fired.get(allowed(limits.actions_per_hour).saturating_sub(1));
+    match oldest.map(|oldest| oldest.saturating_add(HOUR)).filter(|free| *free > db.now) {
+        Some(free) => {
+            db.wait(&item.id, free, &format!("It may take {} irreversible actions an hour.", limits.actions_per_hour))?;
+            Ok(Passage::Stop("keeping to its pace".into()))
+        }
+        None => Ok(Passage::Run),
+    }
+}

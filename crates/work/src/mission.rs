@@ -1,0 +1,165 @@
+//! Starting a mission. Whatever would make it fail in the night is refused now, while its user is here.
+
+use std::path::{Path, PathBuf};
+
+use collie_hooks::Event;
+use collie_host::settings;
+use collie_protocol::Billing;
+use collie_runtime::oversight::{Route, Starting};
+use serde_json::json;
+
+use crate::clock::{DAY, HOUR};
+use crate::drive::own_folder;
+use crate::error::refuse;
+use crate::item::{Draft, new_id};
+use crate::spec::{Authority, Frozen, Irreversible, Place, Spec, checked_domains, checked_globs};
+use crate::{Kind, Result, Work, WorkError};
+
+const OVERNIGHT_PROVIDER: &str = "claude-agent-sdk";
+const MAX_GOAL_BYTES: usize = 64 << 10;
+
+/// What is not given takes its default. The model, and ceilings on cost and tokens, come from the settings.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Mission {
+    pub goal: String,
+    /// Judge the work against the workspace as it is now.
+    pub code: bool,
+    pub workspace: Option<PathBuf>,
+    pub check: Option<String>,
+    pub overnight: bool,
+    pub no_paid_overage: bool,
+    /// None is the setting `MISSION_AUTONOMY`.
+    pub review: Option<bool>,
+    pub domains: Vec<String>,
+    pub repeatable: Vec<String>,
+    pub actions_per_hour: Option<u32>,
+    pub max_actions: Option<u32>,
+    pub max_steps: Option<u32>,
+}
+
+impl Work {
+    /// Saves the mission as queued, and gives its id.
+    pub async fn start_mission(&self, mission: &Mission) -> Result<String> {
+        self.host.settings.validate().map_err(collie_runtime::StartError::from)?;
+        check_request(mission)?;
+        let id = new_id(Kind::Mission)?;
+        let (root, mut spec) = match mission.workspace.as_deref().or(mission.code.then_some(Path::new("."))) {
+            Some(folder) => self.host.locate(folder).map(|(root, cwd)| (root, Spec::least(cwd, Place::Given)))?,
+            None => (own_folder(self, &id), Spec::least(own_folder(self, &id), Place::Empty)),
+        };
+        self.grant(mission, &mut spec)?;
+        if let Err(refusal) = self.ready_and_save(mission, &id, &root, spec).await {
+            if mission.code {
+                let _ = self.release_baseline(&root, &id);
+            }
+            return Err(refusal);
+        }
+        self.announce_created(&id).await;
+        Ok(id)
+    }
+
+    fn grant(&self, mission: &Mission, spec: &mut Spec) -> Result<()> {
+        let reviews = mission.review.unwrap_or(self.host.settings.text(settings::MISSION_AUTONOMY) == Some("review"));
+        spec.authority = Authority {
+            read_only: false,
+            shell: !mission.overnight,
+            irreversible: if reviews { Irreversible::Confirm } else { Irreversible::Allow },
+            tools: Vec::new(),
+            repeatable: checked_globs(mission.repeatable.clone(), "--repeatable")?,
+            domains: checked_domains(&mission.domains, "--domains")?,
+            web: true,
+            roots: None,
+        };
+        spec.check.clone_from(&mission.check);
+        spec.limits = spec.limits.clone().with_ceilings_of(&self.host);
+        let limits = &mut spec.limits;
+        for (limit, given) in [
+            (&mut limits.actions_per_hour, mission.actions_per_hour),
+            (&mut limits.max_actions, mission.max_actions),
+            (&mut limits.max_steps, mission.max_steps),
+        ] {
+            *limit = given.map_or(*limit, i64::from);
+        }
+        if mission.overnight {
+            (limits.max_active_ms, limits.expires_ms) = (Some(12 * HOUR), Some(self.clock.now() + 7 * DAY));
+        }
+        Ok(())
+    }
+
+    async fn ready_and_save(&self, mission: &Mission, id: &str, root: &Path, mut spec: Spec) -> Result<()> {
+        if mission.code {
+            let starting = Starting::record(&self.host, &spec.cwd, id)?;
+            if mission.overnight && !starting.complete {
+                return refuse("the workspace is too large, or too unreadable, to record whole. Name a smaller one.");
+            }
+            match starting.check.filter(|_| spec.check.is_none()) {
+                Some((command, dir)) => (spec.check, spec.cwd) = (Some(command), root.join(dir)),
+                None if spec.check.is_none() && mission.overnight => {
+                    return refuse("no check was found in the workspace. Name one with --verify-command.");
+                }
+                None => {}
+            }
+            spec.baseline = Some(starting.digest);
+        }
+        let route = if mission.overnight {
+            let is_plan = self.host.settings.text(settings::PROVIDER).is_some_and(|name| name.eq_ignore_ascii_case(OVERNIGHT_PROVIDER));
+            if !is_plan {
+                return refuse(format!("--overnight runs only on a subscription. Add --provider {OVERNIGHT_PROVIDER} and --model."));
+            }
+            Route::probe(&self.host, unmetered).await?
+        } else {
+            Route::of(&self.host)?
+        };
+        if mission.no_paid_overage {
+            unmetered(&route).map_err(WorkError::Refused)?;
+        }
+        spec.model = Some(Frozen::new(route, &self.host, mission.no_paid_overage));
+        let goal = self.host.secrets().redacted(mission.goal.trim()).into_owned();
+        self.write_durably(|db| db.insert(Draft { id, kind: Kind::Mission, root: id, goal: &goal, spec: &spec, workspace: root }))
+    }
+
+    /// A hook cannot stop this event, and nor can a failure to run one.
+    pub(crate) async fn announce_created(&self, id: &str) {
+        let Ok(item) = self.read(|db| db.item(id)) else { return };
+        let fields = json!({"task_id": item.id, "task_kind": item.kind, "task_subject": item.goal, "mission_id": item.root});
+        let _ = collie_runtime::announce(&self.host, &self.hook_folder(&item.workspace), Event::TaskCreated, fields).await;
+    }
+
+    pub(crate) fn hook_folder(&self, workspace: &str) -> PathBuf {
+        Some(PathBuf::from(workspace)).filter(|folder| folder.is_dir()).unwrap_or_else(|| self.host.paths.state.clone())
+    }
+}
+
+fn check_request(mission: &Mission) -> Result<()> {
+    check_goal(&mission.goal)?;
+    let faults = [
+        (mission.check.as_ref().is_some_and(|check| check.trim().is_empty()), "the check is empty. Give a command that exits 0 when all is well."),
+        (mission.actions_per_hour == Some(0), "--actions-per-hour must be at least 1. For no actions, use --max-actions 0."),
+        (mission.overnight && !mission.code, "--overnight is for code. Add --code."),
+        (mission.overnight && mission.workspace.is_none(), "--overnight needs an existing workspace. Name it with --workspace."),
+        (
+            mission.overnight && !mission.no_paid_overage,
+            "--overnight needs --no-paid-overage, which is your word that paid usage beyond the plan is off at the provider.",
+        ),
+    ];
+    faults.into_iter().find(|(is_at_fault, _)| *is_at_fault).map_or(Ok(()), |(_, why)| refuse(why))
+}
+
+pub(crate) fn check_goal(goal: &str) -> Result<()> {
+    match goal.trim().len() {
+        0 => refuse("the goal is empty. Say what to do."),
+        1..=MAX_GOAL_BYTES => Ok(()),
+        _ => refuse("the goal is over 64 KiB. Put the long part in a file, and name that."),
+    }
+}
+
+fn unmetered(route: &Route) -> std::result::Result<(), String> {
+    match route.billing {
+        Billing::SubscriptionAllowance | Billing::Local => Ok(()),
+        billing => Err(format!(
+            "--no-paid-overage needs a subscription or a model on this computer, and {} would be billed as {billing}.",
+            route.provider
+        )),
+    }
+}
