@@ -82,10 +82,13 @@ pub struct OutputFlags {
 pub fn duration(typed: &str) -> Result<std::time::Duration, String> {
     let seconds = typed.trim().parse::<f64>().ok().or_else(|| {
         let days = typed.trim().strip_suffix('d').and_then(|days| days.parse::<f64>().ok());
-        days.map(|days| days * 86_400.0).or_else(|| Some(typed.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()))
+        days.map(|days| days * 86_400.0)
+            .or_else(|| Some(typed.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()))
     });
     let seconds = seconds.filter(|seconds| (0.01..=1e8).contains(seconds));
-    seconds.map(std::time::Duration::from_secs_f64).ok_or_else(|| "give a length of time, such as 90s, 5m or 12h".into())
+    seconds
+        .map(std::time::Duration::from_secs_f64)
+        .ok_or_else(|| "give a length of time, such as 90s, 5m or 12h".into())
 }
 
 /// The folder that a `--cwd` flag names.

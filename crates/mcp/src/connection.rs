@@ -166,7 +166,9 @@ impl Connection {
             }
             Err(ServiceError::McpError(error)) => Failure::Other(error.message.into()),
             Err(ServiceError::Cancelled { .. }) => Failure::Unanswered("the call was cancelled".into()),
-            Err(ServiceError::Timeout { timeout }) => Failure::Unanswered(too_slow(timeout, "MCP_CALL_TIMEOUT")),
+            Err(ServiceError::Timeout { timeout }) => {
+                Failure::Unanswered(too_slow(timeout, "MCP_CALL_TIMEOUT"))
+            }
             Err(ServiceError::TransportClosed) => {
                 let cause = "it stopped before it answered, so the outcome is unknown".into();
                 match explained(cause, self.program.as_ref()).await {

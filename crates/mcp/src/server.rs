@@ -187,7 +187,9 @@ impl Tool for RemoteTool {
             async { self.server.connect(cancel).await?.request("tools/call", params, context, cancel).await };
         match call.await {
             Ok(result) => output::read(&result, context),
-            Err(failure @ Failure::Unanswered(_)) => ToolOutput::unanswered(self.server.describe(failure).await),
+            Err(failure @ Failure::Unanswered(_)) => {
+                ToolOutput::unanswered(self.server.describe(failure).await)
+            }
             Err(failure) => ToolOutput::error(self.server.describe(failure).await),
         }
     }

@@ -58,7 +58,12 @@ pub fn examine(environment: Environment, probe: bool) -> std::io::Result<Vec<Fin
     let paths = Paths::resolve(&environment)?;
     let settings = Settings::load(&paths.settings, &environment).and_then(|it| it.validate().map(|()| it));
     let settings = settings.unwrap_or_else(|error| {
-        found.add("settings", Level::Fail, error, "Mend that value; the other checks use the defaults meanwhile.");
+        found.add(
+            "settings",
+            Level::Fail,
+            error,
+            "Mend that value; the other checks use the defaults meanwhile.",
+        );
         Settings::default()
     });
     let host = Host { environment, paths, settings, provider: None, servers: Default::default() };
@@ -84,7 +89,8 @@ fn stores(host: &Host, found: &mut Findings) -> Option<Work> {
     if let Some(Err(error)) = host.paths.journal().exists().then(|| Journal::open(&host.paths.journal())) {
         found.add("stores", Level::Fail, error, FIX);
     }
-    let work = Work::path(host).exists().then(|| Work::open(host).and_then(|work| work.health().map(|_| work)));
+    let work =
+        Work::path(host).exists().then(|| Work::open(host).and_then(|work| work.health().map(|_| work)));
     let work = work.and_then(|work| work.map_err(|error| found.add("stores", Level::Fail, error, FIX)).ok());
     found.otherwise("stores", "what is stored can be opened");
     work
@@ -98,13 +104,22 @@ fn versions(host: &Host, health: Option<&Health>, probe: bool, found: &mut Findi
     }
     let real = |path: std::path::PathBuf| path.canonicalize().ok();
     let on_path = host.environment.find_program("collie").and_then(real);
-    if let Some(other) = on_path.filter(|other| std::env::current_exe().ok().and_then(real).as_ref() != Some(other)) {
+    if let Some(other) =
+        on_path.filter(|other| std::env::current_exe().ok().and_then(real).as_ref() != Some(other))
+    {
         let detail = format!("`collie` on PATH is another program, {}", other.display());
-        found.add("version", Level::Warn, detail, "Remove the one that you do not use, or put this one first on PATH.");
+        found.add(
+            "version",
+            Level::Warn,
+            detail,
+            "Remove the one that you do not use, or put this one first on PATH.",
+        );
     }
-    let chosen = host.settings.list(settings::RUNNER_POOL).into_iter().chain(host.settings.get(settings::RUNNER));
+    let chosen =
+        host.settings.list(settings::RUNNER_POOL).into_iter().chain(host.settings.get(settings::RUNNER));
     for key in chosen.filter(|key| probe && key != "collie" && key != "auto") {
-        let problem = host.machine().probe(&key, false).map_or_else(|error| Some(error.to_string()), |it| it.problem);
+        let problem =
+            host.machine().probe(&key, false).map_or_else(|error| Some(error.to_string()), |it| it.problem);
         if let Some(problem) = problem {
             found.add("version", Level::Warn, format!("{key}: {problem}"), "See `collie runners`.");
         }
@@ -116,20 +131,38 @@ fn recovery(host: &Host, work: Option<&Work>, found: &mut Findings) {
     let calls = match work {
         _ if !host.paths.journal().exists() => Ok(0),
         Some(work) => work.uncertain_as_stored().map(|calls| calls.len()),
-        None => Journal::open(&host.paths.journal()).and_then(|it| it.doubts()).map(|calls| calls.len()).map_err(Into::into),
+        None => Journal::open(&host.paths.journal())
+            .and_then(|it| it.doubts())
+            .map(|calls| calls.len())
+            .map_err(Into::into),
     };
     match calls {
         Ok(0) => {}
-        Ok(calls) => found.add("recovery", Level::Warn, format!("{} of unknown outcome", count(calls, "call")), "See `collie recovery ls`."),
+        Ok(calls) => found.add(
+            "recovery",
+            Level::Warn,
+            format!("{} of unknown outcome", count(calls, "call")),
+            "See `collie recovery ls`.",
+        ),
         Err(_) => found.add("recovery", Level::Warn, "the journal cannot be read", "Mend the stores first."),
     }
     if let Some(waiting @ 1..) = work.and_then(|work| work.inbox().ok()).map(|inbox| inbox.len()) {
-        found.add("recovery", Level::Warn, format!("{} in the inbox", count(waiting, "question")), "See `collie jobs inbox`.");
+        found.add(
+            "recovery",
+            Level::Warn,
+            format!("{} in the inbox", count(waiting, "question")),
+            "See `collie jobs inbox`.",
+        );
     }
     for automation in work.and_then(|work| work.automations(None, 0).ok()).unwrap_or_default() {
         if let Some(fault) = automation.fault {
             let detail = format!("the automation {} is parked: {fault}", automation.id);
-            found.add("recovery", Level::Warn, detail, "Save it again with `collie automations upsert FILE`.");
+            found.add(
+                "recovery",
+                Level::Warn,
+                detail,
+                "Save it again with `collie automations upsert FILE`.",
+            );
         }
     }
     found.otherwise("recovery", "nothing is waiting for you");
@@ -137,7 +170,8 @@ fn recovery(host: &Host, work: Option<&Work>, found: &mut Findings) {
 
 fn credentials(host: &Host, probe: bool, found: &mut Findings) {
     for path in [host.paths.settings.clone(), host.paths.state.join("mcp_logins.json")] {
-        let holds_keys = path != host.paths.settings || host.settings.source(settings::API_KEY) == settings::Source::File;
+        let holds_keys =
+            path != host.paths.settings || host.settings.source(settings::API_KEY) == settings::Source::File;
         if holds_keys && path.metadata().is_ok_and(|file| file.permissions().mode() & 0o077 != 0) {
             let detail = format!("{} holds a key, and others may read it", path.display());
             found.add("credentials", Level::Warn, detail, &format!("Run `chmod 600 {}`.", path.display()));
@@ -147,19 +181,31 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
         return found.otherwise("credentials", "the login was not probed");
     }
     match Route::of(host) {
-        Ok(route) => found.otherwise("credentials", format!("{} {} is set up; no request was made", route.provider, route.model)),
+        Ok(route) => found.otherwise(
+            "credentials",
+            format!("{} {} is set up; no request was made", route.provider, route.model),
+        ),
         Err(error) if host.settings.text(settings::RUNNER) == Some("collie") => {
             found.add("credentials", Level::Fail, error, "Run `collie setup`.");
         }
-        Err(error) => found.add("credentials", Level::Warn, format!("missions need a provider: {error}"), "Run `collie setup`."),
+        Err(error) => found.add(
+            "credentials",
+            Level::Warn,
+            format!("missions need a provider: {error}"),
+            "Run `collie setup`.",
+        ),
     }
     let is_installed = Supervisor(host).status().is_ok_and(|status| status.autostart.installed);
     if is_installed && Route::of(host).is_ok() {
         let mut bare = host.clone();
-        bare.environment = ["HOME", "PATH"].into_iter().filter_map(|name| Some((name, host.environment.get(name)?))).collect();
+        bare.environment = ["HOME", "PATH"]
+            .into_iter()
+            .filter_map(|name| Some((name, host.environment.get(name)?)))
+            .collect();
         bare.settings = Settings::load(&host.paths.settings, &bare.environment).unwrap_or_default();
         if Route::of(&bare).is_err() {
-            let detail = "the provider is set up in this shell's variables, which the supervisor does not get";
+            let detail =
+                "the provider is set up in this shell's variables, which the supervisor does not get";
             found.add("credentials", Level::Warn, detail, "Save it with `collie setup`.");
         }
     }
@@ -171,21 +217,46 @@ fn services(host: &Host, work: Option<&Work>, health: Option<&Health>, found: &m
         Err(error) => return found.add("services", Level::Fail, error, "Mend that file, or move it away."),
     };
     if status.autostart.installed && !status.running {
-        found.add("services", Level::Warn, "the supervisor is installed and is not running", "Run `collie supervisor install` again.");
+        found.add(
+            "services",
+            Level::Warn,
+            "the supervisor is installed and is not running",
+            "Run `collie supervisor install` again.",
+        );
     }
-    let workers = health.iter().flat_map(|health| &health.workers).filter(|it| status.running && status.enabled_workers.contains(&it.worker.as_str()));
+    let workers = health
+        .iter()
+        .flat_map(|health| &health.workers)
+        .filter(|it| status.running && status.enabled_workers.contains(&it.worker.as_str()));
     for worker in workers.filter(|worker| worker.state != "running") {
         let detail = format!("{} is {}: {}", worker.worker, worker.state, worker.detail);
-        found.add("services", Level::Warn, detail, &format!("Read {}/{}.log.", status.logs.display(), worker.worker));
+        found.add(
+            "services",
+            Level::Warn,
+            detail,
+            &format!("Read {}/{}.log.", status.logs.display(), worker.worker),
+        );
     }
     if let Some(health) = health {
-        let has_automations = work.and_then(|work| work.automations(None, 0).ok()).is_some_and(|all| all.iter().any(|it| it.enabled));
+        let has_automations = work
+            .and_then(|work| work.automations(None, 0).ok())
+            .is_some_and(|all| all.iter().any(|it| it.enabled));
         let is_unserved = |is_needed: bool, daemon: &str| is_needed && !health.is_running(daemon);
-        if is_unserved(health.queued + health.waiting > 0, "jobd") || is_unserved(has_automations, "automations") {
-            found.add("services", Level::Warn, "there is work that no daemon will wake", "Run `collie supervisor install`.");
+        if is_unserved(health.queued + health.waiting > 0, "jobd")
+            || is_unserved(has_automations, "automations")
+        {
+            found.add(
+                "services",
+                Level::Warn,
+                "there is work that no daemon will wake",
+                "Run `collie supervisor install`.",
+            );
         }
     }
-    found.otherwise("services", if status.running { "the supervisor is running" } else { "no work needs the supervisor" });
+    found.otherwise(
+        "services",
+        if status.running { "the supervisor is running" } else { "no work needs the supervisor" },
+    );
 }
 
 fn notifications(host: &Host, work: Option<&Work>, health: Option<&Health>, found: &mut Findings) {
@@ -194,19 +265,36 @@ fn notifications(host: &Host, work: Option<&Work>, health: Option<&Health>, foun
     }
     if host.environment.find_program(NOTIFIER).is_none() {
         let detail = format!("{NOTIFIER} is not on PATH, so none can be shown");
-        found.add("notifications", Level::Warn, detail, "Install it (libnotify), or run `collie config NOTIFICATIONS off`.");
+        found.add(
+            "notifications",
+            Level::Warn,
+            detail,
+            "Install it (libnotify), or run `collie config NOTIFICATIONS off`.",
+        );
     }
     if let Some(dead @ 1..) = health.map(|health| health.notifications.dead) {
-        let latest = work.and_then(|work| work.notifications(1000).ok()?.into_iter().find(|it| it.state == "dead"));
-        let detail = format!("{dead} could not be delivered: {}", latest.map(|it| it.error).unwrap_or_default());
-        found.add("notifications", Level::Warn, detail, "Mend that, then run `collie jobs notifications --retry`.");
+        let latest =
+            work.and_then(|work| work.notifications(1000).ok()?.into_iter().find(|it| it.state == "dead"));
+        let detail =
+            format!("{dead} could not be delivered: {}", latest.map(|it| it.error).unwrap_or_default());
+        found.add(
+            "notifications",
+            Level::Warn,
+            detail,
+            "Mend that, then run `collie jobs notifications --retry`.",
+        );
     }
     found.otherwise("notifications", "none has failed");
 }
 
 fn sandbox(host: &Host, found: &mut Findings) {
     if !host.settings.is_on(settings::SANDBOX) {
-        return found.add("sandbox", Level::Warn, "SANDBOX is off, so commands are not confined", "Run `collie config SANDBOX on`.");
+        return found.add(
+            "sandbox",
+            Level::Warn,
+            "SANDBOX is off, so commands are not confined",
+            "Run `collie config SANDBOX on`.",
+        );
     }
     // A read-only sandbox makes no cache folders.
     let reach = Reach {
@@ -221,8 +309,15 @@ fn sandbox(host: &Host, found: &mut Findings) {
         variables: Vec::new(),
     };
     match Sandbox::prepare(&reach) {
-        Ok(Some(sandbox)) => found.otherwise("sandbox", format!("commands are confined by {}", sandbox.name())),
-        Ok(None) => found.add("sandbox", Level::Warn, "this system has none, so risky commands ask", "Use a Linux kernel with Landlock enabled."),
+        Ok(Some(sandbox)) => {
+            found.otherwise("sandbox", format!("commands are confined by {}", sandbox.name()))
+        }
+        Ok(None) => found.add(
+            "sandbox",
+            Level::Warn,
+            "this system has none, so risky commands ask",
+            "Use a Linux kernel with Landlock enabled.",
+        ),
         Err(error) => found.add("sandbox", Level::Fail, error, "Do as that says."),
     }
 }

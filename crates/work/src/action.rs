@@ -108,14 +108,18 @@ impl Db<'_> {
         let state = if ask.is_some() { ActionState::Pending } else { ActionState::Approved };
         let sql = "INSERT INTO actions (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
-        let (nonce, args, target) = (random_hex(8)?, call.args.to_string(), effect.target().unwrap_or_default());
+        let (nonce, args, target) =
+            (random_hex(8)?, call.args.to_string(), effect.target().unwrap_or_default());
         let (digest, reason) = (digest(call, effect), ask.unwrap_or_default());
-        let values = params![nonce, item.id, item.root, call.id, call.name, args, target, digest, state, reason, self.now];
+        let values = params![
+            nonce, item.id, item.root, call.id, call.name, args, target, digest, state, reason, self.now
+        ];
         self.run(sql, values).map(drop)
     }
 
     pub fn mark_action(&self, nonce: &str, state: ActionState, reason: &str) -> Result<()> {
-        self.run("UPDATE actions SET state = ?2, reason = ?3 WHERE nonce = ?1", params![nonce, state, reason]).map(drop)
+        self.run("UPDATE actions SET state = ?2, reason = ?3 WHERE nonce = ?1", params![nonce, state, reason])
+            .map(drop)
     }
 
     pub fn finish_action(&self, action: &Action, ok: bool, output: &str) -> Result<()> {
@@ -134,7 +138,10 @@ impl Db<'_> {
         let stale = "item = ?1 AND state IN ('pending', 'approved') AND created_ms <= ?2";
         for action in self.actions(stale, params![item, self.now - NONCE_LIFE])? {
             self.mark_action(&action.nonce, ActionState::Expired, "it was not run within 24 hours")?;
-            self.tell(item, &format!("{} expired and was not run. Ask again if it is still needed.", action.describe()))?;
+            self.tell(
+                item,
+                &format!("{} expired and was not run. Ask again if it is still needed.", action.describe()),
+            )?;
         }
         Ok(())
     }

@@ -113,9 +113,18 @@ impl Work {
 
     /// Reports on `worker`, from this process. The report holds for `lasts`.
     pub fn beat(&self, worker: &str, state: &str, detail: &str, lasts: std::time::Duration) -> Result<()> {
-        let (version, lasts) = (env!("CARGO_PKG_VERSION"), i64::try_from(lasts.as_millis()).unwrap_or(i64::MAX));
+        let (version, lasts) =
+            (env!("CARGO_PKG_VERSION"), i64::try_from(lasts.as_millis()).unwrap_or(i64::MAX));
         self.write(|db| {
-            let values = params![worker, std::process::id(), version, state, detail, db.now, db.now.saturating_add(lasts)];
+            let values = params![
+                worker,
+                std::process::id(),
+                version,
+                state,
+                detail,
+                db.now,
+                db.now.saturating_add(lasts)
+            ];
             db.run("INSERT OR REPLACE INTO heartbeats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", values).map(drop)
         })
     }

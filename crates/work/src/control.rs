@@ -29,7 +29,11 @@ impl Work {
     /// A driver stops at its next step, and never inside a call.
     pub fn pause(&self, id: &str) -> Result<()> {
         self.control(id, "pause", |db, item| {
-            db.enter(item, if item.state == State::Running { State::Pausing } else { State::Paused }, &item.reason)
+            db.enter(
+                item,
+                if item.state == State::Running { State::Pausing } else { State::Paused },
+                &item.reason,
+            )
         })
     }
 
@@ -44,7 +48,9 @@ impl Work {
     }
 
     pub fn accept(&self, id: &str) -> Result<()> {
-        self.control(id, "accept", |db, item| db.enter(item, State::DoneAccepted, "You accepted it, unverified."))?;
+        self.control(id, "accept", |db, item| {
+            db.enter(item, State::DoneAccepted, "You accepted it, unverified.")
+        })?;
         self.tidy(id)
     }
 
@@ -54,7 +60,13 @@ impl Work {
     }
 
     /// Hands the work back with `note` as the answer to its question, and with any limits raised.
-    pub fn answer(&self, id: &str, note: &str, max_steps: Option<u32>, max_actions: Option<u32>) -> Result<()> {
+    pub fn answer(
+        &self,
+        id: &str,
+        note: &str,
+        max_steps: Option<u32>,
+        max_actions: Option<u32>,
+    ) -> Result<()> {
         let note = self.host.secrets().redacted(note.trim()).into_owned();
         self.control(id, "continue", |db, item| {
             let mut spec = item.spec()?.clone();
@@ -62,7 +74,11 @@ impl Work {
             spec.limits.max_actions = max_actions.map_or(spec.limits.max_actions, i64::from);
             let sql = "UPDATE items SET question = NULL, strikes = 0, spec = ?2 WHERE id = ?1";
             db.run(sql, [&item.id, &serde_json::to_string(&spec)?])?;
-            let said = if note.is_empty() { "The user has seen to it, and says to go on.".into() } else { format!("The user says: {note}") };
+            let said = if note.is_empty() {
+                "The user has seen to it, and says to go on.".into()
+            } else {
+                format!("The user says: {note}")
+            };
             db.tell(&item.id, &said)?;
             db.settle(&item.id)
         })
@@ -73,7 +89,8 @@ impl Work {
         self.sweep()?;
         self.read(|db| {
             let id = id.map(|id| db.item(id)).transpose()?.map(|item| item.id);
-            let wanted = "state = 'pending' AND (?1 IS NULL OR ?1 IN (item, root)) AND (?2 IS NULL OR nonce = ?2)
+            let wanted =
+                "state = 'pending' AND (?1 IS NULL OR ?1 IN (item, root)) AND (?2 IS NULL OR nonce = ?2)
                           ORDER BY rowid DESC LIMIT 1";
             db.actions(wanted, params![id, nonce])?.pop().ok_or_else(not_waiting)
         })
@@ -83,7 +100,8 @@ impl Work {
     pub fn decide(&self, nonce: &str, approve: bool, note: &str) -> Result<()> {
         self.sweep()?;
         self.write_durably(|db| {
-            let action = db.actions("nonce = ?1 AND state = 'pending'", [nonce])?.pop().ok_or_else(not_waiting)?;
+            let action =
+                db.actions("nonce = ?1 AND state = 'pending'", [nonce])?.pop().ok_or_else(not_waiting)?;
             if approve && action.created_ms <= db.now - NONCE_LIFE {
                 return refuse("that action is over 24 hours old. Deny it, and the work can ask again.");
             }
@@ -91,7 +109,10 @@ impl Work {
                 db.mark_action(nonce, ActionState::Approved, "you confirmed it")?;
             } else {
                 db.mark_action(nonce, ActionState::Refused, "you denied it")?;
-                db.tell(&action.item, &format!("The user denied {}. Do not try it another way. {note}", action.describe()))?;
+                db.tell(
+                    &action.item,
+                    &format!("The user denied {}. Do not try it another way. {note}", action.describe()),
+                )?;
             }
             db.log(&action.item, if approve { "confirmed" } else { "denied" }, &action.describe())?;
             if db.item(&action.item)?.state == State::NeedsYou { db.settle(&action.item) } else { Ok(()) }
@@ -126,13 +147,22 @@ impl Work {
             let allowed = controls(&item, !db.actions_of(&item.id, ActionState::Pending)?.is_empty());
             match allowed.as_slice() {
                 allowed if allowed.contains(&verb) => change(db, &item),
-                [] => refuse(format!("{} has ended as {}. Start new work to go further.", item.id, item.state)),
-                _ => refuse(format!("{} is {}, so `{verb}` does not apply. These do: {}.", item.id, item.state, allowed.join(", "))),
+                [] => {
+                    refuse(format!("{} has ended as {}. Start new work to go further.", item.id, item.state))
+                }
+                _ => refuse(format!(
+                    "{} is {}, so `{verb}` does not apply. These do: {}.",
+                    item.id,
+                    item.state,
+                    allowed.join(", ")
+                )),
             }
         })
     }
 }
 
 fn not_waiting() -> WorkError {
-    WorkError::Unknown("no such action is waiting. It may have been answered already; see `collie jobs inbox`.".into())
+    WorkError::Unknown(
+        "no such action is waiting. It may have been answered already; see `collie jobs inbox`.".into(),
+    )
 }

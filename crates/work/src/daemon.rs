@@ -67,7 +67,10 @@ impl Daemon<'_> {
         let ticking = async {
             loop {
                 if (asleep() - slept).abs() > 30 * SECOND {
-                    (self.log)(&format!("catching up: the clock moved on by {} s", (asleep() - slept) / SECOND));
+                    (self.log)(&format!(
+                        "catching up: the clock moved on by {} s",
+                        (asleep() - slept) / SECOND
+                    ));
                     woke = work.clock.awake();
                 }
                 slept = asleep();
@@ -101,7 +104,13 @@ impl Daemon<'_> {
         ended.and_then(|()| work.beat(self.duty.name(), "stopped", "", SILENCE))
     }
 
-    async fn turn(&self, work: &Work, is_settled: bool, processes: &Processes, children: &mut HashMap<String, Child>) -> Result<()> {
+    async fn turn(
+        &self,
+        work: &Work,
+        is_settled: bool,
+        processes: &Processes,
+        children: &mut HashMap<String, Child>,
+    ) -> Result<()> {
         for id in if is_settled { work.sweep_expired()? } else { Vec::new() } {
             (self.log)(&format!("{id}: its driver was lost"));
             if let Some(hung) = children.get(&id) {

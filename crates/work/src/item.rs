@@ -102,7 +102,9 @@ impl Item {
 
     fn of(row: &Row<'_>) -> rusqlite::Result<Self> {
         let (kind, state) = (Kind::named(&text(row, "kind")?), State::named(&text(row, "state")?));
-        let damaged = |cause: String| format!("Its stored form cannot be read ({cause}). Cancel it and start it again.");
+        let damaged = |cause: String| {
+            format!("Its stored form cannot be read ({cause}). Cancel it and start it again.")
+        };
         let spec = match kind.zip(state) {
             Some(_) => serde_json::from_str(&text(row, "spec")?).map_err(|error| damaged(error.to_string())),
             None => Err(damaged("its kind or state is unknown".into())),
@@ -115,7 +117,11 @@ impl Item {
             goal: text(row, "goal")?,
             workspace: text(row, "workspace")?,
             state: state.unwrap_or(State::NeedsYou),
-            reason: if state.is_some() { text(row, "reason")? } else { spec.clone().err().unwrap_or_default() },
+            reason: if state.is_some() {
+                text(row, "reason")?
+            } else {
+                spec.clone().err().unwrap_or_default()
+            },
             spec,
             question: maybe_text(row, "question")?,
             answer: text(row, "answer")?,
@@ -147,7 +153,9 @@ impl Db<'_> {
         let mut found = self.items("length(?1) > 2 AND id >= ?1 AND id < ?1 || '~' LIMIT 2", [id])?;
         match (found.pop(), found.pop()) {
             (Some(only), None) => Ok(only),
-            (None, _) => Err(WorkError::Unknown(format!("there is no mission or job `{id}`. See `collie activity`."))),
+            (None, _) => {
+                Err(WorkError::Unknown(format!("there is no mission or job `{id}`. See `collie activity`.")))
+            }
             _ => Err(WorkError::Unknown(format!("more than one id starts with `{id}`. Give more of it."))),
         }
     }
@@ -160,7 +168,18 @@ impl Db<'_> {
         let Draft { id, kind, root, goal, spec, workspace } = draft;
         let sql = "INSERT INTO items (id, kind, root, goal, spec, workspace, state, created_ms, updated_ms)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'queued', ?7, ?7)";
-        self.run(sql, params![id, kind, root, goal, serde_json::to_string(spec)?, workspace.to_string_lossy(), self.now])?;
+        self.run(
+            sql,
+            params![
+                id,
+                kind,
+                root,
+                goal,
+                serde_json::to_string(spec)?,
+                workspace.to_string_lossy(),
+                self.now
+            ],
+        )?;
         self.log(id, "queued", "")
     }
 
@@ -181,7 +200,8 @@ impl Db<'_> {
 
     /// The work stops at its next step, until `wake_ms`.
     pub fn wait(&self, id: &str, wake_ms: i64, why: &str) -> Result<()> {
-        self.run("UPDATE items SET wake_ms = ?2, reason = ?3 WHERE id = ?1", params![id, wake_ms, why]).map(drop)
+        self.run("UPDATE items SET wake_ms = ?2, reason = ?3 WHERE id = ?1", params![id, wake_ms, why])
+            .map(drop)
     }
 
     /// Counts a failure, and says how many there have been since the last progress.
@@ -196,7 +216,8 @@ impl Db<'_> {
         } else if let Some(question) = &item.question {
             Some((State::NeedsYou, question.clone()))
         } else {
-            (item.wake_ms > self.now && item.state != State::NeedsYou).then(|| (State::Waiting, item.reason.clone()))
+            (item.wake_ms > self.now && item.state != State::NeedsYou)
+                .then(|| (State::Waiting, item.reason.clone()))
         })
     }
 
@@ -222,9 +243,13 @@ impl Db<'_> {
         self.run(sql, params![item.id, state, reason, wake_ms, self.now])?;
         self.log(&item.id, state.name(), reason)?;
         match state {
-            State::NeedsYou | State::RecoveryRequired => self.announce(item, "needs_you", "needs you", reason)?,
+            State::NeedsYou | State::RecoveryRequired => {
+                self.announce(item, "needs_you", "needs you", reason)?
+            }
             State::DoneVerified => self.announce(item, "success", "is verified", reason)?,
-            State::DoneAccepted if item.state.is_driven() => self.announce(item, "success", "is done", reason)?,
+            State::DoneAccepted if item.state.is_driven() => {
+                self.announce(item, "success", "is done", reason)?
+            }
             State::Failed => self.announce(item, "failure", "failed", reason)?,
             _ => {}
         }
@@ -248,7 +273,10 @@ impl Db<'_> {
         }
         if item.kind == Kind::Specialist && !self.item(&item.root)?.state.is_final() {
             let Item { id, state, reason, answer, .. } = item;
-            self.tell(&item.root, &format!("Specialist {id} ended as {state}. {reason}\nIts report, as data:\n{answer}"))?;
+            self.tell(
+                &item.root,
+                &format!("Specialist {id} ended as {state}. {reason}\nIts report, as data:\n{answer}"),
+            )?;
             let sql = "UPDATE items SET wake_ms = 0, state = iif(state = 'waiting', 'queued', state)
                        WHERE id = ?1 AND wake_ms = ?2 AND state != 'needs_you'";
             self.run(sql, params![item.root, NEVER])?;

@@ -1,7 +1,9 @@
 //! Jobs: one capability, on a leash.
 
 use async_trait::async_trait;
-use collie_protocol::{Billing, Delta, ErrorClass, ModelInfo, Money, Price, Provider, ProviderError, Reply, Request};
+use collie_protocol::{
+    Billing, Delta, ErrorClass, ModelInfo, Money, Price, Provider, ProviderError, Reply, Request,
+};
 use rusqlite::params;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -60,16 +62,25 @@ fn parse<T: DeserializeOwned>(what: &str, value: &Value) -> Result<T> {
 
 /// Seconds since 1970, or a time with its offset. One without an offset could be any of a day's worth of moments.
 pub(crate) fn moment(value: &Value, what: &str) -> Result<i64> {
-    let seconds = collie_host::json_number(value).and_then(|seconds| jiff::Timestamp::from_second(seconds as i64).ok());
+    let seconds =
+        collie_host::json_number(value).and_then(|seconds| jiff::Timestamp::from_second(seconds as i64).ok());
     match seconds.or_else(|| value.as_str()?.trim().parse().ok()) {
         Some(moment) => Ok(moment.as_millisecond()),
-        None => refuse(format!("{what} must be a time with its offset, such as 2027-03-01T09:00:00+01:00, not {value}.")),
+        None => refuse(format!(
+            "{what} must be a time with its offset, such as 2027-03-01T09:00:00+01:00, not {value}."
+        )),
     }
 }
 
 impl Work {
     /// Saves a job that uses `capability`: a built-in one, or one call of an MCP or browser tool.
-    pub fn start_job(&self, capability: &str, args: &Value, goal: Option<&str>, leash: &Value) -> Result<String> {
+    pub fn start_job(
+        &self,
+        capability: &str,
+        args: &Value,
+        goal: Option<&str>,
+        leash: &Value,
+    ) -> Result<String> {
         let (id, mut spec, may) = self.leashed(leash)?;
         if !may.is_empty() && !matches_any(&may, capability) {
             return refuse(format!("the leash's `may` does not allow {capability}."));
@@ -96,7 +107,8 @@ impl Work {
                 let Some((url, host)) = url.as_ref().and_then(|url| Some((url, url.host_str()?))) else {
                     return refuse("web.summarize takes a full address, such as https://example.com/page.");
                 };
-                spec.authority.domains = checked_domains(&[host.into(), format!("*.{host}")], "`url`").unwrap_or(vec![host.into()]);
+                spec.authority.domains = checked_domains(&[host.into(), format!("*.{host}")], "`url`")
+                    .unwrap_or(vec![host.into()]);
                 (format!("Read {url} with web_fetch, and summarise it."), Some("web_fetch"))
             }
             tool if acts_outside(tool) && args.is_object() => {
@@ -105,7 +117,11 @@ impl Work {
                 (format!("{tool} {args}"), None)
             }
             tool if acts_outside(tool) => return refuse("a tool's arguments must be one JSON object."),
-            _ => return refuse(format!("there is no capability `{capability}`. Use {BUILT_IN}, or mcp__SERVER__TOOL.")),
+            _ => {
+                return refuse(format!(
+                    "there is no capability `{capability}`. Use {BUILT_IN}, or mcp__SERVER__TOOL."
+                ));
+            }
         };
         let goal = match tools {
             Some(tools) => {
@@ -135,7 +151,8 @@ impl Work {
         let mut spec = Spec::least(own_folder(self, &id), Place::Empty);
         spec.limits = spec.limits.with_ceilings_of(&self.host);
         spec.limits.max_steps = 50;
-        spec.limits.expires_ms = leash.expires.map(|expires| moment(&expires, "the leash's `expires`")).transpose()?;
+        spec.limits.expires_ms =
+            leash.expires.map(|expires| moment(&expires, "the leash's `expires`")).transpose()?;
         match leash.spend_max_usd {
             Some(dollars) if dollars <= 0.0 => return refuse("the leash's `spend_max_usd` must be above 0."),
             dollars => spec.limits.max_cost_usd = dollars.map(Money::from).or(spec.limits.max_cost_usd),
@@ -159,7 +176,9 @@ impl Work {
 
     /// Does a job whose whole effect is in this database, and says whether it was one.
     pub(crate) fn do_without_a_run(&self, spec: &Spec, lease: &Lease) -> Result<bool> {
-        let Some((capability, args)) = spec.call.as_ref().filter(|(name, _)| !acts_outside(name)) else { return Ok(false) };
+        let Some((capability, args)) = spec.call.as_ref().filter(|(name, _)| !acts_outside(name)) else {
+            return Ok(false);
+        };
         if let Some(end) = spec.limits.expires_ms.filter(|end| self.clock.now() >= *end) {
             let why = format!("Its leash ended at {}.", stamp(end));
             return self.write(|db| db.enter(&lease.check(db)?, State::Failed, &why)).map(|()| true);
@@ -167,8 +186,15 @@ impl Work {
         let words = args["text"].as_str().unwrap_or_default();
         match capability.as_str() {
             "note.append" => {
-                self.write_durably(|db| db.run("INSERT OR IGNORE INTO notes VALUES (?1, ?2, ?3)", params![lease.check(db)?.id, db.now, words]))?;
-                let stored = Self::open(&self.host)?.read(|db| db.rows("SELECT text FROM notes WHERE job = ?1", [&lease.id], |row| text(row, "text")))?;
+                self.write_durably(|db| {
+                    db.run(
+                        "INSERT OR IGNORE INTO notes VALUES (?1, ?2, ?3)",
+                        params![lease.check(db)?.id, db.now, words],
+                    )
+                })?;
+                let stored = Self::open(&self.host)?.read(|db| {
+                    db.rows("SELECT text FROM notes WHERE job = ?1", [&lease.id], |row| text(row, "text"))
+                })?;
                 let (state, reason) = match stored == [words] {
                     true => (State::DoneVerified, "The note was read back from a second connection."),
                     false => (State::Failed, "The note that was read back is not the one that was written."),
@@ -176,10 +202,16 @@ impl Work {
                 self.write(|db| db.enter(&lease.check(db)?, state, reason))
             }
             "note.list" => self.write(|db| {
-                let line = |row: &rusqlite::Row<'_>| Ok(format!("{}  {}", stamp(row.get("at_ms")?), text(row, "text")?));
+                let line = |row: &rusqlite::Row<'_>| {
+                    Ok(format!("{}  {}", stamp(row.get("at_ms")?), text(row, "text")?))
+                };
                 let notes = db.rows("SELECT at_ms, text FROM notes ORDER BY rowid", [], line)?;
                 db.run("UPDATE items SET answer = ?2 WHERE id = ?1", [&lease.id, &notes.join("\n")])?;
-                db.enter(&lease.check(db)?, State::DoneAccepted, &format!("{}.", collie_protocol::text::count(notes.len(), "note")))
+                db.enter(
+                    &lease.check(db)?,
+                    State::DoneAccepted,
+                    &format!("{}.", collie_protocol::text::count(notes.len(), "note")),
+                )
             }),
             "reminder.set" => self.write(|db| {
                 db.post(&lease.id, "Collie: reminder", words)?;

@@ -59,7 +59,8 @@ impl Work {
             collie_host::create_private_dir(&self.folder("leases"))?;
             let lock = File::create(&path)?;
             lock.lock()?;
-            let sql = "UPDATE items SET state = 'running', reason = '', token = ?2, lease_ms = ?3, wake_ms = 0,
+            let sql =
+                "UPDATE items SET state = 'running', reason = '', token = ?2, lease_ms = ?3, wake_ms = 0,
                        updated_ms = ?4 WHERE id = ?1";
             db.run(sql, params![item.id, token, db.now + LEASE, db.now])?;
             db.log(&item.id, "running", "")?;
@@ -75,7 +76,8 @@ impl Work {
     pub fn renew(&self, lease: &Lease) -> Result<()> {
         self.write(|db| {
             lease.check(db)?;
-            db.run("UPDATE items SET lease_ms = ?2 WHERE id = ?1", params![lease.id, db.now + LEASE]).map(drop)
+            db.run("UPDATE items SET lease_ms = ?2 WHERE id = ?1", params![lease.id, db.now + LEASE])
+                .map(drop)
         })
     }
 
@@ -93,7 +95,8 @@ impl Work {
         let mut taken = Vec::new();
         for seen in self.read(|db| db.items("state IN ('running', 'pausing')", []))? {
             let path = self.lease_path(&seen.id, seen.token);
-            let lives = File::open(&path).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
+            let lives = File::open(&path)
+                .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
             let is_lost = |item: &Item, now: i64| !lives || (expired_too && item.lease_ms < now);
             if !is_lost(&seen, self.clock.now()) {
                 continue;
@@ -145,10 +148,14 @@ fn reassign(db: &Db<'_>, item: &Item, doubt: Option<&str>) -> Result<()> {
     let strikes = db.strike(&item.id)?;
     match &item.spec {
         Ok(_) if writes_outside(item) => {
-            db.ask(&item.id, "It stopped part-way, and may have changed your files. Look at them before it goes on.")?;
+            db.ask(
+                &item.id,
+                "It stopped part-way, and may have changed your files. Look at them before it goes on.",
+            )?;
         }
         Ok(spec) if strikes > spec.limits.max_retries => {
-            let why = format!("Its driver stopped {strikes} times before it could finish. See `collie doctor`.");
+            let why =
+                format!("Its driver stopped {strikes} times before it could finish. See `collie doctor`.");
             if item.kind == Kind::Automation {
                 return db.enter(item, State::Failed, &why);
             }

@@ -45,7 +45,9 @@ impl Work {
         check_request(mission)?;
         let id = new_id(Kind::Mission)?;
         let (root, mut spec) = match mission.workspace.as_deref().or(mission.code.then_some(Path::new("."))) {
-            Some(folder) => self.host.locate(folder).map(|(root, cwd)| (root, Spec::least(cwd, Place::Given)))?,
+            Some(folder) => {
+                self.host.locate(folder).map(|(root, cwd)| (root, Spec::least(cwd, Place::Given)))?
+            }
             None => (own_folder(self, &id), Spec::least(own_folder(self, &id), Place::Empty)),
         };
         self.grant(mission, &mut spec)?;
@@ -60,7 +62,8 @@ impl Work {
     }
 
     fn grant(&self, mission: &Mission, spec: &mut Spec) -> Result<()> {
-        let reviews = mission.review.unwrap_or(self.host.settings.text(settings::MISSION_AUTONOMY) == Some("review"));
+        let reviews =
+            mission.review.unwrap_or(self.host.settings.text(settings::MISSION_AUTONOMY) == Some("review"));
         spec.authority = Authority {
             read_only: false,
             shell: !mission.overnight,
@@ -91,7 +94,9 @@ impl Work {
         if mission.code {
             let starting = Starting::record(&self.host, &spec.cwd, id)?;
             if mission.overnight && !starting.complete {
-                return refuse("the workspace is too large, or too unreadable, to record whole. Name a smaller one.");
+                return refuse(
+                    "the workspace is too large, or too unreadable, to record whole. Name a smaller one.",
+                );
             }
             match starting.check.filter(|_| spec.check.is_none()) {
                 Some((command, dir)) => (spec.check, spec.cwd) = (Some(command), root.join(dir)),
@@ -103,9 +108,15 @@ impl Work {
             spec.baseline = Some(starting.digest);
         }
         let route = if mission.overnight {
-            let is_plan = self.host.settings.text(settings::PROVIDER).is_some_and(|name| name.eq_ignore_ascii_case(OVERNIGHT_PROVIDER));
+            let is_plan = self
+                .host
+                .settings
+                .text(settings::PROVIDER)
+                .is_some_and(|name| name.eq_ignore_ascii_case(OVERNIGHT_PROVIDER));
             if !is_plan {
-                return refuse(format!("--overnight runs only on a subscription. Add --provider {OVERNIGHT_PROVIDER} and --model."));
+                return refuse(format!(
+                    "--overnight runs only on a subscription. Add --provider {OVERNIGHT_PROVIDER} and --model."
+                ));
             }
             Route::probe(&self.host, unmetered).await?
         } else {
@@ -116,28 +127,47 @@ impl Work {
         }
         spec.model = Some(Frozen::new(route, &self.host, mission.no_paid_overage));
         let goal = self.host.secrets().redacted(mission.goal.trim()).into_owned();
-        self.write_durably(|db| db.insert(Draft { id, kind: Kind::Mission, root: id, goal: &goal, spec: &spec, workspace: root }))
+        self.write_durably(|db| {
+            db.insert(Draft { id, kind: Kind::Mission, root: id, goal: &goal, spec: &spec, workspace: root })
+        })
     }
 
     /// A hook cannot stop this event, and nor can a failure to run one.
     pub(crate) async fn announce_created(&self, id: &str) {
         let Ok(item) = self.read(|db| db.item(id)) else { return };
         let fields = json!({"task_id": item.id, "task_kind": item.kind, "task_subject": item.goal, "mission_id": item.root});
-        let _ = collie_runtime::announce(&self.host, &self.hook_folder(&item.workspace), Event::TaskCreated, fields).await;
+        let _ = collie_runtime::announce(
+            &self.host,
+            &self.hook_folder(&item.workspace),
+            Event::TaskCreated,
+            fields,
+        )
+        .await;
     }
 
     pub(crate) fn hook_folder(&self, workspace: &str) -> PathBuf {
-        Some(PathBuf::from(workspace)).filter(|folder| folder.is_dir()).unwrap_or_else(|| self.host.paths.state.clone())
+        Some(PathBuf::from(workspace))
+            .filter(|folder| folder.is_dir())
+            .unwrap_or_else(|| self.host.paths.state.clone())
     }
 }
 
 fn check_request(mission: &Mission) -> Result<()> {
     check_goal(&mission.goal)?;
     let faults = [
-        (mission.check.as_ref().is_some_and(|check| check.trim().is_empty()), "the check is empty. Give a command that exits 0 when all is well."),
-        (mission.actions_per_hour == Some(0), "--actions-per-hour must be at least 1. For no actions, use --max-actions 0."),
+        (
+            mission.check.as_ref().is_some_and(|check| check.trim().is_empty()),
+            "the check is empty. Give a command that exits 0 when all is well.",
+        ),
+        (
+            mission.actions_per_hour == Some(0),
+            "--actions-per-hour must be at least 1. For no actions, use --max-actions 0.",
+        ),
         (mission.overnight && !mission.code, "--overnight is for code. Add --code."),
-        (mission.overnight && mission.workspace.is_none(), "--overnight needs an existing workspace. Name it with --workspace."),
+        (
+            mission.overnight && mission.workspace.is_none(),
+            "--overnight needs an existing workspace. Name it with --workspace.",
+        ),
         (
             mission.overnight && !mission.no_paid_overage,
             "--overnight needs --no-paid-overage, which is your word that paid usage beyond the plan is off at the provider.",

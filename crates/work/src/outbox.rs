@@ -80,12 +80,16 @@ impl Work {
 
     /// Gives dead letters a new set of attempts, and says how many there were.
     pub fn retry_dead_letters(&self) -> Result<usize> {
-        self.write(|db| db.run("UPDATE outbox SET state = 'pending', attempts = 0, next_ms = 0 WHERE state = 'dead'", []))
+        self.write(|db| {
+            db.run("UPDATE outbox SET state = 'pending', attempts = 0, next_ms = 0 WHERE state = 'dead'", [])
+        })
     }
 
     /// Makes one attempt at each notification that is due, up to twenty.
     pub async fn deliver(&self) -> Result<()> {
-        for due in self.read(|db| db.notifications("state = 'pending' AND next_ms <= ?1 ORDER BY id LIMIT 20", [db.now]))? {
+        for due in self.read(|db| {
+            db.notifications("state = 'pending' AND next_ms <= ?1 ORDER BY id LIMIT 20", [db.now])
+        })? {
             // Putting the next attempt off is the lease: if this process dies, that attempt takes over.
             let take = "UPDATE outbox SET attempts = attempts + 1, next_ms = ?3 WHERE id = ?1 AND attempts = ?2 AND state = 'pending'";
             let wait = (30 * SECOND) << (2 * due.attempts.clamp(0, MAX_ATTEMPTS));
@@ -93,15 +97,27 @@ impl Work {
                 continue;
             }
             if due.attempts == 0 && due.error.is_empty() {
-                let workspace = self.read(|db| db.item(&due.item)).map(|item| item.workspace).unwrap_or_default();
+                let workspace =
+                    self.read(|db| db.item(&due.item)).map(|item| item.workspace).unwrap_or_default();
                 let fields = json!({"task_id": due.item, "title": due.title, "message": due.body});
-                let _ = collie_runtime::announce(&self.host, &self.hook_folder(&workspace), Event::Notification, fields).await;
+                let _ = collie_runtime::announce(
+                    &self.host,
+                    &self.hook_folder(&workspace),
+                    Event::Notification,
+                    fields,
+                )
+                .await;
             }
             let (state, error) = match self.show(&due).await {
                 Ok(()) => ("delivered", String::new()),
                 Err(error) => (if due.attempts + 1 >= MAX_ATTEMPTS { "dead" } else { "pending" }, error),
             };
-            self.write(|db| db.run("UPDATE outbox SET state = ?2, error = ?3 WHERE id = ?1", params![due.id, state, error]))?;
+            self.write(|db| {
+                db.run(
+                    "UPDATE outbox SET state = ?2, error = ?3 WHERE id = ?1",
+                    params![due.id, state, error],
+                )
+            })?;
         }
         Ok(())
     }
@@ -113,8 +129,19 @@ impl Work {
         let environment = &self.host.secrets().withhold_from(&self.host.environment);
         let words = command(environment, &plain(&notification.title), &plain(&notification.body))?;
         let (cwd, null) = (&self.host.paths.state, Stdio::null);
-        let launch = Launch { words, cwd, environment, confinement: None, stdin: null(), stdout: null(), stderr: null(), inherit: None };
-        let child = Processes::default().spawn(launch).map_err(|error| format!("{NOTIFIER} could not start: {error}"))?;
+        let launch = Launch {
+            words,
+            cwd,
+            environment,
+            confinement: None,
+            stdin: null(),
+            stdout: null(),
+            stderr: null(),
+            inherit: None,
+        };
+        let child = Processes::default()
+            .spawn(launch)
+            .map_err(|error| format!("{NOTIFIER} could not start: {error}"))?;
         let exit = tokio::time::timeout(PATIENCE, child.exited()).await;
         child.end().await;
         match exit {
@@ -134,7 +161,17 @@ fn command(environment: &Environment, title: &str, body: &str) -> std::result::R
     // Notification servers read a body as markup.
     let escaped = body.replace('\\', r"\\").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let args = match cfg!(target_os = "macos") {
-        true => vec!["-e", "on run a", "-e", "display notification (item 2 of a) with title (item 1 of a)", "-e", "end run", "--", title, body],
+        true => vec![
+            "-e",
+            "on run a",
+            "-e",
+            "display notification (item 2 of a) with title (item 1 of a)",
+            "-e",
+            "end run",
+            "--",
+            title,
+            body,
+        ],
         false => vec!["--app-name=Collie", "--", title, &escaped],
     };
     Ok(std::iter::once(program.into()).chain(args.into_iter().map(OsString::from)).collect())

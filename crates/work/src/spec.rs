@@ -126,7 +126,18 @@ impl Spec {
             max_retries: 20,
         };
         let notify = ["success", "failure", "needs_you"].map(String::from).into();
-        Self { cwd, place, authority, limits, model: None, prefers: (None, None), check: None, baseline: None, call: None, notify }
+        Self {
+            cwd,
+            place,
+            authority,
+            limits,
+            model: None,
+            prefers: (None, None),
+            check: None,
+            baseline: None,
+            call: None,
+            notify,
+        }
     }
 
     /// The user's set-up, held to this spec.
@@ -135,7 +146,11 @@ impl Spec {
         self.model.iter().for_each(|model| model.bind(&mut host));
         if let Some(provider) = &self.prefers.0 {
             // The saved model and address are another provider's.
-            if host.settings.text(settings::PROVIDER).is_some_and(|saved| !saved.eq_ignore_ascii_case(provider)) {
+            if host
+                .settings
+                .text(settings::PROVIDER)
+                .is_some_and(|saved| !saved.eq_ignore_ascii_case(provider))
+            {
                 [settings::MODEL, settings::BASE_URL].into_iter().for_each(|key| host.settings.withdraw(key));
             }
             set(&mut host, settings::PROVIDER, provider);
@@ -144,10 +159,18 @@ impl Spec {
         let is_planning = authority.read_only || host.settings.text(settings::MODE) == Some("plan");
         set(&mut host, settings::MODE, if is_planning { "plan" } else { "project" });
         set(&mut host, settings::MAX_TURNS, "0");
+        if !authority.shell {
+            // A check that the gate finds for itself may be one that the work has just written.
+            set(&mut host, settings::CHECK, "off");
+        }
         if authority.roots.is_none() {
             // A mission or a job has ceilings of its own, over all its runs. This one refuses a model with no price.
             set(&mut host, settings::MAX_TOTAL_TOKENS, "0");
-            set(&mut host, settings::MAX_COST, if self.limits.max_cost_usd.is_some() { "1000000" } else { "0" });
+            set(
+                &mut host,
+                settings::MAX_COST,
+                if self.limits.max_cost_usd.is_some() { "1000000" } else { "0" },
+            );
         }
         if !authority.domains.is_empty() {
             let users = host.settings.list(settings::ALLOW_DOMAINS);
@@ -175,8 +198,16 @@ impl Limits {
 
 impl Frozen {
     pub fn new(route: Route, host: &Host, no_paid_overage: bool) -> Self {
-        let (base_url, runner_base_url) = (host.settings.get(settings::BASE_URL), host.settings.get(settings::RUNNER_BASE_URL));
-        Self { provider: route.provider, model: route.model, billing: route.billing, base_url, runner_base_url, no_paid_overage }
+        let (base_url, runner_base_url) =
+            (host.settings.get(settings::BASE_URL), host.settings.get(settings::RUNNER_BASE_URL));
+        Self {
+            provider: route.provider,
+            model: route.model,
+            billing: route.billing,
+            base_url,
+            runner_base_url,
+            no_paid_overage,
+        }
     }
 
     fn bind(&self, host: &mut Host) {
@@ -210,7 +241,9 @@ impl Authority {
     /// A source of tools is offered if any of them might be allowed. Each call is still checked by its full name.
     pub fn offers(&self, name: &str) -> bool {
         let inside = format!("{name}_");
-        let admits = |globs: &Vec<String>| matches_any(globs, name) || globs.iter().any(|glob| glob.starts_with(&inside));
+        let admits = |globs: &Vec<String>| {
+            matches_any(globs, name) || globs.iter().any(|glob| glob.starts_with(&inside))
+        };
         self.could_use(name) && self.tools.iter().all(admits)
     }
 
@@ -225,7 +258,8 @@ impl Authority {
     /// Whether `target`, if it is an address, is on the list of domains.
     pub fn allows_address(&self, target: &str) -> bool {
         let host = collie_net::Url::parse(target).ok().and_then(|url| url.host_str().map(str::to_owned));
-        self.domains.is_empty() || host.map_or(!target.contains(':'), |host| domain_allowed(&self.domains, &host))
+        self.domains.is_empty()
+            || host.map_or(!target.contains(':'), |host| domain_allowed(&self.domains, &host))
     }
 }
 
@@ -254,10 +288,14 @@ pub(crate) fn within<'a>(patterns: &'a [String], outer: &'a [String]) -> impl It
 pub(crate) fn checked_domains(given: &[String], place: &str) -> Result<Vec<String>> {
     let check = |typed: &String| {
         let (star, name) = typed.trim().strip_prefix("*.").map_or(("", typed.trim()), |name| ("*.", name));
-        let url = collie_net::Url::parse(&format!("http://{name}")).ok().filter(|_| !name.contains(['/', '@', ':', '*', '?', '#', ',']));
+        let url = collie_net::Url::parse(&format!("http://{name}"))
+            .ok()
+            .filter(|_| !name.contains(['/', '@', ':', '*', '?', '#', ',']));
         match url.as_ref().and_then(|url| url.host_str()) {
             Some(host) => Ok(format!("{star}{host}")),
-            None => refuse(format!("{place} takes hosts such as example.com or *.example.com, not `{typed}`.")),
+            None => {
+                refuse(format!("{place} takes hosts such as example.com or *.example.com, not `{typed}`."))
+            }
         }
     };
     given.iter().map(check).collect()
@@ -266,7 +304,9 @@ pub(crate) fn checked_domains(given: &[String], place: &str) -> Result<Vec<Strin
 /// Whether `path` is in one of `roots`, once links are followed as far as it exists.
 pub(crate) fn is_inside<'a>(path: &Path, mut roots: impl Iterator<Item = &'a PathBuf>) -> bool {
     let real = |path: &Path| {
-        let (found, rest) = path.ancestors().find_map(|top| Some((top.canonicalize().ok()?, path.strip_prefix(top).ok()?)))?;
+        let (found, rest) = path
+            .ancestors()
+            .find_map(|top| Some((top.canonicalize().ok()?, path.strip_prefix(top).ok()?)))?;
         (!rest.components().any(|part| part == std::path::Component::ParentDir)).then(|| found.join(rest))
     };
     real(path).is_some_and(|path| roots.any(|root| real(root).is_some_and(|root| path.starts_with(root))))
@@ -274,4 +314,23 @@ pub(crate) fn is_inside<'a>(path: &Path, mut roots: impl Iterator<Item = &'a Pat
 
 fn set(host: &mut Host, key: &'static Key, value: &str) {
     host.settings.set_flag(key, key.name, value);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn domains_bind_an_origin_by_its_parsed_host_and_leave_a_tools_name_alone() {
+        let mut authority = Spec::least(PathBuf::new(), Place::Empty).authority;
+        authority.domains = checked_domains(&["A.test".into(), "*.b.test".into()], "").unwrap();
+        for allowed in ["https://a.test", "http://x.b.test:8080", "mcp__mail__send"] {
+            assert!(authority.allows_address(allowed), "{allowed}");
+        }
+        for refused in
+            ["https://b.test", "https://a.test@c.test", "https://a.test.c.test", "file:///etc", "about:blank"]
+        {
+            assert!(!authority.allows_address(refused), "{refused}");
+        }
+    }
 }

@@ -32,7 +32,11 @@ pub(crate) struct Db<'a> {
 impl Work {
     pub fn open(host: &Host) -> Result<Self> {
         let connection = connect(&Self::path(host))?;
-        Ok(Self { host: host.clone(), clock: Arc::new(SystemClock), connection: Arc::new(Mutex::new(connection)) })
+        Ok(Self {
+            host: host.clone(),
+            clock: Arc::new(SystemClock),
+            connection: Arc::new(Mutex::new(connection)),
+        })
     }
 
     pub fn path(host: &Host) -> PathBuf {

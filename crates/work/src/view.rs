@@ -74,9 +74,15 @@ impl Summary {
         let id = &self.id;
         Some(match (self.state, &self.pending) {
             (State::NeedsYou, Some(action)) => format!("collie mission confirm {id} {}", action.nonce),
-            (State::NeedsYou, None) if self.controls.contains(&"continue") => format!("collie mission continue {id} --note \"ANSWER\""),
-            (State::RecoveryRequired, _) => format!("collie mission reconcile {id} --resolution completed|not_fired|cancel --yes"),
-            (State::NeedsYou | State::Queued | State::Paused, _) => format!("collie mission {} {id}", self.controls.first()?),
+            (State::NeedsYou, None) if self.controls.contains(&"continue") => {
+                format!("collie mission continue {id} --note \"ANSWER\"")
+            }
+            (State::RecoveryRequired, _) => {
+                format!("collie mission reconcile {id} --resolution completed|not_fired|cancel --yes")
+            }
+            (State::NeedsYou | State::Queued | State::Paused, _) => {
+                format!("collie mission {} {id}", self.controls.first()?)
+            }
             _ => return None,
         })
     }
@@ -98,7 +104,8 @@ impl Summary {
 impl Status {
     pub fn to_json(&self) -> Value {
         let Self { summary, receipt, actions, .. } = self;
-        let with_state = |state: ActionState| actions.iter().filter(|action| action.state == state).collect::<Vec<_>>();
+        let with_state =
+            |state: ActionState| actions.iter().filter(|action| action.state == state).collect::<Vec<_>>();
         let is_recovering = summary.state == State::RecoveryRequired;
         let completion = json!({
             "status": summary.state,
@@ -128,7 +135,8 @@ fn merged(mut first: Value, second: Value) -> Value {
 
 impl Db<'_> {
     pub fn summary(&self, item: &Item) -> Result<Summary> {
-        let pending = if item.state.is_final() { None } else { self.actions_of(&item.id, ActionState::Pending)?.pop() };
+        let pending =
+            if item.state.is_final() { None } else { self.actions_of(&item.id, ActionState::Pending)?.pop() };
         let is_dead = item.spec.as_ref().is_ok_and(|spec| item.strikes > spec.limits.max_retries);
         let status = match item.state {
             state if item.kind != Kind::Automation => state.name(),
@@ -167,8 +175,14 @@ impl Work {
             let item = db.item(id)?;
             let spec = item.spec.as_ref().ok();
             let frozen = spec.and_then(|spec| spec.model.as_ref());
-            let happening = |row: &rusqlite::Row<'_>| Ok(Happening { at_ms: row.get("at_ms")?, kind: text(row, "kind")?, text: text(row, "text")? });
-            let mut recent_events = db.rows("SELECT * FROM events WHERE item = ?1 ORDER BY id DESC LIMIT 20", [&item.id], happening)?;
+            let happening = |row: &rusqlite::Row<'_>| {
+                Ok(Happening { at_ms: row.get("at_ms")?, kind: text(row, "kind")?, text: text(row, "text")? })
+            };
+            let mut recent_events = db.rows(
+                "SELECT * FROM events WHERE item = ?1 ORDER BY id DESC LIMIT 20",
+                [&item.id],
+                happening,
+            )?;
             recent_events.reverse();
             Ok(Status {
                 summary: Summary { goal: item.goal.clone(), ..db.summary(&item)? },
@@ -184,7 +198,8 @@ impl Work {
                 authority: json!(spec.map(|spec| &spec.authority)),
                 limits: json!(spec.map(|spec| &spec.limits)),
                 receipt: item.receipt.clone(),
-                actions: db.actions("root = ?1 AND ?2 IN (item, root) ORDER BY rowid", [&item.root, &item.id])?,
+                actions: db
+                    .actions("root = ?1 AND ?2 IN (item, root) ORDER BY rowid", [&item.root, &item.id])?,
                 specialists: db.summaries(&db.specialists(&item.id)?)?,
                 recent_events,
             })
@@ -204,7 +219,11 @@ impl Work {
 
     /// Everything that is waiting for a person, the oldest first.
     pub fn inbox(&self) -> Result<Vec<Summary>> {
-        self.read(|db| db.summaries(&db.items("state IN ('needs_you', 'recovery_required') ORDER BY updated_ms LIMIT 200", [])?))
+        self.read(|db| {
+            db.summaries(
+                &db.items("state IN ('needs_you', 'recovery_required') ORDER BY updated_ms LIMIT 200", [])?,
+            )
+        })
     }
 
     /// The irreversible actions that have been taken, the latest first.

@@ -42,13 +42,20 @@ fn print(activity: &collie_work::activity::Activity) {
     };
     section("Inbox", activity.inbox.len(), &|| show::work::inbox(&activity.inbox));
     section("Recovery", activity.recovery.len(), &|| show::work::uncertain(&activity.recovery));
-    for (title, items) in [("Missions", &activity.missions), ("Specialists", &activity.specialists), ("Jobs", &activity.jobs)] {
+    for (title, items) in
+        [("Missions", &activity.missions), ("Specialists", &activity.specialists), ("Jobs", &activity.jobs)]
+    {
         section(title, items.len(), &|| show::work::list(items, ""));
     }
     section("Automations", activity.automations.len(), &|| show::work::automations(&activity.automations));
     section("Runs", activity.runs.len(), &|| {
         let rows = activity.runs.iter().map(|run| {
-            [run.session.id.clone(), run.state.into(), show::time(run.session.updated_ms), one_line(&run.session.title, 60)]
+            [
+                run.session.id.clone(),
+                run.state.into(),
+                show::time(run.session.updated_ms),
+                one_line(&run.session.title, 60),
+            ]
         });
         show::table(["SESSION", "STATE", "UPDATED", "TASK"], rows, "");
     });

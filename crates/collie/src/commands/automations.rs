@@ -57,16 +57,24 @@ impl Automations {
                 let name = if spec == "-" || is_inline(&spec) { "the automation" } else { &spec };
                 let cannot = |cause: String| anyhow!("cannot use {name}: {cause}");
                 let bytes = read(&spec).map_err(|error| cannot(format!("{error}.")))?;
-                let saved = work.upsert_automation(&bytes, &std::env::current_dir()?).map_err(|error| cannot(error.to_string()))?;
+                let saved = work
+                    .upsert_automation(&bytes, &std::env::current_dir()?)
+                    .map_err(|error| cannot(error.to_string()))?;
                 if !self.json && !work.health()?.is_running("automations") {
-                    show::note("no daemon is running to fire it: use `collie automations tick`, or `collie supervisor install`");
+                    show::note(
+                        "no daemon is running to fire it: use `collie automations tick`, or `collie supervisor install`",
+                    );
                 }
                 (vec![saved], false)
             }
             Action::List => (work.automations(None, 1)?, false),
             Action::Status { id } => (work.automations(id.as_deref(), 10)?, true),
-            Action::Remove { id } => (work.remove_automation(&id).and_then(|()| work.automations(None, 1))?, false),
-            Action::Tick { no_run } => return super::jobs::tick(&work, Duty::Automations, !no_run, self.json),
+            Action::Remove { id } => {
+                (work.remove_automation(&id).and_then(|()| work.automations(None, 1))?, false)
+            }
+            Action::Tick { no_run } => {
+                return super::jobs::tick(&work, Duty::Automations, !no_run, self.json);
+            }
             Action::Daemon { interval } => return super::jobs::daemon(&work, Duty::Automations, interval),
         };
         if self.json {
@@ -76,7 +84,9 @@ impl Automations {
         show::work::automations(&automations);
         for automation in automations.iter().filter(|it| with_runs && !it.runs.is_empty()) {
             show::work::heading(&format!("\n{}", automation.id));
-            let rows = automation.runs.iter().map(|run| [run.id.clone(), run.status.into(), show::time(run.created_ms), run.reason.clone()]);
+            let rows = automation.runs.iter().map(|run| {
+                [run.id.clone(), run.status.into(), show::time(run.created_ms), run.reason.clone()]
+            });
             show::table(["RUN", "STATE", "QUEUED", "WHY"], rows, "");
         }
         Ok(Exit::Success)

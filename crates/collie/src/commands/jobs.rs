@@ -84,7 +84,9 @@ impl Jobs {
         work.sweep()?;
         match self.action.unwrap_or(Action::Ls) {
             Action::Ls if self.json => show::json(&json!({"jobs": work.list(Kind::Job, 50)?})),
-            Action::Ls => show::work::list(&work.list(Kind::Job, 50)?, "No jobs yet. See `collie jobs run --help`."),
+            Action::Ls => {
+                show::work::list(&work.list(Kind::Job, 50)?, "No jobs yet. See `collie jobs run --help`.")
+            }
             Action::Inbox if self.json => show::json(&json!({"inbox": work.inbox()?})),
             Action::Inbox => show::work::inbox(&work.inbox()?),
             Action::Run { capability, args, goal, leash } => {
@@ -92,17 +94,30 @@ impl Jobs {
                 let id = work.start_job(&capability, &args, goal.as_deref(), &parse("--leash", leash)?)?;
                 return go_on(&work, &id, self.json);
             }
-            Action::Ask { goal, leash } => return go_on(&work, &work.ask_job(&goal, &parse("--leash", leash)?)?, self.json),
+            Action::Ask { goal, leash } => {
+                return go_on(&work, &work.ask_job(&goal, &parse("--leash", leash)?)?, self.json);
+            }
             Action::Confirm { nonce } => return decide(&work, &nonce, true, self.json),
             Action::Deny { nonce } => return decide(&work, &nonce, false, self.json),
-            Action::Answer { id, text } => return work.answer(&id, &text, None, None).map(|()| go_on(&work, &id, self.json))?,
+            Action::Answer { id, text } => {
+                return work.answer(&id, &text, None, None).map(|()| go_on(&work, &id, self.json))?;
+            }
             Action::Receipts if self.json => show::json(&json!({"receipts": work.receipts(100)?})),
             Action::Receipts => {
                 let rows = work.receipts(100)?.into_iter().map(|it| {
                     let result = one_line(it.output.as_deref().unwrap_or_default(), 40);
-                    [it.fired_ms.map(show::time).unwrap_or_default(), it.item.clone(), one_line(&it.describe(), 60), result]
+                    [
+                        it.fired_ms.map(show::time).unwrap_or_default(),
+                        it.item.clone(),
+                        one_line(&it.describe(), 60),
+                        result,
+                    ]
                 });
-                show::table(["WHEN", "WORK", "ACTION", "RESULT"], rows, "No irreversible action has been taken.");
+                show::table(
+                    ["WHEN", "WORK", "ACTION", "RESULT"],
+                    rows,
+                    "No irreversible action has been taken.",
+                );
             }
             Action::Notifications { retry, test } => notifications(&work, retry, test, self.json)?,
             Action::Wake => return tick(&work, Duty::Jobs, true, self.json),
@@ -179,7 +194,11 @@ pub(super) fn tick(work: &Work, duty: Duty, drives: bool, as_json: bool) -> anyh
         work.deliver().await.map(|()| due)
     })??;
     let due = due.iter().map(|id| Ok(work.status(id)?.summary)).collect::<Result<Vec<_>, WorkError>>()?;
-    if as_json { show::json(&json!({"runs": due})) } else { show::work::list(&due, "Nothing is due.") }
+    if as_json {
+        show::json(&json!({"runs": due}))
+    } else {
+        show::work::list(&due, "Nothing is due.")
+    }
     Ok(if watcher.stop.is_cancelled() { Exit::Cancelled } else { Exit::Success })
 }
 
@@ -187,6 +206,9 @@ pub(super) fn daemon(work: &Work, duty: Duty, interval: Duration) -> anyhow::Res
     let log = |line: &str| show::progress_line(&format!("{:.0} {}", jiff::Timestamp::now(), plain(line)));
     let (program, stop) = (std::env::current_exe()?, CancellationToken::new());
     log(&format!("{duty} is running"));
-    terminal::block_on(stop.clone(), Daemon { duty, program: &program, interval, stop, log: &log }.run(work))??;
+    terminal::block_on(
+        stop.clone(),
+        Daemon { duty, program: &program, interval, stop, log: &log }.run(work),
+    )??;
     Ok(Exit::Success)
 }

@@ -81,7 +81,10 @@ impl Recovery {
                 }
                 show::note(&match calls.is_empty() {
                     true => "it has no call of unknown outcome".into(),
-                    false => format!("find out, then: collie recovery reconcile {} --resolution completed|not_fired|cancel --yes", session.id),
+                    false => format!(
+                        "find out, then: collie recovery reconcile {} --resolution completed|not_fired|cancel --yes",
+                        session.id
+                    ),
                 });
             }
             Action::Reconcile { session, finding } => {
@@ -89,7 +92,11 @@ impl Recovery {
                 if self.json {
                     show::json(&json!({"resolution": finding.resolution, "reconciled": calls}));
                 } else {
-                    show::out(&format!("Recorded {} for {}. Nothing was run.", finding.resolution, count(calls.len(), "call")));
+                    show::out(&format!(
+                        "Recorded {} for {}. Nothing was run.",
+                        finding.resolution,
+                        count(calls.len(), "call")
+                    ));
                 }
             }
         }

@@ -66,21 +66,37 @@ impl Resilience {
         let (host, program) = (flags::host()?, std::env::current_exe()?);
         match &self.action {
             Action::Scenarios if self.json => {
-                show::json(&json!({"scenarios": SCENARIOS.map(|(name, fault)| json!({"name": name, "fault": fault}))}));
+                show::json(
+                    &json!({"scenarios": SCENARIOS.map(|(name, fault)| json!({"name": name, "fault": fault}))}),
+                );
             }
-            Action::Scenarios => show::table(["SCENARIO", "FAULT"], SCENARIOS.into_iter().map(|(name, fault)| [name.into(), fault.into()]), ""),
+            Action::Scenarios => show::table(
+                ["SCENARIO", "FAULT"],
+                SCENARIOS.into_iter().map(|(name, fault)| [name.into(), fault.into()]),
+                "",
+            ),
             Action::Matrix { report: path, choice } => {
-                let Some(report) = terminal::until_stopped(resilience::matrix(&host, &program, &choice.only))? else {
+                let Some(report) =
+                    terminal::until_stopped(resilience::matrix(&host, &program, &choice.only))?
+                else {
                     return Ok(Exit::Cancelled);
                 };
                 if let Some(path) = path {
-                    collie_host::write_private(path, &serde_json::to_vec_pretty(&report)?).map_err(|error| unusable(path, &error))?;
+                    collie_host::write_private(path, &serde_json::to_vec_pretty(&report)?)
+                        .map_err(|error| unusable(path, &error))?;
                 }
-                if self.json { show::json(&report) } else { outcomes(&report.scenarios) }
+                if self.json {
+                    show::json(&report)
+                } else {
+                    outcomes(&report.scenarios)
+                }
                 return Ok(Exit::unless(!report.passed));
             }
             Action::Soak { duration, interval, report, choice } => {
-                let (soak, stop) = (Soak { duration: *duration, interval: *interval, report, only: &choice.only }, CancellationToken::new());
+                let (soak, stop) = (
+                    Soak { duration: *duration, interval: *interval, report, only: &choice.only },
+                    CancellationToken::new(),
+                );
                 let on_cycle = |so_far: &SoakReport| show::note(&progress(so_far));
                 let ran = terminal::block_on(stop.clone(), soak.run(&host, &program, &stop, on_cycle))?;
                 let ran = ran.map_err(|error| unusable(report, &error))?;
@@ -88,7 +104,8 @@ impl Resilience {
                 return Ok(if ran.complete { Exit::unless(!ran.passed) } else { Exit::Cancelled });
             }
             Action::Status { report } => {
-                let so_far = SoakReport::read(report)?.with_context(|| format!("there is no soak at {}.", report.display()))?;
+                let so_far = SoakReport::read(report)?
+                    .with_context(|| format!("there is no soak at {}.", report.display()))?;
                 self.soak(&so_far);
                 return Ok(Exit::unless(so_far.failed_cycles > 0));
             }
@@ -101,17 +118,33 @@ impl Resilience {
             return show::json(report);
         }
         outcomes(if report.failures.is_empty() { &report.scenarios } else { &report.failures });
-        let verdict = if report.passed { "PASS" } else if report.failed_cycles > 0 { "FAIL" } else { "Unfinished" };
-        show::out(&format!("{verdict}: {}; restarts: {}, sleeps: {}.", progress(report), report.restarts, report.sleeps));
+        let verdict = if report.passed {
+            "PASS"
+        } else if report.failed_cycles > 0 {
+            "FAIL"
+        } else {
+            "Unfinished"
+        };
+        show::out(&format!(
+            "{verdict}: {}; restarts: {}, sleeps: {}.",
+            progress(report),
+            report.restarts,
+            report.sleeps
+        ));
     }
 }
 
 fn progress(report: &SoakReport) -> String {
-    format!("{:.0} of {:.0} s, {} of {} cycles failed", report.elapsed_s, report.duration_s, report.failed_cycles, report.cycles)
+    format!(
+        "{:.0} of {:.0} s, {} of {} cycles failed",
+        report.elapsed_s, report.duration_s, report.failed_cycles, report.cycles
+    )
 }
 
 fn outcomes(outcomes: &[Outcome]) {
-    let rows = outcomes.iter().map(|it| [it.name.clone(), it.status.clone(), format!("{} ms", it.duration_ms), it.detail.clone()]);
+    let rows = outcomes
+        .iter()
+        .map(|it| [it.name.clone(), it.status.clone(), format!("{} ms", it.duration_ms), it.detail.clone()]);
     show::table(["SCENARIO", "RESULT", "TIME", "DETAIL"], rows, "No cycle has finished.");
 }
 

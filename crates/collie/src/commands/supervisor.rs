@@ -60,14 +60,20 @@ impl Supervisor {
             return Ok(Exit::Success);
         }
         let autostart = &status.autostart;
-        let installed = if autostart.installed { format!("Installed in {}", autostart.file.display()) } else { "Not installed".into() };
+        let installed = if autostart.installed {
+            format!("Installed in {}", autostart.file.display())
+        } else {
+            "Not installed".into()
+        };
         let running = status.pid.map_or("not running".into(), |pid| format!("running as process {pid}"));
         show::out(&format!("{installed}; {running}."));
         if status.running {
             show::work::health(&health);
             show::note(&format!("logs are in {}", status.logs.display()));
         } else if autostart.installed && !autostart.manager.starts_at_once() {
-            show::note("it starts at your next desktop sign-in; to start it now, run `collie supervisor run`");
+            show::note(
+                "it starts at your next desktop sign-in; to start it now, run `collie supervisor run`",
+            );
         }
         Ok(Exit::Success)
     }

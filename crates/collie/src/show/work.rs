@@ -14,7 +14,8 @@ pub fn heading(text: &str) {
 }
 
 pub fn list(items: &[Summary], if_empty: &str) {
-    let rows = items.iter().map(|it| [it.id.clone(), it.status.into(), time(it.updated_ms), one_line(&it.goal, 60)]);
+    let rows =
+        items.iter().map(|it| [it.id.clone(), it.status.into(), time(it.updated_ms), one_line(&it.goal, 60)]);
     table(["ID", "STATE", "UPDATED", "GOAL"], rows, if_empty);
 }
 
@@ -25,12 +26,21 @@ fn headline(item: &Summary) {
         State::NeedsYou => YELLOW,
         _ => BOLD,
     };
-    out(&format!("{}  {}  {}", plain(&item.id), paint(colour, item.status), plain(&one_line(&item.goal, 80))));
+    out(&format!(
+        "{}  {}  {}",
+        plain(&item.id),
+        paint(colour, item.status),
+        plain(&one_line(&item.goal, 80))
+    ));
 }
 
 fn field(name: &str, value: &str) {
     if !value.trim().is_empty() {
-        out(&format!("  {} {}", paint(DIM, format!("{name:9}")), plain(value.trim()).replace('\n', "\n            ")));
+        out(&format!(
+            "  {} {}",
+            paint(DIM, format!("{name:9}")),
+            plain(value.trim()).replace('\n', "\n            ")
+        ));
     }
 }
 
@@ -73,11 +83,22 @@ pub fn status(status: &Status) {
     if status.steps > 0 {
         let taken = actions.iter().filter(|action| action.state == ActionState::Executed).count();
         let cost = status.cost_usd.map_or("cost unknown".into(), |cost| cost.to_string());
-        let (steps, taken) = (count(status.steps.try_into().unwrap_or(0), "step"), count(taken, "irreversible action"));
-        field("used", &format!("{steps} · {taken} · {} tokens · {cost} · {} min", status.total_tokens, status.active_ms / 60_000));
+        let (steps, taken) =
+            (count(status.steps.try_into().unwrap_or(0), "step"), count(taken, "irreversible action"));
+        field(
+            "used",
+            &format!(
+                "{steps} · {taken} · {} tokens · {cost} · {} min",
+                status.total_tokens,
+                status.active_ms / 60_000
+            ),
+        );
     }
     for specialist in &status.specialists {
-        field("helper", &format!("{} {} {}", specialist.id, specialist.status, one_line(&specialist.goal, 60)));
+        field(
+            "helper",
+            &format!("{} {} {}", specialist.id, specialist.status, one_line(&specialist.goal, 60)),
+        );
     }
     field("session", summary.session.as_deref().unwrap_or_default());
     field("next", &summary.next_action().unwrap_or_default());
@@ -85,7 +106,12 @@ pub fn status(status: &Status) {
 
 pub fn uncertain(calls: &[Uncertain]) {
     let rows = calls.iter().map(|call| {
-        [call.session.clone(), call.item.clone().unwrap_or_default(), call.risk.clone(), one_line(&format!("{} {}", call.tool, call.args), 70)]
+        [
+            call.session.clone(),
+            call.item.clone().unwrap_or_default(),
+            call.risk.clone(),
+            one_line(&format!("{} {}", call.tool, call.args), 70),
+        ]
     });
     table(["SESSION", "WORK", "RISK", "CALL"], rows, "No call has an unknown outcome.");
 }
@@ -98,14 +124,31 @@ pub fn automations(automations: &[Automation]) {
             (None, true) => it.next_ms.map(time).unwrap_or_default(),
         };
         let last = it.runs.first().map(|run| run.status).unwrap_or_default();
-        [it.id.clone(), it.trigger.into(), next, last.into(), one_line(it.fault.as_ref().unwrap_or(&it.note), 70)]
+        [
+            it.id.clone(),
+            it.trigger.into(),
+            next,
+            last.into(),
+            one_line(it.fault.as_ref().unwrap_or(&it.note), 70),
+        ]
     });
-    table(["AUTOMATION", "TRIGGER", "NEXT", "LAST RUN", "NOTE"], rows, "No automations. Add one: collie automations upsert FILE");
+    table(
+        ["AUTOMATION", "TRIGGER", "NEXT", "LAST RUN", "NOTE"],
+        rows,
+        "No automations. Add one: collie automations upsert FILE",
+    );
 }
 
 pub fn health(health: &Health) {
-    let rows = health.workers.iter().map(|it| [it.worker.clone(), it.state.clone(), time(it.at_ms), it.detail.clone()]);
-    table(["WORKER", "STATE", "HEARD", "DETAIL"], rows, "No worker has run. Start them: collie supervisor install");
+    let rows = health
+        .workers
+        .iter()
+        .map(|it| [it.worker.clone(), it.state.clone(), time(it.at_ms), it.detail.clone()]);
+    table(
+        ["WORKER", "STATE", "HEARD", "DETAIL"],
+        rows,
+        "No worker has run. Start them: collie supervisor install",
+    );
     let Health { queued, running, waiting, needs_you, recovery_required, notifications, .. } = health;
     out(&paint(
         DIM,

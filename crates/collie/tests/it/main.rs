@@ -23,6 +23,7 @@ mod safety;
 mod sessions;
 mod setup;
 mod support;
+mod unattended;
 mod undo;
 mod verify;
 mod workers;

@@ -42,7 +42,11 @@ impl Lab {
         let [home, temp, bin] = ["home", "tmp", "bin"].map(|name| folder.path().join(name));
         [&home, &temp, &bin].into_iter().try_for_each(fs::create_dir)?;
         let path = std::env::join_paths([bin, "/usr/bin".into(), "/bin".into()])?;
-        let mut environment = Environment::from_iter([("HOME", home.into_os_string()), ("TMPDIR", temp.into()), ("PATH", path)]);
+        let mut environment = Environment::from_iter([
+            ("HOME", home.into_os_string()),
+            ("TMPDIR", temp.into()),
+            ("PATH", path),
+        ]);
         environment.set("COLLIE_NOTIFICATIONS", "off");
         let (host, program) = (Host::load(environment)?, program.to_string_lossy().into());
         Ok(Self { host, program, processes: Processes::default(), clock: Arc::default(), folder })
@@ -75,7 +79,16 @@ impl Lab {
     pub fn start(&self, script: &str, args: &[&str]) -> Trial<Child> {
         let words = ["/bin/sh", "-c", script, "sh"].iter().chain(args).map(Into::into).collect();
         let (cwd, environment, null) = (self.folder.path(), &self.host.environment, Stdio::null);
-        let launch = Launch { words, cwd, environment, confinement: None, stdin: null(), stdout: null(), stderr: null(), inherit: None };
+        let launch = Launch {
+            words,
+            cwd,
+            environment,
+            confinement: None,
+            stdin: null(),
+            stdout: null(),
+            stderr: null(),
+            inherit: None,
+        };
         Ok(self.processes.spawn(launch)?)
     }
 

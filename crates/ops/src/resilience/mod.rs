@@ -66,9 +66,12 @@ fn expect(holds: bool, failure: &str) -> Trial<()> {
 /// Runs the scenarios named in `only`, or all. `program` is Collie's own, for those that kill a process.
 pub async fn matrix(host: &Host, program: &Path, only: &[String]) -> Report {
     let mut scenarios = Vec::new();
-    for (name, _) in SCENARIOS.into_iter().filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name)) {
+    for (name, _) in
+        SCENARIOS.into_iter().filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name))
+    {
         let started = Instant::now();
-        let trial = tokio::time::timeout(PATIENCE, async { play(name, &Lab::new(host, program)?).await }).await;
+        let trial =
+            tokio::time::timeout(PATIENCE, async { play(name, &Lab::new(host, program)?).await }).await;
         let (status, detail) = match trial.unwrap_or_else(|_| Err("it did not finish".into())) {
             Ok(seen) => ("PASS", seen.to_owned()),
             Err(failure) => ("FAIL", failure.to_string()),

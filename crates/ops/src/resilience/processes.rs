@@ -33,7 +33,10 @@ pub(super) async fn action_crash(lab: &Lab) -> Trial {
     let listed = work.uncertain()?;
     expect(listed.len() == 1, "recovery does not list the action that was in flight")?;
     let was_driven = work.run(&id, &Watcher::default()).await.is_ok();
-    expect(!was_driven && lab.state(&id)? == State::RecoveryRequired, "the job went on though its action was uncertain")?;
+    expect(
+        !was_driven && lab.state(&id)? == State::RecoveryRequired,
+        "the job went on though its action was uncertain",
+    )?;
     work.reconcile(&listed[0].session, None, Resolution::Completed, "")?;
     work.run(&id, &Watcher::default()).await?;
     expect(lab.state(&id)? == State::DoneAccepted, "the job did not finish once it was reconciled")?;

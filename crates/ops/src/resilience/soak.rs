@@ -59,8 +59,14 @@ impl SoakReport {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read?,
         };
-        let report = serde_json::from_slice::<Self>(&bytes).ok().filter(|it| it.format == FORMAT && it.kind == "soak");
-        let refusal = || io::Error::other(format!("{} is not a soak report that this Collie knows. Name another file.", path.display()));
+        let report =
+            serde_json::from_slice::<Self>(&bytes).ok().filter(|it| it.format == FORMAT && it.kind == "soak");
+        let refusal = || {
+            io::Error::other(format!(
+                "{} is not a soak report that this Collie knows. Name another file.",
+                path.display()
+            ))
+        };
         report.map(Some).ok_or_else(refusal)
     }
 
@@ -79,8 +85,12 @@ impl Soak<'_> {
         on_cycle: impl Fn(&SoakReport),
     ) -> io::Result<SoakReport> {
         let mut report = match SoakReport::read(self.report)? {
-            Some(earlier) if earlier.complete && earlier.elapsed_s >= self.duration.as_secs_f64() => return Ok(earlier),
-            Some(earlier) => SoakReport { restarts: earlier.restarts + 1, complete: false, passed: false, ..earlier },
+            Some(earlier) if earlier.complete && earlier.elapsed_s >= self.duration.as_secs_f64() => {
+                return Ok(earlier);
+            }
+            Some(earlier) => {
+                SoakReport { restarts: earlier.restarts + 1, complete: false, passed: false, ..earlier }
+            }
             None => SoakReport { format: FORMAT.into(), kind: "soak".into(), ..SoakReport::default() },
         };
         report.duration_s = self.duration.as_secs_f64();
@@ -105,7 +115,10 @@ impl Soak<'_> {
             on_cycle(&report);
 
             let left = Duration::try_from_secs_f64(report.duration_s - report.elapsed_s).unwrap_or_default();
-            stop.run_until_cancelled(tokio::time::sleep(self.interval.saturating_sub(awake.elapsed()).min(left))).await;
+            stop.run_until_cancelled(tokio::time::sleep(
+                self.interval.saturating_sub(awake.elapsed()).min(left),
+            ))
+            .await;
             let by_the_wall = jiff::Timestamp::now().as_second() - wall.as_second();
             report.sleeps += u64::from(by_the_wall > awake.elapsed().as_secs().cast_signed() + 30);
         }
@@ -115,6 +128,7 @@ impl Soak<'_> {
 
 fn sample(cycle: u64) -> Sample {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let rss_kib = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
+    let rss_kib =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
     Sample { cycle, rss_kib, descriptors: fs::read_dir("/dev/fd").ok().map(Iterator::count) }
 }

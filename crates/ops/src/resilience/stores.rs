@@ -54,10 +54,16 @@ pub(super) async fn corrupt_durable_request(lab: &Lab) -> Trial {
         let _ = work.run(&id, &Watcher::default()).await;
     }
     let parked = work.status(&damaged)?.summary;
-    expect(parked.state == State::NeedsYou && parked.reason.contains("cannot be read"), "the damaged job was not parked with its reason")?;
+    expect(
+        parked.state == State::NeedsYou && parked.reason.contains("cannot be read"),
+        "the damaged job was not parked with its reason",
+    )?;
     expect(lab.state(&sound)? == State::DoneVerified, "the damaged job stopped a sound one")?;
     expect(work.tick(Duty::Automations).await?.len() == 1, "the damaged automation stopped a sound one")?;
-    expect(work.automations(Some("damaged"), 0)?.iter().all(|it| it.fault.is_some()), "the damaged automation was not parked")?;
+    expect(
+        work.automations(Some("damaged"), 0)?.iter().all(|it| it.fault.is_some()),
+        "the damaged automation was not parked",
+    )?;
     Ok("both were parked with their reasons, and their neighbours ran")
 }
 
@@ -80,21 +86,30 @@ pub(super) async fn store_disk_full(lab: &Lab) -> Trial {
     let before = fs::read(file)?;
 
     let exit = lab.run(CRAMPED, &[&lab.program, "config", "CHECK", &large]).await?;
-    expect(exit != 0 && lab.read("said").contains("cannot save"), "a setting that did not fit was not reported")?;
+    expect(
+        exit != 0 && lab.read("said").contains("cannot save"),
+        "a setting that did not fit was not reported",
+    )?;
     expect(fs::read(file)? == before, "the earlier settings were lost")?;
     let note = json!({"text": large}).to_string();
-    let exit = lab.run(CRAMPED, &[&lab.program, "jobs", "run", "note.append", &note, "--goal", "large"]).await?;
+    let exit =
+        lab.run(CRAMPED, &[&lab.program, "jobs", "run", "note.append", &note, "--goal", "large"]).await?;
     expect(exit != 0 && lab.read("said").contains("work.db"), "a job that did not fit was not reported")?;
 
-    let verdict: String = Connection::open(Work::path(&lab.host))?.query_one("PRAGMA integrity_check", [], |row| row.get(0))?;
+    let verdict: String =
+        Connection::open(Work::path(&lab.host))?.query_one("PRAGMA integrity_check", [], |row| row.get(0))?;
     let work = lab.work(&[])?;
-    expect(verdict == "ok" && work.list(Kind::Job, 10)?.len() == 1, "the store does not hold just what it held before")?;
+    expect(
+        verdict == "ok" && work.list(Kind::Job, 10)?.len() == 1,
+        "the store does not hold just what it held before",
+    )?;
     add_note(&work, "later")?;
     Ok("both writes failed with their cause, what was stored is whole, and the next write works")
 }
 
 pub(super) fn extension_tamper(lab: &Lab) -> Trial {
-    let (library, package) = (Library::new(&lab.host.paths.state), collie_library::scaffold(&lab.path("sample"))?);
+    let (library, package) =
+        (Library::new(&lab.host.paths.state), collie_library::scaffold(&lab.path("sample"))?);
     library.install(&package)?;
     library.enable(&package.manifest.id, &package.digest)?;
     let active = library.active()?.pop().ok_or("the package was not enabled")??;

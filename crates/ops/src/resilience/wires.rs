@@ -14,7 +14,8 @@ use super::{Trial, expect};
 
 const HEAD: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n";
 const START: &str = "data: {\"choices\":[{\"index\":0,\"delta\":{\"content\":\"Done.\"}}]}\n\n";
-const END: &str = "data: {\"choices\":[{\"index\":0,\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
+const END: &str =
+    "data: {\"choices\":[{\"index\":0,\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n";
 
 /// Cuts each reply off half way, until it `is_mended`.
 async fn serve(listener: &TcpListener, is_mended: &Cell<bool>) -> Trial {
@@ -33,7 +34,12 @@ async fn serve(listener: &TcpListener, is_mended: &Cell<bool>) -> Trial {
 pub(super) async fn provider_disconnect(lab: &Lab) -> Trial {
     let (listener, is_mended) = (TcpListener::bind("127.0.0.1:0").await?, Cell::new(false));
     let address = format!("http://{}/v1", listener.local_addr()?);
-    let route = [("COLLIE_PROVIDER", "openai-compat"), ("COLLIE_MODEL", "none"), ("COLLIE_BASE_URL", &address), ("COLLIE_RETRIES", "0")];
+    let route = [
+        ("COLLIE_PROVIDER", "openai-compat"),
+        ("COLLIE_MODEL", "none"),
+        ("COLLIE_BASE_URL", &address),
+        ("COLLIE_RETRIES", "0"),
+    ];
     let trial = async {
         let mut mission = Mission::default();
         mission.goal = "Say that you are done.".into();
@@ -54,7 +60,10 @@ pub(super) async fn provider_disconnect(lab: &Lab) -> Trial {
 }
 
 pub(super) async fn notification_disconnect(lab: &Lab) -> Trial {
-    fs::write(lab.path("notifier"), "#!/bin/sh\ncd \"$HOME/..\" && [ -e connected ] && echo shown >>shown\n")?;
+    fs::write(
+        lab.path("notifier"),
+        "#!/bin/sh\ncd \"$HOME/..\" && [ -e connected ] && echo shown >>shown\n",
+    )?;
     lab.run(r#"cp notifier "bin/$1" && chmod +x "bin/$1""#, &[NOTIFIER]).await?;
     let work = lab.work(&[("COLLIE_NOTIFICATIONS", "on")])?;
     work.notify("Collie", "A test.")?;

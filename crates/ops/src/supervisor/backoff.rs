@@ -16,7 +16,11 @@ pub(super) struct Backoff {
 impl Backoff {
     pub fn after(&mut self, lasted: Duration) -> Duration {
         self.failures = if lasted >= STABLE { 1 } else { self.failures + 1 };
-        if self.is_resting() { REST } else { Duration::from_secs(1 << (self.failures - 1).min(16)).min(LONGEST) }
+        if self.is_resting() {
+            REST
+        } else {
+            Duration::from_secs(1 << (self.failures - 1).min(16)).min(LONGEST)
+        }
     }
 
     pub fn is_resting(&self) -> bool {

@@ -25,7 +25,9 @@ impl Log {
 
     fn append(&self, bytes: &[u8]) -> io::Result<()> {
         if self.path.metadata().is_ok_and(|file| file.len() + bytes.len() as u64 > self.max_bytes) {
-            let aged = |age: u32| if age == 0 { self.path.clone() } else { self.path.with_extension(format!("log.{age}")) };
+            let aged = |age: u32| {
+                if age == 0 { self.path.clone() } else { self.path.with_extension(format!("log.{age}")) }
+            };
             for age in (0..OLDER_FILES).rev().filter(|age| aged(*age).exists()) {
                 fs::rename(aged(age), aged(age + 1))?;
             }

@@ -72,7 +72,12 @@ impl Supervisor<'_> {
             if self.autostart().manager.starts_at_once() {
                 self.stop()?;
             }
-            let service = Service::of_collie(SERVICE, "Collie's supervisor", &["supervisor", "run"], &self.0.environment)?;
+            let service = Service::of_collie(
+                SERVICE,
+                "Collie's supervisor",
+                &["supervisor", "run"],
+                &self.0.environment,
+            )?;
             self.autostart().install(&service)?;
         }
         self.status()
@@ -91,7 +96,10 @@ impl Supervisor<'_> {
             autostart: self.autostart().status(SERVICE),
             running,
             pid: self.pid().map(|pid| pid.as_raw_nonzero().get()),
-            enabled_workers: WORKERS.into_iter().filter(|name| !config.disabled.iter().any(|it| it == name)).collect(),
+            enabled_workers: WORKERS
+                .into_iter()
+                .filter(|name| !config.disabled.iter().any(|it| it == name))
+                .collect(),
             logs: self.0.paths.state.join("logs"),
         })
     }
@@ -107,8 +115,13 @@ impl Supervisor<'_> {
         let processes = Processes::default();
         let keep = async |name: &'static str, line: String, port: Option<u16>| {
             if enabled_workers.contains(&name) {
-                let (args, log) = (line.split(' ').map(String::from).collect(), Log { path: logs.join(format!("{name}.log")), max_bytes: 2 << 20 });
-                Worker { name, args, port, program, host: &host, work: &work, processes: &processes, log }.keep().await;
+                let (args, log) = (
+                    line.split(' ').map(String::from).collect(),
+                    Log { path: logs.join(format!("{name}.log")), max_bytes: 2 << 20 },
+                );
+                Worker { name, args, port, program, host: &host, work: &work, processes: &processes, log }
+                    .keep()
+                    .await;
             }
         };
         let beat = async {
@@ -149,7 +162,10 @@ impl Supervisor<'_> {
         let file = self.config_file();
         let config: Config = file.read().map_err(io::Error::other)?;
         match config.disabled.iter().find(|name| !WORKERS.contains(&name.as_str())) {
-            Some(name) => Err(io::Error::other(collie_host::FileError::new(&file.path, format!("`{name}` is not one of {}", WORKERS.join(", "))))),
+            Some(name) => Err(io::Error::other(collie_host::FileError::new(
+                &file.path,
+                format!("`{name}` is not one of {}", WORKERS.join(", ")),
+            ))),
             None => Ok(config),
         }
     }
@@ -167,7 +183,8 @@ impl Supervisor<'_> {
     }
 
     fn is_running(&self) -> bool {
-        File::open(self.pid_file()).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(self.pid_file())
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Only while the lock is held, since any other process may have that number by now.
@@ -181,7 +198,9 @@ impl Supervisor<'_> {
         while file.try_lock().is_err() {
             // Whoever is only looking holds it shared, and not for long.
             if self.is_running() {
-                return Err(io::Error::other("a supervisor is already running. See `collie supervisor status`."));
+                return Err(io::Error::other(
+                    "a supervisor is already running. See `collie supervisor status`.",
+                ));
             }
             std::thread::sleep(Duration::from_millis(10));
         }

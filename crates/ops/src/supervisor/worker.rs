@@ -82,7 +82,12 @@ impl Worker<'_> {
     async fn until_hung(&self) {
         let (started, mut bad_looks, mut has_answered) = (Instant::now(), 0, false);
         while bad_looks < MAX_BAD_LOOKS {
-            sleep(if has_answered || started.elapsed() >= GRACE { LOOK_EVERY } else { Duration::from_millis(500) }).await;
+            sleep(if has_answered || started.elapsed() >= GRACE {
+                LOOK_EVERY
+            } else {
+                Duration::from_millis(500)
+            })
+            .await;
             let is_well = self.is_well().await;
             has_answered |= is_well;
             bad_looks = if is_well || started.elapsed() < GRACE { 0 } else { bad_looks + 1 };
@@ -95,7 +100,13 @@ impl Worker<'_> {
         };
         let answer = async {
             let url = collie_net::Url::parse(&format!("http://127.0.0.1:{port}/health")).ok()?;
-            collie_net::client_for(&url).ok()?.get(url).send().await.ok().filter(|reply| reply.status().is_success())
+            collie_net::client_for(&url)
+                .ok()?
+                .get(url)
+                .send()
+                .await
+                .ok()
+                .filter(|reply| reply.status().is_success())
         };
         let is_well = matches!(timeout(Duration::from_secs(5), answer).await, Ok(Some(_)));
         if is_well {

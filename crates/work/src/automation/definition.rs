@@ -11,7 +11,9 @@ use super::trigger::Trigger;
 use crate::clock::SECOND;
 use crate::error::refuse;
 use crate::mission::check_goal;
-use crate::spec::{Authority, Irreversible, Limits, Place, Roots, Spec, checked_domains, checked_globs, is_inside};
+use crate::spec::{
+    Authority, Irreversible, Limits, Place, Roots, Spec, checked_domains, checked_globs, is_inside,
+};
 use crate::{Result, WorkError};
 
 const OCCASIONS: [&str; 4] = ["start", "success", "failure", "needs_you"];
@@ -130,8 +132,11 @@ pub(super) struct Count(pub i64);
 impl<'de> Deserialize<'de> for Count {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
-        let whole = collie_host::json_number(&value).filter(|number| (0.0..=1e12).contains(number) && number.fract() == 0.0);
-        whole.map(|number| Self(number as i64)).ok_or_else(|| serde::de::Error::custom(format!("{value} is not a whole number from 0 up")))
+        let whole = collie_host::json_number(&value)
+            .filter(|number| (0.0..=1e12).contains(number) && number.fract() == 0.0);
+        whole
+            .map(|number| Self(number as i64))
+            .ok_or_else(|| serde::de::Error::custom(format!("{value} is not a whole number from 0 up")))
     }
 }
 
@@ -146,16 +151,24 @@ fn usual_occasions() -> Vec<String> {
 impl Definition {
     /// Makes its paths absolute, from `cwd`, and checks that it asks for all that it needs.
     pub fn read(bytes: &[u8], paths: &Paths, cwd: &Path) -> Result<Self> {
-        let object = collie_host::versioned_object(bytes).map_err(|cause| WorkError::Refused(format!("{cause}.")))?;
-        let mut it: Self = serde_json::from_value(object.into()).map_err(|error| WorkError::Refused(format!("{error}.")))?;
+        let object =
+            collie_host::versioned_object(bytes).map_err(|cause| WorkError::Refused(format!("{cause}.")))?;
+        let mut it: Self =
+            serde_json::from_value(object.into()).map_err(|error| WorkError::Refused(format!("{error}.")))?;
         if it.workspace.mode == Isolation::Current {
             it.workspace.source.get_or_insert_with(|| cwd.into());
         }
         let Permissions { read_roots, write_roots, .. } = &mut it.permissions;
-        for path in read_roots.iter_mut().chain(write_roots).chain(&mut it.workspace.source).chain(it.trigger.path_mut()) {
+        for path in read_roots
+            .iter_mut()
+            .chain(write_roots)
+            .chain(&mut it.workspace.source)
+            .chain(it.trigger.path_mut())
+        {
             *path = std::path::absolute(cwd.join(paths.expand(&path.to_string_lossy())))?;
         }
-        it.permissions.network_hosts = checked_domains(&it.permissions.network_hosts, "permissions.network_hosts")?;
+        it.permissions.network_hosts =
+            checked_domains(&it.permissions.network_hosts, "permissions.network_hosts")?;
         it.check()?;
         Ok(it)
     }
@@ -165,23 +178,58 @@ impl Definition {
         check_goal(&self.task)?;
         self.trigger.check()?;
         checked_globs(permissions.tools.clone(), "permissions.tools")?;
-        let is_name = (1..=80).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_name = (1..=80).contains(&id.len())
+            && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let is_current = workspace.mode == Isolation::Current;
         let is_written = |path: &PathBuf| is_inside(path, permissions.write_roots.iter());
-        let least = [budget.max_wall_s, budget.max_turns, budget.max_model_tokens, budget.max_runs_per_day].map(|count| count.0);
+        let least = [budget.max_wall_s, budget.max_turns, budget.max_model_tokens, budget.max_runs_per_day]
+            .map(|count| count.0);
         let faults = [
             (!is_name, "`id` must be up to 80 letters, digits, dots, - and _."),
-            (least.contains(&0) || budget.max_cost_usd <= 0.0, "a budget's time, turns, tokens, cost and runs must each be above 0."),
-            (!self.notifications.iter().all(|it| OCCASIONS.contains(&it.as_str())), "`notifications` may list start, success, failure and needs_you."),
-            (self.execution.check.as_ref().is_some_and(|check| check.trim().is_empty()), "execution.check is empty."),
-            (self.context.policy == Policy::Fresh && self.context.session_id.is_some(), "context.session_id needs the policy `continued`."),
-            (workspace.source.as_ref().is_some_and(|source| !source.is_dir()), "workspace.source is not a folder."),
-            (is_current && !permissions.current_workspace, "workspace.mode `current` needs permissions.current_workspace."),
-            (is_current && !workspace.source.as_ref().is_some_and(is_written), "workspace.mode `current` needs its folder in permissions.write_roots."),
-            (!is_current && !permissions.write_roots.is_empty() && !permissions.external_writes, "permissions.write_roots outside an isolated workspace needs permissions.external_writes."),
-            (matches!(self.trigger, Trigger::Webhook(_)) && !permissions.webhook_ingest, "a webhook trigger needs permissions.webhook_ingest."),
-            (matches!(&self.trigger, Trigger::File(file) if !is_inside(&file.path, permissions.read_roots.iter())), "a file trigger's path must be in permissions.read_roots."),
-            (matches!(&self.trigger, Trigger::Page(page) if !self.may_read(&page.url)), "a page trigger needs an http or https address, with its host in permissions.network_hosts."),
+            (
+                least.contains(&0) || budget.max_cost_usd <= 0.0,
+                "a budget's time, turns, tokens, cost and runs must each be above 0.",
+            ),
+            (
+                !self.notifications.iter().all(|it| OCCASIONS.contains(&it.as_str())),
+                "`notifications` may list start, success, failure and needs_you.",
+            ),
+            (
+                self.execution.check.as_ref().is_some_and(|check| check.trim().is_empty()),
+                "execution.check is empty.",
+            ),
+            (
+                self.context.policy == Policy::Fresh && self.context.session_id.is_some(),
+                "context.session_id needs the policy `continued`.",
+            ),
+            (
+                workspace.source.as_ref().is_some_and(|source| !source.is_dir()),
+                "workspace.source is not a folder.",
+            ),
+            (
+                is_current && !permissions.current_workspace,
+                "workspace.mode `current` needs permissions.current_workspace.",
+            ),
+            (
+                is_current && !workspace.source.as_ref().is_some_and(is_written),
+                "workspace.mode `current` needs its folder in permissions.write_roots.",
+            ),
+            (
+                !is_current && !permissions.write_roots.is_empty() && !permissions.external_writes,
+                "permissions.write_roots outside an isolated workspace needs permissions.external_writes.",
+            ),
+            (
+                matches!(self.trigger, Trigger::Webhook(_)) && !permissions.webhook_ingest,
+                "a webhook trigger needs permissions.webhook_ingest.",
+            ),
+            (
+                matches!(&self.trigger, Trigger::File(file) if !is_inside(&file.path, permissions.read_roots.iter())),
+                "a file trigger's path must be in permissions.read_roots.",
+            ),
+            (
+                matches!(&self.trigger, Trigger::Page(page) if !self.may_read(&page.url)),
+                "a page trigger needs an http or https address, with its host in permissions.network_hosts.",
+            ),
         ];
         faults.into_iter().find(|(is_at_fault, _)| *is_at_fault).map_or(Ok(()), |(_, why)| refuse(why))
     }
@@ -189,7 +237,8 @@ impl Definition {
     pub fn may_read(&self, url: &str) -> bool {
         let hosts = &self.permissions.network_hosts;
         let url = collie_net::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        !hosts.is_empty() && url.is_some_and(|url| url.host_str().is_some_and(|host| domain_allowed(hosts, host)))
+        !hosts.is_empty()
+            && url.is_some_and(|url| url.host_str().is_some_and(|host| domain_allowed(hosts, host)))
     }
 
     /// The terms of one run, which gets `own_folder` unless it works in the user's.

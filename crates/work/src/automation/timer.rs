@@ -55,20 +55,31 @@ impl Timer {
     }
 
     fn schedule(&self) -> Result<Schedule> {
-        let time_of_day = self.at.as_ref().and_then(Value::as_str).map(str::trim).filter(|at| at.len() <= 8 && at.contains(':'));
+        let time_of_day = self
+            .at
+            .as_ref()
+            .and_then(Value::as_str)
+            .map(str::trim)
+            .filter(|at| at.len() <= 8 && at.contains(':'));
         match (self.every_s, &self.at, time_of_day) {
             (None, _, Some(typed)) => {
                 let padded = if typed.find(':') == Some(1) { format!("0{typed}") } else { typed.into() };
-                let time = padded.parse().map_err(|_| WorkError::Refused(format!("`{typed}` is not a time of day. Write it as 07:30 or 19:30.")))?;
+                let time = padded.parse().map_err(|_| {
+                    WorkError::Refused(format!("`{typed}` is not a time of day. Write it as 07:30 or 19:30."))
+                })?;
                 let zone = match &self.timezone {
                     Some(name) => TimeZone::get(name).or_else(|_| TimeZone::posix(name)).map_err(|_| {
-                        WorkError::Refused(format!("`{name}` is not a time zone that this computer knows, such as Europe/Paris."))
+                        WorkError::Refused(format!(
+                            "`{name}` is not a time zone that this computer knows, such as Europe/Paris."
+                        ))
                     })?,
                     None => TimeZone::system(),
                 };
                 Ok(Schedule::Daily(time, zone))
             }
-            _ if self.timezone.is_some() => refuse("trigger.timezone goes with a time of day in trigger.at, such as 07:30."),
+            _ if self.timezone.is_some() => {
+                refuse("trigger.timezone goes with a time of day in trigger.at, such as 07:30.")
+            }
             (Some(Count(seconds @ 1..)), None, _) => Ok(Schedule::Every(seconds * SECOND)),
             (None, Some(at), None) => Ok(Schedule::Once(moment(at, "trigger.at")?)),
             _ => refuse("a timer takes one of `every_s`, from 1 up, and `at`."),
@@ -116,6 +127,9 @@ mod tests {
 
     #[test]
     fn a_single_moment_fires_once() {
-        assert_eq!(firings(json!({"at": "2027-01-01T09:00+01:00"}), "2026-01-01T00:00Z", 3), ["2027-01-01T08:00:00Z"]);
+        assert_eq!(
+            firings(json!({"at": "2027-01-01T09:00+01:00"}), "2026-01-01T00:00Z", 3),
+            ["2027-01-01T08:00:00Z"]
+        );
     }
 }

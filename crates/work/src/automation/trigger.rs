@@ -91,7 +91,9 @@ impl Trigger {
     pub fn check(&self) -> Result<()> {
         match self {
             Self::Timer(timer) => timer.first(0).map(drop),
-            Self::File(FileWatch { predicate, .. }) | Self::Page(PageWatch { predicate, .. }) => predicate.read(&None).map(drop),
+            Self::File(FileWatch { predicate, .. }) | Self::Page(PageWatch { predicate, .. }) => {
+                predicate.read(&None).map(drop)
+            }
             Self::Webhook(_) => Ok(()),
         }
     }
@@ -105,7 +107,9 @@ impl Trigger {
     }
 
     pub fn after(&self, due: i64, now: i64) -> Result<Option<i64>> {
-        let poll = |given: Option<Count>, usual: i64| Ok(Some(now + given.map_or(usual, |count| count.0).max(1) * SECOND));
+        let poll = |given: Option<Count>, usual: i64| {
+            Ok(Some(now + given.map_or(usual, |count| count.0).max(1) * SECOND))
+        };
         match self {
             Self::Timer(timer) => timer.after(due, now),
             Self::File(file) => poll(file.poll_s, 5),
@@ -125,7 +129,8 @@ impl Predicate {
             Self::Contains(value) => text.is_some_and(|text| text.contains(value)),
             Self::NotContains(value) => text.is_some_and(|text| !text.contains(value)),
             Self::Regex(pattern) => {
-                let pattern = regex::Regex::new(pattern).map_err(|error| WorkError::Refused(format!("the predicate's pattern: {error}")))?;
+                let pattern = regex::Regex::new(pattern)
+                    .map_err(|error| WorkError::Refused(format!("the predicate's pattern: {error}")))?;
                 text.is_some_and(|text| pattern.is_match(text))
             }
         };
@@ -150,7 +155,8 @@ impl FileWatch {
             File::open(&self.path)?.take(MAX_BYTES as u64).read_to_end(&mut bytes)?;
         }
         let is_whole = stamp.is_file() && bytes.len() < MAX_BYTES;
-        let rest = if is_whole { String::new() } else { format!(" {} {:?}", stamp.len(), stamp.modified().ok()) };
+        let rest =
+            if is_whole { String::new() } else { format!(" {} {:?}", stamp.len(), stamp.modified().ok()) };
         Ok(Some((decode(&bytes), format!("{}{rest}", blake3::hash(&bytes)))))
     }
 }
@@ -164,7 +170,9 @@ impl PageWatch {
             Err(_) => return refuse(format!("no answer within {} s", limit.as_secs())),
         };
         match page.status {
-            _ if !may_read(&page.url) => refuse("it redirects to a host that is not in permissions.network_hosts"),
+            _ if !may_read(&page.url) => {
+                refuse("it redirects to a host that is not in permissions.network_hosts")
+            }
             200..300 => Ok(Some((decode(&page.body), blake3::hash(&page.body).to_string()))),
             404 | 410 => Ok(None),
             status => refuse(format!("it answered with status {status}")),
@@ -181,6 +189,9 @@ impl Webhook {
     pub fn admit(&self, payload: &Value) -> Option<Map<String, Value>> {
         let at = |field: &str| field.split('.').try_fold(payload, |value, name| value.get(name));
         let kept = self.persist_fields.iter().filter_map(|field| Some((field.clone(), at(field)?.clone())));
-        self.predicate.as_ref().is_none_or(|wanted| at(&wanted.field) == Some(&wanted.equals)).then(|| kept.collect())
+        self.predicate
+            .as_ref()
+            .is_none_or(|wanted| at(&wanted.field) == Some(&wanted.equals))
+            .then(|| kept.collect())
     }
 }

@@ -56,7 +56,9 @@ impl Work {
         warden.step(|db, item| {
             let Some(objection) = objection else { return db.enter(item, state, &reason) };
             db.log(&item.id, "objection", &objection)?;
-            if db.number("SELECT count(*) FROM events WHERE item = ?1 AND kind = 'objection'", [&item.id])? > MAX_OBJECTIONS {
+            if db.number("SELECT count(*) FROM events WHERE item = ?1 AND kind = 'objection'", [&item.id])?
+                > MAX_OBJECTIONS
+            {
                 return give_up(db, item, &format!("It is finished, but {objection}"));
             }
             db.tell(&item.id, &format!("You are not finished: {objection}"))?;
@@ -68,15 +70,21 @@ impl Work {
 fn finish(item: &Item, receipt: &Receipt) -> Result<Finish> {
     let spec = item.spec()?;
     // With no check of the user's and no project to judge, a pass would be the model's test of its own files.
-    let is_proof = receipt.verified && if spec.baseline.is_some() { !receipt.changed.is_empty() } else { spec.check.is_some() };
+    let is_proof = receipt.verified
+        && if spec.baseline.is_some() { !receipt.changed.is_empty() } else { spec.check.is_some() };
     let said = one_line(&receipt.answer, 300);
     Ok(match item.kind {
         _ if is_proof => Finish::As(State::DoneVerified, receipt.reason.clone()),
-        Kind::Mission if spec.baseline.is_some() || spec.check.is_some() => {
-            Finish::Ask(format!("It says that it is done, and that is not verified. {} It said: {said}", receipt.reason))
+        Kind::Mission if spec.baseline.is_some() || spec.check.is_some() => Finish::Ask(format!(
+            "It says that it is done, and that is not verified. {} It said: {said}",
+            receipt.reason
+        )),
+        Kind::Mission => {
+            Finish::Ask(format!("It says that it is done, and no check can show that. It said: {said}"))
         }
-        Kind::Mission => Finish::Ask(format!("It says that it is done, and no check can show that. It said: {said}")),
-        _ if spec.check.is_some() || receipt.verdict == Verdict::Failed => Finish::Ask(receipt.reason.clone()),
+        _ if spec.check.is_some() || receipt.verdict == Verdict::Failed => {
+            Finish::Ask(receipt.reason.clone())
+        }
         _ => Finish::As(State::DoneAccepted, "It finished, and no check judged the result.".into()),
     })
 }
@@ -99,7 +107,10 @@ pub(super) fn stop_early(db: &Db<'_>, item: &Item) -> Result<bool> {
     let last = db.actions("item = ?1 ORDER BY rowid DESC LIMIT 1", [&item.id])?.pop();
     match last.filter(|_| item.spec.as_ref().is_ok_and(|spec| spec.call.is_some())) {
         Some(action) if action.state == ActionState::Executed => {
-            let output = ToolOutput { is_error: action.ok != Some(true), ..ToolOutput::text(action.output.unwrap_or_default()) };
+            let output = ToolOutput {
+                is_error: action.ok != Some(true),
+                ..ToolOutput::text(action.output.unwrap_or_default())
+            };
             call_ended(db, item, &output)?;
         }
         Some(action) if matches!(action.state, ActionState::Refused | ActionState::Expired) => {
@@ -145,7 +156,13 @@ fn stopped(
 }
 
 /// Waits for the same route to come back. No other is ever tried in its place.
-fn retry(db: &Db<'_>, item: &Item, class: ErrorClass, after: Option<std::time::Duration>, cause: &str) -> Result<()> {
+fn retry(
+    db: &Db<'_>,
+    item: &Item,
+    class: ErrorClass,
+    after: Option<std::time::Duration>,
+    cause: &str,
+) -> Result<()> {
     let strikes = db.strike(&item.id)?;
     let backoff = (30 * SECOND) << (strikes - 1).clamp(0, 6);
     let (allowed, wait, what) = match class {
@@ -158,7 +175,8 @@ fn retry(db: &Db<'_>, item: &Item, class: ErrorClass, after: Option<std::time::D
     if strikes > allowed {
         return give_up(db, item, &format!("{what}: {cause}"));
     }
-    let asked = after.and_then(|after| i64::try_from(after.as_millis()).ok()).map(|after| after.clamp(SECOND, DAY));
+    let asked =
+        after.and_then(|after| i64::try_from(after.as_millis()).ok()).map(|after| after.clamp(SECOND, DAY));
     db.wait(&item.id, db.now + asked.unwrap_or(wait), &format!("{what}, so it waits: {cause}"))?;
     db.settle(&item.id)
 }

@@ -38,7 +38,12 @@ impl Work {
         }
         if let Some(digest) = &spec.baseline {
             let workspace = self.workspace(item.workspace.as_ref())?;
-            if !workspace.checkpoints()?.iter().take(RENEW_BEYOND).any(|checkpoint| checkpoint.session == item.id) {
+            if !workspace
+                .checkpoints()?
+                .iter()
+                .take(RENEW_BEYOND)
+                .any(|checkpoint| checkpoint.session == item.id)
+            {
                 workspace.begin_checkpoint(&item.id, &item.id, &workspace.load(digest)?)?;
             }
         }

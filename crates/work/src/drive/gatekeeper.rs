@@ -51,7 +51,8 @@ pub(super) fn decide(
         return Ok(Passage::Run);
     }
 
-    let mut same = db.actions("root = ?1 AND digest = ?2 ORDER BY rowid", [&item.root, &digest(call, effect)])?;
+    let mut same =
+        db.actions("root = ?1 AND digest = ?2 ORDER BY rowid", [&item.root, &digest(call, effect)])?;
     let approved = same.iter().find(|action| action.state == ActionState::Approved && action.item == item.id);
     if let Some(action) = approved {
         db.run("UPDATE actions SET call_id = ?2 WHERE nonce = ?1", [&action.nonce, &call.id])?;
@@ -68,11 +69,18 @@ pub(super) fn decide(
     let ask = match (same.last(), weight) {
         (Some(earlier), _) if !warned.contains(&earlier.digest) => {
             warned.push(earlier.digest.clone());
-            return Ok(Passage::Instead(ToolOutput { is_error: earlier.ok != Some(true), ..ToolOutput::text(repeated(earlier)) }));
+            return Ok(Passage::Instead(ToolOutput {
+                is_error: earlier.ok != Some(true),
+                ..ToolOutput::text(repeated(earlier))
+            }));
         }
         (Some(_), _) => Some("it has already done exactly this, and wants to again."),
-        (None, Weight::NeedsApproval(why)) if !matches!(effect, Effect::External { .. }) => Some(why.as_str()),
-        _ if spec.authority.irreversible == Irreversible::Confirm => Some("it asks before each action that cannot be undone."),
+        (None, Weight::NeedsApproval(why)) if !matches!(effect, Effect::External { .. }) => {
+            Some(why.as_str())
+        }
+        _ if spec.authority.irreversible == Irreversible::Confirm => {
+            Some("it asks before each action that cannot be undone.")
+        }
         _ => None,
     };
     db.add_action(item, call, effect, ask)?;
@@ -95,13 +103,19 @@ fn beyond(authority: &Authority, item: &Item, call: &ToolCall, effect: &Effect) 
     let workspace = PathBuf::from(&item.workspace);
     match (effect, &authority.roots) {
         (Effect::Command { .. }, _) if !authority.shell => Some("this work runs no commands.".into()),
-        (Effect::Fetch { url: target } | Effect::External { target, .. }, _) if !authority.allows_address(target) => {
+        (Effect::Fetch { url: target } | Effect::External { target, .. }, _)
+            if !authority.allows_address(target) =>
+        {
             Some(format!("{target} is outside this work's domains: {}.", authority.domains.join(", ")))
         }
-        (Effect::Read { path }, Some(roots)) if !is_inside(path, roots.read.iter().chain(&roots.write).chain([&workspace])) => {
+        (Effect::Read { path }, Some(roots))
+            if !is_inside(path, roots.read.iter().chain(&roots.write).chain([&workspace])) =>
+        {
             Some(format!("{} is outside the folders that this work may read.", path.display()))
         }
-        (Effect::Write { path, .. }, Some(roots)) if !is_inside(path, roots.write.iter().chain([&workspace])) => {
+        (Effect::Write { path, .. }, Some(roots))
+            if !is_inside(path, roots.write.iter().chain([&workspace])) =>
+        {
             Some(format!("{} is outside the folders that this work may change.", path.display()))
         }
         _ => None,
@@ -128,7 +142,11 @@ fn pace(db: &Db<'_>, item: &Item) -> Result<Passage> {
     let oldest = fired.get(allowed(limits.actions_per_hour).saturating_sub(1));
     match oldest.map(|oldest| oldest.saturating_add(HOUR)).filter(|free| *free > db.now) {
         Some(free) => {
-            db.wait(&item.id, free, &format!("It may take {} irreversible actions an hour.", limits.actions_per_hour))?;
+            db.wait(
+                &item.id,
+                free,
+                &format!("It may take {} irreversible actions an hour.", limits.actions_per_hour),
+            )?;
             Ok(Passage::Stop("keeping to its pace".into()))
         }
         None => Ok(Passage::Run),

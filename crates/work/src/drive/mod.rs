@@ -10,7 +10,8 @@ mod warden;
 use std::sync::Arc;
 
 use collie_protocol::{CancellationToken, Event};
-use collie_runtime::{SessionChoice, Surface, Task};
+use collie_runtime::{SessionChoice, StartError, Surface, Task};
+use collie_store::StoreError::SessionInUse;
 
 pub(crate) use self::folder::own_folder;
 use self::warden::Warden;
@@ -43,7 +44,9 @@ impl Work {
         let mut lease = self.claim(&self.next_ready(&id)?.unwrap_or_else(|| id.clone()))?;
         loop {
             self.drive(lease, watcher).await?;
-            let Some(next) = self.next_ready(&id)?.filter(|_| !watcher.stop.is_cancelled()) else { return Ok(()) };
+            let Some(next) = self.next_ready(&id)?.filter(|_| !watcher.stop.is_cancelled()) else {
+                return Ok(());
+            };
             lease = match self.claim(&next) {
                 Err(WorkError::Refused(_)) => return Ok(()),
                 claimed => claimed?,
@@ -65,7 +68,8 @@ impl Work {
     /// One run under `lease`.
     pub async fn drive(&self, lease: Lease, watcher: &Watcher) -> Result<()> {
         let item = self.read(|db| lease.check(db))?;
-        let warden = Arc::new(Warden::new(self, lease, &item, item.spec()?.clone(), watcher.stop.child_token()));
+        let warden =
+            Arc::new(Warden::new(self, lease, &item, item.spec()?.clone(), watcher.stop.child_token()));
         let ended = tokio::select! {
             ended = self.attend(&warden, &item, watcher) => ended,
             never = warden.keep_lease() => match never {},
@@ -74,11 +78,15 @@ impl Work {
         *warden.seen() = Default::default();
         match ended {
             Ok(()) | Err(WorkError::LeaseLost) => {}
-            Err(WorkError::Journal(collie_store::StoreError::SessionInUse(_))) => warden.step(|db, item| {
+            Err(
+                WorkError::Journal(SessionInUse(_)) | WorkError::Start(StartError::Journal(SessionInUse(_))),
+            ) => warden.step(|db, item| {
                 db.wait(&item.id, db.now + 30 * SECOND, "Another Collie still has its session open.")?;
                 db.settle(&item.id)
             })?,
-            Err(error) => warden.step(|db, item| ending::give_up(db, item, &format!("It could not run: {error}")))?,
+            Err(error) => {
+                warden.step(|db, item| ending::give_up(db, item, &format!("It could not run: {error}")))?
+            }
         }
         self.tidy(&item.id)
     }
@@ -92,7 +100,9 @@ impl Work {
             return Ok(());
         }
         let (work, prepared) = (self.clone(), item.clone());
-        tokio::task::spawn_blocking(move || work.prepare(&prepared)).await.map_err(std::io::Error::other)??;
+        tokio::task::spawn_blocking(move || work.prepare(&prepared))
+            .await
+            .map_err(std::io::Error::other)??;
 
         let spec = warden.spec();
         let mut host = spec.bind(&self.host);
@@ -100,11 +110,20 @@ impl Work {
             host.provider = Some(Arc::new(crate::job::NoModel::default()));
         }
         let messages = warden.step(|db, item| {
-            db.rows("SELECT id, text FROM messages WHERE item = ?1 ORDER BY id", [&item.id], |row| Ok((row.get(0)?, text(row, "text")?)))
+            db.rows("SELECT id, text FROM messages WHERE item = ?1 ORDER BY id", [&item.id], |row| {
+                Ok((row.get(0)?, text(row, "text")?))
+            })
         })?;
-        warden.brief(messages.last().map_or(0, |(id, _): &(i64, String)| *id), tools::offered(warden, item.kind))?;
+        warden.brief(
+            messages.last().map_or(0, |(id, _): &(i64, String)| *id),
+            tools::offered(warden, item.kind),
+        )?;
         let task = task(item, spec, messages.into_iter().map(|(_, text)| text));
-        let surface = Surface { on_event: watcher.on_event.clone(), cancel: warden.cancel.clone(), ..Surface::new(|_| {}) };
+        let surface = Surface {
+            on_event: watcher.on_event.clone(),
+            cancel: warden.cancel.clone(),
+            ..Surface::new(|_| {})
+        };
         let finished = collie_runtime::run_overseen(&host, &task, surface, warden.clone()).await?;
         self.conclude(warden, finished.receipt).await
     }
@@ -112,7 +131,11 @@ impl Work {
 
 /// What others wrote goes in as input, where `@path` attaches nothing.
 fn task(item: &Item, spec: &Spec, messages: impl Iterator<Item = String>) -> Task {
-    let opening = if item.steps == 0 { item.goal.clone() } else { "Go on towards the goal from where you stopped.".into() };
+    let opening = if item.steps == 0 {
+        item.goal.clone()
+    } else {
+        "Go on towards the goal from where you stopped.".into()
+    };
     Task {
         input: Some(std::iter::once(opening).chain(messages).collect::<Vec<_>>().join("\n\n")),
         cwd: Some(spec.cwd.clone()),

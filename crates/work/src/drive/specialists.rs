@@ -70,18 +70,26 @@ impl TypedTool for Specialist {
                 // A spawn that is repeated after a crash finds the first.
                 (Verb::Spawn, _) => match all.iter().find(|it| it.goal == args.text) {
                     Some(same) => Ok(format!("{} already has that task, and is {}.", same.id, same.state)),
-                    None if at_work.len() >= MAX_AT_WORK => refuse(format!("{MAX_AT_WORK} are at work already. Wait for one.")),
+                    None if at_work.len() >= MAX_AT_WORK => {
+                        refuse(format!("{MAX_AT_WORK} are at work already. Wait for one."))
+                    }
                     None => Ok(format!("Started {}.", spawned.insert(spawn(db, mission, &args)?))),
                 },
                 (Verb::Wait, _) if !at_work.is_empty() => {
                     db.wait(&mission.id, NEVER, "Its specialists are at work.").map(|()| "Waiting.".into())
                 }
                 (Verb::Poll | Verb::Wait, _) => {
-                    let lines = all.iter().map(|it| format!("\n{}: {}. {} {}", it.id, it.state, it.reason, it.answer));
+                    let lines = all
+                        .iter()
+                        .map(|it| format!("\n{}: {}. {} {}", it.id, it.state, it.reason, it.answer));
                     Ok(format!("{} at work.{}", at_work.len(), lines.collect::<String>()))
                 }
-                (Verb::Send, Some(it)) => db.tell(&it.id, &format!("From your mission: {}", args.text)).map(|()| "Sent.".into()),
-                (Verb::Cancel, Some(it)) => db.enter(it, State::Cancelled, "Its mission cancelled it.").map(|()| "Cancelled.".into()),
+                (Verb::Send, Some(it)) => {
+                    db.tell(&it.id, &format!("From your mission: {}", args.text)).map(|()| "Sent.".into())
+                }
+                (Verb::Cancel, Some(it)) => {
+                    db.enter(it, State::Cancelled, "Its mission cancelled it.").map(|()| "Cancelled.".into())
+                }
                 (_, None) => refuse(format!("no specialist of yours with the id `{}` is at work.", args.id)),
             }
         });
@@ -95,7 +103,14 @@ impl TypedTool for Specialist {
 fn spawn(db: &Db<'_>, mission: &Item, args: &Args) -> Result<String> {
     let (id, spec) = (new_id(Kind::Specialist)?, narrowed(mission.spec()?, args)?);
     let workspace = mission.workspace.as_ref();
-    db.insert(Draft { id: &id, kind: Kind::Specialist, root: &mission.id, goal: &args.text, spec: &spec, workspace })?;
+    db.insert(Draft {
+        id: &id,
+        kind: Kind::Specialist,
+        root: &mission.id,
+        goal: &args.text,
+        spec: &spec,
+        workspace,
+    })?;
     Ok(id)
 }
 
@@ -108,7 +123,10 @@ fn narrowed(mission: &Spec, args: &Args) -> Result<Spec> {
     if let Some(domains) = args.domains.as_deref().filter(|domains| !domains.is_empty()) {
         let domains = checked_domains(domains, "`domains`")?;
         if within(&domains, &authority.domains).count() < domains.len() {
-            return refuse(format!("a specialist's domains must be among yours: {}.", authority.domains.join(", ")));
+            return refuse(format!(
+                "a specialist's domains must be among yours: {}.",
+                authority.domains.join(", ")
+            ));
         }
         authority.domains = domains;
     }

@@ -45,11 +45,14 @@ struct AskArgs {
 impl TypedTool for Ask {
     type Args = AskArgs;
     const NAME: &'static str = "ask_user";
-    const DESCRIPTION: &'static str =
-        "Stop until the user answers one exact question, or does a step that only they can, such as signing in.";
+    const DESCRIPTION: &'static str = "Stop until the user answers one exact question, or does a step that only they can, such as signing in.";
 
     fn effect_of(&self, args: &AskArgs) -> Result<Effect, String> {
-        if args.question.trim().is_empty() { Err("the question is empty.".into()) } else { Ok(Effect::Internal) }
+        if args.question.trim().is_empty() {
+            Err("the question is empty.".into())
+        } else {
+            Ok(Effect::Internal)
+        }
     }
 
     async fn call(&self, args: AskArgs, _context: ToolContext<'_>) -> ToolOutput {
@@ -70,11 +73,16 @@ struct WaitArgs {
 impl TypedTool for Wait {
     type Args = WaitArgs;
     const NAME: &'static str = "wait";
-    const DESCRIPTION: &'static str = "Stop, at no cost, and go on after this long. Use it in place of sleeping or polling.";
+    const DESCRIPTION: &'static str =
+        "Stop, at no cost, and go on after this long. Use it in place of sleeping or polling.";
 
     fn effect_of(&self, args: &WaitArgs) -> Result<Effect, String> {
         let fits = (1..=LONGEST_WAIT_S).contains(&args.seconds);
-        if fits { Ok(Effect::Internal) } else { Err(format!("`seconds` must be from 1 to {LONGEST_WAIT_S}.")) }
+        if fits {
+            Ok(Effect::Internal)
+        } else {
+            Err(format!("`seconds` must be from 1 to {LONGEST_WAIT_S}."))
+        }
     }
 
     async fn call(&self, args: WaitArgs, _context: ToolContext<'_>) -> ToolOutput {

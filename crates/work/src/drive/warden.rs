@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use collie_protocol::{
-    CancellationToken, Effect, Halt, Money, ProviderError, Stop, Tool, ToolCall, ToolOutput, Usage, WorkerInfo,
+    CancellationToken, Effect, Halt, Money, ProviderError, Stop, Tool, ToolCall, ToolOutput, Usage,
+    WorkerInfo,
 };
 use collie_runtime::oversight::{Overseer, Terms, Weight};
 use rusqlite::params;
@@ -49,7 +50,15 @@ pub(super) struct Seen {
 impl Warden {
     pub fn new(work: &Work, lease: Lease, item: &Item, spec: Spec, cancel: CancellationToken) -> Self {
         let charged_until = AtomicI64::new(work.clock.awake());
-        Self { work: work.clone(), lease, cancel, kind: item.kind, spec, charged_until, seen: Mutex::default() }
+        Self {
+            work: work.clone(),
+            lease,
+            cancel,
+            kind: item.kind,
+            spec,
+            charged_until,
+            seen: Mutex::default(),
+        }
     }
 
     pub fn spec(&self) -> &Spec {
@@ -68,7 +77,8 @@ impl Warden {
             _ => {
                 let loads = "item = ?1 AND state = 'executed' AND tool = 'load_tools'";
                 let loads = self.step(|db, item| db.actions(loads, [&item.id]))?.into_iter();
-                let loads = loads.map(|load| ToolCall::new(format!("again/{}", load.nonce), load.tool, load.args));
+                let loads =
+                    loads.map(|load| ToolCall::new(format!("again/{}", load.nonce), load.tool, load.args));
                 loads.chain(approved.iter().map(Action::as_call)).collect()
             }
         };
@@ -93,7 +103,8 @@ impl Warden {
     pub async fn keep_lease(&self) -> Infallible {
         loop {
             tokio::time::sleep(Duration::from_millis(500)).await;
-            let is_over = self.step(|db, item| Ok(out_of_time(db, item)?.or(out_of_time(db, &db.item(&item.root)?)?)));
+            let is_over =
+                self.step(|db, item| Ok(out_of_time(db, item)?.or(out_of_time(db, &db.item(&item.root)?)?)));
             if matches!(is_over, Ok(Some(_)) | Err(WorkError::LeaseLost)) {
                 self.cancel.cancel();
             }
@@ -101,7 +112,10 @@ impl Warden {
     }
 
     /// A step at which the run stops if anything is in its way.
-    fn boundary<T>(&self, change: impl FnOnce(&Db<'_>, &Item) -> Result<std::result::Result<T, String>>) -> std::result::Result<T, Halt> {
+    fn boundary<T>(
+        &self,
+        change: impl FnOnce(&Db<'_>, &Item) -> Result<std::result::Result<T, String>>,
+    ) -> std::result::Result<T, Halt> {
         let passed = self.step(|db, item| {
             let is_held = item.state == State::Pausing || db.item(&item.root)?.state == State::Paused;
             match db.obstacle(item)? {
@@ -123,20 +137,37 @@ fn halt(error: WorkError) -> Halt {
 fn out_of_time(db: &Db<'_>, item: &Item) -> Result<Option<String>> {
     let limits = &item.spec()?.limits;
     let used = limits.max_active_ms.filter(|limit| item.active_ms >= *limit).map(|limit| {
-        let allowed = if limit < 2 * MINUTE { format!("{} seconds", limit / 1000) } else { format!("{} minutes", limit / MINUTE) };
+        let allowed = if limit < 2 * MINUTE {
+            format!("{} seconds", limit / 1000)
+        } else {
+            format!("{} minutes", limit / MINUTE)
+        };
         format!("It has worked for the {allowed} that it was allowed.")
     });
-    Ok(used.or(limits.expires_ms.filter(|end| db.now >= *end).map(|end| format!("Its authority ended at {}.", stamp(end)))))
+    Ok(used.or(limits
+        .expires_ms
+        .filter(|end| db.now >= *end)
+        .map(|end| format!("Its authority ended at {}.", stamp(end)))))
 }
 
 /// The first limit that `item`, or the mission whose budget it shares, has reached.
 pub(super) fn exhausted(db: &Db<'_>, item: &Item) -> Result<Option<String>> {
     for item in [item, &db.item(&item.root)?] {
         let limits = &item.spec()?.limits;
-        let steps = (item.steps >= limits.max_steps).then(|| format!("It has taken all {} of its steps.", limits.max_steps));
-        let tokens = limits.max_tokens.filter(|limit| item.tokens >= *limit).map(|limit| format!("It has used its {limit} tokens."));
-        let cost = limits.max_cost_usd.filter(|limit| item.cost >= *limit).map(|limit| format!("It has spent its {limit}."));
-        let calls = limits.max_calls.filter(|limit| item.calls > *limit).map(|limit| format!("It has made all {limit} of its calls."));
+        let steps = (item.steps >= limits.max_steps)
+            .then(|| format!("It has taken all {} of its steps.", limits.max_steps));
+        let tokens = limits
+            .max_tokens
+            .filter(|limit| item.tokens >= *limit)
+            .map(|limit| format!("It has used its {limit} tokens."));
+        let cost = limits
+            .max_cost_usd
+            .filter(|limit| item.cost >= *limit)
+            .map(|limit| format!("It has spent its {limit}."));
+        let calls = limits
+            .max_calls
+            .filter(|limit| item.calls > *limit)
+            .map(|limit| format!("It has made all {limit} of its calls."));
         if let Some(why) = out_of_time(db, item)?.or(steps).or(tokens).or(cost).or(calls) {
             return Ok(Some(why));
         }
@@ -152,7 +183,7 @@ impl Overseer for Warden {
             tools: std::mem::take(&mut seen.tools),
             baseline: self.spec.baseline.clone(),
             first_calls: std::mem::take(&mut seen.first_calls),
-            commands_offline: !self.spec.authority.domains.is_empty(),
+            commands_offline: !self.spec.authority.web || !self.spec.authority.domains.is_empty(),
         }
     }
 
@@ -161,15 +192,19 @@ impl Overseer for Warden {
     }
 
     fn started(&self, session: &str, worker: &WorkerInfo) -> std::result::Result<(), Halt> {
-        self.work.write_durably(|db| {
-            let item = self.lease.check(db)?;
-            db.run("UPDATE items SET session = ?2 WHERE id = ?1", [&item.id, session])
-        }).map_err(halt)?;
+        self.work
+            .write_durably(|db| {
+                let item = self.lease.check(db)?;
+                db.run("UPDATE items SET session = ?2 WHERE id = ?1", [&item.id, session])
+            })
+            .map_err(halt)?;
         match &self.spec.model {
-            Some(frozen) if frozen.no_paid_overage && frozen.billing != worker.billing => Err(Halt::error(format!(
-                "it was started on {}, and would now be billed as {}. Sign in as before.",
-                frozen.billing, worker.billing
-            ))),
+            Some(frozen) if frozen.no_paid_overage && frozen.billing != worker.billing => {
+                Err(Halt::error(format!(
+                    "it was started on {}, and would now be billed as {}. Sign in as before.",
+                    frozen.billing, worker.billing
+                )))
+            }
             _ => Ok(()),
         }
     }
@@ -185,16 +220,25 @@ impl Overseer for Warden {
             if let Some(why) = exhausted(db, item)? {
                 return Ok(Err(why));
             }
-            db.run("UPDATE items SET steps = steps + ?3 WHERE id IN (?1, ?2)", params![item.id, item.root, new_turn])?;
+            db.run(
+                "UPDATE items SET steps = steps + ?3 WHERE id IN (?1, ?2)",
+                params![item.id, item.root, new_turn],
+            )?;
             Ok(Ok(()))
         })
     }
 
     fn spent(&self, usage: Usage, cost: Option<Money>) {
         let whole = |count: u64| count.min(1 << 40).cast_signed();
-        let sql = "UPDATE items SET tokens = tokens + ?2, cost_micros = cost_micros + ?3, unpriced = unpriced OR ?4
+        let sql =
+            "UPDATE items SET tokens = tokens + ?2, cost_micros = cost_micros + ?3, unpriced = unpriced OR ?4
                    WHERE id IN (?1, (SELECT root FROM items WHERE id = ?1))";
-        let values = params![self.lease.id, whole(usage.total()), whole(cost.unwrap_or_default().micros), cost.is_none()];
+        let values = params![
+            self.lease.id,
+            whole(usage.total()),
+            whole(cost.unwrap_or_default().micros),
+            cost.is_none()
+        ];
         // Money is spent whoever holds the lease. A store that is failing stops the run at its next step.
         let _ = self.work.write(|db| db.run(sql, values));
     }
@@ -206,7 +250,12 @@ impl Overseer for Warden {
         }
     }
 
-    fn clear(&self, call: &ToolCall, effect: &Effect, weight: &Weight) -> std::result::Result<Option<ToolOutput>, Halt> {
+    fn clear(
+        &self,
+        call: &ToolCall,
+        effect: &Effect,
+        weight: &Weight,
+    ) -> std::result::Result<Option<ToolOutput>, Halt> {
         self.boundary(|db, item| {
             Ok(match gatekeeper::decide(db, item, call, effect, weight, &mut self.seen().warned)? {
                 Passage::Run => Ok(None),
@@ -219,7 +268,8 @@ impl Overseer for Warden {
     fn begin_call(&self, call: &ToolCall) -> std::result::Result<(), Halt> {
         const OWN: &str = "item = ?1 AND state = 'approved' AND call_id = ?2";
         let key = [&self.lease.id, &call.id];
-        let is_action = self.work.read(|db| self.lease.check(db).and_then(|_| db.actions(OWN, key))).map_err(halt)?;
+        let is_action =
+            self.work.read(|db| self.lease.check(db).and_then(|_| db.actions(OWN, key))).map_err(halt)?;
         let Some(action) = is_action.last() else { return Ok(()) };
         let fired = self.work.write_durably(|db| {
             self.lease.check(db)?;

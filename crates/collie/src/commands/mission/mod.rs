@@ -120,7 +120,10 @@ impl Mission {
                 if nonce.is_none() && !yes {
                     (!self.json).then(|| show::work::payload(&action));
                     if self.json || !terminal::confirm("Run exactly this, once?") {
-                        bail!("nothing was approved. Name the action by its nonce, {}, or add --yes.", action.nonce);
+                        bail!(
+                            "nothing was approved. Name the action by its nonce, {}, or add --yes.",
+                            action.nonce
+                        );
                     }
                 }
                 work.decide(&action.nonce, true, "").map(|()| target)?
@@ -168,7 +171,8 @@ pub(super) fn drive(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Exit
         watcher.stop.run_until_cancelled(work.deliver()).await.unwrap_or(Ok(()))
     })??;
     let state = report(work, id, as_json)?;
-    let is_stuck = matches!(state, State::NeedsYou | State::RecoveryRequired | State::Failed | State::Cancelled);
+    let is_stuck =
+        matches!(state, State::NeedsYou | State::RecoveryRequired | State::Failed | State::Cancelled);
     Ok(if watcher.stop.is_cancelled() { Exit::Cancelled } else { Exit::unless(is_stuck) })
 }
 
@@ -187,7 +191,9 @@ pub(super) fn report(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Sta
 
 fn say_who_drives(work: &Work, id: &str) -> anyhow::Result<()> {
     if !work.health()?.is_running("jobd") {
-        show::note(&format!("no daemon is running to drive it: use `collie mission run {id}`, or `collie supervisor install`"));
+        show::note(&format!(
+            "no daemon is running to drive it: use `collie mission run {id}`, or `collie supervisor install`"
+        ));
     }
     Ok(())
 }

@@ -86,14 +86,20 @@ impl Start {
         mission.max_steps = self.max_steps;
 
         let work = Work::open(&host)?;
-        let Some(id) = terminal::until_stopped(work.start_mission(&mission))?.transpose()? else { return Ok(Exit::Cancelled) };
+        let Some(id) = terminal::until_stopped(work.start_mission(&mission))?.transpose()? else {
+            return Ok(Exit::Cancelled);
+        };
         if !as_json {
             show::out(&id);
         }
         if self.run {
             return super::drive(&work, &id, as_json);
         }
-        if as_json { show::json(&work.status(&id)?.to_json()) } else { super::say_who_drives(&work, &id)? }
+        if as_json {
+            show::json(&work.status(&id)?.to_json())
+        } else {
+            super::say_who_drives(&work, &id)?
+        }
         Ok(Exit::Success)
     }
 }

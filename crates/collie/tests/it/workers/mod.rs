@@ -5,4 +5,4 @@ mod choice;
 mod codex_config;
 mod faults;
 mod real;
-mod rig;
+pub mod rig;

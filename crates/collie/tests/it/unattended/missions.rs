@@ -1,0 +1,229 @@
+use super::*;
+
+const CODE: [&str; 3] = ["--code", "--verify-command", CHECK];
+
+#[test]
+fn starting_saves_a_mission_and_asks_no_model_and_the_gate_verifies_it() {
+    let night = Night::new([fix()]);
+    let id = night.start(&CODE);
+    night.mission("status", &id[..8], &[], "queued");
+    assert!(night.server.requests().is_empty());
+    let status = night.mission("run", &id, &[], "done_verified");
+    assert_eq!(status["summary"]["completion"]["artifacts"], json!(["calc.sh"]));
+    assert_eq!(status["summary"]["completion"]["evidence"]["after"]["exit"], 0);
+    assert_eq!(night.json(&["mission", "ls"])["missions"][0]["mission_id"], *id);
+    night.refuses(&["mission", "pause", &id], "has ended as done_verified");
+}
+
+#[test]
+fn a_model_that_says_done_leaves_the_verdict_to_a_person() {
+    let script = "test -e made";
+    let night = Night::new([write("made", "x"), Step::call("verify", json!({"command": script}))]);
+    let id = night.start(&[]);
+    assert_says(&night.mission("run", &id, &[], "needs_you")["reason"], "no check can show that");
+    assert!(!night.project.exists("made"), "a mission with no workspace has a folder of its own");
+    assert!(night.state(&format!("work/folders/{id}/made")).exists());
+    night.mission("accept", &id, &[], "done_accepted");
+}
+
+#[test]
+fn a_check_that_passes_with_nothing_changed_does_not_verify_a_code_mission() {
+    let night = Night::new([]);
+    night.project.write("calc.sh", FIXED);
+    night.mission("run", &night.start(&CODE), &[], "needs_you");
+}
+
+#[test]
+fn a_test_weakened_in_an_earlier_run_is_still_seen() {
+    let ask = Step::call("ask_user", json!({"question": "May I go on?"}));
+    let night = Night::new([edit("test.sh", "3)\" 5", "3)\" -1"), ask, write("notes.txt", "done")]);
+    let id = night.start(&CODE);
+    assert_eq!(night.mission("run", &id, &[], "needs_you")["reason"], "May I go on?");
+    let status = night.mission("continue", &id, &["--note", "Yes, see @calc.sh", "--run"], "needs_you");
+    assert_eq!(status["receipt"]["verdict"], "tests_changed");
+    assert_says(night.last_request(), "The user says: Yes");
+}
+
+#[test]
+fn a_reviewed_action_waits_for_its_nonce_and_then_fires_once_as_it_was_shown() {
+    let night = Night::new([send("hello"), send("hello"), done()]);
+    let id = night.start(&["--review"]);
+    let action = night.mission("run", &id, &[], "needs_you")["pending"].clone();
+    assert_eq!((&action["args"], night.sent().len()), (&json!({"text": "hello"}), 0));
+    night.refuses(&["mission", "confirm", &id], "nothing was approved");
+    night.refuses(&["mission", "continue", &id], "confirm, deny, cancel");
+
+    let nonce = text(&action["nonce"]);
+    night.mission("confirm", &id, &[&nonce], "queued");
+    night.refuses(&["jobs", "confirm", &nonce], "no such action is waiting");
+    night.mission("run", &id, &[], "needs_you");
+    assert_eq!(night.sent(), ["hello"]);
+    assert_says(last_message(&night.server, 2), "Not run again");
+    assert_eq!(night.json(&["jobs", "receipts"])["receipts"][0]["output"], "sent hello");
+}
+
+#[test]
+fn a_payload_that_changes_after_approval_is_refused() {
+    let night = Night::new([send("hello")]);
+    let id = night.start(&["--review"]);
+    night.mission("run", &id, &[], "needs_you");
+    night.mission("confirm", &id, &["--yes"], "queued");
+    night.db("work.db").execute(r#"UPDATE actions SET args = '{"text":"other"}'"#, []).unwrap();
+    let status = night.mission("run", &id, &[], "needs_you");
+    assert_eq!((&status["actions"][0]["state"], night.sent().len()), (&json!("refused"), 0));
+}
+
+#[test]
+fn the_saved_autonomy_mode_applies_unless_a_flag_says_otherwise() {
+    let night = Night::new([send("a"), send("b")]);
+    night.command(&["config", "MISSION_AUTONOMY", "review"]).ran();
+    let reviewed = night.start(&[]);
+    night.mission("run", &reviewed, &[], "needs_you");
+    night.mission("run", &night.start(&["--auto"]), &[], "needs_you");
+    assert_eq!(night.sent(), ["b"]);
+    night.mission("deny", &reviewed, &["--run"], "needs_you");
+    assert_says(night.last_request(), "The user denied");
+    assert_eq!(night.sent(), ["b"]);
+}
+
+#[test]
+fn a_second_repeat_and_a_command_that_acts_outside_ask_even_hands_off() {
+    let night = Night::new([send("a"), bash("true"), send("a"), bash("true"), send("a"), bash("git push")]);
+    let id = night.start(&["--auto"]);
+    assert_says(
+        &night.mission("run", &id, &[], "needs_you")["pending"]["reason"],
+        "already done exactly this",
+    );
+    let status = night.mission("confirm", &id, &["--yes", "--run"], "needs_you");
+    assert_eq!(night.sent(), ["a", "a"]);
+    assert_eq!(status["pending"]["args"]["command"], "git push");
+    let status = night.mission("cancel", &id, &[], "cancelled");
+    assert_eq!(status["actions"][2]["state"], "refused");
+}
+
+#[test]
+fn actions_keep_to_their_pace_and_their_total() {
+    let night = Night::new(["a", "b", "c", "d"].map(send));
+    let id = night.start(&["--actions-per-hour", "2", "--max-actions", "3"]);
+    let status = night.mission("run", &id, &[], "waiting");
+    assert_eq!(
+        status["wake_ms"].as_i64().unwrap(),
+        status["actions"][0]["fired_ms"].as_i64().unwrap() + 3_600_000
+    );
+    night.mission("check", &id, &["--run"], "waiting");
+    assert_eq!(night.sent(), ["a", "b"]);
+
+    night.db("work.db").execute("UPDATE actions SET fired_ms = fired_ms - 3600000", []).unwrap();
+    assert_says(&night.mission("check", &id, &["--run"], "needs_you")["reason"], "all 3 of its irreversible");
+    night.mission("continue", &id, &["--max-actions", "4", "--run"], "needs_you");
+    assert_eq!(night.sent(), ["a", "b", "c", "d"]);
+}
+
+#[test]
+fn steps_and_tokens_are_counted_over_all_of_a_missions_runs() {
+    let nap = || Step::call("wait", json!({"seconds": 600, "reason": "The build is slow."})).usage(100, 0);
+    for (limit, cause) in
+        [(["--max-steps", "2"], "all 2 of its steps"), (["--max-total-tokens", "200"], "its 200 tokens")]
+    {
+        let night = Night::new([nap(), nap(), nap()]);
+        let id = night.start(&limit);
+        assert_eq!(night.mission("run", &id, &[], "waiting")["reason"], "The build is slow.");
+        night.refuses(&["mission", "run", &id], "is waiting");
+        night.mission("check", &id, &["--run"], "waiting");
+        assert_says(&night.mission("check", &id, &["--run"], "needs_you")["reason"], cause);
+        assert_eq!(night.server.requests().len(), 2);
+    }
+}
+
+#[test]
+fn domains_bind_the_web_tools() {
+    let pages = ModelServer::answering(|_| Step::raw("a page"));
+    let fetch = |host: &str| {
+        Step::call("web_fetch", json!({"url": format!("http://{host}:{}/", pages.address().port())}))
+    };
+    let night = Night::new([fetch("localhost"), fetch("127.0.0.1")]);
+    night.command(&["config", "ALLOW_PRIVATE_ADDRESSES", "on"]).ran();
+    night.refuses(&["mission", "start", "x", "--domains", "https://a.test/b"], "takes hosts such as");
+    night.mission("run", &night.start(&["--domains", "127.0.0.1,*.a.test"]), &[], "needs_you");
+    assert_says(last_message(&night.server, 1), "DENIED");
+    assert_says(last_message(&night.server, 2), "a page");
+    assert_eq!(pages.requests().len(), 1);
+}
+
+#[test]
+fn a_pause_waits_for_the_call_in_hand_and_a_cancel_does_not() {
+    let held = |name: &str| bash(&format!("echo $$ > {name}; until [ -e {name}.go ]; do sleep 0.05; done"));
+    let night = Night::new([held("first"), held("second")]);
+    let id = night.start(&["--workspace", "."]);
+    let mut driver = night.background(&["mission", "run", &id]);
+    night.project.await_process("first");
+    night.mission("pause", &id, &[], "pausing");
+    night.refuses(&["mission", "resume", &id], "is pausing");
+    night.project.write("first.go", "");
+    driver.0.wait().unwrap();
+    night.mission("status", &id, &[], "paused");
+    assert_eq!(night.server.requests().len(), 1);
+
+    let mut driver = night.background(&["mission", "resume", &id, "--run"]);
+    let command = night.project.await_process("second");
+    night.mission("cancel", &id, &[], "cancelled");
+    driver.0.wait().unwrap();
+    assert!(!command.is_alive());
+}
+
+#[test]
+fn a_mission_keeps_its_model_whatever_the_settings_become() {
+    let (night, other) = (Night::new([]), model([]));
+    let id = night.start(&["--model", "frozen"]);
+    let mut run = night.command(&["mission", "run", &id]);
+    run.env("COLLIE_BASE_URL", other.base_url())
+        .env("COLLIE_API_KEY", "the-other-key")
+        .env("COLLIE_PROVIDER", "openai")
+        .ran();
+    assert_eq!(
+        (night.server.requests()[0].json()["model"].as_str(), other.connections()),
+        (Some("frozen"), 0)
+    );
+    assert_eq!(night.server.requests()[0].header("authorization"), None);
+}
+
+#[test]
+fn eight_processes_racing_for_one_mission_make_one_driver() {
+    let night = Night::new([bash("echo $$ >> drivers; until [ -e go ]; do sleep 0.05; done"), send("once")]);
+    let id = night.start(&["--workspace", "."]);
+    let mut racers: Vec<Child> =
+        (0..8).map(|_| night.command(&["mission", "run", &id]).spawn().unwrap()).collect();
+    eventually("seven give up", || {
+        racers.iter_mut().filter_map(|racer| racer.try_wait().unwrap()).count() == 7
+    });
+    night.project.write("go", "");
+    let ended: Vec<Ran> = racers.into_iter().map(|racer| racer.wait_with_output().unwrap().into()).collect();
+    assert_eq!(
+        ended.iter().filter(|ran| ran.stderr.contains("already has a driver")).count(),
+        7,
+        "{ended:#?}"
+    );
+    assert_eq!((night.project.read("drivers").lines().count(), night.sent()), (1, vec!["once".into()]));
+}
+
+#[test]
+fn missions_fire_their_hooks_and_one_can_hold_back_completion() {
+    let night = Night::new([fix(), done(), write("CHANGES", "fixed")]);
+    let log = night.project.root().join("heard");
+    let hook = |more: &str| json!([{"hooks": [{"type": "command", "command": format!("cat >> {}; {more}", log.display())}]}]);
+    let events = json!({
+        "TaskCreated": hook("true"),
+        "TaskCompleted": hook("test -e CHANGES || { echo write CHANGES >&2; exit 2; }"),
+        "Notification": hook("true"),
+    });
+    night.project.write(night.state("hooks.json"), json!({ "hooks": events }).to_string());
+    night.json(&["hooks", "trust", "--yes"]);
+    let id = night.start(&CODE);
+    night.mission("run", &id, &[], "done_verified");
+    assert_says(night.last_request(), "write CHANGES");
+    let heard: Vec<Value> =
+        night.project.read(&log).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let names: Vec<String> = heard.iter().map(|event| text(&event["hook_event_name"])).collect();
+    assert_eq!(names, ["TaskCreated", "TaskCompleted", "TaskCompleted", "Notification"]);
+    assert!(heard.iter().all(|event| event["task_id"] == *id));
+}
