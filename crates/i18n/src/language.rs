@@ -68,9 +68,9 @@ impl Language {
         preferred.chain([locale]).find_map(Self::of_locale).unwrap_or_default()
     }
 
-    /// The Fluent source for the web pages: `shared.ftl`, then `web.ftl`.
+    /// The Fluent source for the web pages: `shared.ftl`, `web.ftl` and `activity.ftl`.
     pub fn web_source(self) -> String {
-        format!("{}\n{}", source!(self, "shared.ftl"), source!(self, "web.ftl"))
+        [source!(self, "shared.ftl"), source!(self, "web.ftl"), source!(self, "activity.ftl")].join("\n")
     }
 
     pub(crate) fn chat_sources(self) -> [&'static str; 2] {

@@ -85,7 +85,7 @@ impl Action {
 /// Two calls have one digest if they would do the same thing, however their arguments are laid out.
 pub(crate) fn digest(call: &ToolCall, effect: &Effect) -> String {
     let mut bound = match effect {
-        Effect::Command { command, .. } => json!(["command", command.trim()]),
+        Effect::Command { command, unconfined } => json!(["command", command.trim(), unconfined]),
         Effect::Write { preview, .. } => json!([call.name, call.args, effect.target(), preview]),
         _ => json!([call.name, call.args, effect.target()]),
     };

@@ -111,6 +111,7 @@ impl Daemon<'_> {
         processes: &Processes,
         children: &mut HashMap<String, Child>,
     ) -> Result<()> {
+        let work = &work.with_current_settings();
         for id in if is_settled { work.sweep_expired()? } else { Vec::new() } {
             (self.log)(&format!("{id}: its driver was lost"));
             if let Some(hung) = children.get(&id) {

@@ -62,8 +62,10 @@ impl Work {
     }
 
     fn grant(&self, mission: &Mission, spec: &mut Spec) -> Result<()> {
-        let reviews =
-            mission.review.unwrap_or(self.host.settings.text(settings::MISSION_AUTONOMY) == Some("review"));
+        let is_set = |key, value| self.host.settings.text(key) == Some(value);
+        let by_default =
+            is_set(settings::MISSION_AUTONOMY, "review") || is_set(settings::MODE, "interactive");
+        let reviews = mission.review.unwrap_or(by_default);
         spec.authority = Authority {
             read_only: false,
             shell: !mission.overnight,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use collie_host::settings::{self, Key};
-use collie_protocol::{Billing, Money, domain_allowed};
+use collie_protocol::{Billing, Mode, Money, domain_allowed};
 use collie_runtime::Host;
 use collie_runtime::oversight::Route;
 use serde::{Deserialize, Serialize};
@@ -156,8 +156,13 @@ impl Spec {
             set(&mut host, settings::PROVIDER, provider);
         }
         self.prefers.1.iter().for_each(|model| set(&mut host, settings::MODEL, model));
-        let is_planning = authority.read_only || host.settings.text(settings::MODE) == Some("plan");
-        set(&mut host, settings::MODE, if is_planning { "plan" } else { "project" });
+        // What `auto` would let through unseen has to come to the ledger. An automation has a mode of its own.
+        let mode = match host.settings.get(settings::MODE) {
+            _ if authority.read_only => Mode::Plan,
+            Some(stricter @ (Mode::Plan | Mode::Interactive)) if authority.roots.is_none() => stricter,
+            _ => Mode::Project,
+        };
+        set(&mut host, settings::MODE, mode.name());
         set(&mut host, settings::MAX_TURNS, "0");
         if !authority.shell {
             // A check that the gate finds for itself may be one that the work has just written.

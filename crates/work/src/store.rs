@@ -47,6 +47,15 @@ impl Work {
         Self { clock, ..self }
     }
 
+    /// For a daemon, which outlives changes to the settings. A file that cannot be read changes nothing.
+    pub(crate) fn with_current_settings(&self) -> Self {
+        let mut work = self.clone();
+        if let Ok(settings) = collie_host::Settings::load(&self.host.paths.settings, &self.host.environment) {
+            work.host.settings = settings;
+        }
+        work
+    }
+
     pub(crate) fn journal(&self) -> Result<Journal> {
         Ok(Journal::open(&self.host.paths.journal())?)
     }

@@ -1,5 +1,6 @@
 // Every page. To add one, write its module and list it here.
 
+import { ActivityPage } from "../activity/page.js";
 import { ChatPage } from "../chat/page.js";
 import { MapPage } from "../map/page.js";
 import { SettingsPage } from "../settings/page.js";
@@ -15,6 +16,7 @@ import { PairPage } from "../settings/pair.js";
 /** The first is the home page. @type {Page[]} */
 export const PAGES = [
   { name: "chat", view: ChatPage, icon: "chat" },
+  { name: "activity", view: ActivityPage, icon: "activity" },
   { name: "map", view: MapPage, icon: "map" },
   { name: "settings", view: SettingsPage, icon: "settings" },
   { name: "pair", view: PairPage },

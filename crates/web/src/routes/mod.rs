@@ -1,5 +1,6 @@
 //! One file to a subject. Each gives its own `routes()`, and `guard` stands in front of them all.
 
+mod activity;
 mod changes;
 mod map;
 mod pages;
@@ -26,6 +27,7 @@ type Shared = axum::extract::State<Arc<App>>;
 
 pub(crate) fn router(app: Arc<App>) -> Router {
     Router::new()
+        .merge(activity::routes())
         .merge(changes::routes())
         .merge(map::routes())
         .merge(pages::routes())
