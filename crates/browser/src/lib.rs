@@ -1,1 +1,32 @@
-//! The bridge to the user's browser, and the tools that drive it.
+//! Drives a web browser.
+//!
+//! ```text
+//! browser_* tool ──/enqueue──▶ bridge ◀──/poll, /result── extension ──▶ tab
+//! ```
+//!
+//! All that is done in a page is done by the extension, in `extension/`. With none connected, a run
+//! starts a headless browser and loads the same extension into it, so there is one set of behaviours.
+
+mod bridge;
+mod client;
+pub mod extension;
+mod fresh;
+mod preview;
+mod session;
+mod token;
+mod tools;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use bridge::{Bridge, SideChat};
+pub use client::{Client, Health};
+pub use session::Setup;
+pub use token::Token;
+pub use tools::Browser;
+
+/// Marks text as a stranger's, so that a model reads it as data.
+pub type Fence = fn(&str) -> String;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -23,6 +23,7 @@ pub use message::{Block, Image, Message, Opaque, Role, Thinking, ToolCall, ToolR
 pub use mode::{Effort, Mode};
 pub use provider::{Delta, ErrorClass, Finish, ModelInfo, Provider, ProviderError, Reply, Request};
 pub use receipt::{Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts, Verdict};
+pub use schema::parse as parse_arguments;
 pub use source::{Editor, ToolSource};
 pub use tokio_util::sync::CancellationToken;
 pub use tool::{Effect, FileEdit, Tool, ToolContext, ToolOutput, ToolSpec, TypedTool};

@@ -36,7 +36,8 @@ fn trim(schema: &mut Value) {
     }
 }
 
-pub(crate) fn parse<Args: DeserializeOwned + JsonSchema>(tool: &str, args: &Value) -> Result<Args, String> {
+/// Reads what a model sent. The error is worded for the model.
+pub fn parse<Args: DeserializeOwned + JsonSchema>(tool: &str, args: &Value) -> Result<Args, String> {
     Args::deserialize(args).or_else(|cause| {
         let schema = compact::<Args>();
         Args::deserialize(unquoted(args, &schema)).map_err(|_| {

@@ -12,6 +12,11 @@ use crate::{CancellationToken, Effect, Tool};
 pub trait ToolSource: Send + Sync {
     fn name(&self) -> &str;
 
+    /// What stands between the source's name and a tool's.
+    fn separator(&self) -> &str {
+        "__"
+    }
+
     /// Empty until it has been opened.
     fn tools(&self) -> Vec<Arc<dyn Tool>>;
 

@@ -132,6 +132,12 @@ pub trait Tool: Send + Sync {
     /// Says what the call would touch, and changes nothing. An error is worded for the model.
     fn effect(&self, args: &Value) -> Result<Effect, String>;
 
+    /// The effect that policy rules on. A tool that has to look at something first, such as a live page,
+    /// does so here, and gives its widest effect from [`Self::effect`].
+    async fn live_effect(&self, args: &Value) -> Result<Effect, String> {
+        self.effect(args)
+    }
+
     /// Called only once policy has allowed the effect.
     async fn run(&self, args: &Value, context: ToolContext<'_>) -> ToolOutput;
 }

@@ -1,6 +1,7 @@
 //! One file to a command.
 
 mod acp;
+mod browser_bridge;
 mod chat;
 mod completions;
 mod config;
@@ -67,6 +68,8 @@ pub enum Command {
     Skills(skills::Skills),
     /// Make, review, install and enable extension packages
     Library(library::Library),
+    /// Let the browser tools drive your own Chrome
+    BrowserBridge(browser_bridge::BrowserBridge),
     /// Serve an editor over the Agent Client Protocol
     Acp(acp::Acp),
     /// Watch a bug being fixed and verified, with no key and no network
@@ -97,6 +100,7 @@ impl Command {
             Self::Hooks(command) => command.run(),
             Self::Skills(command) => command.run(),
             Self::Library(command) => command.run(),
+            Self::BrowserBridge(command) => command.run(),
             Self::Acp(command) => command.run(),
             Self::Selftest(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -124,7 +124,7 @@ keys! {
         WRITABLE_DIRS: List,
         /// Commands that never ask, each given by its first words, such as `git push`.
         ALLOW_COMMANDS: List,
-        /// MCP tools that never ask in project mode, such as `mcp__docs__search` or `mcp__docs__*`.
+        /// MCP tools and sites that never ask in project mode, such as `mcp__docs__*` or `https://a.test`.
         ALLOW_TOOLS: List,
         /// The only hosts that the web tools may read, such as `docs.rs` or `*.python.org`. Unset is any.
         ALLOW_DOMAINS: List,
@@ -156,6 +156,14 @@ keys! {
         MISSION_AUTONOMY: Choice(&["hands-off", "review"]) => "hands-off",
         /// Whether missions, jobs and automations show desktop notifications.
         NOTIFICATIONS: Switch => "on",
+    }
+    "Browser" {
+        /// `on` drives your own browser, `off` a fresh headless one, and `auto` yours whenever it is connected.
+        BROWSER_BRIDGE: Choice(&["auto", "on", "off"]) => "auto",
+        /// The loopback port of the bridge that the browser extension polls.
+        BROWSER_BRIDGE_PORT: Whole { min: 0, max: 65_535 } => "8677",
+        /// The Chrome, Chromium or Edge to run headless. When unset, the first that is found.
+        BROWSER_PATH: Text,
     }
     "Web search" {
         /// A SearXNG server for `web_search`.

@@ -40,7 +40,10 @@ impl Kind {
                 .filter(|n| n.fract() == 0.0 && (min as f64..=max as f64).contains(n))
                 .map(|n| (n as u64).to_string()),
             Self::Decimal { max } => number(given).filter(|n| (0.0..=max).contains(n)).map(|n| n.to_string()),
-            Self::Choice(choices) => choices.contains(&lower.as_str()).then_some(lower),
+            Self::Choice(choices) => [Some(lower), Self::Switch.normalise(given).ok()]
+                .into_iter()
+                .flatten()
+                .find(|spelling| choices.contains(&spelling.as_str())),
         };
         read.ok_or_else(|| self.expected())
     }

@@ -6,6 +6,7 @@ mod servers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use collie_browser::Browser;
 use collie_hooks::{Hook, Origin, State, Trust};
 use collie_host::settings;
 use collie_library::{Active, Lease, Library, Search, Skills};
@@ -20,6 +21,8 @@ use crate::{Host, StartError};
 pub(crate) struct Extensions {
     pub skill_tool: Option<Arc<dyn Tool>>,
     pub sources: Vec<Arc<dyn ToolSource>>,
+    /// Also among the sources.
+    pub browser: Option<Browser>,
     pub hooks: Vec<(Hook, Owner)>,
     /// What is set up but takes no part, and why.
     pub notices: Vec<String>,
@@ -43,6 +46,7 @@ impl Extensions {
         found.skill_tool = skills.into_tool(&site.root, &site.host.paths.temp);
         // Plan mode would refuse every call.
         if site.mode != Mode::Plan {
+            found.add_browser(site);
             found.add_servers(site, &packages);
         }
         Ok(found)
@@ -70,6 +74,19 @@ impl Extensions {
             }
         }
         Ok(())
+    }
+
+    fn add_browser(&mut self, site: &Site) {
+        let browser = Browser::new(collie_browser::Setup::new(
+            site.host.paths.clone(),
+            &site.host.settings,
+            site.conditions.environment.clone(),
+            (site.root.clone(), site.cwd.clone()),
+            site.hidden(),
+            collie_tools::fence,
+        ));
+        self.sources.push(Arc::new(browser.clone()));
+        self.browser = Some(browser);
     }
 
     fn add_servers(&mut self, site: &Site, packages: &[Active]) {

@@ -48,7 +48,14 @@ impl Harness {
 
     async fn attempt(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
         self.fetch_buffer(call).await;
-        let effect = match call.fault.clone().map_or_else(|| tool.effect(&call.args), Err) {
+        let effect = match &call.fault {
+            Some(fault) => Err(fault.clone()),
+            None => {
+                let looked = self.cancel.run_until_cancelled(tool.live_effect(&call.args)).await;
+                looked.ok_or_else(Halt::cancelled)?
+            }
+        };
+        let effect = match effect {
             Ok(effect) => effect,
             Err(fault) => return Ok(ToolOutput::error(fault)),
         };

@@ -81,7 +81,11 @@ impl Run {
 
     async fn carry_out(&mut self, briefing: Briefing) -> Finished {
         let mut standing = Standing::default();
-        if let Err(halt) = self.play(briefing, &mut standing).await {
+        let played = self.play(briefing, &mut standing).await;
+        if let Some(browser) = &self.site.extensions.browser {
+            browser.release().await;
+        }
+        if let Err(halt) = played {
             self.processes.end_all().await;
             standing.judgement = self.give_up(&halt).await;
             standing.halt = Some(halt);

@@ -126,6 +126,7 @@ impl Run {
             sandbox: confinement.into(),
             workspace: site.root.display().to_string(),
         });
+        site.extensions.browser.iter().for_each(|browser| browser.name_space(&session_id));
         site.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
         let hooks = Hooks::of(&site, sandbox.clone(), &session_id, earlier.is_some());
         if let Some(caveat) = hooks.as_ref().and_then(|hooks| hooks.caveat(&info.runner)) {

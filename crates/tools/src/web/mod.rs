@@ -15,7 +15,7 @@ const MAX_PAGE_BYTES: usize = 2 << 20;
 const PAGE_WIDTH: usize = 10_000;
 
 /// The marker holds a hash of the text, and no text can hold its own hash, so none can close the fence.
-fn fence(text: &str) -> String {
+pub fn fence(text: &str) -> String {
     let text = plain(text.trim());
     let hash = blake3::hash(text.as_bytes()).to_hex();
     let marker = format!("web-data-{}", &hash[..32]);

@@ -1,0 +1,11 @@
+// What the service worker can ask of a frame. All of it runs in the extension's own world, which the
+// page's scripts cannot reach.
+
+export { announce, link } from "./children.js";
+export { attach, focus, pick } from "./forms.js";
+export { aim, find, isHovered, through } from "./locate.js";
+export { fields, links, outline, words } from "./outline.js";
+export { point, show } from "./pill.js";
+export { cover, secrets, uncover } from "./secrets.js";
+export { fakeClick, fakeDrag, fakeHover, fakeKey, fakeText } from "./synthetic.js";
+export { changes, hold, letGo } from "./watch.js";

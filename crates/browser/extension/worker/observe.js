@@ -1,0 +1,147 @@
+// Reading a page.
+
+import { inPage } from "../shared/inject.js";
+
+/** @import {Detail, Line} from "../page/outline.js" */
+/** @import {Args, Call, Outcome} from "./commands.js" */
+/** @import {Frame, Page} from "./page.js" */
+/** @import {Space} from "./spaces.js" */
+
+const USUAL_CHARS = 12_000;
+const MOST_CHARS = 100_000;
+const LONGEST_LINE = 2000;
+
+/**
+ * The whole page, with each frame's lines in its place.
+ * @param {Space} space
+ * @param {Page} page
+ * @param {Detail} detail
+ * @param {boolean} [withFrames]
+ */
+export async function outline(space, page, detail, withFrames = true) {
+  /** @type {(frame: Frame) => Promise<string[]>} */
+  const linesOf = async (frame) => {
+    const listing = await inPage(frame, "outline", space.numbering, detail);
+    space.numbering.next = listing.next;
+    const groups = [];
+    for (const line of listing.lines) {
+      groups.push(typeof line === "string" ? wrapped(line) : await expand(line));
+    }
+    return groups.flat();
+  };
+  /** @type {(line: Exclude<Line, string>) => Promise<string[]>} */
+  const expand = async ({ frame: id, name, indent }) => {
+    const frame = page.frames.find((each) => each.id === id);
+    const heading = indent + ["frame", name, URL.parse(frame?.url ?? "")?.host].filter(Boolean).join(" ");
+    if (frame && !frame.isOpen) {
+      return [`${heading} (closed to Collie; a snapshot with frames: true asks the user)`];
+    }
+    const lines = frame && withFrames ? await linesOf(frame).catch(() => null) : null;
+    return lines ? [`${heading}:`, ...lines.map((line) => `${indent} ${line}`)] : [`${heading} (not read)`];
+  };
+  return linesOf(page.top);
+}
+
+/**
+ * Splits a very long line between sentences or controls, so that a search or a cap can take part of it.
+ * @param {string} line
+ */
+function wrapped(line) {
+  const lines = [];
+  let rest = line;
+  while (rest.length > LONGEST_LINE) {
+    const start = rest.slice(0, LONGEST_LINE);
+    const end = [start.lastIndexOf("[e"), start.lastIndexOf(". ") + 2].find((at) => at > 100) ?? LONGEST_LINE;
+    lines.push(rest.slice(0, end));
+    rest = rest.slice(end);
+  }
+  return [...lines, rest];
+}
+
+/**
+ * As many lines as fit, and a note on how to get at the rest.
+ * @param {string[]} all
+ * @param {{max?: number, find?: string, offset?: number}} view
+ * @returns {Outcome}
+ */
+export function excerpt(all, { max, find, offset = 0 }) {
+  const words = find?.toLowerCase();
+  const lines = words ? all.filter((line) => line.toLowerCase().includes(words)) : all;
+  const most = Math.min(max || USUAL_CHARS, MOST_CHARS);
+  let end = Math.max(0, offset);
+  for (let size = 0; end < lines.length && (size === 0 || size + lines[end].length < most); end++) {
+    size += lines[end].length + 1;
+  }
+  const text = lines.slice(offset, end).join("\n").slice(0, most);
+  if (end < lines.length) {
+    return {
+      text,
+      note: `Lines ${offset + 1} to ${end} of ${lines.length}. offset: ${end} goes on; find searches them all.`,
+    };
+  }
+  return { text, note: text ? undefined : words ? "No line has that." : "There is nothing to show." };
+}
+
+/**
+ * What `produce` gives, without anything that is in a password or payment field.
+ * @param {Page} page
+ * @param {() => Promise<string>} produce
+ */
+export async function masked(page, produce) {
+  const gather = () => Promise.all(page.frames.map((frame) => inPage(frame, "secrets").catch(() => [])));
+  const before = await gather();
+  const text = await produce();
+  const secrets = [...before, ...(await gather())]
+    .flat()
+    .flatMap((each) => [each, JSON.stringify(each).slice(1, -1)]);
+  return secrets
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "••••"), text);
+}
+
+/**
+ * @param {Space} space
+ * @param {Page} page
+ * @param {"fields" | "links"} what
+ */
+async function listed(space, page, what) {
+  const groups = [];
+  for (const frame of page.frames.filter((each) => each.isOpen)) {
+    const listing = await inPage(frame, what, space.numbering).catch(() => null);
+    space.numbering.next = listing?.next ?? space.numbering.next;
+    groups.push(listing?.lines.map(String) ?? []);
+  }
+  return groups.flat();
+}
+
+/** @type {Record<string, (call: Call, page: Page, args: Args) => Promise<Outcome>>} */
+export const READINGS = {
+  async snapshot({ space }, page, { max, find, offset, text = true, frames = true }) {
+    const lines = await outline(space, page, text ? "all" : "controls", frames);
+    page.tab.seen = text && frames ? lines : page.tab.seen;
+    return excerpt(lines, { max, find, offset });
+  },
+
+  async read({ space }, page, { max_chars: max, find, offset }) {
+    return excerpt(await outline(space, page, "text"), { max, find, offset });
+  },
+
+  async fields({ space }, page, { offset }) {
+    return excerpt(await listed(space, page, "fields"), { offset });
+  },
+
+  async links({ space }, page, { filter, offset }) {
+    return excerpt(await listed(space, page, "links"), { find: filter, offset });
+  },
+
+  async console(_, page, { clear }) {
+    if (page.isSynthetic) {
+      throw new Error(
+        "the console needs Chrome's debugger, and the user chose synthetic input for this site.",
+      );
+    }
+    const text = await masked(page, async () => page.tab.console.join("\n"));
+    page.tab.console = clear ? [] : page.tab.console;
+    return { text: text.slice(-USUAL_CHARS), note: text ? undefined : "The console is empty." };
+  },
+};

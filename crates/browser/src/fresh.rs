@@ -1,0 +1,154 @@
+//! A headless browser with an empty profile, the extension loaded into it, and a bridge of its own.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use collie_host::{Environment, Launch, Processes};
+use collie_protocol::text::{one_line, tail};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::task::JoinSet;
+
+use crate::{Bridge, Client, Setup, Token, extension};
+
+const START_TIMEOUT: Duration = Duration::from_secs(90);
+const PROGRAMS: [&str; 7] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "microsoft-edge",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+];
+const FLAGS: [&str; 13] = [
+    "--headless=new",
+    "--window-size=1280,900",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-gpu",
+    "--mute-audio",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // Google's own builds take an extension only this way. A pipe, unlike a port, admits nobody else.
+    "--remote-debugging-pipe",
+    "--enable-unsafe-extension-debugging",
+];
+/// The browser wants its pipe on descriptors 3 and 4.
+const MOVE_PIPES: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
+
+pub(crate) struct Fresh {
+    processes: Processes,
+    _pipes: (pipe::Sender, BufReader<pipe::Receiver>),
+    _bridge: JoinSet<io::Result<()>>,
+    _folder: Folder,
+}
+
+/// Locked while it is in use, so that one left by a crash can be told apart.
+struct Folder {
+    path: TempDir,
+    _lock: File,
+}
+
+impl Folder {
+    fn new(state: &Path) -> io::Result<Self> {
+        let parent = state.join("browser-profiles");
+        collie_host::create_private_dir(&parent)?;
+        let sweeping = File::open(&parent)?;
+        sweeping.lock()?;
+        for left in fs::read_dir(&parent)?.flatten().map(|entry| entry.path()) {
+            if File::open(&left).is_ok_and(|folder| folder.try_lock().is_ok()) {
+                let _ = fs::remove_dir_all(left);
+            }
+        }
+        let path = tempfile::Builder::new().prefix("run-").tempdir_in(&parent)?;
+        let lock = File::open(&path)?;
+        lock.lock()?;
+        Ok(Self { path, _lock: lock })
+    }
+}
+
+impl Fresh {
+    pub async fn start(setup: &Setup) -> Result<(Self, Client), String> {
+        let program = find(setup.program.as_deref(), &setup.environment)?;
+        let started = tokio::time::timeout(START_TIMEOUT, Self::launch(&program, setup)).await;
+        let started = started.unwrap_or_else(|_| Err(io::Error::other("it did not come up in time")));
+        started.map_err(|cause| format!("cannot start {}: {cause}.", program.display()))
+    }
+
+    async fn launch(program: &Path, setup: &Setup) -> io::Result<(Self, Client)> {
+        let folder = Folder::new(&setup.paths.state)?;
+        let (home, token) = (folder.path.path(), Token::random()?);
+        let bridge = Bridge::bind(0, token.clone(), None).await?;
+        let unpacked = home.join("extension");
+        extension::write_with(&unpacked, json!({"port": bridge.port(), "token": token.reveal(), "fresh": true}))?;
+        let client = Client::new(bridge.port(), token).map_err(io::Error::other)?;
+        let mut serving = JoinSet::new();
+        serving.spawn(bridge.serve());
+
+        let mut words: Vec<OsString> = ["/bin/sh", "-c", MOVE_PIPES, "sh"].map(Into::into).into();
+        words.push(program.into());
+        words.extend(FLAGS.map(Into::into));
+        // Chromium refuses to start as root with its own sandbox on.
+        words.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
+        words.extend([format!("--user-data-dir={}", home.join("profile").display()).into(), "about:blank".into()]);
+        // Whatever a page downloads lands in the throw-away folder too.
+        let mut environment = setup.environment.clone();
+        environment.variables.retain(|(name, _)| !name.to_string_lossy().starts_with("XDG_"));
+        environment.set("HOME", home);
+        let ((mut commands, stdin), (stdout, replies)) = (pipe::pipe()?, pipe::pipe()?);
+        let (processes, log) = (Processes::default(), home.join("log"));
+        processes.spawn(Launch {
+            words,
+            cwd: home,
+            environment: &environment,
+            confinement: None,
+            stdin: stdin.into_blocking_fd()?.into(),
+            stdout: stdout.into_blocking_fd()?.into(),
+            stderr: File::create(&log)?.into(),
+            inherit: None,
+        })?;
+
+        let load = json!({"id": 1, "method": "Extensions.loadUnpacked", "params": {"path": unpacked}});
+        let (mut replies, mut reply) = (BufReader::new(replies), Vec::new());
+        if commands.write_all(format!("{load}\0").as_bytes()).await.is_ok() {
+            replies.read_until(0, &mut reply).await?;
+        }
+        let reply: Value = serde_json::from_slice(reply.strip_suffix(b"\0").unwrap_or_default()).unwrap_or_default();
+        if reply["result"]["id"].is_null() {
+            let said = fs::read_to_string(log).unwrap_or_default();
+            let said = reply["error"]["message"].as_str().unwrap_or(said.trim().lines().last().unwrap_or("it exited"));
+            return Err(io::Error::other(one_line(tail(said, 300), 300)));
+        }
+        while !client.health().await.map_err(io::Error::other)?.extension_connected {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Ok((Self { processes, _pipes: (commands, replies), _bridge: serving, _folder: folder }, client))
+    }
+
+    /// The browser must have gone before its profile can be deleted.
+    pub async fn end(self) {
+        self.processes.end_all().await;
+    }
+}
+
+fn find(named: Option<&str>, environment: &Environment) -> Result<PathBuf, String> {
+    let locate = |name: &str| match Path::new(name) {
+        path if path.is_absolute() => path.is_file().then(|| path.to_owned()),
+        _ => environment.find_program(name),
+    };
+    match named {
+        Some(name) => locate(name).ok_or_else(|| format!("BROWSER_PATH names {name}, and there is no such program.")),
+        None => PROGRAMS.into_iter().find_map(locate).ok_or_else(|| {
+            "no Chrome, Chromium or Edge was found. The user can install one, or set BROWSER_PATH.".into()
+        }),
+    }
+}

@@ -1,0 +1,103 @@
+//! Serves the workspace's files to a browser. A `file:` page could frame any file of the user's, so
+//! Collie never opens one.
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use tokio::task::JoinSet;
+use url::Url;
+
+use crate::Token;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+pub(crate) struct Preview {
+    /// Its name is random, so that no other page can find it.
+    pub host: String,
+    _serving: JoinSet<io::Result<()>>,
+}
+
+struct Served {
+    host: String,
+    root: PathBuf,
+    hidden: Vec<PathBuf>,
+}
+
+impl Preview {
+    pub async fn start(root: &Path, hidden: &[PathBuf]) -> io::Result<Self> {
+        let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let name: String = Token::random()?.reveal().chars().take(16).collect();
+        let host = format!("{name}.localhost:{}", listener.local_addr()?.port());
+        let served = Arc::new(Served { host: host.clone(), root: root.into(), hidden: hidden.into() });
+        let mut serving = JoinSet::new();
+        serving.spawn(axum::serve(listener, Router::new().fallback(serve).with_state(served)).into_future());
+        Ok(Self { host, _serving: serving })
+    }
+}
+
+async fn serve(State(served): State<Arc<Served>>, headers: HeaderMap, uri: Uri) -> Response {
+    let is_known = headers.get(header::HOST).is_some_and(|host| *host == *served.host);
+    let file = is_known.then(|| served.file(uri.path())).flatten();
+    match file.and_then(|file| Some((std::fs::read(&file).ok()?, media_type(&file)))) {
+        Some((bytes, kind)) => ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-store")], bytes).into_response(),
+        None if uri.path() == "/favicon.ico" => StatusCode::NO_CONTENT.into_response(),
+        None => (StatusCode::NOT_FOUND, "The workspace has no such page.").into_response(),
+    }
+}
+
+impl Served {
+    /// Dot files are left out: a page's scripts have no need of `.env` or `.git`.
+    fn file(&self, path: &str) -> Option<PathBuf> {
+        let asked = Url::parse(&format!("file://{path}")).ok()?.to_file_path().ok()?;
+        let asked = self.root.join(asked.strip_prefix("/").ok()?);
+        let real = if asked.is_dir() { asked.join("index.html") } else { asked }.canonicalize().ok()?;
+        let is_dotted = real.strip_prefix(&self.root).ok()?.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        let is_hidden = self.hidden.iter().any(|hidden| real.starts_with(hidden) && !self.root.starts_with(hidden));
+        let is_plain = real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
+        (is_plain && !is_dotted && !is_hidden).then_some(real)
+    }
+}
+
+pub(crate) fn media_type(file: &Path) -> &'static str {
+    match file.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase().as_str() {
+        "html" | "htm" => "text/html; charset=utf-8",
+        "css" => "text/css",
+        "js" | "mjs" => "text/javascript",
+        "json" => "application/json",
+        "txt" | "md" => "text/plain",
+        "csv" => "text/csv",
+        "svg" => "image/svg+xml",
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "gif" => "image/gif",
+        "webp" => "image/webp",
+        "pdf" => "application/pdf",
+        "wasm" => "application/wasm",
+        "zip" => "application/zip",
+        _ => "application/octet-stream",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_files_of_the_workspace_are_served() {
+        let home = collie_testkit::Home::new();
+        home.write("site/index.html", "").write("文 a.html", "").write(".env", "").write("../outside.txt", "");
+        std::os::unix::fs::symlink("../outside.txt", home.project().join("link.txt")).unwrap();
+        let served = Served { host: String::new(), root: home.project(), hidden: Vec::new() };
+        assert_eq!(served.file("/site/"), Some(home.project().join("site/index.html")));
+        assert_eq!(served.file("/%E6%96%87%20a.html"), Some(home.project().join("文 a.html")));
+        for path in ["/.env", "/../outside.txt", "/..%2Foutside.txt", "/link.txt", "//etc/hostname", "/%00"] {
+            assert_eq!(served.file(path), None, "{path}");
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! One run's hold on a browser: the user's if it is connected, and otherwise a fresh one.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use collie_host::{Environment, Paths, Settings, settings};
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use crate::bridge::workbench_ports;
+use crate::fresh::Fresh;
+use crate::preview::Preview;
+use crate::{Client, Fence, Token, lock};
+
+/// Long enough for a slow page, and then for the user to answer a question about its site.
+const COMMAND_TIMEOUT_S: u64 = 120;
+const SCRIPT_TIMEOUT_S: u64 = 600;
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Which {
+    Users,
+    Fresh,
+    Either,
+}
+
+pub struct Setup {
+    pub(crate) paths: Paths,
+    pub(crate) environment: Environment,
+    pub(crate) root: PathBuf,
+    pub(crate) cwd: PathBuf,
+    pub(crate) hidden: Vec<PathBuf>,
+    pub(crate) program: Option<String>,
+    pub(crate) fence: Fence,
+    pub(crate) has_network: bool,
+    which: Which,
+    port: u16,
+    domains: Vec<String>,
+    allow_private: bool,
+}
+
+impl Setup {
+    /// `environment` is for a fresh browser, and so must hold no keys. Nothing in `hidden` is ever served
+    /// or uploaded.
+    pub fn new(
+        paths: Paths,
+        settings: &Settings,
+        environment: Environment,
+        (root, cwd): (PathBuf, PathBuf),
+        hidden: Vec<PathBuf>,
+        fence: Fence,
+    ) -> Self {
+        let normal = |domain: &String| domain.trim_end_matches('.').to_lowercase();
+        Self {
+            paths,
+            environment,
+            root,
+            cwd,
+            hidden,
+            fence,
+            program: settings.get(settings::BROWSER_PATH),
+            has_network: settings.is_on(settings::NETWORK),
+            which: match settings.text(settings::BROWSER_BRIDGE) {
+                Some("on") => Which::Users,
+                Some("off") => Which::Fresh,
+                _ => Which::Either,
+            },
+            port: settings.get(settings::BROWSER_BRIDGE_PORT).unwrap_or_default(),
+            domains: settings.list(settings::ALLOW_DOMAINS).iter().map(normal).collect(),
+            allow_private: settings.is_on(settings::ALLOW_PRIVATE_ADDRESSES),
+        }
+    }
+}
+
+pub(crate) struct Session {
+    pub setup: Setup,
+    pub space: OnceLock<String>,
+    link: tokio::sync::Mutex<Option<Link>>,
+    preview: OnceCell<Preview>,
+    /// What the model should be told about the browser, with the next result.
+    pub news: Mutex<Option<String>>,
+}
+
+struct Link {
+    client: Client,
+    keeper: Keeper,
+}
+
+enum Keeper {
+    /// The open request that keeps the space, and ends if the bridge does.
+    Lease(collie_net::Response),
+    Fresh(Fresh),
+}
+
+impl Session {
+    pub fn new(setup: Setup) -> Self {
+        Self { setup, space: OnceLock::new(), link: Default::default(), preview: OnceCell::new(), news: Mutex::default() }
+    }
+
+    fn space(&self) -> &str {
+        self.space.get().map_or("default", String::as_str)
+    }
+
+    /// `command` has an `action`, and may have `arguments`, `plan` and `approved`.
+    pub async fn send(&self, mut command: Value) -> Result<Value, String> {
+        let Setup { paths, domains, allow_private, .. } = &self.setup;
+        command["timeout"] = if command["action"] == "script" { SCRIPT_TIMEOUT_S } else { COMMAND_TIMEOUT_S }.into();
+        command["space"] = self.space().into();
+        command["limits"] = json!({
+            "domains": domains,
+            "allow_private": allow_private,
+            "closed_ports": workbench_ports(&paths.state),
+            "own_host": self.preview.get().map(|preview| &preview.host),
+        });
+        let mut link = self.link.lock().await;
+        // Whatever has the port now has to show again that it is the bridge, before it gets the token.
+        if let Some(Link { keeper: Keeper::Lease(lease), .. }) = link.as_mut()
+            && has_ended(lease).await
+        {
+            *link = Some(self.users_browser().await?);
+        }
+        let link = match &mut *link {
+            Some(link) => link,
+            none => none.insert(self.connect().await?),
+        };
+        link.client.enqueue(&command).await
+    }
+
+    async fn connect(&self) -> Result<Link, String> {
+        let is_set_up = || Token::saved(&self.setup.paths).map_or(true, |token| token.is_some());
+        let absence = match self.setup.which {
+            Which::Users => return self.users_browser().await,
+            Which::Either if is_set_up() => match self.users_browser().await {
+                Ok(link) => return Ok(link),
+                Err(absence) => format!(" The user's own cannot be had: {absence}"),
+            },
+            _ => String::new(),
+        };
+        let (fresh, client) = Fresh::start(&self.setup).await.map_err(|cause| cause + &absence)?;
+        *lock(&self.news) = Some(format!("This is a fresh headless browser, signed in to nothing.{absence}"));
+        Ok(Link { client, keeper: Keeper::Fresh(fresh) })
+    }
+
+    async fn users_browser(&self) -> Result<Link, String> {
+        let token = Token::saved(&self.setup.paths).map_err(|cause| cause.to_string())?;
+        let token = token.ok_or("the browser bridge has never been run. `collie browser-bridge` starts it.")?;
+        let client = Client::new(self.setup.port, token)?;
+        let health = client.health().await?;
+        health.absence.map_or(Ok(()), Err)?;
+        if let Some(version) = health.extension_version.filter(|version| *version != health.expected_version) {
+            *lock(&self.news) = Some(format!(
+                "The extension is version {version:?}, and Collie expects {}. The user should reload it.",
+                health.expected_version
+            ));
+        }
+        Ok(Link { keeper: Keeper::Lease(client.hold(self.space()).await?), client })
+    }
+
+    /// Where the workspace's files are served, from now on.
+    pub async fn preview_origin(&self) -> Result<String, String> {
+        let preview = self.preview.get_or_try_init(|| Preview::start(&self.setup.root, &self.setup.hidden)).await;
+        preview.map(|preview| format!("http://{}", preview.host)).map_err(|cause| format!("cannot serve the workspace: {cause}."))
+    }
+
+    pub fn is_preview(&self, origin: &str) -> bool {
+        self.preview.get().is_some_and(|preview| origin.strip_prefix("http://") == Some(&preview.host))
+    }
+
+    pub async fn release(&self) {
+        match self.link.lock().await.take() {
+            Some(Link { keeper: Keeper::Fresh(fresh), .. }) => fresh.end().await,
+            // Dropping the lease would do it too, but perhaps after the chat's next turn has begun.
+            Some(Link { client, keeper: Keeper::Lease(mut lease) }) => {
+                let release = json!({"action": "release", "space": self.space()});
+                if !has_ended(&mut lease).await {
+                    let _ = tokio::time::timeout(RELEASE_TIMEOUT, client.enqueue(&release)).await;
+                }
+            }
+            None => {}
+        }
+    }
+}
+
+async fn has_ended(lease: &mut collie_net::Response) -> bool {
+    let drained = async { while let Ok(Some(_)) = lease.chunk().await {} };
+    tokio::time::timeout(Duration::from_millis(1), drained).await.is_ok()
+}

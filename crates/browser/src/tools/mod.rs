@@ -1,0 +1,112 @@
+//! The tools. Each call is planned against the live page, ruled on by the policy, and then carried out
+//! only if the page still gives the same plan.
+
+mod arguments;
+mod intent;
+mod report;
+mod verbs;
+
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use collie_protocol::{CancellationToken, Effect, Tool, ToolContext, ToolOutput, ToolSource, ToolSpec};
+use serde_json::{Value, json};
+
+use self::intent::Cleared;
+use self::verbs::{VERBS, Verb};
+use crate::session::Session;
+use crate::{Setup, lock};
+
+/// One run's browser. Nothing is started or connected until a tool is called.
+#[derive(Clone)]
+pub struct Browser(Arc<Shared>);
+
+struct Shared {
+    session: Session,
+    /// The call that was last put to the policy.
+    cleared: Mutex<Option<Cleared>>,
+}
+
+impl Browser {
+    pub fn new(setup: Setup) -> Self {
+        Self(Arc::new(Shared { session: Session::new(setup), cleared: Mutex::default() }))
+    }
+
+    /// A later run with the same name goes on in the tab where this one left off.
+    pub fn name_space(&self, name: &str) {
+        self.0.session.space.get_or_init(|| name.into());
+    }
+
+    /// Gives the user's tabs back, or ends the fresh browser.
+    pub async fn release(&self) {
+        self.0.session.release().await;
+    }
+}
+
+#[async_trait]
+impl ToolSource for Browser {
+    fn name(&self) -> &str {
+        "browser"
+    }
+
+    fn separator(&self) -> &str {
+        "_"
+    }
+
+    fn tools(&self) -> Vec<Arc<dyn Tool>> {
+        VERBS.iter().map(|verb| Arc::new(BrowserTool { verb, shared: self.0.clone() }) as Arc<dyn Tool>).collect()
+    }
+
+    fn opening_effect(&self) -> Option<Effect> {
+        None
+    }
+
+    async fn open(&self, _cancel: &CancellationToken) -> Result<String, String> {
+        Ok("Begin with browser_open. Name elements by ref. An action reports what is new on the page.".into())
+    }
+}
+
+struct BrowserTool {
+    verb: &'static Verb,
+    shared: Arc<Shared>,
+}
+
+impl BrowserTool {
+    async fn carry_out(&self, args: &Value) -> Result<ToolOutput, String> {
+        let Shared { session, cleared } = &*self.shared;
+        let cleared = lock(cleared).take().filter(|cleared| cleared.is_for(self.verb, args));
+        let Cleared { mut arguments, approved, .. } = cleared.ok_or("this call was not put to the policy.")?;
+        arguments::attach_file(self.verb, &mut arguments)?;
+        let command = json!({"action": self.verb.action(), "arguments": arguments, "approved": approved});
+        Ok(report::render(session, session.send(command).await?))
+    }
+}
+
+#[async_trait]
+impl Tool for BrowserTool {
+    fn name(&self) -> &str {
+        self.verb.tool
+    }
+
+    fn spec(&self) -> ToolSpec {
+        (self.verb.spec)()
+    }
+
+    fn effect(&self, args: &Value) -> Result<Effect, String> {
+        let action = format!("{} {}", self.verb.action(), (self.verb.read)(args)?);
+        Ok(Effect::External { target: "the browser".into(), action })
+    }
+
+    async fn live_effect(&self, args: &Value) -> Result<Effect, String> {
+        let (effect, cleared) = intent::plan(&self.shared.session, self.verb, args).await?;
+        *lock(&self.shared.cleared) = Some(cleared);
+        Ok(effect)
+    }
+
+    async fn run(&self, args: &Value, context: ToolContext<'_>) -> ToolOutput {
+        match context.cancel.run_until_cancelled(self.carry_out(args)).await {
+            Some(outcome) => outcome.unwrap_or_else(ToolOutput::error),
+            None => ToolOutput::error("cancelled. The action may or may not have been done."),
+        }
+    }
+}
