@@ -61,7 +61,12 @@ export async function goTo(space, tab, url) {
     const now = await top();
     const hasMoved = now && now.url !== "about:blank" && (now.documentId !== before?.documentId || now.url !== before?.url);
     const wasKept = tab.dialogs.some((dialog) => dialog.answer === "Cancel" && !earlier.includes(dialog));
-    if (hasMoved || wasKept || tab.traffic.trouble || tab.isReleased) {
+    const { trouble } = tab.traffic;
+    if (trouble.startsWith("net::") && !wasKept) {
+      const isNoPage = trouble === "net::ERR_ABORTED";
+      throw new Error(`the page did not load: ${isNoPage ? "it is a download, or has no content" : trouble}.`);
+    }
+    if (hasMoved || wasKept || tab.isReleased) {
       return;
     }
   }
