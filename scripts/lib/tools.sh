@@ -109,6 +109,12 @@ debian_tool() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
+need_screen() {
+    debian_tool Xvfb xvfb
+    debian_tool xdotool xdotool
+    debian_tool openbox openbox
+}
+
 need_browser() {
     debian_tool chromium chromium fonts-dejavu-core
     npm_tool browser playwright-core@1.66.1 axe-core@4.14.1

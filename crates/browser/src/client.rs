@@ -55,7 +55,8 @@ impl Client {
     pub async fn health(&self) -> Result<Health, String> {
         let challenge = Token::random().map_err(|cause| cause.to_string())?;
         let request = self.http.get(format!("{}health?challenge={}", self.base, challenge.reveal()));
-        let response = request.timeout(HEALTH_TIMEOUT).send().await.map_err(|cause| self.unreachable(&cause))?;
+        let response =
+            request.timeout(HEALTH_TIMEOUT).send().await.map_err(|cause| self.unreachable(&cause))?;
         let mut health: Health = self.read(response).await.unwrap_or_default();
         if health.proof.take() != Some(self.token.proof(self.port, challenge.reveal())) {
             return Err(format!("what listens on port {} is not your browser bridge.", self.port));
@@ -74,14 +75,16 @@ impl Client {
     pub(crate) async fn enqueue(&self, command: &Value) -> Result<Value, String> {
         let request = self.http.post(format!("{}enqueue", self.base)).header("x-collie-bridge", "1");
         let request = request.bearer_auth(self.token.reveal()).header("content-type", "application/json");
-        let response = request.body(command.to_string()).send().await.map_err(|cause| self.unreachable(&cause))?;
+        let response =
+            request.body(command.to_string()).send().await.map_err(|cause| self.unreachable(&cause))?;
         let Reply { data, error } = self.read(response).await?;
         error.map_or(Ok(data), Err)
     }
 
     async fn read<T: DeserializeOwned>(&self, response: Response) -> Result<T, String> {
         let body = response.bytes().await.map_err(|cause| self.unreachable(&cause))?;
-        serde_json::from_slice(&body).map_err(|cause| format!("cannot read the browser bridge's answer: {cause}."))
+        serde_json::from_slice(&body)
+            .map_err(|cause| format!("cannot read the browser bridge's answer: {cause}."))
     }
 
     fn unreachable(&self, cause: &collie_net::HttpError) -> String {

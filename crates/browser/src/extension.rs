@@ -1,8 +1,8 @@
 //! The browser extension, which is carried inside the binary.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::fs;
 
 use collie_host::Paths;
 use rust_embed::RustEmbed;
@@ -30,8 +30,9 @@ pub fn usual_folder(paths: &Paths) -> PathBuf {
 
 /// Writes the extension out for "Load unpacked", with no token in it.
 pub fn write_folder(folder: &Path) -> io::Result<()> {
-    let is_ours = fs::read(folder.join("manifest.json"))
-        .is_ok_and(|bytes| serde_json::from_slice::<Value>(&bytes).is_ok_and(|manifest| manifest["name"] == "Collie"));
+    let is_ours = fs::read(folder.join("manifest.json")).is_ok_and(|bytes| {
+        serde_json::from_slice::<Value>(&bytes).is_ok_and(|manifest| manifest["name"] == "Collie")
+    });
     if !is_ours && fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(io::Error::other("the folder holds other files. Name a new or empty one"));
     }
@@ -60,7 +61,8 @@ pub(crate) fn write_with(folder: &Path, connection: Value) -> io::Result<()> {
 /// The same bytes for the same version, and no token.
 pub fn zip() -> io::Result<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
-    let options = SimpleFileOptions::default().last_modified_time(zip::DateTime::default()).unix_permissions(0o644);
+    let options =
+        SimpleFileOptions::default().last_modified_time(zip::DateTime::default()).unix_permissions(0o644);
     for (name, bytes) in files() {
         archive.start_file(name, options)?;
         archive.write_all(&bytes)?;

@@ -89,7 +89,10 @@ impl Fresh {
         let (home, token) = (folder.path.path(), Token::random()?);
         let bridge = Bridge::bind(0, token.clone(), None).await?;
         let unpacked = home.join("extension");
-        extension::write_with(&unpacked, json!({"port": bridge.port(), "token": token.reveal(), "fresh": true}))?;
+        extension::write_with(
+            &unpacked,
+            json!({"port": bridge.port(), "token": token.reveal(), "fresh": true}),
+        )?;
         let client = Client::new(bridge.port(), token).map_err(io::Error::other)?;
         let mut serving = JoinSet::new();
         serving.spawn(bridge.serve());
@@ -99,7 +102,10 @@ impl Fresh {
         words.extend(FLAGS.map(Into::into));
         // Chromium refuses to start as root with its own sandbox on.
         words.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
-        words.extend([format!("--user-data-dir={}", home.join("profile").display()).into(), "about:blank".into()]);
+        words.extend([
+            format!("--user-data-dir={}", home.join("profile").display()).into(),
+            "about:blank".into(),
+        ]);
         // Whatever a page downloads lands in the throw-away folder too.
         let mut environment = setup.environment.clone();
         environment.variables.retain(|(name, _)| !name.to_string_lossy().starts_with("XDG_"));
@@ -122,10 +128,13 @@ impl Fresh {
         if commands.write_all(format!("{load}\0").as_bytes()).await.is_ok() {
             replies.read_until(0, &mut reply).await?;
         }
-        let reply: Value = serde_json::from_slice(reply.strip_suffix(b"\0").unwrap_or_default()).unwrap_or_default();
+        let reply: Value =
+            serde_json::from_slice(reply.strip_suffix(b"\0").unwrap_or_default()).unwrap_or_default();
         if reply["result"]["id"].is_null() {
             let said = fs::read_to_string(log).unwrap_or_default();
-            let said = reply["error"]["message"].as_str().unwrap_or(said.trim().lines().last().unwrap_or("it exited"));
+            let said = reply["error"]["message"]
+                .as_str()
+                .unwrap_or(said.trim().lines().last().unwrap_or("it exited"));
             return Err(io::Error::other(one_line(tail(said, 300), 300)));
         }
         while !client.health().await.map_err(io::Error::other)?.extension_connected {
@@ -146,7 +155,9 @@ fn find(named: Option<&str>, environment: &Environment) -> Result<PathBuf, Strin
         _ => environment.find_program(name),
     };
     match named {
-        Some(name) => locate(name).ok_or_else(|| format!("BROWSER_PATH names {name}, and there is no such program.")),
+        Some(name) => {
+            locate(name).ok_or_else(|| format!("BROWSER_PATH names {name}, and there is no such program."))
+        }
         None => PROGRAMS.into_iter().find_map(locate).ok_or_else(|| {
             "no Chrome, Chromium or Edge was found. The user can install one, or set BROWSER_PATH.".into()
         }),

@@ -45,7 +45,9 @@ async fn serve(State(served): State<Arc<Served>>, headers: HeaderMap, uri: Uri) 
     let is_known = headers.get(header::HOST).is_some_and(|host| *host == *served.host);
     let file = is_known.then(|| served.file(uri.path())).flatten();
     match file.and_then(|file| Some((std::fs::read(&file).ok()?, media_type(&file)))) {
-        Some((bytes, kind)) => ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-store")], bytes).into_response(),
+        Some((bytes, kind)) => {
+            ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-store")], bytes).into_response()
+        }
         None if uri.path() == "/favicon.ico" => StatusCode::NO_CONTENT.into_response(),
         None => (StatusCode::NOT_FOUND, "The workspace has no such page.").into_response(),
     }
@@ -57,15 +59,23 @@ impl Served {
         let asked = Url::parse(&format!("file://{path}")).ok()?.to_file_path().ok()?;
         let asked = self.root.join(asked.strip_prefix("/").ok()?);
         let real = if asked.is_dir() { asked.join("index.html") } else { asked }.canonicalize().ok()?;
-        let is_dotted = real.strip_prefix(&self.root).ok()?.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-        let is_hidden = self.hidden.iter().any(|hidden| real.starts_with(hidden) && !self.root.starts_with(hidden));
+        let is_dotted =
+            real.strip_prefix(&self.root).ok()?.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        let is_hidden =
+            self.hidden.iter().any(|hidden| real.starts_with(hidden) && !self.root.starts_with(hidden));
         let is_plain = real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
         (is_plain && !is_dotted && !is_hidden).then_some(real)
     }
 }
 
 pub(crate) fn media_type(file: &Path) -> &'static str {
-    match file.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase().as_str() {
+    match file
+        .extension()
+        .and_then(|extension| extension.to_str())
+        .unwrap_or_default()
+        .to_lowercase()
+        .as_str()
+    {
         "html" | "htm" => "text/html; charset=utf-8",
         "css" => "text/css",
         "js" | "mjs" => "text/javascript",
@@ -91,7 +101,10 @@ mod tests {
     #[test]
     fn only_plain_files_of_the_workspace_are_served() {
         let home = collie_testkit::Home::new();
-        home.write("site/index.html", "").write("文 a.html", "").write(".env", "").write("../outside.txt", "");
+        home.write("site/index.html", "")
+            .write("文 a.html", "")
+            .write(".env", "")
+            .write("../outside.txt", "");
         std::os::unix::fs::symlink("../outside.txt", home.project().join("link.txt")).unwrap();
         let served = Served { host: String::new(), root: home.project(), hidden: Vec::new() };
         assert_eq!(served.file("/site/"), Some(home.project().join("site/index.html")));

@@ -95,7 +95,13 @@ enum Keeper {
 
 impl Session {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, space: OnceLock::new(), link: Default::default(), preview: OnceCell::new(), news: Mutex::default() }
+        Self {
+            setup,
+            space: OnceLock::new(),
+            link: Default::default(),
+            preview: OnceCell::new(),
+            news: Mutex::default(),
+        }
     }
 
     fn space(&self) -> &str {
@@ -105,7 +111,8 @@ impl Session {
     /// `command` has an `action`, and may have `arguments`, `plan` and `approved`.
     pub async fn send(&self, mut command: Value) -> Result<Value, String> {
         let Setup { paths, domains, allow_private, .. } = &self.setup;
-        command["timeout"] = if command["action"] == "script" { SCRIPT_TIMEOUT_S } else { COMMAND_TIMEOUT_S }.into();
+        command["timeout"] =
+            if command["action"] == "script" { SCRIPT_TIMEOUT_S } else { COMMAND_TIMEOUT_S }.into();
         command["space"] = self.space().into();
         command["limits"] = json!({
             "domains": domains,
@@ -144,11 +151,13 @@ impl Session {
 
     async fn users_browser(&self) -> Result<Link, String> {
         let token = Token::saved(&self.setup.paths).map_err(|cause| cause.to_string())?;
-        let token = token.ok_or("the browser bridge has never been run. `collie browser-bridge` starts it.")?;
+        let token =
+            token.ok_or("the browser bridge has never been run. `collie browser-bridge` starts it.")?;
         let client = Client::new(self.setup.port, token)?;
         let health = client.health().await?;
         health.absence.map_or(Ok(()), Err)?;
-        if let Some(version) = health.extension_version.filter(|version| *version != health.expected_version) {
+        if let Some(version) = health.extension_version.filter(|version| *version != health.expected_version)
+        {
             *lock(&self.news) = Some(format!(
                 "The extension is version {version:?}, and Collie expects {}. The user should reload it.",
                 health.expected_version
@@ -159,8 +168,11 @@ impl Session {
 
     /// Where the workspace's files are served, from now on.
     pub async fn preview_origin(&self) -> Result<String, String> {
-        let preview = self.preview.get_or_try_init(|| Preview::start(&self.setup.root, &self.setup.hidden)).await;
-        preview.map(|preview| format!("http://{}", preview.host)).map_err(|cause| format!("cannot serve the workspace: {cause}."))
+        let preview =
+            self.preview.get_or_try_init(|| Preview::start(&self.setup.root, &self.setup.hidden)).await;
+        preview
+            .map(|preview| format!("http://{}", preview.host))
+            .map_err(|cause| format!("cannot serve the workspace: {cause}."))
     }
 
     pub fn is_preview(&self, origin: &str) -> bool {

@@ -24,7 +24,9 @@ impl Token {
             text => text.map_err(|error| FileError::new(&path, error))?,
         };
         match text.trim() {
-            token if token.len() >= 16 && token.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(Self(token.into()))),
+            token if token.len() >= 16 && token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Ok(Some(Self(token.into())))
+            }
             _ => Err(FileError::new(&path, "this is not a token. Delete the file, and a new one is made")),
         }
     }
@@ -55,7 +57,8 @@ impl Token {
 
     /// Takes the same time however much of `given` is right.
     pub(crate) fn is(&self, given: &str) -> bool {
-        hmac::verify(&self.key(), given.as_bytes(), hmac::sign(&self.key(), self.0.as_bytes()).as_ref()).is_ok()
+        hmac::verify(&self.key(), given.as_bytes(), hmac::sign(&self.key(), self.0.as_bytes()).as_ref())
+            .is_ok()
     }
 
     /// Shows that the listener on `port` has the token, without giving it away.

@@ -44,7 +44,12 @@ export async function applyFidelity(tab, site) {
       // So the tab keeps drawing, and takes input, while the user looks at another.
       send(tab, "Emulation.setFocusEmulationEnabled", { enabled: true }),
       // Chrome gives a tab that nobody sees one frame a second, and input waits for a frame. This sees it.
-      send(tab, "Page.startScreencast", { format: "jpeg", maxWidth: 16, maxHeight: 16, everyNthFrame: 1_000_000 }),
+      send(tab, "Page.startScreencast", {
+        format: "jpeg",
+        maxWidth: 16,
+        maxHeight: 16,
+        everyNthFrame: 1_000_000,
+      }),
     ]);
   }
   return { isSynthetic };

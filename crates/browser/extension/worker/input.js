@@ -54,7 +54,10 @@ export class Input {
     for (let tries = 0; tries < 20; tries++) {
       await this.#mouse("mouseMoved", point);
       const now = await aimAt(this.page, target, toClick);
-      if (Math.hypot(now.x - point.x, now.y - point.y) < 2 && (await inPage(target.frame, "isHovered", target.slot))) {
+      if (
+        Math.hypot(now.x - point.x, now.y - point.y) < 2 &&
+        (await inPage(target.frame, "isHovered", target.slot))
+      ) {
         return point;
       }
       point = now;

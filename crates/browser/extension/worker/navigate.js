@@ -55,16 +55,21 @@ export async function goTo(space, tab, url) {
   const top = () => chrome.webNavigation.getFrame({ tabId: tab.id, frameId: 0 }).catch(() => null);
   const [before, earlier] = [await top(), [...tab.dialogs]];
   // With a fragment, going to the same address would not load it again.
-  await (before?.url === url.href ? chrome.tabs.reload(tab.id) : chrome.tabs.update(tab.id, { url: url.href }));
+  await (before?.url === url.href
+    ? chrome.tabs.reload(tab.id)
+    : chrome.tabs.update(tab.id, { url: url.href }));
   for (const deadline = Date.now() + ARRIVAL_MS; Date.now() < deadline; await sleep(15)) {
     space.check();
     const now = await top();
-    const hasMoved = now && now.url !== "about:blank" && (now.documentId !== before?.documentId || now.url !== before?.url);
+    const hasMoved =
+      now && now.url !== "about:blank" && (now.documentId !== before?.documentId || now.url !== before?.url);
     const wasKept = tab.dialogs.some((dialog) => dialog.answer === "Cancel" && !earlier.includes(dialog));
     const { trouble } = tab.traffic;
     if (trouble.startsWith("net::") && !wasKept) {
       const isNoPage = trouble === "net::ERR_ABORTED";
-      throw new Error(`the page did not load: ${isNoPage ? "it is a download, or has no content" : trouble}.`);
+      throw new Error(
+        `the page did not load: ${isNoPage ? "it is a download, or has no content" : trouble}.`,
+      );
     }
     if (hasMoved || wasKept || tab.isReleased) {
       return;

@@ -20,7 +20,8 @@ pub(super) async fn guard(State(hub): State<Arc<Hub>>, request: Request, next: N
 fn objection(hub: &Hub, request: &Request) -> Option<(StatusCode, &'static str)> {
     let text = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let host = text(header::HOST.as_str()).unwrap_or_default();
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    let name =
+        host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
     if !["127.0.0.1", "localhost", "[::1]"].contains(&name) {
         return Some((StatusCode::FORBIDDEN, "the Host is not this computer."));
     }
@@ -34,7 +35,10 @@ fn objection(hub: &Hub, request: &Request) -> Option<(StatusCode, &'static str)>
         let given = text(header::AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
         if !given.is_some_and(|given| hub.token.is(given.trim())) {
             hub.rejected.fetch_add(1, Ordering::Relaxed);
-            return Some((StatusCode::UNAUTHORIZED, "the token is missing or wrong. `collie browser-bridge token` prints it."));
+            return Some((
+                StatusCode::UNAUTHORIZED,
+                "the token is missing or wrong. `collie browser-bridge token` prints it.",
+            ));
         }
     }
     None

@@ -86,8 +86,9 @@ fn refusal(status: StatusCode, error: impl ToString) -> Response {
 
 /// Reads a body as JSON whatever its content type says, as `curl -d` needs.
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Box<Response>> {
-    serde_json::from_slice(body)
-        .map_err(|cause| Box::new(refusal(StatusCode::BAD_REQUEST, format!("cannot read the body: {cause}."))))
+    serde_json::from_slice(body).map_err(|cause| {
+        Box::new(refusal(StatusCode::BAD_REQUEST, format!("cannot read the body: {cause}.")))
+    })
 }
 
 #[derive(Deserialize)]
@@ -127,7 +128,9 @@ async fn enqueue(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
     let timeout = Duration::from_secs_f64(timeout.unwrap_or(USUAL_TIMEOUT_S).clamp(0.1, LONGEST_TIMEOUT_S));
     rest.insert("action".into(), action.into());
     let answer = hub.queue.ask(space.as_deref().unwrap_or("default"), rest, timeout).await;
-    match answer.and_then(|data| data["error"].as_str().map_or_else(|| Ok(data.clone()), |error| Err(error.into()))) {
+    match answer
+        .and_then(|data| data["error"].as_str().map_or_else(|| Ok(data.clone()), |error| Err(error.into())))
+    {
         Ok(data) => Json(json!({"ok": true, "data": data})).into_response(),
         Err(error) => refusal(StatusCode::OK, error),
     }

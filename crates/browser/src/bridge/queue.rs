@@ -84,7 +84,9 @@ impl Queue {
             Some(presence) => format!("it was last heard from at {}", local(presence.heard_at)),
             None => format!("it has not called since the bridge started at {}", local(self.started)),
         };
-        Some(format!("the browser extension is not connected: {since}. Open Chrome with the extension enabled."))
+        Some(format!(
+            "the browser extension is not connected: {since}. Open Chrome with the extension enabled."
+        ))
     }
 
     fn push(&self, state: &mut State, space: &str, mut command: Command) -> String {
@@ -115,7 +117,8 @@ impl Queue {
                 Err(_) => self.absence().map_or(Ok(()), Err)?,
             }
         }
-        let outcome = if lock(&self.state).is_unsent(&asked.id) { "Nothing was done" } else { "It may have been done" };
+        let outcome =
+            if lock(&self.state).is_unsent(&asked.id) { "Nothing was done" } else { "It may have been done" };
         Err(format!("the browser did not answer in {} seconds. {outcome}.", timeout.as_secs()))
     }
 
@@ -137,7 +140,8 @@ impl Queue {
         let (heard, heard_at) = (Instant::now(), Timestamp::now());
         state.presence = Some(Presence { browser: browser.into(), version: version.into(), heard, heard_at });
         state.open_polls += 1;
-        let idle = state.spaces.iter().filter(|(_, used)| used.leases == 0 && used.last.elapsed() > IDLE_SPACE);
+        let idle =
+            state.spaces.iter().filter(|(_, used)| used.leases == 0 && used.last.elapsed() > IDLE_SPACE);
         for space in idle.map(|(space, _)| space.clone()).collect::<Vec<_>>() {
             self.release(&mut state, &space);
         }

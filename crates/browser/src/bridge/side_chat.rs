@@ -41,7 +41,8 @@ impl SideChat {
     /// A question about a page has no business in whichever project a workbench was started in.
     fn folder(&self) -> Result<PathBuf, String> {
         let folder = self.paths.home.join(".local/share/collie/side-chat");
-        collie_host::create_private_dir(&folder).map_err(|cause| format!("cannot make {}: {cause}.", folder.display()))?;
+        collie_host::create_private_dir(&folder)
+            .map_err(|cause| format!("cannot make {}: {cause}.", folder.display()))?;
         Ok(folder)
     }
 
@@ -97,14 +98,21 @@ struct Question {
 impl Question {
     /// A page's words go as fenced attachments. In the task itself they would pass for the user's.
     fn into_run(self, chat: &SideChat) -> Result<Value, String> {
-        let hint = self.tab_id.map(|id| format!("\nThe user has this open in tab {id}; browser_tabs can attach to it."));
+        let hint = self
+            .tab_id
+            .map(|id| format!("\nThe user has this open in tab {id}; browser_tabs can attach to it."));
         let attach = |name: &str, text: Option<String>| {
             let content = (chat.fence)(&text?) + hint.as_deref().unwrap_or_default();
             Some(json!({"name": name, "base64": STANDARD.encode(content)}))
         };
         let attachments: Vec<Value> =
-            [attach("page.txt", self.page), attach("selection.txt", self.selection)].into_iter().flatten().collect();
-        Ok(json!({"text": self.text, "session": self.session, "cwd": chat.folder()?, "attachments": attachments}))
+            [attach("page.txt", self.page), attach("selection.txt", self.selection)]
+                .into_iter()
+                .flatten()
+                .collect();
+        Ok(
+            json!({"text": self.text, "session": self.session, "cwd": chat.folder()?, "attachments": attachments}),
+        )
     }
 }
 
@@ -119,7 +127,9 @@ impl Drop for Listener {
     fn drop(&mut self) {
         let workbench = self.workbench.clone();
         if let (Some(session), Ok(runtime)) = (self.session.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(async move { workbench.request("/api/stop", Some(&json!({"session": session}))).await });
+            runtime.spawn(
+                async move { workbench.request("/api/stop", Some(&json!({"session": session}))).await },
+            );
         }
     }
 }
@@ -161,6 +171,10 @@ pub(super) async fn approve(State(hub): State<Arc<Hub>>, body: Bytes) -> Respons
         Ok(answer) => answer,
         Err(refusal) => return *refusal,
     };
-    let relayed = async { json_of(chat_of(&hub)?.workbench().await?.request("/api/approve", Some(&answer)).await?).await };
-    relayed.await.map_or_else(|cause| refusal(StatusCode::BAD_GATEWAY, cause), |body| axum::Json(body).into_response())
+    let relayed = async {
+        json_of(chat_of(&hub)?.workbench().await?.request("/api/approve", Some(&answer)).await?).await
+    };
+    relayed
+        .await
+        .map_or_else(|cause| refusal(StatusCode::BAD_GATEWAY, cause), |body| axum::Json(body).into_response())
 }

@@ -42,19 +42,24 @@ impl Workbench {
 
     /// With a body it is a POST. The error is the workbench's own words, where it gave any.
     pub async fn request(&self, path: &str, body: Option<&Value>) -> Result<Response, String> {
-        let url = Url::parse(&format!("http://127.0.0.1:{}{path}", self.port)).map_err(|cause| cause.to_string())?;
+        let url = Url::parse(&format!("http://127.0.0.1:{}{path}", self.port))
+            .map_err(|cause| cause.to_string())?;
         let client = collie_net::client_for(&url).map_err(|cause| cause.to_string())?;
         let request = match body {
-            Some(body) => client.post(url).header(header::CONTENT_TYPE, "application/json").body(body.to_string()),
+            Some(body) => {
+                client.post(url).header(header::CONTENT_TYPE, "application/json").body(body.to_string())
+            }
             None => client.get(url),
         };
         let response = request.bearer_auth(&self.token).send().await;
-        let response = response.map_err(|cause| format!("the workbench does not answer: {}.", cause_of(&cause)))?;
+        let response =
+            response.map_err(|cause| format!("the workbench does not answer: {}.", cause_of(&cause)))?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);
         }
-        let complaint = json_of(response).await.ok().and_then(|body| body["error"].as_str().map(String::from));
+        let complaint =
+            json_of(response).await.ok().and_then(|body| body["error"].as_str().map(String::from));
         Err(complaint.unwrap_or_else(|| format!("the workbench answered {status}.")))
     }
 }

@@ -49,13 +49,17 @@ async fn address(session: &Session, given: &str) -> Result<String, String> {
     let local = Url::from_directory_path(cwd).ok().and_then(|base| base.join(given).ok());
     let file = local.as_ref().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
     if let Some((real, mut local)) = file.and_then(|file| file.canonicalize().ok()).zip(local) {
-        let inside = real.strip_prefix(root).map_err(|_| format!("{given} is outside the workspace, so it is not opened."))?;
+        let inside = real
+            .strip_prefix(root)
+            .map_err(|_| format!("{given} is outside the workspace, so it is not opened."))?;
         let inside = Url::from_file_path(Path::new("/").join(inside)).map_err(|()| unreadable())?;
         let slash = if real.is_dir() && real != *root { "/" } else { "" };
         local.set_path(&format!("{}{slash}", inside.path()));
         return Ok(format!("{}{}", session.preview_origin().await?, &local[url::Position::BeforePath..]));
     }
-    let guess = |scheme: &str| Url::parse(&format!("{scheme}://{given}")).ok().filter(|_| !given.starts_with(['.', '/']));
+    let guess = |scheme: &str| {
+        Url::parse(&format!("{scheme}://{given}")).ok().filter(|_| !given.starts_with(['.', '/']))
+    };
     let url = match given.contains("://") {
         true => Url::parse(given).ok(),
         false => guess("http").filter(collie_net::is_loopback).or_else(|| guess("https")),
@@ -65,10 +69,16 @@ async fn address(session: &Session, given: &str) -> Result<String, String> {
 
 /// The real path, which is what the user is shown.
 fn uploadable(setup: &Setup, given: &str) -> Result<PathBuf, String> {
-    let real = setup.cwd.join(setup.paths.expand(given)).canonicalize().map_err(|cause| format!("cannot read {given}: {cause}."))?;
+    let real = setup
+        .cwd
+        .join(setup.paths.expand(given))
+        .canonicalize()
+        .map_err(|cause| format!("cannot read {given}: {cause}."))?;
     let is_hidden = |hidden: &PathBuf| real.starts_with(hidden.canonicalize().as_ref().unwrap_or(hidden));
     let is_in_workspace = |hidden: &PathBuf| setup.root.starts_with(hidden) && real.starts_with(&setup.root);
-    if setup.hidden.iter().any(|hidden| is_hidden(hidden) && !is_in_workspace(hidden)) || real.starts_with("/proc") {
+    if setup.hidden.iter().any(|hidden| is_hidden(hidden) && !is_in_workspace(hidden))
+        || real.starts_with("/proc")
+    {
         return Err(format!("{given} may hold keys or Collie's own state, and is never uploaded."));
     }
     if !real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_UPLOAD_BYTES) {
@@ -86,7 +96,8 @@ pub(super) fn attach_file(verb: &Verb, arguments: &mut Value) -> Result<(), Stri
         return Err(format!("{} was moved or replaced while this waited for approval.", path.display()));
     }
     let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}.", path.display()))?;
-    let (name, kind) = (path.file_name().unwrap_or_default().to_string_lossy(), media_type(path).split(';').next());
+    let (name, kind) =
+        (path.file_name().unwrap_or_default().to_string_lossy(), media_type(path).split(';').next());
     arguments["file"] = json!({"name": name, "type": kind, "base64": STANDARD.encode(bytes)});
     Ok(())
 }

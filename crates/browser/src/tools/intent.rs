@@ -34,20 +34,26 @@ impl Cleared {
     }
 }
 
-pub(super) async fn plan(session: &Session, verb: &'static Verb, given: &Value) -> Result<(Effect, Cleared), String> {
+pub(super) async fn plan(
+    session: &Session,
+    verb: &'static Verb,
+    given: &Value,
+) -> Result<(Effect, Cleared), String> {
     if !session.setup.has_network {
         return Err("the user has set NETWORK=off, so there is no browser. Work from local files.".into());
     }
     let arguments = arguments::resolve(session, verb, given).await?;
     let steps = arguments["steps"].as_array().map(Vec::as_slice).unwrap_or_default();
-    let acts = |step: &Value| !step["action"].as_str().is_some_and(|it| it == "open" || READINGS.contains(&it));
+    let acts =
+        |step: &Value| !step["action"].as_str().is_some_and(|it| it == "open" || READINGS.contains(&it));
     let (effect, approved) = match verb.action() {
         "open" if arguments["adopt"] != true && arguments["dialog"] != "accept" => {
             (reading(session, arguments["url"].as_str().unwrap_or_default()), json!({}))
         }
         "tabs" if arguments["action"] != "attach" => (Effect::Internal, json!({})),
         action => {
-            let planned = session.send(json!({"action": action, "arguments": arguments, "plan": true})).await?;
+            let planned =
+                session.send(json!({"action": action, "arguments": arguments, "plan": true})).await?;
             let intent = Intent::deserialize(planned).unwrap_or_default();
             if steps.iter().any(acts) {
                 let lines: String = steps.iter().map(|step| format!("\n{step}")).collect();
@@ -73,14 +79,18 @@ impl Intent {
         Ok(match (deed.is_empty(), r#final.is_empty()) {
             (true, _) => reading(session, origin),
             (false, true) => Effect::External { target: origin.clone(), action: deed.clone() },
-            (false, false) => Effect::External { target: format!("{origin} ({final})"), action: deed.clone() },
+            (false, false) => {
+                Effect::External { target: format!("{origin} ({final})"), action: deed.clone() }
+            }
         })
     }
 }
 
 fn reading(session: &Session, address: &str) -> Effect {
     match url::Url::parse(address) {
-        Ok(url) if session.is_preview(&url.origin().ascii_serialization()) => Effect::Read { path: session.setup.root.clone() },
+        Ok(url) if session.is_preview(&url.origin().ascii_serialization()) => {
+            Effect::Read { path: session.setup.root.clone() }
+        }
         _ => Effect::Fetch { url: address.into() },
     }
 }

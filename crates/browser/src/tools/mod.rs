@@ -54,7 +54,10 @@ impl ToolSource for Browser {
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        VERBS.iter().map(|verb| Arc::new(BrowserTool { verb, shared: self.0.clone() }) as Arc<dyn Tool>).collect()
+        VERBS
+            .iter()
+            .map(|verb| Arc::new(BrowserTool { verb, shared: self.0.clone() }) as Arc<dyn Tool>)
+            .collect()
     }
 
     fn opening_effect(&self) -> Option<Effect> {
@@ -75,7 +78,8 @@ impl BrowserTool {
     async fn carry_out(&self, args: &Value) -> Result<ToolOutput, String> {
         let Shared { session, cleared } = &*self.shared;
         let cleared = lock(cleared).take().filter(|cleared| cleared.is_for(self.verb, args));
-        let Cleared { mut arguments, approved, .. } = cleared.ok_or("this call was not put to the policy.")?;
+        let Cleared { mut arguments, approved, .. } =
+            cleared.ok_or("this call was not put to the policy.")?;
         arguments::attach_file(self.verb, &mut arguments)?;
         let command = json!({"action": self.verb.action(), "arguments": arguments, "approved": approved});
         Ok(report::render(session, session.send(command).await?))

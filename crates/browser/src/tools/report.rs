@@ -43,14 +43,22 @@ pub(super) fn render(session: &Session, data: Value) -> ToolOutput {
         Ok(outcome) => outcome,
         Err(cause) => return ToolOutput::error(format!("cannot read the extension's answer: {cause}.")),
     };
-    let place = format!("{} {}", collie_protocol::text::one_line(&url, 500), collie_protocol::text::one_line(&title, 200));
+    let place = format!(
+        "{} {}",
+        collie_protocol::text::one_line(&url, 500),
+        collie_protocol::text::one_line(&title, 200)
+    );
     let from_page = joined([place].into_iter().chain(dialogs.iter().map(Dialog::line)).chain([text]));
     let was_cancelled = dialogs.iter().any(|dialog| dialog.answer == "Cancel" && !dialog.late);
     let text = joined([
         lock(&session.news).take().unwrap_or_default(),
         if from_page.is_empty() { from_page } else { (session.setup.fence)(&from_page) },
         note,
-        if was_cancelled { "To answer OK, do it again with dialog: \"accept\".".into() } else { String::new() },
+        if was_cancelled {
+            "To answer OK, do it again with dialog: \"accept\".".into()
+        } else {
+            String::new()
+        },
     ]);
     let images = image.map(|base64| Image { media_type: "image/jpeg".into(), base64 }).into_iter().collect();
     ToolOutput { images, ..if failed { ToolOutput::error(text) } else { ToolOutput::text(text) } }

@@ -20,7 +20,8 @@ impl Verb {
 }
 
 fn read<Args: DeserializeOwned + Serialize + JsonSchema>(tool: &str, given: &Value) -> Result<Value, String> {
-    let args = serde_json::to_value(parse_arguments::<Args>(tool, given)?).map_err(|cause| cause.to_string())?;
+    let args =
+        serde_json::to_value(parse_arguments::<Args>(tool, given)?).map_err(|cause| cause.to_string())?;
     let fields = args.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     Ok(fields.map(|(name, value)| (name.clone(), value.clone())).collect())
 }

@@ -26,17 +26,23 @@ const PAGES = {
     <div><label>Country <select>${times(10, (n) => `<option>Country ${n}</option>`)}</select></label></div>
     <fieldset><legend>Speed</legend>${times(3, (n) => `<label><input type="radio" name="speed"> ${n} days</label>`)}</fieldset>
     <button>Continue</button></form>`),
-  "A shop": shop(`<h1>Boots</h1><ul>${times(
-    36,
-    (n) => `<li><article><img alt="Boot ${n} from the side" width="80" height="80">
+  "A shop": shop(
+    `<h1>Boots</h1><ul>${times(
+      36,
+      (n) => `<li><article><img alt="Boot ${n} from the side" width="80" height="80">
       <h2><a href="/boots/${n}">Boot ${n}</a></h2><p>Waterproof leather, for long days on wet hills.</p>
       <div><span>$${80 + n}</span> <button>Add to basket</button></div></article></li>`,
-  )}</ul>`),
-  "A table": shop(`<h1>Orders</h1><table><tr><th>Pick<th>Order<th>Date<th>Total<th>State<th>Change</tr>${times(
-    50,
-    (n) => `<tr><td><input type="checkbox" aria-label="Pick ${n}"><td><a href="/orders/${n}">#${1000 + n}</a>
+    )}</ul>`,
+  ),
+  "A table": shop(
+    `<h1>Orders</h1><table><tr><th>Pick<th>Order<th>Date<th>Total<th>State<th>Change</tr>${times(
+      50,
+      (
+        n,
+      ) => `<tr><td><input type="checkbox" aria-label="Pick ${n}"><td><a href="/orders/${n}">#${1000 + n}</a>
       <td>2030-01-${10 + (n % 20)}<td>$${n * 7}.00<td>Shipped<td><button>Edit</button></tr>`,
-  )}</table>`),
+    )}</table>`,
+  ),
 };
 
 /** Each page gets one field and one button, so that the same actions can be timed on all. */

@@ -14,10 +14,21 @@ const CONTROL = "(?:button|checkbox|combobox|link|radio|searchbox|select|textbox
 
 function startPeer(world) {
   const config = join(world.root, "peer.json");
-  const launchOptions = { executablePath: CHROMIUM, headless: true, args: QUIET_FLAGS, chromiumSandbox: process.getuid() !== 0 };
-  writeFileSync(config, JSON.stringify({ browser: { browserName: "chromium", isolated: true, launchOptions } }));
+  const launchOptions = {
+    executablePath: CHROMIUM,
+    headless: true,
+    args: QUIET_FLAGS,
+    chromiumSandbox: process.getuid() !== 0,
+  };
+  writeFileSync(
+    config,
+    JSON.stringify({ browser: { browserName: "chromium", isolated: true, launchOptions } }),
+  );
   const program = join(process.env.COLLIE_DEV_TOOLS, "playwright-mcp/node_modules/@playwright/mcp/cli.js");
-  const child = spawn(process.execPath, [program, "--config", config], { cwd: world.project, env: world.environment });
+  const child = spawn(process.execPath, [program, "--config", config], {
+    cwd: world.project,
+    env: world.environment,
+  });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const ask = async (method, params) => {
     child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })}\n`);
@@ -28,7 +39,11 @@ function startPeer(world) {
       }
     }
   };
-  const ready = ask("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } });
+  const ready = ask("initialize", {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "bench", version: "1" },
+  });
   const does = async (verb, args = {}) => {
     await ready;
     const { content, isError } = await ask("tools/call", { name: `browser_${verb}`, arguments: args });
@@ -51,7 +66,10 @@ const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.le
 
 const port = await listen((request, response) => {
   // The published pages name fonts and pictures elsewhere, which neither side should wait for.
-  const headers = { "content-type": "text/html; charset=utf-8", "content-security-policy": "default-src 'unsafe-inline'" };
+  const headers = {
+    "content-type": "text/html; charset=utf-8",
+    "content-security-policy": "default-src 'unsafe-inline'",
+  };
   response.writeHead(200, headers).end(pages[Number(request.url.slice(1))]?.html);
 });
 const world = new World();
@@ -89,7 +107,14 @@ for (const [index, { name }] of pages.entries()) {
   await model.finish();
   const listed = other.match(new RegExp(`- '?${CONTROL}\\b.*\\[ref=`, "g")).length;
   const [bytes, peerBytes] = [Buffer.byteLength(own), Buffer.byteLength(other)];
-  rows.push({ page: name, bytes, peerBytes, ratio: Number((bytes / peerBytes).toFixed(2)), reached, peerControls: listed });
+  rows.push({
+    page: name,
+    bytes,
+    peerBytes,
+    ratio: Number((bytes / peerBytes).toFixed(2)),
+    reached,
+    peerControls: listed,
+  });
 }
 await peer.stop();
 await world.close();
@@ -98,12 +123,19 @@ console.table(rows);
 console.table(
   Object.keys(ours).map((action) => {
     const [ms, peerMs] = [median(ours[action]), median(theirs[action])];
-    return { action, ms: Math.round(ms), peerMs: Math.round(peerMs), ratio: Number((ms / peerMs).toFixed(2)) };
+    return {
+      action,
+      ms: Math.round(ms),
+      peerMs: Math.round(peerMs),
+      ratio: Number((ms / peerMs).toFixed(2)),
+    };
   }),
 );
 const total = (key) => rows.reduce((sum, row) => sum + row[key], 0);
 const ratio = total("bytes") / total("peerBytes");
 const isWhole = rows.every((row) => row.reached >= row.peerControls);
-console.log(`${ratio <= 0.5 ? "met   " : "MISSED"} snapshot size over the peer's: ${ratio.toFixed(3)}, at most 0.500`);
+console.log(
+  `${ratio <= 0.5 ? "met   " : "MISSED"} snapshot size over the peer's: ${ratio.toFixed(3)}, at most 0.500`,
+);
 console.log(`${isWhole ? "met   " : "MISSED"} every control that the peer lists can be reached`);
 process.exit(ratio <= 0.5 && isWhole ? 0 : 1);

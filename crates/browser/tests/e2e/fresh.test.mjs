@@ -26,7 +26,10 @@ function browsers() {
 
 test("with no extension, a page that was just changed is checked in a fresh browser", async () => {
   const model = await world.run({}, []);
-  assert.match(await model.call("load_tools", { names: ["browser"] }), /browser_open, browser_snapshot.*browser_script/);
+  assert.match(
+    await model.call("load_tools", { names: ["browser"] }),
+    /browser_open, browser_snapshot.*browser_script/,
+  );
   assert.match(await model.does("open", { url: "site" }), /fresh headless browser.*# Draft\nThe script ran/s);
   await model.call("write_file", { path: "site/app.js", content: "broken(" });
   await model.does("open", { url: "site/index.html" });
@@ -40,7 +43,10 @@ test("with no extension, a page that was just changed is checked in a fresh brow
 test("a fresh browser dies with its run, and the model is told why it is not the user's", async () => {
   await world.startBridge();
   const model = await world.run({ COLLIE_BROWSER_BRIDGE: "auto" });
-  assert.match(await model.does("open", { url: "site" }), /fresh headless.*not connected: it has not called since/);
+  assert.match(
+    await model.does("open", { url: "site" }),
+    /fresh headless.*not connected: it has not called since/,
+  );
   model.child.kill("SIGKILL");
   await once(model.child, "exit");
   await eventually("the browser has gone", () => browsers().length === 0);

@@ -15,7 +15,10 @@ test("after two idle minutes the extension answers, and a closed browser is repo
   const { at } = await startSites();
   const [alive, closed] = [await connected(context), await connected(context)];
   closed.browser.kill();
-  assert.equal((await alive.world.enqueue({ action: "open", url: at("shop", "/plain") })).data.title, "plain");
+  assert.equal(
+    (await alive.world.enqueue({ action: "open", url: at("shop", "/plain") })).data.title,
+    "plain",
+  );
   await alive.world.enqueue({ action: "eval", arguments: { expr: "console.log('before the wait')" } });
   await sleep(125_000);
 

@@ -74,10 +74,14 @@ export class Model {
   }
 
   async #asked() {
-    await eventually("the model is asked", () => {
-      this.#waiting = this.#waiting.filter((response) => !response.destroyed);
-      return this.#waiting.length;
-    }, 1);
+    await eventually(
+      "the model is asked",
+      () => {
+        this.#waiting = this.#waiting.filter((response) => !response.destroyed);
+        return this.#waiting.length;
+      },
+      1,
+    );
   }
 
   async #reply(delta, finish) {
@@ -89,7 +93,11 @@ export class Model {
 
   /** Calls a tool, and gives what the model is told. */
   async call(name, args = {}) {
-    const call = { index: 0, id: `c${this.requests.length}`, function: { name, arguments: JSON.stringify(args) } };
+    const call = {
+      index: 0,
+      id: `c${this.requests.length}`,
+      function: { name, arguments: JSON.stringify(args) },
+    };
     await this.#reply({ tool_calls: [call] }, "tool_calls");
     await this.#asked();
     return this.requests.at(-1).messages.findLast((message) => message.role === "tool").content;
@@ -167,7 +175,13 @@ export class World {
       viewport: null,
       env: { ...this.environment, DISPLAY: display },
       ignoreDefaultArgs: ["--disable-extensions", "--disable-infobars", "--enable-automation"],
-      args: [...QUIET_FLAGS, `--load-extension=${extension}`, "--window-size=1280,800", "--window-position=0,0"],
+      args: [
+        ...QUIET_FLAGS,
+        `--load-extension=${extension}`,
+        "--window-size=1280,800",
+        "--window-position=0,0",
+        "--test-type",
+      ],
     });
     this.browser.setDefaultTimeout(60_000);
     // Otherwise Playwright would answer dialogs itself.
@@ -180,10 +194,20 @@ export class World {
 
   /** The same with no Playwright, whose debugger would keep the service worker alive. */
   async startBareBrowser() {
-    const flags = [`--load-extension=${this.bridge.extension}`, `--user-data-dir=${join(this.root, "profile")}`];
+    const flags = [
+      `--load-extension=${this.bridge.extension}`,
+      `--user-data-dir=${join(this.root, "profile")}`,
+    ];
     const asRoot = process.getuid() === 0 ? ["--no-sandbox"] : [];
     const size = "--window-size=1280,800";
-    const browser = this.spawn(CHROMIUM, ["--headless=new", size, ...QUIET_FLAGS, ...flags, ...asRoot, "about:blank"]);
+    const browser = this.spawn(CHROMIUM, [
+      "--headless=new",
+      size,
+      ...QUIET_FLAGS,
+      ...flags,
+      ...asRoot,
+      "about:blank",
+    ]);
     await eventually("the extension connects", async () => (await this.health()).extension_connected);
     return browser;
   }
@@ -195,7 +219,9 @@ export class World {
   }
 
   pageAt(part) {
-    return eventually(`a tab shows ${part}`, () => this.browser.pages().findLast((page) => page.url().includes(part)));
+    return eventually(`a tab shows ${part}`, () =>
+      this.browser.pages().findLast((page) => page.url().includes(part)),
+    );
   }
 
   /** What the pill says, or null if there is none. Its shadow root is closed, so this asks the browser. */
@@ -225,7 +251,11 @@ export class World {
     const { address } = await this.serve(["web", "--port", "0", "--no-open"], model.environment);
     const { origin, search } = new URL(address);
     const post = (path, body) => {
-      const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+      const options = {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify(body),
+      };
       return fetch(origin + path + search, options);
     };
     const stream = await fetch(`${origin}/api/stream${search}&q=Use+the+browser.`);

@@ -21,7 +21,10 @@ test("a form is filled in under the login that the user already has", async () =
   assert.match(await model.does("open", { url: at("shop", "/account") }), /Sign in first.*HTTP 401/s);
   await (await world.browser.newPage()).goto(at("shop", "/login"));
   const page = await model.does("open", { url: at("shop", "/account") });
-  assert.match(page, /# Shipping\n\[e\d+ textbox "Name" required\] \[e\d+ select "Country" ="France" of France\|Japan\]/);
+  assert.match(
+    page,
+    /# Shipping\n\[e\d+ textbox "Name" required\] \[e\d+ select "Country" ="France" of France\|Japan\]/,
+  );
 
   assert.match(await model.does("type", { ref: ref(page, 'textbox "Name"'), text: "Zoë 文" }), /="Zoë 文"/);
   await model.does("pick", { label: "Country", option: "japan" });
@@ -36,7 +39,10 @@ test("a form is filled in under the login that the user already has", async () =
 test("a file is uploaded through a hidden field, and Collie's own files never are", async () => {
   writeFileSync(join(world.project, "报告.txt"), "the contents");
   await model.does("open", { url: at("shop", "/upload") });
-  assert.match(await model.call("browser_upload", { path: "~/.collie/bridge-token" }), /^ERROR: .*never uploaded/);
+  assert.match(
+    await model.call("browser_upload", { path: "~/.collie/bridge-token" }),
+    /^ERROR: .*never uploaded/,
+  );
   assert.match(await model.does("upload", { path: "报告.txt" }), /="报告.txt"/);
   await model.does("click", { text: "Attach" });
   assert.match(posts.at(-1).body, /filename="报告.txt"\r\nContent-Type: text\/plain\r\n\r\nthe contents\r\n/);
@@ -56,11 +62,20 @@ test("frames and shadow roots are read and worked, but not a payment frame", asy
 
 test("an alert is acknowledged, and a confirm or a prompt is cancelled unless accepted", async () => {
   await model.does("open", { url: at("shop", "/dialogs") });
-  assert.match(await model.does("click", { text: "Alert" }), /\(alert\): "Hello there". Answered OK.*alerted;/s);
+  assert.match(
+    await model.does("click", { text: "Alert" }),
+    /\(alert\): "Hello there". Answered OK.*alerted;/s,
+  );
   assert.match(await model.does("click", { text: "Ask" }), /"Really\?". Answered Cancel.*confirm false;/s);
   assert.match(await model.does("click", { text: "Ask", dialog: "accept" }), /Answered OK.*confirm true;/s);
-  assert.match(await model.does("click", { text: "Prompt" }), /"Your name\?". Answered Cancel.*prompt null;/s);
-  assert.match(await model.does("click", { text: "Prompt", dialog: "accept", dialog_text: "Ann" }), /prompt Ann;/);
+  assert.match(
+    await model.does("click", { text: "Prompt" }),
+    /"Your name\?". Answered Cancel.*prompt null;/s,
+  );
+  assert.match(
+    await model.does("click", { text: "Prompt", dialog: "accept", dialog_text: "Ann" }),
+    /prompt Ann;/,
+  );
   assert.match(await model.does("click", { text: "Twice", dialog: "accept" }), /twice truefalse;/);
 });
 
@@ -68,18 +83,30 @@ test("a box that comes after its action has returned is only ever cancelled", as
   await model.does("open", { url: at("shop", "/dialogs?late") });
   await model.does("click", { text: "Later", dialog: "accept" });
   await (await world.pageAt("?late")).evaluate("late()");
-  assert.match(await model.does("snapshot"), /after the last action had returned: "Much later\?". Answered Cancel.*late false;/s);
+  assert.match(
+    await model.does("snapshot"),
+    /after the last action had returned: "Much later\?". Answered Cancel.*late false;/s,
+  );
 });
 
 test("a page that asks before it is left is stayed on, unless that is accepted", async () => {
   await model.does("open", { url: at("shop", "/dialogs") });
   await model.does("click", { text: "Guard" });
-  assert.match(await model.does("open", { url: at("shop", "/plain") }), /\/dialogs.*whether to leave it. Answered Cancel/s);
-  assert.match(await model.does("open", { url: at("shop", "/plain"), dialog: "accept" }), /Answered OK.*# Plain/s);
+  assert.match(
+    await model.does("open", { url: at("shop", "/plain") }),
+    /\/dialogs.*whether to leave it. Answered Cancel/s,
+  );
+  assert.match(
+    await model.does("open", { url: at("shop", "/plain"), dialog: "accept" }),
+    /Answered OK.*# Plain/s,
+  );
 });
 
 test("an alert during loading is answered and reported", async () => {
-  assert.match(await model.does("open", { url: at("shop", "/greets") }), /"While loading". Answered OK.*# Loaded anyway/s);
+  assert.match(
+    await model.does("open", { url: at("shop", "/greets") }),
+    /"While loading". Answered OK.*# Loaded anyway/s,
+  );
 });
 
 test("passwords and payment details are in no result", async () => {
@@ -103,18 +130,27 @@ test("passwords and payment details are in no result", async () => {
     canvas.drawImage(await createImageBitmap(new Blob([bytes])), 0, 0);
     return [...new Set(canvas.getImageData(0, 280, 100, 40).data.filter((_, index) => index % 4 === 0))];
   }, picture.split(",")[1]);
-  assert.ok(shades.every((shade) => Math.abs(shade - 128) < 20), `the field is not plain grey: ${shades}`);
+  assert.ok(
+    shades.every((shade) => Math.abs(shade - 128) < 20),
+    `the field is not plain grey: ${shades}`,
+  );
 });
 
 test("hover, drag, keys, lists and editors work, and an action waits for what it started", async () => {
   const page = await model.does("open", { url: at("shop", "/widgets") });
   assert.match(await model.does("hover", { text: "Menu" }), /Hidden until hovered/);
-  assert.match(await model.does("drag", { from: ref(page, 'draggable "Card"'), to: "#bin" }), /dropped card;/);
+  assert.match(
+    await model.does("drag", { from: ref(page, 'draggable "Card"'), to: "#bin" }),
+    /dropped card;/,
+  );
   assert.match(await model.does("click", { text: "Load" }), /fetched;/);
   assert.match(await model.does("pick", { label: "Size", option: "Large" }), /Large;/);
   await model.does("type", { label: "Body", text: "new" });
   assert.match(await model.does("press", { key: "Backspace", repeat: 2 }), /"Body" ="n"/);
-  assert.match(await model.call("browser_click", { text: "Under" }), /^ERROR: button "Under" is covered by div "Banner"/);
+  assert.match(
+    await model.call("browser_click", { text: "Under" }),
+    /^ERROR: button "Under" is covered by div "Banner"/,
+  );
   assert.match(await model.call("browser_press", { key: "Hyper+q" }), /^ERROR: "Hyper" is not a modifier/);
 });
 
@@ -132,7 +168,10 @@ test("a huge page is capped, and the rest can be searched", async () => {
   const page = await model.does("open", { url: at("shop", "/huge") });
   assert.ok(page.length < 13_000, `${page.length} characters`);
   const [, offset] = /of 9000\. offset: (\d+) goes on/.exec(page);
-  assert.match(await model.does("snapshot", { offset: Number(offset), max: 100 }), new RegExp(`Row ${offset} `));
+  assert.match(
+    await model.does("snapshot", { offset: Number(offset), max: 100 }),
+    new RegExp(`Row ${offset} `),
+  );
   const found = await model.does("snapshot", { find: "row 8765 " });
   assert.match(await model.does("click", { ref: ref(found, 'link "more 8765"') }), /huge#8765/);
   assert.match(await model.does("links", { filter: "#8999" }), /e\d+ "more 8999" http/);
@@ -147,18 +186,33 @@ test("a script takes its steps in order, and stops at one that needs its own app
   ];
   assert.match(await model.does("script", { steps }), /="a".*a;pressed true;.*All 4 steps/s);
   const risky = [{ action: "click", text: "Delete account" }];
-  assert.match(await model.call("browser_script", { steps: risky }), /^ERROR: .*Step 1 failed.*approval of its own/s);
+  assert.match(
+    await model.call("browser_script", { steps: risky }),
+    /^ERROR: .*Step 1 failed.*approval of its own/s,
+  );
   const wandering = [steps[3], { action: "open", url: at("other", "/plain") }, steps[3]];
-  assert.match(await model.call("browser_script", { steps: wandering }), /Step 3 failed.*would now act on http:\/\/other/s);
+  assert.match(
+    await model.call("browser_script", { steps: wandering }),
+    /Step 3 failed.*would now act on http:\/\/other/s,
+  );
   assert.doesNotMatch(await model.does("read"), /pressed|deleted/);
 });
 
 test("pages that fail, or forbid every script, get a clear result", async () => {
   assert.match(await model.call("browser_snapshot"), /^ERROR: no page is open/);
   assert.match(await model.does("open", { url: at("shop", "/strict") }), /# Locked down/);
-  assert.match(await model.call("browser_open", { url: "http://nowhere.invalid/" }), /^ERROR: .*ERR_NAME_NOT_RESOLVED/);
-  assert.match(await model.call("browser_open", { url: "chrome://settings" }), /^ERROR: .*neither a web address/);
-  assert.match(await model.call("browser_open", { url: "file:///etc/passwd" }), /^ERROR: .*outside the workspace/);
+  assert.match(
+    await model.call("browser_open", { url: "http://nowhere.invalid/" }),
+    /^ERROR: .*ERR_NAME_NOT_RESOLVED/,
+  );
+  assert.match(
+    await model.call("browser_open", { url: "chrome://settings" }),
+    /^ERROR: .*neither a web address/,
+  );
+  assert.match(
+    await model.call("browser_open", { url: "file:///etc/passwd" }),
+    /^ERROR: .*outside the workspace/,
+  );
 });
 
 test("a site set to synthetic input gets DOM events, and no debugger", async () => {
@@ -168,7 +222,9 @@ test("a site set to synthetic input gets DOM events, and no debugger", async () 
   await theirs.bringToFront();
   await popup.reload();
   await popup.getByLabel("Synthetic events").check();
-  await eventually("the choice is saved", () => world.worker.evaluate(async () => (await chrome.storage.local.get()).preferences));
+  await eventually("the choice is saved", () =>
+    world.worker.evaluate(async () => (await chrome.storage.local.get()).preferences),
+  );
 
   await model.does("open", { url: at("gentle", "/plain?own") });
   assert.match(await model.does("click", { text: "Press" }), /pressed false;/);

@@ -26,7 +26,12 @@ impl Running {
         let url = Url::parse(&format!("http://127.0.0.1:{}{path}", self.port)).unwrap();
         let client = client_for(&url).unwrap();
         let request = body.map_or(client.get(url.clone()), |body| client.post(url).body(body.to_owned()));
-        headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send().await.unwrap()
+        headers
+            .iter()
+            .fold(request, |request, (name, value)| request.header(*name, *value))
+            .send()
+            .await
+            .unwrap()
     }
 
     async fn with_token(&self, path: &str, body: Option<&str>) -> collie_net::Response {
@@ -71,7 +76,10 @@ async fn with_no_extension_a_command_is_refused_at_once_and_says_since_when() {
     let bridge = Running::start().await;
     let reply = bridge.json("/enqueue", Some(json!({"action": "read", "timeout": 600}))).await;
     assert_eq!(reply["ok"], false);
-    assert!(reply["error"].as_str().unwrap().contains("has not called since the bridge started at"), "{reply}");
+    assert!(
+        reply["error"].as_str().unwrap().contains("has not called since the bridge started at"),
+        "{reply}"
+    );
 }
 
 #[tokio::test]
@@ -88,7 +96,10 @@ async fn a_command_goes_out_by_poll_and_its_result_comes_back() {
     for (data, expected) in answers {
         let extension = async {
             let command = bridge.json("/poll?v=9.9", None).await;
-            assert_eq!((&command["action"], &command["space"], &command["max"]), (&json!("read"), &json!("s"), &json!(5)));
+            assert_eq!(
+                (&command["action"], &command["space"], &command["max"]),
+                (&json!("read"), &json!("s"), &json!(5))
+            );
             bridge.json("/result", Some(json!({"id": command["id"], "data": data}))).await
         };
         let order = json!({"action": "read", "space": "s", "max": 5});

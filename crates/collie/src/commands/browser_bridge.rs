@@ -60,7 +60,8 @@ impl BrowserBridge {
             None if self.install => self.install(&host, port)?,
             None if self.uninstall => {
                 let removed = Autostart::detect(&host.paths.home, &host.environment).uninstall(SERVICE)?;
-                let words = if removed { "The bridge no longer starts at sign-in." } else { "It was not installed." };
+                let words =
+                    if removed { "The bridge no longer starts at sign-in." } else { "It was not installed." };
                 self.say(json!({"removed": removed}), words);
             }
             None => self.serve(&host, port)?,
@@ -81,16 +82,23 @@ impl BrowserBridge {
     fn serve(&self, host: &Host, port: u16) -> anyhow::Result<()> {
         let token = Token::saved_or_new(&host.paths)?;
         let program = std::env::current_exe().context("cannot find Collie's own program")?;
-        let side_chat = SideChat::new(program, host.paths.clone(), host.environment.clone(), collie_tools::fence);
+        let side_chat =
+            SideChat::new(program, host.paths.clone(), host.environment.clone(), collie_tools::fence);
         let stop = CancellationToken::new();
         terminal::block_on(stop.clone(), async {
-            let bridge = Bridge::bind(port, token.clone(), Some(side_chat)).await.map_err(|error| match error.kind() {
-                ErrorKind::AddrInUse => anyhow!("port {port} is taken. `collie browser-bridge status` says if a bridge has it."),
-                _ => anyhow!("cannot listen on port {port}: {error}."),
-            })?;
+            let bridge =
+                Bridge::bind(port, token.clone(), Some(side_chat)).await.map_err(|error| {
+                    match error.kind() {
+                        ErrorKind::AddrInUse => anyhow!(
+                            "port {port} is taken. `collie browser-bridge status` says if a bridge has it."
+                        ),
+                        _ => anyhow!("cannot listen on port {port}: {error}."),
+                    }
+                })?;
             // Kept current, so that after an update Chrome only has to reload it.
             let (port, folder) = (bridge.port(), extension::usual_folder(&host.paths));
-            extension::write_connected(&folder, port, &token).map_err(|error| FileError::new(&folder, error))?;
+            extension::write_connected(&folder, port, &token)
+                .map_err(|error| FileError::new(&folder, error))?;
             let object = json!({"port": port, "extension": folder, "version": extension::VERSION});
             self.say(object, &format!("The browser bridge is at 127.0.0.1:{port}"));
             say_how_to_load(&folder);
@@ -102,10 +110,18 @@ impl BrowserBridge {
         let args = ["browser-bridge", "--port", &port.to_string()];
         let service = Service::of_collie(SERVICE, "Collie's browser bridge", &args, &host.environment)?;
         let folder = extension::usual_folder(&host.paths);
-        extension::write_connected(&folder, port, &Token::saved_or_new(&host.paths)?).map_err(|error| FileError::new(&folder, error))?;
+        extension::write_connected(&folder, port, &Token::saved_or_new(&host.paths)?)
+            .map_err(|error| FileError::new(&folder, error))?;
         let status = Autostart::detect(&host.paths.home, &host.environment).install(&service)?;
-        let when = if status.manager.starts_at_once() { "now, and whenever you sign in" } else { "when you next sign in" };
-        self.say(json!({"autostart": status, "extension": folder}), &format!("The bridge starts {when}: {}", status.file.display()));
+        let when = if status.manager.starts_at_once() {
+            "now, and whenever you sign in"
+        } else {
+            "when you next sign in"
+        };
+        self.say(
+            json!({"autostart": status, "extension": folder}),
+            &format!("The bridge starts {when}: {}", status.file.display()),
+        );
         say_how_to_load(&folder);
         Ok(())
     }
@@ -118,15 +134,21 @@ impl BrowserBridge {
             }
             Some(folder) => (folder.clone(), extension::write_folder(folder)),
             None => {
-                let (folder, token) = (extension::usual_folder(&host.paths), Token::saved_or_new(&host.paths)?);
+                let (folder, token) =
+                    (extension::usual_folder(&host.paths), Token::saved_or_new(&host.paths)?);
                 (folder.clone(), extension::write_connected(&folder, port, &token))
             }
         };
         written.map_err(|error| FileError::new(&path, error))?;
         let (path, has_token) = (std::path::absolute(path)?, folder.is_none() && !zip);
-        self.say(json!({"path": path, "version": extension::VERSION, "has_token": has_token}), &path.display().to_string());
+        self.say(
+            json!({"path": path, "version": extension::VERSION, "has_token": has_token}),
+            &path.display().to_string(),
+        );
         let unzip = if zip { "unzip it, then " } else { "" };
-        show::note(&format!("{unzip}in chrome://extensions, turn on Developer mode, choose \"Load unpacked\", and pick the folder"));
+        show::note(&format!(
+            "{unzip}in chrome://extensions, turn on Developer mode, choose \"Load unpacked\", and pick the folder"
+        ));
         if !has_token {
             show::note("its popup will ask for the token, which `collie browser-bridge token` prints");
         }
@@ -135,7 +157,9 @@ impl BrowserBridge {
 
     fn status(&self, host: &Host, port: u16) -> anyhow::Result<Exit> {
         let health = match Token::saved(&host.paths)? {
-            Some(token) => terminal::block_on(CancellationToken::new(), async { Client::new(port, token)?.health().await })?,
+            Some(token) => terminal::block_on(CancellationToken::new(), async {
+                Client::new(port, token)?.health().await
+            })?,
             None => Err("the browser bridge has never been run. `collie browser-bridge` starts it.".into()),
         };
         let problem = match &health {
@@ -146,13 +170,19 @@ impl BrowserBridge {
                 Some(format!("Chrome has version {loaded} of the extension, and the bridge expects {expected}. Reload it."))
             }),
         };
-        let words = problem.as_ref().map_or("Ready: the extension is connected.".into(), |problem| format!("Not ready: {problem}"));
-        let object = json!({"ok": problem.is_none(), "port": port, "problem": problem, "health": health.ok()});
+        let words = problem
+            .as_ref()
+            .map_or("Ready: the extension is connected.".into(), |problem| format!("Not ready: {problem}"));
+        let object =
+            json!({"ok": problem.is_none(), "port": port, "problem": problem, "health": health.ok()});
         self.say(object, &plain(&words));
         Ok(Exit::unless(problem.is_some()))
     }
 }
 
 fn say_how_to_load(folder: &Path) {
-    show::note(&format!("to connect Chrome, choose \"Load unpacked\" in chrome://extensions, and pick {}", folder.display()));
+    show::note(&format!(
+        "to connect Chrome, choose \"Load unpacked\" in chrome://extensions, and pick {}",
+        folder.display()
+    ));
 }

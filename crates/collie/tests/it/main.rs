@@ -1,6 +1,7 @@
 //! Tests of the real binary, each in a throw-away home against a scripted model on loopback.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout)]
 
+mod browser;
 mod budget;
 mod chat;
 mod chat_screen;
