@@ -19,7 +19,7 @@ pub fn newly_broken(path: &str, before: &str, after: &str) -> Option<String> {
     let missing =
         if fault.is_missing() { format!(", where `{}` is missing", fault.kind()) } else { String::new() };
     Some(format!(
-        "Warning: the file does not parse as {} now. The first error is at or after line {}{missing}: {}",
+        "Warning: this broke the {} syntax, at or after line {}{missing}: {}",
         Language::of(path)?.name(),
         row + 1,
         one_line(after.lines().nth(row).unwrap_or("(the end of the file)"), 160),

@@ -91,7 +91,10 @@ impl Terminal {
     pub fn expect_row(&self, text: &str) {
         let row = |screen: &vt100::Screen| {
             let (row, _) = screen.cursor_position();
-            screen.contents_between(row, 0, row, screen.size().1.get())
+            let cells = (0..)
+                .map_while(|column| screen.cell(row, column))
+                .filter(|cell| !cell.is_wide_continuation());
+            cells.map(|cell| if cell.has_contents() { cell.contents() } else { " " }).collect()
         };
         self.watch_for(text, row, |row| row == text);
     }

@@ -99,8 +99,7 @@ impl Mem {
             Action::Search { query, limit } => {
                 let memory = open(Access::Read)?;
                 self.list(&memory.search(&query.join(" "), limit)?, "No note matches.");
-                let counts = memory.counts()?;
-                if !self.json && counts.embedded < counts.notes {
+                if !self.json && memory.counts().is_ok_and(|counts| counts.embedded < counts.notes) {
                     show::note(
                         "some notes can be found by keyword only; `collie mem reembed` adds their meaning",
                     );

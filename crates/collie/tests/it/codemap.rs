@@ -31,8 +31,8 @@ fn the_edit_that_breaks_a_file_is_told_so_and_later_ones_are_not() {
         edit(path, "(text:", "(text):"),
     ]);
     project().with_model(&server, &["run", "Edit it."]).ran();
-    assert_says(last_message(&server, 1), "does not parse as Python now");
-    assert!([2, 3].iter().all(|index| !last_message(&server, *index).contains("parse as")));
+    assert_says(last_message(&server, 1), "this broke the Python syntax");
+    assert!([2, 3].iter().all(|index| !last_message(&server, *index).contains("Warning")));
 }
 
 #[test]

@@ -44,6 +44,8 @@ approve-same = Yes, and the same again for the rest of this chat
 ## The timeline
 
 label-error = error:
+labelled = { $label } { $text }
+outcome = { $verdict }: { $reason }
 ended-blocked = blocked: the model says that the task cannot be done as it stands
 ended-stopped = stopped: { $cause }
 retrying = { $cause } (retry { $attempt } of { $most } in { $seconds } s)

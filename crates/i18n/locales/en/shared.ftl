@@ -56,7 +56,7 @@ tool-verify = Prove
 tool-web_fetch = Fetch
 tool-web_search = Search the web
 tool-plan = Plan
-tool-code_search = Search the code
+tool-code_search = Look up
 tool-remember = Remember
 tool-memory_search = Recall
 

@@ -40,6 +40,8 @@ approve-same = 是，且本次对话中同样的操作都允许
 ## The timeline
 
 label-error = 错误：
+labelled = { $label }{ $text }
+outcome = { $verdict }：{ $reason }
 ended-blocked = 受阻：模型认为任务按现状无法完成
 ended-stopped = 已停止：{ $cause }
 retrying = { $cause }（{ $seconds } 秒后重试，第 { $attempt }/{ $most } 次）

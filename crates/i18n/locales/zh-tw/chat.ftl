@@ -40,6 +40,8 @@ approve-same = 是，且本次對話中同樣的操作都允許
 ## The timeline
 
 label-error = 錯誤：
+labelled = { $label }{ $text }
+outcome = { $verdict }：{ $reason }
 ended-blocked = 受阻：模型認為任務按現狀無法完成
 ended-stopped = 已停止：{ $cause }
 retrying = { $cause }（{ $seconds } 秒後重試，第 { $attempt }/{ $most } 次）

@@ -4,7 +4,7 @@ use collie_protocol::text::one_line;
 use collie_protocol::{Effect, EventKind, Question, TreeRole};
 use serde_json::Value;
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint, word};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, word};
 use crate::render::cells;
 
 /// The line for a finished run of a check, with its command cut to suit `width`. None for any other event.
@@ -14,7 +14,7 @@ pub fn check(event: &EventKind, width: usize) -> Option<String> {
     };
     let (style, mark) = if *passed { (GREEN, "✓") } else { (RED, "✗") };
     let result = figures::check_result(*exit, *timed_out, tests.as_ref());
-    let (result, time) = (format!("{} {result}", role(*on)), figures::duration(*wall_ms));
+    let (result, time) = (phrase!("labelled", label = role(*on), text = result), figures::duration(*wall_ms));
     let room = width.saturating_sub(cells::width(&format!("x {result} x  x {time}"))).clamp(10, 60);
     let details = paint(DIM, format!("· {} · {time}", one_line(cmd, room)));
     Some(format!("{} {} {details}", paint(style, mark), paint(BOLD, result)))

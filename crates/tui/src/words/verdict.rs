@@ -38,7 +38,7 @@ pub fn outcome(
     let last_of_output = output[output.len().saturating_sub(MAX_OUTPUT_LINES)..].iter();
     let mut lines: Vec<String> = last_of_output.map(|line| paint(DIM, format!("  │ {line}"))).collect();
     lines.extend(diffstat(files));
-    lines.push(format!("{}: {}", badge(verdict), plain(reason)));
+    lines.push(phrase!("outcome", verdict = badge(verdict), reason = plain(reason)));
     lines
 }
 
