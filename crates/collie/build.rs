@@ -1,7 +1,7 @@
 //! On Linux, links `collie` at a fixed address.
 //!
-//! A position-independent build has some 100,000 pointers to adjust at every start, which is a third of the
-//! time to the first prompt and several megabytes of memory. The stack, the heap and the libraries are placed
+//! A position-independent build has over 80,000 pointers to adjust at every start, which causes half of the
+//! page faults before the first prompt and takes 3 MB. The stack, the heap and the libraries are placed
 //! at random either way. Packagers who want the program's own code placed at random too set `COLLIE_PIE=1`.
 #![allow(clippy::print_stdout)]
 

@@ -1,5 +1,6 @@
 //! Notes as a file: one JSON object a line, or a list that someone typed.
 
+use collie_protocol::text::plain;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -27,8 +28,9 @@ impl Memory {
         let refused = |fault: String| Error::Refused(format!("nothing was imported: {fault}"));
         let text = collie_host::decode_text(bytes).filter(|text| !text.contains('\0'));
         let text = text.ok_or_else(|| refused("the file is not UTF-8 text. Save it as that.".into()))?;
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let is_json = text.trim_start().trim_start_matches(['[', ' ', '\n']).starts_with('{');
+        let text = plain(&text);
+        let is_json = text.lines().any(|line| line.trim_start_matches(['[', ' ', '\t']).starts_with('{'))
+            && text.contains("\"text\"");
         let drafts = if is_json { exported(&text) } else { typed(&text) }.into_iter().map(|(line, draft)| {
             draft
                 .and_then(|draft| self.vet(&draft))
@@ -58,16 +60,18 @@ fn exported(text: &str) -> Found {
     lines.map(|(number, line)| (number, read(line))).collect()
 }
 
-/// A note to a line. Headings, rules and bullets are dropped, and an indented line goes on with the one above.
+/// A note to a line. Headings, rules, fences and bullets are dropped, and an indented line goes on with the one above.
 fn typed(text: &str) -> Found {
     let (mut notes, mut is_in_item) = (Found::new(), false);
     for (number, line) in (1..).zip(text.lines()) {
-        let (mark, rest) = line.trim().split_once([' ', '\t']).unwrap_or_default();
+        let (mark, rest) = line.trim().split_once(char::is_whitespace).unwrap_or_default();
         let is_numbered = mark.strip_suffix(['.', ')']).is_some_and(|digits| digits.parse::<u32>().is_ok());
         let is_item = is_numbered || matches!(mark, "-" | "*" | "+" | "•");
         let is_heading = !mark.is_empty() && mark.chars().all(|c| c == '#');
         match notes.last_mut() {
-            _ if is_heading || !line.contains(char::is_alphanumeric) => is_in_item = false,
+            _ if is_heading || line.trim().starts_with("```") || !line.contains(char::is_alphanumeric) => {
+                is_in_item = false
+            }
             Some((_, Ok(above))) if is_in_item && !is_item && line.starts_with([' ', '\t']) => {
                 above.text.extend([" ", line.trim()]);
             }

@@ -119,6 +119,9 @@ fn an_export_imports_whole_and_a_bad_line_imports_nothing() {
     {
         assert!(b.import(format!("{exported}{line}").as_bytes()).unwrap_err().to_string().contains(cause));
     }
+    assert!(
+        b.import(format!("// exported\n{exported}").as_bytes()).unwrap_err().to_string().contains("line 1")
+    );
     assert_eq!([0; 2].map(|_| b.import(exported.as_bytes()).unwrap()), [(2, 0), (0, 2)]);
     assert_eq!(b.export().unwrap(), exported);
 }
@@ -128,7 +131,7 @@ fn a_typed_list_gives_a_note_for_each_item() {
     let home = Home::new();
     let mut memory = open(&home, "a");
     memory
-        .import("\u{feff}# Notes\r\n\r\n- one\r\n  more\r\n2. two\r\n---\r\n-3 is cold\r\n".as_bytes())
+        .import("\u{feff}# Notes\r\n\r\n- one\r\n  more\r\n2.\u{a0}two\r\n---\r\n-3 is cold\r\n".as_bytes())
         .unwrap();
     let texts: Vec<String> = memory.list(None).unwrap().into_iter().map(|note| note.content.text).collect();
     assert_eq!(texts, ["-3 is cold", "two", "one more"]);
