@@ -3,6 +3,7 @@
 mod acp;
 mod activity;
 mod automations;
+mod browser_bridge;
 mod chat;
 mod completions;
 mod config;
@@ -91,6 +92,8 @@ pub enum Command {
     Skills(skills::Skills),
     /// Make, review, install and enable extension packages
     Library(library::Library),
+    /// Let the browser tools drive your own Chrome
+    BrowserBridge(browser_bridge::BrowserBridge),
     /// Serve an editor over the Agent Client Protocol
     Acp(acp::Acp),
     /// Watch a bug being fixed and verified, with no key and no network
@@ -129,6 +132,7 @@ impl Command {
             Self::Hooks(command) => command.run(),
             Self::Skills(command) => command.run(),
             Self::Library(command) => command.run(),
+            Self::BrowserBridge(command) => command.run(),
             Self::Acp(command) => command.run(),
             Self::Selftest(command) => command.run(),
             Self::Completions(command) => command.run(),
