@@ -87,6 +87,10 @@ pub(crate) fn digest(call: &ToolCall, effect: &Effect) -> String {
     let mut bound = match effect {
         Effect::Command { command, unconfined } => json!(["command", command.trim(), unconfined]),
         Effect::Write { preview, .. } => json!([call.name, call.args, effect.target(), preview]),
+        // The same arguments can mean another deed, as when a page has put a new button in an old one's place.
+        Effect::External { target, action } if serde_json::from_str::<Value>(action).is_err() => {
+            json!([call.name, call.args, target, action])
+        }
         _ => json!([call.name, call.args, effect.target()]),
     };
     bound.sort_all_objects();

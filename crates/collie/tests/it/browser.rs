@@ -41,6 +41,12 @@ fn with_no_extension_a_fresh_browser_is_used() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn a_mission_is_held_to_its_domains_and_approvals_in_the_browser() {
+    in_chromium("mission");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn an_idle_extension_stays_connected() {
     in_chromium("idle");
 }

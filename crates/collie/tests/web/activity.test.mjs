@@ -31,15 +31,27 @@ test("the inbox answers a question, an action and a doubt, and the controls stee
   const wait = call("wait", { seconds: 7200, reason: "The nightly build has not finished." });
   await drive(rig, start(rig, "Watch the nightly build"), wait);
   const asking = start(rig, "Move the shop to the new tax rules");
-  await drive(rig, asking, call("ask_user", { question: `Are gift cards taxed when sold, or when spent? ${MARKUP}` }));
+  await drive(
+    rig,
+    asking,
+    call("ask_user", { question: `Are gift cards taxed when sold, or when spent? ${MARKUP}` }),
+  );
   const acting = start(rig, "Publish the release notes", "--workspace", ".");
   await drive(rig, acting, call("bash", { command: "echo 1.4 >> published", unconfined: true }));
-  const dying = drive(rig, start(rig, "Migrate the orders table", "--workspace", "."), bash("touch begun; sleep 600"));
+  const dying = drive(
+    rig,
+    start(rig, "Migrate the orders table", "--workspace", "."),
+    bash("touch begun; sleep 600"),
+  );
   while (!existsSync(join(rig.project, "begun"))) await pause(20);
   dying.kill();
   await dying;
   const timer = { provider: "timer", at: "07:30" };
-  rig.collie("automations", "upsert", JSON.stringify({ id: "morning-triage", task: "Sort the issues.", trigger: timer }));
+  rig.collie(
+    "automations",
+    "upsert",
+    JSON.stringify({ id: "morning-triage", task: "Sort the issues.", trigger: timer }),
+  );
 
   let page;
   for (const [width, locale] of [
@@ -47,7 +59,11 @@ test("the inbox answers a question, an action and a doubt, and the controls stee
     [390, "en-US"],
     [1440, "en-US"],
   ]) {
-    page = await rig.open({ address: `${rig.url.href}#/activity`, viewport: { width, height: 2000 }, locale });
+    page = await rig.open({
+      address: `${rig.url.href}#/activity`,
+      viewport: { width, height: 2000 },
+      locale,
+    });
     await page.locator(".approval").nth(2).waitFor();
     await assertAccessible(page);
     const folder = process.env.COLLIE_SCREENSHOTS;

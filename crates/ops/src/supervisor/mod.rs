@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use collie_host::{JsonFile, Processes};
+use collie_host::{JsonFile, Processes, settings};
 use collie_protocol::CancellationToken;
 use collie_runtime::Host;
 use collie_work::Work;
@@ -32,12 +32,11 @@ const SILENCE: Duration = Duration::from_secs(60);
 pub struct Config {
     pub disabled: Vec<String>,
     pub web_port: u16,
-    pub bridge_port: u16,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { disabled: Vec::new(), web_port: 8787, bridge_port: 8677 }
+        Self { disabled: Vec::new(), web_port: 8787 }
     }
 }
 
@@ -110,8 +109,6 @@ impl Supervisor<'_> {
         let work = Work::open(self.0).map_err(io::Error::other)?;
         let _lock = self.take_lock()?;
         collie_host::create_private_dir(&logs)?;
-        let mut host = self.0.clone();
-        host.environment.set("COLLIE_BROWSER_BRIDGE_PORT", config.bridge_port.to_string());
         let processes = Processes::default();
         let keep = async |name: &'static str, line: String, port: Option<u16>| {
             if enabled_workers.contains(&name) {
@@ -119,7 +116,7 @@ impl Supervisor<'_> {
                     line.split(' ').map(String::from).collect(),
                     Log { path: logs.join(format!("{name}.log")), max_bytes: 2 << 20 },
                 );
-                Worker { name, args, port, program, host: &host, work: &work, processes: &processes, log }
+                Worker { name, args, port, program, host: self.0, work: &work, processes: &processes, log }
                     .keep()
                     .await;
             }
@@ -135,7 +132,7 @@ impl Supervisor<'_> {
                 keep("web", format!("web --no-open --port {}", config.web_port), Some(config.web_port)),
                 keep("jobd", "jobs daemon".into(), None),
                 keep("automations", "automations daemon".into(), None),
-                keep("bridge", "browser-bridge".into(), Some(config.bridge_port)),
+                keep("bridge", "browser-bridge".into(), self.0.settings.get(settings::BROWSER_BRIDGE_PORT)),
                 beat,
             )
         };

@@ -40,7 +40,10 @@ export function ActivityPage() {
 function Sections({ activity }) {
   const { missions, specialists, jobs, automations, health } = activity;
   const row = (/** @type {Item} */ item) => html`<${Row} key=${item.id} item=${item} />`;
-  const family = (/** @type {Item} */ mission) => [mission, ...specialists.filter((each) => each.parent === mission.id)];
+  const family = (/** @type {Item} */ mission) => [
+    mission,
+    ...specialists.filter((each) => each.parent === mission.id),
+  ];
   const isServed = health.workers.some(({ worker, state }) => worker === "jobd" && state === "running");
   return html`
     ${!isServed && health.queued + health.waiting > 0 && html`<${Callout} tone="asking"><${Sentence} text=${t("web-no-daemon")} /><//>`}
@@ -54,7 +57,10 @@ function Sections({ activity }) {
 /** @param {{activity: Activity}} props */
 function Inbox({ activity: { inbox, recovery } }) {
   const cards = [
-    ...recovery.map((call) => html`<${Doubt} key=${call.session + call.call_id} call=${call} item=${inbox.find(({ id }) => id === call.item)} />`),
+    ...recovery.map(
+      (call) =>
+        html`<${Doubt} key=${call.session + call.call_id} call=${call} item=${inbox.find(({ id }) => id === call.item)} />`,
+    ),
     ...inbox
       .filter(({ id }) => !recovery.some((call) => call.item === id))
       .map((item) =>
@@ -115,7 +121,9 @@ function automationRow({ id, enabled, trigger, next_ms: next, fault, note, runs:
 
 /** @param {{health: Health}} props */
 function Workers({ health: { workers, notifications } }) {
-  const row = (/** @type {Health["workers"][0]} */ { worker, state, detail }) => html`<div class="row" key=${worker}>
+  const row = (
+    /** @type {Health["workers"][0]} */ { worker, state, detail },
+  ) => html`<div class="row" key=${worker}>
     <div class="row-text"><b>${worker}</b>${detail && html`<p>${detail}</p>`}</div>
     <span class="aside">${maybe(`web-worker-${state}`) ?? state}</span>
   </div>`;

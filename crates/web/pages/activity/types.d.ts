@@ -14,7 +14,13 @@ export type Item = {
   pending: Action | null;
 };
 
-export type Uncertain = { session: string; call_id: string; tool: string; args: unknown; item: string | null };
+export type Uncertain = {
+  session: string;
+  call_id: string;
+  tool: string;
+  args: unknown;
+  item: string | null;
+};
 
 export type Automation = {
   id: string;

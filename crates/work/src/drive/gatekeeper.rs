@@ -101,13 +101,15 @@ fn beyond(authority: &Authority, item: &Item, call: &ToolCall, effect: &Effect) 
         return Some(format!("this work was not given {}.", call.name));
     }
     let workspace = PathBuf::from(&item.workspace);
+    let off_the_list = |address: &str| {
+        (!authority.allows_address(address))
+            .then(|| format!("{address} is outside this work's domains: {}.", authority.domains.join(", ")))
+    };
     match (effect, &authority.roots) {
         (Effect::Command { .. }, _) if !authority.shell => Some("this work runs no commands.".into()),
-        (Effect::Fetch { url: target } | Effect::External { target, .. }, _)
-            if !authority.allows_address(target) =>
-        {
-            Some(format!("{target} is outside this work's domains: {}.", authority.domains.join(", ")))
-        }
+        (Effect::Fetch { url }, _) => off_the_list(url),
+        // After an origin, a target may go on to say what sort of action it is.
+        (Effect::External { target, .. }, _) => off_the_list(target.split(' ').next().unwrap_or(target)),
         (Effect::Read { path }, Some(roots))
             if !is_inside(path, roots.read.iter().chain(&roots.write).chain([&workspace])) =>
         {
