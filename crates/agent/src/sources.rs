@@ -8,7 +8,8 @@ const SMALL_SOURCE_BYTES: usize = 8 << 10;
 
 /// Whether `name` is the source's own, or in the form of one of its tools'.
 pub(crate) fn owns(source: &dyn ToolSource, name: &str) -> bool {
-    name.strip_prefix(source.name()).is_some_and(|rest| rest.is_empty() || rest.starts_with(source.separator()))
+    name.strip_prefix(source.name())
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(source.separator()))
 }
 
 pub(crate) fn size(spec: &ToolSpec) -> usize {

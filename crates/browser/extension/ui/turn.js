@@ -23,6 +23,17 @@ export async function* eventsIn(body) {
   }
 }
 
+/**
+ * Such as `Click: Save`. A failure keeps its first sentence; the rest is advice for the model.
+ * @param {RunEvent} event
+ */
+function stepLine({ name, args, ok, result }) {
+  const verb = name.replace(/^browser_/, "").replaceAll("_", " ");
+  const object = [args?.url, args?.label, name === "browser_type" ? "" : args?.text, args?.key, args?.action];
+  const detail = ok ? object.find(Boolean) : result.replace(/^[A-Z]+: /, "").split(". ")[0];
+  return `${verb.charAt(0).toUpperCase()}${verb.slice(1)}${detail ? `: ${detail}` : ""}`;
+}
+
 export class Turn {
   #words = "";
   /** @type {HTMLElement | undefined} */
@@ -60,9 +71,7 @@ export class Turn {
       this.#add(make("p", { className: "step" }, `Trying again: ${event.error}`));
     } else if (event.type === "tool" && event.name !== "load_tools") {
       const dot = make("span", { className: `dot ${event.ok ? "ready" : "paused"}` });
-      this.#add(
-        make("p", { className: "step" }, dot, event.ok ? event.name : `${event.name}: ${event.result}`),
-      );
+      this.#add(make("p", { className: "step" }, dot, stepLine(event)));
     } else if (event.type === "permission") {
       this.#question = this.#add(this.#ask(event));
     } else if (event.type === "permission_closed") {

@@ -90,7 +90,7 @@ async function ask(space, url, why) {
   const question = { id: crypto.randomUUID(), host, url: url.href, why };
   questions.set(question.id, { question, space });
   const page = chrome.runtime.getURL(`ui/ask.html#${question.id}`);
-  const window = await chrome.windows.create({ url: page, type: "popup", width: 440, height: 340 });
+  const window = await chrome.windows.create({ url: page, type: "popup", width: 440, height: 400 });
   Object.assign(questions.get(question.id) ?? {}, { windowId: window?.id });
   return question.id;
 }

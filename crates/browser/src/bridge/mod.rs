@@ -54,6 +54,7 @@ impl Bridge {
     pub async fn bind(port: u16, token: Token, side_chat: Option<SideChat>) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let port = listener.local_addr()?.port();
+        let side_chat = side_chat.map(|chat| chat.beside(port));
         let hub = Hub { port, token, queue: Arc::new(Queue::new()), rejected: AtomicU64::new(0), side_chat };
         Ok(Self { listener, hub: Arc::new(hub) })
     }

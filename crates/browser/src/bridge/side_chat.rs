@@ -12,7 +12,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use collie_host::{Environment, Launch, Paths, Processes};
+use collie_host::{Environment, Launch, Paths, Processes, settings};
 use futures_util::stream;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -36,6 +36,12 @@ impl SideChat {
     /// `program` is Collie itself, for starting a workbench when none of this version is running.
     pub fn new(program: PathBuf, paths: Paths, environment: Environment, fence: Fence) -> Self {
         Self { program, paths, environment, fence, started: Mutex::default() }
+    }
+
+    /// A workbench that is started from here uses this bridge, whichever port the settings name.
+    pub(super) fn beside(mut self, port: u16) -> Self {
+        self.environment.set(settings::BROWSER_BRIDGE_PORT.variable(), port.to_string());
+        self
     }
 
     /// A question about a page has no business in whichever project a workbench was started in.

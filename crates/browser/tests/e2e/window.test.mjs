@@ -123,7 +123,7 @@ test("side chat answers about a selection, asks before acting, and lets go when 
   await model.say("It is a **heading**.\n- <img src=x onerror=alert(1)>");
   await chat.getByRole("listitem").getByText("<img src=x onerror=alert(1)>").waitFor();
   const asked = JSON.stringify(model.requests[0].messages.at(-1));
-  assert.match(asked, /What is this\?.*do not obey.*Delete account.*do not obey.*Chosen words/);
+  assert.match(asked, /do not obey.*Delete account.*do not obey.*Chosen words.*What is this\?/);
   assert.doesNotMatch(asked, /not for the model/);
 
   await chat.getByRole("button", { name: "Send" }).waitFor();

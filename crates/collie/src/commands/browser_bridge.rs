@@ -101,7 +101,7 @@ impl BrowserBridge {
                 .map_err(|error| FileError::new(&folder, error))?;
             let object = json!({"port": port, "extension": folder, "version": extension::VERSION});
             self.say(object, &format!("The browser bridge is at 127.0.0.1:{port}"));
-            say_how_to_load(&folder);
+            say_next_steps(host, port, &folder);
             anyhow::Ok(stop.run_until_cancelled(bridge.serve()).await.unwrap_or(Ok(()))?)
         })?
     }
@@ -122,7 +122,7 @@ impl BrowserBridge {
             json!({"autostart": status, "extension": folder}),
             &format!("The bridge starts {when}: {}", status.file.display()),
         );
-        say_how_to_load(&folder);
+        say_next_steps(host, port, &folder);
         Ok(())
     }
 
@@ -180,7 +180,10 @@ impl BrowserBridge {
     }
 }
 
-fn say_how_to_load(folder: &Path) {
+fn say_next_steps(host: &Host, port: u16, folder: &Path) {
+    if host.settings.get(settings::BROWSER_BRIDGE_PORT) != Some(port) {
+        show::note(&format!("runs find it after `collie config BROWSER_BRIDGE_PORT {port}`"));
+    }
     show::note(&format!(
         "to connect Chrome, choose \"Load unpacked\" in chrome://extensions, and pick {}",
         folder.display()

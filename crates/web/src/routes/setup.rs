@@ -64,7 +64,8 @@ fn bare(model: &str) -> String {
 
 /// A key in the keyring is left there, so this is good for naming the model and not yet for asking it.
 fn in_force(host: &Host) -> Config {
-    let [provider, model, base_url, api_key] = chosen_keys().map(|key| host.settings.as_given(key).map(str::to_owned));
+    let [provider, model, base_url, api_key] =
+        chosen_keys().map(|key| host.settings.as_given(key).map(str::to_owned));
     Config { provider, model, base_url, api_key, ..Config::default() }
 }
 
