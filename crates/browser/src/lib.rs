@@ -24,6 +24,9 @@ pub use session::Setup;
 pub use token::Token;
 pub use tools::Browser;
 
+/// How the bridge says that a command reached the browser and was never answered.
+const MAY_BE_DONE: &str = "It may have been done";
+
 /// Marks text as a stranger's, so that a model reads it as data.
 pub type Fence = fn(&str) -> String;
 

@@ -82,16 +82,23 @@ impl Action {
     }
 }
 
+/// What a call acts on. The same arguments can mean another deed, as when a page has put a new button in an old
+/// one's place, so a deed that the tool puts in words is part of it.
+fn target(effect: &Effect) -> String {
+    match effect {
+        Effect::External { target, action } if serde_json::from_str::<Value>(action).is_err() => {
+            format!("{target}: {action}")
+        }
+        effect => effect.target().unwrap_or_default(),
+    }
+}
+
 /// Two calls have one digest if they would do the same thing, however their arguments are laid out.
 pub(crate) fn digest(call: &ToolCall, effect: &Effect) -> String {
     let mut bound = match effect {
         Effect::Command { command, unconfined } => json!(["command", command.trim(), unconfined]),
         Effect::Write { preview, .. } => json!([call.name, call.args, effect.target(), preview]),
-        // The same arguments can mean another deed, as when a page has put a new button in an old one's place.
-        Effect::External { target, action } if serde_json::from_str::<Value>(action).is_err() => {
-            json!([call.name, call.args, target, action])
-        }
-        _ => json!([call.name, call.args, effect.target()]),
+        _ => json!([call.name, call.args, target(effect)]),
     };
     bound.sort_all_objects();
     blake3::hash(bound.to_string().as_bytes()).to_hex().to_string()
@@ -112,8 +119,7 @@ impl Db<'_> {
         let state = if ask.is_some() { ActionState::Pending } else { ActionState::Approved };
         let sql = "INSERT INTO actions (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
-        let (nonce, args, target) =
-            (random_hex(8)?, call.args.to_string(), effect.target().unwrap_or_default());
+        let (nonce, args, target) = (random_hex(8)?, call.args.to_string(), target(effect));
         let (digest, reason) = (digest(call, effect), ask.unwrap_or_default());
         let values = params![
             nonce, item.id, item.root, call.id, call.name, args, target, digest, state, reason, self.now

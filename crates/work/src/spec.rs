@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::Result;
 use crate::error::refuse;
 
-/// Stored as JSON. Every field is required, so that damage can never read as more authority.
+/// Stored as JSON. A name that is not known is refused, so that a damaged one never drops a limit.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Spec {

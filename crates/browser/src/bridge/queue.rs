@@ -118,7 +118,7 @@ impl Queue {
             }
         }
         let outcome =
-            if lock(&self.state).is_unsent(&asked.id) { "Nothing was done" } else { "It may have been done" };
+            if lock(&self.state).is_unsent(&asked.id) { "Nothing was done" } else { crate::MAY_BE_DONE };
         Err(format!("the browser did not answer in {} seconds. {outcome}.", timeout.as_secs()))
     }
 

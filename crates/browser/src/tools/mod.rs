@@ -109,6 +109,7 @@ impl Tool for BrowserTool {
 
     async fn run(&self, args: &Value, context: ToolContext<'_>) -> ToolOutput {
         match context.cancel.run_until_cancelled(self.carry_out(args)).await {
+            Some(Err(cause)) if cause.contains(crate::MAY_BE_DONE) => ToolOutput::unanswered(cause),
             Some(outcome) => outcome.unwrap_or_else(ToolOutput::error),
             None => ToolOutput::error("cancelled. The action may or may not have been done."),
         }

@@ -26,7 +26,7 @@ test("a mission keeps to its domains, and a confirmed click is made once, with n
   const told = model.call("browser_click", { text: "Delete account" });
   const { id, pending } = await parked;
   const log = (await world.pageAt("/plain")).locator("#log");
-  assert.match(pending.target, /^http:\/\/shop\.test:\d+ \(/);
+  assert.match(pending.target, /^http:\/\/shop\.test:\d+ \(.*Delete account/);
   assert.equal(await log.textContent(), "");
 
   const finished = mission("confirm", id, pending.nonce, "--run");

@@ -1,6 +1,7 @@
 //! Missions, jobs and automations, for people.
 
 use collie_protocol::text::{count, one_line, plain, some_of};
+use collie_tui::words::steps::visible;
 use collie_work::activity::Health;
 use collie_work::automation::Automation;
 use collie_work::recovery::Uncertain;
@@ -47,8 +48,10 @@ fn field(name: &str, value: &str) {
 /// All of it, since this is what a nonce approves.
 pub fn payload(action: &Action) {
     field("tool", &action.tool);
-    field("target", if action.target == action.tool { "" } else { &action.target });
-    field("arguments", &action.args.to_string());
+    if action.target != action.tool {
+        field("target", &visible(&action.target));
+    }
+    field("arguments", &visible(&action.args.to_string()));
     field("because", &action.reason);
 }
 

@@ -81,10 +81,10 @@ impl Harness {
         let mut output =
             tool.run(&call.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
         if let Some(overseer) = &self.overseer {
-            // An action that was cut short may or may not have happened, so its intent has to stay.
             self.log.secrets.redact(&mut output.text);
-            let is_cut_short = output.is_error && !effect.is_read_only() && self.cancel.is_cancelled();
-            if output.is_unanswered() || is_cut_short {
+            // An action that was cut short may or may not have happened, so its intent has to stay.
+            let is_cut_short = output.is_unanswered() || (output.is_error && self.cancel.is_cancelled());
+            if is_cut_short && effect.risk() != "read" {
                 return Err(Halt::new(Stop::Cancelled, one_line(&output.text, 300)));
             }
             overseer.end_call(call, &output)?;

@@ -40,7 +40,8 @@ pub fn question(question: Question<'_>) -> Vec<String> {
     lines
 }
 
-fn visible(text: &str) -> String {
+/// Spells out the characters that could make text look like other text.
+pub fn visible(text: &str) -> String {
     let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let hides = |c: char| reorders(c) || (c.is_control() && !matches!(c, '\n' | '\t'));
     text.chars().map(|c| if hides(c) { c.escape_default().to_string() } else { c.into() }).collect()

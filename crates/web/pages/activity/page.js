@@ -4,7 +4,7 @@ import { useLoaded } from "../lib/api.js";
 import { when } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { useStore } from "../lib/store.js";
-import { maybe, t } from "../lib/words.js";
+import { language, maybe, t } from "../lib/words.js";
 import { Header } from "../shell/header.js";
 import { Callout, Sentence } from "../ui/controls.js";
 import { html, useEffect, useRef } from "../vendor/preact.js";
@@ -15,6 +15,12 @@ import { Approval, Doubt, Question } from "./inbox.js";
 /** @import { View } from "../vendor/preact.js" */
 
 const LOOK_EVERY_MS = 2500;
+
+/** For what is still to come, where the day alone would not do. @param {number} ms */
+function moment(ms) {
+  const parts = /** @type {const} */ ({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  return new Date(ms).toLocaleString(language.value, parts);
+}
 
 export function ActivityPage() {
   /** @type {{data?: Activity, error?: string}} */
@@ -90,7 +96,7 @@ function Empty({ id }) {
 /** @param {{item: Item}} props */
 function Row({ item }) {
   const isInInbox = item.state === "needs_you" || item.state === "recovery_required";
-  const time = item.wake_ms ? t("web-wakes", { time: when(item.wake_ms) }) : when(item.updated_ms);
+  const time = item.wake_ms ? t("web-wakes", { time: moment(item.wake_ms) }) : when(item.updated_ms);
   return html`<div class="row work" data-kind=${item.kind}>
     <div class="row-text">
       ${item.session ? html`<a href=${href("chat", item.session)}>${item.goal}</a>` : html`<b>${item.goal}</b>`}
@@ -107,7 +113,7 @@ function Row({ item }) {
 
 /** @param {Automation} automation */
 function automationRow({ id, enabled, trigger, next_ms: next, fault, note, runs: [last] }) {
-  const timing = enabled ? next && t("web-next", { time: when(next) }) : t("web-automation-off");
+  const timing = enabled ? next && t("web-next", { time: moment(next) }) : t("web-automation-off");
   return html`<div class="row work" key=${id}>
     <div class="row-text">
       ${last?.session ? html`<a href=${href("chat", last.session)}>${id}</a>` : html`<b>${id}</b>`}

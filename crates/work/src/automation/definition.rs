@@ -93,6 +93,7 @@ pub(super) struct Budget {
     max_wall_s: Count,
     max_turns: Count,
     max_model_tokens: Count,
+    #[serde(deserialize_with = "dollars")]
     max_cost_usd: f64,
     max_actions: Count,
     pub max_runs_per_day: Count,
@@ -138,6 +139,12 @@ impl<'de> Deserialize<'de> for Count {
             .map(|number| Self(number as i64))
             .ok_or_else(|| serde::de::Error::custom(format!("{value} is not a whole number from 0 up")))
     }
+}
+
+fn dollars<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<f64, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    let dollars = collie_host::json_number(&value).filter(|dollars| dollars.is_finite());
+    dollars.ok_or_else(|| serde::de::Error::custom(format!("max_cost_usd must be a number, not {value}")))
 }
 
 pub(super) fn yes() -> bool {

@@ -60,7 +60,7 @@ fn an_action_that_the_journal_lost_in_a_power_cut_is_still_in_doubt() {
 #[test]
 fn an_action_that_times_out_needs_recovery_and_may_be_tried_again_if_it_did_not_fire() {
     let night = Night::new([send("hang"), send("hang")]);
-    night.command(&["config", "MCP_CALL_TIMEOUT", "1"]).ran();
+    night.command(&["config", "MCP_CALL_TIMEOUT", "4"]).ran();
     let id = night.start(&[]);
     night.mission("run", &id, &[], "recovery_required");
     let status = night.mission(
