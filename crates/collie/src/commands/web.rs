@@ -127,7 +127,7 @@ impl Web {
         }
         match server.network_address() {
             Some(address) => show::note(&format!(
-                "devices that pair reach it at {address}:{}, and that traffic is not encrypted",
+                "pair a phone in Settings → Connections. It reaches {address}:{}, and that is not encrypted",
                 server.port()
             )),
             None if self.lan => show::note("this computer has no network address yet, so no device can pair"),

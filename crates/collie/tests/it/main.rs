@@ -27,4 +27,5 @@ mod support;
 mod unattended;
 mod undo;
 mod verify;
+mod web;
 mod workers;

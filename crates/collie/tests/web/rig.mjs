@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
+import { connect, createServer as createSocketServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -16,6 +17,9 @@ const AXE = readFileSync(require.resolve("axe-core/axe.min.js"), "utf8");
 const PATH = process.env.COLLIE_E2E_PATH;
 const PATIENCE_MS = 20_000;
 
+export const CHROMIUM = execFileSync("sh", ["-c", "command -v chromium"], { env: { PATH } })
+  .toString()
+  .trim();
 export const CHECK = "sh test.sh";
 export const BUGGY = "# Sums.\n\nzero() { echo 0; }\n\none() { echo 1; }\n\nadd() { echo $(($1 - $2)); }\n";
 export const TESTS = `. ./calc.sh
@@ -33,9 +37,7 @@ export const edit = (path, old, fresh, text) =>
   call("edit_file", { path, old_string: old, new_string: fresh }, text);
 export const fix = () => edit("calc.sh", "$1 - $2", "$1 + $2");
 
-export function launch(
-  executablePath = execFileSync("sh", ["-c", "command -v chromium"], { env: { PATH } }).toString().trim(),
-) {
+export function launch(executablePath = CHROMIUM) {
   const args = [
     "--disable-gpu",
     "--disable-quic",
@@ -101,7 +103,14 @@ export class Rig {
     mkdirSync(rig.project, { recursive: true });
     // Set-up looks for local servers, so it is pointed at ours.
     const local = { OLLAMA_HOST: `127.0.0.1:${port}`, LLAMA_ARG_PORT: String(port) };
-    rig.env = { PATH, HOME: join(rig.root, "home"), TMPDIR: join(rig.root, "tmp"), ...local, ...env };
+    rig.env = {
+      PATH,
+      COLLIE_KEYRING: "off",
+      HOME: join(rig.root, "home"),
+      TMPDIR: join(rig.root, "tmp"),
+      ...local,
+      ...env,
+    };
     for (const [path, text] of Object.entries(files)) rig.write(path, text);
     execFileSync("git", ["init", "--quiet"], { cwd: rig.project, env: rig.env });
     if (isSetUp) {
@@ -160,6 +169,32 @@ export class Rig {
     );
     await page.goto(address);
     return page;
+  }
+
+  /** Another address for the server, by way of a connection that can be cut. */
+  async relay(t) {
+    const sockets = new Set();
+    let isCut = false;
+    const relay = createSocketServer((near) => {
+      if (isCut) return near.destroy();
+      const far = connect(this.url.port, "127.0.0.1");
+      near.pipe(far).pipe(near);
+      for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    const cut = () => {
+      isCut = true;
+      for (const socket of sockets) socket.destroy();
+    };
+    t.after(() => {
+      cut();
+      relay.close();
+    });
+    return {
+      address: `http://127.0.0.1:${relay.address().port}/${this.url.search}`,
+      cut,
+      mend: () => (isCut = false),
+    };
   }
 
   /** Runs the command line in the same home. The model cannot answer meanwhile. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { ask, bash, button, call, edit, launch, Rig, verdict } from "./rig.mjs";
 
 const folder = process.argv[2];
+const SOURCE = join(import.meta.dirname, "../../..");
 const CHECK = "python -m pytest -q";
 const FILES = {
   "shop/__init__.py": "",
@@ -197,6 +198,40 @@ try {
       .waitFor();
     await shoot(page, view.replace("/", "-"));
   }
+
+  // Collie's own source makes a fuller sky.
+  await button(page, /^Project:/).click();
+  await page.keyboard.type(`${SOURCE}\n`);
+  await button(page, "Project: crates").waitFor();
+  await page.locator("canvas").waitFor({ timeout: 120_000 });
+  const reading = Promise.withResolvers();
+  rig.steps = [
+    ...["gate/src/gate.rs", "runtime/src/run/mod.rs"].map((path) =>
+      call("read_file", { path: join(SOURCE, path) }),
+    ),
+    { text: [reading.promise] },
+  ];
+  await rig.api("/api/runs", { text: "How is a run judged?", cwd: SOURCE, mode: "plan" });
+  await button(page, "Read mod.rs").waitFor();
+  await shoot(page, "map-full");
+  await button(page, "Read mod.rs").click();
+  await shoot(page, "map-file");
+  reading.resolve();
+
+  // This server listens on loopback alone, so the page is told that its code could be used.
+  await page.route("**/api/offers", async (route) =>
+    route.fulfill({ json: { ...(await (await rig.api("/api/offers", {})).json()), reachable: true } }),
+  );
+  await page.goto(`${rig.url.origin}/#/pair`);
+  await page.locator(".pair-code").waitFor();
+  await shoot(page, "pair");
+  await button(page, "Collie app").click();
+  await shoot(page, "pair-app");
+
+  const chinese = await rig.open({ locale: "zh-CN" });
+  await chinese.getByRole("link", { name: /should ship free/ }).click();
+  await chinese.locator(".gate .diff").waitFor();
+  await shoot(chinese, "chinese");
 } finally {
   for (const ending of endings) await ending();
   await browser.close();

@@ -1,4 +1,4 @@
-import { Refusal, send } from "../lib/api.js";
+import { messageOf, Refusal, send } from "../lib/api.js";
 import { visible } from "../lib/format.js";
 import { maybe, t } from "../lib/words.js";
 import { complain, Sentence, say } from "../ui/controls.js";
@@ -33,7 +33,7 @@ export function Approval({ question, workspace }) {
   return html`<section class="approval" aria-label=${t("approval-title")}>
     <div class="approval-head">
       <${Icon} name="shield" />
-      <div><h2>${t("approval-title")}</h2><p><${Sentence} text=${reason} /></p></div>
+      <div><h2>${t("approval-title")}</h2><p><${Sentence} text=${messageOf(reason)} /></p></div>
       ${unconfined && html`<span class="badge" data-tone="failed">${t("approval-unconfined")}</span>`}
     </div>
     <div class="approval-subject">

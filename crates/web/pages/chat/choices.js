@@ -48,7 +48,7 @@ export function Pickers({ info }) {
   const shownCheck = command ?? (defaults.project_check === "off" ? "off" : t("web-check-project"));
   /** @param {string} icon @param {string} name @param {string | null} shown @param {(props: ListProps) => unknown} list */
   const picker = (icon, name, shown, list) =>
-    html`<${Picker} icon=${icon} label=${t(`web-pick-${name}`)} shown=${shown || t(`web-pick-${name}`)}>
+    html`<${Picker} name=${name} icon=${icon} shown=${shown || t(`web-pick-${name}`)}>
       ${(/** @type {() => void} */ close) => html`<${list} close=${close} />`}
     <//>`;
   return html`<div class="pickers">
@@ -61,7 +61,7 @@ export function Pickers({ info }) {
 }
 
 export function ProjectPicker() {
-  return html`<${Picker} icon="folder" label=${t("web-pick-project")} shown=${baseName(useStore(choices).cwd || known().cwd)}>
+  return html`<${Picker} name="project" icon="folder" shown=${baseName(useStore(choices).cwd || known().cwd)}>
     ${(/** @type {() => void} */ close) => html`<${Projects} close=${close} />`}
   <//>`;
 }

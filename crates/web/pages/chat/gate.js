@@ -13,6 +13,9 @@ import { justStarted } from "./thread.js";
 /** @import { Receipt } from "../lib/types.js" */
 /** @import { Thread } from "./thread.js" */
 
+/** The reason ends with advice for a command line. Here there is a button. */
+const FLAG_ADVICE = / Review it, and pass --allow-test-changes[^.]*\.$/;
+
 /** @param {{thread: Thread, turn: import("./turn.js").Turn, isLive: boolean, canAccept: boolean}} props */
 export function Gate({ thread, turn, isLive, canAccept }) {
   const { receipt, checkpoint } = turn;
@@ -31,15 +34,15 @@ export function Gate({ thread, turn, isLive, canAccept }) {
         <span class="seal" key=${tone}><${Icon} name=${VERDICT_ICONS[tone] ?? "test"} /></span>
         <div>
           <h2>${receipt ? t(`web-verdict-${receipt.verdict}`) : t("web-gate-open")}</h2>
-          <p><${Sentence} text=${receipt?.reason ?? t("web-gate-open-help")} /></p>
+          <p><${Sentence} text=${receipt?.reason.replace(FLAG_ADVICE, "") ?? t("web-gate-open-help")} /></p>
         </div>
       </div>
       ${
         proof &&
         html`<div class="gate-proof">
           <p class="gate-command"><code>${proof.command}</code><span>${t(`web-source-${proof.source}`)}</span></p>
-          <${Stages} stages=${proof.stages} isLive=${isLive} />
-          <${Tests} stages=${proof.stages} receipt=${receipt} />
+          <${Stages} stages=${proof.stages} isLive=${isLive} isDoubted=${tone === "tests_changed"} />
+          ${receipt && html`<${Tests} stages=${proof.stages} receipt=${receipt} />`}
         </div>`
       }
       ${receipt?.verdict === "tests_changed" && html`<${Review} thread=${thread} canAccept=${canAccept} />`}

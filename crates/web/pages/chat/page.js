@@ -6,15 +6,14 @@ import { t } from "../lib/words.js";
 import { Header } from "../shell/header.js";
 import { Callout, IconButton, Sentence } from "../ui/controls.js";
 import { Icon, Mark } from "../ui/icon.js";
-import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/preact.js";
+import { html, useEffect, useMemo } from "../vendor/preact.js";
 import { choices } from "./choices.js";
 import { Composer } from "./composer.js";
 import { draftOf } from "./draft.js";
+import { useScrolling } from "./scrolling.js";
 import { Thread } from "./thread.js";
 import { TurnView } from "./timeline.js";
 
-/** How near the end, in pixels, still counts as being at it. */
-const AT_END = 80;
 const STARTERS = [
   ["test", "fix"],
   ["search", "explain"],
@@ -85,47 +84,4 @@ function Conversation({ id }) {
       </div>`
     }
   `;
-}
-
-/**
- * Stays at the end while the user is there, and keeps their place when earlier turns arrive above it.
- * @param {Thread} thread
- * @param {number} first the index of the first turn that is shown
- */
-function useScrolling(thread, first) {
-  const scroller = useRef(/** @type {HTMLElement | null} */ (null));
-  const place = useRef({ isPinned: true, top: 0, fromEnd: 0, isLoading: false });
-  const [isAway, setAway] = useState(false);
-  const toEnd = () => {
-    place.current.isPinned = true;
-    scroller.current?.scrollTo(0, scroller.current.scrollHeight);
-  };
-  useLayoutEffect(() => {
-    const element = /** @type {HTMLElement} */ (scroller.current);
-    const growth = new ResizeObserver(() => place.current.isPinned && toEnd());
-    for (const each of [element, ...element.children]) growth.observe(each);
-    // Opening a diff is a wish to read it, and not to be carried to its end.
-    element.addEventListener("click", (event) => {
-      if (/** @type {Element} */ (event.target).closest(".fold-head, .diff-more"))
-        place.current.isPinned = false;
-    });
-    return () => growth.disconnect();
-  }, []);
-  useLayoutEffect(() => {
-    const element = /** @type {HTMLElement} */ (scroller.current);
-    if (!place.current.isPinned) element.scrollTop = element.scrollHeight - place.current.fromEnd;
-  }, [first]);
-  const onScroll = () => {
-    const { scrollTop, scrollHeight, clientHeight } = /** @type {HTMLElement} */ (scroller.current);
-    const [now, left] = [place.current, scrollHeight - scrollTop - clientHeight];
-    if (scrollTop < now.top && left > 2) now.isPinned = false;
-    else if (left < AT_END) now.isPinned = true;
-    Object.assign(now, { top: scrollTop, fromEnd: scrollHeight - scrollTop });
-    setAway(!now.isPinned && left > clientHeight / 2);
-    if (!now.isPinned && scrollTop < clientHeight && first > 0 && !now.isLoading) {
-      now.isLoading = true;
-      thread.loadEarlier().then(() => Object.assign(now, { isLoading: false }));
-    }
-  };
-  return { scroller, onScroll, isAway, toEnd };
 }

@@ -37,7 +37,9 @@ export function proofOf({ items, receipt }, isLive) {
   const named = receipt?.check ?? (latest && { command: latest.cmd, source: latest.source });
   if (!named) return null;
   const own = checks.filter((check) => check.cmd === named.command);
-  const lastFinal = own.findLastIndex((check) => check.on === "final");
+  // Earlier rounds were about other files. A tree may be run twice, so this is its first run.
+  const finalTree = (receipt?.check?.after ?? own.findLast((check) => check.on === "final")?.result)?.tree;
+  const round = own.findIndex((check) => check.on === "final" && check.result?.tree === finalTree);
   /** @param {string} role @param {string[]} trees @param {CheckRun | null} [recorded] @param {number} [from] */
   const stage = (role, trees, recorded, from = 0) => {
     const check = own.slice(from).findLast((each) => trees.includes(each.on));
@@ -46,7 +48,7 @@ export function proofOf({ items, receipt }, isLive) {
     return { role, result, isRunning: isLive && check !== undefined && !check.result };
   };
   const extras = receipt?.allow_test_changes ? ["broken"] : ["judged", "broken"];
-  const more = extras.map((role) => stage(role, [role], null, Math.max(lastFinal, 0)));
+  const more = extras.map((role) => stage(role, [role], null, round < 0 ? own.length : round));
   const stages = [
     stage("before", ["start", "before"], receipt?.check?.before),
     stage("after", ["final"], receipt?.check?.after),
@@ -55,8 +57,8 @@ export function proofOf({ items, receipt }, isLive) {
   return { command: named.command, source: named.source, stages };
 }
 
-/** @param {{stages: Stage[], isLive: boolean}} props */
-export function Stages({ stages, isLive }) {
+/** @param {{stages: Stage[], isLive: boolean, isDoubted: boolean}} props `isDoubted` when changed tests gave the result */
+export function Stages({ stages, isLive, isDoubted }) {
   const draw = (/** @type {Stage} */ { role, result, isRunning }, /** @type {number} */ index) => {
     const state = isRunning
       ? "running"
@@ -67,16 +69,19 @@ export function Stages({ stages, isLive }) {
         : result.passed
           ? "passes"
           : "fails";
-    const tone = { passes: "verified", fails: "failed" }[/** @type {string} */ (state)] ?? "unchanged";
+    const isTainted = isDoubted && role === "after";
+    const tone =
+      { passes: isTainted ? "tests_changed" : "verified", fails: "failed" }[/** @type {string} */ (state)] ??
+      "unchanged";
     return html`
       ${index === 1 && html`<span class="stage-arrow"><${Icon} name="arrow" /></span>`}
       <div class="stage" data-role=${role} data-state=${state} data-tone=${tone}>
-        <p class="eyebrow">${t(`web-stage-${role}`)}</p>
+        <p class="eyebrow">${t(`web-stage-${isTainted ? "changed" : role}`)}</p>
         <p class="stage-state">
           ${isRunning ? html`<${Spinner} />` : result && html`<${Icon} name=${result.passed ? "check" : "close"} />`}
           ${t(`web-stage-is-${state}`)}
         </p>
-        ${result && html`<${Marks} tests=${result.tests} /><p class="stage-facts">${outcome(result)} · ${duration(result.wall_ms)}</p>`}
+        ${result && html`<${Marks} tests=${result.tests} /><p class="stage-facts">${outcome(result)}<span> · ${duration(result.wall_ms)}</span></p>`}
       </div>
     `;
   };
@@ -117,7 +122,7 @@ export function Tests({ stages, receipt }) {
   const cell = (/** @type {string} */ word) =>
     html`<td><span class="standing" data-standing=${word}><${Icon} name=${STANDING_ICONS[word]} /><span>${t(`web-test-${word}`)}</span></span></td>`;
   const row = (/** @type {string} */ name) =>
-    html`<tr><th scope="row">${name}</th>${columns.map((stage) => cell(standing(name, stage, receipt)))}</tr>`;
+    html`<tr><th scope="row"><${TestName} name=${name} /></th>${columns.map((stage) => cell(standing(name, stage, receipt)))}</tr>`;
   return html`<div class="tests">
     <table>
       <thead><tr><th scope="col">${t("web-test")}</th>${columns.map(({ role }) => html`<th scope="col">${t(`web-column-${role}`)}</th>`)}</tr></thead>
@@ -129,4 +134,10 @@ export function Tests({ stages, receipt }) {
       html`<button type="button" class="diff-more" onClick=${() => setShowsAll(true)}>${t("web-all-tests", { count: names.length })}</button>`
     }
   </div>`;
+}
+
+/** Where the test is, and then what it is called. @param {{name: string}} props */
+function TestName({ name }) {
+  const cut = name.includes("::") ? name.indexOf("::") + 2 : 0;
+  return html`<span class="test-file">${name.slice(0, cut)}</span><wbr />${name.slice(cut)}`;
 }

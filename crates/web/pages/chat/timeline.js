@@ -78,7 +78,7 @@ const Step = memo(
         ${() => html`<p class="thought">${item.text}</p>`}
       <//>`;
       case "steer":
-        return html`<${Bubble} text=${item.text} />`;
+        return html`<${Bubble} text=${item.text} note=${t("web-steered")} />`;
       case "note":
         return html`<p class="note"><${Icon} name=${item.icon} />
         <span><${Sentence} text=${visible(item.text ?? t(item.id ?? "", item.values)).replaceAll(`${workspace}/`, "")} /></span>
@@ -108,7 +108,8 @@ function CallStep({ call, isLive, workspace }) {
   const isRunning = call.ok === undefined && isLive;
   const telling = TELLING_ARGUMENTS.find((name) => typeof call.args[name] === "string");
   const subject = telling ? String(call.args[telling]) : JSON.stringify(call.args);
-  const isAllSaid = telling && Object.keys(call.args).length === 1;
+  const isAlone = telling && Object.keys(call.args).length === 1;
+  const given = isAlone ? subject : JSON.stringify(call.args, null, 2);
   const summary = html`
     ${isRunning ? html`<${Spinner} />` : html`<${Icon} name=${TOOL_ICONS[call.name] ?? "plug"} />`}
     <b>${maybe(`tool-${call.name}`) ?? call.name}</b>
@@ -120,7 +121,7 @@ function CallStep({ call, isLive, workspace }) {
   return html`
     <${Fold} class="step" summary=${summary}>
       ${() => html`
-        <pre class="output arguments" tabindex="0">${visible(isAllSaid ? subject : JSON.stringify(call.args, null, 2))}</pre>
+        ${!/^.{0,40}$/.test(given) && html`<pre class="output arguments" tabindex="0">${visible(given)}</pre>`}
         <${Output} text=${call.output} />
       `}
     <//>

@@ -43,6 +43,7 @@ export interface CheckRun {
   exit: number;
   passed: boolean;
   timed_out: boolean;
+  tree: string;
   wall_ms: number;
   tests: { passed: number; failed: number; skipped: number; failing: string[] } | null;
 }

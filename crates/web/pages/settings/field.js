@@ -76,7 +76,9 @@ function Control({ setting: { key, control, choices, value, default: usual }, is
     const names = new Set([...(usual ? [] : [""]), ...(choices ?? []), value]);
     const option = (/** @type {string} */ name) =>
       html`<option value=${name}>${name ? (maybe(`web-choice-${key}-${name}`) ?? name) : t("web-unset")}</option>`;
-    return html`<select id=${id} class="field" value=${value} disabled=${isLocked} onChange=${onChange}>${[...names].map(option)}</select>`;
+    return html`<select id=${id} class="field" value=${value} disabled=${isLocked} onChange=${onChange}>
+      ${[...names].map(option)}
+    </select>`;
   }
   return html`<input
     id=${id} class="field" type=${isSecret ? "password" : "text"} inputmode=${control === "number" ? "decimal" : undefined}

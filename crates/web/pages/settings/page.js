@@ -21,7 +21,7 @@ import { ModelSetup } from "./model.js";
 /** A group that is not named here goes under General. A section with nothing in it is not shown. @type {Section[]} */
 const SECTIONS = [
   { name: "collie", groups: ["My Collie"], lead: Portrait },
-  { name: "general", groups: [], lead: Appearance },
+  { name: "general", groups: ["Language"], lead: Appearance },
   { name: "models", groups: ["Model", "Budget", "Workers"], lead: ModelInForce },
   { name: "connections", groups: ["Connections", "Extensions", "Web search", "Browser"], lead: Connections },
   { name: "desktop", groups: ["Desktop"] },
@@ -50,6 +50,8 @@ export function SettingsPage({ parts: [name] }) {
     words.length > 0 ? matches(setting) : sectionOf(setting) === section,
   );
 
+  const groups = new Set([...section.groups, ...shown.map((setting) => setting.group)]);
+
   const tab = (/** @type {Section} */ each) =>
     html`<a href=${href("settings", each.name)} aria-current=${each === section && words.length === 0 ? "page" : undefined} onClick=${() => setText("")}>
       ${t(`web-section-${each.name}`)}
@@ -77,7 +79,7 @@ export function SettingsPage({ parts: [name] }) {
         ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
         ${!known().owner && html`<${Callout} tone="unchanged" icon="lock">${t("web-read-only")}<//>`}
         ${words.length === 0 && section.lead && html`<${section.lead} />`}
-        ${[...new Set(shown.map((setting) => setting.group))].map(group)}
+        ${[...groups].filter((title) => shown.some((setting) => setting.group === title)).map(group)}
         ${words.length > 0 && shown.length === 0 && html`<p class="hint">${t("web-no-match")}</p>`}
       </div>
     </div>

@@ -41,6 +41,14 @@ function Frame() {
   const isOpen = useStore(isDrawerOpen);
   const page = PAGES.find((each) => each.name === name) ?? PAGES[0];
   useEffect(() => route.watch(() => isDrawerOpen.set(false)), []);
+  useEffect(() => {
+    if (!isOpen) return;
+    // The page behind is inert, so the focus goes into the drawer and comes back after it.
+    const focus = (/** @type {string} */ selector) =>
+      /** @type {HTMLElement | null} */ (document.querySelector(selector))?.focus();
+    if (!document.activeElement?.closest(".sidebar")) focus(".sidebar .drawer-button");
+    return () => focus("#page");
+  }, [isOpen]);
   return html`<div class="frame" data-drawer=${isOpen ? "open" : "shut"}>
     <${Sidebar} page=${page.name} thread=${page === PAGES[0] ? parts[0] : undefined} />
     <div class="scrim" onClick=${() => isDrawerOpen.set(false)} />

@@ -11,8 +11,9 @@ import { Icon, Spinner } from "./icon.js";
 const MAX_SHOWN = 60;
 const MARGIN = 12;
 
-/** @param {{icon: string, label: string, shown: string, children: (close: () => void) => View}} props */
-export function Picker({ icon, label, shown, children }) {
+/** @param {{name: string, icon: string, shown: string, children: (close: () => void) => View}} props */
+export function Picker({ name, icon, shown, children }) {
+  const label = t(`web-pick-${name}`);
   const [isOpen, setOpen] = useState(false);
   const root = useRef(/** @type {HTMLElement | null} */ (null));
   const close = () => {
@@ -28,7 +29,7 @@ export function Picker({ icon, label, shown, children }) {
       addEventListener(type, leave, { signal: listening.signal });
     return () => listening.abort();
   }, [isOpen]);
-  return html`<div class="picker" ref=${root}>
+  return html`<div class="picker" data-name=${name} ref=${root}>
     <button
       type="button" class="chip" title=${label} aria-label="${label}: ${shown}" aria-haspopup="dialog"
       aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}

@@ -1,0 +1,36 @@
+//! Runs the tests in `tests/web`, which drive the pages in Chromium.
+
+use crate::support::*;
+
+fn run(launcher: &[&str], file: &str) {
+    let (project, path) = (Project::empty(), format!("{}/tests/web/{file}", env!("CARGO_MANIFEST_DIR")));
+    let words = [launcher, &["node", "--test-reporter=spec", &path]].concat();
+    let mut command = project.command(words[0]);
+    command.args(&words[1..]).env("COLLIE_BINARY", env!("CARGO_BIN_EXE_collie"));
+    for name in ["COLLIE_DEV_TOOLS", "COLLIE_E2E_PATH"] {
+        command.env(name, std::env::var_os(name).expect("scripts/e2e sets this"));
+    }
+    let ran = command.ran();
+    println!("{}", ran.stdout);
+    assert!(ran.code == 0 && !ran.stdout.contains("pass 0"), "{}", ran.stderr);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_chat_works_in_a_browser() {
+    run(&[], "chat.test.mjs");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn onboarding_settings_and_the_map_work_in_a_browser() {
+    run(&[], "pages.test.mjs");
+}
+
+#[test]
+#[ignore = "needs Chromium and network namespaces"]
+fn a_phone_pairs_across_a_network() {
+    // The server listens on every address, so it is given a network of its own.
+    let as_user = ["unshare", "--net", "--user", "--map-root-user"];
+    run(if rustix::process::geteuid().is_root() { &as_user[..2] } else { &as_user }, "lan.test.mjs");
+}

@@ -1,0 +1,10 @@
+//! `collie web`, over HTTP and in a browser.
+
+mod browser;
+mod guard;
+mod identity;
+mod pairing;
+mod rig;
+mod runs;
+mod settings;
+mod threads;

@@ -1,0 +1,146 @@
+// The idle server's memory, and the pages' frame times at scale beside those of a small case. See scripts/bench-web.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ask, button, call, launch, Rig } from "./rig.mjs";
+
+const FRAMES = 240;
+const ANSWER =
+  "An **answer** with `code` in it, and a [link](https://a.test).\n\n- one\n- two\n\n```py\ndef f(x):\n    return x + 1\n```";
+
+const browser = await launch();
+const endings = [];
+const scope = { after: (ending) => endings.push(ending) };
+
+function within(what, value, limit) {
+  console.log(`${value <= limit ? "met   " : "MISSED"} ${what}: ${value.toFixed(2)}, at most ${limit}`);
+  if (!(value <= limit)) process.exitCode = 1;
+}
+
+/** The median and the 95th percentile of the time between frames, with `step` run in each. */
+async function frames(page, step) {
+  const times = await page.evaluate(`(async () => {
+    const times = [];
+    for (let frame = 0, last = await new Promise(requestAnimationFrame); frame < ${FRAMES}; frame++) {
+      (${step})(frame);
+      const now = await new Promise(requestAnimationFrame);
+      times.push(now - last);
+      last = now;
+    }
+    return times;
+  })()`);
+  times.sort((a, b) => a - b);
+  return [0.5, 0.95].map((share) => times[Math.floor(FRAMES * share)]);
+}
+
+function compare(what, small, large) {
+  const [few, many] = [small, large].map(
+    ([median, worst]) => `${median.toFixed(1)} ms (95th percentile ${worst.toFixed(1)})`,
+  );
+  console.log(`A frame of ${what}: ${many}, and in the small case ${few}`);
+  within(`a frame of ${what}, over the small case's`, large[0] / small[0], 1.5);
+}
+
+async function idle() {
+  const rig = await Rig.start(scope, browser);
+  const megabytes = () =>
+    /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${rig.server.pid}/status`, "utf8"))[1] / 1024;
+  const page = await rig.open();
+  await page.locator(".home").waitFor();
+  await sleep(3000);
+  within("resident MB, idle with a page open", megabytes(), 30);
+  await ask(page, "Hello.");
+  await button(page, /No changes/).waitFor();
+  await sleep(3000);
+  within("resident MB, idle after a run", megabytes(), 30);
+}
+
+async function thread() {
+  const results = [];
+  for (const turns of [10, 500]) {
+    const rig = await Rig.start(scope, browser);
+    // A turn of four messages, and copies of it.
+    rig.steps = [call("read_file", { path: "calc.sh" }), { text: ANSWER }];
+    const page = await rig.open();
+    await ask(page, "What does this do?");
+    await button(page, /No changes/).waitFor();
+    const journal = new DatabaseSync(join(rig.env.HOME, ".collie/journal.db"));
+    journal.exec(`WITH RECURSIVE copies(n) AS (SELECT 2 UNION SELECT n + 1 FROM copies WHERE n < ${turns})
+                  INSERT INTO entries (session, kind, body) SELECT session, kind, body FROM copies, entries ORDER BY n, id`);
+    const { messages } = journal
+      .prepare("SELECT count(*) AS messages FROM entries WHERE kind = 'message'")
+      .get();
+    journal.close();
+    const started = performance.now();
+    await page.reload();
+    await page.locator(".turn").last().waitFor();
+    console.log(`A thread of ${messages} messages opens in ${Math.round(performance.now() - started)} ms`);
+    await page.waitForFunction(
+      (all) => {
+        document.querySelector(".earlier")?.click();
+        return document.querySelectorAll(".turn").length === all;
+      },
+      turns,
+      { polling: 500, timeout: 120_000 },
+    );
+
+    const scrolling = await frames(page, (frame) =>
+      document.querySelector(".scroller").scrollBy(0, frame % 120 < 80 ? -30 : 30),
+    );
+    const begun = Promise.withResolvers();
+    const words = Array.from({ length: 600 }, (_, at) => [
+      begun.promise.then(() => sleep(at * 10)),
+      at % 40 ? "word " : "\n\n",
+    ]);
+    rig.steps = [{ text: ["Here goes. ", ...words.flat()] }];
+    await ask(page, "Say more.");
+    await page.getByText("Here goes.").waitFor();
+    begun.resolve();
+    results.push({ scrolling, streaming: await frames(page, () => {}) });
+    await page.close();
+  }
+  for (const what of ["scrolling", "streaming"])
+    compare(`${what} in 2,000 messages`, results[0][what], results[1][what]);
+}
+
+async function map() {
+  const results = [];
+  for (const count of [100, 10_000]) {
+    const name = (file) => [`area${Math.floor(file / 500)}`, `part${Math.floor(file / 25)}`, `unit${file}`];
+    const source = (file) =>
+      `${[file - (file % 25), (file * 7) % count].map((other) => `import ${name(other).join(".")}\n`).join("")}def work${file}():\n    pass\n`;
+    const files = Object.fromEntries(
+      Array.from({ length: count }, (_, file) => [`${name(file).join("/")}.py`, source(file)]),
+    );
+    const rig = await Rig.start(scope, browser, { files });
+    await rig.api("/api/map");
+    const started = performance.now();
+    const page = await rig.open({ address: `${rig.url.href}#/map` });
+    await page.locator("canvas").waitFor();
+    console.log(
+      `A map of ${count} files, once indexed, opens in ${Math.round(performance.now() - started)} ms`,
+    );
+    // From the whole sky down to single files, and back.
+    const zoom = (frame) =>
+      document
+        .querySelector("canvas")
+        .dispatchEvent(
+          new WheelEvent("wheel", { deltaY: frame < 120 ? -12 : 12, clientX: 860, clientY: 480 }),
+        );
+    results.push(await frames(page, zoom));
+    await page.close();
+  }
+  compare("zooming in 10,000 files", ...results);
+}
+
+try {
+  const wanted = process.argv.slice(2);
+  for (const [name, measure] of Object.entries({ idle, thread, map })) {
+    if (wanted.length === 0 || wanted.includes(name)) await measure();
+  }
+} finally {
+  for (const ending of endings) await ending();
+  await browser.close();
+}
