@@ -85,7 +85,7 @@ async function shoot(page, name) {
 }
 
 try {
-  const fresh = await Rig.start(scope, browser, { isSetUp: false });
+  const fresh = await Rig.start(scope, browser, { isSetUp: false, files: {} });
   const first = await fresh.open();
   await first.getByText("llama.cpp").waitFor();
   await shoot(first, "welcome");

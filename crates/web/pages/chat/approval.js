@@ -26,21 +26,41 @@ export function Approval({ question, workspace }) {
       setSending(false);
     }
   };
-  const button = (/** @type {string} */ choice) => html`<button
-    type="button" class="button ${choice === ANSWERS[0] ? "primary" : ""}" disabled=${isSending} onClick=${() => answer(choice)}
-  >${t(`web-answer-${choice}`)}</button>`;
+  const button = (/** @type {string} */ choice) => html`
+    <button
+      type="button"
+      class="button ${choice === ANSWERS[0] ? "primary" : ""}"
+      disabled=${isSending}
+      onClick=${() => answer(choice)}
+    >
+      ${t(`web-answer-${choice}`)}
+    </button>
+  `;
   const isOwnFile = preview !== undefined && target?.startsWith(`${workspace}/`);
-  return html`<section class="approval" aria-label=${t("approval-title")}>
-    <div class="approval-head">
-      <${Icon} name="shield" />
-      <div><h2>${t("approval-title")}</h2><p><${Sentence} text=${messageOf(reason)} /></p></div>
-      ${unconfined && html`<span class="badge" data-tone="failed">${t("approval-unconfined")}</span>`}
-    </div>
-    <div class="approval-subject">
-      <p><b>${maybe(`tool-${name}`) ?? name}</b><code>${visible((isOwnFile ? target?.slice(workspace.length + 1) : target) ?? "")}</code></p>
-      ${action && html`<p><code>${visible(action)}</code></p>`}
-      ${preview && html`<${Diff} path=${target ?? ""} diff=${preview} />`}
-    </div>
-    <div class="actions">${ANSWERS.map(button)}</div>
-  </section>`;
+  return html`
+    <section class="approval" aria-label=${t("approval-title")}>
+      <div class="approval-head">
+        <${Icon} name="shield" />
+        <div>
+          <h2>${t("approval-title")}</h2>
+          <p><${Sentence} text=${messageOf(reason)} /></p>
+        </div>
+        ${
+          unconfined &&
+          html`
+            <span class="badge" data-tone="failed">${t("approval-unconfined")}</span>
+          `
+        }
+      </div>
+      <div class="approval-subject">
+        <p>
+          <b>${maybe(`tool-${name}`) ?? name}</b>
+          <code>${visible((isOwnFile ? target?.slice(workspace.length + 1) : target) ?? "")}</code>
+        </p>
+        ${action && html`<p><code>${visible(action)}</code></p>`}
+        ${preview && html`<${Diff} path=${target ?? ""} diff=${preview} />`}
+      </div>
+      <div class="actions">${ANSWERS.map(button)}</div>
+    </section>
+  `;
 }

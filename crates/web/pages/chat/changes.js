@@ -33,37 +33,65 @@ export function Changes({ thread, checkpoint, paths }) {
       ? html`<p class="file-name"><${Icon} name="file" /><span class="subject">${visible(file)}</span></p>`
       : html`<${File} key=${file.path} file=${file} isSplit=${isSplit} isOpen=${size <= SMALL_CHANGE} />`;
   const layouts = ["unified", "split"].map((name) => [name, t(`web-diff-${name}`)]);
-  return html`<div class="changes" ref=${element}>
-    <div class="changes-head">
-      <h3>${t("web-files-changed", { count: paths.length })}</h3>
-      ${checkpoint?.undone && html`<span class="badge" data-tone="unchanged"><${Icon} name="undo" />${t("web-undone")}</span>`}
-      <span class="spacer" />
+  return html`
+    <div class="changes" ref=${element}>
+      <div class="changes-head">
+        <h3>${t("web-files-changed", { count: paths.length })}</h3>
+        ${
+          checkpoint?.undone &&
+          html`
+            <span class="badge" data-tone="unchanged">
+              <${Icon} name="undo" />
+              ${t("web-undone")}
+            </span>
+          `
+        }
+        <span class="spacer" />
+        ${
+          checkpoint &&
+          html`
+            <${Segments}
+              label=${t("web-diff-layout")}
+              options=${layouts}
+              value=${layout.value}
+              onChange=${(/** @type {string} */ name) => layout.set(name)}
+            />
+            <${Undo} thread=${thread} address=${address} isUndone=${checkpoint.undone} />
+          `
+        }
+      </div>
+      ${rows.slice(0, showsAll ? undefined : FIRST_FILES).map(draw)}
       ${
-        checkpoint &&
-        html`<${Segments} label=${t("web-diff-layout")} options=${layouts} value=${layout.value} onChange=${(/** @type {string} */ name) => layout.set(name)} />
-          <${Undo} thread=${thread} address=${address} isUndone=${checkpoint.undone} />`
+        !showsAll &&
+        rows.length > FIRST_FILES &&
+        html`
+          <button type="button" class="diff-more" onClick=${() => setShowsAll(true)}>
+            ${t("web-all-files", { count: rows.length })}
+          </button>
+        `
       }
+      ${error && html`<p class="hint">${error}</p>`}
     </div>
-    ${rows.slice(0, showsAll ? undefined : FIRST_FILES).map(draw)}
-    ${
-      !showsAll &&
-      rows.length > FIRST_FILES &&
-      html`<button type="button" class="diff-more" onClick=${() => setShowsAll(true)}>${t("web-all-files", { count: rows.length })}</button>`
-    }
-    ${error && html`<p class="hint">${error}</p>`}
-  </div>`;
+  `;
 }
 
 /** @param {{file: ChangedFile, isSplit: boolean, isOpen: boolean}} props */
 function File({ file, isSplit, isOpen }) {
   const summary = html`<${Icon} name="file" /><span class="subject">${visible(file.path)}</span>
     ${file.binary ? html`<span class="aside">${t("web-binary")}</span>` : html`<${DiffStat} ...${file} />`}`;
-  return html`<${Fold} class="file" summary=${summary} open=${isOpen && !file.binary}>
-    ${() => html`
-      <${Diff} path=${file.path} diff=${file.diff} split=${isSplit} />
-      ${(file.cut || file.binary) && html`<p class="hint">${t(file.cut ? "web-diff-cut" : "web-diff-binary")}</p>`}
-    `}
-  <//>`;
+  return html`
+    <${Fold} class="file" summary=${summary} open=${isOpen && !file.binary}>
+      ${() => html`
+        <${Diff} path=${file.path} diff=${file.diff} split=${isSplit} />
+        ${
+          (file.cut || file.binary) &&
+          html`
+            <p class="hint">${t(file.cut ? "web-diff-cut" : "web-diff-binary")}</p>
+          `
+        }
+      `}
+    <//>
+  `;
 }
 
 /** @param {{thread: Thread, address: string, isUndone: boolean}} props */
@@ -78,18 +106,27 @@ function Undo({ thread, address, isUndone }) {
   };
   return html`
     <button type="button" class="button small" onClick=${() => undo(false).catch(complain)}>
-      <${Icon} name=${isUndone ? "arrow" : "undo"} />${t(isUndone ? "web-redo" : "web-undo")}
+      <${Icon} name=${isUndone ? "arrow" : "undo"} />
+      ${t(isUndone ? "web-redo" : "web-undo")}
     </button>
     ${
       conflicts &&
-      html`<${Dialog} title=${t("web-conflict")} onClose=${() => setConflicts(null)}>
-        <p>${t("web-conflict-help")}</p>
-        <ul>${conflicts.map((path) => html`<li><code>${visible(path)}</code></li>`)}</ul>
-        <div class="actions">
-          <button type="button" class="button" onClick=${() => setConflicts(null)}>${t("web-cancel")}</button>
-          <button type="button" class="button danger" onClick=${() => undo(true).catch(complain)}>${t("web-overwrite")}</button>
-        </div>
-      <//>`
+      html`
+        <${Dialog} title=${t("web-conflict")} onClose=${() => setConflicts(null)}>
+          <p>${t("web-conflict-help")}</p>
+          <ul>
+            ${conflicts.map((path) => html`<li><code>${visible(path)}</code></li>`)}
+          </ul>
+          <div class="actions">
+            <button type="button" class="button" onClick=${() => setConflicts(null)}>
+              ${t("web-cancel")}
+            </button>
+            <button type="button" class="button danger" onClick=${() => undo(true).catch(complain)}>
+              ${t("web-overwrite")}
+            </button>
+          </div>
+        <//>
+      `
     }
   `;
 }

@@ -9,13 +9,17 @@ import { complain, Switch } from "../ui/controls.js";
 import { Options, Picker } from "../ui/picker.js";
 import { html } from "../vendor/preact.js";
 
-/** @typedef {{cwd: string, model: string, runner: string, mode: string, check: string, allow_test_changes?: boolean}} Choices */
+/** @typedef {Record<"cwd" | "model" | "runner" | "mode" | "check", string> & {allow_test_changes?: boolean}} Choices */
+/** @typedef {{key: string, phase: number, installed: boolean, version?: string, problem?: string}} Worker */
 /** @typedef {{close: () => void}} ListProps */
 
 const KEY = "collie.choices";
 const MODES = ["plan", "project", "interactive", "auto"];
 
-/** They last as long as the tab, so that a bold mode is not still in force next week. @type {Store<Choices>} */
+/**
+ * They last as long as the tab, so that a bold mode is not still in force next week.
+ * @type {Store<Choices>}
+ */
 export const choices = new Store({
   cwd: "",
   model: "",
@@ -46,7 +50,12 @@ export function Pickers({ info }) {
   const command = check || defaults.check;
   const worker = runner || (defaults.runner === "collie" && info?.runner) || defaults.runner;
   const shownCheck = command ?? (defaults.project_check === "off" ? "off" : t("web-check-project"));
-  /** @param {string} icon @param {string} name @param {string | null} shown @param {(props: ListProps) => unknown} list */
+  /**
+   * @param {string} icon
+   * @param {string} name
+   * @param {string | null} shown
+   * @param {(props: ListProps) => unknown} list
+   */
   const picker = (icon, name, shown, list) =>
     html`<${Picker} name=${name} icon=${icon} shown=${shown || t(`web-pick-${name}`)}>
       ${(/** @type {() => void} */ close) => html`<${list} close=${close} />`}
@@ -82,10 +91,15 @@ function Projects({ close }) {
     if (projects[0] !== (choices.value.cwd || known().cwd)) choose({ cwd: projects[0], check: "" });
     close();
   };
-  return html`<${Options}
-    options=${options} error=${error} value=${choices.value.cwd || known().cwd} placeholder=${t("web-type-folder")}
-    onPick=${(/** @type {string} */ path) => pick(path).catch(complain)}
-  />`;
+  return html`
+    <${Options}
+      options=${options}
+      error=${error}
+      value=${choices.value.cwd || known().cwd}
+      placeholder=${t("web-type-folder")}
+      onPick=${(/** @type {string} */ path) => pick(path).catch(complain)}
+    />
+  `;
 }
 
 /** @param {ListProps} props */
@@ -103,14 +117,20 @@ function Models({ close }) {
     [choices.value.model, ...(data?.models ?? [])].filter((id) => id && id !== usual.label),
   );
   const options = [usual, ...[...others].map((id) => ({ value: id, label: id }))];
-  return html`<${Options}
-    options=${options} error=${error} value=${choices.value.model} placeholder=${t("web-type-model")} onPick=${picking("model", close)}
-  />`;
+  return html`
+    <${Options}
+      options=${options}
+      error=${error}
+      value=${choices.value.model}
+      placeholder=${t("web-type-model")}
+      onPick=${picking("model", close)}
+    />
+  `;
 }
 
 /** @param {ListProps} props */
 function Workers({ close }) {
-  /** @type {{data?: {workers: {key: string, phase: number, installed: boolean, version: string | null, problem: string | null}[]}, error?: string}} */
+  /** @type {{data?: {workers: Worker[]}, error?: string}} */
   const { data, error } = useLoaded("/api/workers");
   const usable = data?.workers.filter((worker) => worker.phase < 3);
   const options = usable?.map(({ key, installed, version, problem }) => ({
@@ -130,7 +150,14 @@ function Workers({ close }) {
     choose({ runner, model: "" });
     close();
   };
-  return html`<${Options} options=${options} error=${error} value=${choices.value.runner || known().defaults.runner} onPick=${pick} />`;
+  return html`
+    <${Options}
+      options=${options}
+      error=${error}
+      value=${choices.value.runner || known().defaults.runner}
+      onPick=${pick}
+    />
+  `;
 }
 
 /** @param {ListProps} props */
@@ -140,7 +167,13 @@ function Modes({ close }) {
     label: t(`web-mode-${mode}`),
     detail: t(`mode-meaning-${mode}`),
   }));
-  return html`<${Options} options=${options} value=${choices.value.mode || known().defaults.mode} onPick=${picking("mode", close)} />`;
+  return html`
+    <${Options}
+      options=${options}
+      value=${choices.value.mode || known().defaults.mode}
+      onPick=${picking("mode", close)}
+    />
+  `;
 }
 
 /** @param {ListProps} props */
@@ -158,10 +191,23 @@ function Checks({ close }) {
     { value: "off", label: t("web-check-off"), detail: t("web-check-off-help") },
   ];
   return html`
-    <${Options} options=${options} value=${check} placeholder=${t("web-type-check")} isFreeText onPick=${picking("check", close)} />
+    <${Options}
+      options=${options}
+      value=${check}
+      placeholder=${t("web-type-check")}
+      isFreeText
+      onPick=${picking("check", close)}
+    />
     <div class="picker-foot">
-      <label for="allow-tests"><b>${t("web-allow-tests")}</b><small>${t("web-allow-tests-help")}</small></label>
-      <${Switch} id="allow-tests" on=${allows ?? defaults.allow_test_changes} onChange=${(/** @type {boolean} */ on) => choose({ allow_test_changes: on })} />
+      <label for="allow-tests">
+        <b>${t("web-allow-tests")}</b>
+        <small>${t("web-allow-tests-help")}</small>
+      </label>
+      <${Switch}
+        id="allow-tests"
+        on=${allows ?? defaults.allow_test_changes}
+        onChange=${(/** @type {boolean} */ on) => choose({ allow_test_changes: on })}
+      />
     </div>
   `;
 }

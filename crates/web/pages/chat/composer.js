@@ -74,6 +74,8 @@ export function Composer({ thread, info, live, onSent }) {
     if (fits) setFiles(all);
     if (chooser.current) chooser.current.value = "";
   };
+  // Spreadsheets put a picture beside the text that is copied, and it is the text that is meant.
+  const onPaste = (/** @type {ClipboardEvent} */ event) => event.clipboardData?.types.includes("text/plain") || attach(event, event.clipboardData?.files);
   const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
     if (isComposing(event)) return;
     if (event.key === "Escape" && live) stop();
@@ -82,10 +84,17 @@ export function Composer({ thread, info, live, onSent }) {
       submit();
     }
   };
-  const chip = (/** @type {File} */ file) => html`<span class="attachment">
-    <${Icon} name="attach" /><span>${file.name}</span>
-    <${IconButton} icon="close" label=${t("web-remove-file", { name: file.name })} onClick=${() => setFiles(files.filter((each) => each !== file))} />
-  </span>`;
+  const chip = (/** @type {File} */ file) => html`
+    <span class="attachment">
+      <${Icon} name="attach" />
+      <span>${file.name}</span>
+      <${IconButton}
+        icon="close"
+        label=${t("web-remove-file", { name: file.name })}
+        onClick=${() => setFiles(files.filter((each) => each !== file))}
+      />
+    </span>
+  `;
 
   const hint = t(live ? "web-draft-steer" : thread ? "web-draft-more" : "web-draft-new");
   return html`
@@ -93,30 +102,59 @@ export function Composer({ thread, info, live, onSent }) {
     ${isShared && text && !live && html`<${Callout} tone="unproven">${t("web-shared-project")}<//>`}
     <div
       class="composer"
-      onDragOver=${(/** @type {DragEvent} */ event) => event.dataTransfer?.types.includes("Files") && event.preventDefault()}
+      onDragOver=${welcomeFiles}
       onDrop=${(/** @type {DragEvent} */ event) => attach(event, event.dataTransfer?.files)}
     >
-      ${files.length > 0 && html`<div class="attachments">${files.map(chip)}${live && html`<small>${t("web-files-wait")}</small>`}</div>`}
+      ${
+        files.length > 0 &&
+        html`
+          <div class="attachments">
+            ${files.map(chip)}${live && html`<small>${t("web-files-wait")}</small>`}
+          </div>
+        `
+      }
       <textarea
-        ref=${field} data-main-field rows="1" aria-label=${t("web-draft")} placeholder=${hint} value=${text}
-        onInput=${(/** @type {Event} */ event) => draft.set(typed(event))} onKeyDown=${onKeyDown}
-        onPaste=${(/** @type {ClipboardEvent} */ event) => event.clipboardData?.types.includes("text/plain") || attach(event, event.clipboardData?.files)}
+        ref=${field}
+        data-main-field
+        rows="1"
+        aria-label=${t("web-draft")}
+        placeholder=${hint}
+        value=${text}
+        onInput=${(/** @type {Event} */ event) => draft.set(typed(event))}
+        onKeyDown=${onKeyDown}
+        onPaste=${onPaste}
       />
       <div class="composer-bar">
-        <input type="file" multiple hidden ref=${chooser} onChange=${(/** @type {Event} */ event) => attach(event, chooser.current?.files)} />
+        <input
+          type="file"
+          multiple
+          hidden
+          ref=${chooser}
+          onChange=${(/** @type {Event} */ event) => attach(event, chooser.current?.files)}
+        />
         <${IconButton} icon="attach" label=${t("web-attach")} onClick=${() => chooser.current?.click()} />
         <${Pickers} info=${info} />
         ${
           live &&
-          html`<button type="button" class="button stop" disabled=${busy === "stopping"} onClick=${stop}>
-            ${busy === "stopping" ? html`<${Spinner} />` : html`<${Icon} name="stop" />`}${t("web-stop")}
-          </button>`
+          html`
+            <button type="button" class="button stop" disabled=${busy === "stopping"} onClick=${stop}>
+              ${busy === "stopping" ? html`<${Spinner} />` : html`<${Icon} name="stop" />`}${t("web-stop")}
+            </button>
+          `
         }
         ${
           (!live || text) &&
-          html`<button type="button" class="send" aria-label=${t(live ? "web-steer" : "web-send")} disabled=${!text.trim() || busy !== ""} onClick=${submit}>
-            ${busy === "sending" ? html`<${Spinner} />` : html`<${Icon} name="send" />`}
-          </button>`
+          html`
+            <button
+              type="button"
+              class="send"
+              aria-label=${t(live ? "web-steer" : "web-send")}
+              disabled=${!text.trim() || busy !== ""}
+              onClick=${submit}
+            >
+              ${busy === "sending" ? html`<${Spinner} />` : html`<${Icon} name="send" />`}
+            </button>
+          `
         }
       </div>
     </div>
@@ -132,4 +170,9 @@ function encode(file) {
     reader.onerror = () => reject(new Error(t("web-unreadable-file", { name: file.name })));
     reader.readAsDataURL(file);
   });
+}
+
+/** @param {DragEvent} event */
+function welcomeFiles(event) {
+  if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
 }

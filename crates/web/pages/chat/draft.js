@@ -22,7 +22,11 @@ export function draftOf(thread) {
   return draft;
 }
 
-/** Returns words that nothing acted on. @param {string} thread @param {string[]} texts */
+/**
+ * Returns words that nothing acted on.
+ * @param {string} thread
+ * @param {string[]} texts
+ */
 export function handBack(thread, texts) {
   const draft = draftOf(thread);
   if (texts.length > 0) draft.set([...texts, draft.value].filter(Boolean).join("\n\n"));

@@ -24,7 +24,10 @@ export function Gate({ thread, turn, isLive, canAccept }) {
     return html`<p class="note"><${Icon} name="info" /><span>${t("web-no-receipt")}</span></p>`;
   if (!receipt && !proof) return null;
   if (receipt?.verdict === "unchanged") {
-    return html`<${Ending} receipt=${receipt} /><${ReceiptLine} receipt=${receipt} lead=${t("web-verdict-unchanged")} />`;
+    return html`
+      <${Ending} receipt=${receipt} />
+      <${ReceiptLine} receipt=${receipt} lead=${t("web-verdict-unchanged")} />
+    `;
   }
   const tone = receipt?.verdict ?? "working";
   return html`
@@ -39,21 +42,35 @@ export function Gate({ thread, turn, isLive, canAccept }) {
       </div>
       ${
         proof &&
-        html`<div class="gate-proof">
-          <p class="gate-command"><code>${proof.command}</code><span>${t(`web-source-${proof.source}`)}</span></p>
-          <${Stages} stages=${proof.stages} isLive=${isLive} isDoubted=${tone === "tests_changed"} />
-          ${receipt && html`<${Tests} stages=${proof.stages} receipt=${receipt} />`}
-        </div>`
+        html`
+          <div class="gate-proof">
+            <p class="gate-command">
+              <code>${proof.command}</code>
+              <span>${t(`web-source-${proof.source}`)}</span>
+            </p>
+            <${Stages} stages=${proof.stages} isLive=${isLive} isDoubted=${tone === "tests_changed"} />
+            ${receipt && html`<${Tests} stages=${proof.stages} receipt=${receipt} />`}
+          </div>
+        `
       }
       ${receipt?.verdict === "tests_changed" && html`<${Review} thread=${thread} canAccept=${canAccept} />`}
       ${receipt?.allow_test_changes && html`<p class="gate-remark">${t("web-judged-by-final")}</p>`}
-      ${receipt && receipt.changed.length > 0 && html`<${Changes} thread=${thread} checkpoint=${checkpoint} paths=${receipt.changed} />`}
+      ${
+        receipt &&
+        receipt.changed.length > 0 &&
+        html`
+          <${Changes} thread=${thread} checkpoint=${checkpoint} paths=${receipt.changed} />
+        `
+      }
       ${receipt && html`<${ReceiptLine} receipt=${receipt} />`}
     </section>
   `;
 }
 
-/** Why the work ended, unless it was simply done. @param {{receipt: Receipt}} props */
+/**
+ * Why the work ended, unless it was simply done.
+ * @param {{receipt: Receipt}} props
+ */
 function Ending({ receipt: { stop, error } }) {
   if (stop === "done") return null;
   const tone = { error: "failed", cancelled: "unchanged" }[stop] ?? "unproven";
@@ -68,8 +85,17 @@ function Review({ thread, canAccept }) {
     justStarted.set(await send("POST", "/api/accept-tests", { session: thread.id }));
     await thread.refresh();
   };
-  return html`<div class="gate-review">
-    <p>${t("web-review-help")}</p>
-    ${canAccept && html`<button type="button" class="button" onClick=${() => accept().catch(complain)}>${t("web-accept-tests")}</button>`}
-  </div>`;
+  return html`
+    <div class="gate-review">
+      <p>${t("web-review-help")}</p>
+      ${
+        canAccept &&
+        html`
+          <button type="button" class="button" onClick=${() => accept().catch(complain)}>
+            ${t("web-accept-tests")}
+          </button>
+        `
+      }
+    </div>
+  `;
 }

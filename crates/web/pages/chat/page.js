@@ -33,7 +33,12 @@ function Home() {
       draftOf("").set(t(`web-starter-${name}-task`));
       document.querySelector("textarea")?.focus();
     };
-    return html`<button type="button" class="starter" onClick=${begin}><${Icon} name=${icon} />${t(`web-starter-${name}`)}</button>`;
+    return html`
+      <button type="button" class="starter" onClick=${begin}>
+        <${Icon} name=${icon} />
+        ${t(`web-starter-${name}`)}
+      </button>
+    `;
   };
   return html`
     <${Header} title=${identity.name} detail=${fromHome(project)} />
@@ -43,7 +48,16 @@ function Home() {
       <p class="lead">${t("web-promise")}</p>
       ${
         needsSetup &&
-        html`<${Callout} tone="asking">${t("web-no-model")} ${owner && html`<a href=${href("settings", "models")}>${t("web-choose-model")}</a>`}<//>`
+        html`
+          <${Callout} tone="asking">
+            ${`${t("web-no-model")} `}${
+              owner &&
+              html`
+                <a href=${href("settings", "models")}>${t("web-choose-model")}</a>
+              `
+            }
+          <//>
+        `
       }
       <${Composer} thread="" live=${null} />
       <div class="starters">${STARTERS.map(starter)}</div>
@@ -62,15 +76,37 @@ function Conversation({ id }) {
 
   const draw = (/** @type {import("./turn.js").Turn} */ turn) => {
     const isLast = turn === turns.at(-1);
-    return html`<${TurnView} key=${turn.index} thread=${thread} turn=${turn} live=${isLast ? live : null} canAccept=${isLast && isUnderReview} />`;
+    return html`
+      <${TurnView}
+        key=${turn.index}
+        thread=${thread}
+        turn=${turn}
+        live=${isLast ? live : null}
+        canAccept=${isLast && isUnderReview}
+      />
+    `;
   };
   const last = turns.at(-1);
   const news = last?.question ? t("web-needs-you") : live ? t("web-working") : last?.receipt?.reason;
   return html`
     <${Header} title=${info?.title ?? t("web-thread")} detail=${info && fromHome(info.workspace)} />
-    <div class="scroller" ref=${scroller} onScroll=${onScroll} tabindex="0" role="region" aria-label=${t("web-thread")}>
+    <div
+      class="scroller"
+      ref=${scroller}
+      onScroll=${onScroll}
+      tabindex="0"
+      role="region"
+      aria-label=${t("web-thread")}
+    >
       <div class="column">
-        ${turns[0]?.index > 0 && html`<button type="button" class="button earlier" onClick=${() => thread.loadEarlier()}>${t("web-earlier")}</button>`}
+        ${
+          turns[0]?.index > 0 &&
+          html`
+            <button type="button" class="button earlier" onClick=${() => thread.loadEarlier()}>
+              ${t("web-earlier")}
+            </button>
+          `
+        }
         ${turns.map(draw)}
         ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
       </div>
@@ -78,10 +114,17 @@ function Conversation({ id }) {
     <p class="unseen" role="status">${news}</p>
     ${
       info &&
-      html`<div class="dock">
-        ${isAway && html`<${IconButton} class="to-end" icon="down" label=${t("web-to-end")} onClick=${toEnd} />`}
-        <${Composer} thread=${id} info=${info} live=${live} onSent=${() => thread.refresh().then(toEnd)} />
-      </div>`
+      html`
+        <div class="dock">
+          ${
+            isAway &&
+            html`
+              <${IconButton} class="to-end" icon="down" label=${t("web-to-end")} onClick=${toEnd} />
+            `
+          }
+          <${Composer} thread=${id} info=${info} live=${live} onSent=${() => thread.refresh().then(toEnd)} />
+        </div>
+      `
     }
   `;
 }

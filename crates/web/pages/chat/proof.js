@@ -40,7 +40,12 @@ export function proofOf({ items, receipt }, isLive) {
   // Earlier rounds were about other files. A tree may be run twice, so this is its first run.
   const finalTree = (receipt?.check?.after ?? own.findLast((check) => check.on === "final")?.result)?.tree;
   const round = own.findIndex((check) => check.on === "final" && check.result?.tree === finalTree);
-  /** @param {string} role @param {string[]} trees @param {CheckRun | null} [recorded] @param {number} [from] */
+  /**
+   * @param {string} role
+   * @param {string[]} trees
+   * @param {CheckRun | null} [recorded]
+   * @param {number} [from]
+   */
   const stage = (role, trees, recorded, from = 0) => {
     const check = own.slice(from).findLast((each) => trees.includes(each.on));
     // A run that ended early has judged none of its last edits, whatever an earlier round showed.
@@ -78,17 +83,33 @@ export function Stages({ stages, isLive, isDoubted }) {
       <div class="stage" data-role=${role} data-state=${state} data-tone=${tone}>
         <p class="eyebrow">${t(`web-stage-${isTainted ? "changed" : role}`)}</p>
         <p class="stage-state">
-          ${isRunning ? html`<${Spinner} />` : result && html`<${Icon} name=${result.passed ? "check" : "close"} />`}
+          ${
+            isRunning
+              ? html`<${Spinner} />`
+              : result && html`<${Icon} name=${result.passed ? "check" : "close"} />`
+          }
           ${t(`web-stage-is-${state}`)}
         </p>
-        ${result && html`<${Marks} tests=${result.tests} /><p class="stage-facts">${outcome(result)}<span> · ${duration(result.wall_ms)}</span></p>`}
+        ${
+          result &&
+          html`
+            <${Marks} tests=${result.tests} />
+            <p class="stage-facts">
+              ${outcome(result)}
+              <span>${` · ${duration(result.wall_ms)}`}</span>
+            </p>
+          `
+        }
       </div>
     `;
   };
   return html`<div class="stages">${stages.map(draw)}</div>`;
 }
 
-/** A mark for each test, or for each few in a large suite. A failure always gets one. @param {{tests: CheckRun["tests"]}} props */
+/**
+ * A mark for each test, or for each few in a large suite. A failure always gets one.
+ * @param {{tests: CheckRun["tests"]}} props
+ */
 function Marks({ tests }) {
   if (!tests) return null;
   const each = Math.max(1, (tests.failed + tests.passed + tests.skipped) / MAX_MARKS);
@@ -120,23 +141,53 @@ export function Tests({ stages, receipt }) {
   const names = [...new Set(columns.toReversed().flatMap((stage) => stage.result?.tests?.failing ?? []))];
   if (names.length === 0) return null;
   const cell = (/** @type {string} */ word) =>
-    html`<td><span class="standing" data-standing=${word}><${Icon} name=${STANDING_ICONS[word]} /><span>${t(`web-test-${word}`)}</span></span></td>`;
+    html`
+    <td>
+      <span class="standing" data-standing=${word}>
+        <${Icon} name=${STANDING_ICONS[word]} />
+        <span>${t(`web-test-${word}`)}</span>
+      </span>
+    </td>
+  `;
   const row = (/** @type {string} */ name) =>
-    html`<tr><th scope="row"><${TestName} name=${name} /></th>${columns.map((stage) => cell(standing(name, stage, receipt)))}</tr>`;
-  return html`<div class="tests">
-    <table>
-      <thead><tr><th scope="col">${t("web-test")}</th>${columns.map(({ role }) => html`<th scope="col">${t(`web-column-${role}`)}</th>`)}</tr></thead>
-      <tbody>${names.slice(0, showsAll ? undefined : FIRST_ROWS).map(row)}</tbody>
-    </table>
-    ${
-      !showsAll &&
-      names.length > FIRST_ROWS &&
-      html`<button type="button" class="diff-more" onClick=${() => setShowsAll(true)}>${t("web-all-tests", { count: names.length })}</button>`
-    }
-  </div>`;
+    html`
+    <tr>
+      <th scope="row"><${TestName} name=${name} /></th>
+      ${columns.map((stage) => cell(standing(name, stage, receipt)))}
+    </tr>
+  `;
+  return html`
+    <div class="tests">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">${t("web-test")}</th>
+            ${columns.map(
+              ({ role }) => html`
+                <th scope="col">${t(`web-column-${role}`)}</th>
+              `,
+            )}
+          </tr>
+        </thead>
+        <tbody>${names.slice(0, showsAll ? undefined : FIRST_ROWS).map(row)}</tbody>
+      </table>
+      ${
+        !showsAll &&
+        names.length > FIRST_ROWS &&
+        html`
+          <button type="button" class="diff-more" onClick=${() => setShowsAll(true)}>
+            ${t("web-all-tests", { count: names.length })}
+          </button>
+        `
+      }
+    </div>
+  `;
 }
 
-/** Where the test is, and then what it is called. @param {{name: string}} props */
+/**
+ * Where the test is, and then what it is called.
+ * @param {{name: string}} props
+ */
 function TestName({ name }) {
   const cut = name.includes("::") ? name.indexOf("::") + 2 : 0;
   return html`<span class="test-file">${name.slice(0, cut)}</span><wbr />${name.slice(cut)}`;

@@ -18,11 +18,17 @@ export function ReceiptLine({ receipt, lead }) {
     receipt.cache_read > 0 && t("web-cached", { percent: Math.round((100 * receipt.cache_read) / prompt) }),
     duration(receipt.wall_ms),
   ];
-  const summary = html`<b>${lead ?? t("web-receipt")}</b><span class="subject plain">${facts.filter(Boolean).join(" · ")}</span>`;
+  const summary = html`
+    <b>${lead ?? t("web-receipt")}</b>
+    <span class="subject plain">${facts.filter(Boolean).join(" · ")}</span>
+  `;
   return html`<${Fold} class="receipt" summary=${summary}>${() => html`<${Details} receipt=${receipt} />`}<//>`;
 }
 
-/** An unknown cost is never shown as nothing. @param {Receipt} receipt */
+/**
+ * An unknown cost is never shown as nothing.
+ * @param {Receipt} receipt
+ */
 function cost({ cost_usd: dollars, billing }) {
   if (billing === "local" && !dollars) return t("web-billing-local");
   return dollars === null ? t("cost-unknown") : money(dollars);

@@ -6,7 +6,10 @@ import { useLayoutEffect, useRef, useState } from "../vendor/preact.js";
 const AT_END = 80;
 const ABOVE_VERDICT = 16;
 
-/** @param {import("./thread.js").Thread} thread @param {number} first the index of the first turn that is shown */
+/**
+ * @param {import("./thread.js").Thread} thread
+ * @param {number} first the index of the first turn that is shown
+ */
 export function useScrolling(thread, first) {
   const scroller = useRef(/** @type {HTMLElement | null} */ (null));
   const place = useRef({ isPinned: true, top: 0, height: 0, isLoading: false }).current;
@@ -65,7 +68,10 @@ export function useScrolling(thread, first) {
   return { scroller, onScroll, isAway, toEnd };
 }
 
-/** Goes to the end, but never so far that the last verdict leaves the screen. @param {HTMLElement} element */
+/**
+ * Goes to the end, but never so far that the last verdict leaves the screen.
+ * @param {HTMLElement} element
+ */
 function keepUp(element) {
   const gate = element.querySelector(".turn:last-of-type > .gate:not([data-tone=working])");
   const toGate =

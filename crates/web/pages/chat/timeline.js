@@ -37,24 +37,56 @@ export const TurnView = memo(
     const { turn, live } = props;
     const isLive = live !== null && !turn.receipt;
     const workspace = props.thread.shown.value.info?.workspace ?? "";
-    return html`<article class="turn">
-      ${turn.prompt && html`<${Bubble} text=${turn.prompt.text} attachments=${turn.prompt.attachments} />`}
-      <div class="steps">${turn.items.map((item) => html`<${Step} item=${item} isLive=${isLive} workspace=${workspace} />`)}</div>
-      ${turn.queued.map((text) => html`<${Bubble} text=${text} note=${t("web-queued")} />`)}
-      ${isLive && !turn.question && html`<${Working} since=${live.started_ms} />`}
-      <${Gate} ...${props} isLive=${isLive} />
-      ${turn.question && html`<${Approval} key=${turn.question.id} question=${turn.question} workspace=${workspace} />`}
-    </article>`;
+    return html`
+      <article class="turn">
+        ${
+          turn.prompt &&
+          html`
+            <${Bubble} text=${turn.prompt.text} attachments=${turn.prompt.attachments} />
+          `
+        }
+        <div class="steps">
+          ${turn.items.map((item) => html`<${Step} item=${item} isLive=${isLive} workspace=${workspace} />`)}
+        </div>
+        ${turn.queued.map((text) => html`<${Bubble} text=${text} note=${t("web-queued")} />`)}
+        ${isLive && !turn.question && html`<${Working} since=${live.started_ms} />`}
+        <${Gate} ...${props} isLive=${isLive} />
+        ${
+          turn.question &&
+          html`
+            <${Approval} key=${turn.question.id} question=${turn.question} workspace=${workspace} />
+          `
+        }
+      </article>
+    `;
   },
 );
 
 /** @param {{text: string, attachments?: string[], note?: string}} props */
 function Bubble({ text, attachments = [], note }) {
-  return html`<div class="said">
-    <div class="bubble" tabindex=${text.length > 400 || text.split("\n").length > 10 ? 0 : undefined}>${text}</div>
-    ${attachments.length > 0 && html`<div class="attachments">${attachments.map((name) => html`<span class="attachment"><${Icon} name="attach" /><span>${name}</span></span>`)}</div>`}
-    ${note && html`<small>${note}</small>`}
-  </div>`;
+  return html`
+    <div class="said">
+      <div class="bubble" tabindex=${text.length > 400 || text.split("\n").length > 10 ? 0 : undefined}>
+        ${text}
+      </div>
+      ${
+        attachments.length > 0 &&
+        html`
+          <div class="attachments">
+            ${attachments.map(
+              (name) => html`
+                <span class="attachment">
+                  <${Icon} name="attach" />
+                  <span>${name}</span>
+                </span>
+              `,
+            )}
+          </div>
+        `
+      }
+      ${note && html`<small>${note}</small>`}
+    </div>
+  `;
 }
 
 /** @param {{since: number}} props */
@@ -65,7 +97,12 @@ function Working({ since }) {
     return () => clearInterval(timer);
   }, []);
   const seconds = Math.floor((now - since) / 1000);
-  return html`<p class="working"><${Spinner} />${t("web-working")}${seconds > 0 && ` · ${duration(seconds * 1000)}`}</p>`;
+  return html`
+    <p class="working">
+      <${Spinner} />
+      ${t("web-working")}${seconds > 0 && ` · ${duration(seconds * 1000)}`}
+    </p>
+  `;
 }
 
 const Step = memo(
@@ -74,15 +111,31 @@ const Step = memo(
       case "token":
         return item.text.trim() && html`<${Markdown} text=${item.text} />`;
       case "thinking":
-        return html`<${Fold} class="step" summary=${html`<${Icon} name="thought" /><b>${t("web-thought")}</b><span class="subject plain">${item.text.slice(0, 200)}</span>`}>
-        ${() => html`<p class="thought">${item.text}</p>`}
-      <//>`;
+        return html`
+          <${Fold}
+            class="step"
+            summary=${html`
+              <${Icon} name="thought" />
+              <b>${t("web-thought")}</b>
+              <span class="subject plain">${item.text.slice(0, 200)}</span>
+            `}
+          >
+            ${() => html`<p class="thought">${item.text}</p>`}
+          <//>
+        `;
       case "steer":
         return html`<${Bubble} text=${item.text} note=${t("web-steered")} />`;
       case "note":
-        return html`<p class="note"><${Icon} name=${item.icon} />
-        <span><${Sentence} text=${visible(item.text ?? t(item.id ?? "", item.values)).replaceAll(`${workspace}/`, "")} /></span>
-      </p>`;
+        return html`
+          <p class="note">
+            <${Icon} name=${item.icon} />
+            <span>
+              <${Sentence}
+                text=${visible(item.text ?? t(item.id ?? "", item.values)).replaceAll(`${workspace}/`, "")}
+              />
+            </span>
+          </p>
+        `;
       case "edit":
         return html`<${EditStep} label=${t("tool-edit_file")} edit=${item} />`;
       case "check":
@@ -100,7 +153,11 @@ function EditStep({ label, edit }) {
   const count = (/** @type {RegExp} */ start) => edit.diff.match(start)?.length ?? 0;
   const summary = html`<${Icon} name="edit" /><b>${label}</b><span class="subject">${visible(edit.path)}</span>
     <${DiffStat} added=${count(/^\+/gm)} removed=${count(/^-/gm)} />`;
-  return html`<${Fold} class="step" summary=${summary}>${() => html`<${Diff} path=${edit.path} diff=${edit.diff} />`}<//>`;
+  return html`
+    <${Fold} class="step" summary=${summary}>
+      ${() => html`<${Diff} path=${edit.path} diff=${edit.diff} />`}
+    <//>
+  `;
 }
 
 /** @param {{call: Call, isLive: boolean, workspace: string}} props */
@@ -136,12 +193,19 @@ function CheckStep({ check, isLive }) {
     ${!result && isLive ? html`<${Spinner} />` : html`<${Icon} name="test" />`}
     <b>${t(`web-check-on-${check.on}`)}</b>
     <span class="subject">${check.cmd}</span>
-    ${result && html`<span class="aside" data-tone=${result.passed ? "verified" : "failed"}>${outcome(result)}</span>`}
+    ${
+      result &&
+      html`
+        <span class="aside" data-tone=${result.passed ? "verified" : "failed"}>${outcome(result)}</span>
+      `
+    }
     ${!result && !isLive && html`<span class="aside">${t("web-interrupted")}</span>`}
   `;
   return html`
     <${Fold} class="step" summary=${summary}>
-      ${() => html`<${Output} text=${check.output || result?.tests?.failing.join("\n") || t("web-output-not-kept")} />`}
+      ${() => html`
+        <${Output} text=${check.output || result?.tests?.failing.join("\n") || t("web-output-not-kept")} />
+      `}
     <//>
     ${!result && isLive && html`<${Tail} text=${check.output} />`}
   `;

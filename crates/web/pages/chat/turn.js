@@ -38,7 +38,11 @@ export function fold(last, events) {
 /** @param {Turn} turn @param {RunEvent} event */
 function apply(turn, event) {
   const { items } = turn;
-  /** Changes the latest item that passes `test`. @param {(item: Item) => unknown} test @param {(item: Item) => object} change */
+  /**
+   * Changes the latest item that passes `test`.
+   * @param {(item: Item) => unknown} test
+   * @param {(item: Item) => object} change
+   */
   const amend = (test, change) => {
     const at = items.findLastIndex(test);
     if (at >= 0) items[at] = { ...items[at], ...change(items[at]) };

@@ -43,12 +43,19 @@ export async function send(method, path, body = {}) {
   return (await request(path, { method, body: JSON.stringify(body) })).json();
 }
 
-/** A tag for paths, which escapes what is put in them. @param {TemplateStringsArray} parts @param {...(string | number)} values */
+/**
+ * A tag for paths, which escapes what is put in them.
+ * @param {TemplateStringsArray} parts
+ * @param {...(string | number)} values
+ */
 export function url(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-/** The server's sentences start in lower case, to follow "error:" in a terminal. @param {unknown} error */
+/**
+ * The server's sentences start in lower case, to follow "error:" in a terminal.
+ * @param {unknown} error
+ */
 export function messageOf(error) {
   const message = error instanceof Error ? error.message : String(error);
   return message.replace(/^[a-z]+(?=\s)/, (word) => word[0].toUpperCase() + word.slice(1));

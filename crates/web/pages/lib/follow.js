@@ -45,7 +45,11 @@ export async function follow(run, onEvents, signal) {
   }
 }
 
-/** @param {ReadableStream<BufferSource>} body @param {() => void} onSilence @returns {AsyncGenerator<RunEvent[]>} */
+/**
+ * @param {ReadableStream<BufferSource>} body
+ * @param {() => void} onSilence
+ * @returns {AsyncGenerator<RunEvent[]>}
+ */
 async function* batches(body, onSilence) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";

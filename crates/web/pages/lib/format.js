@@ -16,12 +16,18 @@ export function compact(count) {
   return count.toLocaleString(language.value, { notation: "compact", maximumFractionDigits: 1 });
 }
 
-/** A cost that is not nothing never shows as nothing. @param {number} dollars */
+/**
+ * A cost that is not nothing never shows as nothing.
+ * @param {number} dollars
+ */
 export function money(dollars) {
   return `$${dollars.toFixed(dollars >= 1 || dollars === 0 ? 2 : dollars >= 0.0001 ? 4 : 6)}`;
 }
 
-/** The time if it was today, and otherwise the day. @param {number} ms */
+/**
+ * The time if it was today, and otherwise the day.
+ * @param {number} ms
+ */
 export function when(ms) {
   const date = new Date(ms);
   return date.toDateString() === new Date().toDateString()
@@ -40,7 +46,10 @@ export function fromHome(path) {
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
-/** Spells out the characters that could make text look like other text. @param {string} text */
+/**
+ * Spells out the characters that could make text look like other text.
+ * @param {string} text
+ */
 export function visible(text) {
   const spell = (/** @type {string} */ char) => `\\u{${char.codePointAt(0)?.toString(16)}}`;
   return text.replace(/(?![\n\t])[\p{Cc}\u200b\u202a-\u202e\u2066-\u2069]/gu, spell);

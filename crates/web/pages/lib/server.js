@@ -69,7 +69,10 @@ export function pause(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
-/** Resolves when the tab is shown or hidden, or after `ms`. @param {number} ms */
+/**
+ * Resolves when the tab is shown or hidden, or after `ms`.
+ * @param {number} ms
+ */
 export function visibleOr(ms) {
   return new Promise((resolve) => {
     document.addEventListener("visibilitychange", resolve, { once: true, signal: AbortSignal.timeout(ms) });

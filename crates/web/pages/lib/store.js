@@ -41,7 +41,11 @@ export function memo(component) {
   return (/** @type {Props} */ props) => useMemo(() => h(component, props), Object.values(props));
 }
 
-/** A store that this browser remembers. @param {string} key @param {string} fallback */
+/**
+ * A store that this browser remembers.
+ * @param {string} key
+ * @param {string} fallback
+ */
 export function remembered(key, fallback) {
   const store = new Store(localStorage.getItem(`collie.${key}`) ?? fallback);
   store.watch(() => localStorage.setItem(`collie.${key}`, store.value));

@@ -57,7 +57,10 @@ export function chart(files) {
   };
 }
 
-/** Each goes in the free place by its last relative that is nearest the middle. @param {Folder[]} folders in order of path */
+/**
+ * Each goes in the free place by its last relative that is nearest the middle.
+ * @param {Folder[]} folders in order of path
+ */
 function place(folders) {
   /** @type {Folder[]} */
   const placed = [];
@@ -90,7 +93,10 @@ function settle(folder, anchor, reach, placed) {
   return free !== undefined;
 }
 
-/** A sunflower's spiral, with the most important file at its heart. @param {Folder} folder */
+/**
+ * A sunflower's spiral, with the most important file at its heart.
+ * @param {Folder} folder
+ */
 function scatter(folder) {
   folder.x *= STRETCH;
   folder.stars.sort((a, b) => b.size - a.size);
@@ -102,7 +108,10 @@ function scatter(folder) {
   });
 }
 
-/** Pairs of folders with imports between them, those with the most first. @param {Star[]} stars */
+/**
+ * Pairs of folders with imports between them, those with the most first.
+ * @param {Star[]} stars
+ */
 function tiesBetween(stars) {
   /** @type {Map<string, {ends: [Folder, Folder], count: number}>} */
   const ties = new Map();

@@ -8,7 +8,10 @@ import { useEffect, useState } from "../vendor/preact.js";
 
 const IS_CALM = matchMedia("(prefers-reduced-motion: reduce)");
 
-/** @param {string | undefined} workspace @returns {{lights: Map<string, Light>, finished: number}} `finished` counts runs that changed files */
+/**
+ * @param {string | undefined} workspace
+ * @returns {{lights: Map<string, Light>, finished: number}} `finished` counts runs that changed files
+ */
 export function useLights(workspace) {
   const [lights, setLights] = useState(/** @type {Map<string, Light>} */ (new Map()));
   const [finished, setFinished] = useState(0);

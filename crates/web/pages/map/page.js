@@ -82,36 +82,90 @@ function Chart({ sky, lights, workspace }) {
     if (event.key === "Enter" && !isComposing(event) && results?.[0]) visit(results[0].star);
   };
   const result = (/** @type {{star: Star, symbol?: string}} */ { star, symbol }) =>
-    html`<button type="button" class="option" onClick=${() => visit(star)}><span><b>${symbol ?? star.name}</b><small>${star.file.path}</small></span></button>`;
+    html`
+    <button type="button" class="option" onClick=${() => visit(star)}>
+      <span>
+        <b>${symbol ?? star.name}</b>
+        <small>${star.file.path}</small>
+      </span>
+    </button>
+  `;
   const touched = [...lights].flatMap(([path, { kind }]) => {
     const star = sky.byPath.get(path);
     return star
-      ? html`<button type="button" data-light=${kind} onClick=${() => visit(star)}><i />${t(`web-map-${kind}`)} <b>${star.name}</b></button>`
+      ? html`
+          <button type="button" data-light=${kind} onClick=${() => visit(star)}>
+            <i />
+            ${t(`web-map-${kind}`)}
+            <b>${star.name}</b>
+          </button>
+        `
       : [];
   });
   return html`
-    <canvas ref=${canvas} tabindex="0" role="img" aria-label=${t("web-map-canvas")} onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "Escape" && choose(undefined)} />
+    <canvas
+      ref=${canvas}
+      tabindex="0"
+      role="img"
+      aria-label=${t("web-map-canvas")}
+      onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "Escape" && choose(undefined)}
+    />
     <div class="map-search">
       <label class="search">
         <${Icon} name="search" />
         <input
-          type="search" data-main-field aria-label=${t("web-map-search")} placeholder=${t("web-map-search")} spellcheck=${false}
-          value=${text} onInput=${(/** @type {Event} */ event) => setText(typed(event))} onKeyDown=${onKeyDown}
+          type="search"
+          data-main-field
+          aria-label=${t("web-map-search")}
+          placeholder=${t("web-map-search")}
+          spellcheck=${false}
+          value=${text}
+          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+          onKeyDown=${onKeyDown}
         />
       </label>
-      ${results && html`<div class="card">${results.length > 0 ? results.slice(0, MAX_RESULTS).map(result) : html`<p class="hint">${t("web-no-match")}</p>`}</div>`}
+      ${
+        results &&
+        html`
+          <div class="card">
+            ${
+              results.length > 0
+                ? results.slice(0, MAX_RESULTS).map(result)
+                : html`<p class="hint">${t("web-no-match")}</p>`
+            }
+          </div>
+        `
+      }
     </div>
-    ${touched.length > 0 && html`<div class="card map-touched" role="log">${touched.slice(-MAX_TOUCHED)}</div>`}
+    ${
+      touched.length > 0 &&
+      html`
+        <div class="card map-touched" role="log">${touched.slice(-MAX_TOUCHED)}</div>
+      `
+    }
     <div class="card map-zoom">
       <${IconButton} icon="plus" label=${t("web-map-zoom-in")} onClick=${() => viewer.current?.zoomBy(1.5)} />
-      <${IconButton} icon="minus" label=${t("web-map-zoom-out")} onClick=${() => viewer.current?.zoomBy(1 / 1.5)} />
+      <${IconButton}
+        icon="minus"
+        label=${t("web-map-zoom-out")}
+        onClick=${() => viewer.current?.zoomBy(1 / 1.5)}
+      />
       <${IconButton} icon="fit" label=${t("web-map-fit")} onClick=${() => viewer.current?.fit()} />
     </div>
-    ${focus && html`<${Details} star=${focus} workspace=${workspace} visit=${visit} close=${() => choose(undefined)} />`}
+    ${
+      focus &&
+      html`
+        <${Details} star=${focus} workspace=${workspace} visit=${visit} close=${() => choose(undefined)} />
+      `
+    }
   `;
 }
 
-/** Files by name first, then by path, then by a symbol of theirs. @param {Sky} sky @param {string} text */
+/**
+ * Files by name first, then by path, then by a symbol of theirs.
+ * @param {Sky} sky
+ * @param {string} text
+ */
 function search(sky, text) {
   const wanted = text.trim().toLowerCase();
   if (!wanted) return null;
@@ -134,7 +188,10 @@ function Details({ star, workspace, visit, close }) {
   /** @template T @param {string} title @param {T[]} all @param {(each: T) => unknown} draw */
   const list = (title, all, draw) =>
     all.length > 0 &&
-    html`<h3 class="eyebrow">${t(title)} · ${all.length}</h3><div class="tags">${all.slice(0, MAX_LISTED).map(draw)}</div>`;
+    html`
+      <h3 class="eyebrow">${t(title)} · ${all.length}</h3>
+      <div class="tags">${all.slice(0, MAX_LISTED).map(draw)}</div>
+    `;
   const askAbout = () => {
     // A task's paths start in its folder, which may be below the top of the project.
     if (choices.value.cwd !== workspace) choices.set({ ...choices.value, cwd: workspace });

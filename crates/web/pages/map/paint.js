@@ -19,7 +19,13 @@ const MAX_HALOS = 300;
 const CELL = 8;
 const TURN = 2 * Math.PI;
 
-/** @param {CanvasRenderingContext2D} pen @param {Sky} sky @param {Camera} camera @param {Marks} marks @param {Palette} palette */
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Sky} sky
+ * @param {Camera} camera
+ * @param {Marks} marks
+ * @param {Palette} palette
+ */
 export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
   const { zoom, width, height } = camera;
   const x = (/** @type {{x: number}} */ point) => (point.x - camera.x) * zoom + width / 2;
@@ -123,7 +129,11 @@ export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
   for (const star of named) if (!related.has(star) && !lights.has(star.file.path)) name(star, 10);
 }
 
-/** Gives a way to write names, which leaves out any that would touch an earlier one. @param {CanvasRenderingContext2D} pen @param {number} width */
+/**
+ * Gives a way to write names, which leaves out any that would touch an earlier one.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {number} width
+ */
 function writer(pen, width) {
   const taken = new Set();
   Object.assign(pen, { textAlign: "center", textBaseline: "middle" });

@@ -43,7 +43,11 @@ export class Viewer {
     sizes.observe(canvas);
     signal.addEventListener("abort", () => sizes.disconnect());
 
-    /** @template {keyof HTMLElementEventMap} Type @param {Type} type @param {(event: HTMLElementEventMap[Type]) => void} handle */
+    /**
+     * @template {keyof HTMLElementEventMap} Type
+     * @param {Type} type
+     * @param {(event: HTMLElementEventMap[Type]) => void} handle
+     */
     const on = (type, handle) => canvas.addEventListener(type, handle, { signal, passive: false });
     on("wheel", (event) => {
       event.preventDefault();
@@ -97,7 +101,10 @@ export class Viewer {
     this.#move({ x, y, zoom: Math.max(this.#camera.zoom, 1.3) });
   }
 
-  /** Keeps the point at `x`, `y` where it is. @param {number} factor */
+  /**
+   * Keeps the point at `x`, `y` where it is.
+   * @param {number} factor
+   */
   zoomBy(factor, x = this.#camera.width / 2, y = this.#camera.height / 2) {
     const camera = this.#camera;
     const zoom = Math.min(MAX_ZOOM, Math.max(this.#minZoom, camera.zoom * factor));
@@ -199,7 +206,11 @@ export class Viewer {
   }
 }
 
-/** A canvas cannot take a CSS variable, so each is resolved through the element's own colour. @param {HTMLElement} element @returns {Palette} */
+/**
+ * A canvas cannot take a CSS variable, so each is resolved through the element's own colour.
+ * @param {HTMLElement} element
+ * @returns {Palette}
+ */
 function paletteOf(element) {
   const [ink, muted, ground, read, edited, ...hues] = [
     "ink",

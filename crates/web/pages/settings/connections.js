@@ -25,14 +25,22 @@ export function useDevices() {
 function Devices() {
   const { data, error } = useDevices();
   const row = (/** @type {Device} */ { id, name, address, paired_ms: paired, expires_ms: expires }) =>
-    html`<div class="row" key=${id}>
+    html`
+    <div class="row" key=${id}>
       <${Icon} name="phone" />
       <div class="row-text">
         <b>${name || id}</b>
         <p>${t("web-device-facts", { address, paired: when(paired), expires: when(expires) })}</p>
       </div>
-      <button type="button" class="button danger" onClick=${() => send("DELETE", url`/api/devices/${id}`).catch(complain)}>${t("web-revoke")}</button>
-    </div>`;
+      <button
+        type="button"
+        class="button danger"
+        onClick=${() => send("DELETE", url`/api/devices/${id}`).catch(complain)}
+      >
+        ${t("web-revoke")}
+      </button>
+    </div>
+  `;
   return html`<section class="group">
     <h2>${t("web-devices")}</h2>
     <div class="card">
@@ -65,11 +73,17 @@ function Servers() {
       ${origin === "user" && html`<${Switch} label=${name} on=${enabled} onChange=${turn} />`}
     </div>`;
   };
-  return html`<section class="group">
-    <h2>${t("web-servers")}</h2>
-    <div class="card">
-      ${data?.servers.map(row)}
-      <div class="row"><div class="row-text"><p><${Sentence} text=${error ?? t("web-servers-help")} /></p></div></div>
-    </div>
-  </section>`;
+  return html`
+    <section class="group">
+      <h2>${t("web-servers")}</h2>
+      <div class="card">
+        ${data?.servers.map(row)}
+        <div class="row">
+          <div class="row-text">
+            <p><${Sentence} text=${error ?? t("web-servers-help")} /></p>
+          </div>
+        </div>
+      </div>
+    </section>
+  `;
 }

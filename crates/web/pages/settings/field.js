@@ -16,7 +16,10 @@ export function labelOf({ key }) {
   return maybe(`web-setting-${key}`) ?? key[0] + key.slice(1).toLowerCase().replaceAll("_", " ");
 }
 
-/** The English is the table's own. @param {Setting} setting */
+/**
+ * The English is the table's own.
+ * @param {Setting} setting
+ */
 export function helpOf({ key, help }) {
   return maybe(`web-help-${key}`) || help;
 }
@@ -44,19 +47,45 @@ export function Field({ setting, onSave }) {
   };
   const problem = error || setting.error;
   const shown = isNamedByFlag ? { ...setting, value: known().identity.name } : setting;
-  return html`<div class="row" data-key=${key} data-control=${setting.control}>
-    <div class="row-text">
-      <label for="setting-${key}">${labelOf(setting)}</label><span class="key">${key}</span>
-      <p><${Sentence} text=${helpOf(setting)} /></p>
-      ${pin && html`<p class="pin"><${Icon} name="lock" /><span><${Sentence} text=${pin} /></span></p>`}
-      ${problem && html`<p class="problem" role="alert"><${Sentence} text=${problem} /></p>`}
+  return html`
+    <div class="row" data-key=${key} data-control=${setting.control}>
+      <div class="row-text">
+        <label for="setting-${key}">${labelOf(setting)}</label>
+        <span class="key">${key}</span>
+        <p><${Sentence} text=${helpOf(setting)} /></p>
+        ${
+          pin &&
+          html`
+            <p class="pin">
+              <${Icon} name="lock" />
+              <span><${Sentence} text=${pin} /></span>
+            </p>
+          `
+        }
+        ${
+          problem &&
+          html`
+            <p class="problem" role="alert"><${Sentence} text=${problem} /></p>
+          `
+        }
+      </div>
+      <div class="row-control">
+        <span class="saved" role="status">${isSaved && t("web-saved")}</span>
+        ${
+          source === "file" &&
+          !isLocked &&
+          html`
+            <${IconButton}
+              icon="undo"
+              label=${t("web-reset", { name: labelOf(setting) })}
+              onClick=${() => save("")}
+            />
+          `
+        }
+        <${Control} setting=${shown} isLocked=${isLocked} isWrong=${Boolean(problem)} save=${save} />
+      </div>
     </div>
-    <div class="row-control">
-      <span class="saved" role="status">${isSaved && t("web-saved")}</span>
-      ${source === "file" && !isLocked && html`<${IconButton} icon="undo" label=${t("web-reset", { name: labelOf(setting) })} onClick=${() => save("")} />`}
-      <${Control} setting=${shown} isLocked=${isLocked} isWrong=${Boolean(problem)} save=${save} />
-    </div>
-  </div>`;
+  `;
 }
 
 /** @param {{setting: Setting, isLocked: boolean, isWrong: boolean, save: (value: string) => void}} props */
@@ -70,7 +99,14 @@ function Control({ setting: { key, control, choices, value, default: usual }, is
     if (!isSecret || typed(event)) save(typed(event));
   };
   if (control === "switch") {
-    return html`<${Switch} id=${id} on=${value === "on"} disabled=${isLocked} onChange=${(/** @type {boolean} */ on) => save(on ? "on" : "off")} />`;
+    return html`
+      <${Switch}
+        id=${id}
+        on=${value === "on"}
+        disabled=${isLocked}
+        onChange=${(/** @type {boolean} */ on) => save(on ? "on" : "off")}
+      />
+    `;
   }
   if (control === "choice") {
     const names = new Set([...(usual ? [] : [""]), ...(choices ?? []), value]);
@@ -80,10 +116,21 @@ function Control({ setting: { key, control, choices, value, default: usual }, is
       ${[...names].map(option)}
     </select>`;
   }
-  return html`<input
-    id=${id} class="field" type=${isSecret ? "password" : "text"} inputmode=${control === "number" ? "decimal" : undefined}
-    autocomplete="off" autocapitalize="off" spellcheck=${false} aria-invalid=${isWrong} disabled=${isLocked}
-    placeholder=${(isSecret ? value : usual) || t("web-unset")} value=${text}
-    onInput=${(/** @type {Event} */ event) => setText(typed(event))} onChange=${onChange}
-  />`;
+  return html`
+    <input
+      id=${id}
+      class="field"
+      type=${isSecret ? "password" : "text"}
+      inputmode=${control === "number" ? "decimal" : undefined}
+      autocomplete="off"
+      autocapitalize="off"
+      spellcheck=${false}
+      aria-invalid=${isWrong}
+      disabled=${isLocked}
+      placeholder=${(isSecret ? value : usual) || t("web-unset")}
+      value=${text}
+      onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+      onChange=${onChange}
+    />
+  `;
 }

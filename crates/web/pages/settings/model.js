@@ -108,12 +108,20 @@ function Details({ source, vendors, onDone }) {
     }
   };
   /** @param {keyof Choice} name @param {string} label @param {object} attributes */
-  const field = (name, label, attributes) => html`<label class="labelled">${t(label)}
-    <input
-      class="field" autocomplete="off" autocapitalize="off" spellcheck=${false} value=${choice[name]} ...${attributes}
-      onInput=${(/** @type {Event} */ event) => setChoice({ ...choice, [name]: typed(event) })}
-    />
-  </label>`;
+  const field = (name, label, attributes) => html`
+    <label class="labelled">
+      ${t(label)}
+      <input
+        class="field"
+        autocomplete="off"
+        autocapitalize="off"
+        spellcheck=${false}
+        value=${choice[name]}
+        ...${attributes}
+        onInput=${(/** @type {Event} */ event) => setChoice({ ...choice, [name]: typed(event) })}
+      />
+    </label>
+  `;
   const pickVendor = (/** @type {Event} */ event) => {
     const provider = typed(event);
     setChoice({
@@ -122,27 +130,43 @@ function Details({ source, vendors, onDone }) {
       model: vendors.find((vendor) => vendor.provider === provider)?.model ?? "",
     });
   };
-  return html`<form class="stack" onSubmit=${submit}>
-    ${
-      source.id === "key" &&
-      html`<label class="labelled">${t("web-setting-PROVIDER")}
-          <select class="field" value=${choice.provider} onChange=${pickVendor}>${vendors.map(({ provider }) => html`<option>${provider}</option>`)}</select>
-        </label>
-        ${field("api_key", "web-setting-API_KEY", { type: "password", required: true })}`
-    }
-    ${
-      source.id === "server" && [
-        field("base_url", "web-server-address", {
-          type: "url",
-          required: true,
-          placeholder: "http://127.0.0.1:8080/v1",
-        }),
-        field("api_key", "web-key-optional", { type: "password" }),
-      ]
-    }
-    ${field("model", "web-setting-MODEL", { required: true, list: "models", onFocus: listModels })}
-    <datalist id="models">${models.map((id) => html`<option value=${id} />`)}</datalist>
-    ${error && html`<${Callout}><${Sentence} text=${error} /> ${t("web-nothing-saved")}<//>`}
-    <button class="button primary wide" disabled=${isTrying}>${isTrying && html`<${Spinner} />`}${t(isTrying ? "web-trying" : "web-try-and-save")}</button>
-  </form>`;
+  return html`
+    <form class="stack" onSubmit=${submit}>
+      ${
+        source.id === "key" &&
+        html`
+          <label class="labelled">
+            ${t("web-setting-PROVIDER")}
+            <select class="field" value=${choice.provider} onChange=${pickVendor}>
+              ${vendors.map(({ provider }) => html`<option>${provider}</option>`)}
+            </select>
+          </label>
+          ${field("api_key", "web-setting-API_KEY", { type: "password", required: true })}
+        `
+      }
+      ${
+        source.id === "server" && [
+          field("base_url", "web-server-address", {
+            type: "url",
+            required: true,
+            placeholder: "http://127.0.0.1:8080/v1",
+          }),
+          field("api_key", "web-key-optional", { type: "password" }),
+        ]
+      }
+      ${field("model", "web-setting-MODEL", { required: true, list: "models", onFocus: listModels })}
+      <datalist id="models">
+        ${models.map((id) => html`<option value=${id} />`)}
+      </datalist>
+      ${
+        error &&
+        html`
+          <${Callout}><${Sentence} text=${`${error} ${t("web-nothing-saved")}`} /><//>
+        `
+      }
+      <button class="button primary wide" disabled=${isTrying}>
+        ${isTrying && html`<${Spinner} />`}${t(isTrying ? "web-trying" : "web-try-and-save")}
+      </button>
+    </form>
+  `;
 }

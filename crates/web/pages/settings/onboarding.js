@@ -35,13 +35,19 @@ export function useOnboarding(state) {
 export function Onboarding({ onDone }) {
   const [isNaming, setNaming] = useState(!known().needs_setup);
   const afterModel = () => (known().identity.source === "default" ? setNaming(true) : onDone());
-  return html`<main class="centred">
-    <${Mark} size=${64} />
-    <h1>${t(isNaming ? "web-name-title" : "web-welcome")}</h1>
-    <p class="lead">${t(isNaming ? "web-name-lead" : "web-welcome-lead")}</p>
-    <div class="card sheet">${isNaming ? html`<${Naming} onDone=${onDone} />` : html`<${ModelSetup} onDone=${afterModel} />`}</div>
-    <button type="button" class="link" onClick=${onDone}>${t(isNaming ? "web-keep-name" : "web-later")}</button>
-  </main>`;
+  return html`
+    <main class="centred">
+      <${Mark} size=${64} />
+      <h1>${t(isNaming ? "web-name-title" : "web-welcome")}</h1>
+      <p class="lead">${t(isNaming ? "web-name-lead" : "web-welcome-lead")}</p>
+      <div class="card sheet">
+        ${isNaming ? html`<${Naming} onDone=${onDone} />` : html`<${ModelSetup} onDone=${afterModel} />`}
+      </div>
+      <button type="button" class="link" onClick=${onDone}>
+        ${t(isNaming ? "web-keep-name" : "web-later")}
+      </button>
+    </main>
+  `;
 }
 
 /** @param {{onDone: () => void}} props */
@@ -56,12 +62,28 @@ function Naming({ onDone }) {
       .then(refreshState)
       .then(onDone, (refusal) => setError(messageOf(refusal)));
   };
-  return html`<form class="stack" onSubmit=${submit}>
-    <label class="labelled">${t("web-setting-COMPANION_NAME")}
-      <input class="field" ref=${field} maxlength="40" placeholder="Collie" value=${name} onInput=${(/** @type {Event} */ event) => setName(typed(event))} />
-    </label>
-    <div class="starters">${NAMES.map((each) => html`<button type="button" class="starter" onClick=${() => setName(each)}>${each}</button>`)}</div>
-    ${error && html`<${Callout}>${error}<//>`}
-    <button class="button primary wide">${t("web-begin")}</button>
-  </form>`;
+  return html`
+    <form class="stack" onSubmit=${submit}>
+      <label class="labelled">
+        ${t("web-setting-COMPANION_NAME")}
+        <input
+          class="field"
+          ref=${field}
+          maxlength="40"
+          placeholder="Collie"
+          value=${name}
+          onInput=${(/** @type {Event} */ event) => setName(typed(event))}
+        />
+      </label>
+      <div class="starters">
+        ${NAMES.map(
+          (each) => html`
+            <button type="button" class="starter" onClick=${() => setName(each)}>${each}</button>
+          `,
+        )}
+      </div>
+      ${error && html`<${Callout}>${error}<//>`}
+      <button class="button primary wide">${t("web-begin")}</button>
+    </form>
+  `;
 }

@@ -18,7 +18,10 @@ import { ModelSetup } from "./model.js";
 /** @import { Setting } from "../lib/types.js" */
 /** @typedef {{name: string, groups: string[], lead?: () => unknown}} Section */
 
-/** A group that is not named here goes under General. A section with nothing in it is not shown. @type {Section[]} */
+/**
+ * A group that is not named here goes under General. A section with nothing in it is not shown.
+ * @type {Section[]}
+ */
 const SECTIONS = [
   { name: "collie", groups: ["My Collie"], lead: Portrait },
   { name: "general", groups: ["Language"], lead: Appearance },
@@ -53,15 +56,29 @@ export function SettingsPage({ parts: [name] }) {
   const groups = new Set([...section.groups, ...shown.map((setting) => setting.group)]);
 
   const tab = (/** @type {Section} */ each) =>
-    html`<a href=${href("settings", each.name)} aria-current=${each === section && words.length === 0 ? "page" : undefined} onClick=${() => setText("")}>
+    html`
+    <a
+      href=${href("settings", each.name)}
+      aria-current=${each === section && words.length === 0 ? "page" : undefined}
+      onClick=${() => setText("")}
+    >
       ${t(`web-section-${each.name}`)}
-    </a>`;
-  const group = (/** @type {string} */ title) => html`<section class="group" key=${title}>
-    <h2>${maybe(`web-group-${title.toLowerCase().replaceAll(" ", "-")}`) ?? title}</h2>
-    <div class="card">
-      ${shown.filter((setting) => setting.group === title).map((setting) => html`<${Field} key=${setting.key} setting=${setting} onSave=${save} />`)}
-    </div>
-  </section>`;
+    </a>
+  `;
+  const group = (/** @type {string} */ title) => html`
+    <section class="group" key=${title}>
+      <h2>${maybe(`web-group-${title.toLowerCase().replaceAll(" ", "-")}`) ?? title}</h2>
+      <div class="card">
+        ${shown
+          .filter((setting) => setting.group === title)
+          .map(
+            (setting) => html`
+              <${Field} key=${setting.key} setting=${setting} onSave=${save} />
+            `,
+          )}
+      </div>
+    </section>
+  `;
   return html`
     <${Header} title=${t("web-page-settings")} detail=${data && fromHome(data.path)} />
     <div class="scroller">
@@ -71,13 +88,22 @@ export function SettingsPage({ parts: [name] }) {
           <label class="search">
             <${Icon} name="search" />
             <input
-              type="search" data-main-field aria-label=${t("web-search-settings")} placeholder=${t("web-search-settings")}
-              value=${text} onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+              type="search"
+              data-main-field
+              aria-label=${t("web-search-settings")}
+              placeholder=${t("web-search-settings")}
+              value=${text}
+              onInput=${(/** @type {Event} */ event) => setText(typed(event))}
             />
           </label>
         </div>
         ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
-        ${!known().owner && html`<${Callout} tone="unchanged" icon="lock">${t("web-read-only")}<//>`}
+        ${
+          !known().owner &&
+          html`
+            <${Callout} tone="unchanged" icon="lock">${t("web-read-only")}<//>
+          `
+        }
         ${words.length === 0 && section.lead && html`<${section.lead} />`}
         ${[...groups].filter((title) => shown.some((setting) => setting.group === title)).map(group)}
         ${words.length > 0 && shown.length === 0 && html`<p class="hint">${t("web-no-match")}</p>`}
@@ -106,33 +132,54 @@ function Portrait() {
 
 function Appearance() {
   const options = THEMES.map((name) => [name, t(`web-theme-${name}`)]);
-  return html`<section class="group">
-    <h2>${t("web-appearance")}</h2>
-    <div class="card">
-      <div class="row">
-        <div class="row-text"><b>${t("web-theme")}</b><p>${t("web-theme-help")}</p></div>
-        <${Segments} label=${t("web-theme")} options=${options} value=${useStore(theme)} onChange=${(/** @type {string} */ name) => theme.set(name)} />
+  return html`
+    <section class="group">
+      <h2>${t("web-appearance")}</h2>
+      <div class="card">
+        <div class="row">
+          <div class="row-text">
+            <b>${t("web-theme")}</b>
+            <p>${t("web-theme-help")}</p>
+          </div>
+          <${Segments}
+            label=${t("web-theme")}
+            options=${options}
+            value=${useStore(theme)}
+            onChange=${(/** @type {string} */ name) => theme.set(name)}
+          />
+        </div>
       </div>
-    </div>
-  </section>`;
+    </section>
+  `;
 }
 
 function ModelInForce() {
   const [isChoosing, setChoosing] = useState(false);
   const { defaults, needs_setup: needsSetup, owner } = known();
-  return html`<div class="card">
-    <div class="row">
-      <div class="row-text">
-        <b>${needsSetup ? t("web-no-model") : (defaults.model ?? defaults.runner)}</b>
-        <p>${t("web-model-help")}</p>
+  return html`
+    <div class="card">
+      <div class="row">
+        <div class="row-text">
+          <b>${needsSetup ? t("web-no-model") : (defaults.model ?? defaults.runner)}</b>
+          <p>${t("web-model-help")}</p>
+        </div>
+        ${
+          owner &&
+          html`
+            <button type="button" class="button" onClick=${() => setChoosing(true)}>
+              ${t("web-choose-model")}
+            </button>
+          `
+        }
       </div>
-      ${owner && html`<button type="button" class="button" onClick=${() => setChoosing(true)}>${t("web-choose-model")}</button>`}
+      ${
+        isChoosing &&
+        html`
+          <${Dialog} title=${t("web-choose-model")} onClose=${() => setChoosing(false)}>
+            <${ModelSetup} onDone=${() => setChoosing(false)} />
+          <//>
+        `
+      }
     </div>
-    ${
-      isChoosing &&
-      html`<${Dialog} title=${t("web-choose-model")} onClose=${() => setChoosing(false)}>
-        <${ModelSetup} onDone=${() => setChoosing(false)} />
-      <//>`
-    }
-  </div>`;
+  `;
 }

@@ -52,14 +52,25 @@ export function PairPage() {
   const again = html`<button type="button" class="button" onClick=${renew}>${t("web-new-code")}</button>`;
   const code = () => {
     if (paired)
-      return html`<div class="code-spent" data-tone="verified" role="status"><${Icon} name="check" /><b>${t("web-paired", { name: paired.name })}</b>${again}</div>`;
+      return html`
+        <div class="code-spent" data-tone="verified" role="status">
+          <${Icon} name="check" />
+          <b>${t("web-paired", { name: paired.name })}</b>
+          ${again}
+        </div>
+      `;
     if (left <= 0)
       return html`<div class="code-spent" role="status"><b>${t("web-code-expired")}</b>${again}</div>`;
     return html`
       ${kind === "app" ? html`<${Ring} hex=${offer?.ring} />` : html`<${Qr} rows=${offer?.browser_qr} />`}
       <p>${t(`web-pair-${kind}-help`)}</p>
-      <p class="pair-address"><code>${address}</code><${CopyButton} text=${address} /></p>
-      <small>${t("web-code-life", { time: `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}` })}</small>
+      <p class="pair-address">
+        <code>${address}</code>
+        <${CopyButton} text=${address} />
+      </p>
+      <small>
+        ${t("web-code-life", { time: `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}` })}
+      </small>
     `;
   };
   return html`
@@ -67,14 +78,24 @@ export function PairPage() {
     <div class="scroller">
       <div class="column pairing">
         ${error && html`<${Callout}>${error}<//>`}
-        ${offer && !offer.reachable && html`<${Callout} tone="unproven"><${Sentence} text=${t(known().lan ? "web-no-network" : "web-needs-lan")} /><//>`}
+        ${
+          offer &&
+          !offer.reachable &&
+          html`
+            <${Callout} tone="unproven">
+              <${Sentence} text=${t(known().lan ? "web-no-network" : "web-needs-lan")} />
+            <//>
+          `
+        }
         ${
           offer?.reachable &&
-          html`<div class="card sheet">
+          html`
+            <div class="card sheet">
               <${Segments} label=${t("web-page-pair")} options=${kinds} value=${kind} onChange=${setKind} />
               ${code()}
             </div>
-            <${Callout} tone="unproven">${t("web-not-encrypted")}<//>`
+            <${Callout} tone="unproven">${t("web-not-encrypted")}<//>
+          `
         }
         <a href=${href("settings", "connections")}>${t("web-see-devices")}</a>
       </div>
@@ -93,12 +114,23 @@ function Qr({ rows }) {
     rows.length + 2 * QUIET_MODULES,
     rows.length + 2 * QUIET_MODULES,
   ];
-  return html`<svg class="pair-code" viewBox=${box.join(" ")} role="img" aria-label=${t("web-code")} shape-rendering="crispEdges">
-    <path d=${modules.join("")} />
-  </svg>`;
+  return html`
+    <svg
+      class="pair-code"
+      viewBox=${box.join(" ")}
+      role="img"
+      aria-label=${t("web-code")}
+      shape-rendering="crispEdges"
+    >
+      <path d=${modules.join("")} />
+    </svg>
+  `;
 }
 
-/** Sector 0 is dark and sector 1 light. Each other holds four bits, the highest outermost. @param {{hex: string}} props */
+/**
+ * Sector 0 is dark and sector 1 light. Each other holds four bits, the highest outermost.
+ * @param {{hex: string}} props
+ */
 function Ring({ hex }) {
   const point = (/** @type {number} */ radius, /** @type {number} */ sector) => {
     const angle = (2 * Math.PI * sector) / SECTORS;

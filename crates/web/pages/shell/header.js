@@ -14,9 +14,19 @@ export const pageTitle = new Store("");
  */
 export function Header({ title, detail, children }) {
   useEffect(() => pageTitle.set(title === known().identity.name ? "" : title), [title]);
-  return html`<div class="page-header">
-    <${IconButton} class="drawer-button" icon="menu" label=${t("web-menu")} onClick=${() => isDrawerOpen.set(true)} />
-    <div class="page-title"><h1>${title}</h1>${detail && html`<span>${detail}</span>`}</div>
-    ${children}
-  </div>`;
+  return html`
+    <div class="page-header">
+      <${IconButton}
+        class="drawer-button"
+        icon="menu"
+        label=${t("web-menu")}
+        onClick=${() => isDrawerOpen.set(true)}
+      />
+      <div class="page-title">
+        <h1>${title}</h1>
+        ${detail && html`<span>${detail}</span>`}
+      </div>
+      ${children}
+    </div>
+  `;
 }

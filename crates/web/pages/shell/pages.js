@@ -13,7 +13,10 @@ import { PairPage } from "../settings/pair.js";
  * @property {string} [icon] a page with one is in the navigation
  */
 
-/** The first is the home page. @type {Page[]} */
+/**
+ * The first is the home page.
+ * @type {Page[]}
+ */
 export const PAGES = [
   { name: "chat", view: ChatPage, icon: "chat" },
   { name: "activity", view: ActivityPage, icon: "activity" },

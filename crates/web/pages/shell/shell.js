@@ -66,7 +66,10 @@ function Barrier({ title, text }) {
   </main>`;
 }
 
-/** The tab says when a run is waiting for an answer, since it may be out of sight. @param {string} name */
+/**
+ * The tab says when a run is waiting for an answer, since it may be out of sight.
+ * @param {string} name
+ */
 function useTitle(name) {
   const isAsking = useStore(runs).some((run) => run.asking);
   const title = [isAsking && t("web-needs-you"), useStore(pageTitle), name].filter(Boolean).join(" · ");

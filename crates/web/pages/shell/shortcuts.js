@@ -33,7 +33,11 @@ export function Shortcuts() {
     html`<div><dt>${t(id)}</dt><dd>${pressed.map((key) => html`<kbd>${key}</kbd>`)}</dd></div>`;
   return (
     useStore(isHelpOpen) &&
-    html`<${Dialog} title=${t("web-keys")} onClose=${() => isHelpOpen.set(false)}><dl class="keys">${keys.map(row)}</dl><//>`
+    html`
+      <${Dialog} title=${t("web-keys")} onClose=${() => isHelpOpen.set(false)}>
+        <dl class="keys">${keys.map(row)}</dl>
+      <//>
+    `
   );
 }
 

@@ -23,16 +23,26 @@ export function Sidebar({ page, thread }) {
     html`<a href=${href(name)} aria-current=${name === page && !thread ? "page" : undefined} onClick=${close}>
       <${Icon} name=${name === PAGES[0].name ? "plus" : icon} />${t(`web-page-${name}`)}
     </a>`;
-  return html`<aside class="sidebar" aria-label=${t("web-menu")}>
-    <button type="button" class="skip" onClick=${() => document.getElementById("page")?.focus()}>${t("web-skip")}</button>
-    <div class="brand">
-      <${Mark} size=${28} /><b>${known().identity.name}</b>
-      <${IconButton} class="keys-button" icon="keyboard" label=${t("web-keys")} onClick=${() => isHelpOpen.set(true)} />
-      <${IconButton} class="drawer-button" icon="close" label=${t("web-close")} onClick=${close} />
-    </div>
-    <nav class="destinations" aria-label=${t("web-pages")}>${PAGES.map(destination)}</nav>
-    <${Threads} current=${thread} />
-  </aside>`;
+  return html`
+    <aside class="sidebar" aria-label=${t("web-menu")}>
+      <button type="button" class="skip" onClick=${() => document.getElementById("page")?.focus()}>
+        ${t("web-skip")}
+      </button>
+      <div class="brand">
+        <${Mark} size=${28} />
+        <b>${known().identity.name}</b>
+        <${IconButton}
+          class="keys-button"
+          icon="keyboard"
+          label=${t("web-keys")}
+          onClick=${() => isHelpOpen.set(true)}
+        />
+        <${IconButton} class="drawer-button" icon="close" label=${t("web-close")} onClick=${close} />
+      </div>
+      <nav class="destinations" aria-label=${t("web-pages")}>${PAGES.map(destination)}</nav>
+      <${Threads} current=${thread} />
+    </aside>
+  `;
 }
 
 /** @param {{current?: string}} props */
@@ -48,17 +58,40 @@ function Threads({ current }) {
   const found = useLoaded(words ? url`/api/threads?q=${words}` : null, all);
   const listed = (words ? found.data?.threads : all) ?? all ?? [];
   const row = (/** @type {ThreadInfo} */ thread) =>
-    html`<${Thread} key=${thread.id} thread=${thread} run=${underWay.find((run) => run.session === thread.id)} isCurrent=${thread.id === current} />`;
-  return html`<nav class="threads" aria-label=${t("web-threads")} onKeyDown=${walk}>
-    <label class="search">
-      <${Icon} name="search" />
-      <input
-        id="thread-search" type="search" aria-label=${t("web-search-threads")} placeholder=${t("web-search-threads")}
-        value=${text} onInput=${(/** @type {Event} */ event) => setText(typed(event))}
-      />
-    </label>
-    ${listed.length > 0 ? html`<ul>${listed.map(row)}</ul>` : html`<p class="hint">${t(words ? "web-no-match" : "web-no-threads")}</p>`}
-  </nav>`;
+    html`
+    <${Thread}
+      key=${thread.id}
+      thread=${thread}
+      run=${underWay.find((run) => run.session === thread.id)}
+      isCurrent=${thread.id === current}
+    />
+  `;
+  return html`
+    <nav class="threads" aria-label=${t("web-threads")} onKeyDown=${walk}>
+      <label class="search">
+        <${Icon} name="search" />
+        <input
+          id="thread-search"
+          type="search"
+          aria-label=${t("web-search-threads")}
+          placeholder=${t("web-search-threads")}
+          value=${text}
+          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+        />
+      </label>
+      ${
+        listed.length > 0
+          ? html`
+              <ul>
+                ${listed.map(row)}
+              </ul>
+            `
+          : html`
+              <p class="hint">${t(words ? "web-no-match" : "web-no-threads")}</p>
+            `
+      }
+    </nav>
+  `;
 }
 
 /** @param {KeyboardEvent} event */
@@ -77,14 +110,20 @@ function Thread({ thread, run, isCurrent }) {
   const working = run?.asking
     ? html`<span class="badge" data-tone="asking"><${Icon} name="shield" />${t("web-needs-you")}</span>`
     : html`<span class="badge" data-tone="working"><${Spinner} />${t("web-working")}</span>`;
-  return html`<li>
-    <a href=${href("chat", thread.id)} aria-current=${isCurrent ? "page" : undefined} onClick=${() => isDrawerOpen.set(false)}>
-      <span class="thread-title">${thread.title}</span>
-      <span class="thread-facts">
-        ${run ? working : html`<${Badge} verdict=${thread.verdict ?? "unfinished"} />`}
-        <span class="thread-project">${baseName(thread.workspace)}</span>
-        <time>${when(thread.updated_ms)}</time>
-      </span>
-    </a>
-  </li>`;
+  return html`
+    <li>
+      <a
+        href=${href("chat", thread.id)}
+        aria-current=${isCurrent ? "page" : undefined}
+        onClick=${() => isDrawerOpen.set(false)}
+      >
+        <span class="thread-title">${thread.title}</span>
+        <span class="thread-facts">
+          ${run ? working : html`<${Badge} verdict=${thread.verdict ?? "unfinished"} />`}
+          <span class="thread-project">${baseName(thread.workspace)}</span>
+          <time>${when(thread.updated_ms)}</time>
+        </span>
+      </a>
+    </li>
+  `;
 }

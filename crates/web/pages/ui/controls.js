@@ -20,7 +20,10 @@ export const VERDICT_ICONS = {
   unfinished: "minus",
 };
 
-/** A verdict is never told by colour alone. @param {{verdict: string}} props */
+/**
+ * A verdict is never told by colour alone.
+ * @param {{verdict: string}} props
+ */
 export function Badge({ verdict }) {
   return html`<span class="badge" data-tone=${verdict}>
     <${Icon} name=${VERDICT_ICONS[verdict]} />${t(`web-verdict-${verdict}`)}
@@ -29,15 +32,19 @@ export function Badge({ verdict }) {
 
 /** @param {{icon: string, label: string, onClick: () => void, class?: string}} props */
 export function IconButton({ icon, label, onClick, class: extra = "" }) {
-  return html`<button type="button" class="icon-button ${extra}" aria-label=${label} title=${label} onClick=${onClick}>
-    <${Icon} name=${icon} />
-  </button>`;
+  return html`
+    <button type="button" class="icon-button ${extra}" aria-label=${label} title=${label} onClick=${onClick}>
+      <${Icon} name=${icon} />
+    </button>
+  `;
 }
 
 /** @param {{label: string, options: [string, string][], value: string, onChange: (value: string) => void}} props */
 export function Segments({ label, options, value, onChange }) {
   const segment = (/** @type {[string, string]} */ [option, text]) =>
-    html`<button type="button" aria-pressed=${option === value} onClick=${() => onChange(option)}>${text}</button>`;
+    html`
+    <button type="button" aria-pressed=${option === value} onClick=${() => onChange(option)}>${text}</button>
+  `;
   return html`<div class="segments" role="group" aria-label=${label}>${options.map(segment)}</div>`;
 }
 
@@ -56,7 +63,10 @@ export function Callout({ tone = "failed", icon = "info", children }) {
   </div>`;
 }
 
-/** A row that opens. What it holds is not drawn until it does. @param {{class: string, summary: View, open?: boolean, children: () => View}} props */
+/**
+ * A row that opens. What it holds is not drawn until it does.
+ * @param {{class: string, summary: View, open?: boolean, children: () => View}} props
+ */
 export function Fold({ class: kind, summary, open = false, children }) {
   const [chosen, choose] = useState(/** @type {boolean | null} */ (null));
   const isOpen = chosen ?? open;
@@ -86,7 +96,10 @@ export function Dialog({ title, onClose, children }) {
   </dialog>`;
 }
 
-/** Text with `code` in it, as the server's sentences have. @param {{text: string}} props */
+/**
+ * Text with `code` in it, as the server's sentences have.
+ * @param {{text: string}} props
+ */
 export function Sentence({ text }) {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
 }
@@ -107,10 +120,17 @@ export function complain(error) {
 
 export function Toast() {
   const shown = useStore(toast);
-  return html`<div class="toasts" role="status">${shown && html`<p class="toast"><${Sentence} text=${shown.text} /></p>`}</div>`;
+  return html`
+    <div class="toasts" role="status">
+      ${shown && html`<p class="toast"><${Sentence} text=${shown.text} /></p>`}
+    </div>
+  `;
 }
 
-/** Browsers give no clipboard to a page that came over the network, so there this is absent. @param {{text: string}} props */
+/**
+ * Browsers give no clipboard to a page that came over the network, so there this is absent.
+ * @param {{text: string}} props
+ */
 export function CopyButton({ text }) {
   const [isCopied, setCopied] = useState(false);
   const copy = async () => {
@@ -120,16 +140,28 @@ export function CopyButton({ text }) {
   };
   return (
     isSecureContext &&
-    html`<${IconButton} icon=${isCopied ? "check" : "copy"} label=${t("web-copy")} onClick=${() => copy().catch(complain)} />`
+    html`
+      <${IconButton}
+        icon=${isCopied ? "check" : "copy"}
+        label=${t("web-copy")}
+        onClick=${() => copy().catch(complain)}
+      />
+    `
   );
 }
 
-/** What is in the field that an event came from. @param {Event} event */
+/**
+ * What is in the field that an event came from.
+ * @param {Event} event
+ */
 export function typed(event) {
   return /** @type {HTMLInputElement} */ (event.currentTarget).value;
 }
 
-/** Enter also ends the composing of a word, and Safari reports that with code 229 alone. @param {KeyboardEvent} event */
+/**
+ * Enter also ends the composing of a word, and Safari reports that with code 229 alone.
+ * @param {KeyboardEvent} event
+ */
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;
 }

@@ -18,10 +18,18 @@ export const Diff = memo(
     const number = (/** @type {Line | undefined} */ line, /** @type {"before" | "after"} */ side) =>
       html`<span class="diff-number ${line?.kind ?? "blank"}">${line?.[side]}</span>`;
     const text = (/** @type {Line | undefined} */ line) =>
-      html`<code class="diff-text ${line?.kind ?? "blank"}" data-sign=${line && SIGNS[line.kind]}>${line && paint(line, language)}</code>`;
+      html`
+      <code class="diff-text ${line?.kind ?? "blank"}" data-sign=${line && SIGNS[line.kind]}>
+        ${line && paint(line, language)}
+      </code>
+    `;
     const row = (/** @type {[Line | undefined, Line | undefined]} */ [old, fresh]) => {
       if (old?.kind === "gap" || old?.kind === "note") return html`<div class="diff-aside">${old.text}</div>`;
-      return html`<div class="diff-row">${number(old, "before")}${split && text(old)}${number(fresh, "after")}${text(fresh)}</div>`;
+      return html`
+        <div class="diff-row">
+          ${number(old, "before")}${split && text(old)}${number(fresh, "after")}${text(fresh)}
+        </div>
+      `;
     };
     const shown = lines.slice(0, limit);
     return html`<div class="diff ${split ? "split" : "unified"}">

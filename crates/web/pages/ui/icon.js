@@ -2,7 +2,10 @@ import { html } from "../vendor/preact.js";
 
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 
-/** Strokes on a grid of 24. @type {Record<string, string>} */
+/**
+ * Strokes on a grid of 24.
+ * @type {Record<string, string>}
+ */
 const PATHS = {
   activity: "M3 12h4l3-8 4 16 3-8h4",
   alert: "M12 6v7M12 17.5v.01",
@@ -43,9 +46,14 @@ const PATHS = {
   worker: "M12 4a4 4 0 1 0 .01 0M4.5 20c1-3.5 4-5 7.5-5s6.5 1.5 7.5 5",
 };
 
-/** Always beside words, or in a control that has a label. @param {{name: string}} props */
+/**
+ * Always beside words, or in a control that has a label.
+ * @param {{name: string}} props
+ */
 export function Icon({ name }) {
-  return html`<svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+  return html`
+    <svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>
+  `;
 }
 
 export function Spinner() {

@@ -85,7 +85,11 @@ function link({ href, tokens, text }) {
 /** @param {Token} token */
 function table({ header, rows }) {
   const row = (/** @type {string} */ tag, /** @type {Cell[]} */ cells) =>
-    html`<tr>${cells.map((cell) => h(tag, { style: { textAlign: cell.align ?? "start" } }, draw(cell.tokens)))}</tr>`;
+    html`
+    <tr>
+      ${cells.map((cell) => h(tag, { style: { textAlign: cell.align ?? "start" } }, draw(cell.tokens)))}
+    </tr>
+  `;
   return html`<div class="scrolls" tabindex="0">
     <table><thead>${row("th", header)}</thead><tbody>${rows.map((cells) => row("td", cells))}</tbody></table>
   </div>`;

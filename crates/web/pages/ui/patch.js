@@ -34,7 +34,10 @@ export function parsePatch(diff) {
   return lines;
 }
 
-/** Puts each added line beside the removed one that it stands for. @param {Line[]} lines */
+/**
+ * Puts each added line beside the removed one that it stands for.
+ * @param {Line[]} lines
+ */
 export function sideBySide(lines) {
   /** @type {[Line | undefined, Line | undefined][]} */
   const rows = [];

@@ -73,10 +73,19 @@ function Panel({ label, close, children }) {
     const at = stops.indexOf(/** @type {HTMLElement} */ (document.activeElement));
     stops.at((at + step) % stops.length)?.focus();
   };
-  return html`<div class="picker-panel" role="dialog" aria-label=${label} tabindex="-1" ref=${panel} onKeyDown=${onKeyDown}>
-    <p class="eyebrow">${label}</p>
-    ${children}
-  </div>`;
+  return html`
+    <div
+      class="picker-panel"
+      role="dialog"
+      aria-label=${label}
+      tabindex="-1"
+      ref=${panel}
+      onKeyDown=${onKeyDown}
+    >
+      <p class="eyebrow">${label}</p>
+      ${children}
+    </div>
+  `;
 }
 
 /**
@@ -101,25 +110,51 @@ export function Options({ options, error, value, placeholder, isFreeText, onPick
     event.preventDefault();
     if (wanted) onPick(isFreeText ? wanted : shown[0].value);
   };
-  const row = (/** @type {Option} */ option) => html`<button
-    type="button" class="option" key=${option.value} aria-pressed=${option.value === value}
-    disabled=${option.disabled} onClick=${() => onPick(option.value)}
-  >
-    <span><b>${option.label}</b>${option.detail && html`<small><${Sentence} text=${option.detail} /></small>`}</span>
-    ${option.value === value && html`<${Icon} name="check" />`}
-  </button>`;
+  const row = (/** @type {Option} */ option) => html`
+    <button
+      type="button"
+      class="option"
+      key=${option.value}
+      aria-pressed=${option.value === value}
+      disabled=${option.disabled}
+      onClick=${() => onPick(option.value)}
+    >
+      <span>
+        <b>${option.label}</b>
+        ${option.detail && html`<small><${Sentence} text=${option.detail} /></small>`}
+      </span>
+      ${option.value === value && html`<${Icon} name="check" />`}
+    </button>
+  `;
   return html`
     ${
       placeholder &&
-      html`<input
-        class="field" aria-label=${placeholder} placeholder=${placeholder} autocapitalize="off" spellcheck=${false}
-        value=${text} onInput=${(/** @type {Event} */ event) => setText(typed(event))} onKeyDown=${onKeyDown}
-      />`
+      html`
+        <input
+          class="field"
+          aria-label=${placeholder}
+          placeholder=${placeholder}
+          autocapitalize="off"
+          spellcheck=${false}
+          value=${text}
+          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+          onKeyDown=${onKeyDown}
+        />
+      `
     }
     <div class="options">
       ${shown.map(row)}
       ${error && html`<p class="hint"><${Sentence} text=${error} /></p>`}
-      ${!options && !error && html`<p class="hint"><${Spinner} /> ${t("web-loading")}</p>`}
+      ${
+        !options &&
+        !error &&
+        html`
+          <p class="hint">
+            <${Spinner} />
+            ${t("web-loading")}
+          </p>
+        `
+      }
     </div>
   `;
 }

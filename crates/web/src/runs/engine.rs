@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use collie_protocol::{Answer, Approver, Question};
+use collie_protocol::{Answer, Approver, CancellationToken, Question};
 use collie_runtime::{Chat, ChatHandle, Surface};
 use tokio::sync::mpsc;
 
 use super::{Order, Run, Runs};
 use crate::lock;
 
-/// How long an idle engine keeps its MCP servers, and a change to the tests open for review.
+/// How long an idle engine keeps its MCP servers, a change to the tests open for review, and its last run.
 const IDLE: Duration = Duration::from_secs(600);
 
 pub(super) enum Work {
@@ -22,42 +22,58 @@ pub(super) enum Work {
 }
 
 #[derive(Clone)]
-pub(super) struct Engine(mpsc::UnboundedSender<(Arc<Run>, Work)>);
+pub(super) struct Engine {
+    orders: mpsc::UnboundedSender<(Arc<Run>, Work)>,
+    /// Has it retire as soon as it is idle.
+    pub dismissal: CancellationToken,
+}
 
 impl PartialEq for Engine {
     fn eq(&self, other: &Self) -> bool {
-        self.0.same_channel(&other.0)
+        self.orders.same_channel(&other.orders)
     }
 }
 
 impl Engine {
     pub fn start(runs: &Arc<Runs>, run: &Arc<Run>, work: Work) -> io::Result<Self> {
-        let ((sender, inbox), runs, first) = (mpsc::unbounded_channel(), runs.clone(), run.clone());
-        let _ = sender.send((run.clone(), work));
+        let (orders, inbox) = mpsc::unbounded_channel();
+        let _ = orders.send((run.clone(), work));
+        let engine = Self { orders, dismissal: CancellationToken::new() };
+        let (own, runs, relay) = (engine.clone(), runs.clone(), Relay(Arc::new(Mutex::new(run.clone()))));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         // As much stack as a headless run has on the main thread.
         std::thread::Builder::new().name("engine".into()).stack_size(8 << 20).spawn(move || {
-            runtime.block_on(serve(inbox, Relay(Arc::new(Mutex::new(first)))));
-            runs.forget_retired();
+            runtime.block_on(serve(inbox, relay, &own.dismissal));
+            drop(runtime);
+            if own.dismissal.is_cancelled() {
+                std::thread::sleep(IDLE);
+            }
+            runs.forget(&own);
         })?;
-        Ok(Self(sender))
+        Ok(engine)
     }
 
     /// Hands `work` back if this engine has retired.
     pub fn offer(&self, run: &Arc<Run>, work: Work) -> Result<(), Work> {
-        self.0.send((run.clone(), work)).map_err(|refused| refused.0.1)
+        self.orders.send((run.clone(), work)).map_err(|refused| refused.0.1)
     }
 
-    pub fn has_retired(&self) -> bool {
-        self.0.is_closed()
-    }
+    
 }
 
-async fn serve(mut inbox: mpsc::UnboundedReceiver<(Arc<Run>, Work)>, relay: Relay) {
+async fn serve(mut inbox: mpsc::UnboundedReceiver<(Arc<Run>, Work)>, relay: Relay, dismissal: &CancellationToken) {
     let (handle, servers) = (ChatHandle::default(), collie_mcp::Pool::default());
     let mut chat = Chat::new(handle.clone());
     loop {
-        let (run, work) = match tokio::time::timeout(IDLE, inbox.recv()).await {
+        let is_dismissed = dismissal.is_cancelled();
+        if is_dismissed && handle.running_jobs() == 0 {
+            inbox.close();
+        }
+        let next = tokio::select! {
+            next = tokio::time::timeout(IDLE, inbox.recv()) => next,
+            () = dismissal.cancelled(), if !is_dismissed => continue,
+        };
+        let (run, work) = match next {
             Ok(Some(next)) => next,
             Ok(None) => break,
             Err(_) if handle.running_jobs() > 0 => continue,

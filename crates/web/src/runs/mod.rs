@@ -17,10 +17,12 @@ use crate::failure::Failure;
 use crate::lock;
 
 const MAX_AT_ONCE: usize = 64;
+/// Each holds file descriptors, and perhaps MCP servers.
+const MAX_IDLE_ENGINES: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Runs {
-    /// Oldest first. A finished run stays until its engine retires, for listeners that are catching up.
+    /// Each engine's latest run, oldest first. One that is over stays a while, for listeners that are late.
     known: Mutex<Vec<(Arc<Run>, Engine)>>,
     /// What the model should be told with a session's next task.
     asides: Mutex<HashMap<String, String>>,
@@ -84,12 +86,11 @@ impl Runs {
     }
 
     fn enrol(&self, known: &mut Vec<(Arc<Run>, Engine)>, run: Arc<Run>, engine: Engine) -> Arc<Run> {
-        // A listener may still be on its way to the run before this one, but to none older.
-        let mut of_engine = known.iter().filter(|(_, other)| *other == engine).count();
-        known.retain(|(_, other)| {
-            of_engine -= usize::from(*other == engine);
-            *other != engine || of_engine == 0
-        });
+        known.retain(|(_, other)| *other != engine);
+        for (run, engine) in known.iter().rev().filter(|(run, _)| run.is_over()).skip(MAX_IDLE_ENGINES) {
+            run.close_review();
+            engine.dismissal.cancel();
+        }
         known.push((run.clone(), engine));
         self.pulse.beat();
         run
@@ -122,8 +123,8 @@ impl Runs {
         }
     }
 
-    fn forget_retired(&self) {
-        lock(&self.known).retain(|(run, engine)| !(run.is_over() && engine.has_retired()));
+    fn forget(&self, retired: &Engine) {
+        lock(&self.known).retain(|(_, engine)| engine != retired);
         self.pulse.beat();
     }
 }

@@ -162,3 +162,18 @@ fn a_listener_that_stops_reading_holds_nobody_up_and_can_still_catch_up() {
     let heard = usize::try_from(question["seq"].as_u64().unwrap()).unwrap();
     assert!(stalled.collect::<Vec<_>>() == events[heard..]);
 }
+
+#[test]
+fn finished_threads_do_not_use_up_the_file_descriptors() {
+    let (project, model) = (Project::empty(), model([]));
+    let mut limited = project.command("sh");
+    limited.args(["-c", "ulimit -n 128; exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_collie")]).args(Web::ARGS);
+    limited.env("COLLIE_BASE_URL", model.base_url()).env("COLLIE_MODEL", "scripted");
+    let web = Web::of(limited.stdout(std::process::Stdio::piped()));
+    let [session, run] = web.begin(json!({"text": "First."}));
+    for _ in 0..60 {
+        assert_eq!(web.finish(json!({"text": "Hello."}))["error"], "");
+    }
+    assert_eq!(web.listen(&format!("run={run}")).until("done")["stop"], "done");
+    assert_eq!(web.finish(json!({"text": "Still there?", "session": session}))["stop"], "done");
+}
