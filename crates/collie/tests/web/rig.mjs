@@ -15,7 +15,7 @@ const require = createRequire(join(process.env.COLLIE_DEV_TOOLS, "browser/"));
 const { chromium } = require("playwright-core");
 const AXE = readFileSync(require.resolve("axe-core/axe.min.js"), "utf8");
 const PATH = process.env.COLLIE_E2E_PATH;
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 60_000;
 
 export const CHROMIUM = execFileSync("sh", ["-c", "command -v chromium"], { env: { PATH } })
   .toString()

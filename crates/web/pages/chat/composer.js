@@ -75,7 +75,8 @@ export function Composer({ thread, info, live, onSent }) {
     if (chooser.current) chooser.current.value = "";
   };
   // Spreadsheets put a picture beside the text that is copied, and it is the text that is meant.
-  const onPaste = (/** @type {ClipboardEvent} */ event) => event.clipboardData?.types.includes("text/plain") || attach(event, event.clipboardData?.files);
+  const onPaste = (/** @type {ClipboardEvent} */ event) =>
+    event.clipboardData?.types.includes("text/plain") || attach(event, event.clipboardData?.files);
   const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
     if (isComposing(event)) return;
     if (event.key === "Escape" && live) stop();

@@ -3,8 +3,29 @@
 /**
  * @typedef {{path: string, lines: number, imports: number[], symbols: string[]}} MapFile
  * @typedef {{path: string, x: number, y: number, radius: number, hue: number, stars: Star[]}} Folder
- * @typedef {{file: MapFile, name: string, x: number, y: number, size: number, folder: Folder, imports: Star[], users: Star[]}} Star
- * @typedef {{stars: Star[], folders: Folder[], ties: [Folder, Folder][], byPath: Map<string, Star>, importCount: number}} Sky
+ * @typedef {{name: string, x: number, y: number, hue: number, count: number}} Region
+ */
+
+/**
+ * @typedef {object} Star
+ * @property {MapFile} file
+ * @property {string} name
+ * @property {number} x
+ * @property {number} y
+ * @property {number} size
+ * @property {Folder} folder
+ * @property {Star[]} imports
+ * @property {Star[]} users
+ */
+
+/**
+ * @typedef {object} Sky
+ * @property {Star[]} stars
+ * @property {Folder[]} folders
+ * @property {Region[]} regions families of folders, which are named from far off
+ * @property {[Folder, Folder][]} ties
+ * @property {Map<string, Star>} byPath
+ * @property {number} importCount
  */
 
 /** Names are wide, so the sky is too. */
@@ -46,11 +67,13 @@ export function chart(files) {
     star.size = 1.6 + Math.log2(1 + star.file.lines / 60) * 0.6 + Math.log2(1 + star.users.length) * 0.6;
 
   const folders = [...byFolder.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
-  place(folders);
+  const family = families(folders, stars.length);
+  place(folders, family);
   for (const folder of folders) scatter(folder);
   return {
     byPath: new Map(stars.map((star) => [star.file.path, star])),
     importCount: stars.reduce((sum, star) => sum + star.imports.length, 0),
+    regions: regionsOf(folders, family),
     ties: tiesBetween(stars),
     stars: stars.sort((a, b) => b.size - a.size),
     folders: folders.sort((a, b) => b.stars.length - a.stars.length),
@@ -60,11 +83,12 @@ export function chart(files) {
 /**
  * Each goes in the free place by its last relative that is nearest the middle.
  * @param {Folder[]} folders in order of path
+ * @param {(folder: Folder) => string} family
  */
-function place(folders) {
+function place(folders, family) {
   /** @type {Folder[]} */
   const placed = [];
-  const family = (/** @type {Folder} */ folder) => folder.path.split("/", 2).join("/");
+
   for (const folder of folders) {
     folder.radius = SPACING * (Math.sqrt(folder.stars.length) + 0.5);
     const anchor = placed.at(-1);
@@ -122,4 +146,41 @@ function tiesBetween(stars) {
     }
   }
   return [...ties.values()].sort((a, b) => b.count - a.count).map((tie) => tie.ends);
+}
+
+/**
+ * A folder's family is its highest ancestor that has no more than a fair share of the files.
+ * @param {Folder[]} folders
+ * @param {number} total
+ */
+function families(folders, total) {
+  const lineOf = (/** @type {Folder} */ { path }) =>
+    [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const folder of folders) {
+    for (const path of lineOf(folder)) counts.set(path, (counts.get(path) ?? 0) + folder.stars.length);
+  }
+  return (/** @type {Folder} */ folder) =>
+    lineOf(folder).find((path) => (counts.get(path) ?? 0) <= total / 5) ?? folder.path.slice(0, -1);
+}
+
+/** @param {Folder[]} folders @param {(folder: Folder) => string} family @returns {Region[]} the largest first */
+function regionsOf(folders, family) {
+  /** @type {Map<string, Region>} */
+  const regions = new Map();
+  // A family may curl round others, so its name goes on its largest folder and not at its middle.
+  for (const folder of folders.toSorted((a, b) => b.stars.length - a.stars.length)) {
+    const { x, y, hue } = folder;
+    const region = regions.get(family(folder)) ?? {
+      name: family(folder).split("/").at(-1) || "/",
+      x,
+      y,
+      hue,
+      count: 0,
+    };
+    region.count += folder.stars.length;
+    regions.set(family(folder), region);
+  }
+  return [...regions.values()].sort((a, b) => b.count - a.count);
 }

@@ -183,8 +183,10 @@ function search(sky, text) {
 /** @param {{star: Star, workspace: string, visit: (star: Star) => void, close: () => void}} props */
 function Details({ star, workspace, visit, close }) {
   const { path, symbols } = star.file;
+  const nameOf = (/** @type {Star} */ other) =>
+    other.folder === star.folder ? other.name : other.file.path.split("/").slice(-3).join("/");
   const link = (/** @type {Star} */ other) =>
-    html`<button type="button" title=${other.file.path} onClick=${() => visit(other)}>${other.name}</button>`;
+    html`<button type="button" title=${other.file.path} onClick=${() => visit(other)}>${nameOf(other)}</button>`;
   /** @template T @param {string} title @param {T[]} all @param {(each: T) => unknown} draw */
   const list = (title, all, draw) =>
     all.length > 0 &&

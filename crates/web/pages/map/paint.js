@@ -16,6 +16,8 @@ const MAX_TIES = 120;
 const MAX_NAMES = 220;
 const MAX_ROUND_STARS = 1500;
 const MAX_HALOS = 300;
+/** Below this zoom, families of folders are named. */
+const FAR_OFF = 0.4;
 const CELL = 8;
 const TURN = 2 * Math.PI;
 
@@ -107,14 +109,24 @@ export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
     disc(star, radius(star) + 3);
   }
 
-  const write = writer(pen, width);
+  const write = writer(pen, width, palette.ground);
   const name = (/** @type {Star} */ star, /** @type {number} */ drop) =>
     write(star.name, x(star), y(star) + radius(star) + drop);
   pen.font = `600 12.5px ${palette.font}`;
   ink(palette.ink, 1);
   for (const star of [focus ?? [], lit.map((each) => each.star)].flat()) name(star, 14);
   for (const star of stars.filter((each) => related.has(each)).slice(0, MAX_NAMES)) name(star, 10);
-  for (const folder of folders.slice(0, MAX_NAMES)) {
+  if (zoom < FAR_OFF) {
+    pen.font = `600 14px ${palette.font}`;
+    for (const region of sky.regions.slice(0, MAX_NAMES)) {
+      ink(palette.hues[region.hue], Math.sqrt(dimming));
+      write(region.name, x(region), y(region));
+    }
+  }
+  pen.font = `600 12.5px ${palette.font}`;
+  for (const folder of folders
+    .slice(0, MAX_NAMES)
+    .filter(({ radius }) => radius * zoom >= (zoom < FAR_OFF ? 40 : 18))) {
     ink(palette.hues[folder.hue], Math.sqrt(dimming));
     write(
       folder.path.split("/").slice(-4, -1).join("/") || "/",
@@ -133,8 +145,9 @@ export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
  * Gives a way to write names, which leaves out any that would touch an earlier one.
  * @param {CanvasRenderingContext2D} pen
  * @param {number} width
+ * @param {string} ground
  */
-function writer(pen, width) {
+function writer(pen, width, ground) {
   const taken = new Set();
   Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
   return (/** @type {string} */ text, /** @type {number} */ x, /** @type {number} */ y) => {
@@ -143,8 +156,11 @@ function writer(pen, width) {
     for (let column = Math.floor((x - half) / CELL); column * CELL < x + half; column++) {
       for (let row = Math.floor((y - 6) / CELL); row * CELL < y + 6; row++) cells.push(row * width + column);
     }
-    if (cells.some((cell) => taken.has(cell))) return;
+    if (x < half || x > width - half || cells.some((cell) => taken.has(cell))) return;
     for (const cell of cells) taken.add(cell);
-    pen.fillText(text, x, y);
+    // Stars and lines behind a name would make it hard to read.
+    const { fillStyle, globalAlpha } = pen;
+    Object.assign(pen, { fillStyle: ground, globalAlpha: 0.55 }).fillRect(x - half, y - 6, half * 2, 13);
+    Object.assign(pen, { fillStyle, globalAlpha }).fillText(text, x, y);
   };
 }

@@ -57,11 +57,13 @@ impl Engine {
     pub fn offer(&self, run: &Arc<Run>, work: Work) -> Result<(), Work> {
         self.orders.send((run.clone(), work)).map_err(|refused| refused.0.1)
     }
-
-    
 }
 
-async fn serve(mut inbox: mpsc::UnboundedReceiver<(Arc<Run>, Work)>, relay: Relay, dismissal: &CancellationToken) {
+async fn serve(
+    mut inbox: mpsc::UnboundedReceiver<(Arc<Run>, Work)>,
+    relay: Relay,
+    dismissal: &CancellationToken,
+) {
     let (handle, servers) = (ChatHandle::default(), collie_mcp::Pool::default());
     let mut chat = Chat::new(handle.clone());
     loop {

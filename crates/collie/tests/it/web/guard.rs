@@ -28,13 +28,18 @@ fn without_the_token_only_the_pages_and_health_answer() {
         response.refuses(401, "token");
         assert!(!response.head.contains("access-control"), "{line}");
     }
-    for line in ["GET //api/state", "GET /%61pi/state", "GET /pages/../Cargo.toml", "GET /pages/%2e%2e/Cargo.toml"] {
+    for line in
+        ["GET //api/state", "GET /%61pi/state", "GET /pages/../Cargo.toml", "GET /pages/%2e%2e/Cargo.toml"]
+    {
         assert_eq!(web.raw(line, &[], "").status, 404, "{line}");
     }
     assert!(model.requests().is_empty());
 
     let version = env!("CARGO_PKG_VERSION");
-    assert_eq!(web.raw("GET /health", &[], "").ok(), json!({"ok": true, "app": "collie-web", "version": version}));
+    assert_eq!(
+        web.raw("GET /health", &[], "").ok(),
+        json!({"ok": true, "app": "collie-web", "version": version})
+    );
     let page = web.raw("GET /?launch=00", &[], "");
     assert!(page.status == 200 && !format!("{page:?}").contains(&web.token));
     assert_says(&page.head, "content-security-policy: default-src 'none'; script-src 'self';");
@@ -45,7 +50,8 @@ fn without_the_token_only_the_pages_and_health_answer() {
 fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
     let project = Project::empty();
     let web = Web::of(&mut project.collie(Web::ARGS));
-    let (line, own) = (format!("GET /api/state?token={}", web.token), format!("http://127.0.0.1:{}", web.port));
+    let (line, own) =
+        (format!("GET /api/state?token={}", web.token), format!("http://127.0.0.1:{}", web.port));
     for header in [
         ("Host", "rebound.test"),
         ("Host", "localhost.rebound.test:80"),
@@ -67,11 +73,14 @@ fn an_oversized_body_is_refused_before_it_is_sent_and_a_bad_one_is_explained() {
     let project = Project::empty();
     let web = Web::of(&mut project.collie(Web::ARGS));
     let bearer = format!("Bearer {}", web.token);
-    for (path, length, status) in [("runs", "40000000", 413), ("approve", "3000000", 413), ("pair", "4097", 400)] {
+    for (path, length, status) in
+        [("runs", "40000000", 413), ("approve", "3000000", 413), ("pair", "4097", 400)]
+    {
         let headers = [("Authorization", bearer.as_str()), ("Content-Length", length)];
         web.raw(&format!("POST /api/{path}"), &headers, "").refuses(status, "too large");
     }
-    web.send("POST /api/approve", json!({"session": "s", "id": "1", "answer": "maybe"})).refuses(400, "allow_once");
+    web.send("POST /api/approve", json!({"session": "s", "id": "1", "answer": "maybe"}))
+        .refuses(400, "allow_once");
     web.send("POST /api/runs", json!({"text": " "})).refuses(400, "the task is empty");
     web.send("POST /api/runs", json!({"text": "Hi", "cwd": "nowhere"})).refuses(400, "cannot work in");
     web.send("POST /api/runs", json!({"text": "Hi", "mode": "wild"})).refuses(400, "mode must be one of");
@@ -91,13 +100,17 @@ fn the_file_that_names_a_server_is_its_owners_alone_and_goes_with_it() {
     let web = Web::start(&project, &model);
     let path = folder.join(format!("{}.json", web.port));
     let beacon: Value = serde_json::from_str(&project.read(&path)).unwrap();
-    assert_eq!([&beacon["format"], &beacon["port"], &beacon["token"]], [&json!(1), &json!(web.port), &json!(web.token)]);
+    assert_eq!(
+        [&beacon["format"], &beacon["port"], &beacon["token"]],
+        [&json!(1), &json!(web.port), &json!(web.token)]
+    );
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
     let done = web.finish(json!({"text": "Look.", "mode": "auto"}));
     assert_eq!(done["tool_calls"], 3);
     assert!(model.requests().iter().all(|request| !request.text().contains(&web.token)), "{done}");
-    web.send("POST /api/runs", json!({"text": format!("See @{}", path.display())})).refuses(400, "cannot attach");
+    web.send("POST /api/runs", json!({"text": format!("See @{}", path.display())}))
+        .refuses(400, "cannot attach");
 
     assert_eq!(web.terminate().code, 0);
     assert!(!path.exists());
@@ -121,7 +134,9 @@ fn the_browser_is_opened_with_a_ticket_that_works_once_and_never_with_the_token(
         std::fs::set_permissions(bin.join(opener), PermissionsExt::from_mode(0o755)).unwrap();
     }
     let web = Web::of(project.collie(&["web", "--port", "0"]).env("PATH", &bin));
-    eventually("the browser opens", || std::fs::read_to_string(&opened).is_ok_and(|line| line.ends_with('\n')));
+    eventually("the browser opens", || {
+        std::fs::read_to_string(&opened).is_ok_and(|line| line.ends_with('\n'))
+    });
     let address = project.read(&opened);
     assert!(!address.contains(&web.token));
     let line = format!("GET /{}", address.trim().rsplit('/').next().unwrap());

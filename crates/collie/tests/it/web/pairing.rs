@@ -35,14 +35,18 @@ fn a_device_gets_a_token_of_its_own_which_revoking_ends_even_in_mid_stream() {
     let sealed = hex::decode(answer["sealed_token"].as_str().unwrap()).unwrap();
     let token = hex::encode(sealed.iter().zip(key(&secret, "token")).map(|(a, b)| a ^ b).collect::<Vec<_>>());
     claim(&web, &secret).refuses(403, "used");
-    assert!(token != web.token && !project.read(project.home().join(".collie/web/devices.json")).contains(&token));
+    assert!(
+        token != web.token && !project.read(project.home().join(".collie/web/devices.json")).contains(&token)
+    );
 
     // It outlasts the server that it paired with.
     drop(web);
     let web = Web::start(&project, &model);
     let ask = |line: &str| web.raw(&format!("{line}?token={token}"), &[], r#"{"value": "off"}"#);
     assert_eq!(ask("GET /api/state").ok()["owner"], false);
-    for line in ["GET /pair", "POST /api/offers", "GET /api/devices", "PUT /api/settings/SANDBOX", "GET /api/setup"] {
+    for line in
+        ["GET /pair", "POST /api/offers", "GET /api/devices", "PUT /api/settings/SANDBOX", "GET /api/setup"]
+    {
         ask(line).refuses(403, "on the computer");
     }
     let mut events = Events::of(web.connect(&format!("GET /api/stream?q=Hi&token={token}"), &[], ""));

@@ -52,7 +52,8 @@ impl Web {
         let (host, length) = (format!("127.0.0.1:{}", self.port), body.len().to_string());
         let usual = [("Host", host.as_str()), ("Content-Length", &length)];
         let usual = usual.iter().filter(|(name, _)| headers.iter().all(|(given, _)| given != name));
-        let head: Vec<String> = usual.chain(headers).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let head: Vec<String> =
+            usual.chain(headers).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let mut stream = TcpStream::connect(&host).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
         stream.write_all(format!("{line} HTTP/1.0\r\n{}\r\n{body}", head.concat()).as_bytes()).unwrap();
@@ -94,7 +95,10 @@ impl Web {
     }
 
     pub fn answer(&self, question: &Value, answer: &str) -> Response {
-        self.send("POST /api/approve", json!({"session": question["session"], "id": question["id"], "answer": answer}))
+        self.send(
+            "POST /api/approve",
+            json!({"session": question["session"], "id": question["id"], "answer": answer}),
+        )
     }
 
     pub fn set(&self, key: &str, value: &str) -> Response {
@@ -139,7 +143,8 @@ impl Iterator for Events {
     type Item = Value;
 
     fn next(&mut self) -> Option<Value> {
-        let data = (&mut self.0).lines().filter_map(|line| Some(line.unwrap().strip_prefix("data: ")?.to_owned()));
+        let data =
+            (&mut self.0).lines().filter_map(|line| Some(line.unwrap().strip_prefix("data: ")?.to_owned()));
         data.map(|data| serde_json::from_str::<Value>(&data).unwrap()).find(|event| event["type"] != "ping")
     }
 }

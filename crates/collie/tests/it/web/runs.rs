@@ -21,7 +21,12 @@ fn the_stream_runs_a_task_and_a_reconnection_resumes_it_instead_of_running_it_ag
     let of = |kind: &'static str| events.iter().filter(move |event| event["type"] == kind);
     assert_eq!(of("repro").map(|event| event["passed"] == true).collect::<Vec<_>>(), [false, true]);
     assert_eq!(of("token").map(|event| event["text"].as_str().unwrap()).collect::<String>(), "Done.");
-    assert!(of("receipt").chain(of("done")).map(|event| &event["verified"]).eq([true, true].map(Value::from).iter()));
+    assert!(
+        of("receipt")
+            .chain(of("done"))
+            .map(|event| &event["verified"])
+            .eq([true, true].map(Value::from).iter())
+    );
 
     let (run, bearer) = (events[0]["run"].as_str().unwrap(), format!("Bearer {}", web.token));
     for seq in 0..events.len() {
@@ -89,7 +94,10 @@ fn stopping_or_closing_the_server_withdraws_an_open_question_and_leaves_a_receip
     web.listen("q=Fix+it.&mode=interactive").until("permission");
     assert_eq!(web.terminate().code, 0);
     assert_eq!(project.read("calc.sh"), BUGGY);
-    assert_eq!(project.collie(&["sessions", "list", "--json"]).ran().json()["sessions"][0]["verdict"], "unchanged");
+    assert_eq!(
+        project.collie(&["sessions", "list", "--json"]).ran().json()["sessions"][0]["verdict"],
+        "unchanged"
+    );
 }
 
 #[test]
@@ -107,9 +115,18 @@ fn steering_and_attachments_reach_the_model_and_the_thread_shows_them_as_they_we
     assert_says(last_message(&model, 1), "Be brief.");
     let turn = &web.get(&format!("/api/threads/{session}"))["turns"][0];
     assert_eq!(turn["prompt"], json!({"text": "Read this.", "attachments": ["文 notes.txt"]}));
-    assert!(turn["events"].as_array().unwrap().iter().any(|event| event["type"] == "steer" && event["text"] == "Be brief."));
-    let is_upload = |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().starts_with("collie-upload");
-    eventually("the upload is removed", || !std::fs::read_dir(project.tmp()).unwrap().flatten().any(is_upload));
+    assert!(
+        turn["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|event| event["type"] == "steer" && event["text"] == "Be brief.")
+    );
+    let is_upload =
+        |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().starts_with("collie-upload");
+    eventually("the upload is removed", || {
+        !std::fs::read_dir(project.tmp()).unwrap().flatten().any(is_upload)
+    });
 }
 
 #[test]
@@ -126,8 +143,10 @@ fn twenty_runs_at_once_lose_no_event_to_a_hundred_listeners() {
     });
     let project = Project::empty();
     let web = Web::start(&project, &model);
-    let runs: Vec<_> = (0..20).map(|_| web.begin(json!({"text": "Count.", "mode": "interactive"}))[1].clone()).collect();
-    let questions: Vec<Value> = runs.iter().map(|run| web.listen(&format!("run={run}")).until("permission")).collect();
+    let runs: Vec<_> =
+        (0..20).map(|_| web.begin(json!({"text": "Count.", "mode": "interactive"}))[1].clone()).collect();
+    let questions: Vec<Value> =
+        runs.iter().map(|run| web.listen(&format!("run={run}")).until("permission")).collect();
     assert_eq!(web.get("/api/pulse")["runs"].as_array().unwrap().len(), 20);
 
     let heard: Vec<Vec<Value>> = std::thread::scope(|scope| {
@@ -141,7 +160,10 @@ fn twenty_runs_at_once_lose_no_event_to_a_hundred_listeners() {
     for (listener, events) in heard.iter().enumerate() {
         assert_whole(events);
         assert_eq!(events, &heard[listener % 20]);
-        let said = events.iter().filter(|event| event["type"] == "token").map(|event| event["text"].as_str().unwrap());
+        let said = events
+            .iter()
+            .filter(|event| event["type"] == "token")
+            .map(|event| event["text"].as_str().unwrap());
         assert_eq!(said.collect::<String>().trim(), (0..PIECES).map(text).collect::<String>().trim());
     }
 }

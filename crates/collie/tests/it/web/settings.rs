@@ -7,14 +7,22 @@ use crate::support::*;
 const KEY: &str = "sk-dummy-0123456789-abcdefghij";
 
 fn setting(web: &Web, key: &str) -> Value {
-    web.get("/api/settings")["settings"].as_array().unwrap().iter().find(|each| each["key"] == key).unwrap().clone()
+    web.get("/api/settings")["settings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|each| each["key"] == key)
+        .unwrap()
+        .clone()
 }
 
 #[test]
 fn the_page_and_collie_config_share_one_table_and_one_file() {
     let project = Project::empty();
     let web = Web::of(project.collie(Web::ARGS).args(["--mode", "plan"]).env("COLLIE_RETRIES", "7"));
-    let keys = |list: Value| list["settings"].as_array().unwrap().iter().map(|each| each["key"].clone()).collect::<Vec<_>>();
+    let keys = |list: Value| {
+        list["settings"].as_array().unwrap().iter().map(|each| each["key"].clone()).collect::<Vec<_>>()
+    };
     assert_eq!(keys(web.get("/api/settings")), keys(project.collie(&["config", "--json"]).ran().json()));
     assert_eq!(["RETRIES", "MODE"].map(|key| setting(&web, key)["source"].clone()), ["environment", "flag"]);
 
@@ -44,7 +52,8 @@ fn a_key_is_never_sent_back_and_does_not_follow_the_user_to_another_vendor() {
 fn a_model_is_saved_only_once_it_has_answered() {
     let (project, model) = (Project::empty(), model([Step::error(401, "bad key")]));
     let web = Web::of(project.collie(Web::ARGS).env("COLLIE_KEYRING", "off"));
-    let choice = json!({"provider": "openai-compat", "base_url": model.base_url(), "model": "m:7b", "api_key": KEY});
+    let choice =
+        json!({"provider": "openai-compat", "base_url": model.base_url(), "model": "m:7b", "api_key": KEY});
     web.send("POST /api/setup", choice.clone()).refuses(400, "bad key");
     assert_eq!(web.get("/api/state")["needs_setup"], true);
     web.send("POST /api/setup", choice).ok();

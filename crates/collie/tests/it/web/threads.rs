@@ -12,19 +12,28 @@ fn thread(web: &Web, done: &Value) -> (String, Value) {
 #[test]
 fn sessions_pass_between_the_terminal_and_the_page_and_are_found_by_what_was_said() {
     let project = Project::with_bug();
-    let first = project.run([fix(), Step::say("A Quince was 100% at fault.")], &["--check", CHECK]).has(0, "verified");
+    let first = project
+        .run([fix(), Step::say("A Quince was 100% at fault.")], &["--check", CHECK])
+        .has(0, "verified");
     let model = model([]);
     let web = Web::start(&project, &model);
     assert_eq!(web.get("/api/threads")["threads"][0]["verdict"], "verified");
-    for (words, found) in [("quince", 1), ("FIX%20IT", 1), ("100%25", 1), ("1%250", 0), ("blocks", 0), ("'%22", 0)] {
-        assert_eq!(web.get(&format!("/api/threads?q={words}"))["threads"].as_array().unwrap().len(), found, "{words}");
+    for (words, found) in
+        [("quince", 1), ("FIX%20IT", 1), ("100%25", 1), ("1%250", 0), ("blocks", 0), ("'%22", 0)]
+    {
+        assert_eq!(
+            web.get(&format!("/api/threads?q={words}"))["threads"].as_array().unwrap().len(),
+            found,
+            "{words}"
+        );
     }
 
     web.finish(json!({"text": "Why?", "session": first["session"], "cwd": "~"}));
     assert_says(model.requests()[0].text(), "Quince");
     let second = project.run([], &["--resume", first["session"].as_str().unwrap()]).has(0, "unchanged");
     let (_, shown) = thread(&web, &second);
-    let prompts: Vec<&Value> = shown["turns"].as_array().unwrap().iter().map(|turn| &turn["prompt"]["text"]).collect();
+    let prompts: Vec<&Value> =
+        shown["turns"].as_array().unwrap().iter().map(|turn| &turn["prompt"]["text"]).collect();
     assert_eq!(prompts, ["Fix it.", "Why?", "Fix it."]);
 }
 
@@ -41,7 +50,8 @@ fn a_thread_leaves_the_run_that_is_under_way_to_its_stream() {
 
 #[test]
 fn each_turn_has_its_own_diff_and_undo_can_be_taken_back_but_asks_before_losing_an_edit() {
-    let steps = [fix(), done(), bash("sed 's/ - / + /' calc.sh > new; echo '# sums' | cat - new > calc.sh; rm new")];
+    let steps =
+        [fix(), done(), bash("sed 's/ - / + /' calc.sh > new; echo '# sums' | cat - new > calc.sh; rm new")];
     let (project, model) = (Project::with_bug(), model(steps));
     let web = Web::start(&project, &model);
     let done = web.finish(json!({"text": "Fix it.", "check": CHECK}));
@@ -54,7 +64,10 @@ fn each_turn_has_its_own_diff_and_undo_can_be_taken_back_but_asks_before_losing_
 
     for undone in [true, true, false, true] {
         undo(0, json!({ "undone": undone }));
-        assert_eq!((project.read("calc.sh").as_str(), change(0).1), (if undone { BUGGY } else { FIXED }, undone));
+        assert_eq!(
+            (project.read("calc.sh").as_str(), change(0).1),
+            (if undone { BUGGY } else { FIXED }, undone)
+        );
     }
     // This turn starts from the very files that the first did.
     web.finish(json!({"text": "Again.", "session": done["session"], "check": CHECK}));
@@ -74,7 +87,10 @@ fn changed_tests_can_be_accepted_once_without_asking_the_model_again() {
     let (project, model) = (Project::with_bug(), model([edit("test.sh", "3)\" 5", "3)\" -1")]));
     let web = Web::start(&project, &model);
     let done = web.finish(json!({"text": "Fix it.", "check": CHECK}));
-    assert_eq!([&done["verdict"], &thread(&web, &done).1["under_review"]], [&json!("tests_changed"), &json!(true)]);
+    assert_eq!(
+        [&done["verdict"], &thread(&web, &done).1["under_review"]],
+        [&json!("tests_changed"), &json!(true)]
+    );
     let (asked, target) = (model.requests().len(), json!({"session": done["session"]}));
 
     let run = web.send("POST /api/accept-tests", target.clone()).ok();
