@@ -1,3 +1,4 @@
+use std::process::Stdio;
 use std::sync::Barrier;
 
 use collie_testkit::{ModelServer, Step};
@@ -191,7 +192,7 @@ fn finished_threads_do_not_use_up_the_file_descriptors() {
     let mut limited = project.command("sh");
     limited.args(["-c", "ulimit -n 128; exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_collie")]).args(Web::ARGS);
     limited.env("COLLIE_BASE_URL", model.base_url()).env("COLLIE_MODEL", "scripted");
-    let web = Web::of(limited.stdout(std::process::Stdio::piped()));
+    let web = Web::of(limited.stdout(Stdio::piped()).stderr(Stdio::null()));
     let [session, run] = web.begin(json!({"text": "First."}));
     for _ in 0..60 {
         assert_eq!(web.finish(json!({"text": "Hello."}))["error"], "");
