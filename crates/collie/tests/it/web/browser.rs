@@ -28,6 +28,12 @@ fn onboarding_settings_and_the_map_work_in_a_browser() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn the_activity_page_works_in_a_browser() {
+    run(&[], "activity.test.mjs");
+}
+
+#[test]
 #[ignore = "needs Chromium and network namespaces"]
 fn a_phone_pairs_across_a_network() {
     // The server listens on every address, so it is given a network of its own.
