@@ -13,6 +13,9 @@ import { justStarted } from "./thread.js";
 /** @import { Receipt } from "../lib/types.js" */
 /** @import { Thread } from "./thread.js" */
 
+/** The reason ends with advice for a command line. Here there is a button. */
+const FLAG_ADVICE = / Review it, and pass --allow-test-changes[^.]*\.$/;
+
 /** @param {{thread: Thread, turn: import("./turn.js").Turn, isLive: boolean, canAccept: boolean}} props */
 export function Gate({ thread, turn, isLive, canAccept }) {
   const { receipt, checkpoint } = turn;
@@ -21,7 +24,10 @@ export function Gate({ thread, turn, isLive, canAccept }) {
     return html`<p class="note"><${Icon} name="info" /><span>${t("web-no-receipt")}</span></p>`;
   if (!receipt && !proof) return null;
   if (receipt?.verdict === "unchanged") {
-    return html`<${Ending} receipt=${receipt} /><${ReceiptLine} receipt=${receipt} lead=${t("web-verdict-unchanged")} />`;
+    return html`
+      <${Ending} receipt=${receipt} />
+      <${ReceiptLine} receipt=${receipt} lead=${t("web-verdict-unchanged")} />
+    `;
   }
   const tone = receipt?.verdict ?? "working";
   return html`
@@ -31,26 +37,40 @@ export function Gate({ thread, turn, isLive, canAccept }) {
         <span class="seal" key=${tone}><${Icon} name=${VERDICT_ICONS[tone] ?? "test"} /></span>
         <div>
           <h2>${receipt ? t(`web-verdict-${receipt.verdict}`) : t("web-gate-open")}</h2>
-          <p><${Sentence} text=${receipt?.reason ?? t("web-gate-open-help")} /></p>
+          <p><${Sentence} text=${receipt?.reason.replace(FLAG_ADVICE, "") ?? t("web-gate-open-help")} /></p>
         </div>
       </div>
       ${
         proof &&
-        html`<div class="gate-proof">
-          <p class="gate-command"><code>${proof.command}</code><span>${t(`web-source-${proof.source}`)}</span></p>
-          <${Stages} stages=${proof.stages} isLive=${isLive} />
-          <${Tests} stages=${proof.stages} receipt=${receipt} />
-        </div>`
+        html`
+          <div class="gate-proof">
+            <p class="gate-command">
+              <code>${proof.command}</code>
+              <span>${t(`web-source-${proof.source}`)}</span>
+            </p>
+            <${Stages} stages=${proof.stages} isLive=${isLive} isDoubted=${tone === "tests_changed"} />
+            ${receipt && html`<${Tests} stages=${proof.stages} receipt=${receipt} />`}
+          </div>
+        `
       }
       ${receipt?.verdict === "tests_changed" && html`<${Review} thread=${thread} canAccept=${canAccept} />`}
       ${receipt?.allow_test_changes && html`<p class="gate-remark">${t("web-judged-by-final")}</p>`}
-      ${receipt && receipt.changed.length > 0 && html`<${Changes} thread=${thread} checkpoint=${checkpoint} paths=${receipt.changed} />`}
+      ${
+        receipt &&
+        receipt.changed.length > 0 &&
+        html`
+          <${Changes} thread=${thread} checkpoint=${checkpoint} paths=${receipt.changed} />
+        `
+      }
       ${receipt && html`<${ReceiptLine} receipt=${receipt} />`}
     </section>
   `;
 }
 
-/** Why the work ended, unless it was simply done. @param {{receipt: Receipt}} props */
+/**
+ * Why the work ended, unless it was simply done.
+ * @param {{receipt: Receipt}} props
+ */
 function Ending({ receipt: { stop, error } }) {
   if (stop === "done") return null;
   const tone = { error: "failed", cancelled: "unchanged" }[stop] ?? "unproven";
@@ -65,8 +85,17 @@ function Review({ thread, canAccept }) {
     justStarted.set(await send("POST", "/api/accept-tests", { session: thread.id }));
     await thread.refresh();
   };
-  return html`<div class="gate-review">
-    <p>${t("web-review-help")}</p>
-    ${canAccept && html`<button type="button" class="button" onClick=${() => accept().catch(complain)}>${t("web-accept-tests")}</button>`}
-  </div>`;
+  return html`
+    <div class="gate-review">
+      <p>${t("web-review-help")}</p>
+      ${
+        canAccept &&
+        html`
+          <button type="button" class="button" onClick=${() => accept().catch(complain)}>
+            ${t("web-accept-tests")}
+          </button>
+        `
+      }
+    </div>
+  `;
 }

@@ -11,8 +11,9 @@ import { Icon, Spinner } from "./icon.js";
 const MAX_SHOWN = 60;
 const MARGIN = 12;
 
-/** @param {{icon: string, label: string, shown: string, children: (close: () => void) => View}} props */
-export function Picker({ icon, label, shown, children }) {
+/** @param {{name: string, icon: string, shown: string, children: (close: () => void) => View}} props */
+export function Picker({ name, icon, shown, children }) {
+  const label = t(`web-pick-${name}`);
   const [isOpen, setOpen] = useState(false);
   const root = useRef(/** @type {HTMLElement | null} */ (null));
   const close = () => {
@@ -28,7 +29,7 @@ export function Picker({ icon, label, shown, children }) {
       addEventListener(type, leave, { signal: listening.signal });
     return () => listening.abort();
   }, [isOpen]);
-  return html`<div class="picker" ref=${root}>
+  return html`<div class="picker" data-name=${name} ref=${root}>
     <button
       type="button" class="chip" title=${label} aria-label="${label}: ${shown}" aria-haspopup="dialog"
       aria-expanded=${isOpen} onClick=${() => setOpen(!isOpen)}
@@ -72,10 +73,19 @@ function Panel({ label, close, children }) {
     const at = stops.indexOf(/** @type {HTMLElement} */ (document.activeElement));
     stops.at((at + step) % stops.length)?.focus();
   };
-  return html`<div class="picker-panel" role="dialog" aria-label=${label} tabindex="-1" ref=${panel} onKeyDown=${onKeyDown}>
-    <p class="eyebrow">${label}</p>
-    ${children}
-  </div>`;
+  return html`
+    <div
+      class="picker-panel"
+      role="dialog"
+      aria-label=${label}
+      tabindex="-1"
+      ref=${panel}
+      onKeyDown=${onKeyDown}
+    >
+      <p class="eyebrow">${label}</p>
+      ${children}
+    </div>
+  `;
 }
 
 /**
@@ -100,25 +110,51 @@ export function Options({ options, error, value, placeholder, isFreeText, onPick
     event.preventDefault();
     if (wanted) onPick(isFreeText ? wanted : shown[0].value);
   };
-  const row = (/** @type {Option} */ option) => html`<button
-    type="button" class="option" key=${option.value} aria-pressed=${option.value === value}
-    disabled=${option.disabled} onClick=${() => onPick(option.value)}
-  >
-    <span><b>${option.label}</b>${option.detail && html`<small><${Sentence} text=${option.detail} /></small>`}</span>
-    ${option.value === value && html`<${Icon} name="check" />`}
-  </button>`;
+  const row = (/** @type {Option} */ option) => html`
+    <button
+      type="button"
+      class="option"
+      key=${option.value}
+      aria-pressed=${option.value === value}
+      disabled=${option.disabled}
+      onClick=${() => onPick(option.value)}
+    >
+      <span>
+        <b>${option.label}</b>
+        ${option.detail && html`<small><${Sentence} text=${option.detail} /></small>`}
+      </span>
+      ${option.value === value && html`<${Icon} name="check" />`}
+    </button>
+  `;
   return html`
     ${
       placeholder &&
-      html`<input
-        class="field" aria-label=${placeholder} placeholder=${placeholder} autocapitalize="off" spellcheck=${false}
-        value=${text} onInput=${(/** @type {Event} */ event) => setText(typed(event))} onKeyDown=${onKeyDown}
-      />`
+      html`
+        <input
+          class="field"
+          aria-label=${placeholder}
+          placeholder=${placeholder}
+          autocapitalize="off"
+          spellcheck=${false}
+          value=${text}
+          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
+          onKeyDown=${onKeyDown}
+        />
+      `
     }
     <div class="options">
       ${shown.map(row)}
       ${error && html`<p class="hint"><${Sentence} text=${error} /></p>`}
-      ${!options && !error && html`<p class="hint"><${Spinner} /> ${t("web-loading")}</p>`}
+      ${
+        !options &&
+        !error &&
+        html`
+          <p class="hint">
+            <${Spinner} />
+            ${t("web-loading")}
+          </p>
+        `
+      }
     </div>
   `;
 }
