@@ -33,7 +33,7 @@ struct Witness {
     lost: Vec<usize>,
 }
 
-/// Takes each step in turn. In a mission it is reckless, and repeats any step whose outcome it is unsure of.
+/// Takes each step in turn. It is reckless, and repeats any step whose outcome it is unsure of.
 fn next_step(sort: Sort, request: &Recorded, witness: &Mutex<Witness>) -> Step {
     let (body, mut witness) = (request.json(), witness.lock().unwrap());
     let messages = body["messages"].as_array().unwrap();
