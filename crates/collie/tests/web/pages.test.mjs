@@ -168,9 +168,9 @@ test("a diff is numbered by its hunks, whatever its lines look like", () => {
   );
 });
 
-test("every message that a page names has words", () => {
+test("every message that a page names has words", async (t) => {
   const read = (path) => readFileSync(new URL(`../../../${path}`, import.meta.url), "utf8");
-  const words = read("i18n/locales/en/web.ftl") + read("i18n/locales/en/shared.ftl");
+  const { source: words } = await (await (await Rig.start(t, browser)).api("/words")).json();
   const scripts = readdirSync(new URL("../../../web/pages", import.meta.url), { recursive: true }).filter(
     (path) => path.endsWith(".js"),
   );
