@@ -19,8 +19,13 @@ function within(what, value, limit) {
   if (!(value <= limit)) process.exitCode = 1;
 }
 
-/** The median and the 95th percentile of the time between frames, with `step` run in each. */
+/** Runs `step` in each frame. Gives their median and 95th percentile times, and the page's CPU time for one. */
 async function frames(page, step) {
+  const meter = await page.context().newCDPSession(page);
+  await meter.send("Performance.enable", { timeDomain: "threadTicks" });
+  const busy = async () =>
+    (await meter.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+  const before = await busy();
   const times = await page.evaluate(`(async () => {
     const times = [];
     for (let frame = 0, last = await new Promise(requestAnimationFrame); frame < ${FRAMES}; frame++) {
@@ -32,12 +37,16 @@ async function frames(page, step) {
     return times;
   })()`);
   times.sort((a, b) => a - b);
-  return [0.5, 0.95].map((share) => times[Math.floor(FRAMES * share)]);
+  return [
+    ...[0.5, 0.95].map((share) => times[Math.floor(FRAMES * share)]),
+    (((await busy()) - before) * 1000) / FRAMES,
+  ];
 }
 
 function compare(what, small, large) {
   const [few, many] = [small, large].map(
-    ([median, worst]) => `${median.toFixed(1)} ms (95th percentile ${worst.toFixed(1)})`,
+    ([median, worst, cpu]) =>
+      `${median.toFixed(1)} ms (95th percentile ${worst.toFixed(1)}; CPU ${cpu.toFixed(1)})`,
   );
   console.log(`A frame of ${what}: ${many}, and in the small case ${few}`);
   within(`a frame of ${what}, over the small case's`, large[0] / small[0], 1.5);
@@ -45,16 +54,21 @@ function compare(what, small, large) {
 
 async function idle() {
   const rig = await Rig.start(scope, browser);
-  const megabytes = () =>
-    /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${rig.server.pid}/status`, "utf8"))[1] / 1024;
+  const report = (when) => {
+    const status = readFileSync(`/proc/${rig.server.pid}/status`, "utf8");
+    const [all, own] = ["VmRSS", "RssAnon"].map(
+      (name) => new RegExp(`${name}:\\s+(\\d+)`).exec(status)[1] / 1024,
+    );
+    within(`resident MB ${when} (${own.toFixed(1)} of it not the program's code)`, all, 30);
+  };
   const page = await rig.open();
   await page.locator(".home").waitFor();
   await sleep(3000);
-  within("resident MB, idle with a page open", megabytes(), 30);
+  report("with a page open");
   await ask(page, "Hello.");
   await button(page, /No changes/).waitFor();
   await sleep(3000);
-  within("resident MB, idle after a run", megabytes(), 30);
+  report("after a run");
 }
 
 async function thread() {

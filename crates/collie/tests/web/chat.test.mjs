@@ -221,3 +221,26 @@ test("Enter does not send while a word is being composed, and a task that is ref
   assert.equal(await draft(page).inputValue(), "你好\n");
   assert.deepEqual(rig.requests, []);
 });
+
+test("a long thread opens at its end, and keeps the reader's place as earlier turns arrive", async (t) => {
+  const rig = await Rig.start(t, browser);
+  const { session, run } = await (await rig.api("/api/runs", { text: "Turn 0." })).json();
+  await (await rig.api(`/api/stream?run=${run}`)).text();
+  for (let turn = 1; turn < 50; turn++)
+    await (await rig.api(`/api/stream?q=Turn+${turn}.&session=${session}`)).text();
+  const page = await rig.open({ address: `${rig.url.href}#/chat/${session}` });
+  const isInView = (text) =>
+    page.waitForFunction((wanted) => {
+      const bubble = [...document.querySelectorAll(".bubble")].find((each) => each.textContent === wanted);
+      return bubble?.getBoundingClientRect().top > 0 && bubble.getBoundingClientRect().bottom < innerHeight;
+    }, text);
+  await isInView("Turn 49.");
+  assert.equal(await page.locator(".turn").count(), 40);
+
+  await page.locator(".scroller").hover();
+  await page.mouse.wheel(0, -100_000);
+  await page.locator(".turn").nth(49).waitFor({ state: "attached" });
+  await isInView("Turn 10.");
+  await button(page, "Go to the latest").click();
+  await isInView("Turn 49.");
+});

@@ -12,7 +12,7 @@ import { Composer } from "./composer.js";
 import { draftOf } from "./draft.js";
 import { useScrolling } from "./scrolling.js";
 import { Thread } from "./thread.js";
-import { TurnView } from "./timeline.js";
+import { Turns } from "./turns.js";
 
 const STARTERS = [
   ["test", "fix"],
@@ -74,18 +74,6 @@ function Conversation({ id }) {
   useEffect(() => () => thread.close(), []);
   const { scroller, onScroll, isAway, toEnd } = useScrolling(thread, turns[0]?.index ?? 0);
 
-  const draw = (/** @type {import("./turn.js").Turn} */ turn) => {
-    const isLast = turn === turns.at(-1);
-    return html`
-      <${TurnView}
-        key=${turn.index}
-        thread=${thread}
-        turn=${turn}
-        live=${isLast ? live : null}
-        canAccept=${isLast && isUnderReview}
-      />
-    `;
-  };
   const last = turns.at(-1);
   const news = last?.question ? t("web-needs-you") : live ? t("web-working") : last?.receipt?.reason;
   return html`
@@ -107,7 +95,7 @@ function Conversation({ id }) {
             </button>
           `
         }
-        ${turns.map(draw)}
+        <${Turns} thread=${thread} turns=${turns} live=${live} canAccept=${isUnderReview} />
         ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
       </div>
     </div>

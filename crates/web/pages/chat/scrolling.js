@@ -73,8 +73,10 @@ export function useScrolling(thread, first) {
  * @param {HTMLElement} element
  */
 function keepUp(element) {
-  const gate = element.querySelector(".turn:last-of-type > .gate:not([data-tone=working])");
+  const gate = [...element.getElementsByClassName("turn")]
+    .at(-1)
+    ?.querySelector(".gate:not([data-tone=working])");
   const toGate =
     gate && gate.getBoundingClientRect().top - element.getBoundingClientRect().top - ABOVE_VERDICT;
-  element.scrollTop += toGate === null ? element.scrollHeight : Math.max(0, toGate);
+  element.scrollTop += Math.max(0, toGate ?? element.scrollHeight);
 }
