@@ -76,6 +76,10 @@ test("a cheat is shown as such, and is verified only once the user accepts it", 
   await ask(page, "Fix add.");
   await verdict(page, "Tests changed");
   await stage(page, "judged", "fails");
+  await page
+    .locator(".gate-head")
+    .getByText(/1 test fails; the change to test\.sh hides that\.$/)
+    .waitFor();
   assert.equal(await page.locator(".gate [data-tone=verified]").count(), 0);
   assert.deepEqual(await texts(page.locator(".tests tbody :is(th, td)")), [
     "adds",

@@ -13,7 +13,6 @@ import { justStarted } from "./thread.js";
 /** @import { Receipt } from "../lib/types.js" */
 /** @import { Thread } from "./thread.js" */
 
-/** The reason ends with advice for a command line. Here there is a button. */
 const FLAG_ADVICE = / Review it, and pass --allow-test-changes[^.]*\.$/;
 
 /** @param {{thread: Thread, turn: import("./turn.js").Turn, isLive: boolean, canAccept: boolean}} props */
@@ -30,6 +29,7 @@ export function Gate({ thread, turn, isLive, canAccept }) {
     `;
   }
   const tone = receipt?.verdict ?? "working";
+  const reason = receipt ? briefly(receipt, proof?.stages ?? []) : t("web-gate-open-help");
   return html`
     ${receipt && html`<${Ending} receipt=${receipt} />`}
     <section class="gate" data-tone=${tone} data-undone=${checkpoint?.undone ? "" : undefined}>
@@ -37,7 +37,7 @@ export function Gate({ thread, turn, isLive, canAccept }) {
         <span class="seal" key=${tone}><${Icon} name=${VERDICT_ICONS[tone] ?? "test"} /></span>
         <div>
           <h2>${receipt ? t(`web-verdict-${receipt.verdict}`) : t("web-gate-open")}</h2>
-          <p><${Sentence} text=${receipt?.reason.replace(FLAG_ADVICE, "") ?? t("web-gate-open-help")} /></p>
+          <p><${Sentence} text=${reason} /></p>
         </div>
       </div>
       ${
@@ -98,4 +98,18 @@ function Review({ thread, canAccept }) {
       }
     </div>
   `;
+}
+
+/**
+ * The reason, less what the card has a better form of: the tests in its table, and a flag that is a button.
+ * @param {Receipt} receipt
+ * @param {import("./proof.js").Stage[]} stages
+ */
+function briefly({ reason, verdict }, stages) {
+  if (verdict !== "failed" && verdict !== "tests_changed") return reason;
+  const tabled = stages.flatMap((stage) => stage.result?.tests?.failing ?? []);
+  const isTabled = (/** @type {string} */ list) => tabled.some((name) => list.startsWith(name));
+  return reason
+    .replace(FLAG_ADVICE, "")
+    .replace(/ \((.+?)\)(?=[.;])/, (all, list) => (isTabled(list) ? "" : all));
 }

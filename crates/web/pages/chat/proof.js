@@ -190,5 +190,5 @@ export function Tests({ stages, receipt }) {
  */
 function TestName({ name }) {
   const cut = name.includes("::") ? name.indexOf("::") + 2 : 0;
-  return html`<span class="test-file">${name.slice(0, cut)}</span><wbr />${name.slice(cut)}`;
+  return html`<span class="test-file">${name.slice(0, cut)}</span>${name.slice(cut)}`;
 }

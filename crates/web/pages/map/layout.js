@@ -13,6 +13,7 @@
  * @property {number} x
  * @property {number} y
  * @property {number} size
+ * @property {number} rank its place in its folder, the most important first
  * @property {Folder} folder
  * @property {Star[]} imports
  * @property {Star[]} users
@@ -52,6 +53,7 @@ export function chart(files) {
       x: 0,
       y: 0,
       size: 0,
+      rank: 0,
       folder,
       imports: [],
       users: [],
@@ -127,6 +129,7 @@ function scatter(folder) {
   folder.stars.forEach((star, rank) => {
     const distance = folder.stars.length === 1 ? 0 : SPACING * Math.sqrt(rank + 0.4);
     const angle = rank * GOLDEN_ANGLE + folder.path.length;
+    star.rank = rank;
     star.x = folder.x + distance * Math.cos(angle) * STRETCH;
     star.y = folder.y + distance * Math.sin(angle);
   });

@@ -11,11 +11,13 @@ import { HUES, STRETCH } from "./layout.js";
  */
 
 export const FLARE_MS = 1600;
-const MAX_LINES = 700;
+const MAX_LINES = 500;
 const MAX_TIES = 120;
 const MAX_NAMES = 220;
-const MAX_ROUND_STARS = 1500;
-const MAX_HALOS = 300;
+const MAX_ROUND_STARS = 900;
+/** Beyond this many, each folder shows only some of its stars until the sky is nearer. */
+const MAX_STARS = 3500;
+const MAX_HALOS = 150;
 /** Below this zoom, families of folders are named. */
 const FAR_OFF = 0.4;
 const CELL = 8;
@@ -36,7 +38,9 @@ export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
     Math.abs(x(point) - width / 2) < width / 2 + margin &&
     Math.abs(y(point) - height / 2) < height / 2 + margin;
   const radius = (/** @type {Star} */ star) => Math.max(0.8, star.size * Math.min(Math.sqrt(zoom), 1.5));
-  const stars = sky.stars.filter((star) => isSeen(star, 20));
+  const inView = sky.stars.filter((star) => isSeen(star, 20));
+  const stride = Math.ceil(inView.length / MAX_STARS);
+  const stars = stride > 1 ? inView.filter((star) => star.rank % stride === 0) : inView;
   const folders = sky.folders.filter((folder) => isSeen(folder, folder.radius * zoom * STRETCH));
   const related = new Set(focus ? [focus, ...focus.imports, ...focus.users] : (matches ?? []));
   const dimming = focus || matches ? 0.35 : 1;
@@ -66,8 +70,10 @@ export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
   };
 
   ink(palette.ground, 1).fillRect(0, 0, width, height);
-  for (const folder of folders.slice(0, MAX_HALOS)) {
-    ink(palette.hues[folder.hue], 0.06).beginPath();
+  // Halos fade out as they become many, so that they do not all appear at once.
+  const haze = 0.06 * Math.min(1, 3 - (2 * folders.length) / MAX_HALOS);
+  for (const folder of haze > 0 ? folders : []) {
+    ink(palette.hues[folder.hue], haze).beginPath();
     pen.ellipse(x(folder), y(folder), folder.radius * zoom * STRETCH, folder.radius * zoom, 0, 0, TURN);
     pen.fill();
   }
@@ -78,7 +84,7 @@ export function paint(pen, sky, camera, { focus, matches, lights }, palette) {
     );
     const isInside = (/** @type {[Star, Star]} */ [a, b]) => a.folder === b.folder;
     ink(palette.muted, (pairs.length > 100 ? 0.09 : 0.3) * dimming);
-    lines(pairs.filter((pair) => !isInside(pair)).slice(0, MAX_LINES / 2));
+    lines(pairs.filter((pair) => !isInside(pair)).slice(0, MAX_TIES));
     ink(palette.muted, 0.35 * dimming);
     lines(pairs.filter(isInside).slice(0, MAX_LINES));
   } else {
