@@ -29,12 +29,6 @@ fn onboarding_settings_and_the_map_work_in_a_browser() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn the_activity_page_works_in_a_browser() {
-    run(&[], "activity.test.mjs");
-}
-
-#[test]
-#[ignore = "needs Chromium"]
 fn the_inbox_and_the_mission_controls_work_in_a_browser() {
     run(&[], "activity.test.mjs");
 }
