@@ -131,7 +131,12 @@ impl Session {
             Some(link) => link,
             none => none.insert(self.connect().await?),
         };
-        link.client.enqueue(&command).await
+        link.client.enqueue(&command).await.map_err(|cause| self.fenced_if_quoting(cause))
+    }
+
+    /// The extension's errors and notes put whatever a page wrote, such as a control's name, in quotes.
+    pub fn fenced_if_quoting(&self, words: String) -> String {
+        if words.contains('"') { (self.setup.fence)(&words) } else { words }
     }
 
     async fn connect(&self) -> Result<Link, String> {

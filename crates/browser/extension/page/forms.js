@@ -56,15 +56,30 @@ export function focus(slot, text) {
 }
 
 /**
- * Gives the chosen option's label, or null if the element is not a plain list.
+ * The whole label of the option that `wanted` means, or null if the element is not a plain list.
+ * @param {string} slot
+ * @param {string} wanted
+ */
+export function optionLabel(slot, wanted) {
+  const element = kept(slot);
+  return element instanceof HTMLSelectElement ? tidy(optionOf(element, wanted).label, 80) : null;
+}
+
+/**
  * @param {string} slot
  * @param {string} wanted
  */
 export function pick(slot, wanted) {
-  const element = kept(slot);
-  if (!(element instanceof HTMLSelectElement)) {
-    return null;
-  }
+  const element = /** @type {HTMLSelectElement} */ (kept(slot));
+  optionOf(element, wanted).selected = true;
+  announceChange(element);
+}
+
+/**
+ * @param {HTMLSelectElement} element
+ * @param {string} wanted
+ */
+function optionOf(element, wanted) {
   const words = tidy(wanted).toLowerCase();
   const options = [...element.options].filter((option) => !option.disabled);
   const partial = options.filter((option) => option.label.toLowerCase().includes(words));
@@ -78,9 +93,7 @@ export function pick(slot, wanted) {
       `${describe(element)} has no one such option. It has ${JSON.stringify(labels.slice(0, 30))}.`,
     );
   }
-  option.selected = true;
-  announceChange(element);
-  return option.label;
+  return option;
 }
 
 /**

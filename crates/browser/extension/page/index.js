@@ -2,7 +2,7 @@
 // page's scripts cannot reach.
 
 export { announce, link } from "./children.js";
-export { attach, focus, pick } from "./forms.js";
+export { attach, focus, optionLabel, pick } from "./forms.js";
 export { aim, find, isHovered, through } from "./locate.js";
 export { fields, links, outline, words } from "./outline.js";
 export { point, show } from "./pill.js";

@@ -3,8 +3,8 @@
 import { frameOf, idOf } from "./children.js";
 import { elementOf } from "./refs.js";
 import { controlRole, describe, isEditor, isField, nameOf, tidy } from "./roles.js";
-import { isSecret } from "./secrets.js";
-import { everyElement, innermost, isDrawn, isFrame, OWN_TAG, selfAndAncestors } from "./tree.js";
+import { isSecret, secrets } from "./secrets.js";
+import { everyElement, inFront, innermost, isDrawn, isFrame, OWN_TAG, selfAndAncestors } from "./tree.js";
 
 /**
  * With none of the others, it is whatever has the focus.
@@ -16,15 +16,19 @@ import { everyElement, innermost, isDrawn, isFrame, OWN_TAG, selfAndAncestors } 
  * @property {number} count How many elements fit as well as this one.
  * @property {boolean} exact
  * @property {string} origin
+ * @property {string} element Tells it from every other, even one of the same name.
  * @property {string} control
  * @property {string} submits The button that Enter would press from here, if any.
  * @property {boolean} secret
+ * @property {string[]} secrets What the frame's secret fields hold, before the action takes them anywhere.
  * @property {string} href
  * @property {{frameId?: number, spec: Spec}} [inner] Set when the search has to go on inside a frame.
  */
 
 /** @type {Map<string, {element: Element, control: string, at?: Point}>} */
 const chosen = new Map();
+/** @type {WeakMap<Element, string>} */
+const identities = new WeakMap();
 
 /**
  * Keeps what it finds under `slot`, for the calls that follow.
@@ -39,22 +43,51 @@ export function find(spec, slot) {
     return null;
   }
   const at = spec.x !== undefined && spec.y !== undefined ? { x: spec.x, y: spec.y } : undefined;
-  const acted = [...selfAndAncestors(element)].find(controlRole) ?? element;
+  const acted = actedOn(element);
   const control = describe(acted);
   chosen.set(slot, { element, control: describe(element), at });
-  const submit = isField(acted) && acted.form?.querySelector("[type=submit], button:not([type])");
+  identities.set(acted, identities.get(acted) ?? crypto.getRandomValues(new Uint32Array(2)).join("-"));
+  const submit = submitterOf(acted);
   const corner = cornerOf(element);
   const inner = { frameId: idOf(element), spec: at ? { x: at.x - corner.x, y: at.y - corner.y } : {} };
   return {
     count: elements.length,
     exact,
     origin: self.origin === "null" ? location.origin : self.origin,
+    element: identities.get(acted) ?? "",
     control,
     submits: submit ? describe(submit) : "",
     secret: isSecret(acted),
+    secrets: secrets(),
     href: acted instanceof HTMLAnchorElement ? acted.href : "",
     inner: isFrame(element) ? inner : undefined,
   };
+}
+
+/**
+ * The control that input on `element` works: one around it, or the one that it is the label of.
+ * @param {Element} element
+ */
+function actedOn(element) {
+  for (const each of selfAndAncestors(element)) {
+    const control = controlRole(each) ? each : each instanceof HTMLLabelElement && each.control;
+    if (control) {
+      return control;
+    }
+  }
+  return element;
+}
+
+/**
+ * The button that Enter in a field presses. It need not be inside the form.
+ * @param {Element} field
+ */
+function submitterOf(field) {
+  const root = /** @type {Document | ShadowRoot} */ (field.getRootNode());
+  const form = isField(field) && field.form;
+  /** @type {HTMLButtonElement[]} */
+  const candidates = form ? Array.from(root.querySelectorAll("button, input")) : [];
+  return candidates.find((each) => each.form === form && ["submit", "image"].includes(each.type));
 }
 
 /**
@@ -90,11 +123,13 @@ function byWords(words, fieldsOnly) {
   const controls = drawn.filter(
     (each) => !(fieldsOnly ? ["", "link", "button"] : [""]).includes(controlRole(each)),
   );
-  /** @param {Element} element */
-  const holdsWords = (element) => tidy(element.textContent).toLowerCase().includes(words);
+  /** @param {Node} node */
+  const holdsWords = (node) =>
+    node instanceof Element && tidy(node.textContent).toLowerCase().includes(words);
+  // A form's `children` is its field of that name, if it has one.
   const texts = fieldsOnly
     ? []
-    : drawn.filter((each) => holdsWords(each) && ![...each.children].some(holdsWords));
+    : drawn.filter((each) => holdsWords(each) && ![...each.childNodes].some(holdsWords));
   for (const exact of [true, false]) {
     for (const group of [controls, texts]) {
       const elements = group.filter((element) => {
@@ -102,7 +137,7 @@ function byWords(words, fieldsOnly) {
         return exact ? name === words : name.includes(words);
       });
       if (elements.length > 0) {
-        return { elements, exact };
+        return { elements: inFront(elements), exact };
       }
     }
   }

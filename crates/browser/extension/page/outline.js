@@ -4,7 +4,8 @@ import { idOf } from "./children.js";
 import { control } from "./controls.js";
 import { nextNumber, refOf, resume } from "./refs.js";
 import { controlRole, isEditor, isField, nameOf, statedName, tidy, UNSEEN_TAGS } from "./roles.js";
-import { childrenOf, everyElement, isDrawn, isFrame, OWN_TAG } from "./tree.js";
+import { secrets } from "./secrets.js";
+import { childrenOf, everyElement, frontmost, isDrawn, isFrame, OWN_TAG } from "./tree.js";
 
 /** @import {Numbering} from "./refs.js" */
 /** @typedef {string | {frame?: number, name: string, indent: string}} Line */
@@ -157,11 +158,11 @@ function looseRole(element, around, style) {
 /**
  * @param {Numbering} numbering
  * @param {Detail} detail
- * @returns {Listing}
+ * @returns {Listing & {secrets: string[]}}
  */
 export function outline(numbering, detail) {
   resume(numbering);
-  return { lines: linesOf(detail), next: nextNumber() };
+  return { lines: linesOf(detail), next: nextNumber(), secrets: secrets() };
 }
 
 /** This frame's own text, with nothing from any field. */
@@ -174,8 +175,7 @@ export function words() {
 /** @param {Detail} detail */
 function linesOf(detail) {
   const outliner = new Outliner(detail);
-  // Behind a modal dialog nothing can be operated.
-  const root = [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.documentElement;
+  const root = frontmost();
   outliner.element(root, {
     mute: detail === "controls",
     pointer: false,
@@ -192,7 +192,7 @@ function linesOf(detail) {
  */
 export function fields(numbering) {
   resume(numbering);
-  const lines = [...everyElement()]
+  const lines = [...everyElement(frontmost())]
     .filter((element) => !["", "link"].includes(controlRole(element)))
     .filter((element) => isField(element) || controlRole(element) !== "button" || element.matches("form *"))
     .filter((element) => isDrawn(element) || element.matches("input[type=file]"))

@@ -38,7 +38,7 @@ export function* selfAndAncestors(element) {
 export const OWN_TAG = "collie-pill";
 
 /**
- * @param {Document | ShadowRoot} root
+ * @param {ParentNode} root
  * @returns {Generator<Element>}
  */
 export function* everyElement(root = document) {
@@ -49,6 +49,24 @@ export function* everyElement(root = document) {
       yield* everyElement(shadow);
     }
   }
+}
+
+/** Behind a modal dialog nothing can be operated. */
+export function frontmost() {
+  return [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.documentElement;
+}
+
+/**
+ * Those that a snapshot would show, and not their namesakes behind a dialog. All of them, if it shows none.
+ * @param {Element[]} elements
+ */
+export function inFront(elements) {
+  const front = frontmost();
+  const shown = elements.filter((element) => {
+    const chain = [...selfAndAncestors(element)];
+    return chain.includes(front) && !chain.some((each) => each.matches("[inert], [aria-hidden=true]"));
+  });
+  return shown.length > 0 ? shown : elements;
 }
 
 /**

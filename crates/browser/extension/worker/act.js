@@ -5,7 +5,7 @@ import { sleep } from "../shared/basics.js";
 import { inPage } from "../shared/inject.js";
 import { evaluate } from "./evaluate.js";
 import { parseKey } from "./keys.js";
-import { masked } from "./observe.js";
+import { masked } from "./mask.js";
 import { aimAt, locate } from "./page.js";
 
 /** @import {Spec} from "../page/locate.js" */
@@ -15,6 +15,7 @@ import { aimAt, locate } from "./page.js";
 /**
  * @typedef {object} Plan
  * @property {string} origin The site of the frame that is acted on.
+ * @property {string} [element] Which element it is, where there is one.
  * @property {string} deed Such as `click button "Save"`.
  * @property {string} final What makes it more than an ordinary action, if anything does.
  * @property {(input: Input) => Promise<string | void>} perform May give a value for the model.
@@ -61,9 +62,9 @@ function specFrom(given) {
 export const ACTIONS = {
   async click(page, { ref, selector, text, x, y }) {
     const target = await named(page, { ref, selector, text, x, y });
-    const { origin, control, href } = target;
+    const { origin, element, control, href } = target;
     const deed = `click ${control}${href && `, which leads to ${href.slice(0, 200)}`}`;
-    return { origin, deed, final: consequential(control), perform: (input) => input.click(target) };
+    return { origin, element, deed, final: consequential(control), perform: (input) => input.click(target) };
   },
 
   async hover(page, { ref, selector, text, x, y }) {
@@ -74,10 +75,14 @@ export const ACTIONS = {
 
   async type(page, { ref, selector, label, text, submit }) {
     const target = await locate(page, { ref, selector, label });
-    const { origin, control, secret, submits } = target;
+    const { origin, element, control, secret, submits } = target;
     const typed = String(text ?? "");
+    if (secret) {
+      page.mask.add([typed]);
+    }
     return {
       origin,
+      element,
       deed: `type ${secret ? "a secret" : JSON.stringify(typed)} into ${control}${submit ? ", and press Enter" : ""}`,
       final: submit ? consequential(submits) : "",
       async perform(input) {
@@ -103,6 +108,7 @@ export const ACTIONS = {
     const pastes = /(Control|Meta)\+(.*\+)?V$|Shift\+Insert$/.test(name);
     return {
       origin: target.origin,
+      element: target.element,
       deed: `press ${name}${times > 1 ? ` ${times} times` : ""} in ${target.control}`,
       final: pastes
         ? "paste from the clipboard"
@@ -123,16 +129,21 @@ export const ACTIONS = {
 
   async pick(page, { ref, selector, label, option }) {
     const target = await named(page, { ref, selector, label });
+    const inList = await inPage(target.frame, "optionLabel", target.slot, String(option));
+    const choice = JSON.stringify(inList ?? option);
+    // Anything but a list is clicked to see whether it opens one.
+    const clicked = /^(select|combobox)/.test(target.control) ? "" : target.control;
     return {
       origin: target.origin,
-      deed: `pick ${JSON.stringify(option)} in ${target.control}`,
-      final: consequential(`option ${JSON.stringify(option)}`),
+      element: target.element,
+      deed: `pick ${choice} in ${target.control}`,
+      final: consequential(`option ${choice}`, clicked),
       async perform(input) {
         await aimAt(page, target, false).catch(() => {});
         input.commit();
-        if ((await inPage(target.frame, "pick", target.slot, String(option))) === null) {
-          await pickFromPopup(input, target, String(option));
-        }
+        await (inList === null
+          ? pickFromPopup(input, target, String(option))
+          : inPage(target.frame, "pick", target.slot, String(option)));
       },
     };
   },
@@ -147,8 +158,10 @@ export const ACTIONS = {
     }
     return {
       origin: source.origin,
+      element: `${source.element} ${target.element}`,
       deed: `drag ${source.control} to ${target.control}`,
-      final: "",
+      // Letting go where it began is a click.
+      final: consequential(target.control),
       perform: (input) => input.drag(source, target, Math.min(Math.max(2, steps), 100)),
     };
   },
@@ -157,6 +170,7 @@ export const ACTIONS = {
     const target = await locate(page, { ref, selector: selector || "input[type=file]" });
     return {
       origin: target.origin,
+      element: target.element,
       deed: `upload ${path ?? file?.name} to ${target.control}`,
       final: `upload ${path ?? file?.name}`,
       async perform(input) {
@@ -193,6 +207,9 @@ async function pickFromPopup(input, list, option) {
   for (let tries = 0; tries < 20; tries++) {
     const match = await inPage(list.frame, "find", { text: option }, "option");
     if (match?.count === 1 && /^(option|menuitem|radio|treeitem)/.test(match.control)) {
+      if (!match.exact && consequential(match.control)) {
+        throw new Error(`${match.control} is a final action, so it is picked only by its whole name.`);
+      }
       return input.click({ ...match, frame: list.frame, slot: "option" });
     }
     await sleep(50);

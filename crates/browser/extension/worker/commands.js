@@ -17,7 +17,7 @@ import { release, save, spaceNamed } from "./spaces.js";
 /** @typedef {{domains?: string[], closed_ports?: number[], allow_private?: boolean, own_host?: string}} Limits */
 /**
  * What a command would do. `deed` is empty if it only reads.
- * @typedef {{origin: string, deed: string, final: string}} Intent
+ * @typedef {{origin: string, element?: string, deed: string, final: string}} Intent
  */
 /**
  * `approved` is the intent that the user agreed to. A step of a script has the origin alone.
@@ -64,7 +64,7 @@ export async function carryOut(command, isFresh) {
     try {
       space.check();
       if (!plan) {
-        return withDialogs(space, await run(call, action, args));
+        return space.mask.over(withDialogs(space, await run(call, action, args)));
       }
       const intent = await intentOf(call, action, args);
       awaitsApproval = intent.deed !== "" || action === "script";
@@ -125,13 +125,14 @@ async function intentOf(call, action, args) {
  * @param {Args} args
  * @returns {Intent}
  */
-function withAcceptance({ origin, deed, final }, { dialog, dialog_text: text }) {
+function withAcceptance({ origin, element, deed, final }, { dialog, dialog_text: text }) {
   if (dialog !== "accept") {
-    return { origin, deed, final };
+    return { origin, element, deed, final };
   }
   const answer = text === undefined ? "OK" : `OK, with ${JSON.stringify(text)},`;
   return {
     origin,
+    element,
     deed: `${deed}, and answer ${answer} to the dialog that follows`,
     final: `OK after: ${deed.slice(0, 120)}`,
   };
@@ -156,7 +157,8 @@ function holdToApproval({ approved }, now) {
       `nothing was done: this step needs an approval of its own (${now.final}). Make it a call by itself.`,
     );
   }
-  if (approved.deed !== undefined && (approved.deed !== now.deed || approved.final !== now.final)) {
+  const parts = /** @type {const} */ (["element", "deed", "final"]);
+  if (approved.deed !== undefined && parts.some((part) => (approved[part] ?? "") !== (now[part] ?? ""))) {
     throw new Error(
       "nothing was done: the page changed while this waited for approval. Take a new snapshot.",
     );

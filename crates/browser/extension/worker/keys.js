@@ -25,6 +25,9 @@ const NAMED = {
 /** @type {Record<string, string>} */
 const ALIASES = {
   " ": "space",
+  "\n": "enter",
+  "\r": "enter",
+  "\t": "tab",
   cmd: "meta",
   command: "meta",
   ctrl: "control",
@@ -62,7 +65,7 @@ export function parseKey(chord, held = []) {
     return modifier;
   });
   const name = among(last, Object.keys(NAMED));
-  if (!name && [...last].length !== 1) {
+  if (!name && !/^\P{Cc}$/u.test(last)) {
     throw new Error(
       `${JSON.stringify(last)} is not a key. Give one character, or a name such as Enter or ArrowDown.`,
     );

@@ -1,6 +1,7 @@
 // Reading a page.
 
 import { inPage } from "../shared/inject.js";
+import { masked } from "./mask.js";
 
 /** @import {Detail, Line} from "../page/outline.js" */
 /** @import {Args, Call, Outcome} from "./commands.js" */
@@ -23,6 +24,7 @@ export async function outline(space, page, detail, withFrames = true) {
   const linesOf = async (frame) => {
     const listing = await inPage(frame, "outline", space.numbering, detail);
     space.numbering.next = listing.next;
+    page.mask.add(listing.secrets);
     const groups = [];
     for (const line of listing.lines) {
       groups.push(typeof line === "string" ? wrapped(line) : await expand(line));
@@ -80,23 +82,6 @@ export function excerpt(all, { max, find, offset = 0 }) {
     };
   }
   return { text, note: text ? undefined : words ? "No line has that." : "There is nothing to show." };
-}
-
-/**
- * What `produce` gives, without anything that is in a password or payment field.
- * @param {Page} page
- * @param {() => Promise<string>} produce
- */
-export async function masked(page, produce) {
-  const gather = () => Promise.all(page.frames.map((frame) => inPage(frame, "secrets").catch(() => [])));
-  const before = await gather();
-  const text = await produce();
-  const secrets = [...before, ...(await gather())]
-    .flat()
-    .flatMap((each) => [each, JSON.stringify(each).slice(1, -1)]);
-  return secrets
-    .sort((a, b) => b.length - a.length)
-    .reduce((rest, secret) => rest.replaceAll(secret, "••••"), text);
 }
 
 /**

@@ -7,6 +7,7 @@ import { applyFidelity } from "./debugger.js";
 
 /** @import {Match, Point, Spec} from "../page/locate.js" */
 /** @import {Call} from "./commands.js" */
+/** @import {Mask} from "./mask.js" */
 /** @import {HeldTab} from "./tab.js" */
 /**
  * @typedef {object} Frame
@@ -17,7 +18,7 @@ import { applyFidelity } from "./debugger.js";
  * @property {boolean} isOpen Whether Collie may read it.
  * @property {Frame} [parent]
  */
-/** @typedef {{tab: HeldTab, url: URL, top: Frame, frames: Frame[], isSynthetic: boolean}} Page */
+/** @typedef {{tab: HeldTab, url: URL, top: Frame, frames: Frame[], isSynthetic: boolean, mask: Mask}} Page */
 /** @typedef {Match & {frame: Frame, slot: string}} Target */
 
 const MOST_FRAMES = 40;
@@ -56,7 +57,7 @@ export async function currentPage(call, askForFrames = false) {
   }
   await prepare(tab, frames);
   call.space.check();
-  return { tab, url, top: frames[0], frames, isSynthetic };
+  return { tab, url, top: frames[0], frames, isSynthetic, mask: call.space.mask };
 }
 
 /**
@@ -145,6 +146,7 @@ export async function locate(page, spec, slot = "target") {
  */
 async function descend(page, target) {
   const { inner, slot, origin } = target;
+  page.mask.add(target.secrets);
   if (!inner) {
     return { ...target, origin: origin === "null" ? page.url.origin : origin };
   }

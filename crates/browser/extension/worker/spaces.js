@@ -2,6 +2,7 @@
 // case Chrome restarts the worker.
 
 import { applyFidelity, detach } from "./debugger.js";
+import { Mask } from "./mask.js";
 import { HeldTab } from "./tab.js";
 
 /** @typedef {{id: number, isUsers: boolean}} SavedTab */
@@ -18,6 +19,7 @@ export class Space {
   refused = [];
   /** @type {Numbering} */
   numbering = { space: crypto.randomUUID(), next: 1 };
+  mask = new Mask();
   isReleased = false;
   /** @type {Promise<unknown>} Commands take turns within a space. */
   turn = Promise.resolve();

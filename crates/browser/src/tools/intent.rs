@@ -15,6 +15,8 @@ const READINGS: [&str; 6] = ["snapshot", "read", "fields", "links", "console", "
 #[serde(default)]
 struct Intent {
     origin: String,
+    /// Tells the control from another of the same name.
+    element: String,
     deed: String,
     /// What sets it apart from an ordinary action, such as a button that pays.
     r#final: String,
@@ -72,7 +74,7 @@ pub(super) async fn plan(
 impl Intent {
     /// "Always" covers a target. So a final action has one of its own, which the site's does not cover.
     fn effect(&self, session: &Session, action: &str) -> Result<Effect, String> {
-        let Self { origin, deed, r#final } = self;
+        let Self { origin, deed, r#final, .. } = self;
         if origin.is_empty() || (deed.is_empty() && action != "tabs" && !READINGS.contains(&action)) {
             return Err("the extension did not say what this would do. The user should reload it.".into());
         }

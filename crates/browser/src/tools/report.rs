@@ -53,7 +53,7 @@ pub(super) fn render(session: &Session, data: Value) -> ToolOutput {
     let text = joined([
         lock(&session.news).take().unwrap_or_default(),
         if from_page.is_empty() { from_page } else { (session.setup.fence)(&from_page) },
-        note,
+        session.fenced_if_quoting(note),
         if was_cancelled {
             "To answer OK, do it again with dialog: \"accept\".".into()
         } else {

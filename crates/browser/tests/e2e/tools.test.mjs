@@ -149,9 +149,9 @@ test("hover, drag, keys, lists and editors work, and an action waits for what it
   assert.match(await model.does("press", { key: "Backspace", repeat: 2 }), /"Body" ="n"/);
   assert.match(
     await model.call("browser_click", { text: "Under" }),
-    /^ERROR: button "Under" is covered by div "Banner"/,
+    /^ERROR: .*button "Under" is covered by div "Banner"/s,
   );
-  assert.match(await model.call("browser_press", { key: "Hyper+q" }), /^ERROR: "Hyper" is not a modifier/);
+  assert.match(await model.call("browser_press", { key: "Hyper+q" }), /^ERROR: .*"Hyper" is not a modifier/s);
 });
 
 test("a ref keeps its element, and a stale one says so", async () => {

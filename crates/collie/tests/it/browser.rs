@@ -28,6 +28,12 @@ fn the_user_keeps_control_of_their_tabs() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn approvals_the_fence_and_the_mask_have_no_way_round() {
+    in_chromium("guards");
+}
+
+#[test]
 #[ignore = "needs Chromium and Xvfb"]
 fn the_popup_the_banner_and_the_side_chat_work_in_a_real_window() {
     in_chromium("window");
