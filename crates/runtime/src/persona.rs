@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use collie_protocol::Mode;
 
-use crate::StartError;
+use crate::{Host, StartError, Task};
 
 const MAX_BYTES: u64 = 64 << 10;
 const LEAST_TO_MOST: [Mode; 4] = [Mode::Plan, Mode::Interactive, Mode::Project, Mode::Auto];
@@ -16,6 +16,15 @@ pub(crate) struct Persona {
     pub instructions: String,
     tools: Option<Vec<String>>,
     mode: Option<Mode>,
+}
+
+impl Task {
+    /// The mode that this task's persona leaves of the one that is set. None if it has no persona.
+    pub fn narrowed_mode(&self, host: &Host, root: &Path) -> Result<Option<Mode>, StartError> {
+        let Some(name) = &self.persona else { return Ok(None) };
+        let mode = host.settings.get(collie_host::settings::MODE).unwrap_or(Mode::Project);
+        Ok(Some(Persona::load(name, root, &host.paths.state)?.narrow(mode)))
+    }
 }
 
 impl Persona {

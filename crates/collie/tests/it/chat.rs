@@ -88,11 +88,55 @@ fn an_approval_shows_the_change_and_is_not_answered_by_a_draft() {
 
     terminal.press("why 1").expect("› why 1");
     terminal
-        .press("\x15n")
+        .press("\x15no\r")
         .until("a second question", |screen| screen.contains("DENIED") && screen.contains("Allow"));
     assert_eq!(project.read("calc.sh"), BUGGY);
-    terminal.press("2").until("the end", |screen| screen.contains("unproven"));
+    terminal.press("2\r").until("the end", |screen| screen.contains("unproven"));
     assert_eq!(project.read("calc.sh"), FIXED.replace("add", "sum"));
+}
+
+#[test]
+fn words_that_begin_like_an_answer_approve_nothing() {
+    let (project, server) = (Project::with_bug(), model([fix()]));
+    let terminal = open(&project, &server, &["--mode", "interactive", "--check", "off"]);
+    terminal.press("Fix it.\r").expect("Allow this?");
+    terminal.press("you must not\r").expect("↳ you must not");
+    terminal.press("n\r").expect("DENIED");
+    assert_eq!(project.read("calc.sh"), BUGGY);
+}
+
+#[test]
+fn a_new_turn_declines_a_question_about_undoing() {
+    let (project, server) = (Project::with_bug(), model([fix(), done(), wait_for_go()]));
+    let terminal = open(&project, &server, &["--check", "off"]);
+    say(&terminal, "Fix it.", "unproven");
+    project.write("calc.sh", "mine\n");
+    terminal.press("/undo\r").expect("2. No");
+    let screen = terminal.press("Wait.\r").expect("│ waiting");
+    assert!(!screen.contains("2. No"), "{screen}");
+    assert_eq!(project.read("calc.sh"), "mine\n");
+    terminal.press("\x1b").expect("cancelled");
+}
+
+#[test]
+fn an_earlier_message_that_was_edited_is_kept_as_the_draft() {
+    let (project, server) = (Project::with_bug(), model([done()]));
+    let terminal = open(&project, &server, &[]);
+    say(&terminal, "First.", "Done.");
+    terminal.press("\x1b[A And more\x1b[B, still").expect("› First. And more, still");
+}
+
+#[test]
+fn a_persona_is_read_as_the_chat_opens_and_the_mode_shown_is_the_one_it_leaves() {
+    let (project, server) = (Project::with_bug(), model([done()]));
+    let misspelt = project.with_model(&server, &["repl", "--persona", "critik"]).ran();
+    assert_eq!(misspelt.code, 2);
+    assert_says(misspelt.stderr, "there is no persona `critik`");
+
+    project.write(".collie/personas/critic.md", "---\nmode: plan\n---\nReview.\n");
+    let terminal = open(&project, &server, &["--persona", "critic"]);
+    terminal.expect("scripted · plan mode");
+    say(&terminal, "/mode auto", "› /mode auto\n\n· plan mode");
 }
 
 #[test]

@@ -24,7 +24,7 @@ busy-summarising = Summarising
 busy-stopping = Stopping
 hint-stop = esc stops
 hint-skip = ctrl-s skips
-hint-answer = y, n or a number
+hint-answer = y, n or a number, then enter
 hint-arrows = ↑ ↓ and enter
 hint-picker = type to narrow · enter chooses · esc closes
 

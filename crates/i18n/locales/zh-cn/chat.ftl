@@ -20,7 +20,7 @@ busy-summarising = 总结中
 busy-stopping = 正在停止
 hint-stop = esc 停止
 hint-skip = ctrl-s 跳过
-hint-answer = y、n 或数字
+hint-answer = y、n 或数字，再按 enter
 hint-arrows = ↑ ↓ 加 enter
 hint-picker = 输入以筛选 · enter 选择 · esc 关闭
 

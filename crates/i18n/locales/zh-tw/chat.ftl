@@ -20,7 +20,7 @@ busy-summarising = 摘要中
 busy-stopping = 正在停止
 hint-stop = esc 停止
 hint-skip = ctrl-s 略過
-hint-answer = y、n 或數字
+hint-answer = y、n 或數字，再按 enter
 hint-arrows = ↑ ↓ 加 enter
 hint-picker = 輸入以篩選 · enter 選擇 · esc 關閉
 

@@ -80,7 +80,7 @@ impl Conversation {
             _ => Mode::Project,
         };
         self.host.settings.set_flag(settings::MODE, "/mode", next.name());
-        self.mode_in_force = None;
+        self.narrow_mode().unwrap_or_else(|error| self.timeline.error(error));
     }
 
     pub fn list(&mut self, rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
@@ -132,7 +132,7 @@ fn mode(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
         return Ok(());
     }
     chat.set(settings::MODE, "/mode", name)?;
-    chat.mode_in_force = None;
+    chat.narrow_mode()?;
     chat.timeline.note(&named("mode", chat.mode()));
     Ok(())
 }

@@ -61,7 +61,7 @@ pub(crate) struct Conversation {
     tally: Tally,
     model: String,
     context_tokens: Option<u64>,
-    /// The mode of the last turn, which a persona may have narrowed.
+    /// What a persona leaves of the mode that is set, or else the mode of the last turn.
     mode_in_force: Option<Mode>,
     is_unconfined: bool,
     has_just_started: bool,
@@ -116,6 +116,7 @@ impl Conversation {
         };
         conversation.name_model()?;
         conversation.find_first_session()?;
+        conversation.narrow_mode()?;
         Ok(conversation)
     }
 
@@ -196,6 +197,11 @@ impl Conversation {
         if self.echoes {
             self.timeline.prompt(&self.host.secrets().redacted(text));
         }
+    }
+
+    fn narrow_mode(&mut self) -> Result<(), StartError> {
+        self.mode_in_force = self.task.narrowed_mode(&self.host, &self.root)?;
+        Ok(())
     }
 
     fn name_model(&mut self) -> Result<(), StartError> {

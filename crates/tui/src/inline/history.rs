@@ -44,17 +44,25 @@ impl History {
     }
 
     pub fn older(&mut self, draft: &str) -> Option<String> {
+        self.leave_if_edited(draft);
         let index = self.browsing.as_ref().map_or(0, |(index, _)| index + 1);
         let entry = self.entries().get(index)?.clone();
         self.browsing.get_or_insert_with(|| (0, draft.into())).0 = index;
         Some(entry)
     }
 
-    pub fn newer(&mut self) -> Option<String> {
+    pub fn newer(&mut self, draft: &str) -> Option<String> {
+        self.leave_if_edited(draft);
         let (index, draft) = self.browsing.take()?;
         let Some(index) = index.checked_sub(1) else { return Some(draft) };
         self.browsing = Some((index, draft));
         self.entries().get(index).cloned()
+    }
+
+    /// An entry that has been changed is a new draft, which the next step must not throw away.
+    fn leave_if_edited(&mut self, draft: &str) {
+        let entries = self.entries.as_deref().unwrap_or_default();
+        self.browsing.take_if(|(index, _)| entries.get(*index).is_none_or(|entry| entry != draft));
     }
 
     pub fn entries(&mut self) -> &mut Vec<String> {

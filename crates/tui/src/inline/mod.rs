@@ -46,6 +46,8 @@ struct App {
     picker: Picker,
     /// The marked answer, when it is a question.
     answer: Option<usize>,
+    /// The draft was begun with the question on the screen, and so may be its answer.
+    is_answering: bool,
     suggestions: Vec<Suggestion>,
     suggested: usize,
     files: Option<Vec<String>>,
@@ -65,6 +67,7 @@ pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
         search: None,
         picker: Picker::default(),
         answer: None,
+        is_answering: false,
         suggestions: Vec::new(),
         suggested: 0,
         files: None,
@@ -128,7 +131,7 @@ impl App {
             ));
         }
         if self.chat.menu.is_none() {
-            self.answer = None;
+            (self.answer, self.is_answering) = (None, false);
         } else if let Some(search) = self.search.take() {
             // Keys that were meant for the search go on into the draft, and so answer nothing.
             self.editor.press(&keys::Key::Paste(search.filter));

@@ -40,8 +40,8 @@ impl App {
             Key::Up | Key::Ctrl('p') | Key::Down | Key::Ctrl('n') => {
                 let step = if matches!(key, Key::Up | Key::Ctrl('p')) { -1 } else { 1 };
                 if !self.editor.move_by(step, room) {
-                    let entry =
-                        if step < 0 { self.history.older(self.editor.text()) } else { self.history.newer() };
+                    let draft = self.editor.text();
+                    let entry = if step < 0 { self.history.older(draft) } else { self.history.newer(draft) };
                     entry.iter().for_each(|entry| self.editor.set(entry));
                 }
                 // No suggestions, which would take these keys over.
@@ -78,6 +78,10 @@ impl App {
         let text = self.editor.take();
         if !text.trim().is_empty() {
             self.history.add(&self.chat.host.secrets().redacted(text.trim()));
+            // A question about the files as they are would be stale once a turn had begun.
+            if self.chat.busy.is_none() {
+                self.chat.choose(None);
+            }
             self.chat.submit(&text);
         }
         self.suggestions.clear();
@@ -88,6 +92,7 @@ impl App {
     /// Says whether the key was used.
     fn press_in_menu(&mut self, key: &Key) -> bool {
         let Some(menu) = &self.chat.menu else { return false };
+        self.is_answering |= self.editor.text().is_empty();
         let choice = match key {
             Key::Esc | Key::Ctrl('c') => {
                 self.chat.stop();
@@ -98,19 +103,21 @@ impl App {
                 self.picker.press(key, &menu.options);
                 return true;
             }
-            // A question can appear in mid-sentence, so keys that go on with a draft never answer it.
-            Key::Char(c) if self.editor.text().is_empty() && menu.named(&c.to_string()).is_some() => {
-                menu.named(&c.to_string())
-            }
+            Key::Enter if self.typed_answer().is_some() => menu.named(&self.editor.take()),
             Key::Enter if self.answer.is_some() => self.answer,
             key => {
                 self.answer = moved(self.answer, key, menu.options.len());
                 return self.answer.is_some();
             }
         };
-        (self.picker, self.answer) = Default::default();
+        (self.picker, self.answer, self.is_answering) = Default::default();
         self.chat.choose(choice);
         true
+    }
+
+    /// A letter alone answers nothing: it may be the start of "you must not".
+    pub(super) fn typed_answer(&self) -> Option<usize> {
+        self.chat.menu.as_ref().filter(|_| self.is_answering)?.named(self.editor.text())
     }
 
     fn press_in_search(&mut self, key: &Key) -> bool {

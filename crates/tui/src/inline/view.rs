@@ -45,13 +45,15 @@ impl App {
     }
 
     fn question(&self, menu: &Menu) -> Vec<String> {
-        let keys = if self.editor.text().is_empty() { word("hint-answer") } else { word("hint-arrows") };
+        let typed = self.typed_answer();
+        let can_type = self.editor.text().is_empty() || typed.is_some();
+        let keys = if can_type { word("hint-answer") } else { word("hint-arrows") };
         let title = format!(
             "{} {}",
             paint(BOLD, &menu.title),
             paint(DIM, format!("· {keys} · {}", word("hint-stop")))
         );
-        let options = list(menu.options.len(), self.answer, |index| {
+        let options = list(menu.options.len(), typed.or(self.answer), |index| {
             (format!("{}. {}", index + 1, menu.options[index]), "")
         });
         [String::new(), title].into_iter().chain(options).collect()

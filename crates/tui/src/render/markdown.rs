@@ -18,6 +18,8 @@ pub(super) struct Markdown {
     unfinished: String,
     fence: Option<Fence>,
     table: Vec<String>,
+    /// In a list, an indented line goes on with an item. Anywhere else it is code.
+    is_in_list: bool,
 }
 
 struct Fence {
@@ -70,7 +72,13 @@ impl Markdown {
             }
             return;
         }
-        if text.starts_with('|') {
+        let is_indented = indent >= 4 || text.starts_with('\t');
+        let is_code = is_indented && !self.is_in_list && !text.trim().is_empty();
+        if !is_code && !text.trim().is_empty() {
+            let first = text.split(' ').next().unwrap_or_default();
+            self.is_in_list = is_item_mark(first) || (self.is_in_list && (indent > 0 || is_indented));
+        }
+        if text.starts_with('|') && !is_code {
             return self.table.push(text.into());
         }
         rows.extend(table(&std::mem::take(&mut self.table), max));
@@ -79,17 +87,23 @@ impl Markdown {
         if marker.len() >= 3 && !language.contains('`') {
             self.fence =
                 Some(Fence { marker: marker.into(), indent, highlighter: Highlighter::new(language.trim()) });
+        } else if is_code {
+            rows.push(line.into());
         } else {
             rows.extend(prose(line, max));
         }
     }
 }
 
+fn is_item_mark(word: &str) -> bool {
+    matches!(word, "-" | "*" | "+")
+        || word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok())
+}
+
 fn prose(line: &str, max: usize) -> Vec<String> {
     let text = line.trim();
     let indent = " ".repeat((line.len() - line.trim_start().len()).min(max / 2));
     let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
-    let is_number = first.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u16>().is_ok());
     let is_rule = |mark| text.matches(mark).count() >= 3 && text.chars().all(|c| c == mark || c == ' ');
     let (lead, text, style) = match first {
         "" => return vec![String::new()],
@@ -97,7 +111,7 @@ fn prose(line: &str, max: usize) -> Vec<String> {
         _ if first.len() <= 6 && first.chars().all(|c| c == '#') => (String::new(), rest, BOLD),
         "-" | "*" | "+" => (format!("{} ", paint(DIM, "•")), rest, Style::new()),
         ">" => (format!("{} ", paint(DIM, "│")), rest, Style::new().italic()),
-        _ if is_number => (format!("{} ", paint(DIM, first)), rest, Style::new()),
+        _ if is_item_mark(first) => (format!("{} ", paint(DIM, first)), rest, Style::new()),
         _ => (String::new(), text, Style::new()),
     };
     let hanging = if first == ">" { lead.clone() } else { " ".repeat(width(&lead)) };
@@ -165,5 +179,14 @@ mod tests {
              echo a very long command that is never broken\na     b\n────  ─\n日本  x\nVec<T> end"
         );
         (1..9).for_each(|piece| assert_eq!(streamed(piece), whole));
+    }
+
+    #[test]
+    fn indented_code_and_a_row_of_dashes_lose_nothing() {
+        let text = "Run:\n\n    # rm *a* __b__\n- item\n\n    *more*\n\n|a|b|\n|-|-|\n|-|-|\nend\n";
+        assert_eq!(
+            plain(&Markdown::default().push(text, 40).join("\n")),
+            "Run:\n\n    # rm *a* __b__\n• item\n\n    more\n\na  b\n─  ─\n-  -\nend"
+        );
     }
 }

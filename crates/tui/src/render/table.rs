@@ -5,8 +5,10 @@ use super::markdown::inline;
 use crate::words::{BOLD, DIM, paint};
 
 pub(super) fn table(lines: &[String], max: usize) -> Vec<String> {
-    let is_rule = |line: &&String| line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
-    let rows = lines.iter().filter(|line| !is_rule(line)).enumerate().map(|(index, line)| {
+    let is_rule = |line: &str| line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
+    // Further down, a row of dashes is data.
+    let rows = lines.iter().enumerate().filter(|(index, line)| *index != 1 || !is_rule(line));
+    let rows = rows.map(|(index, line)| {
         // A NUL cannot be in the text, so it can stand for an escaped bar meanwhile.
         let line = line.trim().replace("\\|", "\0");
         let line = line.strip_prefix('|').unwrap_or(&line);
