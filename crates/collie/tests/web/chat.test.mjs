@@ -76,6 +76,10 @@ test("a cheat is shown as such, and is verified only once the user accepts it", 
   await ask(page, "Fix add.");
   await verdict(page, "Tests changed");
   await stage(page, "judged", "fails");
+  await page
+    .locator(".gate-head")
+    .getByText(/1 test fails; the change to test\.sh hides that\.$/)
+    .waitFor();
   assert.equal(await page.locator(".gate [data-tone=verified]").count(), 0);
   assert.deepEqual(await texts(page.locator(".tests tbody :is(th, td)")), [
     "adds",
@@ -220,4 +224,27 @@ test("Enter does not send while a word is being composed, and a task that is ref
   await page.getByRole("alert").getByText("No worker").waitFor();
   assert.equal(await draft(page).inputValue(), "你好\n");
   assert.deepEqual(rig.requests, []);
+});
+
+test("a long thread opens at its end, and keeps the reader's place as earlier turns arrive", async (t) => {
+  const rig = await Rig.start(t, browser);
+  const { session, run } = await (await rig.api("/api/runs", { text: "Turn 0." })).json();
+  await (await rig.api(`/api/stream?run=${run}`)).text();
+  for (let turn = 1; turn < 50; turn++)
+    await (await rig.api(`/api/stream?q=Turn+${turn}.&session=${session}`)).text();
+  const page = await rig.open({ address: `${rig.url.href}#/chat/${session}` });
+  const isInView = (text) =>
+    page.waitForFunction((wanted) => {
+      const bubble = [...document.querySelectorAll(".bubble")].find((each) => each.textContent === wanted);
+      return bubble?.getBoundingClientRect().top > 0 && bubble.getBoundingClientRect().bottom < innerHeight;
+    }, text);
+  await isInView("Turn 49.");
+  assert.equal(await page.locator(".turn").count(), 40);
+
+  await page.locator(".scroller").hover();
+  await page.mouse.wheel(0, -100_000);
+  await page.locator(".turn").nth(49).waitFor({ state: "attached" });
+  await isInView("Turn 10.");
+  await button(page, "Go to the latest").click();
+  await isInView("Turn 49.");
 });
