@@ -109,6 +109,12 @@ debian_tool() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
+need_api_descriptions() {
+    pip_tool api-descriptions google-api-python-client==2.204.1 graphql-core==3.3.2 pytest==9.2.0 tzdata
+    npm_tool github-schema @octokit/graphql-schema@16.0.0
+    conda_tool gh 'gh=2.102'
+}
+
 need_screen() {
     debian_tool Xvfb xvfb
     debian_tool xdotool xdotool

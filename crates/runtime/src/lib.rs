@@ -19,6 +19,7 @@ mod task;
 pub mod undo;
 pub mod verify;
 mod workers;
+mod writer;
 
 pub use code::code_map;
 pub use collie_workspace::FileStat;
@@ -31,3 +32,4 @@ pub use run::{Finished, run};
 pub use surface::{Steering, Surface};
 pub use task::{MAX_TASK_BYTES, Rounds, SessionChoice, Task};
 pub use workers::runner_names;
+pub use writer::Writer;

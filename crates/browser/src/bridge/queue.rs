@@ -160,7 +160,7 @@ impl Queue {
 }
 
 fn local(time: Timestamp) -> String {
-    jiff::ZonedDateTime::new(time, jiff::tz::TimeZone::system()).strftime("%H:%M:%S on %-d %B").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S on %-d %B").to_string()
 }
 
 struct Asked<'a> {

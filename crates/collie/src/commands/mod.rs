@@ -8,6 +8,7 @@ mod chat;
 mod completions;
 mod config;
 mod doctor;
+mod google;
 mod hooks;
 mod init;
 mod jobs;
@@ -19,6 +20,7 @@ mod mem;
 mod mission;
 mod pack;
 mod recovery;
+mod report;
 mod resilience;
 mod run;
 mod runners;
@@ -92,6 +94,10 @@ pub enum Command {
     Skills(skills::Skills),
     /// Make, review, install and enable extension packages
     Library(library::Library),
+    /// Write or show the morning report
+    Report(report::Report),
+    /// Connect Gmail and Google Calendar for the morning report
+    Google(google::Google),
     /// Let the browser tools drive your own Chrome
     BrowserBridge(browser_bridge::BrowserBridge),
     /// Serve an editor over the Agent Client Protocol
@@ -133,6 +139,8 @@ impl Command {
             Self::Skills(command) => command.run(),
             Self::Library(command) => command.run(),
             Self::BrowserBridge(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Google(command) => command.run(),
             Self::Acp(command) => command.run(),
             Self::Selftest(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -1,5 +1,3 @@
-use std::process::{Command, Stdio};
-
 use clap::{Args, Subcommand};
 use collie_protocol::CancellationToken;
 use collie_protocol::text::plain;
@@ -10,8 +8,6 @@ use serde_json::json;
 use crate::exit::Exit;
 use crate::flags::{self, WorkFlags};
 use crate::{show, terminal};
-
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -134,18 +130,9 @@ impl Web {
             None => {}
         }
         if !self.no_open {
-            open(host, &server.launch_address()?);
+            terminal::open_in_browser(host, &server.launch_address()?);
         }
         show::note("Ctrl-C stops the server and its runs");
         Ok(())
     }
-}
-
-fn open(host: &Host, address: &str) {
-    let Some(opener) = host.environment.find_program(OPENER) else { return };
-    let mut command = Command::new(opener);
-    command.arg(address).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // Its own group, so that Ctrl-C here does not close the browser.
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    std::thread::spawn(move || command.status());
 }

@@ -2,6 +2,7 @@
 //! command is stripped of escape sequences first, and a closed pipe is never an error.
 
 mod markdown;
+mod morning;
 mod progress;
 mod question;
 mod review;
@@ -18,6 +19,7 @@ use serde::Serialize;
 
 pub use figures::time;
 pub use markdown::markdown;
+pub use morning::morning_report;
 pub use progress::Progress;
 pub use question::question;
 pub use review::{hook, hook_file, package};

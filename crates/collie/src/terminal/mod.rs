@@ -1,9 +1,11 @@
 //! What comes in from outside while a command runs: piped input, answers and signals.
 
+mod opener;
 mod prompt;
 mod signals;
 mod stdin;
 
+pub use opener::open_in_browser;
 pub use prompt::{Prompt, confirm};
 pub use signals::{block_on, until_stopped};
 pub use stdin::read_task;

@@ -15,6 +15,7 @@ mod keyring;
 mod layers;
 mod r#loop;
 mod memory;
+mod morning;
 mod pack;
 mod published;
 mod reference;

@@ -165,6 +165,12 @@ keys! {
         /// The Chrome, Chromium or Edge to run headless. When unset, the first that is found.
         BROWSER_PATH: Text,
     }
+    "Morning report" {
+        /// Folders in which the report looks for git repositories, up to two levels down.
+        REPORT_PROJECT_ROOTS: List,
+        /// Seconds that each source of the report may take.
+        REPORT_TIMEOUT: Whole { min: 1, max: 600 } => "30",
+    }
     "Web search" {
         /// A SearXNG server for `web_search`.
         SEARCH_URL: Url,

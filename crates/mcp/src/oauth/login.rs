@@ -1,13 +1,12 @@
 //! The authorization-code flow, with PKCE.
 
-use collie_net::Url;
+use collie_net::{Callback, Url};
 use collie_protocol::CancellationToken;
 use rmcp::transport::auth::{
     AuthorizationManager, AuthorizationRequest, AuthorizationSession, CredentialStore,
     InMemoryCredentialStore, WWWAuthenticateParams,
 };
 
-use super::callback::Callback;
 use super::store::{Saved, Store};
 use super::{cause, discover};
 use crate::connection::Failure;
@@ -41,7 +40,11 @@ impl Login {
         let received = InMemoryCredentialStore::new();
         manager.set_credential_store(received.clone());
 
-        let callback = Callback::listen(config).await?;
+        let host = config.redirect_host.as_deref().unwrap_or("127.0.0.1");
+        if !["127.0.0.1", "localhost"].contains(&host) {
+            return Err("its `redirect_host` must be 127.0.0.1 or localhost".into());
+        }
+        let callback = Callback::listen(host, config.redirect_port.unwrap_or(0)).await?;
         let scopes = scopes(&manager, config, &saved, &url).await;
         let mut request =
             AuthorizationRequest::new(&callback.address).with_scopes(&scopes).with_initial_scope_selection();

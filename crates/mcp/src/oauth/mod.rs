@@ -1,6 +1,5 @@
 //! Signing in to a server. Only `collie mcp login` opens a browser: a run uses what that saved.
 
-mod callback;
 mod login;
 mod store;
 

@@ -1,7 +1,5 @@
 //! The verbs that talk to a server.
 
-use std::process::{Command, Stdio};
-
 use collie_mcp::{Login, Server};
 use collie_protocol::text::{one_line, plain};
 use collie_protocol::{CancellationToken, ToolContext, ToolOutput, ToolSource};
@@ -10,8 +8,6 @@ use serde_json::{Value, json};
 use super::Desk;
 use crate::exit::Exit;
 use crate::{show, terminal};
-
-const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
 
 impl Desk {
     pub(super) fn tools(&self, name: Option<&str>) -> anyhow::Result<Exit> {
@@ -89,7 +85,7 @@ impl Desk {
             let login = Login::begin(&server, &cancel).await?;
             show::progress_line(&format!("Sign in at:\n  {}", login.address));
             if opens_browser {
-                self.open_browser(login.address.as_str());
+                terminal::open_in_browser(&self.host, login.address.as_str());
             }
             login.finish().await
         };
@@ -105,16 +101,6 @@ impl Desk {
             show::json(&json!({"name": name, "signed_in": false, "error": error}));
         }
         Ok(ending(&cancel, true))
-    }
-
-    /// The server chose the address, so it is one argument and no shell sees it.
-    fn open_browser(&self, address: &str) {
-        let environment = self.host.secrets().withhold_from(&self.host.environment);
-        let mut browser = Command::new(environment.get("BROWSER").unwrap_or(OPENER.as_ref()));
-        browser.arg(address).env_clear().envs(environment.variables.clone());
-        if browser.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().is_err() {
-            show::note("no browser could be opened; open that address yourself");
-        }
     }
 }
 

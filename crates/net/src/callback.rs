@@ -1,30 +1,24 @@
-//! The address on loopback that the browser is sent back to.
+//! The address on loopback that the browser is sent back to after a sign-in. Each error is a clause.
 
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use collie_net::Url;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
-
-use crate::ServerConfig;
+use url::Url;
 
 const PATIENCE: Duration = Duration::from_secs(600);
 const MAX_REQUEST_BYTES: u64 = 64 << 10;
 
-pub(super) struct Callback {
+pub struct Callback {
     pub address: String,
     listener: TcpListener,
 }
 
 impl Callback {
-    pub async fn listen(config: &ServerConfig) -> Result<Self, String> {
-        let (host, port) =
-            (config.redirect_host.as_deref().unwrap_or("127.0.0.1"), config.redirect_port.unwrap_or(0));
-        if !["127.0.0.1", "localhost"].contains(&host) {
-            return Err("its `redirect_host` must be 127.0.0.1 or localhost".into());
-        }
+    /// `host` is what the address calls this computer. Port 0 takes any.
+    pub async fn listen(host: &str, port: u16) -> Result<Self, String> {
         let busy = |error| format!("cannot listen on port {port} for the browser ({error})");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(busy)?;
         Ok(Self {

@@ -1,0 +1,73 @@
+//! The morning report: what got done, what needs the user, and what is ready for them.
+//!
+//! `sources` turn mail, events, repositories and Collie's own work into signals. A model may choose among
+//! them and put them into words, but `vet` keeps only what the signals bear out, and `template` can write
+//! the whole report without one.
+
+mod compose;
+mod drafts;
+mod report;
+mod shelf;
+mod signal;
+mod sources;
+mod template;
+mod vet;
+
+use collie_google::{Connection, Google};
+use collie_host::FileError;
+use collie_runtime::{Host, Writer};
+use jiff::ZonedDateTime;
+
+pub use report::{Item, Project, Provenance, Read, ReplyDraft, Report};
+pub use shelf::Shelf;
+pub use signal::{Kind, Signal};
+pub use sources::{Health, Source};
+
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Nothing is shown to a model, so no reply is drafted either.
+    pub no_model: bool,
+    pub no_drafts: bool,
+}
+
+/// Builds today's report and saves it. Only the shelf can fail this: every other trouble is in the report.
+pub async fn build(host: &Host, options: Options) -> Result<Report, FileError> {
+    let (now, shelf) = (ZonedDateTime::now(), Shelf::of(&host.paths));
+    // Two builds at once would each find a thread without a draft.
+    let _turn = shelf.take_turn().await?;
+    let earlier = shelf.earlier(now.date())?;
+    let google = tokio::sync::OnceCell::new();
+    let connect =
+        || google.get_or_init(async || Google::open(&Connection::of(&host.paths, &host.environment)?).await);
+    let mut gathered = sources::gather(host, &now, connect).await;
+
+    let mut notes = Vec::new();
+    let mut writer = match options.no_model {
+        true => None,
+        false => Writer::of(host).map_err(|cause| notes.push(format!("No model was asked: {cause}"))).ok(),
+    };
+    let mut drafts = earlier.map(|report| report.drafts).unwrap_or_default();
+    if let (Some(Ok(google)), Some(inbox)) = (google.get(), gathered.inbox.take()) {
+        let writer = writer.as_mut().filter(|_| !options.no_drafts);
+        drafts::bring_up_to_date(google, &inbox, writer, &mut drafts, &mut gathered.signals, &mut notes)
+            .await;
+    }
+
+    let mut report = template::write(&now, gathered.signals, gathered.sources, drafts);
+    if let Some(writer) = writer.as_mut().filter(|_| !report.signals.is_empty()) {
+        match compose::ask(writer, &report).await {
+            Ok(proposal) => {
+                report.provenance.dropped = vet::adopt(&mut report, proposal);
+                report.provenance.model = Some(writer.model().into());
+            }
+            Err(cause) => notes.push(format!("The model's report was not used: {cause}")),
+        }
+        report.provenance.cost_usd = writer.cost();
+    }
+    report.provenance.notes = notes;
+    template::admit_gaps(&mut report);
+    report.signals.iter_mut().for_each(Signal::forget_others_words);
+    shelf.save(&report)?;
+    Ok(report)
+}

@@ -1,0 +1,91 @@
+//! The report, as it is saved and as `--json` prints it.
+
+use collie_protocol::Money;
+use serde::{Deserialize, Serialize};
+
+use crate::{Signal, Source};
+
+pub(crate) const SCHEMA: &str = "collie.morning_report/1";
+pub(crate) const MOST_ITEMS: usize = 3;
+pub(crate) const MOST_PROJECTS: usize = 5;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub schema: String,
+    pub date: String,
+    pub greeting: String,
+    pub headline: String,
+    pub summary: String,
+    pub wins: Vec<Item>,
+    pub yours: Vec<Item>,
+    pub ready: Vec<Item>,
+    /// Today's events. These never pass through a model.
+    pub today: Vec<Item>,
+    pub projects: Vec<Project>,
+    pub reads: Vec<Read>,
+    /// Every draft that was made today, whether or not it is still there.
+    pub drafts: Vec<ReplyDraft>,
+    pub signals: Vec<Signal>,
+    pub sources: Vec<Source>,
+    pub provenance: Provenance,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Item {
+    pub title: String,
+    pub detail: String,
+    pub signal_ids: Vec<String>,
+    /// That of its first signal, and never a model's.
+    pub link: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Project {
+    pub project: String,
+    pub line: String,
+    pub signal_ids: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Read {
+    pub title: String,
+    pub why_you_care: String,
+    pub signal_ids: Vec<String>,
+    pub link: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ReplyDraft {
+    pub account: String,
+    pub draft_id: String,
+    pub thread_id: String,
+    /// The id of the mail that it answers.
+    pub answers: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    pub built_at: String,
+    /// None if the template wrote it.
+    pub model: Option<String>,
+    pub cost_usd: Option<Money>,
+    /// How many of the model's items its signals did not bear out.
+    pub dropped: usize,
+    pub notes: Vec<String>,
+}
+
+impl Item {
+    pub(crate) fn of(signal: &Signal) -> Self {
+        let Signal { id, title, detail, link, .. } = signal.clone();
+        Self { title, detail, signal_ids: vec![id], link }
+    }
+}

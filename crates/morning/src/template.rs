@@ -1,0 +1,106 @@
+//! The report in plain words, from the signals alone.
+
+use collie_protocol::text::count;
+use jiff::ZonedDateTime;
+
+use crate::report::{MOST_ITEMS, MOST_PROJECTS, SCHEMA};
+use crate::{Health, Item, Kind, Project, Provenance, Read, ReplyDraft, Report, Signal, Source};
+
+pub(crate) const WINS: &[Kind] = &[Kind::Done];
+pub(crate) const YOURS: &[Kind] = &[Kind::NeedsYou, Kind::Stale];
+pub(crate) const READY: &[Kind] = &[Kind::Ready];
+pub(crate) const READS: &[Kind] = &[Kind::Fyi];
+
+pub(crate) fn write(
+    now: &ZonedDateTime,
+    mut signals: Vec<Signal>,
+    sources: Vec<Source>,
+    drafts: Vec<ReplyDraft>,
+) -> Report {
+    signals.sort_by_key(|signal| signal.kind);
+    let of = |kinds: &'static [Kind]| signals.iter().filter(move |signal| kinds.contains(&signal.kind));
+    let items = |kinds| of(kinds).take(MOST_ITEMS).map(Item::of).collect();
+    let midnight = now.tomorrow().and_then(|day| day.start_of_day()).map(|day| day.timestamp()).ok();
+    let is_today = |signal: &&Signal| signal.when.as_ref().and_then(|when| when.parse().ok()) < midnight;
+    let today: Vec<Item> = of(&[Kind::Event]).filter(is_today).map(Item::of).collect();
+    let read = |item: Item| Read {
+        title: item.title,
+        why_you_care: item.detail,
+        signal_ids: item.signal_ids,
+        link: item.link,
+    };
+    let tally = [
+        (of(WINS).count(), "finished"),
+        (of(READY).count(), "ready for you"),
+        (of(&[Kind::WaitingOnOthers]).count(), "waiting on others"),
+        (today.len(), "in today's calendar"),
+    ];
+    let parts: Vec<String> =
+        tally.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+    Report {
+        schema: SCHEMA.into(),
+        date: now.date().to_string(),
+        greeting: format!(
+            "Good {}",
+            if now.hour() < 12 {
+                "morning"
+            } else if now.hour() < 18 {
+                "afternoon"
+            } else {
+                "evening"
+            }
+        ),
+        headline: headline(of(YOURS).count(), of(READY).count(), &sources),
+        summary: if parts.is_empty() { String::new() } else { parts.join(", ") + "." },
+        wins: items(WINS),
+        yours: items(YOURS),
+        ready: items(READY),
+        today,
+        projects: projects(&signals),
+        reads: of(READS).take(MOST_ITEMS).map(Item::of).map(read).collect(),
+        drafts,
+        provenance: Provenance { built_at: now.timestamp().to_string(), ..Provenance::default() },
+        signals,
+        sources,
+    }
+}
+
+fn headline(yours: usize, ready: usize, sources: &[Source]) -> String {
+    match (yours, ready) {
+        (1, _) => "1 thing needs you.".into(),
+        (2.., _) => format!("{yours} things need you."),
+        (0, 1..) => format!("{} ready for you.", count(ready, "thing")),
+        _ if sources.iter().all(|source| source.status == Health::Ok) => "Nothing needs you.".into(),
+        _ => "Collie could not see everything.".into(),
+    }
+}
+
+fn projects(signals: &[Signal]) -> Vec<Project> {
+    let mut projects: Vec<Project> = Vec::new();
+    for (signal, name) in signals.iter().filter_map(|signal| Some((signal, signal.project.as_ref()?))) {
+        match projects.iter_mut().find(|project| project.project == *name) {
+            Some(project) => project.signal_ids.push(signal.id.clone()),
+            None => projects.push(Project {
+                project: name.clone(),
+                line: signal.title.clone(),
+                signal_ids: vec![signal.id.clone()],
+            }),
+        }
+    }
+    for project in projects.iter_mut().filter(|project| project.signal_ids.len() > 1) {
+        project.line += &format!(", and {} more", project.signal_ids.len() - 1);
+    }
+    projects.truncate(MOST_PROJECTS);
+    projects
+}
+
+/// Whoever wrote the summary, it ends by saying what could not be read.
+pub(crate) fn admit_gaps(report: &mut Report) {
+    for (health, lead) in [(Health::Unavailable, "Unavailable"), (Health::Partial, "Read only in part")] {
+        let names: Vec<&str> =
+            report.sources.iter().filter(|it| it.status == health).map(Source::label).collect();
+        if !names.is_empty() {
+            report.summary = format!("{} {lead}: {}.", report.summary, names.join(", ")).trim_start().into();
+        }
+    }
+}

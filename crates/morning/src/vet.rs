@@ -1,0 +1,191 @@
+//! Keeps of a model's words only what the facts bear out.
+
+use std::sync::LazyLock;
+
+use collie_protocol::text::{one_line, plain};
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::compose::Proposal;
+use crate::report::{MOST_ITEMS, MOST_PROJECTS};
+use crate::template::{READS, READY, WINS, YOURS};
+use crate::{Item, Kind, Project, Read, Report, Signal};
+
+const MAX_REPLY_CHARS: usize = 1500;
+
+/// A scheme, an `@`, or a name that a mail program would turn into a link.
+static LINK: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)\w://|\w@\w|\bwww\.|\w\.[a-z]{2,}/|\w\.(com|org|net|io|dev|app|co|ly|me|ru|cn|info|xyz)\b",
+    )
+});
+
+fn has_link(text: &str) -> bool {
+    LINK.as_ref().map_or(true, |link| link.is_match(text))
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_numeric())
+        .filter(|digits| !digits.is_empty())
+        .map(|digits| digits.trim_start_matches('0'))
+}
+
+fn has_only_numbers_of(facts: &str, text: &str) -> bool {
+    numbers(text).all(|number| numbers(facts).any(|known| known == number))
+}
+
+/// Why `text` cannot be a reply in `thread`.
+pub(crate) fn objection_to_reply(text: &str, thread: &str) -> Option<&'static str> {
+    if text.chars().count() > MAX_REPLY_CHARS {
+        Some("it was too long")
+    } else if has_link(text) {
+        Some("it had a link or an address")
+    } else if !has_only_numbers_of(thread, text) {
+        Some("it had a number that is not in the thread")
+    } else {
+        None
+    }
+}
+
+fn facts(signals: &[&Signal]) -> String {
+    let each = signals
+        .iter()
+        .map(|it| format!("{} {} {}\n", it.title, it.detail, it.project.as_deref().unwrap_or_default()));
+    format!("{}\n{}", signals.len(), each.collect::<String>())
+}
+
+/// The words as they will be shown, if they bring in nothing of their own.
+fn supported(words: &str, facts: &str) -> Option<String> {
+    let words = one_line(&plain(words), 300);
+    let is_new_link =
+        |word: &str| has_link(word) && !facts.contains(word.trim_matches(|c: char| !c.is_alphanumeric()));
+    (has_only_numbers_of(facts, &words) && !words.contains("://") && !words.split(' ').any(is_new_link))
+        .then_some(words)
+}
+
+/// An item whose every signal exists and `fits`, and whose words those signals support.
+fn item(signals: &[Signal], given: Item, fits: impl Fn(&Signal) -> bool) -> Option<Item> {
+    let find = |id: &String| signals.iter().find(|signal| signal.id == *id && fits(signal));
+    let cited: Vec<&Signal> = given.signal_ids.iter().map(find).collect::<Option<_>>()?;
+    let (facts, link) = (facts(&cited), cited.first()?.link.clone());
+    let title = supported(&given.title, &facts).filter(|title| !title.is_empty())?;
+    Some(Item { title, detail: supported(&given.detail, &facts)?, signal_ids: given.signal_ids, link })
+}
+
+/// Puts the model's words in place of the template's where they hold. Gives how many items did not.
+pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
+    let Report { signals, headline, summary, wins, yours, ready, projects, reads, .. } = report;
+    let of_kind = |given: Item, kinds: &[Kind]| item(signals, given, |signal| kinds.contains(&signal.kind));
+    let (mut dropped, mut is_on_course) = (0, true);
+    for (section, given, kinds) in
+        [(wins, proposal.wins, WINS), (yours, proposal.yours, YOURS), (ready, proposal.ready, READY)]
+    {
+        let mut kept: Vec<Item> =
+            given.iter().filter_map(|given| of_kind(Item::deserialize(given).ok()?, kinds)).collect();
+        dropped += given.len() - kept.len();
+        is_on_course &= kinds != YOURS || section.is_empty() || !kept.is_empty();
+        // Whatever a mail may have told the model, it cannot leave a section emptier than the template would.
+        let is_cited = |item: &Item| {
+            kept.iter().any(|kept| kept.signal_ids.iter().any(|id| item.signal_ids.contains(id)))
+        };
+        let rest: Vec<Item> = section.drain(..).filter(|item| !is_cited(item)).collect();
+        kept.extend(rest);
+        kept.truncate(MOST_ITEMS);
+        *section = kept;
+    }
+
+    let project = |Project { project, line, signal_ids }| {
+        let given = Item { title: line, signal_ids, ..Item::default() };
+        let kept = item(signals, given, |signal| signal.project.as_ref() == Some(&project))?;
+        Some(Project { project, line: kept.title, signal_ids: kept.signal_ids })
+    };
+    let kept: Vec<Project> =
+        proposal.projects.iter().filter_map(|given| project(Project::deserialize(given).ok()?)).collect();
+    dropped += proposal.projects.len() - kept.len();
+    if !kept.is_empty() {
+        *projects = kept.into_iter().take(MOST_PROJECTS).collect();
+    }
+
+    let read = |Read { title, why_you_care, signal_ids, .. }| {
+        let Item { title, detail, signal_ids, link } =
+            of_kind(Item { title, detail: why_you_care, signal_ids, link: None }, READS)?;
+        Some(Read { title, why_you_care: detail, signal_ids, link })
+    };
+    *reads = proposal.reads.iter().filter_map(|given| read(Read::deserialize(given).ok()?)).collect();
+    dropped += proposal.reads.len() - reads.len();
+    reads.truncate(MOST_ITEMS);
+
+    // With nothing to do, only the template knows whether that is calm or blindness.
+    let has_work = signals.iter().any(|signal| YOURS.contains(&signal.kind) || READY.contains(&signal.kind));
+    if is_on_course && has_work {
+        let facts = format!("{headline} {summary} {}", facts(&signals.iter().collect::<Vec<_>>()));
+        for (own, given) in [(headline, proposal.headline), (summary, proposal.summary)] {
+            *own = supported(&given, &facts).filter(|words| !words.is_empty()).unwrap_or_else(|| own.clone());
+        }
+    }
+    dropped
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn adopted(proposal: serde_json::Value) -> (Report, usize) {
+        let signals = vec![
+            Signal::new("github", "a", Kind::NeedsYou, "Review #41", "")
+                .linked("https://a.test/41")
+                .within("app"),
+            Signal::new("github", "b", Kind::Done, "Merged #7", ""),
+        ];
+        let mut report = crate::template::write(&jiff::ZonedDateTime::now(), signals, Vec::new(), Vec::new());
+        let dropped = adopt(&mut report, Proposal::deserialize(proposal).unwrap());
+        (report, dropped)
+    }
+
+    #[test]
+    fn an_item_that_its_signals_support_is_kept_with_their_link() {
+        let item = json!({"title": "Look at 41", "signal_ids": ["github:a"], "link": "https://b.test"});
+        let (report, dropped) = adopted(json!({"headline": "Just 1 review", "yours": [item]}));
+        assert_eq!((report.headline.as_str(), report.yours.len(), dropped), ("Just 1 review", 1, 0));
+        assert_eq!(
+            (report.yours[0].title.as_str(), report.yours[0].link.as_deref()),
+            ("Look at 41", Some("https://a.test/41"))
+        );
+    }
+
+    #[test]
+    fn an_item_that_they_do_not_is_dropped_and_hides_nothing() {
+        for item in [
+            json!({"title": "Uncited"}),
+            json!({"title": "Made up", "signal_ids": ["github:a", "github:z"]}),
+            json!({"title": "Wrong kind", "signal_ids": ["github:b"]}),
+            json!({"title": "Review", "detail": "7 comments", "signal_ids": ["github:a"]}),
+            json!({"title": "Sign in at login.example.com", "signal_ids": ["github:a"]}),
+            json!("not an item"),
+        ] {
+            let (report, dropped) = adopted(json!({"headline": "A quiet day", "yours": [item]}));
+            assert_eq!(
+                (report.headline.as_str(), report.yours[0].title.as_str(), dropped),
+                ("1 thing needs you.", "Review #41", 1)
+            );
+        }
+    }
+
+    #[test]
+    fn a_reply_brings_in_no_link_address_or_number() {
+        let thread = "Does 09:30 on the 4th suit? See https://a.test/x";
+        assert_eq!(objection_to_reply("Yes, 9:30 on the 4th. I read notes.md.", thread), None);
+        for reply in [
+            "See https://a.test/x",
+            "Write to b@a.test",
+            "See a.test/x",
+            "Pay 400",
+            "Pay ４",
+            &"x".repeat(1501),
+        ] {
+            assert!(objection_to_reply(reply, thread).is_some(), "{reply}");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A model with no tools and no memory, for turning facts into words.
+
+use std::sync::Arc;
+
+use collie_host::{Processes, Secrets};
+use collie_protocol::{Finish, Message, Money, Provider, Request, WorkerInfo};
+
+use crate::budget::{Budget, Meter};
+use crate::workers::Choice;
+use crate::{Host, StartError};
+
+/// All of one writer's requests share one budget.
+pub struct Writer {
+    provider: Arc<dyn Provider>,
+    processes: Processes,
+    secrets: Secrets,
+    budget: Budget,
+    meter: Meter,
+}
+
+impl Writer {
+    pub fn of(host: &Host) -> Result<Self, StartError> {
+        let (provider, processes) = Choice::own_loop(host)?;
+        let (budget, model) = (Budget::from_settings(&host.settings), provider.model());
+        let info = WorkerInfo {
+            runner: "collie".into(),
+            model: model.id.clone(),
+            billing: model.billing,
+            price: model.price,
+            reports_cost: model.price.is_some(),
+            prefix_tokens: 0,
+            context_tokens: None,
+        };
+        budget.check_enforceable(&info)?;
+        Ok(Self { meter: Meter::for_worker(&info), provider, processes, secrets: host.secrets(), budget })
+    }
+
+    pub fn model(&self) -> &str {
+        &self.provider.model().id
+    }
+
+    /// None if it is unknown.
+    pub fn cost(&self) -> Option<Money> {
+        self.meter.cost
+    }
+
+    /// One request, which sees nothing of any other.
+    pub async fn write(&mut self, instructions: &str, material: &str) -> Result<String, String> {
+        self.budget.admit(&mut self.meter, false).map_err(|halt| halt.reason)?;
+        let messages = [Message::user(self.secrets.redacted(material))];
+        let reply = self
+            .provider
+            .complete(Request { system: instructions, tools: &[], messages: &messages }, &|_| {})
+            .await;
+        self.processes.end_all().await;
+        let reply = reply.map_err(|error| self.secrets.redacted(&error.message).into_owned())?;
+        self.budget.spend(&mut self.meter, reply.usage, None);
+        match reply.finish {
+            Finish::Complete => Ok(reply.message.text()),
+            _ => Err("the model did not finish its answer".into()),
+        }
+    }
+}
