@@ -112,7 +112,10 @@ fn decoded(value: &str) -> String {
 }
 
 fn people(value: &str) -> Vec<Person> {
-    let all = mailparse::addrparse(value).map(|list| list.into_inner()).unwrap_or_default();
+    let line = format!("X: {value}");
+    let all =
+        mailparse::parse_header(line.as_bytes()).and_then(|(header, _)| mailparse::addrparse_header(&header));
+    let all = all.map(|list| list.into_inner()).unwrap_or_default();
     let singles = all.into_iter().flat_map(|entry| match entry {
         MailAddr::Single(one) => vec![one],
         MailAddr::Group(group) => group.addrs,
@@ -122,7 +125,7 @@ fn people(value: &str) -> Vec<Person> {
             && address.chars().all(|c| c.is_ascii_alphanumeric() || "@.+-_'".contains(c))
     };
     let person = |one: mailparse::SingleInfo| Person {
-        name: one.display_name.map_or_else(|| one.addr.clone(), |name| decoded(&name)),
+        name: one.display_name.map_or_else(|| one.addr.clone(), |name| flattened(&name)),
         address: one.addr.to_lowercase(),
     };
     singles.filter(|one| is_plain(&one.addr)).map(person).collect()

@@ -56,7 +56,7 @@ export function find(spec, slot) {
     origin: self.origin === "null" ? location.origin : self.origin,
     element: identities.get(acted) ?? "",
     control,
-    submits: submit ? describe(submit) : "",
+    submits: submit ? describe(submit) : isMessageBox(acted) ? `send from ${control}` : "",
     secret: isSecret(acted),
     secrets: secrets(),
     href: acted instanceof HTMLAnchorElement ? acted.href : "",
@@ -76,6 +76,15 @@ function actedOn(element) {
     }
   }
   return element;
+}
+
+/**
+ * In a chat, Enter is the Send button.
+ * @param {Element} field
+ */
+function isMessageBox(field) {
+  const isNamedSo = /message|comment|reply|chat|消息|訊息|[评評][论論]/i.test(nameOf(field));
+  return controlRole(field) === "textbox" && (isNamedSo || isEditor(field) || field.localName === "textarea");
 }
 
 /**

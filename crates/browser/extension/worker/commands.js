@@ -261,7 +261,9 @@ async function act(call, tab, args, origin, deed) {
     value = await deed(commit);
     isSettled = await settle(call.space, since);
   } finally {
-    Object.assign(tab, { isActing: false, mayAccept: undefined });
+    for (const each of [tab, ...call.space.tabs]) {
+      Object.assign(each, { isActing: false, mayAccept: undefined });
+    }
   }
   // From here on a failure must not read as if nothing had been done.
   const news = await whatIsNew(call).catch((error) => {

@@ -211,6 +211,7 @@ export async function resume(tabId) {
 export function adoptPopup(openerId, tabId) {
   if (heldTab(openerId)?.isActing && !paused.has(openerId)) {
     const tab = holderOf(openerId)?.take(tabId, false);
+    Object.assign(tab ?? {}, { isActing: true });
     if (tab && heldTab(openerId)?.isAttached) {
       tab.attaching = applyFidelity(tab).catch(console.warn);
     }

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { startSites } from "./sites.mjs";
-import { ref, World } from "./support.mjs";
+import { Model, ref, World } from "./support.mjs";
 
 const world = new World();
 const { at } = await startSites();
@@ -21,6 +22,7 @@ test("leave for a site does not reach a final control by a roundabout way", asyn
     ["pick", { label: "Bulk", option: "every" }],
     ["click", { text: "Go on" }],
     ["type", { label: "Amount", text: "5", submit: true }],
+    ["type", { label: "Message Ann", text: "hi", submit: true }],
   ]) {
     assert.match(await model.call(`browser_${verb}`, args), /^DENIED/, JSON.stringify(args));
   }
@@ -75,4 +77,30 @@ test("names are found past a field called children, and in a modal dialog before
   assert.deepEqual((await model.does("fields")).match(/textbox.*/g), ['textbox "Name" ="Ann"]']);
   assert.match(await model.does("click", { text: "Save" }), /saved;/);
   await model.finish();
+});
+
+test("a mission's click waits for its user, and is then made once", async () => {
+  const model = await new Model().start();
+  const mission = async (...args) => {
+    return JSON.parse(
+      await text(
+        world.spawn(process.env.COLLIE_BINARY, ["mission", ...args, "--json"], model.environment).stdout,
+      ),
+    );
+  };
+  const { mission_id: id } = await mission("start", "Press it.", "--review", "--domains", "shop.test");
+  const parked = mission("run", id);
+  assert.match(await model.call("browser_open", { url: at("other", "/plain") }), /^DENIED/);
+  const button = ref(await model.does("open", { url: at("shop", "/plain?mission") }), 'button "Press"');
+  await model.asksFor("browser_click", { ref: button });
+  const { state, pending } = await parked;
+  const page = await world.pageAt("?mission");
+  assert.deepEqual([state, await page.textContent("#log")], ["needs_you", ""]);
+
+  await mission("confirm", id, pending.nonce);
+  const finished = mission("run", id);
+  assert.match(await model.call("browser_click", { ref: button }), /^Not run again/);
+  await model.say("Done.");
+  await finished;
+  assert.equal(await page.textContent("#log"), "pressed true;");
 });

@@ -63,7 +63,8 @@ function pages(at) {
       <div role="combobox" aria-label="More">Any</div><p role="option" onclick="log('erased')">Erase it all</p>
       <label for="pay">Go on</label><button id="pay" onclick="log('paid')">Pay now</button>
       <form id="gift" onsubmit="log('sent'); return false"><input aria-label="Amount"></form>
-      <button form="gift">Send money</button>${LOG}`,
+      <button form="gift">Send money</button>
+      <input aria-label="Message Ann">${LOG}`,
     "/members": `<li>Ann <button onclick="log('Ann went')">Remove</button>
       <li>Bob <button onclick="log('Bob went')">Remove</button></li>${LOG}`,
     "/echoes": `<form><input type="password" name="word" aria-label="Password" value="hunter2 &two"><button>Go</button></form>

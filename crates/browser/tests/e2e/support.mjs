@@ -91,14 +91,18 @@ export class Model {
     response.end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
   }
 
-  /** Calls a tool, and gives what the model is told. */
-  async call(name, args = {}) {
+  asksFor(name, args) {
     const call = {
       index: 0,
       id: `c${this.requests.length}`,
       function: { name, arguments: JSON.stringify(args) },
     };
-    await this.#reply({ tool_calls: [call] }, "tool_calls");
+    return this.#reply({ tool_calls: [call] }, "tool_calls");
+  }
+
+  /** Calls a tool, and gives what the model is told. */
+  async call(name, args = {}) {
+    await this.asksFor(name, args);
     await this.#asked();
     return this.requests.at(-1).messages.findLast((message) => message.role === "tool").content;
   }

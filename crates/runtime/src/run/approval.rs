@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 
 use super::log::Log;
 
-const DECLINED: &str = "the user declined this. Do not try it another way.";
+pub(super) const DECLINED: &str = "the user declined this. Do not try it another way.";
 
 pub(crate) struct Approval {
     pub policy: Policy,

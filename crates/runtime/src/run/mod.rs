@@ -192,6 +192,8 @@ impl Run {
             if let Some(check) = &self.checks.project {
                 let effect = Effect::Command { command: check.command.clone(), unconfined: false };
                 if let Err(reason) = self.harness.approve("check", &effect).await {
+                    // Those words are for a model, and a verdict is for a person.
+                    let reason = if reason == approval::DECLINED { "you declined it." } else { &reason };
                     return Ok(Some(gate.unproven(&format!("The project's check was not run: {reason}"))));
                 }
             }

@@ -41,12 +41,15 @@ pub(crate) const ALL: &[Command] = &[
 
 const ALIASES: &[(&str, &str)] = &[("exit", "quit"), ("clear", "new")];
 
-/// A command's name and its argument. A path such as `/etc/hosts` is not one.
+/// A command's name and its argument. A path such as `/etc/hosts` or `/tmp` is not one.
 pub(crate) fn parse(text: &str) -> Option<(&str, &str)> {
     let text = text.strip_prefix('/')?;
     let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, name)| name);
-    name.chars().all(|c| c.is_ascii_alphabetic()).then_some((name, argument.trim()))
+    let is_folder =
+        || ALL.iter().all(|command| command.name != name) && std::path::Path::new("/").join(name).exists();
+    let is_command = name.is_empty() || (name.chars().all(|c| c.is_ascii_alphabetic()) && !is_folder());
+    is_command.then_some((name, argument.trim()))
 }
 
 /// Whether it can be done while a turn is under way. Any other waits for the turn to end.
@@ -202,4 +205,15 @@ fn memory(chat: &mut Conversation, request: &str) -> Result<(), StartError> {
 fn quit(chat: &mut Conversation, _: &str) -> Result<(), StartError> {
     chat.is_over = true;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn a_sentence_that_starts_with_a_path_is_no_command() {
+        assert_eq!([parse("/tmp is full"), parse("/etc/hosts is wrong")], [None, None]);
+        assert_eq!([parse("/mode plan"), parse("/hlep")], [Some(("mode", "plan")), Some(("hlep", ""))]);
+    }
 }
