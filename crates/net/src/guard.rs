@@ -54,15 +54,30 @@ pub enum FetchError {
 impl Guard {
     /// Reads at most `max_bytes` of the page. An HTTP error status is a page too.
     pub async fn get(&self, url: &str, max_bytes: usize) -> Result<Page, FetchError> {
+        self.get_among(url, max_bytes, &|_| true).await
+    }
+
+    /// A redirect to a host that is not `listed` is not followed. It gives an empty page with that address.
+    pub async fn get_among(
+        &self,
+        url: &str,
+        max_bytes: usize,
+        listed: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<Page, FetchError> {
         let is_allowed = |address: &SocketAddr| self.allow_private || address::is_public(address.ip());
-        let fetch =
-            Fetch { is_allowed: &is_allowed, must_resolve: !self.allow_private, time_limit: TIME_LIMIT };
+        let fetch = Fetch {
+            is_allowed: &is_allowed,
+            listed,
+            must_resolve: !self.allow_private,
+            time_limit: TIME_LIMIT,
+        };
         fetch.get(url, max_bytes).await
     }
 }
 
 struct Fetch<'a> {
     is_allowed: &'a (dyn Fn(&SocketAddr) -> bool + Sync),
+    listed: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether a name that means nothing here is refused, though a proxy might know it.
     must_resolve: bool,
     time_limit: Duration,
@@ -81,6 +96,16 @@ impl Fetch<'_> {
             match response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection()) {
                 Some(next) => url = web_address(url.join(&String::from_utf8_lossy(next.as_bytes())))?,
                 None => return read(&url, response, max_bytes).await,
+            }
+            if !(self.listed)(&host_of(&url)) {
+                let (url, status) = (url.into(), response.status().as_u16());
+                return Ok(Page {
+                    url,
+                    status,
+                    content_type: String::new(),
+                    body: Vec::new(),
+                    truncated: false,
+                });
             }
         }
         Err(FetchError::TooManyRedirects)
@@ -165,8 +190,12 @@ mod tests {
         let private = ModelServer::start([Step::http(200, "secret")]);
         let public = ModelServer::start([Step::http(302, "").header("location", &private.url())]);
         let allowed = public.address();
-        let fetch =
-            Fetch { is_allowed: &|address| *address == allowed, must_resolve: true, time_limit: TIME_LIMIT };
+        let fetch = Fetch {
+            listed: &|_| true,
+            is_allowed: &|address| *address == allowed,
+            must_resolve: true,
+            time_limit: TIME_LIMIT,
+        };
         assert_eq!(
             fetch.get(&public.url(), 100).await,
             Err(FetchError::Private { host: "127.0.0.1".into() })
@@ -177,8 +206,12 @@ mod tests {
     #[tokio::test]
     async fn a_page_that_never_ends_runs_into_the_time_limit() {
         let server = ModelServer::start([Step::raw("start").then_stall()]);
-        let fetch =
-            Fetch { is_allowed: &|_| true, must_resolve: true, time_limit: Duration::from_millis(100) };
+        let fetch = Fetch {
+            listed: &|_| true,
+            is_allowed: &|_| true,
+            must_resolve: true,
+            time_limit: Duration::from_millis(100),
+        };
         assert_eq!(fetch.get(&server.url(), 100).await, Err(FetchError::TimedOut));
     }
 }

@@ -47,9 +47,10 @@ impl TypedTool for WebFetch {
     }
 
     async fn call(&self, args: Args, context: ToolContext<'_>) -> ToolOutput {
+        let listed = |host: &str| domain_allowed(&self.allow_domains, host);
         let page = match context
             .cancel
-            .run_until_cancelled(self.guard.get(&args.address(), MAX_PAGE_BYTES))
+            .run_until_cancelled(self.guard.get_among(&args.address(), MAX_PAGE_BYTES, &listed))
             .await
         {
             None => return ToolOutput::error("the fetch was cancelled."),
@@ -63,7 +64,7 @@ impl TypedTool for WebFetch {
         };
         let host =
             Url::parse(&page.url).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default();
-        if !domain_allowed(&self.allow_domains, &host) {
+        if !listed(&host) {
             return ToolOutput::error(format!(
                 "the page redirects to {host}, which is not in ALLOW_DOMAINS."
             ));

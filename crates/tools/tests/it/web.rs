@@ -61,7 +61,7 @@ async fn a_private_address_is_not_contacted_unless_allowed() {
 }
 
 #[tokio::test]
-async fn a_redirect_off_the_allowed_domains_is_withheld() {
+async fn a_redirect_off_the_allowed_domains_is_not_followed() {
     let other = ModelServer::start([page("text/plain", "elsewhere")]);
     let location = format!("http://localhost:{}/", other.address().port());
     let server = ModelServer::start([Step::http(302, "").header("location", &location)]);
@@ -70,6 +70,7 @@ async fn a_redirect_off_the_allowed_domains_is_withheld() {
         setup.allow_domains = vec!["127.0.0.1".into()];
     });
     refused(bench.call("web_fetch", json!({"url": server.url()})).await, "redirects to localhost");
+    assert_eq!(other.connections(), 0);
 }
 
 #[tokio::test]
