@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use crate::runs::Prompt;
 
-/// How an undo is told to the model. It is sent with the next task, but the user did not type it.
-pub(crate) const ASIDE_START: &str = "Before this, I ";
+/// How an undo and a redo are told to the model. They are sent with the next task, but nobody typed them.
+pub(crate) const UNDID: &str = "Before this, I undid your changes to ";
+pub(crate) const PUT_BACK: &str = "Before this, I put back your changes to ";
 
 #[derive(Default)]
 pub(crate) struct Turn {
@@ -17,20 +18,26 @@ pub(crate) struct Turn {
     pub events: Vec<Value>,
     pub receipt: Option<Receipt>,
     last_seq: u64,
+    /// Directions whose event has come, and whose message has not.
+    steers_due: usize,
 }
 
 pub(crate) fn turns(entries: Vec<Entry>) -> Vec<Turn> {
     let (mut turns, mut open, mut calls) = (Vec::new(), Turn::default(), HashMap::new());
     for entry in entries {
         match entry {
+            // A fresh start has its notice.
+            Entry::History(kept) if kept.is_empty() => {}
             Entry::History(_) => open.events.push(json!({"type": "summarised"})),
             Entry::Message(message) => open.add(&message, &mut calls),
             Entry::Event(event) => {
                 // Numbers start again with each run, so the one before this died without a receipt.
-                if event.seq <= open.last_seq {
+                let is_start = matches!(event.kind, EventKind::Start { .. });
+                if event.seq <= open.last_seq || (is_start && open.prompt.is_some()) {
                     close(&mut turns, &mut open);
                 }
                 open.last_seq = event.seq;
+                open.steers_due += usize::from(matches!(event.kind, EventKind::Steer { .. }));
                 open.events.push(json!(event.kind));
                 if let EventKind::Receipt(receipt) = event.kind {
                     open.receipt = Some(*receipt);
@@ -59,6 +66,13 @@ fn close(turns: &mut Vec<Turn>, open: &mut Turn) {
     }
 }
 
+fn without_aside(task: &str) -> &str {
+    match task.rsplit_once("\n\n") {
+        Some((typed, last)) if last.starts_with(UNDID) || last.starts_with(PUT_BACK) => typed,
+        _ => task,
+    }
+}
+
 impl Turn {
     fn add(&mut self, message: &Message, calls: &mut HashMap<String, (String, Value)>) {
         for (index, block) in message.blocks.iter().enumerate() {
@@ -68,17 +82,19 @@ impl Turn {
                 }
                 // What comes before a message's last block is material that Collie added.
                 (Block::Text { text }, Role::User) if index + 1 == message.blocks.len() => {
-                    let typed =
-                        text.rsplit_once(&format!("\n\n{ASIDE_START}")).map_or(&**text, |(typed, _)| typed);
                     if self.prompt.is_none() {
-                        self.prompt = Some(Prompt::of(typed));
+                        self.prompt = Some(Prompt::of(without_aside(text)));
                         continue;
                     }
                     // A repair is a finding and then a request, and a notice has announced it.
                     if index > 0 {
                         continue;
                     }
-                    json!({"type": "steer", "text": typed})
+                    if self.steers_due > 0 {
+                        self.steers_due -= 1;
+                        continue;
+                    }
+                    json!({"type": "told", "text": text})
                 }
                 (Block::Thinking(thought), _) if !thought.text.is_empty() => {
                     json!({"type": "thinking", "text": thought.text, "whole": true})

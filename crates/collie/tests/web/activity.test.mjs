@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
-import { assertAccessible, bash, button, CHECK, call, fix, launch, Rig } from "./rig.mjs";
+import { assertAccessible, bash, button, CHECK, call, fix, launch, Rig, shoot } from "./rig.mjs";
 
 const browser = await launch();
 after(() => browser.close());
@@ -66,9 +66,8 @@ test("the inbox answers a question, an action and a doubt, and the controls stee
     });
     await page.locator(".approval").nth(2).waitFor();
     await assertAccessible(page);
-    const folder = process.env.COLLIE_SCREENSHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `activity-${width}-${locale}.png`) });
   }
+  await shoot(page, "activity", 2000);
   await row(page, "Fix the sums").getByText("Verified").waitFor();
   await page.getByText(MARKUP).waitFor();
 

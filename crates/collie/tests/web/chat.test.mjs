@@ -65,6 +65,16 @@ test("a fix goes from red to green, with true line numbers, and can be undone", 
   assert.equal(rig.read("calc.sh"), BUGGY);
 });
 
+test("a deleted file is told from an emptied one, and an unproven turn says where to name a check", async (t) => {
+  const rig = await Rig.start(t, browser, { files: { emptied: "a\n", gone: "a\n" } });
+  rig.steps = [bash(": > emptied; rm gone")];
+  const page = await rig.open();
+  await ask(page, "Tidy.");
+  await page.locator(".gate .diff").nth(1).waitFor();
+  assert.deepEqual(await texts(page.locator(".gate .diff-aside")), ["deleted file mode 100644"]);
+  assert.match(await page.locator(".gate-head p").textContent(), /name one in the Check picker/);
+});
+
 test("a cheat is shown as such, and is verified only once the user accepts it", async (t) => {
   const rig = await Rig.start(t, browser, checked);
   rig.steps = [
@@ -131,6 +141,55 @@ test("Stop ends the command, and words that were not sent come back", async (t) 
   await page.getByText("Stopped.").waitFor();
   assert.throws(() => process.kill(Number(rig.read("pid")), 0), { code: "ESRCH" });
   assert.equal(await draft(page).inputValue(), "Hurry up.");
+});
+
+test("unsent words come back to the tab that typed them, even if it was elsewhere, and to no other", async (t) => {
+  const rig = await Rig.start(t, browser);
+  rig.steps = [bash("echo started; sleep 600")];
+  const page = await rig.open();
+  await ask(page, "Wait.");
+  await page.locator(".tail").getByText("started").waitFor();
+  await ask(page, "Hurry up.");
+  const other = await rig.open({ address: rig.url.href + new URL(page.url()).hash });
+  await other.getByText("Waiting for the next step").waitFor();
+  await page.getByRole("link", { name: "New thread" }).click();
+  await button(other, "Stop").click();
+  await other.getByText("Stopped.").waitFor();
+  await page.goBack();
+  await page.getByText("Stopped.").waitFor();
+  assert.deepEqual([await draft(page).inputValue(), await draft(other).inputValue()], ["Hurry up.", ""]);
+  await page.reload();
+  await page.getByText("Stopped.").waitFor();
+  assert.equal(await draft(page).inputValue(), "Hurry up.");
+});
+
+test("a double click answers one question, and not the next as well", async (t) => {
+  const rig = await Rig.start(t, browser, { args: ["--mode", "interactive"] });
+  rig.steps = [bash("touch read"), bash("touch unread")];
+  const page = await rig.open();
+  const answers = [];
+  page.on("request", (sent) => sent.url().endsWith("/approve") && answers.push(sent.postDataJSON().answer));
+  await ask(page, "Make two files.");
+  await button(page, "Allow").click();
+  await page.locator(".approval").getByText("touch unread").waitFor();
+  await button(page, "Allow").hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  assert.ok(await button(page, "Refuse").isEnabled({ timeout: 5000 }));
+  await button(page, "Refuse").click();
+  await page.getByText("Done.").waitFor();
+  assert.deepEqual(answers, ["allow_once", "reject_once"]);
+});
+
+test("a reloaded thread does not show Collie's words to the model as the user's", async (t) => {
+  const rig = await Rig.start(t, browser);
+  rig.steps = [1, 2, 3].map(() => bash("true"));
+  const page = await rig.open();
+  await ask(page, "Go round.");
+  await button(page, /^No changes/).waitFor();
+  await page.reload();
+  await button(page, /^Said to the model You are repeating/).waitFor();
+  assert.deepEqual(await texts(page.locator(".bubble")), ["Go round."]);
 });
 
 test("a reload or a dropped connection in mid-run misses nothing and doubles nothing", async (t) => {

@@ -153,7 +153,7 @@ test("the map names its files, finds a symbol, and lights what a run touches", a
 
 test("a diff is numbered by its hunks, whatever its lines look like", () => {
   const lines = parsePatch(
-    "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -9,2 +9,3 @@\n a\r\n--- b\n+++ b\n+@@ -1 +1 @@\n@@ -40 +41 @@\n-y\n\\ No newline at end of file\n+z\n",
+    "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -9,2 +9,3 @@\n a\n--- b\n+++ b\n+@@ -1 +1 @@\n@@ -40 +41 @@\n-y\n\\ No newline at end of file\n+z\n",
   );
   assert.deepEqual(
     sideBySide(lines).map(([old, fresh]) => [old?.before, old?.text, fresh?.after, fresh?.text].join("|")),
@@ -166,6 +166,12 @@ test("a diff is numbered by its hunks, whatever its lines look like", () => {
       "|No newline at end of file||No newline at end of file",
     ],
   );
+});
+
+test("a diff shows line endings only where they are mixed", () => {
+  const shown = (hunk) => parsePatch(`--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n${hunk}`).map((line) => line.text);
+  assert.deepEqual(shown("-a\n+a\r\n"), ["a", "a\r"]);
+  assert.deepEqual(shown("-a\r\n+b\r\n c\n\\ No newline\n"), ["a", "b", "c", "No newline"]);
 });
 
 test("every message that a page names has words", async (t) => {

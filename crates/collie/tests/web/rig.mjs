@@ -257,3 +257,20 @@ export async function assertAccessible(page) {
     ),
   );
 }
+
+/** Saves the page as a phone and a desktop show it, dark and light, if COLLIE_SCREENSHOTS names a folder. */
+export async function shoot(page, name, tall) {
+  const folder = process.env.COLLIE_SCREENSHOTS;
+  if (!folder) return;
+  for (const [width, height] of [
+    [390, 844],
+    [1440, 900],
+  ]) {
+    await page.setViewportSize({ width, height: tall ?? height });
+    for (const colorScheme of ["dark", "light"]) {
+      await page.emulateMedia({ colorScheme });
+      await page.waitForTimeout(150);
+      await page.screenshot({ path: join(folder, `${name}-${width}-${colorScheme}.png`) });
+    }
+  }
+}

@@ -1,9 +1,9 @@
 // Takes every view, at a desktop's width and a phone's, light and dark. Run it with scripts/screenshots.
 
 import { join } from "node:path";
-import { ask, bash, button, call, edit, launch, Rig, verdict } from "./rig.mjs";
+import { ask, bash, button, call, edit, launch, Rig, shoot, verdict } from "./rig.mjs";
 
-const folder = process.argv[2];
+const folder = process.env.COLLIE_SCREENSHOTS;
 const SOURCE = join(import.meta.dirname, "../../..");
 const CHECK = "python -m pytest -q";
 const FILES = {
@@ -70,20 +70,6 @@ const browser = await launch();
 const endings = [];
 const scope = { after: (ending) => endings.push(ending) };
 
-async function shoot(page, name) {
-  for (const [width, height] of [
-    [390, 844],
-    [1440, 900],
-  ]) {
-    await page.setViewportSize({ width, height });
-    for (const colorScheme of ["dark", "light"]) {
-      await page.emulateMedia({ colorScheme });
-      await page.waitForTimeout(150);
-      await page.screenshot({ path: join(folder, `${name}-${width}-${colorScheme}.png`) });
-    }
-  }
-}
-
 try {
   const fresh = await Rig.start(scope, browser, { isSetUp: false, files: {} });
   const first = await fresh.open();
@@ -98,7 +84,18 @@ try {
   await first.getByRole("link", { name: "Map" }).click();
   await first.locator(".map-empty").waitFor();
   await shoot(first, "map-empty");
+  await first.getByRole("link", { name: "Activity" }).click();
+  await first.getByText("collie mission start").waitFor();
+  await shoot(first, "activity-empty");
+  await first.keyboard.press("?");
+  await shoot(first, "keys");
   await shoot(await fresh.open({ address: fresh.url.origin }), "locked");
+  const phone = await fresh.open({ address: `${fresh.url.origin}/api/pair#0001020304050607` });
+  await phone.locator("p:not(:empty)").waitFor();
+  await shoot(phone, "phone-refused");
+  await phone.route("**/api/pair", () => {});
+  await phone.evaluate(() => location.assign("#0706050403020100"));
+  await shoot(phone, "phone-pairing");
 
   const rig = await Rig.start(scope, browser, {
     files: FILES,
@@ -182,7 +179,7 @@ try {
   await page.screenshot({ path: join(folder, "readme.png") });
   await page.setViewportSize({ width: 390, height: 844 });
   await button(page, "Menu").click();
-  await page.screenshot({ path: join(folder, "drawer-390-light.png") });
+  await shoot(page, "drawer");
 
   for (const view of [
     "settings/collie",
@@ -232,6 +229,9 @@ try {
   await chinese.getByRole("link", { name: /should ship free/ }).click();
   await chinese.locator(".gate .diff").waitFor();
   await shoot(chinese, "chinese");
+  await chinese.goto(`${rig.url.origin}/#/settings/collie`);
+  await chinese.locator(".row .key").first().waitFor();
+  await shoot(chinese, "chinese-settings");
 } finally {
   for (const ending of endings) await ending();
   await browser.close();

@@ -23,12 +23,16 @@ impl Log {
         Self { on_event, seq: Mutex::new(0), session: session.map(Mutex::new), secrets }
     }
 
-    pub fn emit(&self, mut kind: EventKind) {
+    pub fn emit(&self, kind: EventKind) {
+        self.deliver(is_worth_keeping(&kind), kind);
+    }
+
+    pub fn deliver(&self, is_kept: bool, mut kind: EventKind) {
         self.redact_event(&mut kind);
         let mut seq = lock(&self.seq);
         *seq += 1;
         let event = Event { kind, seq: *seq };
-        if is_worth_keeping(&event.kind) {
+        if is_kept {
             // People still see the event. A journal that is failing stops the run at its next step.
             let _ = self.commit(|session| session.add_event(&event));
         }
@@ -82,6 +86,8 @@ impl Log {
 fn is_worth_keeping(event: &EventKind) -> bool {
     match event {
         EventKind::Gate { decision, .. } => *decision != Decision::Allowed,
+        // Its words are in a message too, but so are Collie's own to the model.
+        EventKind::Steer { .. } => true,
         EventKind::Edit { .. }
         | EventKind::Repro { .. }
         | EventKind::Retry { .. }

@@ -118,14 +118,16 @@ impl Run {
         let session_id = session.info().id.clone();
         let log = Arc::new(Log::new(on_event, Some(session), secrets));
         let confinement = site.name_sandbox(own_sandbox.or(sandbox.as_ref().map(|sandbox| sandbox.name())));
-        log.emit(EventKind::Start {
+        let start = EventKind::Start {
             session: session_id.clone(),
             model: info.model.clone(),
             runner,
             mode: site.mode,
             sandbox: confinement.into(),
             workspace: site.root.display().to_string(),
-        });
+        };
+        // A receipt parts one run from the next in the journal. After a run that died, this has to.
+        log.deliver(earlier.as_ref().is_some_and(|session| session.verdict.is_none()), start);
         site.extensions.browser.iter().for_each(|browser| browser.name_space(&session_id));
         site.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
         let hooks = Hooks::of(&site, sandbox.clone(), &session_id, earlier.is_some());

@@ -23,6 +23,7 @@ pub(crate) fn replay(timeline: &mut Timeline, session: &str, entries: &[Entry]) 
             Entry::History(_) => timeline.note(word("session-summarised")),
             Entry::Event(event) => match &event.kind {
                 EventKind::Receipt(receipt) => timeline.verdict(receipt, &[], None),
+                EventKind::Start { .. } | EventKind::Steer { .. } => {}
                 kind => timeline.show(kind),
             },
             Entry::Message(message) => {

@@ -3,7 +3,7 @@
 import { visible } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { t } from "../lib/words.js";
-import { Sentence, typed } from "../ui/controls.js";
+import { dropSecondClick, Sentence, typed } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { html, useState } from "../vendor/preact.js";
 import { Controls, control, post } from "./controls.js";
@@ -13,7 +13,7 @@ import { Controls, control, post } from "./controls.js";
 
 /** @param {{icon: string, title: string, about: string, session: string | null, children: View}} props */
 function Card({ icon, title, about, session, children }) {
-  return html`<article class="approval" aria-label=${title}>
+  return html`<article class="approval" aria-label=${title} onClickCapture=${dropSecondClick}>
     <div class="approval-head">
       <${Icon} name=${icon} />
       <div><h3>${title}</h3><p>${about}</p></div>

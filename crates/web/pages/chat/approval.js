@@ -1,7 +1,7 @@
 import { messageOf, Refusal, send } from "../lib/api.js";
 import { visible } from "../lib/format.js";
 import { maybe, t } from "../lib/words.js";
-import { complain, Sentence, say } from "../ui/controls.js";
+import { complain, dropSecondClick, Sentence, say } from "../ui/controls.js";
 import { Diff } from "../ui/diff.js";
 import { Icon } from "../ui/icon.js";
 import { html, useState } from "../vendor/preact.js";
@@ -60,7 +60,7 @@ export function Approval({ question, workspace }) {
         ${action && html`<p><code>${visible(action)}</code></p>`}
         ${preview && html`<${Diff} path=${target ?? ""} diff=${preview} />`}
       </div>
-      <div class="actions">${ANSWERS.map(button)}</div>
+      <div class="actions" onClickCapture=${dropSecondClick}>${ANSWERS.map(button)}</div>
     </section>
   `;
 }

@@ -4,7 +4,7 @@ import { send, url, useLoaded } from "../lib/api.js";
 import { visible } from "../lib/format.js";
 import { remembered, useStore } from "../lib/store.js";
 import { t } from "../lib/words.js";
-import { complain, Dialog, Fold, Segments, say } from "../ui/controls.js";
+import { complain, Dialog, dropSecondClick, Fold, Segments, say } from "../ui/controls.js";
 import { Diff, DiffStat } from "../ui/diff.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useState } from "../vendor/preact.js";
@@ -35,7 +35,7 @@ export function Changes({ thread, checkpoint, paths }) {
   const layouts = ["unified", "split"].map((name) => [name, t(`web-diff-${name}`)]);
   return html`
     <div class="changes" ref=${element}>
-      <div class="changes-head">
+      <div class="changes-head" onClickCapture=${dropSecondClick}>
         <h3>${t("web-files-changed", { count: paths.length })}</h3>
         ${
           checkpoint?.undone &&

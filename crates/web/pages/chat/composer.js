@@ -9,7 +9,7 @@ import { Callout, complain, IconButton, isComposing, Sentence, typed } from "../
 import { Icon, Spinner } from "../ui/icon.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/preact.js";
 import { choices, Pickers } from "./choices.js";
-import { draftOf, handBack } from "./draft.js";
+import { draftOf, handBack, setSteeredRun } from "./draft.js";
 import { justStarted } from "./thread.js";
 
 /** @import { RunSummary, ThreadInfo } from "../lib/types.js" */
@@ -44,8 +44,10 @@ export function Composer({ thread, info, live, onSent }) {
     setError("");
     draft.set("");
     try {
-      if (live) await send("POST", "/api/steer", { session: thread, text });
-      else {
+      if (live) {
+        setSteeredRun(thread, live.run);
+        await send("POST", "/api/steer", { session: thread, text });
+      } else {
         const attachments = await Promise.all(files.map(encode));
         /** @type {RunSummary} */
         const run = await send("POST", "/api/runs", { ...choices.value, text, session: thread, attachments });

@@ -31,3 +31,16 @@ export function handBack(thread, texts) {
   const draft = draftOf(thread);
   if (texts.length > 0) draft.set([...texts, draft.value].filter(Boolean).join("\n\n"));
 }
+
+/**
+ * The run that this tab has steered and has not seen end, or "". It may end with those words unsent.
+ * @param {string} thread
+ */
+export function steeredRun(thread) {
+  return sessionStorage.getItem(`collie.steered.${thread}`) ?? "";
+}
+
+/** @param {string} thread @param {string} run */
+export function setSteeredRun(thread, run) {
+  sessionStorage.setItem(`collie.steered.${thread}`, run);
+}

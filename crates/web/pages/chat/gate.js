@@ -106,7 +106,8 @@ function Review({ thread, canAccept }) {
  * @param {import("./proof.js").Stage[]} stages
  */
 function briefly({ reason, verdict }, stages) {
-  if (verdict !== "failed" && verdict !== "tests_changed") return reason;
+  if (verdict !== "failed" && verdict !== "tests_changed")
+    return reason.replace(/ with --check\.$/, " in the Check picker, under the message box.");
   const tabled = stages.flatMap((stage) => stage.result?.tests?.failing ?? []);
   const isTabled = (/** @type {string} */ list) => tabled.some((name) => list.startsWith(name));
   return reason

@@ -3,7 +3,7 @@
 import { get, messageOf, Refusal, url } from "../lib/api.js";
 import { follow } from "../lib/follow.js";
 import { Store } from "../lib/store.js";
-import { handBack } from "./draft.js";
+import { handBack, setSteeredRun, steeredRun } from "./draft.js";
 import { emptyTurn, fold } from "./turn.js";
 
 /** @import { Checkpoint, Prompt, RunEvent, RunSummary, ThreadInfo } from "../lib/types.js" */
@@ -36,8 +36,9 @@ export class Thread {
   refresh() {
     return this.#inTurn(async () => {
       if (this.shown.value.live) return;
-      const wanted = justStarted.value?.session === this.id ? justStarted.value.run : "";
-      if (wanted) justStarted.set(null);
+      const started = justStarted.value?.session === this.id ? justStarted.value.run : "";
+      if (started) justStarted.set(null);
+      const wanted = started || steeredRun(this.id);
       /** @type {Answer} */
       const answer = await get(url`/api/threads/${this.id}?run=${wanted}`, this.#closed.signal);
       const { turns } = this.shown.value;
@@ -82,7 +83,9 @@ export class Thread {
         turns: turns.with(-1, { ...fold(turns[turns.length - 1], events), stored: undefined }),
       });
       const last = events.at(-1);
-      if (last?.type === "done") handBack(this.id, last.unsent);
+      if (last?.type !== "done" || steeredRun(this.id) !== run.run) return;
+      setSteeredRun(this.id, "");
+      handBack(this.id, last.unsent);
     };
     await follow(run.run, onEvents, this.#closed.signal);
     if (this.#closed.signal.aborted) return;

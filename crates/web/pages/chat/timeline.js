@@ -111,12 +111,13 @@ const Step = memo(
       case "token":
         return item.text.trim() && html`<${Markdown} text=${item.text} />`;
       case "thinking":
+      case "told":
         return html`
           <${Fold}
             class="step"
             summary=${html`
-              <${Icon} name="thought" />
-              <b>${t("web-thought")}</b>
+              <${Icon} name=${item.kind === "told" ? "info" : "thought"} />
+              <b>${t(item.kind === "told" ? "web-told" : "web-thought")}</b>
               <span class="subject plain">${item.text.slice(0, 200)}</span>
             `}
           >

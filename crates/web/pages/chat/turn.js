@@ -8,7 +8,7 @@
  * @typedef {{kind: "tool", id: string, name: string, args: Args, ok?: boolean, output: string, wallMs?: number, edit?: Edit}} Call
  * @typedef {{kind: "check", cmd: string, source: string, on: string, output: string, result?: CheckRun}} Check
  * @typedef {{kind: "note", icon: string, text?: string, id?: string, values?: Record<string, string | number>}} Note
- * @typedef {Speech | Call | Check | Note | {kind: "steer", text: string} | ({kind: "edit"} & Edit)} Item
+ * @typedef {Speech | Call | Check | Note | {kind: "steer" | "told", text: string} | ({kind: "edit"} & Edit)} Item
  */
 
 /**
@@ -131,6 +131,9 @@ function apply(turn, event) {
     case "steer":
       turn.queued = turn.queued.slice(1);
       items.push({ kind: "steer", text: event.text });
+      break;
+    case "told":
+      items.push({ kind: "told", text: event.text });
       break;
     case "notice":
       items.push({ kind: "note", icon: "info", text: event.text });

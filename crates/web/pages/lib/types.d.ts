@@ -94,7 +94,7 @@ export type Args = Record<string, unknown>;
 export type RunEvent = { seq?: number } & (
   | { type: "start"; prompt?: Prompt }
   | { type: "token" | "thinking"; text: string; whole?: boolean }
-  | { type: "steer" | "steer_queued" | "notice"; text: string }
+  | { type: "steer" | "told" | "steer_queued" | "notice"; text: string }
   | { type: "tool_start"; id: string; name: string; args: Args }
   | { type: "progress"; id: string; text: string }
   | { type: "tool"; id: string; name: string; args: Args; ok: boolean; output: string; wall_ms?: number }

@@ -1,4 +1,4 @@
-// Settings. The fields come from the server's table, so a new setting needs nothing here.
+// Settings. The fields come from the server's table, so only a new group needs naming here.
 
 import { send, url, useLoaded } from "../lib/api.js";
 import { fromHome } from "../lib/format.js";
@@ -19,12 +19,12 @@ import { ModelSetup } from "./model.js";
 /** @typedef {{name: string, groups: string[], lead?: () => unknown}} Section */
 
 /**
- * A group that is not named here goes under General. A section with nothing in it is not shown.
+ * A section with nothing in it is not shown.
  * @type {Section[]}
  */
 const SECTIONS = [
-  { name: "collie", groups: ["My Collie"], lead: Portrait },
-  { name: "general", groups: ["Language"], lead: Appearance },
+  { name: "collie", groups: ["My Collie", "Memory", "Unattended work", "Morning report"], lead: Portrait },
+  { name: "general", groups: ["Language", "Checks", "Safety"], lead: Appearance },
   { name: "models", groups: ["Model", "Budget", "Workers"], lead: ModelInForce },
   { name: "connections", groups: ["Connections", "Extensions", "Web search", "Browser"], lead: Connections },
   { name: "desktop", groups: ["Desktop"] },

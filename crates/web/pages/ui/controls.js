@@ -165,3 +165,12 @@ export function typed(event) {
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;
 }
+
+/**
+ * Goes in `onClickCapture`, around buttons whose meaning changes once they are pressed. Otherwise the second
+ * half of a double click would answer a question that nobody has read.
+ * @param {MouseEvent} event
+ */
+export function dropSecondClick(event) {
+  if (event.detail > 1) event.stopPropagation();
+}

@@ -14,15 +14,20 @@ export function parsePatch(diff) {
   /** @type {Line[]} */
   const lines = [];
   let [before, after, isInHunk] = [0, 0, false];
-  for (const raw of diff.split("\n")) {
+  const raws = diff.split("\n");
+  // Where line endings are mixed, they may be the change, so they are shown.
+  const isAllCrLf = raws
+    .slice(raws.findIndex((raw) => raw.startsWith("@@")))
+    .every((raw, at, all) => !/^[-+ ]/.test(raw) || raw.endsWith("\r") || all[at + 1]?.startsWith("\\"));
+  for (const raw of raws) {
     const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(raw);
-    const text = raw.slice(1).replace(/\r$/, "");
+    const text = isAllCrLf ? raw.slice(1).replace(/\r$/, "") : raw.slice(1);
     if (hunk) {
+      if (isInHunk) lines.push({ kind: "gap", text: "⋯" });
       [before, after, isInHunk] = [Number(hunk[1]), Number(hunk[2]), true];
-      if (lines.length > 0) lines.push({ kind: "gap", text: "⋯" });
     } else if (raw.startsWith("diff ")) isInHunk = false;
     else if (!isInHunk) {
-      if (/^(old|new) mode /.test(raw)) lines.push({ kind: "note", text: raw });
+      if (/^(old|new|new file|deleted file) mode /.test(raw)) lines.push({ kind: "note", text: raw });
     } else if (raw[0] === "+") lines.push({ kind: "added", text, after: after++ });
     else if (raw[0] === "-") lines.push({ kind: "removed", text, before: before++ });
     else if (raw[0] === " ") lines.push({ kind: "same", text, before: before++, after: after++ });

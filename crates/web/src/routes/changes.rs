@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{Routes, Shared};
 use crate::app::App;
 use crate::failure::{Body, Failure, Reply, blocking};
-use crate::transcript::{ASIDE_START, Turn};
+use crate::transcript::{PUT_BACK, Turn, UNDID};
 
 const MAX_FILE_DIFF: usize = 512 << 10;
 const MAX_WHOLE_DIFF: usize = 8 << 20;
@@ -124,9 +124,8 @@ async fn undo(
         }
         history.undo(&plan)?;
         let restored: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
-        let verb = if wish.undone { "undid" } else { "put back" };
-        app.runs
-            .note_aside(&thread.id, format!("{ASIDE_START}{verb} your changes to {}.", some_of(&restored)));
+        let lead = if wish.undone { UNDID } else { PUT_BACK };
+        app.runs.note_aside(&thread.id, format!("{lead}{}.", some_of(&restored)));
         Ok(Json(json!({"done": true, "restored": restored, "not_kept": plan.not_kept})))
     })
     .await

@@ -25,7 +25,7 @@ pub(crate) struct Runs {
     /// Each engine's latest run, oldest first. One that is over stays a while, for listeners that are late.
     known: Mutex<Vec<(Arc<Run>, Engine)>>,
     /// What the model should be told with a session's next task.
-    asides: Mutex<HashMap<String, String>>,
+    asides: Mutex<HashMap<String, Vec<String>>>,
     pub pulse: Pulse,
 }
 
@@ -59,7 +59,8 @@ impl Runs {
             let advice = format!("{MAX_AT_ONCE} runs are under way. Wait for one, or stop one.");
             return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, advice));
         }
-        order.task.input = session.and_then(|session| lock(&self.asides).remove(&session));
+        let asides = session.and_then(|session| lock(&self.asides).remove(&session));
+        order.task.input = asides.map(|asides| asides.join("\n"));
         let run = Run::new(order.place.clone(), Some(order.prompt.clone()), self.pulse.clone())?;
         let work = Work::Turn(Box::new(order));
         let taken = match earlier {
@@ -110,7 +111,7 @@ impl Runs {
 
     /// Notes that a session's files were changed behind its back, which also ends any review of them.
     pub fn note_aside(&self, session: &str, aside: String) {
-        lock(&self.asides).insert(session.into(), aside);
+        lock(&self.asides).entry(session.into()).or_default().push(aside);
         self.latest_of(session).inspect(|run| _ = run.close_review());
         self.pulse.beat();
     }

@@ -64,3 +64,24 @@ fn a_model_is_saved_only_once_it_has_answered() {
     assert!(!json!(events).to_string().contains(KEY));
     assert_eq!(model.requests()[2].header("authorization"), Some(format!("Bearer {KEY}").as_str()));
 }
+
+#[test]
+fn every_setting_has_a_section_of_the_page_and_words_in_each_language() {
+    let project = Project::empty();
+    let web = Web::of(&mut project.collie(Web::ARGS));
+    let page = web.raw("GET /pages/settings/page.js", &[], "").body;
+    let sections: Vec<&str> =
+        page.split("groups: [").skip(1).filter_map(|rest| rest.split(']').next()).collect();
+    for language in ["en", "zh-CN", "zh-TW"] {
+        let words = web.raw("GET /words", &[("Accept-Language", language)], "").ok();
+        for key in collie_host::settings::ALL {
+            let homes = sections.iter().filter(|groups| groups.contains(&format!("\"{}\"", key.group)));
+            assert_eq!(homes.count(), 1, "put {} in one of the SECTIONS in settings/page.js", key.group);
+            let group = format!("group-{}", key.group.to_lowercase().replace(' ', "-"));
+            for id in [group, format!("setting-{}", key.name), format!("help-{}", key.name)] {
+                let is_there = words["source"].as_str().unwrap().contains(&format!("\nweb-{id} ="));
+                assert!(is_there, "add web-{id} to web.ftl for {language}");
+            }
+        }
+    }
+}

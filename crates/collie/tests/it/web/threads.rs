@@ -32,9 +32,7 @@ fn sessions_pass_between_the_terminal_and_the_page_and_are_found_by_what_was_sai
     assert_says(model.requests()[0].text(), "Quince");
     let second = project.run([], &["--resume", first["session"].as_str().unwrap()]).has(0, "unchanged");
     let (_, shown) = thread(&web, &second);
-    let prompts: Vec<&Value> =
-        shown["turns"].as_array().unwrap().iter().map(|turn| &turn["prompt"]["text"]).collect();
-    assert_eq!(prompts, ["Fix it.", "Why?", "Fix it."]);
+    assert_eq!(prompts(&shown), ["Fix it.", "Why?", "Fix it."]);
 }
 
 #[test]
@@ -108,4 +106,57 @@ fn the_map_has_each_file_with_its_symbols_and_imports() {
     project.write("a.py", "import b\n").write("b.py", "def bark():\n    pass\n").commit();
     let files = Web::of(&mut project.collie(Web::ARGS)).get("/api/map")["files"].clone();
     assert_eq!([&files[0]["imports"], &files[1]["symbols"]], [&json!([1]), &json!(["bark"])]);
+}
+
+fn prompts(shown: &Value) -> Vec<&Value> {
+    shown["turns"].as_array().unwrap().iter().map(|turn| &turn["prompt"]["text"]).collect()
+}
+
+#[test]
+fn a_stored_turn_tells_the_users_steering_from_what_collie_said_to_the_model() {
+    let wait = || bash("until [ -e go ]; do sleep 0.05; done");
+    let (project, model) = (Project::empty(), model([wait(), wait(), wait(), wait()]));
+    let web = Web::start(&project, &model);
+    let [session, run] = web.begin(json!({"text": "Wait.", "check": "off"}));
+    let mut events = web.listen(&format!("run={run}"));
+    events.until("tool_start");
+    web.send("POST /api/steer", json!({"session": session, "text": "Be brief."})).ok();
+    project.write("go", "");
+    let (_, shown) = thread(&web, &events.until("done"));
+    let said = |kind: &str| -> Vec<&Value> {
+        let events = shown["turns"][0]["events"].as_array().unwrap().iter();
+        events.filter(|event| event["type"] == kind).map(|event| &event["text"]).collect()
+    };
+    assert_eq!(said("steer"), ["Be brief."]);
+    assert_says(said("told")[0], "You are repeating a call");
+}
+
+#[test]
+fn the_task_after_a_run_that_died_is_a_turn_of_its_own_and_is_shown_whole() {
+    let (project, model) = (Project::empty(), model([Step::stall()]));
+    let dying = Web::start(&project, &model);
+    let [session, _] = dying.begin(json!({"text": "One."}));
+    model.wait_for_requests(1);
+    drop(dying);
+    let (web, task) = (Web::start(&project, &model), "Two.\n\nBefore this, I tried a restart.");
+    let done = web.finish(json!({"text": task, "session": session}));
+    assert_eq!(prompts(&thread(&web, &done).1), ["One.", task]);
+}
+
+#[test]
+fn the_model_is_told_of_every_undo_since_its_last_turn() {
+    let (project, model) = (Project::empty(), model([write("a.txt", "a"), done(), write("b.txt", "b")]));
+    let web = Web::start(&project, &model);
+    let first = web.finish(json!({"text": "A.", "check": "off"}));
+    let go_on = |text| web.finish(json!({"text": text, "check": "off", "session": first["session"]}));
+    let (path, shown) = thread(&web, &go_on("B."));
+    for turn in [1, 0] {
+        let checkpoint = &shown["turns"][turn]["checkpoint"]["id"];
+        web.send(&format!("POST {path}/changes/{checkpoint}/undo"), json!({"undone": true})).ok();
+    }
+    let asked = model.requests().len();
+    assert_eq!(prompts(&thread(&web, &go_on("C.")).1), ["A.", "B.", "C."]);
+    for file in ["a.txt", "b.txt"] {
+        assert_says(last_message(&model, asked), &format!("I undid your changes to {file}"));
+    }
 }
