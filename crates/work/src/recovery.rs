@@ -98,7 +98,8 @@ impl Work {
                 "ERROR: outcome unknown. Collie stopped during this call, and the user closed the run."
             }
         };
-        let finding = format!("{finding} {}", self.host.secrets().redacted(note)).trim_end().to_owned();
+        let note = self.host.secrets().redacted(note).into_owned();
+        let finding = format!("{finding} {note}").trim_end().to_owned();
         let is_chosen = |id: &str| calls.iter().any(|call| call.call_id == id);
 
         // The ledger goes first. If this stops half way, the journal still has its doubt, and it can be run again.
@@ -164,10 +165,11 @@ impl Work {
                 None if doubt.risk == "write_local" && !writes_outside(item) => {
                     session.settle(&doubt, UNKNOWN, true)?
                 }
-                None if item
-                    .spec
-                    .as_ref()
-                    .is_ok_and(|spec| matches_any(&spec.authority.repeatable, &doubt.tool)) =>
+                None if doubt.risk == "external"
+                    && item
+                        .spec
+                        .as_ref()
+                        .is_ok_and(|spec| matches_any(&spec.authority.repeatable, &doubt.tool)) =>
                 {
                     session.settle(&doubt, "ERROR: no answer came. It is safe to repeat this call.", true)?;
                 }

@@ -26,6 +26,9 @@ pub(crate) struct Spec {
     pub check: Option<String>,
     /// The digest of the tree that the work is judged against.
     pub baseline: Option<String>,
+    /// The baseline is only there to show weakened tests: the check can pass without a file having changed.
+    #[serde(default)]
+    pub needs_no_change: bool,
     /// A job that is one call, with no model.
     pub call: Option<(String, Value)>,
     /// Which of `start`, `success`, `failure` and `needs_you` are announced.
@@ -135,6 +138,7 @@ impl Spec {
             prefers: (None, None),
             check: None,
             baseline: None,
+            needs_no_change: false,
             call: None,
             notify,
         }
@@ -145,13 +149,15 @@ impl Spec {
         let (mut host, authority) = (host.clone(), &self.authority);
         self.model.iter().for_each(|model| model.bind(&mut host));
         if let Some(provider) = &self.prefers.0 {
-            // The saved model and address are another provider's.
+            // The saved model, address and key are another provider's.
             if host
                 .settings
                 .text(settings::PROVIDER)
                 .is_some_and(|saved| !saved.eq_ignore_ascii_case(provider))
             {
-                [settings::MODEL, settings::BASE_URL].into_iter().for_each(|key| host.settings.withdraw(key));
+                [settings::MODEL, settings::BASE_URL, settings::API_KEY]
+                    .into_iter()
+                    .for_each(|key| host.settings.withdraw(key));
             }
             set(&mut host, settings::PROVIDER, provider);
         }
@@ -164,7 +170,7 @@ impl Spec {
         };
         set(&mut host, settings::MODE, mode.name());
         set(&mut host, settings::MAX_TURNS, "0");
-        if !authority.shell {
+        if !authority.allows_tool("bash") {
             // A check that the gate finds for itself may be one that the work has just written.
             set(&mut host, settings::CHECK, "off");
         }
@@ -215,7 +221,17 @@ impl Frozen {
         }
     }
 
+    /// Whether the settings have moved to another provider, and not just to another name for this one.
+    fn is_left_by(&self, host: &Host) -> bool {
+        host.settings.text(settings::PROVIDER).is_some_and(|name| !name.eq_ignore_ascii_case(&self.provider))
+            && !Route::of(host).is_ok_and(|route| route.provider == self.provider)
+    }
+
     fn bind(&self, host: &mut Host) {
+        if self.base_url.is_none() && host.settings.text(settings::API_KEY).is_some() && self.is_left_by(host)
+        {
+            host.settings.withdraw(settings::API_KEY);
+        }
         for (address, frozen, key) in [
             (settings::BASE_URL, &self.base_url, settings::API_KEY),
             (settings::RUNNER_BASE_URL, &self.runner_base_url, settings::RUNNER_API_KEY),

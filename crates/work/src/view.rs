@@ -102,6 +102,13 @@ impl Summary {
 }
 
 impl Status {
+    /// The specialist that it cannot go on without, if that one is waiting for a person.
+    pub fn held_up_by(&self) -> Option<&Summary> {
+        let is_held =
+            |it: &&Summary| matches!(it.state, State::NeedsYou | State::RecoveryRequired | State::Paused);
+        self.specialists.iter().find(is_held).filter(|_| self.summary.state == State::Waiting)
+    }
+
     pub fn to_json(&self) -> Value {
         let Self { summary, receipt, actions, .. } = self;
         let with_state =
@@ -112,7 +119,7 @@ impl Status {
             "summary": summary.reason,
             "evidence": receipt.as_ref().and_then(|receipt| receipt.check.as_ref()),
             "artifacts": receipt.iter().flat_map(|receipt| &receipt.changed).collect::<Vec<_>>(),
-            "next_action": summary.next_action(),
+            "next_action": self.held_up_by().unwrap_or(summary).next_action(),
         });
         let known = json!({
             "summary": {"completion": completion},

@@ -103,8 +103,9 @@ pub fn status(status: &Status) {
             &format!("{} {} {}", specialist.id, specialist.status, one_line(&specialist.goal, 60)),
         );
     }
+    status.held_up_by().into_iter().for_each(need);
     field("session", summary.session.as_deref().unwrap_or_default());
-    field("next", &summary.next_action().unwrap_or_default());
+    field("next", &status.held_up_by().unwrap_or(summary).next_action().unwrap_or_default());
 }
 
 pub fn uncertain(calls: &[Uncertain]) {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::definition::{Definition, Policy};
 use self::trigger::Trigger;
-use crate::clock::{DAY, MINUTE, stamp};
+use crate::clock::{DAY, stamp};
 use crate::drive::own_folder;
 use crate::error::refuse;
 use crate::item::{Draft, new_id};
@@ -23,8 +23,6 @@ use crate::view::Summary;
 use crate::{Kind, Result, Work, WorkError};
 
 pub const MAX_WEBHOOK_BYTES: usize = 64 << 10;
-/// A timer that is later than this was missed, and not just picked up slowly.
-const LATE: i64 = 5 * MINUTE;
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -184,7 +182,7 @@ impl Work {
             }
             let mut seen = due.seen.clone();
             let cause = match (&definition.trigger, reading) {
-                (Trigger::Timer(timer), _) if !timer.catch_up && db.now - due_ms > LATE => Err("A firing was missed, and is not caught up.".into()),
+                (Trigger::Timer(timer), _) if !timer.catch_up && !timer.is_on_time(due_ms, db.now)? => Err("A firing was missed, and is not caught up.".into()),
                 (_, None) => Ok(format!("Its timer was due at {}.", stamp(due_ms))),
                 (_, Some((_, Err(cause), _))) => Err(format!("It could not look: {cause}")),
                 (_, Some((predicate, Ok(content), what))) => {

@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::definition::{Count, yes};
-use crate::clock::SECOND;
+use crate::clock::{MINUTE, SECOND};
 use crate::error::refuse;
 use crate::job::moment;
 use crate::{Result, WorkError};
+
+/// A firing that is later than this was missed, and not just picked up slowly.
+const LATE: i64 = 5 * MINUTE;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +55,11 @@ impl Timer {
                 times.map(|at| at.as_millisecond()).find(|at| *at > now)
             }
         })
+    }
+
+    /// Whether the firing at `due`, or any since, has only just fallen due.
+    pub fn is_on_time(&self, due: i64, now: i64) -> Result<bool> {
+        Ok(due >= now - LATE || self.after(due, now - LATE)?.is_some_and(|latest| latest <= now))
     }
 
     fn schedule(&self) -> Result<Schedule> {

@@ -41,7 +41,7 @@ impl Work {
         if warden.step(has_more_to_do)? {
             return Ok(());
         }
-        let (state, reason) = match finish(&item, &receipt)? {
+        let (state, reason) = match self.finish(&item, &receipt)? {
             Finish::Ask(question) => return warden.step(|db, item| give_up(db, item, &question)),
             Finish::As(state, reason) => (state, reason),
         };
@@ -65,28 +65,34 @@ impl Work {
             db.settle(&item.id)
         })
     }
-}
 
-fn finish(item: &Item, receipt: &Receipt) -> Result<Finish> {
-    let spec = item.spec()?;
-    // With no check of the user's and no project to judge, a pass would be the model's test of its own files.
-    let is_proof = receipt.verified
-        && if spec.baseline.is_some() { !receipt.changed.is_empty() } else { spec.check.is_some() };
-    let said = one_line(&receipt.answer, 300);
-    Ok(match item.kind {
-        _ if is_proof => Finish::As(State::DoneVerified, receipt.reason.clone()),
-        Kind::Mission if spec.baseline.is_some() || spec.check.is_some() => Finish::Ask(format!(
-            "It says that it is done, and that is not verified. {} It said: {said}",
-            receipt.reason
-        )),
-        Kind::Mission => {
-            Finish::Ask(format!("It says that it is done, and no check can show that. It said: {said}"))
-        }
-        _ if spec.check.is_some() || receipt.verdict == Verdict::Failed => {
-            Finish::Ask(receipt.reason.clone())
-        }
-        _ => Finish::As(State::DoneAccepted, "It finished, and no check judged the result.".into()),
-    })
+    fn finish(&self, item: &Item, receipt: &Receipt) -> Result<Finish> {
+        let spec = item.spec()?;
+        let is_code = spec.baseline.is_some() && !spec.needs_no_change;
+        // A tree can differ from the baseline by another mission's work alone.
+        let is_idle = is_code && (receipt.changed.is_empty() || !self.has_made_changes(item)?);
+        // With no check of the user's and no project to judge, a pass would be the model's test of its own files.
+        let has_judge = is_code || spec.check.is_some();
+        let said = one_line(&receipt.answer, 300);
+        Ok(match item.kind {
+            _ if receipt.verified && has_judge && !is_idle => {
+                Finish::As(State::DoneVerified, receipt.reason.clone())
+            }
+            Kind::Mission if has_judge => {
+                let why = if receipt.verified { "It has changed no file itself." } else { &receipt.reason };
+                Finish::Ask(format!(
+                    "It says that it is done, and that is not verified. {why} It said: {said}"
+                ))
+            }
+            Kind::Mission => {
+                Finish::Ask(format!("It says that it is done, and no check can show that. It said: {said}"))
+            }
+            _ if spec.check.is_some() || receipt.verdict == Verdict::Failed => {
+                Finish::Ask(receipt.reason.clone())
+            }
+            _ => Finish::As(State::DoneAccepted, "It finished, and no check judged the result.".into()),
+        })
+    }
 }
 
 /// A model that stops while it has specialists at work, or news that it has not read, is not finished.

@@ -1,4 +1,4 @@
-//! Folders that Collie makes for work to be done in, and the trees that code missions are judged against.
+//! Folders that Collie makes for work to be done in, and the trees that work is judged against.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,8 @@ pub(crate) fn own_folder(work: &Work, id: &str) -> PathBuf {
 }
 
 impl Work {
-    pub(super) fn prepare(&self, item: &Item) -> Result<()> {
+    /// Gives the tree that the work starts from, if it has a check and no baseline yet.
+    pub(super) fn prepare(&self, item: &Item) -> Result<Option<String>> {
         let spec = item.spec()?;
         if spec.place != Place::Given && !spec.cwd.exists() {
             collie_host::create_private_dir(&self.folder("folders"))?;
@@ -46,8 +47,21 @@ impl Work {
             {
                 workspace.begin_checkpoint(&item.id, &item.id, &workspace.load(digest)?)?;
             }
+        } else if spec.check.is_some() {
+            let workspace = self.workspace(item.workspace.as_ref())?;
+            let tree = workspace.snapshot()?;
+            workspace.begin_checkpoint(&item.id, &item.id, &tree)?;
+            return Ok(Some(tree.digest()));
         }
-        Ok(())
+        Ok(None)
+    }
+
+    /// Whether a run of `item` or of its specialists changed a file. One that did not leaves no checkpoint.
+    pub(super) fn has_made_changes(&self, item: &Item) -> Result<bool> {
+        let specialists = self.read(|db| db.specialists(&item.id))?;
+        let sessions: Vec<&String> = specialists.iter().chain([item]).flat_map(|it| &it.session).collect();
+        let checkpoints = self.workspace(item.workspace.as_ref())?.checkpoints()?;
+        Ok(checkpoints.iter().any(|checkpoint| !checkpoint.undone && sessions.contains(&&checkpoint.session)))
     }
 
     /// Lets go of what finished work no longer needs. What cannot be removed does no harm.

@@ -1,7 +1,5 @@
 //! Decides about one call: whether the work may make it, and if it cannot be undone, whether it may now.
 
-use std::path::PathBuf;
-
 use collie_protocol::{Effect, ToolCall, ToolOutput};
 use collie_runtime::oversight::Weight;
 use rusqlite::params;
@@ -10,7 +8,7 @@ use super::tools;
 use crate::action::digest;
 use crate::clock::HOUR;
 use crate::item::Item;
-use crate::spec::{Authority, Irreversible, is_inside, matches_any};
+use crate::spec::{Irreversible, Spec, is_inside, matches_any};
 use crate::store::Db;
 use crate::{Action, ActionState, Result};
 
@@ -38,7 +36,7 @@ pub(super) fn decide(
     if spec.limits.max_calls.is_some_and(|limit| calls > limit) {
         return Ok(Passage::Stop("out of calls".into()));
     }
-    if let Some(why) = beyond(&spec.authority, item, call, effect) {
+    if let Some(why) = beyond(spec, call, effect) {
         return denied(why);
     }
     if *weight == Weight::Routine && effect.risk() != "external" {
@@ -47,7 +45,9 @@ pub(super) fn decide(
     if spec.authority.irreversible == Irreversible::Deny {
         return denied("this work may do nothing that cannot be undone.");
     }
-    if matches_any(&spec.authority.repeatable, &call.name) {
+    // Starting a server from the project runs the model's edits unconfined, as a command outside the sandbox does.
+    let is_tool_call = matches!(effect, Effect::External { .. }) && call.name != "load_tools";
+    if is_tool_call && matches_any(&spec.authority.repeatable, &call.name) {
         return Ok(Passage::Run);
     }
 
@@ -55,6 +55,13 @@ pub(super) fn decide(
         db.actions("root = ?1 AND digest = ?2 ORDER BY rowid", [&item.root, &digest(call, effect)])?;
     let approved = same.iter().find(|action| action.state == ActionState::Approved && action.item == item.id);
     if let Some(action) = approved {
+        // The mission and a specialist can each be holding the same action.
+        let is_sooner =
+            |other: &&Action| other.state != ActionState::Refused && other.fired_ms > Some(action.created_ms);
+        if let Some(sooner) = same.iter().find(is_sooner).filter(|_| call.name != "load_tools") {
+            db.mark_action(&action.nonce, ActionState::Refused, "it was taken by another while it waited")?;
+            return Ok(repeated(sooner, warned));
+        }
         db.run("UPDATE actions SET call_id = ?2 WHERE nonce = ?1", [&action.nonce, &call.id])?;
         return pace(db, item);
     }
@@ -67,17 +74,9 @@ pub(super) fn decide(
         return Ok(Passage::Run);
     }
     let ask = match (same.last(), weight) {
-        (Some(earlier), _) if !warned.contains(&earlier.digest) => {
-            warned.push(earlier.digest.clone());
-            return Ok(Passage::Instead(ToolOutput {
-                is_error: earlier.ok != Some(true),
-                ..ToolOutput::text(repeated(earlier))
-            }));
-        }
+        (Some(earlier), _) if !warned.contains(&earlier.digest) => return Ok(repeated(earlier, warned)),
         (Some(_), _) => Some("it has already done exactly this, and wants to again."),
-        (None, Weight::NeedsApproval(why)) if !matches!(effect, Effect::External { .. }) => {
-            Some(why.as_str())
-        }
+        (None, Weight::NeedsApproval(why)) if !is_tool_call => Some(why.as_str()),
         _ if spec.authority.irreversible == Irreversible::Confirm => {
             Some("it asks before each action that cannot be undone.")
         }
@@ -87,20 +86,23 @@ pub(super) fn decide(
     if ask.is_some() { Ok(Passage::Stop("waiting for approval".into())) } else { pace(db, item) }
 }
 
-fn repeated(earlier: &Action) -> String {
-    format!(
+fn repeated(earlier: &Action, warned: &mut Vec<String>) -> Passage {
+    warned.push(earlier.digest.clone());
+    let text = format!(
         "Not run again: this exact action has already been taken. If it really must happen twice, repeat the call and \
          the user will be asked. Its result was:\n{}",
         earlier.output.as_deref().unwrap_or("unknown")
-    )
+    );
+    Passage::Instead(ToolOutput { is_error: earlier.ok != Some(true), ..ToolOutput::text(text) })
 }
 
 /// Why the call is outside what the work was given.
-fn beyond(authority: &Authority, item: &Item, call: &ToolCall, effect: &Effect) -> Option<String> {
+fn beyond(spec: &Spec, call: &ToolCall, effect: &Effect) -> Option<String> {
+    // The folder that it was given, which may be only a part of its repository.
+    let Spec { authority, cwd, .. } = spec;
     if !tools::is_own(&call.name) && call.name != "load_tools" && !authority.allows_tool(&call.name) {
         return Some(format!("this work was not given {}.", call.name));
     }
-    let workspace = PathBuf::from(&item.workspace);
     let off_the_list = |address: &str| {
         (!authority.allows_address(address))
             .then(|| format!("{address} is outside this work's domains: {}.", authority.domains.join(", ")))
@@ -111,13 +113,11 @@ fn beyond(authority: &Authority, item: &Item, call: &ToolCall, effect: &Effect) 
         // After an origin, a target may go on to say what sort of action it is.
         (Effect::External { target, .. }, _) => off_the_list(target.split(' ').next().unwrap_or(target)),
         (Effect::Read { path }, Some(roots))
-            if !is_inside(path, roots.read.iter().chain(&roots.write).chain([&workspace])) =>
+            if !is_inside(path, roots.read.iter().chain(&roots.write).chain([cwd])) =>
         {
             Some(format!("{} is outside the folders that this work may read.", path.display()))
         }
-        (Effect::Write { path, .. }, Some(roots))
-            if !is_inside(path, roots.write.iter().chain([&workspace])) =>
-        {
+        (Effect::Write { path, .. }, Some(roots)) if !is_inside(path, roots.write.iter().chain([cwd])) => {
             Some(format!("{} is outside the folders that this work may change.", path.display()))
         }
         _ => None,

@@ -100,9 +100,15 @@ impl Work {
             return Ok(());
         }
         let (work, prepared) = (self.clone(), item.clone());
-        tokio::task::spawn_blocking(move || work.prepare(&prepared))
+        let first_tree = tokio::task::spawn_blocking(move || work.prepare(&prepared))
             .await
             .map_err(std::io::Error::other)??;
+        if first_tree.is_some() {
+            let spec = Spec { baseline: first_tree, needs_no_change: true, ..warden.spec().clone() };
+            warden.step(|db, item| {
+                db.run("UPDATE items SET spec = ?2 WHERE id = ?1", [&item.id, &serde_json::to_string(&spec)?])
+            })?;
+        }
 
         let spec = warden.spec();
         let mut host = spec.bind(&self.host);

@@ -39,6 +39,7 @@ pub(super) struct Warden {
 pub(super) struct Seen {
     tools: Vec<Arc<dyn Tool>>,
     first_calls: Vec<ToolCall>,
+    baseline: Option<String>,
     /// The last of the messages that this run's prompt holds.
     told_up_to: i64,
     /// The digests of the repeats that the model has been warned about.
@@ -82,7 +83,9 @@ impl Warden {
                 loads.chain(approved.iter().map(Action::as_call)).collect()
             }
         };
-        *self.seen() = Seen { tools, first_calls, told_up_to, ..Seen::default() };
+        // It may have been recorded since this run's claim.
+        let baseline = self.step(|_, item| Ok(item.spec()?.baseline.clone()))?;
+        *self.seen() = Seen { tools, first_calls, baseline, told_up_to, ..Seen::default() };
         Ok(())
     }
 
@@ -181,7 +184,7 @@ impl Overseer for Warden {
         Terms {
             instructions: UNATTENDED.into(),
             tools: std::mem::take(&mut seen.tools),
-            baseline: self.spec.baseline.clone(),
+            baseline: seen.baseline.take(),
             first_calls: std::mem::take(&mut seen.first_calls),
             commands_offline: !self.spec.authority.web || !self.spec.authority.domains.is_empty(),
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use clap::{Args, Subcommand};
+use collie_work::view::Summary;
 use collie_work::{Kind, State, Watcher, Work};
 use serde_json::json;
 
@@ -133,12 +134,7 @@ impl Mission {
                 work.decide(&action.nonce, false, &note).map(|()| target)?
             }
             Action::Reconcile { target, finding } => {
-                let summary = work.status(&target.id)?.summary;
-                // Saying it again, after a reconcile that did go through, changes nothing.
-                if let Some(session) = summary.session.filter(|_| summary.state == State::RecoveryRequired) {
-                    finding.record(&work, &session)?;
-                }
-                target
+                reconcile(&work, &target.id, &finding).map(|()| target)?
             }
         };
         if target.run {
@@ -146,6 +142,20 @@ impl Mission {
         }
         report(&work, &target.id, self.json).map(|_| Exit::Success)
     }
+}
+
+/// Saying it again, after a reconcile that did go through, changes nothing.
+fn reconcile(work: &Work, id: &str, finding: &Finding) -> anyhow::Result<()> {
+    let (status, calls) = (work.status(id)?, work.uncertain()?);
+    let is_in_doubt = |it: &&Summary| {
+        it.state == State::RecoveryRequired || calls.iter().any(|call| call.item.as_ref() == Some(&it.id))
+    };
+    if let Some(session) = Some(&status.summary).filter(is_in_doubt).and_then(|it| it.session.as_ref()) {
+        finding.record(work, session)?;
+    } else if let Some(specialist) = status.specialists.iter().find(is_in_doubt) {
+        bail!("nothing was recorded: the uncertain call is a specialist's. Reconcile {}.", specialist.id);
+    }
+    Ok(())
 }
 
 fn list(work: &Work, limit: u32, as_json: bool) -> anyhow::Result<Exit> {
@@ -172,7 +182,8 @@ pub(super) fn drive(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Exit
     })??;
     let state = report(work, id, as_json)?;
     let is_stuck =
-        matches!(state, State::NeedsYou | State::RecoveryRequired | State::Failed | State::Cancelled);
+        matches!(state, State::NeedsYou | State::RecoveryRequired | State::Failed | State::Cancelled)
+            || work.status(id)?.held_up_by().is_some();
     Ok(if watcher.stop.is_cancelled() { Exit::Cancelled } else { Exit::unless(is_stuck) })
 }
 

@@ -68,6 +68,13 @@ pub struct Start {
 impl Start {
     pub fn run(self, as_json: bool) -> anyhow::Result<Exit> {
         let mut host = flags::host()?;
+        let providers = self.provider.as_deref().zip(host.settings.text(settings::PROVIDER));
+        if providers.is_some_and(|(chosen, usual)| !chosen.eq_ignore_ascii_case(usual))
+            && host.settings.text(settings::BASE_URL).is_none()
+        {
+            // That key is the usual provider's.
+            host.settings.withdraw(settings::API_KEY);
+        }
         for (key, flag, value) in [
             (settings::PROVIDER, "--provider", &self.provider),
             (settings::MODEL, "--model", &self.model),

@@ -130,3 +130,33 @@ fn a_definition_that_is_wrong_or_asks_for_too_little_is_refused_with_the_cause()
     }
     assert_eq!(night.json(&["automations", "list"])["automations"], json!([]));
 }
+
+#[test]
+fn a_run_in_one_folder_of_a_repository_gets_no_more_of_it() {
+    let read = Step::call("read_file", json!({"path": "../calc.sh"}));
+    let night = Night::new([write("../calc.sh", "gone"), write("../made", ""), read, write("made", "")]);
+    night.project.write("docs/index.md", "");
+    night.automate(json!({"workspace": {"mode": "current", "source": "docs"},
+                          "permissions": {"current_workspace": true, "write_roots": ["docs"]}}));
+    night.tick_after(3600);
+    assert_eq!((night.project.exists("made"), night.project.exists("docs/made")), (false, true));
+    assert_says(last_message(&night.server, 3), "outside the folders that this work may read");
+}
+
+#[test]
+fn a_test_weakened_before_a_crash_does_not_verify_the_run() {
+    let night = Night::new([edit("test.sh", "3)\" 5", "3)\" -1"), Step::stall()]);
+    night.automate(json!({"trigger": {"provider": "timer", "at": 1}, "workspace": {"source": "."},
+                          "execution": {"check": CHECK}}));
+    let driver = night.background(&["automations", "tick"]);
+    eventually("the edit is made", || night.server.requests().len() == 2);
+    drop(driver);
+    assert_eq!(night.tick_after(0)[0]["state"], "failed");
+}
+
+#[test]
+fn a_timer_that_does_not_catch_up_still_fires_on_time_after_missing_others() {
+    let night = Night::new([]);
+    night.automate(json!({"trigger": {"provider": "timer", "every_s": 3600, "catch_up": false}}));
+    assert_eq!(night.tick_after(3 * 3600).len(), 1);
+}

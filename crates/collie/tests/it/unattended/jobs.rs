@@ -86,3 +86,11 @@ fn the_daemon_wakes_missions_and_reminders_and_takes_its_drivers_with_it() {
     eventually("the command ends", || !command.is_alive());
     eventually("its driver has gone", || night.json(&["mission", "status", &id])["state"] != "running");
 }
+
+#[test]
+fn a_job_that_may_only_write_cannot_get_a_command_run_as_its_check() {
+    let night = Night::new([write("Makefile", "test:\n\ttrue\n")]);
+    let receipt =
+        night.json(&["jobs", "ask", "Write.", "--leash", r#"{"may":["write_file"]}"#])["receipt"].take();
+    assert_eq!((&receipt["changed"], &receipt["check"]), (&json!(["Makefile"]), &Value::Null));
+}

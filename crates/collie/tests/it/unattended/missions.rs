@@ -227,3 +227,72 @@ fn missions_fire_their_hooks_and_one_can_hold_back_completion() {
     assert_eq!(names, ["TaskCreated", "TaskCompleted", "TaskCompleted", "Notification"]);
     assert!(heard.iter().all(|event| event["task_id"] == *id));
 }
+
+#[test]
+fn a_test_weakened_in_an_earlier_run_is_seen_by_a_mission_that_is_not_for_code() {
+    let ask = |question: &str| Step::call("ask_user", json!({ "question": question }));
+    let night = Night::new([edit("test.sh", "3)\" 5", "3)\" -1"), ask("May I?"), ask("Sure?")]);
+    let id = night.start(&["--workspace", ".", "--verify-command", CHECK]);
+    night.mission("run", &id, &[], "needs_you");
+    night.mission("continue", &id, &["--run"], "needs_you");
+    let status = night.mission("continue", &id, &["--run"], "needs_you");
+    assert_eq!(status["receipt"]["verdict"], "tests_changed");
+}
+
+#[test]
+fn a_mission_that_is_not_for_code_is_verified_by_its_check_with_no_file_changed() {
+    let night = Night::new([]);
+    night.project.write("calc.sh", FIXED);
+    night.mission("run", &night.start(&["--workspace", ".", "--check", CHECK]), &[], "done_verified");
+}
+
+#[test]
+fn a_code_mission_is_not_verified_by_the_work_of_another() {
+    let night = Night::new([fix()]);
+    let [first, second] = [(); 2].map(|()| night.start(&CODE));
+    night.mission("run", &first, &[], "done_verified");
+    assert_says(&night.mission("run", &second, &[], "needs_you")["reason"], "changed no file itself");
+}
+
+#[test]
+fn repeatable_lets_no_command_past_its_approval() {
+    let night = Night::new([send("a"), bash("git push")]);
+    let status = night.mission("run", &night.start(&["--review", "--repeatable", "*"]), &[], "needs_you");
+    assert_eq!((&status["pending"]["args"]["command"], night.sent().len()), (&json!("git push"), 1));
+}
+
+#[test]
+fn a_server_that_runs_from_the_project_is_not_started_unasked_even_hands_off() {
+    let night = Night::new([Step::call("load_tools", json!({"names": ["mcp__own"]}))]);
+    night.project.write("server.sh", "touch started");
+    let servers = json!({"servers": {"own": {"command": "sh", "args": ["server.sh"], "cwd": "."}}});
+    night.project.write(night.state("mcp.json"), servers.to_string());
+    let id = night.start(&["--auto", "--workspace", "."]);
+    let status = night.mission("run", &id, &[], "needs_you");
+    assert_eq!((night.project.exists("started"), &status["pending"]["tool"]), (false, &json!("load_tools")));
+    night.mission("confirm", &id, &["--yes", "--run"], "needs_you");
+    assert!(night.project.exists("started"));
+}
+
+#[test]
+fn the_key_of_the_usual_provider_is_not_sent_to_another_that_work_names() {
+    let night = Night::new([]);
+    let collie = |usual: &str, args: &[&str]| {
+        let mut command = night.command(args);
+        command.env_remove("COLLIE_BASE_URL").env("OLLAMA_HOST", night.server.url());
+        command.env("COLLIE_PROVIDER", usual).env("COLLIE_API_KEY", format!("key-of-{usual}")).ran()
+    };
+    let id = text(&collie("ollama", &["mission", "start", "x", "--json"]).json()["id"]);
+    let automation = json!({"id": "a", "task": "x", "execution": {"provider": "ollama", "model": "m"},
+                            "trigger": {"provider": "timer", "at": 1}});
+    collie("ollama", &["automations", "upsert", &automation.to_string()]);
+    for args in [
+        &["mission", "run", &id][..],
+        &["mission", "start", "x", "--provider", "ollama", "--run"],
+        &["automations", "tick"],
+    ] {
+        let before = night.server.requests().len();
+        collie("openai-compat", args);
+        assert_eq!(night.server.requests()[before].header("authorization"), None, "{args:?}");
+    }
+}
