@@ -8,6 +8,7 @@ use collie_protocol::{
     Billing, Delta, Effect, Halt, Message, ModelInfo, Money, Provider, ProviderError, Reply, Request, Tool,
     ToolCall, ToolOutput, Usage, WorkerInfo,
 };
+use collie_workspace::{Tree, Workspace};
 
 use crate::workers::Choice;
 use crate::{Host, StartError};
@@ -73,6 +74,8 @@ pub struct Route {
     pub provider: String,
     pub model: String,
     pub billing: Billing,
+    /// What the model costs is known.
+    pub is_priced: bool,
 }
 
 impl Route {
@@ -97,7 +100,12 @@ impl Route {
     }
 
     fn to(model: &ModelInfo) -> Self {
-        Self { provider: model.provider.clone(), model: model.id.clone(), billing: model.billing }
+        Self {
+            provider: model.provider.clone(),
+            model: model.id.clone(),
+            billing: model.billing,
+            is_priced: model.price.is_some(),
+        }
     }
 }
 
@@ -113,12 +121,17 @@ pub struct Starting {
 }
 
 impl Starting {
+    /// Keeps `tree` stored for `owner`. It is no run's start, so `undo` must not take the user's later work back to it.
+    pub fn keep(workspace: &Workspace, owner: &str, tree: &Tree) -> Result<(), StartError> {
+        Ok(workspace.mark_undone(workspace.begin_checkpoint(owner, owner, tree)?)?)
+    }
+
     /// Records the workspace that `cwd` is in, as a checkpoint under the name `owner`.
     pub fn record(host: &Host, cwd: &Path, owner: &str) -> Result<Self, StartError> {
         let site = crate::site::Site::new(host, cwd)?;
-        let workspace = Arc::new(collie_workspace::Workspace::open(&site.root, &site.data)?);
+        let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
         let tree = workspace.snapshot()?;
-        workspace.begin_checkpoint(owner, owner, &tree)?;
+        Self::keep(&workspace, owner, &tree)?;
         let (digest, complete) = (tree.digest(), tree.complete());
         let gate =
             collie_gate::Gate::new(site.gate_setup(workspace, Default::default(), Arc::new(drop)), tree);

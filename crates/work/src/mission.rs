@@ -127,6 +127,12 @@ impl Work {
         if mission.no_paid_overage {
             unmetered(&route).map_err(WorkError::Refused)?;
         }
+        if let Some(ceiling) = spec.limits.max_cost_usd.filter(|_| !route.is_priced) {
+            return refuse(format!(
+                "it may spend {ceiling}, but {} has no known price. Set PRICE_INPUT and PRICE_OUTPUT, or use --max-cost 0 with --max-total-tokens.",
+                route.model
+            ));
+        }
         spec.model = Some(Frozen::new(route, &self.host, mission.no_paid_overage));
         let goal = self.host.secrets().redacted(mission.goal.trim()).into_owned();
         self.write_durably(|db| {

@@ -84,7 +84,8 @@ impl Work {
         calls.retain(|call| call.session == id && call_id.is_none_or(|wanted| call.call_id == wanted));
         let session = self.journal()?.resume(&id)?;
         let owner = self.owner_of(&id)?;
-        if calls.is_empty() && owner.as_ref().is_none_or(|item| item.state != State::RecoveryRequired) {
+        let is_held = owner.as_ref().is_some_and(|item| item.state == State::RecoveryRequired);
+        if calls.is_empty() && (call_id.is_some() || !is_held) {
             return refuse(format!("session {id} has no such uncertain call. See `collie recovery ls`."));
         }
         let finding = match resolution {

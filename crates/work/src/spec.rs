@@ -177,11 +177,8 @@ impl Spec {
         if authority.roots.is_none() {
             // A mission or a job has ceilings of its own, over all its runs. This one refuses a model with no price.
             set(&mut host, settings::MAX_TOTAL_TOKENS, "0");
-            set(
-                &mut host,
-                settings::MAX_COST,
-                if self.limits.max_cost_usd.is_some() { "1000000" } else { "0" },
-            );
+            let dollars = self.limits.max_cost_usd.map_or(0.0, f64::from).min(1e6);
+            set(&mut host, settings::MAX_COST, &dollars.to_string());
         }
         if !authority.domains.is_empty() {
             let users = host.settings.list(settings::ALLOW_DOMAINS);

@@ -61,7 +61,7 @@ struct FieldIs {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(tag = "type", content = "value", rename_all = "snake_case")]
+#[serde(tag = "type", content = "value", rename_all = "snake_case", deny_unknown_fields)]
 pub(super) enum Predicate {
     Exists,
     Contains(String),
@@ -163,9 +163,10 @@ impl FileWatch {
 
 impl PageWatch {
     /// A server that is failing says nothing about its page, so that is an error and not a change.
-    pub async fn look(&self, guard: Guard, may_read: impl Fn(&str) -> bool) -> Result<Content> {
+    pub async fn look(&self, guard: Guard, may_read: impl Fn(&str) -> bool + Sync) -> Result<Content> {
         let limit = Duration::from_secs(self.timeout_s.map_or(10, |count| count.0.unsigned_abs()));
-        let page = match tokio::time::timeout(limit, guard.get(&self.url, MAX_BYTES)).await {
+        let listed = |host: &str| may_read(&format!("http://{host}"));
+        let page = match tokio::time::timeout(limit, guard.get_among(&self.url, MAX_BYTES, &listed)).await {
             Ok(page) => page.map_err(|error| WorkError::Refused(error.to_string()))?,
             Err(_) => return refuse(format!("no answer within {} s", limit.as_secs())),
         };

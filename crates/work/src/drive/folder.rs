@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use collie_runtime::oversight::Starting;
 use collie_workspace::Workspace;
 use rusqlite::params;
 
@@ -45,12 +46,12 @@ impl Work {
                 .take(RENEW_BEYOND)
                 .any(|checkpoint| checkpoint.session == item.id)
             {
-                workspace.begin_checkpoint(&item.id, &item.id, &workspace.load(digest)?)?;
+                Starting::keep(&workspace, &item.id, &workspace.load(digest)?)?;
             }
         } else if spec.check.is_some() {
             let workspace = self.workspace(item.workspace.as_ref())?;
             let tree = workspace.snapshot()?;
-            workspace.begin_checkpoint(&item.id, &item.id, &tree)?;
+            Starting::keep(&workspace, &item.id, &tree)?;
             return Ok(Some(tree.digest()));
         }
         Ok(None)

@@ -113,6 +113,10 @@ fn a_definition_that_is_wrong_or_asks_for_too_little_is_refused_with_the_cause()
     for (more, cause) in [
         (json!({"budget": {"max_turn": 1}}), "unknown field `max_turn`"),
         (json!({"budget": {"max_turns": -1}}), "not a whole number"),
+        (
+            json!({"trigger": {"provider": "file", "path": "x", "predicate": {"type": "exists", "valeu": 1}}}),
+            "valeu",
+        ),
         (json!({"version": 2}), "newer Collie"),
         (json!({"id": "../x"}), "`id` must be"),
         (json!({"trigger": {"provider": "timer", "every_s": 0}}), "from 1 up"),
@@ -159,4 +163,17 @@ fn a_timer_that_does_not_catch_up_still_fires_on_time_after_missing_others() {
     let night = Night::new([]);
     night.automate(json!({"trigger": {"provider": "timer", "every_s": 3600, "catch_up": false}}));
     assert_eq!(night.tick_after(3 * 3600).len(), 1);
+}
+
+#[test]
+fn a_page_is_not_followed_to_a_host_off_its_list() {
+    let elsewhere = ModelServer::start([Step::raw("a page")]);
+    let address = format!("http://localhost:{}/", elsewhere.address().port());
+    let pages = ModelServer::start([Step::http(302, "").header("location", &address)]);
+    let night = Night::new([]);
+    night.command(&["config", "ALLOW_PRIVATE_ADDRESSES", "on"]).ran();
+    night.automate(json!({"trigger": {"provider": "page", "url": pages.url()}, "permissions": {"network_hosts": ["127.0.0.1"]}}));
+    night.tick_after(300);
+    assert_says(&night.json(&["automations", "list"])["automations"][0]["note"], "redirects to a host");
+    assert_eq!(elsewhere.connections(), 0);
 }

@@ -296,3 +296,27 @@ fn the_key_of_the_usual_provider_is_not_sent_to_another_that_work_names() {
         assert_eq!(night.server.requests()[before].header("authorization"), None, "{args:?}");
     }
 }
+
+#[test]
+fn undo_does_not_take_the_users_own_work_back_to_a_missions_baseline() {
+    let night = Night::new([]);
+    night.start(&CODE);
+    night.project.write("mine.txt", "x");
+    night.command(&["undo", "--yes"]).ran();
+    assert!(night.project.exists("mine.txt"));
+}
+
+#[test]
+fn a_ceiling_on_cost_needs_a_price_at_the_start_and_then_holds() {
+    let night = Night::new([bash("true").usage(2_000_000, 0), bash("false")]);
+    night.refuses(&["mission", "start", "x", "--max-cost", "1"], "no known price");
+    assert_says(
+        &night.json(&["jobs", "ask", "x", "--leash", r#"{"spend_max_usd":2}"#])["reason"],
+        "is $2.00,",
+    );
+    for price in ["PRICE_INPUT", "PRICE_OUTPUT"] {
+        night.command(&["config", price, "1"]).ran();
+    }
+    let id = night.start(&["--max-cost", "1"]);
+    assert_eq!(night.mission("run", &id, &[], "needs_you")["reason"], "It has spent its $1.00.");
+}

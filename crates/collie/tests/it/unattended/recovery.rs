@@ -37,6 +37,8 @@ fn a_mission_that_died_inside_an_action_goes_nowhere_until_it_is_reconciled() {
     for verb in ["run", "continue", "check", "resume", "accept"] {
         night.refuses(&["mission", verb, &id], "is recovery_required");
     }
+    let mistyped = ["mission", "reconcile", &id, "--resolution", "cancel", "--call", "other", "--yes"];
+    night.refuses(&mistyped, "no such uncertain call");
     for _ in 0..2 {
         night.mission("reconcile", &id, &["--resolution", "completed", "--yes"], "queued");
     }
