@@ -23,11 +23,11 @@ import { ModelSetup } from "./model.js";
  * @type {Section[]}
  */
 const SECTIONS = [
-  { name: "collie", groups: ["My Collie", "Memory", "Unattended work", "Morning report"], lead: Portrait },
+  { name: "collie", groups: ["My Collie", "Memory", "Unattended work"], lead: Portrait },
   { name: "general", groups: ["Language", "Checks", "Safety"], lead: Appearance },
   { name: "models", groups: ["Model", "Budget", "Workers"], lead: ModelInForce },
-  { name: "connections", groups: ["Connections", "Extensions", "Web search", "Browser"], lead: Connections },
-  { name: "desktop", groups: ["Desktop"] },
+  { name: "connections", groups: ["Connections", "Extensions", "Web search"], lead: Connections },
+  { name: "desktop", groups: ["Morning report", "Browser"] },
 ];
 
 /** @param {Setting} setting */
