@@ -269,6 +269,8 @@ impl Authority {
         match name {
             "bash" | "job" | "verify" => self.shell,
             "web_fetch" | "web_search" => self.web,
+            // A note is recalled in the user's own sessions, which are outside any roots.
+            "remember" => self.roots.is_none(),
             _ => self.irreversible != Irreversible::Deny || !acts_outside(name),
         }
     }

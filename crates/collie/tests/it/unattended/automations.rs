@@ -35,7 +35,8 @@ fn a_timer_catches_up_once_and_works_in_a_copy_with_no_shell_or_server() {
     assert!(night.tick_after(0).is_empty());
     assert_eq!(night.project.read("calc.sh"), BUGGY);
     assert_eq!(night.project.read(format!("{}/calc.sh", text(&runs[0]["workspace"]))), FIXED);
-    assert!(["\"bash\"", "mcp__mail", "web_fetch"].iter().all(|tool| !night.tools_offered(0).contains(tool)));
+    let withheld = ["\"bash\"", "mcp__mail", "web_fetch", "remember", "browser"];
+    assert!(withheld.iter().all(|tool| !night.tools_offered(0).contains(tool)));
     assert_says(last_message(&night.server, 1), "outside the folders that this work may read");
 }
 
