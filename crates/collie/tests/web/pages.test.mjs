@@ -41,7 +41,7 @@ test("settings are searched, saved, refused with a reason, shown as pinned and t
   await link(page, "Settings").click();
   const name = page.getByLabel("Name", { exact: true });
   assert.deepEqual([await name.inputValue(), await name.isDisabled()], ["Fly", true]);
-  for (const section of ["General", "Models", "Connections", "Desktop"]) {
+  for (const section of ["General", "Models", "Desktop", "Connections"]) {
     await link(page, section).click();
     await page.locator(".tabs [aria-current]").getByText(section).waitFor();
     await assertAccessible(page);
