@@ -1,0 +1,1 @@
+//! Compares harnesses on tasks with hidden checks.

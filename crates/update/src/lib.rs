@@ -1,0 +1,1 @@
+//! Finds, verifies and installs a newer Collie.

@@ -1,0 +1,1 @@
+//! The wallpaper's layout, weather, music and dock.

@@ -1,0 +1,1 @@
+//! Shows one page of Collie in a native window.

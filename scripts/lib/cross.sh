@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Toolchains for the other two systems, on Linux. Source tools.sh first.
+
+WINDOWS=x86_64-pc-windows-gnu
+MACOS=aarch64-apple-darwin
+
+# The standard library is built from source, so that this works whether or not rustup can add a target.
+build_windows_std() {
+    local root="$TOOLS/windows-std" source into part
+    source="$root/lib/rustlib/src/rust/library" into="$root/lib/rustlib/$WINDOWS/lib"
+    micromamba create -q -y -p "$root" -c conda-forge --no-deps "rust-src=$1"
+    mkdir -p "$into"
+    RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zforce-unstable-if-unmarked cargo build -q --release --locked \
+        --target "$WINDOWS" --manifest-path "$source/sysroot/Cargo.toml" \
+        --features backtrace,panic-unwind --target-dir "$root/build"
+    cp "$root/build/$WINDOWS/release/deps/"*.{rlib,rmeta} "$into"
+    for part in rsbegin rsend; do
+        RUSTC_BOOTSTRAP=1 rustc --target "$WINDOWS" --emit=obj -o "$into/$part.o" "$source/rtstartup/$part.rs"
+    done
+    rm -r "$root/build"
+}
+
+# After this, cargo takes `--target "$WINDOWS"`.
+need_windows_target() {
+    debian_tool x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64
+    [[ -d $(rustc --print sysroot)/lib/rustlib/$WINDOWS ]] && return
+    once windows-std build_windows_std "$(rustc -V | cut -d' ' -f2)"
+    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="--sysroot $TOOLS/windows-std"
+}
+
+# new_wine_prefix FOLDER: makes a throw-away Windows in FOLDER, and points `wine` at it.
+new_wine_prefix() {
+    debian_tool wine wine wine64
+    export WINEPREFIX=$1 WINEDEBUG=-all LANG=C.UTF-8
+    export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
+    wineboot -i >&2
+    # Wine 8 lacks this library, which Rust's standard library imports. Without it a program exits 53 in silence.
+    x86_64-w64-mingw32-gcc -shared -x c - -ladvapi32 \
+        -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" <<'C'
+int SystemFunction036(void *, unsigned long);
+__declspec(dllexport) int ProcessPrng(void *bytes, unsigned long long count) {
+    return SystemFunction036(bytes, count);
+}
+C
+}
+
+# check_macos ARGUMENT...: type-checks only. There is no Apple C compiler here, so C builds are skipped.
+check_macos() {
+    conda_tool macos-rust rust=1.96.0 "rust-std-$MACOS=1.96.0"
+    PATH="$TOOLS/macos-rust/bin:$PATH" CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true \
+        cargo check --target "$MACOS" --target-dir "${CARGO_TARGET_DIR:-target}/macos" "$@"
+}
