@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod exit;
 mod flags;
+mod resident;
 mod show;
 mod terminal;
 
@@ -12,5 +13,5 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let arguments = cli::Arguments::of_this_process();
     let outcome = arguments.parse().and_then(|cli| cli.command.run());
-    outcome.unwrap_or_else(|error| arguments.report(&error)).into()
+    resident::restart_if_asked(outcome.unwrap_or_else(|error| arguments.report(&error))).into()
 }

@@ -40,6 +40,13 @@ impl Paths {
     }
 }
 
+/// Where this program is installed, also after an update has put another in its place.
+pub fn this_program() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    let replaced = path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from);
+    settled(&replaced.unwrap_or(path))
+}
+
 fn settled(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let resolved = path.ancestors().find_map(|ancestor| {

@@ -49,6 +49,7 @@ pub struct Options {
 pub struct Server {
     listener: TcpListener,
     app: Arc<App>,
+    has_restarted: bool,
     _beacon: Beacon,
 }
 
@@ -60,9 +61,19 @@ pub struct Invitation {
 
 impl Server {
     pub fn bind(host: Host, options: Options) -> Result<Self, StartError> {
-        let listener = listen(&options)?;
-        let app = Arc::new(App::new(host, options, listener.local_addr()?.port())?);
-        Ok(Self { _beacon: Beacon::light(&app)?, listener, app })
+        let resumed = beacon::forerunners(&host.paths, options.port).into_iter().find_map(|forerunner| {
+            Some((TcpListener::bind((interface(&options), forerunner.port)).ok()?, Some(forerunner.token)))
+        });
+        let (listener, token) = resumed.map_or_else(|| listen(&options).map(|fresh| (fresh, None)), Ok)?;
+        let (mut app, has_restarted) =
+            (App::new(host, options, listener.local_addr()?.port())?, token.is_some());
+        app.token = token.unwrap_or(app.token);
+        Ok(Self { _beacon: Beacon::light(&app)?, listener, app: Arc::new(app), has_restarted })
+    }
+
+    /// Whether this takes over from a server that an update stopped, whose pages are still open.
+    pub fn has_restarted(&self) -> bool {
+        self.has_restarted
     }
 
     pub fn port(&self) -> u16 {
@@ -96,18 +107,21 @@ impl Server {
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         let service = routes::router(self.app.clone()).into_make_service_with_connect_info::<guard::Link>();
         let serving = tokio::spawn(axum::serve(listener, service).into_future());
-        closing.cancelled().await;
+        closing.run_until_cancelled(routes::check_daily(self.app.clone())).await;
         let _ = tokio::time::timeout(WIND_UP, self.app.runs.stop_all()).await;
         serving.abort();
         Ok(())
     }
 }
 
+fn interface(options: &Options) -> Ipv4Addr {
+    if options.lan { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST }
+}
+
 fn listen(options: &Options) -> Result<TcpListener, StartError> {
-    let address = if options.lan { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
     let (first, last) = (options.port, options.port.saturating_add(MORE_PORTS));
     for port in first..=last {
-        match TcpListener::bind((address, port)) {
+        match TcpListener::bind((interface(options), port)) {
             Err(error) if error.kind() == io::ErrorKind::AddrInUse => {}
             bound => {
                 let refused =

@@ -12,7 +12,7 @@ use collie_runtime::Host;
 use serde_json::json;
 
 use crate::exit::Exit;
-use crate::{flags, show, terminal};
+use crate::{flags, resident, show, terminal};
 
 const SERVICE: &str = "collie-bridge";
 
@@ -81,7 +81,7 @@ impl BrowserBridge {
 
     fn serve(&self, host: &Host, port: u16) -> anyhow::Result<()> {
         let token = Token::saved_or_new(&host.paths)?;
-        let program = std::env::current_exe().context("cannot find Collie's own program")?;
+        let program = collie_host::this_program().context("cannot find Collie's own program")?;
         let side_chat =
             SideChat::new(program, host.paths.clone(), host.environment.clone(), collie_tools::fence);
         let stop = CancellationToken::new();
@@ -102,7 +102,8 @@ impl BrowserBridge {
             let object = json!({"port": port, "extension": folder, "version": extension::VERSION});
             self.say(object, &format!("The browser bridge is at 127.0.0.1:{port}"));
             say_next_steps(host, port, &folder);
-            anyhow::Ok(stop.run_until_cancelled(bridge.serve()).await.unwrap_or(Ok(()))?)
+            let serving = stop.run_until_cancelled(bridge.serve());
+            anyhow::Ok(resident::stay(&host.paths, "browser-bridge", &stop, serving).await.unwrap_or(Ok(()))?)
         })?
     }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::mission::{drive, report};
 use crate::exit::Exit;
-use crate::{flags, show, terminal};
+use crate::{flags, resident, show, terminal};
 
 #[derive(Args)]
 pub struct Jobs {
@@ -204,11 +204,13 @@ pub(super) fn tick(work: &Work, duty: Duty, drives: bool, as_json: bool) -> anyh
 
 pub(super) fn daemon(work: &Work, duty: Duty, interval: Duration) -> anyhow::Result<Exit> {
     let log = |line: &str| show::progress_line(&format!("{:.0} {}", jiff::Timestamp::now(), plain(line)));
-    let (program, stop) = (std::env::current_exe()?, CancellationToken::new());
+    let (program, stop) = (collie_host::this_program()?, CancellationToken::new());
     log(&format!("{duty} is running"));
+    let daemon = Daemon { duty, program: &program, interval, stop: stop.clone(), log: &log };
+    let command = if matches!(duty, Duty::Jobs) { "jobs daemon" } else { "automations daemon" };
     terminal::block_on(
         stop.clone(),
-        Daemon { duty, program: &program, interval, stop, log: &log }.run(work),
+        resident::stay(&flags::host()?.paths, command, &stop, daemon.run(work)),
     )??;
     Ok(Exit::Success)
 }

@@ -19,6 +19,8 @@ mod mcp;
 mod mem;
 mod mission;
 mod pack;
+#[cfg(windows)]
+mod path;
 mod recovery;
 mod report;
 mod resilience;
@@ -30,6 +32,8 @@ mod setup;
 mod skills;
 mod supervisor;
 mod undo;
+mod uninstall;
+mod update;
 mod verify;
 mod web;
 
@@ -104,6 +108,14 @@ pub enum Command {
     Acp(acp::Acp),
     /// Watch a bug being fixed and verified, with no key and no network
     Selftest(selftest::Selftest),
+    /// Install a newer Collie, once its signature is verified
+    Update(update::Update),
+    /// Stop what Collie has running, and remove its autostarts
+    Uninstall(uninstall::Uninstall),
+    /// Add this program's folder to your PATH, or take it out
+    #[cfg(windows)]
+    #[command(hide = true)]
+    Path(path::Path),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -143,6 +155,10 @@ impl Command {
             Self::Google(command) => command.run(),
             Self::Acp(command) => command.run(),
             Self::Selftest(command) => command.run(),
+            Self::Update(command) => command.run(),
+            Self::Uninstall(command) => command.run(),
+            #[cfg(windows)]
+            Self::Path(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

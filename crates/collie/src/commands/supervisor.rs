@@ -6,7 +6,7 @@ use collie_work::Work;
 use serde_json::json;
 
 use crate::exit::Exit;
-use crate::{flags, show, terminal};
+use crate::{flags, resident, show, terminal};
 
 #[derive(Args)]
 pub struct Supervisor {
@@ -48,7 +48,10 @@ impl Supervisor {
             Action::Uninstall => supervisor.uninstall()?,
             Action::Run => {
                 let stop = CancellationToken::new();
-                terminal::block_on(stop.clone(), supervisor.run(&std::env::current_exe()?, &stop))??;
+                let program = collie_host::this_program()?;
+                let running =
+                    resident::stay(&host.paths, "supervisor run", &stop, supervisor.run(&program, &stop));
+                terminal::block_on(stop.clone(), running)??;
                 return Ok(Exit::Success);
             }
         };

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::exit::Exit;
 use crate::flags::{self, WorkFlags};
-use crate::{show, terminal};
+use crate::{resident, show, terminal};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -100,7 +100,7 @@ impl Web {
         terminal::block_on(closing.clone(), async {
             let server = Server::bind(host.clone(), options)?;
             self.announce(&server, &host)?;
-            anyhow::Ok(server.serve(closing).await?)
+            anyhow::Ok(resident::stay(&host.paths, "web", &closing, server.serve(closing.clone())).await?)
         })?
     }
 
@@ -129,7 +129,7 @@ impl Web {
             None if self.lan => show::note("this computer has no network address yet, so no device can pair"),
             None => {}
         }
-        if !self.no_open {
+        if !self.no_open && !server.has_restarted() {
             terminal::open_in_browser(host, &server.launch_address()?);
         }
         show::note("Ctrl-C stops the server and its runs");

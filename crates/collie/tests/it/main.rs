@@ -27,6 +27,7 @@ mod setup;
 mod support;
 mod unattended;
 mod undo;
+mod update;
 mod verify;
 mod web;
 mod workers;

@@ -151,6 +151,14 @@ keys! {
         /// The language of the chat and the web pages: `en`, `zh-cn`, `zh-tw`, or `auto` for the locale's.
         LANG: Text => "auto",
     }
+    "Updates" {
+        /// Whether a running workbench looks for a newer Collie once a day. Nothing is installed unasked.
+        UPDATE_DAILY: Switch => "off",
+        /// Where releases are: `OWNER/REPOSITORY` on GitHub, or a mirror's address. When unset, this build's own.
+        UPDATE_FEED: Text,
+        /// The Ed25519 public key that releases must be signed with, in base64. When unset, this build's own.
+        UPDATE_KEY: Text,
+    }
     "Unattended work" {
         /// Whether a mission asks before each irreversible action (`review`), or only paces them.
         MISSION_AUTONOMY: Choice(&["hands-off", "review"]) => "hands-off",

@@ -24,7 +24,11 @@ export function known() {
 
 export async function refreshState() {
   try {
-    setIfChanged(state, await get("/api/state"));
+    /** @type {State} */
+    const now = await get("/api/state");
+    // After an update, this page's own scripts are the old version's.
+    if (state.value && state.value.version !== now.version) location.reload();
+    setIfChanged(state, now);
     setIfChanged(threads, (await get("/api/threads")).threads);
     setIfChanged(fault, "");
   } catch (error) {

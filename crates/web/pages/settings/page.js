@@ -14,6 +14,7 @@ import { html, useEffect, useState } from "../vendor/preact.js";
 import { Connections } from "./connections.js";
 import { Field, helpOf, labelOf } from "./field.js";
 import { ModelSetup } from "./model.js";
+import { Updates } from "./updates.js";
 
 /** @import { Setting } from "../lib/types.js" */
 /** @typedef {{name: string, groups: string[], lead?: () => unknown}} Section */
@@ -24,7 +25,7 @@ import { ModelSetup } from "./model.js";
  */
 const SECTIONS = [
   { name: "collie", groups: ["My Collie", "Memory", "Unattended work"], lead: Portrait },
-  { name: "general", groups: ["Language", "Checks", "Safety"], lead: Appearance },
+  { name: "general", groups: ["Language", "Updates", "Checks", "Safety"], lead: Appearance },
   { name: "models", groups: ["Model", "Budget", "Workers"], lead: ModelInForce },
   { name: "connections", groups: ["Connections", "Extensions", "Web search"], lead: Connections },
   { name: "desktop", groups: ["Morning report", "Browser"] },
@@ -69,6 +70,7 @@ export function SettingsPage({ parts: [name] }) {
     <section class="group" key=${title}>
       <h2>${maybe(`web-group-${title.toLowerCase().replaceAll(" ", "-")}`) ?? title}</h2>
       <div class="card">
+        ${title === "Updates" && html`<${Updates} />`}
         ${shown
           .filter((setting) => setting.group === title)
           .map(

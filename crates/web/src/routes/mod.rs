@@ -11,12 +11,14 @@ mod setup;
 mod state;
 mod stream;
 mod threads;
+mod updates;
 
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
 use axum::{Router, middleware};
 
+pub(crate) use self::updates::check_daily;
 use crate::app::App;
 use crate::failure::Failure;
 use crate::guard;
@@ -38,6 +40,7 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .merge(state::routes())
         .merge(stream::routes())
         .merge(threads::routes())
+        .merge(updates::routes())
         .fallback(async || Failure::missing("there is no such route."))
         .layer(DefaultBodyLimit::max(guard::MAX_BODY))
         .layer(middleware::from_fn_with_state(app.clone(), guard::guard))

@@ -34,6 +34,12 @@ fn the_inbox_and_the_mission_controls_work_in_a_browser() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn an_update_is_installed_from_the_page() {
+    run(&[], "updates.test.mjs");
+}
+
+#[test]
 #[ignore = "needs Chromium and network namespaces"]
 fn a_phone_pairs_across_a_network() {
     // The server listens on every address, so it is given a network of its own.

@@ -5,7 +5,7 @@ mod browser;
 mod guard;
 mod identity;
 mod pairing;
-mod rig;
+pub mod rig;
 mod runs;
 mod settings;
 mod threads;

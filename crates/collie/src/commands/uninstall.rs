@@ -1,0 +1,105 @@
+use std::path::Path;
+
+use anyhow::bail;
+use clap::Args;
+use collie_host::FileError;
+use collie_ops::autostart::Autostart;
+use collie_protocol::text::plain;
+use collie_runtime::Host;
+use collie_update::{Installation, Residents, Wish};
+use serde_json::json;
+
+use crate::exit::Exit;
+use crate::{flags, show, terminal};
+
+const SERVICES: [&str; 3] = ["collie-supervisor", "collie-bridge", "collie-wallpaper"];
+/// A folder with none of these may be anyone's, whatever `COLLIE_STATE_DIR` says.
+const OUR_FILES: [&str; 4] = ["journal.db", "work.db", "bridge-token", "running"];
+
+#[derive(Args)]
+pub struct Uninstall {
+    /// Also delete your settings, sessions, memory and missions
+    #[arg(long)]
+    purge: bool,
+    /// Do not ask first
+    #[arg(long)]
+    yes: bool,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Uninstall {
+    pub fn run(self) -> anyhow::Result<Exit> {
+        let (host, installation) = (flags::host()?, Installation::of_this_process()?);
+        let (state, purges) = (&host.paths.state, self.purge && host.paths.state.exists());
+        if purges && !is_only_ours(&host) {
+            bail!(
+                "{} may hold more than Collie's data, so nothing was done. Leave --purge out.",
+                state.display()
+            );
+        }
+        let and_data = if purges { format!(", and delete {}", state.display()) } else { String::new() };
+        let question = format!("Stop what Collie has running, remove its autostarts{and_data}?");
+        if !self.yes && !terminal::confirm(&question) {
+            bail!("nothing was done. Pass --yes to go ahead.");
+        }
+
+        // First, or a service manager would start again whatever is stopped.
+        let (autostart, mut removed) = (Autostart::detect(&host.paths.home, &host.environment), Vec::new());
+        let residents = Residents::of(&host.paths);
+        let running = residents.list(&installation.program);
+        for service in SERVICES {
+            removed.extend(autostart.uninstall(service)?.then_some(service));
+        }
+        let asked = residents.ask(Wish::Stop, &installation.program)?;
+        let Some(left) = terminal::until_stopped(residents.stragglers(Wish::Stop, &asked))? else {
+            return Ok(Exit::Cancelled);
+        };
+        if let Some(resident) = left.first() {
+            bail!(
+                "`collie {}` (process {}) did not stop. End it, and try again.",
+                resident.command,
+                resident.pid
+            );
+        }
+        if purges {
+            host.settings.discard_key();
+            std::fs::remove_dir_all(state).map_err(|error| FileError::new(state, error))?;
+        }
+
+        let stopped: Vec<&str> = running.iter().map(|resident| resident.command.as_str()).collect();
+        if self.json {
+            show::json(&json!({"stopped": stopped, "autostarts": removed, "purged": purges, "data": state}));
+        } else {
+            let list = |names: &[&str]| if names.is_empty() { "none".into() } else { names.join(", ") };
+            show::out(&plain(&format!(
+                "Stopped: {}. Autostarts removed: {}.",
+                list(&stopped),
+                list(&removed)
+            )));
+            let fate = if purges { "was deleted" } else { "stays" };
+            show::out(&plain(&format!("Your data in {} {fate}.", state.display())));
+            show::out(&plain(&last_step(&installation)));
+        }
+        Ok(Exit::Success)
+    }
+}
+
+fn is_only_ours(host: &Host) -> bool {
+    let state = &host.paths.state;
+    let is_marked = state.ends_with(".collie") || OUR_FILES.iter().any(|name| state.join(name).exists());
+    is_marked && !host.paths.home.starts_with(state) && !state.join(".git").exists()
+}
+
+fn last_step(installation: &Installation) -> String {
+    let folder = installation.program.parent().unwrap_or(Path::new("."));
+    if installation.is_from_deb() {
+        "`sudo apt remove collie` removes the program.".into()
+    } else {
+        format!(
+            "To remove the program, delete collie, collie-window and .collie-update from {}.",
+            folder.display()
+        )
+    }
+}
