@@ -20,7 +20,10 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-const OLD = execFileSync(process.env.COLLIE_BINARY, ["--version"], { env: {} }).toString().trim().split(" ")[1];
+const OLD = execFileSync(process.env.COLLIE_BINARY, ["--version"], { env: {} })
+  .toString()
+  .trim()
+  .split(" ")[1];
 const NEW = `9${OLD.slice(1)}`;
 
 function newerRelease() {
@@ -61,7 +64,9 @@ test("the page checks, refuses a bad signature, installs, comes back by itself, 
   const rig = await Rig.start(t, browser, { env });
   // Until the bridge has said where it is, the page must not look for it at the usual port.
   rig.collie("config", "BROWSER_BRIDGE_PORT", "0");
-  const bridge = spawn(process.env.COLLIE_BINARY, ["browser-bridge", "--port", "0", "--json"], { env: rig.env });
+  const bridge = spawn(process.env.COLLIE_BINARY, ["browser-bridge", "--port", "0", "--json"], {
+    env: rig.env,
+  });
   const announced = createInterface(bridge.stdout)[Symbol.asyncIterator]();
   await announced.next();
   const page = await rig.open({ address: `${rig.url}#/settings/general` });
@@ -88,7 +93,10 @@ test("the page checks, refuses a bad signature, installs, comes back by itself, 
     const again = JSON.parse((await announced.next()).value);
     assert.equal(again.version, NEW);
     rig.collie("config", "BROWSER_BRIDGE_PORT", String(again.port));
-    const headers = { authorization: `Bearer ${rig.collie("browser-bridge", "token").trim()}`, "x-collie-bridge": "1" };
+    const headers = {
+      authorization: `Bearer ${rig.collie("browser-bridge", "token").trim()}`,
+      "x-collie-bridge": "1",
+    };
     fetch(`http://127.0.0.1:${again.port}/poll?v=${OLD}`, { headers }).catch(() => {});
     await button(page, "Check now").click();
     await page.getByText(`Chrome still has version ${OLD} of the extension.`).waitFor();

@@ -49,7 +49,8 @@ export function Updates() {
       ${label}
     </button>`;
 
-  if (!data) return error && html`<div class="row"><p class="problem"><${Sentence} text=${error} /></p></div>`;
+  if (!data)
+    return error && html`<div class="row"><p class="problem"><${Sentence} text=${error} /></p></div>`;
   return html`
     <div class="row">
       <div class="row-text">

@@ -114,8 +114,10 @@ fn restart(
 
 /// The version that Chrome has loaded, if it is not this Collie's.
 async fn stale_extension(host: &Host) -> Option<String> {
-    let client =
-        Client::new(host.settings.get(settings::BROWSER_BRIDGE_PORT).filter(|port| *port != 0)?, Token::saved(&host.paths).ok()??);
+    let client = Client::new(
+        host.settings.get(settings::BROWSER_BRIDGE_PORT).filter(|port| *port != 0)?,
+        Token::saved(&host.paths).ok()??,
+    );
     let health = client.ok()?.health().await.ok()?;
     health.extension_version.filter(|loaded| loaded != extension::VERSION)
 }
