@@ -3,6 +3,7 @@
 
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 
 /** @typedef {{ cwd: string, ui: { input(title: string, detail: string): Promise<string | undefined> } }} Context */
 /** @typedef {{ toolCallId: string, toolName: string, input: { path?: string } }} Call */
@@ -40,8 +41,17 @@ async function beforeRequest(_request, context) {
   if ((await context.ui.input("collie:request", "")) !== "allow") process.exit(1);
 }
 
+/**
+ * Node recompiles its HTTP parser, which is WebAssembly, on another core as soon as a reply comes. That gains
+ * a model's stream nothing, and on a small machine every answer from Collie has to queue behind it.
+ */
+function keepACoreFree() {
+  if (!process.versions.bun) setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
+}
+
 /** @param {{ on: Function, registerProvider: Function }} pi */
 export default function guard(pi) {
+  keepACoreFree();
   const route = process.env.COLLIE_ROUTE;
   if (route) pi.registerProvider("collie", JSON.parse(route));
   pi.on("tool_call", beforeCall);
