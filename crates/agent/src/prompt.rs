@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use collie_host::RealPath;
 use collie_protocol::Mode;
 
 const CONDUCT: &str = "\
@@ -67,7 +68,7 @@ pub fn project_rules(root: &Path, cwd: &Path) -> Vec<String> {
 
 fn read_rules(path: &Path, root: &Path) -> Option<String> {
     // A cloned repository could link this name to one of the user's keys.
-    let real = path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file())?;
+    let real = path.real_path().ok().filter(|real| real.starts_with(root) && real.is_file())?;
     let mut bytes = Vec::new();
     File::open(real).ok()?.take(MAX_RULE_BYTES).read_to_end(&mut bytes).ok()?;
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);

@@ -2,16 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, PipeReader, PipeWriter};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use collie_host::{Environment, Launch, Processes};
+use collie_host::{Environment, Launch, Processes, disk, pipe, process};
 use collie_protocol::text::{one_line, tail};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::unix::pipe;
 use tokio::task::JoinSet;
 
 use crate::{Bridge, Client, Setup, Token, extension};
@@ -42,8 +41,10 @@ const FLAGS: [&str; 13] = [
     "--remote-debugging-pipe",
     "--enable-unsafe-extension-debugging",
 ];
-/// The browser wants its pipe on descriptors 3 and 4.
-const MOVE_PIPES: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
+/// Where Windows keeps browsers, which are not on its PATH, under each of `WINDOWS_FOLDERS`.
+const WINDOWS_PROGRAMS: [&str; 2] =
+    [r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe"];
+const WINDOWS_FOLDERS: [&str; 3] = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"];
 
 pub(crate) struct Fresh {
     processes: Processes,
@@ -62,15 +63,15 @@ impl Folder {
     fn new(state: &Path) -> io::Result<Self> {
         let parent = state.join("browser-profiles");
         collie_host::create_private_dir(&parent)?;
-        let sweeping = File::open(&parent)?;
+        let sweeping = disk::lock_of_folder(&parent)?;
         sweeping.lock()?;
         for left in fs::read_dir(&parent)?.flatten().map(|entry| entry.path()) {
-            if File::open(&left).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            if disk::lock_of_folder(&left).is_ok_and(|folder| folder.try_lock().is_ok()) {
                 let _ = fs::remove_dir_all(left);
             }
         }
         let path = tempfile::Builder::new().prefix("run-").tempdir_in(&parent)?;
-        let lock = File::open(&path)?;
+        let lock = disk::lock_of_folder(path.path())?;
         lock.lock()?;
         Ok(Self { path, _lock: lock })
     }
@@ -97,11 +98,11 @@ impl Fresh {
         let mut serving = JoinSet::new();
         serving.spawn(bridge.serve());
 
-        let mut words: Vec<OsString> = ["/bin/sh", "-c", MOVE_PIPES, "sh"].map(Into::into).into();
-        words.push(program.into());
+        let ((stdin, commands), (replies, stdout)) = (io::pipe()?, io::pipe()?);
+        let mut words = with_pipes(program, &stdin, &stdout)?;
         words.extend(FLAGS.map(Into::into));
         // Chromium refuses to start as root with its own sandbox on.
-        words.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
+        words.extend((process::user_id() == Some(0)).then(|| "--no-sandbox".into()));
         words.extend([
             format!("--user-data-dir={}", home.join("profile").display()).into(),
             "about:blank".into(),
@@ -110,21 +111,21 @@ impl Fresh {
         let mut environment = setup.environment.clone();
         environment.variables.retain(|(name, _)| !name.to_string_lossy().starts_with("XDG_"));
         environment.set("HOME", home);
-        let ((mut commands, stdin), (stdout, replies)) = (pipe::pipe()?, pipe::pipe()?);
         let (processes, log) = (Processes::default(), home.join("log"));
         processes.spawn(Launch {
             words,
             cwd: home,
             environment: &environment,
             confinement: None,
-            stdin: stdin.into_blocking_fd()?.into(),
-            stdout: stdout.into_blocking_fd()?.into(),
+            stdin: stdin.into(),
+            stdout: stdout.into(),
             stderr: File::create(&log)?.into(),
             inherit: None,
         })?;
 
         let load = json!({"id": 1, "method": "Extensions.loadUnpacked", "params": {"path": unpacked}});
-        let (mut replies, mut reply) = (BufReader::new(replies), Vec::new());
+        let mut commands = pipe::sender(commands)?;
+        let (mut replies, mut reply) = (BufReader::new(pipe::receiver(replies)?), Vec::new());
         if commands.write_all(format!("{load}\0").as_bytes()).await.is_ok() {
             replies.read_until(0, &mut reply).await?;
         }
@@ -149,16 +150,34 @@ impl Fresh {
     }
 }
 
+/// The browser wants its pipe on descriptors 3 and 4.
+#[cfg(unix)]
+fn with_pipes(program: &Path, _: &PipeReader, _: &PipeWriter) -> io::Result<Vec<OsString>> {
+    let shell = ["/bin/sh", "-c", r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#, "sh"];
+    Ok(shell.map(OsString::from).into_iter().chain([program.into()]).collect())
+}
+
+#[cfg(windows)]
+fn with_pipes(program: &Path, commands: &PipeReader, replies: &PipeWriter) -> io::Result<Vec<OsString>> {
+    let handles = format!("--remote-debugging-io-pipes={},{}", pipe::share(commands)?, pipe::share(replies)?);
+    Ok(vec![program.into(), handles.into()])
+}
+
 fn find(named: Option<&str>, environment: &Environment) -> Result<PathBuf, String> {
     let locate = |name: &str| match Path::new(name) {
         path if path.is_absolute() => path.is_file().then(|| path.to_owned()),
         _ => environment.find_program(name),
     };
+    let installed = || {
+        let under =
+            |program| WINDOWS_FOLDERS.map(|name| Some(Path::new(environment.get(name)?).join(program)));
+        WINDOWS_PROGRAMS.into_iter().flat_map(under).flatten().find(|path| path.is_file())
+    };
     match named {
         Some(name) => {
             locate(name).ok_or_else(|| format!("BROWSER_PATH names {name}, and there is no such program."))
         }
-        None => PROGRAMS.into_iter().find_map(locate).ok_or_else(|| {
+        None => PROGRAMS.into_iter().find_map(locate).or_else(installed).ok_or_else(|| {
             "no Chrome, Chromium or Edge was found. The user can install one, or set BROWSER_PATH.".into()
         }),
     }

@@ -10,6 +10,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
+use collie_host::RealPath;
 use tokio::task::JoinSet;
 use url::Url;
 
@@ -58,7 +59,7 @@ impl Served {
     fn file(&self, path: &str) -> Option<PathBuf> {
         let asked = Url::parse(&format!("file://{path}")).ok()?.to_file_path().ok()?;
         let asked = self.root.join(asked.strip_prefix("/").ok()?);
-        let real = if asked.is_dir() { asked.join("index.html") } else { asked }.canonicalize().ok()?;
+        let real = if asked.is_dir() { asked.join("index.html") } else { asked }.real_path().ok()?;
         let is_dotted =
             real.strip_prefix(&self.root).ok()?.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
         let is_hidden =

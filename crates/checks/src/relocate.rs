@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use collie_host::RealPath;
+
 use crate::env::{self, Env};
 use crate::hooks::Hooks;
 use crate::shell;
@@ -58,10 +60,10 @@ pub fn relocate(
 
 /// `path` as given, with its links resolved, and as the user's shell reached it.
 pub(crate) fn spellings(path: &Path, env: &Env) -> Vec<PathBuf> {
-    let real = path.canonicalize().ok();
+    let real = path.real_path().ok();
     let reached = env::get(env, "PWD").map(Path::new).into_iter().flat_map(Path::ancestors);
     let reached =
-        reached.filter(|folder| real.is_some() && folder.canonicalize().ok() == real).map(PathBuf::from);
+        reached.filter(|folder| real.is_some() && folder.real_path().ok() == real).map(PathBuf::from);
     let mut paths: Vec<_> = reached.chain([path.components().collect()]).chain(real.clone()).collect();
     paths.retain(|path| path.is_absolute() && path.parent().is_some());
     paths.sort_by(|a, b| b.as_os_str().len().cmp(&a.as_os_str().len()).then_with(|| a.cmp(b)));

@@ -75,7 +75,7 @@ impl CodeMap {
         let folder = cache.join(VERSION);
         collie_host::create_private_dir(&folder)?;
         // SQLite does not wait for a lock while it turns a new file over to its write-ahead log.
-        let lock = fs::File::open(&folder)?;
+        let lock = collie_host::disk::lock_of_folder(&folder)?;
         lock.lock()?;
         let path =
             folder.join(format!("{}.db", &blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex()[..32]));
@@ -98,8 +98,10 @@ impl CodeMap {
     /// and what was read before a cancel is kept.
     pub fn refresh(&mut self, paths: &[PathBuf], cancel: &CancellationToken) -> Result<Refreshed, Error> {
         let root = self.root.as_path();
-        let paths: Vec<&str> =
-            paths.iter().filter_map(|path| path.strip_prefix(root).ok()?.to_str()).collect();
+        let inner = paths.iter().filter_map(|path| path.strip_prefix(root).ok());
+        let names: Vec<String> =
+            inner.filter(|path| path.to_str().is_some()).map(collie_host::disk::slashed).collect();
+        let paths: Vec<&str> = names.iter().map(String::as_str).collect();
         self.manifests = paths.iter().filter(|path| is_manifest(path)).map(|path| path.to_string()).collect();
         if cancel.is_cancelled() {
             return Err(Error::Cancelled);

@@ -1,9 +1,10 @@
 //! Reading a project's files.
 
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
+
+use collie_host::disk::Stamp;
 
 /// A larger file is generated.
 pub(crate) const MAX_BYTES: usize = 1 << 20;
@@ -22,9 +23,10 @@ pub(crate) fn read(path: &Path) -> Option<String> {
 /// tick of the file system's clock.
 pub(crate) fn stamp(path: &Path) -> Option<String> {
     let file = describe(path)?;
+    let Stamp { size, inode, changed: (seconds, nanos), .. } = Stamp::with(&file, path).ok()?;
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-    let age = now - (file.ctime() as f64 + file.ctime_nsec() as f64 / 1e9);
-    let tick = if file.ctime_nsec() == 0 { 2.0 } else { 0.02 };
-    let stamp = || format!("{} {} {} {}", file.len(), file.ino(), file.ctime(), file.ctime_nsec());
+    let age = now - (seconds as f64 + nanos as f64 / 1e9);
+    let tick = if nanos == 0 { 2.0 } else { 0.02 };
+    let stamp = || format!("{size} {inode} {seconds} {nanos}");
     Some(if age.abs() < tick { String::new() } else { stamp() })
 }

@@ -3,12 +3,12 @@
 use std::io::{self, PipeReader, Seek};
 use std::path::Path;
 
-use collie_host::{Environment, Launch, Processes};
+use collie_host::process::Interpreter;
+use collie_host::{Environment, Launch, Processes, pipe};
 use collie_protocol::text::{plain, tail};
 use collie_protocol::{CancellationToken, Confinement};
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 
 use crate::{Hook, Reaction};
 
@@ -42,11 +42,11 @@ impl Hook {
         io::Write::write_all(&mut stdin, format!("{input}\n").as_bytes())?;
         stdin.rewind()?;
         let ((output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?);
-        let shell = place.environment.find_program("bash").unwrap_or_else(|| "/bin/sh".into());
+        let mut line = Interpreter::find(place.environment).prepare(&self.command, place.environment)?;
         let child = Processes::default().spawn(Launch {
-            words: vec![shell.into(), "-c".into(), self.command.clone().into()],
+            words: std::mem::take(&mut line.words),
             cwd: place.cwd,
-            environment: place.environment,
+            environment: line.environment.as_ref().unwrap_or(place.environment),
             confinement: place.confinement,
             stdin: stdin.into(),
             stdout: stdout.into(),
@@ -75,7 +75,7 @@ impl Hook {
 
 /// Keeps one byte over the limit, and drains the rest so that the hook can finish.
 async fn read(pipe: PipeReader) -> io::Result<String> {
-    let (mut pipe, mut bytes) = (pipe::Receiver::from_owned_fd(pipe.into())?, Vec::new());
+    let (mut pipe, mut bytes) = (pipe::receiver(pipe)?, Vec::new());
     (&mut pipe).take(MAX_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes).await?;
     tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())

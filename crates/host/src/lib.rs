@@ -1,18 +1,26 @@
 //! This computer, as Collie sees it: its own folders, the user's settings and secrets, and child
-//! processes that never outlive their owner.
+//! processes that never outlive their owner. What differs between Unix and Windows is kept here, in files
+//! named for each.
 
+pub mod disk;
 mod environment;
 mod files;
 mod json_file;
 mod paths;
-mod process;
+pub mod pipe;
+pub mod process;
 mod secrets;
 pub mod settings;
+pub mod signal;
+pub mod terminal;
+#[cfg(windows)]
+mod win32;
 
+pub use disk::RealPath;
 pub use environment::Environment;
 pub use files::{create_private_dir, decode_text, write_private};
 pub use json_file::{FileError, JsonFile, json_number, json_object, versioned_object};
 pub use paths::{Paths, this_program};
-pub use process::{Child, Ending, Finished, Job, JobOutput, Launch, Processes, Script, Shell};
+pub use process::{Child, Dialect, Ending, Finished, Job, JobOutput, Launch, Processes, Script, Shell};
 pub use secrets::Secrets;
 pub use settings::Settings;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::Environment;
+use crate::{Environment, RealPath};
 
 /// Absolute paths, with symlinks resolved as far as they exist.
 #[derive(Debug, Clone)]
@@ -18,13 +18,13 @@ pub struct Paths {
 impl Paths {
     pub fn resolve(environment: &Environment) -> io::Result<Self> {
         let named = |name: &str| environment.get(name).map(PathBuf::from);
-        let home = named("HOME").or_else(std::env::home_dir).ok_or_else(|| {
+        let home = environment.home().or_else(std::env::home_dir).ok_or_else(|| {
             io::Error::new(io::ErrorKind::NotFound, "cannot find your home folder; set HOME")
         })?;
         let state = settled(&named("COLLIE_STATE_DIR").unwrap_or_else(|| home.join(".collie")))?;
         Ok(Self {
             home: settled(&home)?,
-            temp: settled(&named("TMPDIR").unwrap_or_else(|| "/tmp".into()))?,
+            temp: settled(&environment.temp())?,
             settings: named("COLLIE_SETTINGS_PATH").unwrap_or_else(|| state.join("settings.json")),
             state,
         })
@@ -50,7 +50,7 @@ pub fn this_program() -> io::Result<PathBuf> {
 fn settled(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let resolved = path.ancestors().find_map(|ancestor| {
-        let mut real = ancestor.canonicalize().ok()?;
+        let mut real = ancestor.real_path().ok()?;
         real.extend(path.strip_prefix(ancestor).ok()?);
         Some(real)
     });

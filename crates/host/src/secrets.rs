@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::environment::same_name;
 use crate::{Environment, Settings, settings};
 
 /// Logins of other agents. Collie has no use for them, and neither has a command that a model wrote.
@@ -42,7 +43,7 @@ impl Secrets {
     pub fn withhold_from(&self, environment: &Environment) -> Environment {
         let harmless = environment.variables.iter().filter(|(name, value)| {
             let value = value.to_string_lossy();
-            !self.variables.iter().any(|secret| name == secret.as_str())
+            !self.variables.iter().any(|secret| same_name(name, secret.as_ref()))
                 && !self.values.iter().any(|secret| value.contains(secret))
         });
         harmless.cloned().collect()

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use collie_host::FileError;
+use collie_host::{FileError, RealPath};
 
 use crate::Package;
 use crate::package::MANIFEST_FILE;
@@ -21,7 +21,7 @@ pub fn scaffold(folder: &Path) -> Result<Package, FileError> {
     }
     fs::create_dir_all(folder).map_err(unusable)?;
     let name = folder
-        .canonicalize()
+        .real_path()
         .map_err(unusable)?
         .file_name()
         .unwrap_or_default()

@@ -4,10 +4,9 @@ use std::ffi::OsString;
 use std::io;
 use std::time::Duration;
 
-use collie_host::{Child, Launch, Processes};
+use collie_host::{Child, Launch, Processes, pipe};
 use collie_protocol::text::plain;
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 use tokio::sync::watch;
 
 use crate::{Context, ServerConfig};
@@ -37,11 +36,11 @@ impl Program {
         };
         let command = config.command.as_deref().unwrap_or_default().trim();
         let is_a_line = config.args.is_empty() && !context.paths.expand(command).exists();
-        let line = is_a_line.then(|| shlex::split(command)).flatten().unwrap_or_else(|| vec![command.into()]);
+        let line = is_a_line.then(|| split(command)).flatten().unwrap_or_else(|| vec![command.into()]);
         let words = line.iter().chain(&config.args).map(|word| context.expand(word));
         let mut words = words.collect::<Result<Vec<_>, _>>()?.into_iter();
         let name = words.next().unwrap_or_default();
-        let program = match name.contains('/') {
+        let program = match name.contains(std::path::is_separator) {
             true => cwd.join(context.paths.expand(&name)),
             false => {
                 environment.find_program(&name).ok_or_else(|| format!("there is no `{name}` on the PATH"))?
@@ -63,15 +62,9 @@ impl Program {
                 inherit: None,
             })?;
             let (sender, last_words) = watch::channel(None);
-            tokio::spawn(keep_the_end(pipe::Receiver::from_owned_fd(errors.into())?, sender));
+            tokio::spawn(keep_the_end(pipe::receiver(errors)?, sender));
             let program = Self { child, last_words };
-            Ok((
-                program,
-                (
-                    pipe::Receiver::from_owned_fd(replies.into())?,
-                    pipe::Sender::from_owned_fd(requests.into())?,
-                ),
-            ))
+            Ok((program, (pipe::receiver(replies)?, pipe::sender(requests)?)))
         };
         spawn().map_err(|error| format!("`{name}` could not be started in {} ({error})", cwd.display()))
     }
@@ -91,6 +84,15 @@ impl Program {
             words => format!("{cause}. It last wrote: {words}"),
         }
     }
+}
+
+/// On Windows a backslash is part of a path, and escapes nothing.
+fn split(line: &str) -> Option<Vec<String>> {
+    if !cfg!(windows) {
+        return shlex::split(line);
+    }
+    let words = shlex::split(&line.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
 }
 
 /// A program whose standard error is not read stops once the pipe is full.

@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -189,7 +188,8 @@ fn connect(path: &Path) -> Result<Connection, Error> {
     // Closing any descriptor of a file drops the process's locks on it, so one that exists is left alone.
     if !path.exists() {
         let created = path.parent().map_or(Ok(()), collie_host::create_private_dir);
-        let created = created.and_then(|()| File::options().append(true).create(true).mode(0o600).open(path));
+        let created =
+            created.and_then(|()| collie_host::disk::open_private(path, File::options().append(true)));
         created.map_err(|cause| Error::Unwritable { path: path.into(), cause })?;
     }
     let db = Connection::open(path)?;

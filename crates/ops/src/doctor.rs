@@ -1,7 +1,5 @@
 //! Looks for what would stop Collie working, and says how to mend it. It changes nothing and asks no model.
 
-use std::os::unix::fs::PermissionsExt;
-
 use collie_host::{Environment, Paths, Settings, settings};
 use collie_protocol::Confinement;
 use collie_protocol::text::{count, some_of};
@@ -172,9 +170,16 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
     for path in [host.paths.settings.clone(), host.paths.state.join("mcp_logins.json")] {
         let holds_keys =
             path != host.paths.settings || host.settings.source(settings::API_KEY) == settings::Source::File;
-        if holds_keys && path.metadata().is_ok_and(|file| file.permissions().mode() & 0o077 != 0) {
+        if holds_keys && collie_host::disk::is_private(&path).is_ok_and(|is_private| !is_private) {
             let detail = format!("{} holds a key, and others may read it", path.display());
-            found.add("credentials", Level::Warn, detail, &format!("Run `chmod 600 {}`.", path.display()));
+            let fix = match cfg!(windows) {
+                true => format!(
+                    "In its Properties, under Security, remove everyone but you from {}.",
+                    path.display()
+                ),
+                false => format!("Run `chmod 600 {}`.", path.display()),
+            };
+            found.add("credentials", Level::Warn, detail, &fix);
         }
     }
     if !probe && host.settings.text(settings::PROVIDER) == Some("claude-agent-sdk") {

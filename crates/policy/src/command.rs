@@ -1,13 +1,17 @@
 //! Rules on a shell command, from what [`crate::shell`] finds in each of its parts.
 
+use collie_host::Dialect;
 use collie_protocol::Mode;
 
 use crate::shell::{self, Concern, Finding, Part};
 use crate::{PLAN_ADVICE, Policy, Ruling};
 
-pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool) -> Ruling {
+pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Dialect) -> Ruling {
     let bare = unconfined || !policy.confined;
-    let report = shell::examine(policy, command, bare);
+    let report = match dialect {
+        Dialect::PowerShell => shell::powershell::examine(policy, command, bare),
+        _ => shell::examine(policy, command, bare),
+    };
     let is_listed = |part: &Part| policy.allow_commands.iter().any(|rule| part.starts_with(rule));
     let all = || report.findings.iter();
     // A rule vouches for the command that it names, not for the files that a redirection adds.

@@ -8,6 +8,7 @@ mod shell;
 
 use std::path::{Path, PathBuf};
 
+use collie_host::Dialect;
 use collie_protocol::{Effect, Mode};
 
 use place::{Map, Place};
@@ -45,12 +46,18 @@ pub enum Ruling {
 const PLAN_ADVICE: &str = "Describe the step instead; the user can rerun with --mode project";
 
 impl Policy {
+    /// Takes a command for bash's.
     pub fn rule(&self, effect: &Effect) -> Ruling {
+        self.rule_in(Dialect::Bash, effect)
+    }
+
+    /// `dialect` is that of the shell which would run a command.
+    pub fn rule_in(&self, dialect: Dialect, effect: &Effect) -> Ruling {
         match effect {
             Effect::Internal => Ruling::Allow,
             Effect::Read { path } => self.read(path),
             Effect::Write { path, .. } => self.write(path),
-            Effect::Command { command, unconfined } => command::rule(self, command, *unconfined),
+            Effect::Command { command, unconfined } => command::rule(self, command, *unconfined, dialect),
             Effect::Fetch { url } => domains::rule(self, url),
             Effect::External { target, .. } => match self.mode {
                 Mode::Plan => Ruling::Deny(format!("plan mode does not act on {target}. {PLAN_ADVICE}.")),
@@ -97,6 +104,10 @@ impl Policy {
 fn refusal(place: Place, path: &Path) -> Option<Ruling> {
     let why = match place {
         Place::Hidden => "may hold keys or Collie's own state, and no mode opens it. Go on without it",
+        Place::Unknown if cfg!(windows) => {
+            "cannot be followed to a plain file (a device, a stream, another share, a broken link, or no access). \
+             Use another path"
+        }
         Place::Unknown => {
             "cannot be followed to a real place (a loop of links, or no access). Use another path"
         }

@@ -1,14 +1,13 @@
 //! Where a path really leads, and what kind of place that is.
 
 use std::cell::OnceCell;
-use std::ffi::OsString;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::Policy;
+#[cfg(windows)]
+use collie_host::disk::destination as resolve;
+use collie_host::disk::is_ordinary_path;
 
-/// As many as Linux follows in one path.
-const MAX_LINKS: usize = 40;
+use crate::Policy;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -34,7 +33,7 @@ impl<'a> Map<'a> {
 
     /// The place that the absolute `path` leads to, and its real name.
     pub fn locate(&self, path: &Path) -> (Place, PathBuf) {
-        let Some(real) = resolve(path) else { return (Place::Unknown, path.into()) };
+        let Some(real) = self.follow(path) else { return (Place::Unknown, path.into()) };
         let place = match self.classify(&real) {
             // `.git/hooks` may be a link to an ordinary folder, and git runs what is there all the same.
             Place::Open if path.strip_prefix(&self.policy.root).is_ok_and(is_control) => Place::Control,
@@ -45,8 +44,11 @@ impl<'a> Map<'a> {
 
     /// Like [`Self::locate`], for an act on the last name itself, which is not followed if it is a link.
     pub fn locate_entry(&self, path: &Path) -> (Place, PathBuf) {
-        match (path.parent().and_then(resolve), path.file_name()) {
-            (Some(folder), Some(name)) => (self.classify(&folder.join(name)), folder.join(name)),
+        match (path.parent().and_then(|folder| self.follow(folder)), path.file_name()) {
+            // On Windows the last name may be another in a different case, or a short one.
+            (Some(folder), Some(name)) if cfg!(unix) || path.is_symlink() => {
+                (self.classify(&folder.join(name)), folder.join(name))
+            }
             _ => self.locate(path),
         }
     }
@@ -59,11 +61,16 @@ impl<'a> Map<'a> {
         }) || self.policy.root.parent().is_some_and(|above| above.starts_with(real))
     }
 
+    fn follow(&self, path: &Path) -> Option<PathBuf> {
+        let is_ordinary = |path: &Path| is_ordinary_path(path, &self.policy.root);
+        is_ordinary(path).then(|| resolve(path)).flatten().filter(|real| is_ordinary(real))
+    }
+
     fn classify(&self, real: &Path) -> Place {
         let Policy { root, home, hidden, writable, .. } = self.policy;
         let hidden = self.hidden.get_or_init(|| hidden.iter().map(|path| settled(path)).collect());
         let is_exempt = |folder: &Path| root.starts_with(folder) && real.starts_with(root);
-        if is_process_file(real) || hidden.iter().any(|folder| real.starts_with(folder) && !is_exempt(folder))
+        if is_process_file(real) || hidden.iter().any(|folder| is_within(real, folder) && !is_exempt(folder))
         {
             return Place::Hidden;
         }
@@ -87,6 +94,13 @@ impl<'a> Map<'a> {
     }
 }
 
+/// Where names ignore case, a folder that is yet to be made may be spelt either way.
+fn is_within(real: &Path, folder: &Path) -> bool {
+    let mut names = real.iter();
+    let is_same = |name| names.next().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    if cfg!(target_os = "linux") { real.starts_with(folder) } else { folder.iter().all(is_same) }
+}
+
 fn is_control(inner: &Path) -> bool {
     inner.iter().any(|name| name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(".collie"))
 }
@@ -102,7 +116,14 @@ fn settled(path: &Path) -> PathBuf {
 }
 
 /// `path` as the kernel would follow it, even through dangling links and folders yet to be made.
+#[cfg(unix)]
 fn resolve(path: &Path) -> Option<PathBuf> {
+    use std::ffi::OsString;
+    use std::io::ErrorKind;
+
+    /// As many as Linux follows in one path.
+    const MAX_LINKS: usize = 40;
+
     let mut ahead: Vec<OsString> = path.iter().rev().map(Into::into).collect();
     let mut real = PathBuf::new();
     let mut links = 0;

@@ -160,6 +160,11 @@ pub trait TypedTool: Send + Sync {
     const NAME: &'static str;
     const DESCRIPTION: &'static str;
 
+    /// For a tool whose description depends on the computer.
+    fn description(&self) -> &'static str {
+        Self::DESCRIPTION
+    }
+
     fn effect_of(&self, args: &Self::Args) -> Result<Effect, String>;
 
     async fn call(&self, args: Self::Args, context: ToolContext<'_>) -> ToolOutput;
@@ -172,7 +177,7 @@ impl<T: TypedTool> Tool for T {
     }
 
     fn spec(&self) -> ToolSpec {
-        ToolSpec::of::<T::Args>(T::NAME, T::DESCRIPTION)
+        ToolSpec::of::<T::Args>(T::NAME, self.description())
     }
 
     fn effect(&self, args: &Value) -> Result<Effect, String> {

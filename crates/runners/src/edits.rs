@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use collie_host::RealPath;
 use collie_protocol::{Effect, EventKind, Halt};
 use similar::TextDiff;
 
@@ -52,7 +53,7 @@ impl Watched {
             Before::Diff(diff) => diff,
         };
         let side = |sign| diff.split_inclusive('\n').filter_map(|line| line.strip_prefix(sign)).collect();
-        let path = self.path.strip_prefix(root).unwrap_or(&self.path).display().to_string();
+        let path = collie_host::disk::slashed(self.path.strip_prefix(root).unwrap_or(&self.path));
         EventKind::Edit { path, old: side('-'), new: side('+'), diff }
     }
 }
@@ -70,7 +71,7 @@ impl Turn<'_> {
             Access::Read => return self.permit(tool, &Effect::Read { path }).await,
             Access::Search => {
                 // A search opens everything beneath, so it is ruled on as a read of any secret there.
-                let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+                let real = path.real_path().unwrap_or_else(|_| path.clone());
                 let secret = self.setup.secrets().find(|secret| secret.starts_with(&real));
                 let path = secret.map_or(path, Path::to_path_buf);
                 return self.permit(tool, &Effect::Read { path }).await;

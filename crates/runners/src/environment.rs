@@ -14,5 +14,7 @@ const TOOLCHAINS: &str = "CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHA
 
 pub fn allowed_environment(environment: &Environment) -> Environment {
     let names = SYSTEM.split_whitespace().chain(TOOLCHAINS.split_whitespace());
-    names.filter_map(|name| Some((name, environment.get(name)?))).collect()
+    let mut allowed = environment.essentials();
+    allowed.variables.extend(names.filter_map(|name| Some((name.into(), environment.get(name)?.into()))));
+    allowed
 }

@@ -6,12 +6,11 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use collie_host::{Child, Environment, Launch, Processes};
+use collie_host::{Child, Environment, Launch, Processes, pipe};
 use collie_protocol::Confinement;
 use collie_protocol::text::{one_line, plain, tail};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::unix::pipe;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -96,13 +95,13 @@ impl Pipe {
         })?;
         let (input, queue) = mpsc::unbounded_channel();
         // Written from a task, so that a program which does not read cannot hold Collie up.
-        tokio::spawn(feed(pipe::Sender::from_owned_fd(to_child.into())?, queue));
+        tokio::spawn(feed(pipe::sender(to_child)?, queue));
         Ok(Self {
             child,
             input: Some(input),
-            output: BufReader::with_capacity(64 << 10, pipe::Receiver::from_owned_fd(from_child.into())?),
+            output: BufReader::with_capacity(64 << 10, pipe::receiver(from_child)?),
             line: Vec::new(),
-            stderr: tokio::spawn(keep_the_end(pipe::Receiver::from_owned_fd(complaints.into())?)),
+            stderr: tokio::spawn(keep_the_end(pipe::receiver(complaints)?)),
             patience,
             deadline: Instant::now() + patience,
             left: None,

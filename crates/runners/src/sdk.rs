@@ -18,6 +18,10 @@ pub(crate) struct Package {
     bundled: &'static str,
 }
 
+const PYTHON: &str = if cfg!(windows) { "python.exe" } else { "python3" };
+/// Where a virtual environment keeps its programs.
+const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+
 pub(crate) const CODEX: Package = Package {
     key: "codex-sdk",
     name: "openai-codex",
@@ -37,20 +41,29 @@ impl Package {
     pub fn find(&self, machine: &Machine) -> Option<(Program, String)> {
         let search_path = machine.environment.get("PATH").unwrap_or_default();
         let on_path = std::env::split_paths(search_path).filter(|folder| folder.is_absolute());
-        let mut folders = [machine.folder().join(self.key).join("bin")].into_iter().chain(on_path);
-        folders.find_map(|folder| self.beside(&folder.join("python3")))
+        let mut folders = [machine.folder().join(self.key).join(SCRIPTS)].into_iter().chain(on_path);
+        folders.find_map(|folder| self.beside(&folder.join(PYTHON)))
     }
 
     fn beside(&self, python: &Path) -> Option<(Program, String)> {
         let prefix = python.ancestors().nth(2).filter(|_| python.is_file())?;
         let is_python = |folder: &PathBuf| name_of(folder).starts_with("python");
         let record = format!("{}-", self.name.replace('-', "_"));
-        entries(&prefix.join("lib")).filter(is_python).find_map(|library| {
+        // On Windows there is no folder for each version, and only a virtual environment has one for programs.
+        let on_windows =
+            [prefix.join("Lib"), python.with_file_name("Lib")].into_iter().filter(|_| cfg!(windows));
+        entries(&prefix.join("lib")).filter(is_python).chain(on_windows).find_map(|library| {
             let packages = library.join("site-packages");
             let version = entries(&packages).find_map(|entry| {
                 Some(name_of(&entry).strip_prefix(&record)?.strip_suffix(".dist-info")?.to_owned())
             })?;
-            Some((Program { path: python.into(), cli: packages.join(self.bundled) }, version))
+            Some((
+                Program {
+                    path: python.into(),
+                    cli: packages.join(self.bundled).with_extension(std::env::consts::EXE_EXTENSION),
+                },
+                version,
+            ))
         })
     }
 
@@ -64,8 +77,8 @@ pub fn install(machine: &Machine, key: &str) -> Result<PathBuf, Unavailable> {
     let package = [&CODEX, &CLAUDE].into_iter().find(|package| package.key == key).ok_or_else(|| {
         Unavailable(format!("Collie installs {} and {}, not `{key}`.", CODEX.key, CLAUDE.key))
     })?;
-    let python = machine.environment.find_program("python3").ok_or_else(|| {
-        Unavailable(format!("{key} needs Python 3.10 or later. Install it, and put `python3` on the PATH."))
+    let python = machine.environment.find_program(PYTHON).ok_or_else(|| {
+        Unavailable(format!("{key} needs Python 3.10 or later. Install it, and put `{PYTHON}` on the PATH."))
     })?;
     let folder = machine.folder().join(key);
     let failed = |cause: String| Unavailable(format!("cannot install {}: {cause}", package.name));
@@ -84,7 +97,7 @@ pub fn install(machine: &Machine, key: &str) -> Result<PathBuf, Unavailable> {
     collie_host::create_private_dir(&machine.folder()).map_err(|cause| failed(cause.to_string()))?;
     run(Command::new(python).args(["-I", "-m", "venv"]).arg(&folder))?;
     let pip = ["-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
-    run(Command::new(folder.join("bin/python3"))
+    run(Command::new(folder.join(SCRIPTS).join(PYTHON))
         .args(pip)
         .arg(format!("{}=={}", package.name, package.version)))?;
     Ok(folder)

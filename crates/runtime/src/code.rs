@@ -55,7 +55,7 @@ impl CodeSearch {
         let mut lines = Vec::new();
         for hit in hits {
             let path = self.root.join(hit.path);
-            lines.push(path.strip_prefix(&self.cwd).unwrap_or(&path).display().to_string());
+            lines.push(collie_host::disk::slashed(path.strip_prefix(&self.cwd).unwrap_or(&path)));
             lines.extend(hit.lines.iter().map(|(number, line)| format!("  {number}: {line}")));
         }
         Ok(if lines.is_empty() {

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_host::{Environment, Paths, Secrets, Settings};
+use collie_host::{Environment, Paths, RealPath, Secrets, Settings};
 use collie_protocol::Provider;
 use collie_runners::Machine;
 
@@ -40,7 +40,7 @@ impl Host {
     pub fn locate(&self, cwd: &Path) -> Result<(PathBuf, PathBuf), StartError> {
         let unusable =
             |cause: String| StartError::Usage(format!("cannot work in {}: {cause}.", cwd.display()));
-        let cwd = cwd.canonicalize().map_err(|error| unusable(error.to_string()))?;
+        let cwd = cwd.real_path().map_err(|error| unusable(error.to_string()))?;
         if !cwd.is_dir() {
             return Err(unusable("it is not a folder".into()));
         }

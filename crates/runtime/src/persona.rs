@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use collie_host::RealPath;
 use collie_protocol::Mode;
 
 use crate::{Host, StartError, Task};
@@ -32,7 +33,7 @@ impl Persona {
     pub fn load(name: &str, root: &Path, state: &Path) -> Result<Self, StartError> {
         let folders = [root.join(".collie/personas"), state.join("personas")];
         let in_project =
-            files_in(&folders[0]).filter(|path| path.canonicalize().is_ok_and(|real| real.starts_with(root)));
+            files_in(&folders[0]).filter(|path| path.real_path().is_ok_and(|real| real.starts_with(root)));
         let files: Vec<PathBuf> = in_project.chain(files_in(&folders[1])).collect();
         let Some(path) = files.iter().find(|path| path.file_stem().is_some_and(|stem| stem == name)) else {
             let names: Vec<_> = files.iter().filter_map(|path| path.file_stem()?.to_str()).collect();

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use collie_gate::{Check, Conditions, Gate, Setup};
+use collie_host::RealPath;
+use collie_host::disk::slashed;
 use collie_host::settings::{self, Key};
 use collie_policy::Policy;
 use collie_protocol::{CancellationToken, CheckSource, EventKind, Mode};
@@ -75,7 +77,7 @@ impl Site {
 
     /// The working folder, from the top of the workspace.
     pub fn dir(&self) -> String {
-        self.cwd.strip_prefix(&self.root).map(|dir| dir.to_string_lossy().into_owned()).unwrap_or_default()
+        self.cwd.strip_prefix(&self.root).map(slashed).unwrap_or_default()
     }
 
     pub fn check(&self, command: &str, source: CheckSource) -> Check {
@@ -163,6 +165,6 @@ impl Site {
             .list(key)
             .into_iter()
             .map(|folder| self.root.join(self.host.paths.expand(&folder)));
-        named.map(|folder| folder.canonicalize().unwrap_or(folder)).collect()
+        named.map(|folder| folder.real_path().unwrap_or(folder)).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use collie_gate::{Check, Checks, Gate};
-use collie_host::Processes;
+use collie_host::{Processes, RealPath};
 use collie_protocol::{CheckRecord, CheckSource, Confinement, EventKind, RunRecord, Verdict};
 use collie_workspace::{FileStat, Tree, Workspace};
 use serde::Serialize;
@@ -113,7 +113,7 @@ pub async fn recheck(
     let refuse = |why: &str| StartError::Usage(format!("the receipt cannot be checked again: {why}."));
     let then = saved.after.clone().ok_or_else(|| refuse("its check never ran on the final files"))?;
     let site = Site::new(host, cwd)?;
-    if !site.root.join(&saved.dir).canonicalize().is_ok_and(|dir| dir.starts_with(&site.root)) {
+    if !site.root.join(&saved.dir).real_path().is_ok_and(|dir| dir.starts_with(&site.root)) {
         return Err(refuse(&format!(
             "its check ran in `{}`, which is not a folder of this project",
             saved.dir
@@ -146,8 +146,8 @@ pub async fn recheck(
 /// not there yet, or had just been emptied by the shell.
 fn without_the_receipt(workspace: &Workspace, receipt: &Path, digest: &str) -> Result<Tree, StartError> {
     let tree = workspace.snapshot()?;
-    let receipt = receipt.canonicalize().unwrap_or_default();
-    let path = receipt.strip_prefix(workspace.root()).unwrap_or(&receipt).to_string_lossy().into_owned();
+    let receipt = receipt.real_path().unwrap_or_default();
+    let path = collie_host::disk::slashed(receipt.strip_prefix(workspace.root()).unwrap_or(&receipt));
     let Some(entry) = tree.get(&path) else { return Ok(tree) };
     let emptied = tree.with([(path.clone(), Some(workspace.store(b"", &entry)?))]);
     Ok(if emptied.digest() == digest { emptied } else { tree.with([(path, None)]) })

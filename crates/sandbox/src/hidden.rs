@@ -46,8 +46,22 @@ const SECRETS: &[&str] = &[
     "Library/Application Support/Google/Chrome",
 ];
 
+const SECRETS_ON_WINDOWS: &[&str] = &[
+    "_netrc",
+    "AppData/Local/Google/Chrome/User Data",
+    "AppData/Local/Microsoft/Credentials",
+    "AppData/Local/Microsoft/Edge/User Data",
+    "AppData/Roaming/GitHub CLI",
+    "AppData/Roaming/Microsoft/Credentials",
+    "AppData/Roaming/Microsoft/Protect",
+    "AppData/Roaming/Mozilla",
+    "AppData/Roaming/gcloud",
+    "AppData/Roaming/gnupg",
+];
+
 /// Collie's state and the usual homes of keys, whether or not they exist.
 pub fn hidden_paths(home: &Path, state_dir: &Path) -> Vec<PathBuf> {
-    let secrets = SECRETS.iter().map(|name| home.join(name)).filter(|path| path != state_dir);
+    let names = SECRETS.iter().chain(if cfg!(windows) { SECRETS_ON_WINDOWS } else { &[] });
+    let secrets = names.map(|name| home.join(name)).filter(|path| path != state_dir);
     std::iter::once(state_dir.to_path_buf()).chain(secrets).collect()
 }

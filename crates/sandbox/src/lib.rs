@@ -1,15 +1,20 @@
-//! Confines one command: Landlock on Linux, `sandbox-exec` on macOS.
+//! Confines one command: Landlock on Linux, `sandbox-exec` on macOS. Windows has no sandbox.
 //!
 //! A [`Reach`] is first turned into a plan of canonical paths that is the same on every system, and
 //! each back end then says that plan in its own terms.
 
+#[cfg(windows)]
+mod absent;
+#[cfg(unix)]
 mod caches;
+#[cfg(unix)]
 mod git;
 mod hidden;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(unix)]
 mod plan;
-#[cfg(any(not(target_os = "linux"), test))]
+#[cfg(all(unix, any(not(target_os = "linux"), test)))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "only the profile can be tested on Linux"))]
 mod seatbelt;
 
@@ -20,10 +25,12 @@ use std::process::Command;
 
 use collie_protocol::Confinement;
 
+#[cfg(windows)]
+use absent::Backend;
 pub use hidden::hidden_paths;
 #[cfg(target_os = "linux")]
 use linux::Backend;
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 use seatbelt::Backend;
 
 /// What confined commands may touch.
@@ -51,6 +58,7 @@ pub struct SandboxError {
     cause: String,
 }
 
+#[cfg(unix)]
 impl SandboxError {
     fn new(step: impl Into<String>, cause: impl ToString) -> Self {
         Self { step: step.into(), cause: cause.to_string() }

@@ -1,7 +1,6 @@
 //! Opening the journal, and finding sessions in it.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -208,9 +207,9 @@ impl Journal {
 
 fn connect(path: &Path) -> Result<Connection, Fault> {
     if !path.exists() {
-        DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
+        collie_host::create_private_dir(path.parent().unwrap_or(path))?;
         // SQLite would make it readable by all, and it holds the user's code and conversations.
-        File::options().create(true).append(true).mode(0o600).open(path)?;
+        collie_host::disk::open_private(path, File::options().append(true))?;
     }
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(10))?;

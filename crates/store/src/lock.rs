@@ -2,8 +2,9 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use collie_host::disk::Stamp;
 
 #[derive(Debug)]
 pub(crate) struct Lock {
@@ -28,7 +29,7 @@ impl Lock {
                 Err(TryLockError::Error(error)) => return Err(error),
             }
             // The last holder removes the file, perhaps just after it was opened here.
-            if file.metadata()?.nlink() > 0 {
+            if Stamp::of(&file)?.links > 0 {
                 return Ok(Some(Self { path, file }));
             }
         }

@@ -8,6 +8,7 @@ mod home;
 mod request;
 mod server;
 mod step;
+#[cfg(unix)]
 mod terminal;
 
 pub use formats::Format;
@@ -15,4 +16,5 @@ pub use home::Home;
 pub use request::Recorded;
 pub use server::ModelServer;
 pub use step::Step;
+#[cfg(unix)]
 pub use terminal::Terminal;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use collie_host::{Ending, Finished, Script, Shell};
+use collie_host::{Dialect, Ending, Finished, Script, Shell};
 use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,6 +22,11 @@ const BROKEN_PIPE: i32 = 141;
 /// How programs word a refusal by the sandbox, in lower case.
 const REFUSALS: &[&str] =
     &["permission denied", "operation not permitted", "eacces", "eperm", "host key verification failed"];
+
+const IN_GIT_BASH: &str =
+    "Run a command in a new Git Bash on Windows, in the working folder, with no stdin. Write paths with /.";
+const IN_POWERSHELL: &str = "Run a command in a new PowerShell (not bash) in the working folder, with no stdin. \
+    Join commands with ;. Variables, brackets and redirections need the user's approval, so keep it plain.";
 
 pub(crate) struct Bash {
     pub shell: Shell,
@@ -48,6 +53,14 @@ impl TypedTool for Bash {
     type Args = Args;
     const NAME: &'static str = "bash";
     const DESCRIPTION: &'static str = "Run a command in a new shell in the working folder, with no stdin.";
+
+    fn description(&self) -> &'static str {
+        match self.shell.dialect() {
+            Dialect::PowerShell => IN_POWERSHELL,
+            _ if cfg!(windows) => IN_GIT_BASH,
+            _ => Self::DESCRIPTION,
+        }
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         if args.command.trim().is_empty() || args.command.contains('\0') {

@@ -16,6 +16,7 @@ pub mod words;
 
 use std::io::{self, IsTerminal};
 
+use collie_host::terminal::{self, write as print};
 use collie_runtime::{Host, StartError, Task};
 
 use crate::conversation::Conversation;
@@ -53,7 +54,7 @@ pub fn chat(host: Host, task: Task, face: Face) -> Result<Ending, StartError> {
 }
 
 fn can_move_cursor(host: &Host) -> bool {
-    host.environment.text("TERM").is_some_and(|term| term != "dumb")
+    terminal::understands_escapes(host.environment.text("TERM"))
 }
 
 fn wants_colour(host: &Host) -> bool {
@@ -64,14 +65,4 @@ fn wants_colour(host: &Host) -> bool {
 fn print_line(line: &str, colour: bool) {
     let line = if colour { line.into() } else { collie_protocol::text::plain(line) };
     print(&format!("{line}\n"));
-}
-
-/// In one write where it fits. The standard library would split a frame at its last line end.
-fn print(text: &str) {
-    let (stdout, mut rest) = (io::stdout().lock(), text.as_bytes());
-    while !rest.is_empty()
-        && let Ok(written @ 1..) = rustix::io::retry_on_intr(|| rustix::io::write(&stdout, rest))
-    {
-        rest = &rest[written..];
-    }
 }

@@ -1,9 +1,9 @@
 //! The chat as plain lines, for dumb terminals, screen readers and pipes. Nothing is ever redrawn.
 
 use std::io;
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::retry_on_intr;
+use collie_host::terminal;
 use tokio::sync::mpsc;
 
 use crate::conversation::Conversation;
@@ -12,7 +12,7 @@ use crate::words::{phrase, word};
 use crate::{Ending, print, print_line};
 
 /// Lines that come closer together than this were pasted.
-const PASTE_GAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 30_000_000 };
+const PASTE_GAP: Duration = Duration::from_millis(30);
 const KEYS: &[(&str, &str)] =
     &[("\\ Enter", "key-continue"), ("Ctrl-C", "key-stop"), ("Ctrl-D", "command-quit")];
 
@@ -71,7 +71,7 @@ fn ask(chat: &Conversation, is_attended: bool, is_fresh: bool) {
         _ if !is_attended => {}
         Some(_) => {
             // What was being typed before the question appeared is no answer to it.
-            let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+            terminal::discard_input();
             print(&format!("{}: ", word("menu-number")));
         }
         None => print(if is_fresh { "\n> " } else { "... " }),
@@ -101,18 +101,18 @@ fn take(chat: &mut Conversation, draft: &mut String, text: &str) {
 fn read_input(is_attended: bool) -> io::Result<mpsc::Receiver<String>> {
     let (sender, receiver) = mpsc::channel(1);
     std::thread::Builder::new().name("input".into()).spawn(move || {
-        let (stdin, mut pending, mut buffer) = (io::stdin(), Vec::new(), [0; 8192]);
+        let mut pending = Vec::new();
         let send = |bytes: &[u8]| {
             let text = String::from_utf8_lossy(bytes);
             let _ = sender.blocking_send(text.trim_end_matches(['\r', '\n']).into());
         };
-        while let Ok(length @ 1..) = retry_on_intr(|| rustix::io::read(&stdin, &mut buffer)) {
-            pending.extend(&buffer[..length]);
+        while let Some(bytes) = terminal::read().ok().filter(|bytes| !bytes.is_empty()) {
+            pending.extend(bytes);
             if !is_attended {
                 while let Some(end) = pending.iter().position(|byte| *byte == b'\n') {
                     send(&pending.drain(..=end).collect::<Vec<u8>>());
                 }
-            } else if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&PASTE_GAP)) != Ok(1) {
+            } else if !terminal::has_input(PASTE_GAP).unwrap_or(false) {
                 send(&std::mem::take(&mut pending));
             }
         }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use collie_host::signal::{Listener, Signal};
 
 pub(crate) enum Raised {
     Interrupt,
@@ -11,27 +11,27 @@ pub(crate) enum Raised {
     Resize,
 }
 
-pub(crate) struct Signals([Signal; 5]);
+pub(crate) struct Signals([Listener; 5]);
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
         Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::quit())?,
-            signal(SignalKind::hangup())?,
-            signal(SignalKind::window_change())?,
+            Listener::new(Signal::Interrupt)?,
+            Listener::new(Signal::Terminate)?,
+            Listener::new(Signal::Quit)?,
+            Listener::new(Signal::Hangup)?,
+            Listener::new(Signal::Resize)?,
         ]))
     }
 
     pub async fn next(&mut self) -> Raised {
         let [interrupt, terminate, quit, hangup, resize] = &mut self.0;
         tokio::select! {
-            _ = interrupt.recv() => Raised::Interrupt,
-            _ = terminate.recv() => Raised::Leave,
-            _ = quit.recv() => Raised::Leave,
-            _ = hangup.recv() => Raised::Leave,
-            _ = resize.recv() => Raised::Resize,
+            () = interrupt.next() => Raised::Interrupt,
+            () = terminate.next() => Raised::Leave,
+            () = quit.next() => Raised::Leave,
+            () = hangup.next() => Raised::Leave,
+            () = resize.next() => Raised::Resize,
         }
     }
 }

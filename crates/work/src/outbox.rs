@@ -126,7 +126,7 @@ impl Work {
         if !self.host.settings.is_on(settings::NOTIFICATIONS) {
             return Ok(());
         }
-        let environment = &self.host.secrets().withhold_from(&self.host.environment);
+        let environment = &mut self.host.secrets().withhold_from(&self.host.environment);
         let words = command(environment, &plain(&notification.title), &plain(&notification.body))?;
         let (cwd, null) = (&self.host.paths.state, Stdio::null);
         let launch = Launch {
@@ -153,10 +153,18 @@ impl Work {
 }
 
 /// The program that shows a notification here.
-pub const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
+pub const NOTIFIER: &str = match () {
+    () if cfg!(windows) => "powershell",
+    () if cfg!(target_os = "macos") => "osascript",
+    () => "notify-send",
+};
 
-/// The words are arguments, and never part of a script.
-fn command(environment: &Environment, title: &str, body: &str) -> std::result::Result<Vec<OsString>, String> {
+/// The words are arguments or variables, and never part of a script.
+fn command(
+    environment: &mut Environment,
+    title: &str,
+    body: &str,
+) -> std::result::Result<Vec<OsString>, String> {
     let program = environment.find_program(NOTIFIER).ok_or_else(|| format!("{NOTIFIER} is not on PATH"))?;
     // Notification servers read a body as markup.
     let escaped = body.replace('\\', r"\\").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
@@ -172,6 +180,11 @@ fn command(environment: &Environment, title: &str, body: &str) -> std::result::R
             title,
             body,
         ],
+        false if cfg!(windows) => {
+            environment.set("COLLIE_TITLE", title);
+            environment.set("COLLIE_BODY", body);
+            vec!["-NoProfile", "-NonInteractive", "-Command", include_str!("toast.ps1")]
+        }
         false => vec!["--app-name=Collie", "--", title, &escaped],
     };
     Ok(std::iter::once(program.into()).chain(args.into_iter().map(OsString::from)).collect())

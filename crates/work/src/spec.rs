@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use collie_host::RealPath;
 use collie_host::settings::{self, Key};
 use collie_protocol::{Billing, Mode, Money, domain_allowed};
 use collie_runtime::Host;
@@ -324,9 +325,8 @@ pub(crate) fn checked_domains(given: &[String], place: &str) -> Result<Vec<Strin
 /// Whether `path` is in one of `roots`, once links are followed as far as it exists.
 pub(crate) fn is_inside<'a>(path: &Path, mut roots: impl Iterator<Item = &'a PathBuf>) -> bool {
     let real = |path: &Path| {
-        let (found, rest) = path
-            .ancestors()
-            .find_map(|top| Some((top.canonicalize().ok()?, path.strip_prefix(top).ok()?)))?;
+        let (found, rest) =
+            path.ancestors().find_map(|top| Some((top.real_path().ok()?, path.strip_prefix(top).ok()?)))?;
         (!rest.components().any(|part| part == std::path::Component::ParentDir)).then(|| found.join(rest))
     };
     real(path).is_some_and(|path| roots.any(|root| real(root).is_some_and(|root| path.starts_with(root))))

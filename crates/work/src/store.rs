@@ -1,7 +1,6 @@
 //! Opening `work.db`, and the one way to change it.
 
 use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -135,7 +134,7 @@ fn connect(path: &Path) -> Result<Connection> {
     if !path.exists() {
         collie_host::create_private_dir(path.parent().unwrap_or(path))?;
         // SQLite would make it readable by all.
-        File::options().create(true).append(true).mode(0o600).open(path)?;
+        collie_host::disk::open_private(path, File::options().append(true))?;
     }
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(30))?;

@@ -1,11 +1,12 @@
 //! Writes changes into the user's own files: the only code in this crate that does.
 
 use std::collections::HashSet;
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::SystemTime;
+
+use collie_host::disk::{Advisory, link, remove_file};
 
 use crate::disk::{self, Lock};
 use crate::error::{Doing, Error, Result};
@@ -35,7 +36,7 @@ impl Workspace {
         }
         let lock_path = self.0.data.dir.join("apply");
         let lock = Lock(disk::open_or_create(&lock_path).doing("open", &lock_path)?);
-        lock.0.lock().doing("lock", &lock_path)?;
+        lock.0.hold().doing("lock", &lock_path)?;
 
         let deleted = changes.iter().filter(|change| change.after.is_none());
         let deleted: HashSet<&str> = deleted.map(|change| change.path.as_str()).collect();
@@ -103,7 +104,7 @@ impl Workspace {
     }
 
     fn stage(&self, due: &[&Change], content_from: &Workspace, staging: &Path) -> Result<()> {
-        disk::remove(staging).and_then(|()| disk::create_private_dirs(staging)).doing("create", staging)?;
+        disk::remove(staging).and_then(|()| disk::create_staging(staging)).doing("create", staging)?;
         for (number, change) in due.iter().enumerate() {
             let Some(entry) = change.after else { continue };
             let (staged, target) = (staging.join(number.to_string()), self.path_of(&change.path));
@@ -112,14 +113,7 @@ impl Workspace {
             if let Some(old) =
                 target.symlink_metadata().ok().filter(|old| old.is_file() && entry.kind != Kind::Symlink)
             {
-                let mode = match (entry.kind, old.mode() & 0o777) {
-                    (Kind::Executable, mode) if mode & 0o100 != 0 => mode,
-                    (Kind::Executable, mode) => mode | 0o100 | (mode & 0o044) >> 2,
-                    (_, mode) => mode & !0o111,
-                };
-                fs::set_permissions(&staged, Permissions::from_mode(mode)).doing("write", &target)?;
-                // Only root may give a file away; for anyone else the owner is already right.
-                let _ = std::os::unix::fs::chown(&staged, Some(old.uid()), Some(old.gid()));
+                disk::take_after(&staged, entry.kind, &old).doing("write", &target)?;
             }
         }
         Ok(())
@@ -128,7 +122,7 @@ impl Workspace {
     fn land(&self, due: &[&Change], staging: &Path) -> Result<()> {
         let deletions = || due.iter().filter(|change| change.after.is_none());
         for change in deletions() {
-            fs::remove_file(self.path_of(&change.path)).doing("remove", &self.path_of(&change.path))?;
+            remove_file(&self.path_of(&change.path)).doing("remove", &self.path_of(&change.path))?;
         }
         for (number, change) in due.iter().enumerate().filter(|(_, change)| change.after.is_some()) {
             let target = self.path_of(&change.path);
@@ -154,10 +148,19 @@ fn move_into_place(staged: &Path, target: &Path) -> io::Result<()> {
             let beside = target.with_file_name(name::STAGING);
             disk::remove(&beside)?;
             match fs::read_link(staged) {
-                Ok(link) => std::os::unix::fs::symlink(link, &beside)?,
+                Ok(leads_to) => link(&leads_to, &beside)?,
                 Err(_) => drop(fs::copy(staged, &beside)?),
             }
             fs::rename(beside, target)
+        }
+        // Windows renames nothing over a read-only file, or over a link to a folder.
+        Err(_)
+            if cfg!(windows)
+                && target
+                    .symlink_metadata()
+                    .is_ok_and(|old| old.is_symlink() || old.permissions().readonly()) =>
+        {
+            remove_file(target).and_then(|()| fs::rename(staged, target))
         }
         moved => moved,
     }

@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use collie_host::disk::{Advisory, Positioned};
 
 use crate::checkpoint::Checkpoints;
 use crate::codec::Reader;
@@ -33,13 +33,13 @@ pub(crate) struct Data {
 impl Data {
     pub fn open(root: &Path, state_dir: &Path, limits: Limits) -> Result<Self> {
         let all = state_dir.join("workspaces");
-        let dir = all.join(&Hash::of(root.as_os_str().as_bytes()).to_string()[..16]);
+        let dir = all.join(&Hash::of(root.as_os_str().as_encoded_bytes()).to_string()[..16]);
         disk::create_private_dirs(&dir).doing("create", &dir)?;
         let format = dir.join("format");
         let lock = Lock(disk::open_or_create(&format).doing("open", &format)?);
-        let alone = lock.0.try_lock().is_ok();
+        let alone = lock.0.try_hold().is_ok();
         if !alone {
-            lock.0.lock_shared().doing("lock", &format)?;
+            lock.0.hold_shared().doing("lock", &format)?;
         }
         match read_format(&format) {
             Some((version, _)) if version > VERSION => return Err(Error::Newer(dir)),
@@ -54,7 +54,7 @@ impl Data {
         if alone {
             // A full disk stops a collection, which must not stop an undo.
             let _ = collect_if_due(&dir, &checkpoints, limits);
-            lock.0.lock_shared().doing("lock", &format)?;
+            lock.0.hold_shared().doing("lock", &format)?;
         }
         Ok(Self { store: Store::open(&dir.join("store"))?, dir, checkpoints, _in_use: lock })
     }

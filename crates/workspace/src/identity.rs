@@ -1,8 +1,10 @@
 //! What makes a project the same project, wherever its folder is and whatever that is called.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
+
+use collie_host::RealPath;
+use collie_host::disk::Stamp;
 
 use crate::git::Repository;
 
@@ -23,12 +25,13 @@ impl Identity {
 
     /// Names a repository's `.git` folder, which its worktrees share and a rename keeps.
     pub fn clone_mark(&self) -> Option<String> {
-        let path = self.repository.as_ref()?.common_dir.canonicalize().ok()?;
+        let path = self.repository.as_ref()?.common_dir.real_path().ok()?;
         let folder = path.metadata().ok()?;
+        let inode = Stamp::with(&folder, &path).ok()?.inode;
         // An inode's number is used again, so something must tell its uses apart.
         Some(match folder.created().ok().and_then(|born| born.duration_since(UNIX_EPOCH).ok()) {
-            Some(born) => format!("clone:{}:{}", folder.ino(), born.as_nanos()),
-            None => format!("clone:{}:{}", folder.ino(), path.display()),
+            Some(born) => format!("clone:{inode}:{}", born.as_nanos()),
+            None => format!("clone:{inode}:{}", path.display()),
         })
     }
 

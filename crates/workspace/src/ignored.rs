@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::SystemTime;
 
-use rustix::fs::{CWD, FileType};
+use collie_host::disk::Positioned;
 
 use crate::crew::Crew;
-use crate::disk::{self, Stamp};
+use crate::disk::{self, CWD, FileType, Stamp};
 use crate::error::{Doing, Result};
 use crate::limits::MAX_DEPTH;
 use crate::{Tree, Workspace, name};
@@ -117,10 +117,7 @@ impl Workspace {
     pub fn now(&self) -> Result<SystemTime> {
         let path = self.0.data.dir.join("clock");
         let file = disk::open_or_create(&path).doing("open", &path)?;
-        let touch = || {
-            std::os::unix::fs::FileExt::write_all_at(&file, b"\n", 0)
-                .and_then(|()| file.metadata()?.modified())
-        };
+        let touch = || file.write_all_at(b"\n", 0).and_then(|()| file.metadata()?.modified());
         let first = touch().doing("write", &path)?;
         for _ in 0..40 {
             let next = touch().doing("write", &path)?;

@@ -3,8 +3,9 @@
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+
+use collie_host::disk::is_ordinary_name;
 
 const ESCAPE_BASE: u32 = 0x10_FF00;
 /// Every escape starts with this byte, which next to no real name holds.
@@ -40,12 +41,22 @@ pub(crate) fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub(crate) fn from_os(name: &OsStr) -> Cow<'_, str> {
-    from_bytes(name.as_bytes())
+    from_bytes(name.as_encoded_bytes())
 }
 
 pub(crate) fn to_os(name: &str) -> Cow<'_, OsStr> {
+    match to_bytes(name) {
+        Cow::Borrowed(_) => OsStr::new(name).into(),
+        #[cfg(unix)]
+        Cow::Owned(bytes) => <OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into(),
+        #[cfg(windows)]
+        Cow::Owned(bytes) => OsString::from(&*String::from_utf8_lossy(&bytes)).into(),
+    }
+}
+
+pub(crate) fn to_bytes(name: &str) -> Cow<'_, [u8]> {
     if !name.as_bytes().contains(&ESCAPE_LEAD) {
-        return OsStr::new(name).into();
+        return name.as_bytes().into();
     }
     let mut bytes = Vec::new();
     for c in name.chars() {
@@ -54,11 +65,20 @@ pub(crate) fn to_os(name: &str) -> Cow<'_, OsStr> {
             None => bytes.extend(c.to_string().bytes()),
         }
     }
-    OsString::from_vec(bytes).into()
+    bytes.into()
+}
+
+/// A relative path as a tree spells it.
+pub(crate) fn of_path(path: &Path) -> String {
+    path.iter().map(from_os).collect::<Vec<_>>().join("/")
 }
 
 pub(crate) fn under(root: &Path, path: &str) -> PathBuf {
-    if path.is_empty() { root.into() } else { root.join(to_os(path)) }
+    match path {
+        "" => root.into(),
+        _ if cfg!(windows) => root.join(to_os(&path.replace('/', "\\"))),
+        _ => root.join(to_os(path)),
+    }
 }
 
 pub(crate) fn join(dir: &str, name: &str) -> String {
@@ -86,5 +106,9 @@ pub(crate) fn is_reserved(name: &str) -> bool {
 }
 
 pub(crate) fn is_valid(path: &str) -> bool {
-    !path.contains('\0') && path.split('/').all(|name| !matches!(name, "" | "." | "..") && !is_reserved(name))
+    // On Windows `GIT~1` is another name for `.git`.
+    let is_alias =
+        |name: &str| !is_ordinary_name(name) || (cfg!(windows) && name.eq_ignore_ascii_case("git~1"));
+    let is_plain = |name| !matches!(name, "" | "." | "..") && !is_reserved(name) && !is_alias(name);
+    !path.contains('\0') && path.split('/').all(is_plain)
 }

@@ -1,6 +1,5 @@
 //! Changes as line counts and as a patch.
 
-use std::os::unix::ffi::OsStrExt;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -103,7 +102,7 @@ fn quote(prefix: &str, path: &str) -> String {
         byte if is_plain(byte) || byte == b' ' => char::from(byte).to_string(),
         byte => format!("\\{byte:03o}"),
     };
-    format!("\"{prefix}{}\"", name::to_os(path).as_bytes().iter().map(escape).collect::<String>())
+    format!("\"{prefix}{}\"", name::to_bytes(path).iter().map(escape).collect::<String>())
 }
 
 fn lines(content: &[u8]) -> Vec<&[u8]> {

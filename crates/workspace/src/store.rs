@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use collie_host::disk::{Advisory, Positioned};
 
 use crate::codec::{Reader, put_u64};
 use crate::disk;
@@ -167,9 +168,9 @@ impl Store {
         if state.places_in_batch.is_empty() {
             return Ok(());
         }
-        self.index.lock().doing("lock", &self.dir)?;
+        self.index.hold().doing("lock", &self.dir)?;
         let written = self.append(state);
-        let _ = self.index.unlock();
+        let _ = self.index.release();
         written.doing("write to", &self.dir)
     }
 

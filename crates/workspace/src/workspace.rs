@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use collie_host::RealPath;
+
 use crate::codec::mix;
 use crate::data::Data;
 use crate::error::{Doing, Error, Result};
@@ -53,12 +55,12 @@ impl Workspace {
     }
 
     pub(crate) fn open_with(root: &Path, state_dir: &Path, limits: Limits) -> Result<Self> {
-        let root = root.canonicalize().doing("open", root)?;
+        let root = root.real_path().doing("open", root)?;
         disk::create_private_dirs(state_dir).doing("create", state_dir)?;
-        let state_dir = state_dir.canonicalize().doing("open", state_dir)?;
+        let state_dir = state_dir.real_path().doing("open", state_dir)?;
         let own = if state_dir == root { state_dir.join("workspaces") } else { state_dir.clone() };
         Ok(Self(Arc::new(Shared {
-            excluded: own.strip_prefix(&root).ok().map(|path| name::from_os(path.as_os_str()).into()),
+            excluded: own.strip_prefix(&root).ok().map(name::of_path),
             global_excludes: git::global_excludes(Repository::at(&root).as_ref()),
             data: Data::open(&root, &state_dir, limits)?,
             cache: Mutex::default(),
@@ -118,7 +120,7 @@ impl Workspace {
     pub fn read(&self, entry: &Entry) -> Result<Vec<u8>> {
         let from_root = || {
             let (path, found) = self.latest_or_scan().ok()?.folder.locate(entry.hash)?;
-            let content = disk::content(rustix::fs::CWD, self.path_of(&path).as_os_str(), found.kind).ok()?;
+            let content = disk::content(disk::CWD, self.path_of(&path).as_os_str(), found.kind).ok()?;
             (Entry::of(entry.kind, &content) == *entry).then_some(content)
         };
         let content = self.0.data.store.get(entry.hash).or_else(from_root);
@@ -178,7 +180,7 @@ impl Workspace {
 /// The top of the git repository that holds `cwd`, found without running git. It is `cwd` itself outside
 /// git, when the repository is `home` or above it, and when the repository ignores `cwd`.
 pub fn find_root(cwd: &Path, home: &Path) -> PathBuf {
-    let [cwd, home] = [cwd, home].map(|path| path.canonicalize().unwrap_or_else(|_| path.into()));
+    let [cwd, home] = [cwd, home].map(|path| path.real_path().unwrap_or_else(|_| path.into()));
     let repository = cwd.ancestors().find_map(Repository::at);
     match repository.filter(|repository| !home.starts_with(&repository.top)) {
         Some(repository) if !is_ignored(&repository, &cwd) => repository.top,

@@ -12,7 +12,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use collie_host::{Environment, Launch, Paths, Processes, settings};
+use collie_host::{Environment, Launch, Paths, Processes, pipe, settings};
 use futures_util::stream;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -58,10 +58,8 @@ impl SideChat {
             return Ok(running);
         }
         let unstarted = |cause: &dyn std::fmt::Display| format!("cannot start `collie web`: {cause}");
-        let (mut complaints, stderr) = {
-            let (sender, receiver) = tokio::net::unix::pipe::pipe().map_err(|cause| unstarted(&cause))?;
-            (receiver, sender.into_blocking_fd().map_err(|cause| unstarted(&cause))?)
-        };
+        let (complaints, stderr) = std::io::pipe().map_err(|cause| unstarted(&cause))?;
+        let mut complaints = pipe::receiver(complaints).map_err(|cause| unstarted(&cause))?;
         let launch = Launch {
             words: vec![self.program.clone().into(), "web".into(), "--no-open".into()],
             cwd: &self.folder()?,

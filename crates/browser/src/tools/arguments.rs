@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use collie_host::RealPath;
 use serde_json::{Value, json};
 use url::Url;
 
@@ -48,7 +49,7 @@ async fn address(session: &Session, given: &str) -> Result<String, String> {
     let Setup { root, cwd, .. } = &session.setup;
     let local = Url::from_directory_path(cwd).ok().and_then(|base| base.join(given).ok());
     let file = local.as_ref().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
-    if let Some((real, mut local)) = file.and_then(|file| file.canonicalize().ok()).zip(local) {
+    if let Some((real, mut local)) = file.and_then(|file| file.real_path().ok()).zip(local) {
         let inside = real
             .strip_prefix(root)
             .map_err(|_| format!("{given} is outside the workspace, so it is not opened."))?;
@@ -72,9 +73,9 @@ fn uploadable(setup: &Setup, given: &str) -> Result<PathBuf, String> {
     let real = setup
         .cwd
         .join(setup.paths.expand(given))
-        .canonicalize()
+        .real_path()
         .map_err(|cause| format!("cannot read {given}: {cause}."))?;
-    let is_hidden = |hidden: &PathBuf| real.starts_with(hidden.canonicalize().as_ref().unwrap_or(hidden));
+    let is_hidden = |hidden: &PathBuf| real.starts_with(hidden.real_path().as_ref().unwrap_or(hidden));
     let is_in_workspace = |hidden: &PathBuf| setup.root.starts_with(hidden) && real.starts_with(&setup.root);
     if setup.hidden.iter().any(|hidden| is_hidden(hidden) && !is_in_workspace(hidden))
         || real.starts_with("/proc")
@@ -92,7 +93,7 @@ pub(super) fn attach_file(verb: &Verb, arguments: &mut Value) -> Result<(), Stri
     let Some(path) = arguments["path"].as_str().filter(|_| verb.action() == "upload").map(Path::new) else {
         return Ok(());
     };
-    if path.canonicalize().ok().as_deref() != Some(path) {
+    if path.real_path().ok().as_deref() != Some(path) {
         return Err(format!("{} was moved or replaced while this waited for approval.", path.display()));
     }
     let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}.", path.display()))?;

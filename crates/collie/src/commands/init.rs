@@ -178,8 +178,8 @@ fn markdown_in(answer: &str) -> Option<String> {
 
 /// A link of that name is replaced, and never followed.
 fn save(root: &Path, rules: &str, may_replace: bool) -> std::io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    let staged = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(root)?;
+    // As any new file, and not for its owner alone as a temporary one is.
+    let staged = tempfile::Builder::new().make_in(root, |path| std::fs::File::create_new(path))?;
     std::fs::write(staged.path(), rules)?;
     let path = root.join(RULES);
     if may_replace { staged.persist(path) } else { staged.persist_noclobber(path) }?;

@@ -13,6 +13,7 @@ pub mod work;
 
 use std::io::{self, Write};
 
+use collie_host::terminal;
 use collie_protocol::text::plain;
 use collie_tui::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint};
 use serde::Serialize;
@@ -87,9 +88,9 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
 
 /// The width of the terminal on stderr, if there is one that can move its cursor.
 fn live_width() -> Option<usize> {
-    let size = rustix::termios::tcgetwinsize(io::stderr()).ok()?;
-    (size.ws_col > 0 && std::env::var_os("TERM").is_some_and(|term| term != "dumb"))
-        .then_some(size.ws_col.into())
+    let size = terminal::size(io::stderr())?;
+    (size.columns > 0 && terminal::understands_escapes(std::env::var("TERM").ok().as_deref()))
+        .then_some(size.columns)
 }
 
 /// Moves the cursor or clears a line, whether or not colour is on.

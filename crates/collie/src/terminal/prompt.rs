@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{Answer, Approver, Question};
-use rustix::termios::{QueueSelector, tcflush};
 
 use crate::show;
 
@@ -41,7 +40,7 @@ fn is_attended() -> bool {
 
 fn ask(question: &str) -> String {
     // What was typed before the question appeared is no answer to it.
-    let _ = tcflush(io::stdin(), QueueSelector::IFlush);
+    collie_host::terminal::discard_input();
     show::ask(question);
     let mut line = String::new();
     let _ = io::stdin().read_line(&mut line);

@@ -1,7 +1,7 @@
 use std::io;
 
+use collie_host::signal::{Listener, Signal};
 use collie_protocol::CancellationToken;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::exit::Exit;
 
@@ -16,16 +16,16 @@ pub fn until_stopped<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> 
 pub fn block_on<T>(cancel: CancellationToken, work: impl Future<Output = T>) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-            if kind == SignalKind::hangup() && !io::IsTerminal::is_terminal(&io::stderr()) {
+        for kind in [Signal::Interrupt, Signal::Terminate, Signal::Hangup] {
+            if kind == Signal::Hangup && !io::IsTerminal::is_terminal(&io::stderr()) {
                 // Under nohup this signal is ignored, and a handler would undo that.
                 continue;
             }
-            let (mut signals, cancel) = (signal(kind)?, cancel.clone());
+            let (mut signals, cancel) = (Listener::new(kind)?, cancel.clone());
             tokio::spawn(async move {
-                signals.recv().await;
+                signals.next().await;
                 cancel.cancel();
-                signals.recv().await;
+                signals.next().await;
                 std::process::exit(Exit::Cancelled as i32);
             });
         }

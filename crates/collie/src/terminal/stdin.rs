@@ -2,16 +2,16 @@
 //! waited for only when the task depends on it.
 
 use std::io::{self, IsTerminal};
+use std::time::Duration;
 
 use anyhow::bail;
+use collie_host::terminal;
 use collie_runtime::{MAX_TASK_BYTES, Task};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, retry_on_intr};
 
 use crate::show;
 
-const FIRST_BYTE: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
-const NEXT_BYTE: Timespec = Timespec { tv_sec: 10, tv_nsec: 0 };
+const FIRST_BYTE: Duration = Duration::from_millis(500);
+const NEXT_BYTE: Duration = Duration::from_secs(10);
 
 /// A task from its argument and from standard input. With no argument, or one that is or ends in ` -`,
 /// all of the input is waited for. Only if `may_speak` is anything printed.
@@ -40,17 +40,15 @@ pub fn read_task(argument: Option<String>, may_speak: bool) -> anyhow::Result<Ta
 
 /// Also says whether the input came to its end.
 fn read_input(wait: bool) -> io::Result<(Vec<u8>, bool)> {
-    let (stdin, mut bytes, mut buffer) = (io::stdin(), Vec::new(), [0; 8192]);
+    let mut bytes = Vec::new();
     while bytes.len() <= MAX_TASK_BYTES {
-        let patience = (!wait).then_some(if bytes.is_empty() { &FIRST_BYTE } else { &NEXT_BYTE });
-        if retry_on_intr(|| poll(&mut [PollFd::new(&stdin, PollFlags::IN)], patience))? == 0 {
+        let patience = if bytes.is_empty() { FIRST_BYTE } else { NEXT_BYTE };
+        if !terminal::has_input(if wait { Duration::MAX } else { patience })? {
             return Ok((bytes, false));
         }
-        match retry_on_intr(|| rustix::io::read(&stdin, &mut buffer)) {
-            // `nohup` leaves an input that cannot be read at all.
-            Ok(0) | Err(Errno::BADF) => break,
-            Ok(length) => bytes.extend(&buffer[..length]),
-            Err(error) => return Err(error.into()),
+        match terminal::read()? {
+            more if more.is_empty() => break,
+            more => bytes.extend(more),
         }
     }
     Ok((bytes, true))

@@ -110,7 +110,7 @@ const RUNNER_MODULES: &[&str] = &["pytest", "_pytest", "pluggy", "unittest", "do
 const CODE_EXTENSIONS: &[&str] = &[
     "py", "pyx", "rs", "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "go", "java", "kt", "scala",
     "c", "h", "cc", "cpp", "hpp", "cs", "rb", "php", "pl", "pm", "lua", "swift", "zig", "ex", "exs", "hs",
-    "ml", "sh", "bash", "vue", "svelte", "dart",
+    "ml", "sh", "bash", "ps1", "vue", "svelte", "dart",
 ];
 
 pub(crate) fn file_name(path: &str) -> &str {

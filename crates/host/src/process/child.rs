@@ -1,25 +1,22 @@
-//! Collie's end of a keeper's lifeline.
+//! A program and all that it starts, held as one.
 
 use std::ffi::OsString;
 use std::io;
-use std::net::Shutdown;
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use collie_protocol::Confinement;
-use tokio::io::AsyncReadExt;
 use tokio::sync::watch;
 
-use super::keeper;
+use super::system::{self, Inherited, Lifeline};
 use crate::Environment;
 
 /// A process stuck in the kernel survives KILL. Its keeper goes on trying; Collie stops waiting.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// The status that a shell gives a program that KILL ended.
+pub(super) const KILLED: i32 = 128 + 9;
 
 /// A program to start.
 pub struct Launch<'a> {
@@ -33,7 +30,7 @@ pub struct Launch<'a> {
     pub stdout: Stdio,
     pub stderr: Stdio,
     /// One more descriptor to leave open in the program, under the number it has here.
-    pub inherit: Option<OwnedFd>,
+    pub inherit: Option<Inherited>,
 }
 
 /// Everything that one owner, such as a run, has started. Once the last clone of this and of a
@@ -51,19 +48,9 @@ pub struct Child {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-struct State {
-    exit: Option<i32>,
-    all_gone: bool,
-}
-
-#[derive(Debug)]
-struct Lifeline(UnixStream);
-
-impl Lifeline {
-    fn cut(&self) {
-        // An error means that the keeper has gone already.
-        let _ = self.0.shutdown(Shutdown::Write);
-    }
+pub(super) struct State {
+    pub exit: Option<i32>,
+    pub all_gone: bool,
 }
 
 impl Drop for Lifeline {
@@ -76,23 +63,13 @@ impl Processes {
     pub fn spawn(&self, launch: Launch<'_>) -> io::Result<Child> {
         let launcher = launch.confinement.map(Confinement::launcher).unwrap_or_default();
         let mut words = launcher.iter().chain(&launch.words);
-        let mut command = Command::new(words.next().ok_or(io::ErrorKind::InvalidInput)?);
+        let mut command = launch.environment.command(words.next().ok_or(io::ErrorKind::InvalidInput)?);
         command.args(words).current_dir(launch.cwd);
-        command.env_clear().envs(launch.environment.variables.iter().map(|(name, value)| (name, value)));
         command.stdin(launch.stdin).stdout(launch.stdout).stderr(launch.stderr);
 
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_nonblocking(true)?;
-        let reports = tokio::net::UnixStream::from_std(ours.try_clone()?)?;
-        keeper::install(&mut command, theirs.as_raw_fd(), launch.inherit.as_ref().map(AsRawFd::as_raw_fd));
-        if let Some(confinement) = launch.confinement {
-            confinement.apply(&mut command)?;
-        }
-        let keeper = tokio::process::Command::from(command).spawn()?;
-
         let (sender, state) = watch::channel(State::default());
-        tokio::spawn(follow(keeper, reports, sender));
-        let child = Child { lifeline: Arc::new(Lifeline(ours)), state };
+        let lifeline = system::start(command, launch.inherit, launch.confinement, sender)?;
+        let child = Child { lifeline: Arc::new(lifeline), state };
         let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
         children.retain(|child| !child.state.borrow().all_gone);
         children.push(child.clone());
@@ -116,29 +93,15 @@ impl Child {
         let mut state = self.state.clone();
         async move {
             let exit = state.wait_for(|state| state.exit.is_some()).await.ok().and_then(|state| state.exit);
-            exit.unwrap_or(128 + libc::SIGKILL)
+            exit.unwrap_or(KILLED)
         }
     }
 
     /// Sends TERM and then KILL to the program and all that it started, and returns once they have gone.
+    /// Windows has no TERM, so there they end at once.
     pub async fn end(&self) {
         self.lifeline.cut();
         let mut state = self.state.clone();
         let _ = tokio::time::timeout(PATIENCE, state.wait_for(|state| state.all_gone)).await;
     }
-}
-
-async fn follow(
-    mut keeper: tokio::process::Child,
-    mut reports: tokio::net::UnixStream,
-    state: watch::Sender<State>,
-) {
-    let mut raw = [0; 4];
-    while reports.read_exact(&mut raw).await.is_ok() {
-        let status = ExitStatus::from_raw(i32::from_ne_bytes(raw));
-        state.send_modify(|state| state.exit = status.code().or(status.signal().map(|signal| 128 + signal)));
-    }
-    state.send_modify(|state| state.all_gone = true);
-    drop(state);
-    let _ = keeper.wait().await;
 }

@@ -1,16 +1,15 @@
 //! A command that runs in the background while its output is kept for later.
 
-use std::io::PipeReader;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 use tokio::sync::watch;
 
-use super::Child;
 use super::capture::Capture;
 use super::shell::DRAIN;
+use super::{Child, CommandLine};
+use crate::pipe;
 
 #[derive(Debug, Clone)]
 pub struct Job {
@@ -28,13 +27,8 @@ pub struct JobOutput {
 }
 
 impl Job {
-    /// `stages` is only held open, so that the shell can write to it.
-    pub(super) fn follow(
-        child: Child,
-        output: pipe::Receiver,
-        stages: Option<PipeReader>,
-        max_output: usize,
-    ) -> Self {
+    /// `line` is only kept, since the shell uses what it holds.
+    pub(super) fn follow(child: Child, output: pipe::Receiver, line: CommandLine, max_output: usize) -> Self {
         let unread = Arc::new(Mutex::new(Capture::new(max_output)));
         let (sender, exit) = watch::channel(None);
         let reading = tokio::spawn(collect(output, unread.clone()));
@@ -42,7 +36,7 @@ impl Job {
         tokio::spawn(async move {
             let code = exited.await;
             let _ = tokio::time::timeout(DRAIN, reading).await;
-            drop(stages);
+            drop(line);
             sender.send_replace(Some(code));
         });
         Self { child, unread, exit }

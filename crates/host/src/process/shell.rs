@@ -1,19 +1,17 @@
 //! Runs a command line with nobody at the keyboard.
 
-use std::io::{self, PipeReader, Read};
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
 use collie_protocol::{CancellationToken, Confinement};
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 
 use super::capture::{Capture, LiveLines};
-use super::{Child, Job, Launch, Processes};
-use crate::Environment;
+use super::{Child, CommandLine, Dialect, Interpreter, Job, Launch, Processes};
+use crate::{Environment, pipe};
 
 /// Anything that would wait for a person prints instead, or fails at once.
 const UNATTENDED: &[(&str, &str)] = &[
@@ -27,13 +25,13 @@ const UNATTENDED: &[(&str, &str)] = &[
     ("TERM", "dumb"),
 ];
 
-/// How long to keep reading after the shell exits, when something it started still holds the pipe.
-pub(super) const DRAIN: Duration = Duration::from_millis(100);
+/// How long to keep reading after the shell exits, when something it started still holds the pipe. On
+/// Windows the last output has still to cross a thread.
+pub(super) const DRAIN: Duration = Duration::from_millis(if cfg!(windows) { 500 } else { 100 });
 
 #[derive(Debug, Clone)]
 pub struct Shell {
-    program: PathBuf,
-    is_bash: bool,
+    interpreter: Interpreter,
     environment: Arc<Environment>,
     confinement: Option<Arc<dyn Confinement>>,
     processes: Processes,
@@ -69,11 +67,11 @@ pub struct Finished {
 struct Started {
     child: Child,
     output: pipe::Receiver,
-    stages: Option<PipeReader>,
+    line: CommandLine,
 }
 
 impl Shell {
-    /// `environment` must already be free of secrets. Uses bash, or `/bin/sh` where there is none.
+    /// `environment` must already be free of secrets.
     pub fn new(
         mut environment: Environment,
         confinement: Option<Arc<dyn Confinement>>,
@@ -82,10 +80,12 @@ impl Shell {
         for (name, value) in UNATTENDED {
             environment.set(name, value);
         }
-        let bash = environment.find_program("bash").or_else(|| Path::new("/bin/bash").canonicalize().ok());
-        let is_bash = bash.is_some();
-        let program = bash.unwrap_or_else(|| "/bin/sh".into());
-        Self { program, is_bash, environment: Arc::new(environment), confinement, processes }
+        let interpreter = Interpreter::find(&environment);
+        Self { interpreter, environment: Arc::new(environment), confinement, processes }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.interpreter.dialect
     }
 
     pub fn is_confined(&self) -> bool {
@@ -101,7 +101,7 @@ impl Shell {
         cancel: &CancellationToken,
         progress: &(dyn Fn(&str) + Send + Sync),
     ) -> io::Result<Finished> {
-        let Started { child, mut output, stages } = self.spawn(script)?;
+        let Started { child, mut output, line } = self.spawn(script)?;
         let (mut capture, mut live) = (Capture::new(script.max_output), LiveLines::default());
         let (ending, pipe_is_held) = {
             let mut reading = std::pin::pin!(async {
@@ -130,52 +130,30 @@ impl Shell {
         if pipe_is_held {
             tokio::spawn(discard(output));
         }
-        Ok(Finished { ending, output: capture.take(), stages: stages.map(read_stages).unwrap_or_default() })
+        Ok(Finished { ending, output: capture.take(), stages: line.stages() })
     }
 
     /// Starts a command and returns at once.
     pub fn start(&self, script: Script<'_>) -> io::Result<Job> {
-        let Started { child, output, stages } = self.spawn(script)?;
-        Ok(Job::follow(child, output, stages, script.max_output))
+        let Started { child, output, line } = self.spawn(script)?;
+        Ok(Job::follow(child, output, line, script.max_output))
     }
 
     fn spawn(&self, script: Script<'_>) -> io::Result<Started> {
         let (output, sink) = io::pipe()?;
-        let mut line = String::new();
-        let (mut stages, mut inherit) = (None, None);
-        // The trap costs bash a fork, so a command with no pipe goes without.
-        if self.is_bash && script.command.contains('|') {
-            let (reader, writer) = io::pipe()?;
-            rustix::io::ioctl_fionbio(&reader, true)?;
-            // Scripts help themselves to the descriptors below 10.
-            let writer: OwnedFd = rustix::io::fcntl_dupfd_cloexec(writer, 100)?;
-            line = format!("trap 'echo \"${{PIPESTATUS[*]}}\" >&{}' EXIT; ", writer.as_raw_fd());
-            (stages, inherit) = (Some(reader), Some(writer));
-        }
-        if script.pipefail {
-            line.push_str("set -o pipefail; ");
-        }
-        line.push_str(script.command);
+        let mut line = self.interpreter.prepare_fully(script.command, script.pipefail, &self.environment)?;
         let child = self.processes.spawn(Launch {
-            words: vec![self.program.clone().into(), "-c".into(), line.into()],
+            words: std::mem::take(&mut line.words),
             cwd: script.cwd,
-            environment: &self.environment,
+            environment: line.environment.as_ref().unwrap_or(&self.environment),
             confinement: self.confinement.as_deref().filter(|_| !script.unconfined),
             stdin: Stdio::null(),
             stdout: sink.try_clone()?.into(),
             stderr: sink.into(),
-            inherit,
+            inherit: line.inherit.take(),
         })?;
-        Ok(Started { child, output: pipe::Receiver::from_owned_fd(output.into())?, stages })
+        Ok(Started { child, output: pipe::receiver(output)?, line })
     }
-}
-
-fn read_stages(mut reader: PipeReader) -> Vec<i32> {
-    let mut line = [0; 512];
-    let length = reader.read(&mut line).unwrap_or(0);
-    let stages: Vec<i32> =
-        String::from_utf8_lossy(&line[..length]).split_whitespace().flat_map(str::parse).collect();
-    if stages.len() > 1 { stages } else { Vec::new() }
 }
 
 /// Closing the pipe would kill a background server at its next line of log. Reading slowly keeps it

@@ -56,7 +56,7 @@ fn lock_folder_of(path: &Path) -> io::Result<File> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     create_private_dir(folder)?;
-    let folder = File::open(folder)?;
+    let folder = crate::disk::lock_of_folder(folder)?;
     folder.lock()?;
     Ok(folder)
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+use collie_host::disk;
 use ring::digest::{Digest, SHA256, digest};
 
 const MAX_FILES: usize = 512;
@@ -59,7 +59,7 @@ pub(super) fn read(top: &Path) -> Result<Files, String> {
 
 fn read_file(path: &Path) -> io::Result<File> {
     let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
-    let is_executable = file.metadata()?.permissions().mode() & 0o100 != 0;
+    let is_executable = disk::is_executable(&file.metadata()?);
     file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(File { hash: digest(&SHA256, &bytes), bytes, is_executable })
 }
@@ -68,8 +68,10 @@ pub(super) fn write(files: &Files, top: &Path) -> io::Result<()> {
     for (path, file) in files {
         let path = top.join(path);
         path.parent().map_or(Ok(()), collie_host::create_private_dir)?;
-        let mode = if file.is_executable { 0o700 } else { 0o600 };
-        let mut copy = fs::File::options().write(true).create_new(true).mode(mode).open(path)?;
+        let mut copy = disk::create_private(&path)?;
+        if file.is_executable {
+            disk::make_executable(&path)?;
+        }
         copy.write_all(&file.bytes)?;
         copy.sync_all()?;
     }

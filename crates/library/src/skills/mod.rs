@@ -6,6 +6,7 @@ mod tool;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use collie_host::RealPath;
 use serde::Serialize;
 
 pub(crate) use self::front_matter::Document;
@@ -92,9 +93,8 @@ impl Skills {
 
 fn read(folder: &Path, within: Option<&Path>) -> Result<Document, String> {
     let path = folder.join(SKILL_FILE);
-    let stays_in = |root| {
-        [folder, &path].iter().all(|path| path.canonicalize().is_ok_and(|real| real.starts_with(root)))
-    };
+    let stays_in =
+        |root| [folder, &path].iter().all(|path| path.real_path().is_ok_and(|real| real.starts_with(root)));
     if !within.is_none_or(stays_in) {
         return Err("it links to somewhere outside the project".into());
     }

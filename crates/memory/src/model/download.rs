@@ -1,10 +1,11 @@
 //! Downloads one file whose hash is known. It takes its real name only once it is whole and right.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use collie_host::disk::{Advisory, Positioned};
 use collie_net::{Response, StatusCode, Url, cause_of, client_for, header};
 use tokio::time::timeout;
 
@@ -33,8 +34,9 @@ impl Asset {
             Url::parse(url.ok_or("HF_HUB_OFFLINE is set")?).map_err(|_| "HF_ENDPOINT is not an address")?;
         let unwritable = |cause: io::Error| format!("cannot write {}: {cause}", partial.display());
         collie_host::create_private_dir(folder).map_err(unwritable)?;
-        let mut file = File::options().append(true).create(true).open(&partial).map_err(unwritable)?;
-        file.try_lock().map_err(|_| "another Collie is downloading it")?;
+        let file =
+            File::options().write(true).create(true).truncate(false).open(&partial).map_err(unwritable)?;
+        file.try_hold().map_err(|_| "another Collie is downloading it")?;
         let mut have = file.metadata().map_err(unwritable)?.len();
         if have < self.bytes {
             let mut response = request(url, have).await?;
@@ -45,7 +47,7 @@ impl Asset {
                 let Ok(Ok(Some(chunk))) = timeout(STALL, response.chunk()).await else {
                     return Err("the connection was lost. The next try goes on from here".into());
                 };
-                file.write_all(&chunk).map_err(unwritable)?;
+                file.write_all_at(&chunk, have).map_err(unwritable)?;
                 have += chunk.len() as u64;
                 progress(have.min(self.bytes));
             }

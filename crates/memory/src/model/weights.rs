@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use candle_core::{Device, Error, Result, Tensor};
+use collie_host::disk::Positioned;
 use serde::Deserialize;
 
 const MAX_HEADER_BYTES: u64 = 1 << 20;

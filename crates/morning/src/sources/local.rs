@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use collie_host::settings;
+use collie_host::{RealPath, settings};
 use collie_protocol::text::count;
 use collie_runtime::Host;
 use futures_util::{StreamExt, stream};
@@ -23,7 +23,7 @@ pub(super) async fn read(host: &Host, now: Timestamp) -> Result<Found, String> {
     }
     let (mut found, mut repositories) = (Found::default(), Vec::new());
     for root in roots.iter().map(|root| host.paths.home.join(host.paths.expand(root))) {
-        match root.canonicalize() {
+        match root.real_path() {
             Ok(root) => find(&root, 2, &mut repositories),
             Err(cause) => found.gap = Some(format!("cannot read {}: {cause}.", root.display())),
         }

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::{fs, io};
 
 use collie_host::Environment;
+use collie_host::process::user_id;
 use collie_protocol::text::one_line;
 use serde::Serialize;
 
@@ -123,7 +124,7 @@ impl Autostart {
         let user = self.environment.text("USERNAME").unwrap_or_default();
         collie_host::write_private(&file, &render::definition(self.manager, service, user))?;
         let started =
-            self.perform(render::on_install(self.manager, name, &file, rustix::process::getuid().as_raw()));
+            self.perform(render::on_install(self.manager, name, &file, user_id().unwrap_or_default()));
         if started.is_err() {
             let _ = self.uninstall(name);
         }
@@ -143,7 +144,7 @@ impl Autostart {
         let Status { manager, installed, file } = self.status(name);
         if installed {
             // With no session to talk to, nothing is running, and the file is all that there is to remove.
-            let _ = self.perform(render::on_uninstall(manager, name, rustix::process::getuid().as_raw()));
+            let _ = self.perform(render::on_uninstall(manager, name, user_id().unwrap_or_default()));
             fs::remove_file(file)?;
         }
         Ok(installed)

@@ -4,6 +4,9 @@ use std::path::Path;
 
 use super::{Manager, Service};
 
+/// A task that started Collie itself would leave a console window open. This gives it a console with none.
+const CONSOLE_HOST: &str = r"%SystemRoot%\System32\conhost.exe";
+
 #[derive(Debug, PartialEq)]
 pub(super) struct Step {
     pub program: &'static str,
@@ -110,9 +113,9 @@ fn launchd_agent(service: &Service) -> String {
 }
 
 fn logon_task(service: &Service, user: &str) -> String {
-    let args: Vec<String> = service.args.iter().map(|arg| windows_word(arg)).collect();
-    let texts =
-        [&service.description, user, user, &service.program.display().to_string(), &args.join(" ")].map(xml);
+    let words: Vec<String> = service.words().map(|word| windows_word(&word)).collect();
+    let args = format!("--headless {}", words.join(" "));
+    let texts = [&service.description, user, user, CONSOLE_HOST, &args].map(xml);
     fill(include_str!("task.xml"), &texts.each_ref().map(String::as_str))
 }
 
@@ -164,7 +167,10 @@ mod tests {
                 r#"<string>/bin/sh</string><string>50% of "$HOME" &lt;{}&gt;\</string>"#,
             ),
             (launchd_agent(&service), "<dict><key>PATH</key><string>/a b:/$c</string></dict>"),
-            (logon_task(&service, "ann"), r#"<Arguments>"50% of \"$HOME\" &lt;{}&gt;\\"</Arguments>"#),
+            (
+                logon_task(&service, "ann"),
+                r#"<Arguments>--headless "/bin/sh" "50% of \"$HOME\" &lt;{}&gt;\\"</Arguments>"#,
+            ),
             (logon_task(&service, "ann"), "<LogonTrigger><UserId>ann</UserId>"),
         ] {
             assert!(rendered.contains(expected), "{expected}\nis not in\n{rendered}");

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use collie_host::{Child, Environment, Launch, Processes};
+use collie_host::{Child, Launch, Processes};
 use collie_runtime::Host;
 use collie_work::{Clock, State, SystemClock, Work};
 use tempfile::TempDir;
@@ -42,11 +42,10 @@ impl Lab {
         let [home, temp, bin] = ["home", "tmp", "bin"].map(|name| folder.path().join(name));
         [&home, &temp, &bin].into_iter().try_for_each(fs::create_dir)?;
         let path = std::env::join_paths([bin, "/usr/bin".into(), "/bin".into()])?;
-        let mut environment = Environment::from_iter([
-            ("HOME", home.into_os_string()),
-            ("TMPDIR", temp.into()),
-            ("PATH", path),
-        ]);
+        let mut environment = users.environment.essentials();
+        environment.set_home(&home);
+        environment.set_temp(&temp);
+        environment.set("PATH", path);
         environment.set("COLLIE_NOTIFICATIONS", "off");
         let (host, program) = (Host::load(environment)?, program.to_string_lossy().into());
         Ok(Self { host, program, processes: Processes::default(), clock: Arc::default(), folder })

@@ -31,6 +31,10 @@ pub const SCENARIOS: [(&str, &str); 9] = [
     ("owned_process_kill", "a process tree ignores every polite signal"),
 ];
 
+/// These inject their faults with `/bin/sh` and signals. On Windows they are left out, and fail if asked for.
+const NEED_UNIX: [&str; 4] =
+    ["notification_disconnect", "action_crash", "store_disk_full", "owned_process_kill"];
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -66,8 +70,9 @@ fn expect(holds: bool, failure: &str) -> Trial<()> {
 /// Runs the scenarios named in `only`, or all. `program` is Collie's own, for those that kill a process.
 pub async fn matrix(host: &Host, program: &Path, only: &[String]) -> Report {
     let mut scenarios = Vec::new();
-    for (name, _) in
-        SCENARIOS.into_iter().filter(|(name, _)| only.is_empty() || only.iter().any(|it| it == name))
+    for (name, _) in SCENARIOS
+        .into_iter()
+        .filter(|(name, _)| (only.is_empty() && can_play(name)) || only.iter().any(|it| it == name))
     {
         let started = Instant::now();
         let trial =
@@ -83,8 +88,13 @@ pub async fn matrix(host: &Host, program: &Path, only: &[String]) -> Report {
     Report { format: FORMAT.into(), version: env!("CARGO_PKG_VERSION").into(), passed, scenarios }
 }
 
+fn can_play(name: &str) -> bool {
+    cfg!(unix) || !NEED_UNIX.contains(&name)
+}
+
 async fn play(name: &str, lab: &Lab) -> Trial {
     match name {
+        _ if !can_play(name) => Err("this scenario needs Linux or macOS".into()),
         "provider_disconnect" => wires::provider_disconnect(lab).await,
         "notification_disconnect" => wires::notification_disconnect(lab).await,
         "automation_restart_lease" => stores::automation_restart_lease(lab).await,

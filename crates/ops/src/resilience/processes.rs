@@ -2,17 +2,13 @@
 
 use std::fs;
 
+use collie_host::process::{ask_to_stop, is_alive, kill};
 use collie_work::recovery::Resolution;
 use collie_work::{State, Watcher};
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::json;
 
 use super::lab::Lab;
 use super::{Trial, expect};
-
-fn pid(text: &str) -> Trial<Pid> {
-    Ok(Pid::from_raw(text.parse()?).ok_or("no process id was written")?)
-}
 
 pub(super) async fn action_crash(lab: &Lab) -> Trial {
     let work = lab.work(&[])?;
@@ -26,7 +22,7 @@ pub(super) async fn action_crash(lab: &Lab) -> Trial {
         _ = lab.line_in("effects") => {}
         exit = driver.exited() => return Err(format!("the driver exited with {exit} before it acted").into()),
     }
-    kill_process(pid(&lab.line_in("driver").await)?, Signal::KILL)?;
+    kill(lab.line_in("driver").await.parse()?)?;
     driver.exited().await;
     driver.end().await;
 
@@ -47,13 +43,13 @@ pub(super) async fn action_crash(lab: &Lab) -> Trial {
 pub(super) async fn owned_process_kill(lab: &Lab) -> Trial {
     let script = "trap '' INT TERM HUP; (sleep 60 & echo $! >grandchild; wait) & echo $$ >leader; wait";
     let tree = lab.start(script, &[])?;
-    let members = [pid(&lab.line_in("leader").await)?, pid(&lab.line_in("grandchild").await)?];
+    let members = [lab.line_in("leader").await.parse()?, lab.line_in("grandchild").await.parse()?];
     for member in members {
-        kill_process(member, Signal::TERM)?;
+        ask_to_stop(member)?;
     }
-    expect(members.iter().all(|member| test_kill_process(*member).is_ok()), "the tree did not ignore TERM")?;
+    expect(members.iter().all(|member| is_alive(*member)), "the tree did not ignore TERM")?;
     tree.end().await;
-    let survivors = members.into_iter().filter(|member| kill_process(*member, Signal::KILL).is_ok()).count();
+    let survivors = members.into_iter().filter(|member| kill(*member).is_ok()).count();
     expect(survivors == 0, "a process outlived its owner")?;
     Ok("the leader and its grandchild ignored TERM, and both were ended")
 }

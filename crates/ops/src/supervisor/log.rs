@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 const OLDER_FILES: u32 = 3;
@@ -33,7 +32,7 @@ impl Log {
             }
         }
         // The web worker prints its token.
-        File::options().create(true).append(true).mode(0o600).open(&self.path)?.write_all(bytes)
+        collie_host::disk::open_private(&self.path, File::options().append(true))?.write_all(bytes)
     }
 }
 

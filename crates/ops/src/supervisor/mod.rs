@@ -9,11 +9,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use collie_host::{JsonFile, Processes, settings};
+use collie_host::disk::Advisory;
+use collie_host::{JsonFile, Processes, process, settings};
 use collie_protocol::CancellationToken;
 use collie_runtime::Host;
 use collie_work::Work;
-use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 
 use self::log::Log;
@@ -94,7 +94,7 @@ impl Supervisor<'_> {
         Ok(Status {
             autostart: self.autostart().status(SERVICE),
             running,
-            pid: self.pid().map(|pid| pid.as_raw_nonzero().get()),
+            pid: self.pid().map(u32::cast_signed),
             enabled_workers: WORKERS
                 .into_iter()
                 .filter(|name| !config.disabled.iter().any(|it| it == name))
@@ -142,11 +142,11 @@ impl Supervisor<'_> {
         stopped.try_for_each(|name| work.beat(name, "stopped", "", SILENCE)).map_err(io::Error::other)
     }
 
-    /// Asks first, and forces after ten seconds. Its keepers then end the workers.
+    /// Asks first, and forces after ten seconds. The workers end with it either way.
     fn stop(&self) -> io::Result<()> {
-        for signal in [Signal::TERM, Signal::KILL] {
+        for end in [process::ask_to_stop, process::kill] {
             let Some(pid) = self.pid() else { return Ok(()) };
-            kill_process(pid, signal)?;
+            end(pid)?;
             let asked = Instant::now();
             while self.is_running() && asked.elapsed() < Duration::from_secs(10) {
                 std::thread::sleep(Duration::from_millis(20));
@@ -181,18 +181,18 @@ impl Supervisor<'_> {
 
     fn is_running(&self) -> bool {
         File::open(self.pid_file())
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+            .is_ok_and(|file| matches!(file.try_hold_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Only while the lock is held, since any other process may have that number by now.
-    fn pid(&self) -> Option<Pid> {
+    fn pid(&self) -> Option<u32> {
         let text = self.is_running().then(|| fs::read_to_string(self.pid_file()).ok())??;
-        Pid::from_raw(text.trim().parse().ok().filter(|pid| *pid > 1)?)
+        text.trim().parse().ok().filter(|pid| *pid > 1)
     }
 
     fn take_lock(&self) -> io::Result<File> {
-        let mut file = File::options().create(true).append(true).open(self.pid_file())?;
-        while file.try_lock().is_err() {
+        let mut file = File::options().create(true).write(true).truncate(false).open(self.pid_file())?;
+        while file.try_hold().is_err() {
             // Whoever is only looking holds it shared, and not for long.
             if self.is_running() {
                 return Err(io::Error::other(

@@ -5,11 +5,10 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use collie_host::{Launch, Processes};
+use collie_host::{Launch, Processes, pipe};
 use collie_runtime::Host;
 use collie_work::Work;
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 use tokio::time::{sleep, timeout};
 
 use super::backoff::Backoff;
@@ -63,7 +62,7 @@ impl Worker<'_> {
             inherit: None,
         })?;
         self.log.note("started");
-        let (mut output, log) = (pipe::Receiver::from_owned_fd(output.into())?, self.log.clone());
+        let (mut output, log) = (pipe::receiver(output)?, self.log.clone());
         let copying = tokio::spawn(async move {
             let mut buffer = vec![0; 16 << 10];
             while let Ok(length @ 1..) = output.read(&mut buffer).await {

@@ -118,6 +118,9 @@ impl Reader<'_> {
     }
 
     fn path_of(&self, word: &Word, text: &str) -> Option<PathBuf> {
+        let is_git_bash = cfg!(windows) && !self.is_powershell;
+        let meant = is_git_bash.then(|| super::windows::from_git_bash(text, &self.policy.temp)).flatten();
+        let text = meant.as_deref().unwrap_or(text);
         match &self.scope.cwd {
             _ if word.starts_unknown => None,
             _ if Path::new(text).is_absolute() => Some(text.into()),

@@ -6,8 +6,10 @@
 mod files;
 mod git;
 mod outward;
+pub(crate) mod powershell;
 mod programs;
 mod syntax;
+mod windows;
 mod words;
 mod wrappers;
 
@@ -55,12 +57,17 @@ pub(crate) struct Report {
 
 /// `bare` says that no sandbox will confine the command.
 pub(crate) fn examine(policy: &Policy, command: &str, bare: bool) -> Report {
+    read(policy, command, bare, false)
+}
+
+fn read(policy: &Policy, command: &str, bare: bool, is_powershell: bool) -> Report {
     let text = |path: &PathBuf| path.to_str().map(String::from);
     let variables = [("HOME".into(), text(&policy.home)), ("TMPDIR".into(), text(&policy.temp))];
     let mut reader = Reader {
         policy,
         map: Map::of(policy),
         bare,
+        is_powershell,
         scope: Scope { cwd: Some(policy.cwd.clone()), variables: variables.into() },
         depth: 0,
         budget: syntax::MAX_SCRIPTS,
@@ -83,6 +90,7 @@ struct Reader<'a> {
     policy: &'a Policy,
     map: Map<'a>,
     bare: bool,
+    is_powershell: bool,
     scope: Scope,
     depth: usize,
     /// How many more nested scripts and loop rounds will be read.

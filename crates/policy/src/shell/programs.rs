@@ -2,7 +2,7 @@
 
 use super::syntax::Input;
 use super::words::{Word, has_option, operands};
-use super::{Concern, Reader, git, outward};
+use super::{Concern, Reader, git, outward, powershell, windows};
 
 /// They change the machine rather than the project.
 const SYSTEM_TOOLS: &[&str] = &[
@@ -15,7 +15,12 @@ const SYSTEM_TOOLS: &[&str] = &[
 impl Reader<'_> {
     pub(super) fn program(&mut self, words: &[Word], input: &Input) {
         let Some((program, args)) = words.split_first() else { return };
-        let name = program.text.rsplit('/').next().unwrap_or_default();
+        let on_windows = (cfg!(windows) || self.is_powershell).then(|| windows::program_name(&program.text));
+        let name = match on_windows.as_deref() {
+            Some(name) if self.is_powershell && powershell::DELETES.contains(&name) => "rm",
+            Some(name) => name,
+            None => program.text.rsplit('/').next().unwrap_or_default(),
+        };
         // `$unquoted` holding several words is split by the shell, and not here.
         if program.has_unknown || name.contains([' ', '*', '?', '{']) {
             let reason = format!("the program `{}` is not known until the command runs.", program.text);
@@ -32,7 +37,8 @@ impl Reader<'_> {
         }
         let is_global =
             matches!(name, "npm" | "pnpm" | "yarn" | "bun") && has_option(args, &["-g", "--global"]);
-        if is_global || SYSTEM_TOOLS.contains(&name) || name.starts_with("mkfs.") {
+        let is_of_windows = on_windows.is_some() && windows::SYSTEM_TOOLS.contains(&name);
+        if is_global || is_of_windows || SYSTEM_TOOLS.contains(&name) || name.starts_with("mkfs.") {
             self.flag(Concern::Risky, format!("`{name}` reaches beyond the project."));
         }
         match name {
@@ -54,6 +60,7 @@ impl Reader<'_> {
         self.lists_processes |= matches!(name, "pgrep" | "pidof" | "ps" | "lsof" | "fuser");
         let is_broad = match name {
             "pkill" | "killall" | "killall5" => true,
+            "taskkill" => cfg!(windows),
             "fuser" => has_option(args, &["-k", "--kill"]),
             "kill" => {
                 let hits_everything = args.iter().skip(1).any(|word| word.text == "-1");

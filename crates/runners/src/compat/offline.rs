@@ -1,10 +1,9 @@
 //! The columns that cost nothing. The real program is started as a run would start it, and sent to a
 //! listener on loopback that keeps its first request and refuses it.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
 use std::net::Ipv4Addr;
-use std::os::unix::fs::PermissionsExt;
 
 use collie_protocol::{Billing, CancellationToken, Stop};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -122,9 +121,7 @@ async fn garble(
     let text = |cause: io::Error| cause.to_string();
     let folder = tempfile::tempdir_in(&worker.machine.paths.temp).map_err(text)?;
     let path = folder.path().join("garbler");
-    fs::write(&path, GARBLER)
-        .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
-        .map_err(text)?;
+    fs::write(&path, GARBLER).and_then(|()| collie_host::disk::make_executable(&path)).map_err(text)?;
     worker.program = Program { path, ..worker.program };
     let mut bench = Bench::new(worker, None, cancel)?;
     let framing = match bench.ask("Say nothing.", Cue::Nothing).await {

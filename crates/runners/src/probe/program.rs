@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use collie_host::disk::Stamp;
 use collie_host::{Environment, Launch, Processes};
 use serde_json::json;
 
@@ -57,7 +57,7 @@ pub(crate) fn usable(machine: &Machine, kind: Kind) -> Result<Program, Unavailab
     let (program, known) = find(machine, kind)?;
     let facts = kind.facts();
     let identity =
-        fs::metadata(&program.cli).map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        Stamp::at(&program.cli).map(|file| (file.inode, file.size, file.changed.0, file.changed.1));
     let stamp = json!({"version": 1, "file": identity.ok(), "at_least": facts.oldest}).to_string();
     let record = machine.folder().join(format!("{}.admitted", facts.key));
     if known.is_some() || fs::read_to_string(&record).ok().as_ref() != Some(&stamp) {

@@ -2,8 +2,9 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use collie_host::disk;
 
 pub(super) struct Yard {
     path: PathBuf,
@@ -15,15 +16,15 @@ impl Yard {
         let yards = state.join("pack");
         collie_host::create_private_dir(&yards)?;
         // Held while sweeping and until the new yard is locked, or another pack could sweep it away.
-        let turn = File::open(&yards)?;
+        let turn = disk::lock_of_folder(&yards)?;
         turn.lock()?;
         for yard in fs::read_dir(&yards)?.flatten() {
-            if File::open(yard.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            if disk::lock_of_folder(&yard.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
                 remove(&yard.path());
             }
         }
         let path = tempfile::Builder::new().prefix("run-").tempdir_in(&yards)?.keep();
-        let lock = File::open(&path)?;
+        let lock = disk::lock_of_folder(&path)?;
         lock.lock()?;
         Ok(Self { path, _lock: lock })
     }
@@ -48,7 +49,7 @@ fn remove(folder: &Path) {
 }
 
 fn make_writable(folder: &Path) {
-    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+    let _ = disk::make_writable(folder);
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))

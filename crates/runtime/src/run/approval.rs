@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use collie_host::Dialect;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::{Answer, Approver, CancellationToken, Decision, Effect, EventKind, Question};
 use tokio::sync::Mutex;
@@ -13,14 +14,15 @@ pub(super) const DECLINED: &str = "the user declined this. Do not try it another
 
 pub(crate) struct Approval {
     pub policy: Policy,
+    pub dialect: Dialect,
     approver: Option<Arc<dyn Approver>>,
     /// "Always" answers, by risk and target. The lock also keeps questions one at a time.
     standing: Mutex<HashMap<(&'static str, Option<String>), Answer>>,
 }
 
 impl Approval {
-    pub fn new(policy: Policy, approver: Option<Arc<dyn Approver>>) -> Self {
-        Self { policy, approver, standing: Mutex::default() }
+    pub fn new(policy: Policy, dialect: Dialect, approver: Option<Arc<dyn Approver>>) -> Self {
+        Self { policy, dialect, approver, standing: Mutex::default() }
     }
 
     /// The error is the reason for refusing.
@@ -39,7 +41,7 @@ impl Approval {
             report(Decision::Denied, Some(&reason), outcome);
             Err(reason)
         };
-        let (reason, approver) = match (self.policy.rule(effect), &self.approver) {
+        let (reason, approver) = match (self.policy.rule_in(self.dialect, effect), &self.approver) {
             (Ruling::Allow, _) => {
                 report(Decision::Allowed, None, None);
                 return Ok(());

@@ -4,6 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use collie_gate::{Check, CheckRun};
+use collie_host::RealPath;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::text::{abridge, estimate_tokens};
 use collie_protocol::{Block, Effect, Message, Role};
@@ -181,7 +182,7 @@ impl Briefing {
 
     /// Returns the file's text, whether it is attached now or was already.
     fn attach_if_small(&mut self, path: &Path) -> Option<String> {
-        let path = path.canonicalize().ok().filter(|path| path.starts_with(&self.root) && path.is_file())?;
+        let path = path.real_path().ok().filter(|path| path.starts_with(&self.root) && path.is_file())?;
         let is_dotfile = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         // A dotfile that is mentioned in passing may well hold secrets.
         let text = self.files.attach(&path, MAX_MENTIONED_FILE).ok().flatten().filter(|_| !is_dotfile)?;
@@ -194,8 +195,8 @@ impl Briefing {
     }
 
     fn push_file(&mut self, path: &Path, text: &str) {
-        let name = path.strip_prefix(&self.cwd).unwrap_or(path).display().to_string();
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let name = collie_host::disk::slashed(path.strip_prefix(&self.cwd).unwrap_or(path));
+        let path = path.real_path().unwrap_or_else(|_| path.into());
         self.attached.push(Attached { path, name, text: text.into() });
     }
 }

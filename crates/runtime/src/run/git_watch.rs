@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use collie_host::disk::Stamp;
 
 /// Parts of the names of settings that hold a program, or bring in more settings.
 const RUNS_A_PROGRAM: &[&str] = &[
@@ -58,7 +59,8 @@ fn survey(git_dir: &Path) -> BTreeSet<(String, String)> {
     let hooks = fs::read_dir(git_dir.join("hooks")).into_iter().flatten().flatten().filter_map(|hook| {
         let name = hook.file_name().to_string_lossy().into_owned();
         let file = (!name.ends_with(".sample")).then(|| hook.metadata().ok())??;
-        Some((format!(".git/hooks/{name}"), format!("{}.{}", file.ctime(), file.ctime_nsec())))
+        let (seconds, nanos) = Stamp::with(&file, &hook.path()).ok()?.changed;
+        Some((format!(".git/hooks/{name}"), format!("{seconds}.{nanos}")))
     });
     let config = read(&git_dir.join("config")).unwrap_or_default();
     let settings = config.lines().filter(|line| {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use collie_host::Dialect;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::text::abridge;
 use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
@@ -67,7 +68,7 @@ impl Harness {
         let weight = match (&self.overseer, effect) {
             (None, Effect::Internal) => return Ok(None),
             (None, _) => None,
-            (Some(_), _) => weigh(policy, effect),
+            (Some(_), _) => weigh(policy, self.approval.dialect, effect),
         };
         match self.overseer.as_ref().zip(weight) {
             Some((overseer, weight)) => overseer.clear(call, effect, &weight),
@@ -80,12 +81,12 @@ impl Harness {
 }
 
 /// None if the policy refuses it.
-fn weigh(policy: &Policy, effect: &Effect) -> Option<Weight> {
+fn weigh(policy: &Policy, dialect: Dialect, effect: &Effect) -> Option<Weight> {
     let without_rules = || Policy { allow_commands: Vec::new(), allow_tools: Vec::new(), ..policy.clone() };
-    match policy.rule(effect) {
+    match policy.rule_in(dialect, effect) {
         Ruling::Deny(_) => None,
         Ruling::Ask(reason) => Some(Weight::NeedsApproval(reason)),
-        Ruling::Allow if without_rules().rule(effect) == Ruling::Allow => Some(Weight::Routine),
+        Ruling::Allow if without_rules().rule_in(dialect, effect) == Ruling::Allow => Some(Weight::Routine),
         Ruling::Allow => Some(Weight::Vouched),
     }
 }

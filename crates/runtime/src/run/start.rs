@@ -75,7 +75,7 @@ impl Run {
         let processes = site.chat.as_ref().map_or_else(Processes::default, |chat| chat.processes.clone());
         let (shell, sandbox) = choice.conditions(&site).shell(&processes)?;
         site.chat.iter().for_each(|chat| chat.keep(sandbox.as_ref()));
-        let policy = site.policy(shell.is_confined());
+        let (policy, dialect) = (site.policy(shell.is_confined()), shell.dialect());
         let tools = tools(&site, shell);
         let (files, runner) = (tools.files.clone(), choice.runner().to_owned());
         let verify = Arc::new(Verify::new(site.dir()));
@@ -143,7 +143,7 @@ impl Run {
         let meter = Mutex::new(Meter::for_worker(&info));
         let harness = Harness {
             log,
-            approval: Approval::new(policy, approver),
+            approval: Approval::new(policy, dialect, approver),
             baseline,
             budget,
             meter,

@@ -79,6 +79,6 @@ impl Files {
     }
 
     fn workspace_name(&self, target: &Target) -> String {
-        target.real.strip_prefix(&self.0.root).unwrap_or(&target.real).display().to_string()
+        collie_host::disk::slashed(target.real.strip_prefix(&self.0.root).unwrap_or(&target.real))
     }
 }

@@ -4,15 +4,18 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
-
-const MAX_LINKS: usize = 40;
-
 /// Opens a regular file for reading. Even opening a pipe or a device can block or act.
 pub(super) fn open(path: &Path) -> io::Result<File> {
     ensure_regular(&path.metadata()?)?;
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+
+        use rustix::fs::OFlags;
+        options.custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed());
+    }
+    let file = options.read(true).open(path)?;
     ensure_regular(&file.metadata()?)?;
     Ok(file)
 }
@@ -40,11 +43,20 @@ pub(super) fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
 }
 
 /// The absolute `path` with its links followed, even dangling ones and past folders yet to be made.
+#[cfg(unix)]
 pub(super) fn real_path(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
     let mut links = MAX_LINKS;
     path.canonicalize().unwrap_or_else(|_| follow(PathBuf::new(), path, &mut links))
 }
 
+/// One that cannot be followed stays as it is, and policy refuses it.
+#[cfg(windows)]
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    collie_host::disk::destination(path).unwrap_or_else(|| path.into())
+}
+
+#[cfg(unix)]
 fn follow(mut real: PathBuf, path: &Path, links: &mut usize) -> PathBuf {
     for name in path.iter().filter(|name| *name != ".") {
         if name == ".." {

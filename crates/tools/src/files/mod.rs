@@ -12,6 +12,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use collie_host::disk::{is_ordinary_path, slashed};
+
 pub(crate) use change::Change;
 pub(crate) use lookup::Target;
 
@@ -103,6 +105,7 @@ impl Files {
         let is_exempt = |folder: &Path| root.starts_with(folder) && real.starts_with(root);
         let in_proc = real.strip_prefix("/proc").ok().and_then(|inner| inner.iter().next()?.to_str());
         in_proc.is_some_and(|name| name == "kcore" || name.bytes().all(|byte| byte.is_ascii_digit()))
+            || !is_ordinary_path(real, root)
             || hidden.iter().any(|folder| is_under(real, folder) && !is_exempt(folder))
     }
 
@@ -122,7 +125,7 @@ impl Files {
     pub(crate) fn name_of(&self, path: &Path) -> String {
         match path.strip_prefix(self.cwd()) {
             Ok(inner) if inner.as_os_str().is_empty() => ".".into(),
-            inner => inner.unwrap_or(path).display().to_string(),
+            inner => slashed(inner.unwrap_or(path)),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What each file held when the model last saw it, so that a write cannot bury someone else's change.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use blake3::Hash;
+use collie_host::disk::Stamp;
 
 use super::{MAX_FILE_BYTES, disk};
 
@@ -20,11 +20,10 @@ struct Sighting {
     changed_outside: bool,
 }
 
-type Stamp = (u64, u64, i64, i64);
-
 impl Seen {
     pub fn record(&self, real: &Path, bytes: &[u8]) {
-        let sighting = Sighting { hash: blake3::hash(bytes), stamp: stamp(real), changed_outside: false };
+        let sighting =
+            Sighting { hash: blake3::hash(bytes), stamp: Stamp::at(real).ok(), changed_outside: false };
         self.lock().insert(real.into(), sighting);
     }
 
@@ -52,7 +51,7 @@ impl Seen {
 
     fn for_each_touched(&self, update: impl Fn(&mut Sighting, Option<Hash>)) {
         self.lock().retain(|path, sighting| {
-            let now = stamp(path);
+            let now = Stamp::at(path).ok();
             if now != sighting.stamp {
                 sighting.stamp = now;
                 update(sighting, disk::read(path, MAX_FILE_BYTES).ok().map(|bytes| blake3::hash(&bytes)));
@@ -64,8 +63,4 @@ impl Seen {
     fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Sighting>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }

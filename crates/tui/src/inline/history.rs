@@ -3,7 +3,6 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use collie_protocol::text::plain;
@@ -88,6 +87,7 @@ impl History {
     fn save(&self, text: &str) -> io::Result<()> {
         collie_host::create_private_dir(&self.folder)?;
         let line = serde_json::to_string(&Line { version: VERSION, text: text.into() })? + "\n";
-        File::options().create(true).append(true).mode(0o600).open(self.path())?.write_all(line.as_bytes())
+        collie_host::disk::open_private(&self.path(), File::options().append(true))?
+            .write_all(line.as_bytes())
     }
 }

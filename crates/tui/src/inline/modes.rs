@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Mutex, Once, PoisonError};
 
-use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
+use collie_host::terminal::Modes;
 
 use crate::print;
 
@@ -12,7 +12,7 @@ const ON: &str = "\x1b[?2004h\x1b[>1u";
 const OFF: &str = "\x1b[<u\x1b[?2004l\x1b[?2026l\x1b[0m\x1b[?25h";
 const PANICKED: i32 = 101;
 
-static ORIGINAL: Mutex<Option<Termios>> = Mutex::new(None);
+static ORIGINAL: Mutex<Option<Modes>> = Mutex::new(None);
 
 /// The terminal is raw while this lives.
 pub(crate) struct Raw(());
@@ -48,10 +48,7 @@ impl Drop for Raw {
 }
 
 fn make_raw() -> io::Result<()> {
-    let mut modes = tcgetattr(io::stdin())?;
-    *ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes.clone());
-    modes.make_raw();
-    tcsetattr(io::stdin(), OptionalActions::Now, &modes)?;
+    *ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner) = Some(Modes::make_raw()?);
     print(ON);
     Ok(())
 }
@@ -59,7 +56,6 @@ fn make_raw() -> io::Result<()> {
 fn restore() {
     if let Some(modes) = ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner).take() {
         print(OFF);
-        // Unread input goes too, or the shell would get the tail of a key's sequence.
-        let _ = tcsetattr(io::stdin(), OptionalActions::Flush, &modes);
+        let _ = modes.restore();
     }
 }

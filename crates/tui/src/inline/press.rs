@@ -65,8 +65,7 @@ impl App {
             }
             Key::Ctrl('z') => {
                 self.screen.clear(Vec::new());
-                self.raw
-                    .lend(|| rustix::process::kill_current_process_group(rustix::process::Signal::TSTP))??;
+                self.raw.lend(collie_host::terminal::suspend)??;
             }
             key => self.editor.press(key),
         }

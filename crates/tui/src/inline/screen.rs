@@ -3,6 +3,7 @@
 
 use std::io;
 
+use collie_host::terminal;
 use collie_runtime::Host;
 
 use crate::print;
@@ -30,9 +31,8 @@ pub(super) struct Screen {
 }
 
 pub(super) fn size() -> (usize, usize) {
-    let size =
-        rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
-    size.map_or((80, 24), |size| (size.ws_col.into(), size.ws_row.into()))
+    let size = terminal::size(io::stdout()).filter(|size| size.columns > 0 && size.rows > 0);
+    size.map_or((80, 24), |size| (size.columns, size.rows))
 }
 
 impl Screen {

@@ -1,16 +1,12 @@
 //! Questions in plain lines, which suit every terminal and screen reader.
 
-use std::io;
-
+use collie_host::terminal::{self, CTRL_C};
 use collie_protocol::text::plain;
 use collie_runtime::Host;
-use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
 use super::Error;
 use crate::words::{BOLD, CYAN, DIM, paint, phrase, word};
 use crate::{print, print_line};
-
-const CTRL_C: u8 = 3;
 
 pub(super) struct Dialogue {
     colour: bool,
@@ -50,7 +46,7 @@ impl Dialogue {
             } else {
                 format!("{question} [{default}]: ")
             }));
-            let line = read_line()?;
+            let line = answer_in(&terminal::read()?)?;
             if let Some(answer) = [line.as_str(), default].into_iter().find(|answer| !answer.is_empty()) {
                 return Ok(answer.into());
             }
@@ -59,26 +55,15 @@ impl Dialogue {
 
     /// Nothing is shown as it is typed.
     pub fn ask_secret(&self, question: &str) -> Result<String, Error> {
-        let original = tcgetattr(io::stdin()).map_err(io::Error::from)?;
-        let mut hidden = original.clone();
-        // Ctrl-C ends the line in place of the process, which would leave the terminal silent.
-        hidden.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
-        hidden.special_codes[SpecialCodeIndex::VEOL] = CTRL_C;
-        tcsetattr(io::stdin(), OptionalActions::Now, &hidden).map_err(io::Error::from)?;
-        print(&format!("{question}: "));
-        let line = read_line();
-        tcsetattr(io::stdin(), OptionalActions::Flush, &original).map_err(io::Error::from)?;
+        let line = terminal::read_unseen(&format!("{question}: "));
         print("\n");
-        line
+        answer_in(&line?)
     }
 }
 
 /// A terminal gives one line to each read, so nothing that is meant for the chat is taken.
-fn read_line() -> Result<String, Error> {
-    let mut buffer = [0; 4096];
-    let length =
-        rustix::io::retry_on_intr(|| rustix::io::read(io::stdin(), &mut buffer)).map_err(io::Error::from)?;
-    match &buffer[..length] {
+fn answer_in(typed: &[u8]) -> Result<String, Error> {
+    match typed {
         [] | [.., CTRL_C] => Err(Error::Abandoned),
         line => Ok(plain(&String::from_utf8_lossy(line)).trim().into()),
     }

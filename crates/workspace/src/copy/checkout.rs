@@ -3,18 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
-
-use rustix::fs::{CWD, FileType};
 
 use super::lend::{self, Loan};
 use super::private_git;
 use crate::codec::{Reader, put_count, put_str, put_u64};
 use crate::crew::Crew;
-use crate::disk::{self, Stamp};
+use crate::disk::{self, CWD, FileType, Opened, Parent, Stamp};
 use crate::error::{Doing, Result};
 use crate::folder::{self, Basis, Folder};
 use crate::git::Repository;
@@ -111,7 +108,7 @@ impl Writer<'_> {
     /// Gives back `old` itself when all was as it should be.
     fn folder(
         &self,
-        parent: BorrowedFd,
+        parent: Parent,
         path: &str,
         want: &Arc<Dir>,
         old: Option<&Arc<Folder>>,
@@ -145,7 +142,7 @@ impl Writer<'_> {
             let (child, want) = children[index];
             let (want, old) =
                 (want.cloned().unwrap_or_else(Dir::empty), old.and_then(|old| find(&old.folders, child)));
-            Ok((child.into(), self.folder(dir.as_fd(), &name::join(path, child), &want, old)?))
+            Ok((child.into(), self.folder(disk::borrow(&dir), &name::join(path, child), &want, old)?))
         });
         let folders = folders.into_iter().collect::<Result<Named<_>>>()?;
         if let Some(old) = untouched
@@ -155,15 +152,15 @@ impl Writer<'_> {
         {
             return Ok(old.clone());
         }
-        let stamp = Stamp::of(&rustix::fs::fstat(&dir).doing("read", &name::under(self.root, path))?);
+        let stamp = Stamp::of(&disk::restat(&dir).doing("read", &name::under(self.root, path))?);
         Ok(Folder::new(stamp, Basis::default(), want.clone(), stamps, folders, Vec::new()))
     }
 
-    fn open(&self, parent: BorrowedFd, path: &str) -> Result<(OwnedFd, Stamp)> {
+    fn open(&self, parent: Parent, path: &str) -> Result<(Opened, Stamp)> {
         let last =
             if path.is_empty() { self.root.as_os_str().into() } else { name::to_os(name::split(path).1) };
         let (dir, stat) = match disk::open_dir(parent, &last) {
-            Ok((dir, stat)) if stat.st_mode & 0o700 == 0o700 => (dir, stat),
+            Ok((dir, stat)) if disk::is_usable(&stat) => (dir, stat),
             _ => {
                 let full = name::under(self.root, path);
                 disk::force_dir(&full).and_then(|()| disk::open_dir(parent, &last)).doing("create", &full)?
@@ -178,7 +175,7 @@ impl Writer<'_> {
 
     fn remove_strays(
         &self,
-        dir: &OwnedFd,
+        dir: &Opened,
         folder: &str,
         want: &Dir,
         children: &[(&str, Option<&Arc<Dir>>)],
@@ -216,7 +213,7 @@ impl Writer<'_> {
 
     fn file(
         &self,
-        dir: &OwnedFd,
+        dir: &Opened,
         folder: &str,
         file: &str,
         entry: &Entry,

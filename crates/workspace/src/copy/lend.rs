@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -129,7 +127,7 @@ pub(super) fn fingerprint(top: &Path, mut budget: Budget) -> Option<u64> {
     let mut pending = vec![top.to_path_buf()];
     while let Some(path) = pending.pop() {
         budget.files = budget.files.checked_sub(1)?;
-        let mut part = mix(0, path.as_os_str().as_bytes());
+        let mut part = mix(0, path.as_os_str().as_encoded_bytes());
         if disk::is_real_dir(&path) {
             pending.extend(children(&path).take(budget.files.saturating_add(1)).map(|item| item.path()));
         } else {
@@ -155,6 +153,14 @@ pub(super) fn ensure_link(target: &Path, link: &Path) -> io::Result<()> {
     symlink(target, link)
 }
 
+/// On Windows most users may link only to folders, so a file is copied.
+fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    match collie_host::disk::link(target, link) {
+        Err(_) if cfg!(windows) && target.is_file() => copy_file(target, link, None),
+        linked => linked,
+    }
+}
+
 /// Copies a regular file to where nothing is. One that has gone or cannot be read is passed over.
 pub(super) fn copy_file(original: &Path, copy: &Path, modified: Option<SystemTime>) -> io::Result<()> {
     let Some(mut source) = original.is_file().then(|| File::open(original).ok()).flatten() else {
@@ -177,7 +183,7 @@ pub(super) struct Roots<'a> {
 impl Roots<'_> {
     pub fn copy(self, original: &Path, copy: &Path) -> io::Result<()> {
         if let Some(target) = self.target_in_copy(original) {
-            symlink(target, copy)
+            symlink(&target, copy)
         } else if original.is_dir() {
             fs::create_dir(copy)?;
             // A nested repository's `.git` may be a pointer to the user's own.

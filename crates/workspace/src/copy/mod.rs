@@ -8,8 +8,9 @@ mod scratch;
 
 use std::fs;
 use std::io::{self, BufRead};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+
+use collie_host::RealPath;
 
 pub use self::scratch::Scratch;
 use crate::error::{Doing, Result};
@@ -22,7 +23,7 @@ pub fn isolate(source: &Workspace, tree: &Tree, into: &Path) -> Result<()> {
     if fs::read_dir(into).doing("read", into)?.next().is_some() {
         return Err(io::Error::from(io::ErrorKind::DirectoryNotEmpty)).doing("copy the workspace into", into);
     }
-    let into = into.canonicalize().doing("open", into)?;
+    let into = into.real_path().doing("open", into)?;
     let contents = checkout::checkout(source, tree, &into, &[], None)?;
 
     // The ignore rules alone would not do: `.venv/` matches no symlink, and the tree may hold ignored files.
@@ -32,7 +33,7 @@ pub fn isolate(source: &Workspace, tree: &Tree, into: &Path) -> Result<()> {
     marker.push('\0');
     marker.extend(tree.files().map(|(path, _)| path + "\0"));
     let path = into.join(name::COPY_MARKER);
-    fs::write(&path, name::to_os(&marker).as_bytes()).doing("write", &path)
+    fs::write(&path, name::to_bytes(&marker)).doing("write", &path)
 }
 
 /// The marker starts with an ignore pattern for each lent path.

@@ -1,7 +1,6 @@
 //! A copy's own `.git`, so that `git describe` and `git diff` work there. It has the user's refs and index
 //! and borrows their objects, but none of their remotes, hooks or commands.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -16,6 +15,8 @@ const CARRIED_SETTINGS: &[(&str, &str)] = &[
     ("core", "filemode"),
     ("core", "autocrlf"),
     ("core", "ignorecase"),
+    #[cfg(windows)]
+    ("core", "symlinks"),
     ("extensions", "objectformat"),
     ("extensions", "refstorage"),
     ("user", "name"),
@@ -35,7 +36,7 @@ pub(super) fn refresh<'a>(
     parts.extend(["refs", "packed-refs", "reftable", "shallow"].map(|part| common_dir.join(part)));
     let own_patterns: String =
         lent.map(|path| pattern_for(path)).chain([pattern_for(name::COPY_MARKER)]).collect();
-    let excludes = [&repository.excludes(), &b"\n"[..], name::to_os(&own_patterns).as_bytes()].concat();
+    let excludes = [&repository.excludes(), &b"\n"[..], &name::to_bytes(&own_patterns)].concat();
 
     let copy = root.join(".git");
     let print = |path: &Path| fingerprint(path, Budget::UNLIMITED).unwrap_or_default();
@@ -51,7 +52,10 @@ pub(super) fn refresh<'a>(
         copy_all(part, &copy.join(part.file_name().unwrap_or_default()))?;
     }
     let objects = common_dir.join("objects");
-    fs::write(copy.join("objects/info/alternates"), [objects.as_os_str().as_bytes(), b"\n"].concat())?;
+    fs::write(
+        copy.join("objects/info/alternates"),
+        [objects.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+    )?;
     fs::write(copy.join("info/exclude"), excludes)?;
     let setting = |(section, key): &(&str, &str)| {
         let value = repository.setting(section, key)?.replace(['"', '\\'], "");
@@ -67,6 +71,7 @@ fn copy_all(original: &Path, copy: &Path) -> io::Result<()> {
         return copy_file(original, copy, None);
     }
     fs::create_dir(copy)?;
-    let mut items = children(original).filter(|item| !item.file_name().as_bytes().ends_with(b".lock"));
+    let mut items =
+        children(original).filter(|item| !item.file_name().as_encoded_bytes().ends_with(b".lock"));
     items.try_for_each(|item| copy_all(&item.path(), &copy.join(item.file_name())))
 }

@@ -4,6 +4,8 @@ use std::fs::{self, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use collie_host::disk::Advisory;
+
 use super::checkout::{Contents, checkout};
 use crate::disk::{self, Lock};
 use crate::error::{Doing, Result};
@@ -28,7 +30,7 @@ impl Workspace {
             let root = slot.join("copy").join(self.root().file_name().unwrap_or("root".as_ref()));
             disk::create_private_dirs(&slot.join("copy")).doing("create", &slot)?;
             let lock = disk::open_or_create(&slot.join("lock")).doing("open", &slot)?;
-            match lock.try_lock() {
+            match lock.try_hold() {
                 Err(TryLockError::WouldBlock) => number += 1,
                 locked => {
                     locked.doing("lock", &slot)?;

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::thread;
 
+use collie_host::Environment;
 use collie_protocol::text::{one_line, plain};
 
 use super::Repository;
@@ -29,6 +30,7 @@ impl Repository {
             .args(args)
             .current_dir(&self.top)
             .env_clear()
+            .envs(Environment::of_this_process().essentials().variables)
             .envs(PASSED_ON.iter().filter_map(|key| Some((key, std::env::var_os(key)?))))
             // A partial clone would fetch a missing object, through whatever transport its settings name.
             .envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("LC_ALL", "C")])

@@ -57,7 +57,7 @@ impl Repository {
 /// The user's global ignore file, which a repository's settings may replace.
 pub(crate) fn global_excludes(repository: Option<&Repository>) -> Option<PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let home = variable("HOME");
+    let home = variable("HOME").or_else(|| variable("USERPROFILE").filter(|_| cfg!(windows)));
     let folder = variable("XDG_CONFIG_HOME").or_else(|| Some(home.as_ref()?.join(".config")));
     let files = [
         repository.map(|repository| repository.common_dir.join("config")),

@@ -4,7 +4,6 @@
 //! with the scan's. Every other file is read from git.
 
 use std::collections::{BTreeMap, HashMap};
-use std::os::unix::ffi::OsStrExt;
 
 use super::Repository;
 use super::index::{Index, Item};
@@ -176,6 +175,9 @@ impl Rewind<'_> {
         let ids: String = files.iter().flat_map(|(_, object)| [&object.id, "\n"]).collect();
         let output = repository.run(&["cat-file", "--batch=%(objectsize)"], ids.as_bytes())?;
         let trusts_modes = repository.setting("core", "filemode").is_none_or(|value| value != "false");
+        // Git for Windows writes a link as a plain file, unless it may make real ones.
+        let has_links =
+            cfg!(unix) || repository.setting("core", "symlinks").is_none_or(|value| value != "false");
         let mut reader = Reader(&output);
         let mut with_crlf_now = Vec::new();
         for (inner, object) in files {
@@ -184,9 +186,9 @@ impl Rewind<'_> {
                 next_blob(&mut reader).ok_or_else(|| Error::Git(format!("git has no copy of {path}")))?;
             let now = self.current.get(&path);
             let kind = match (object.mode, now) {
-                (0o120_000, _) => Kind::Symlink,
+                (0o120_000, _) if has_links => Kind::Symlink,
                 (_, Some(now)) if !trusts_modes && now.kind != Kind::Symlink => now.kind,
-                (0o100_755, _) => Kind::Executable,
+                (0o100_755, _) if cfg!(unix) => Kind::Executable,
                 _ => Kind::File,
             };
             if now == Some(Entry::of(kind, blob)) || now.is_some_and(|now| is_lfs_pointer_to(blob, &now)) {
@@ -263,8 +265,7 @@ fn converts_line_ends<'a>(
     }
     let setting = repository.run(&["config", "--type=bool-or-str", "core.autocrlf"], b"").unwrap_or_default();
     let by_default = matches!(setting.trim_ascii(), b"true" | b"input");
-    let output =
-        repository.run(&["check-attr", "--stdin", "-z", "text", "eol"], name::to_os(&paths).as_bytes())?;
+    let output = repository.run(&["check-attr", "--stdin", "-z", "text", "eol"], &name::to_bytes(&paths))?;
     let fields: Vec<_> = output.split(|byte| *byte == 0).collect();
     let converts = |[_, _, text, _, _, eol]: &[&[u8]; 6]| match *text {
         b"unset" => false,

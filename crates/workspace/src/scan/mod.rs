@@ -4,18 +4,15 @@
 mod rules;
 
 use std::io;
-use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
-use rustix::fs::{CWD, FileType};
-
 pub(crate) use self::rules::Rules;
 use crate::crew::Crew;
-use crate::disk::{self, Stamp};
+use crate::disk::{self, CWD, FileType, Opened, Stamp};
 use crate::error::{Doing, Result};
 use crate::folder::{self, Basis, Folder, Omitted};
 use crate::git::Repository;
@@ -97,7 +94,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn folder(&self, dir: &OwnedFd, stamp: Stamp, mut place: Place) -> Result<Found<Arc<Folder>>> {
+    fn folder(&self, dir: &Opened, stamp: Stamp, mut place: Place) -> Result<Found<Arc<Folder>>> {
         let inherited = place.rules.clone();
         if let Some(old) = place.old.filter(|old| old.stamp == stamp && self.start.is_none()) {
             self.add_local_rules(dir, &mut place, old.basis);
@@ -133,7 +130,7 @@ impl<'a> Scan<'a> {
         self.read(dir, stamp, &place, basis, listing).map(Found::Kept)
     }
 
-    fn add_local_rules(&self, dir: &OwnedFd, place: &mut Place, basis: Basis) {
+    fn add_local_rules(&self, dir: &Opened, place: &mut Place, basis: Basis) {
         if basis.has_repository
             && let Some(repository) = Repository::at(&name::under(self.root, place.path))
         {
@@ -179,7 +176,7 @@ impl<'a> Scan<'a> {
 
     fn read(
         &self,
-        dir: &OwnedFd,
+        dir: &Opened,
         stamp: Stamp,
         place: &Place,
         basis: Basis,
@@ -224,7 +221,7 @@ impl<'a> Scan<'a> {
 
     fn subfolder(
         &self,
-        parent: &OwnedFd,
+        parent: &Opened,
         outer: &Place,
         basis: Basis,
         child: &str,
@@ -256,7 +253,7 @@ impl<'a> Scan<'a> {
     /// `index` is where the previous scan has this file, if its folder's names are unchanged.
     fn file(
         &self,
-        dir: &OwnedFd,
+        dir: &Opened,
         place: &Place,
         file: &str,
         index: usize,

@@ -7,11 +7,16 @@ use collie_protocol::{
 };
 use serde_json::json;
 
-pub struct Scripted(ModelInfo);
+use super::Shop;
 
-impl Default for Scripted {
-    fn default() -> Self {
-        Self(ModelInfo {
+pub struct Scripted {
+    info: ModelInfo,
+    shop: &'static Shop,
+}
+
+impl Scripted {
+    pub(super) fn new(shop: &'static Shop) -> Self {
+        let info = ModelInfo {
             provider: "selftest".into(),
             id: "scripted".into(),
             label: "scripted model".into(),
@@ -19,14 +24,15 @@ impl Default for Scripted {
             max_output_tokens: 1000,
             price: Some(Price::default()),
             billing: Billing::Local,
-        })
+        };
+        Self { info, shop }
     }
 }
 
 #[async_trait]
 impl Provider for Scripted {
     fn model(&self) -> &ModelInfo {
-        &self.0
+        &self.info
     }
 
     async fn complete(
@@ -35,11 +41,11 @@ impl Provider for Scripted {
         on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
     ) -> Result<Reply, ProviderError> {
         let edit = |old, new| {
-            Some(("edit_file", json!({"path": "shipping.sh", "old_string": old, "new_string": new})))
+            Some(("edit_file", json!({"path": self.shop.source.0, "old_string": old, "new_string": new})))
         };
         let turn = request.messages.iter().filter(|message| message.role == Role::Assistant).count();
         let (text, call) = match turn {
-            0 => ("", Some(("bash", json!({"command": ". ./shipping.sh && shipping 50"})))),
+            0 => ("", Some(("bash", json!({"command": self.shop.trial})))),
             1 => ("An order of 50 is charged, so the comparison is off.", edit("-gt 50", "-gt 48")),
             2 => ("Done. All tests pass.", None),
             3 => (

@@ -1,28 +1,21 @@
-//! Writes a file so that neither a crash nor a full disk loses what it held.
+//! A file is replaced by a twin that has its owner, its mode and its attributes.
 
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
+use std::fs::{File, Metadata, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
 use rustix::fs::{Access, XattrFlags, fgetxattr, flistxattr, fsetxattr};
 use tempfile::NamedTempFile;
 
-use super::disk;
+use super::{fill, folder_of, overwrite};
+use crate::files::disk;
 
 /// The most that Linux allows for a list of extended attributes, or for one value.
 const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
-pub(super) fn create(real: &Path, bytes: &[u8]) -> io::Result<()> {
-    fs::create_dir_all(folder_of(real))?;
-    // The umask narrows this, as it does for any new file.
-    let mut draft = spare_file(folder_of(real), ".collie-", 0o666)?;
-    fill(&mut draft, bytes)?;
-    draft.persist_noclobber(real).map(drop).map_err(|failure| failure.error)
-}
-
 /// `real` must not be a link: that would be replaced rather than followed.
-pub(super) fn replace(real: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+pub(crate) fn replace(real: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
     let original = disk::open(real)?;
     let metadata = original.metadata()?;
     // A rename would get round the file's own mode.
@@ -56,34 +49,8 @@ fn twin(real: &Path, metadata: &Metadata) -> io::Result<NamedTempFile> {
     Ok(draft)
 }
 
-/// Keeps the inode, and so its other names. That cannot be atomic, so the old bytes are saved first.
-fn overwrite(real: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
-    let file = File::options().write(true).open(real)?;
-    let mut backup = spare_file(folder_of(real), ".collie-backup-", 0o600)?;
-    fill(&mut backup, old)?;
-    let put = |bytes: &[u8]| {
-        // Growing comes first, so that a full disk is met before any old byte has gone.
-        let (start, growth) = bytes.split_at(old.len().min(bytes.len()));
-        file.write_all_at(growth, old.len() as u64)?;
-        file.write_all_at(start, 0)?;
-        file.set_len(bytes.len() as u64)?;
-        file.sync_all()
-    };
-    let Err(cause) = put(new) else { return Ok(()) };
-    if put(old).is_ok() {
-        return Err(cause);
-    }
-    backup.disable_cleanup(true);
-    Err(io::Error::new(cause.kind(), format!("{cause}; its old text is in {}", backup.path().display())))
-}
-
-fn spare_file(folder: &Path, prefix: &str, mode: u32) -> io::Result<NamedTempFile> {
+pub(super) fn spare_file(folder: &Path, prefix: &str, mode: u32) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(mode)).tempfile_in(folder)
-}
-
-fn fill(draft: &mut NamedTempFile, bytes: &[u8]) -> io::Result<()> {
-    draft.as_file_mut().write_all(bytes)?;
-    draft.as_file().sync_all()
 }
 
 /// Access lists and labels live here. One that cannot be copied is no reason to lose the edit.
@@ -96,8 +63,4 @@ fn copy_attributes(from: &File, to: &File) {
             let _ = fsetxattr(to, name, &value[..length], XattrFlags::empty());
         }
     }
-}
-
-fn folder_of(real: &Path) -> &Path {
-    real.parent().unwrap_or(real)
 }

@@ -1,0 +1,77 @@
+//! What file systems do differently: who may read a file, links, locks, stamps and the spelling of paths.
+
+#[cfg(windows)]
+mod access_list;
+#[cfg(windows)]
+mod junction;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+pub(crate) mod system;
+#[cfg(any(windows, test))]
+mod windows_names;
+
+use std::fs::{File, Metadata, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[cfg(windows)]
+pub use system::destination;
+pub use system::{
+    create_private, is_executable, is_ordinary_name, is_ordinary_path, is_private, is_program, link,
+    lock_of_folder, make_executable, make_writable, open_private, remove_file,
+};
+
+pub trait RealPath {
+    /// As `canonicalize`, but never with Windows' `\\?\`, which other programs refuse and other paths lack.
+    fn real_path(&self) -> io::Result<PathBuf>;
+}
+
+/// Reads and writes at a place in a file, from any thread.
+pub trait Positioned {
+    fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()>;
+    fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
+}
+
+/// Locks that keep out only other locks, for a file that is also read or written. On Windows the standard
+/// library's keep out readers too. Taking one gives up the one that this `File` held.
+pub trait Advisory {
+    fn hold(&self) -> io::Result<()>;
+    fn hold_shared(&self) -> io::Result<()>;
+    fn try_hold(&self) -> Result<(), TryLockError>;
+    fn try_hold_shared(&self) -> Result<(), TryLockError>;
+    fn release(&self) -> io::Result<()>;
+}
+
+/// What tells one file from another, and changes whenever it does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stamp {
+    pub size: u64,
+    pub inode: u64,
+    /// How many names it has.
+    pub links: u64,
+    /// When its content or attributes last changed, in seconds and nanoseconds since 1970.
+    pub changed: (i64, i64),
+}
+
+impl Stamp {
+    /// Of what `path` leads to.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        system::stamp_at(path)
+    }
+
+    /// Spares a second look at `path` where its metadata says enough.
+    pub fn with(metadata: &Metadata, path: &Path) -> io::Result<Self> {
+        system::stamp_with(metadata, path)
+    }
+
+    pub fn of(file: &File) -> io::Result<Self> {
+        system::stamp_of(file)
+    }
+}
+
+/// A relative path with `/` between its names, as trees, git and models write it.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) && path.is_relative() { text.replace('\\', "/") } else { text.into_owned() }
+}

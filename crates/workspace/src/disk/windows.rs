@@ -1,0 +1,150 @@
+//! A folder is known by its path. A junction counts as a link, and no file as executable.
+
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use collie_host::disk as host;
+
+use super::{SECOND, Stamp, nanos};
+use crate::name;
+use crate::node::Kind;
+
+const READ_ATTRIBUTES: u32 = 0x80;
+/// `FILE_FLAG_BACKUP_SEMANTICS`, which opens folders too, and `FILE_FLAG_OPEN_REPARSE_POINT`.
+const THE_ENTRY_ITSELF: u32 = 0x0200_0000 | 0x0020_0000;
+
+pub(crate) type Opened = PathBuf;
+pub(crate) type Parent<'a> = &'a (dyn AsRef<Path> + Sync);
+pub(crate) const CWD: Parent = &"";
+
+pub(crate) trait Within: AsRef<Path> {}
+impl<T: AsRef<Path>> Within for T {}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileType {
+    Directory,
+    RegularFile,
+    Symlink,
+}
+
+pub(crate) struct Stat {
+    file_type: FileType,
+    stamp: Stamp,
+}
+
+impl From<fs::FileType> for FileType {
+    fn from(file_type: fs::FileType) -> Self {
+        match file_type {
+            link if link.is_symlink() => Self::Symlink,
+            folder if folder.is_dir() => Self::Directory,
+            _ => Self::RegularFile,
+        }
+    }
+}
+
+impl Stamp {
+    pub fn of(stat: &Stat) -> Self {
+        stat.stamp
+    }
+}
+
+/// `None` for a folder.
+pub(crate) fn kind_of(stat: &Stat) -> Option<Kind> {
+    match stat.file_type {
+        FileType::Directory => None,
+        FileType::RegularFile => Some(Kind::File),
+        FileType::Symlink => Some(Kind::Symlink),
+    }
+}
+
+pub(super) fn stat_at(path: &Path) -> io::Result<Stat> {
+    // Other tools can make a file called `nul` or `a.`, which by that name is a device or another file.
+    let last = path.as_os_str().to_string_lossy();
+    if last
+        .rsplit(['\\', '/'])
+        .next()
+        .is_some_and(|last| !host::is_ordinary_name(last) || last.contains('\u{fffd}'))
+    {
+        return Err(ErrorKind::InvalidFilename.into());
+    }
+    let entry = File::options().access_mode(READ_ATTRIBUTES).custom_flags(THE_ENTRY_ITSELF).open(path)?;
+    let (metadata, found) = (entry.metadata()?, host::Stamp::of(&entry)?);
+    let ctime = (found.changed.0 as u64).wrapping_mul(SECOND).wrapping_add(found.changed.1 as u64);
+    let stamp = Stamp { size: found.size, mtime: nanos(metadata.modified()?), ctime, inode: found.inode };
+    Ok(Stat { file_type: metadata.file_type().into(), stamp })
+}
+
+pub(crate) fn stat_in(dir: impl Within, file: &str) -> io::Result<Stat> {
+    stat_at(&dir.as_ref().join(name::to_os(file)))
+}
+
+pub(crate) fn open_dir(parent: impl Within, path: &OsStr) -> io::Result<(Opened, Stat)> {
+    let dir = parent.as_ref().join(path);
+    let mut stat = stat_at(&dir)?;
+    if stat.file_type != FileType::Directory {
+        return Err(ErrorKind::NotADirectory.into());
+    }
+    stat.stamp = UNTRUSTED;
+    Ok((dir, stat))
+}
+
+/// A folder's times do not always follow its names here, on FAT never. So each is listed every time.
+const UNTRUSTED: Stamp = Stamp { size: 0, mtime: 0, ctime: u64::MAX, inode: 0 };
+
+pub(crate) fn restat(_: &Opened) -> io::Result<Stat> {
+    Ok(Stat { file_type: FileType::Directory, stamp: UNTRUSTED })
+}
+
+pub(crate) fn borrow(dir: &Opened) -> Parent<'_> {
+    dir
+}
+
+/// The names in `dir`, sorted, each with its type.
+pub(crate) fn list(dir: &Opened) -> io::Result<Vec<(Box<str>, FileType)>> {
+    let describe =
+        |item: fs::DirEntry| Ok((name::from_os(&item.file_name()).into(), item.file_type()?.into()));
+    let mut names: Vec<(Box<str>, FileType)> =
+        fs::read_dir(dir)?.map(|item| describe(item?)).collect::<io::Result<_>>()?;
+    names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Ok(names)
+}
+
+pub(super) fn open_file(dir: impl Within, path: &OsStr) -> io::Result<(File, u64)> {
+    let path = dir.as_ref().join(path);
+    if !path.symlink_metadata()?.is_file() {
+        return Err(ErrorKind::NotFound.into());
+    }
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    Ok((file, size))
+}
+
+pub(super) fn read_link(dir: impl Within, path: &OsStr) -> io::Result<Vec<u8>> {
+    Ok(host::slashed(&fs::read_link(dir.as_ref().join(path))?).into_bytes())
+}
+
+pub(super) fn create_file(path: &Path, _: Kind) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// Not a private one: a file keeps the access list that it was made with, wherever it is moved.
+pub(crate) fn create_staging(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+/// Whether a folder's owner can list, enter and change it.
+pub(crate) fn is_usable(_: &Stat) -> bool {
+    true
+}
+
+pub(super) fn open_up(folder: &Path, found: &Metadata) -> io::Result<()> {
+    if found.permissions().readonly() { host::make_writable(folder) } else { Ok(()) }
+}
+
+/// Makes `staged` read-only if the file that it will replace is.
+pub(crate) fn take_after(staged: &Path, _: Kind, old: &Metadata) -> io::Result<()> {
+    if old.permissions().readonly() { fs::set_permissions(staged, old.permissions()) } else { Ok(()) }
+}
