@@ -7,6 +7,7 @@ mod flags;
 mod resident;
 mod show;
 mod terminal;
+mod window;
 
 use std::process::ExitCode;
 

@@ -21,8 +21,13 @@ pub struct Client {
 impl Client {
     /// From the file that Google's console downloads.
     pub fn from_file(path: &Path) -> Result<Self> {
+        Self::from_bytes(path, &std::fs::read(path).map_err(|cause| FileError::new(path, cause))?)
+    }
+
+    /// From that file's content. `path` only names it in an error.
+    pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
         let read = || {
-            let file = collie_host::json_object(&std::fs::read(path).map_err(|cause| cause.to_string())?)?;
+            let file = collie_host::json_object(bytes)?;
             if file.contains_key("web") {
                 return Err(
                     "it is for a web application. Make a client of the type \"Desktop app\"".to_owned()

@@ -68,9 +68,10 @@ impl Language {
         preferred.chain([locale]).find_map(Self::of_locale).unwrap_or_default()
     }
 
-    /// The Fluent source for the web pages: `shared.ftl`, `web.ftl` and `activity.ftl`.
+    /// The Fluent source for the web pages: `shared.ftl`, `web.ftl`, `activity.ftl` and `desktop.ftl`.
     pub fn web_source(self) -> String {
-        [source!(self, "shared.ftl"), source!(self, "web.ftl"), source!(self, "activity.ftl")].join("\n")
+        let pages = [source!(self, "web.ftl"), source!(self, "activity.ftl"), source!(self, "desktop.ftl")];
+        [&[source!(self, "shared.ftl")][..], &pages].concat().join("\n")
     }
 
     pub(crate) fn chat_sources(self) -> [&'static str; 2] {

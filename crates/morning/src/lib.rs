@@ -6,6 +6,8 @@
 
 mod compose;
 mod drafts;
+mod progress;
+mod recheck;
 mod report;
 mod shelf;
 mod signal;
@@ -18,9 +20,10 @@ use collie_host::FileError;
 use collie_runtime::{Host, Writer};
 use jiff::ZonedDateTime;
 
+pub use progress::{Progress, Thing};
 pub use report::{Item, Project, Provenance, Read, ReplyDraft, Report};
 pub use shelf::Shelf;
-pub use signal::{Kind, Signal};
+pub use signal::{Kind, Signal, https};
 pub use sources::{Health, Source};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -31,16 +34,44 @@ pub struct Options {
     pub no_drafts: bool,
 }
 
+/// A run in the app that is waiting for an answer. Only the app knows of these.
+#[derive(Debug, Clone)]
+pub struct Question {
+    pub run: String,
+    /// The title of its thread.
+    pub about: String,
+}
+
 /// Builds today's report and saves it. Only the shelf can fail this: every other trouble is in the report.
 pub async fn build(host: &Host, options: Options) -> Result<Report, FileError> {
-    let (now, shelf) = (ZonedDateTime::now(), Shelf::of(&host.paths));
+    let shelf = Shelf::of(&host.paths);
     // Two builds at once would each find a thread without a draft.
     let _turn = shelf.take_turn().await?;
+    write(host, &shelf, options, &[]).await
+}
+
+/// The scheduled build. It leaves a report that today already has, since several apps may be running.
+pub async fn build_once(host: &Host, questions: &[Question]) -> Result<(), FileError> {
+    let shelf = Shelf::of(&host.paths);
+    let _turn = shelf.take_turn().await?;
+    if shelf.earlier(ZonedDateTime::now().date())?.is_none() {
+        write(host, &shelf, Options::default(), questions).await?;
+    }
+    Ok(())
+}
+
+async fn write(
+    host: &Host,
+    shelf: &Shelf,
+    options: Options,
+    questions: &[Question],
+) -> Result<Report, FileError> {
+    let now = ZonedDateTime::now();
     let earlier = shelf.earlier(now.date())?;
     let google = tokio::sync::OnceCell::new();
     let connect =
         || google.get_or_init(async || Google::open(&Connection::of(&host.paths, &host.environment)?).await);
-    let mut gathered = sources::gather(host, &now, connect).await;
+    let mut gathered = sources::gather(host, &now, questions, connect).await;
 
     let mut notes = Vec::new();
     let mut writer = match options.no_model {

@@ -17,7 +17,7 @@ impl Shelf {
         Self(paths.state.join("morning-report"))
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.join(format!("{name}.json"))
     }
 

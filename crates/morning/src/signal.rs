@@ -33,6 +33,17 @@ pub struct Signal {
     pub evidence: String,
     /// Someone other than the user wrote some of its words.
     pub untrusted: bool,
+    /// Collie is waiting for an answer to it.
+    #[serde(default)]
+    pub is_question: bool,
+}
+
+/// `link`, if it is one that a report may lead to.
+pub fn https(link: &str) -> Option<String> {
+    url::Url::parse(link)
+        .ok()
+        .filter(|url| url.scheme() == "https" && url.username().is_empty())
+        .map(String::from)
 }
 
 impl Signal {
@@ -48,13 +59,12 @@ impl Signal {
             link: None,
             evidence: key.into(),
             untrusted: true,
+            is_question: false,
         }
     }
 
     pub(crate) fn linked(self, link: &str) -> Self {
-        let link =
-            url::Url::parse(link).ok().filter(|url| url.scheme() == "https" && url.username().is_empty());
-        Self { link: link.map(String::from), ..self }
+        Self { link: https(link), ..self }
     }
 
     pub(crate) fn at(self, millis: i64) -> Self {

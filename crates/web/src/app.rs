@@ -10,6 +10,7 @@ use collie_host::settings::{self, Source};
 use collie_runtime::{Host, StartError};
 use collie_store::Journal;
 
+use crate::desk::{Desk, Errand};
 use crate::pairing::{self, Devices, Offer, Offers};
 use crate::runs::Runs;
 use crate::secret::{self, Ticket};
@@ -26,6 +27,7 @@ pub(crate) struct App {
     pub offers: Offers,
     pub devices: Devices,
     pub runs: Arc<Runs>,
+    pub desk: Desk,
 }
 
 impl App {
@@ -38,6 +40,7 @@ impl App {
             offers: Offers::default(),
             devices: Devices::of(&host.paths),
             runs: Arc::default(),
+            desk: Desk::default(),
             first_host: host,
             options,
             port,
@@ -56,6 +59,27 @@ impl App {
 
     pub fn paths(&self) -> &collie_host::Paths {
         &self.first_host.paths
+    }
+
+    pub fn environment(&self) -> &collie_host::Environment {
+        &self.first_host.environment
+    }
+
+    pub fn first_page(&self) -> &'static str {
+        if self.options.wallpaper { "/wallpaper" } else { "/" }
+    }
+
+    pub fn address_of(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
+    }
+
+    pub fn launch_address(&self, page: &str) -> io::Result<String> {
+        Ok(self.address_of(&format!("{page}?launch={}", self.launch.issue()?)))
+    }
+
+    /// False if nobody is there to run it.
+    pub fn send(&self, errand: Errand) -> bool {
+        self.options.errands.as_ref().is_some_and(|errands| errands.send(errand).is_ok())
     }
 
     pub fn journal(&self) -> Result<Journal, StartError> {

@@ -5,6 +5,7 @@
 
 mod app;
 mod beacon;
+mod desk;
 mod failure;
 mod guard;
 mod identity;
@@ -21,9 +22,11 @@ use std::time::Duration;
 
 use collie_protocol::CancellationToken;
 use collie_runtime::{Host, StartError, Task};
+use futures_util::future::join;
 
 use crate::app::App;
 use crate::beacon::Beacon;
+pub use crate::desk::{Errand, Instance, Seat};
 pub use crate::identity::{Dog, Identity, Kennel, NameSource};
 pub use crate::pairing::{Device, Devices};
 
@@ -43,6 +46,10 @@ pub struct Options {
     pub name: Option<String>,
     /// The folder and the check that a run has unless a page chooses others.
     pub task: Task,
+    /// The first page is the wallpaper, and not the workbench.
+    pub wallpaper: bool,
+    /// To whoever shows the pages. With none, a page opens its own links.
+    pub errands: Option<tokio::sync::mpsc::UnboundedSender<Errand>>,
 }
 
 /// A server that has its port, and answers once [`Server::serve`] is called.
@@ -82,13 +89,13 @@ impl Server {
 
     /// The address of the first page, with the token in it.
     pub fn address(&self) -> String {
-        format!("http://127.0.0.1:{}/?token={}", self.app.port, self.app.token)
+        self.app.address_of(&format!("{}?token={}", self.app.first_page(), self.app.token))
     }
 
     /// An address that leads to the first page once. It is for a browser's command line, which every
     /// process can read and which must therefore not hold the token.
     pub fn launch_address(&self) -> io::Result<String> {
-        Ok(format!("http://127.0.0.1:{}/?launch={}", self.app.port, self.app.launch.issue()?))
+        self.app.launch_address(self.app.first_page())
     }
 
     /// Where other devices reach this server. None without `lan`, or with no network.
@@ -107,7 +114,8 @@ impl Server {
         let listener = tokio::net::TcpListener::from_std(self.listener)?;
         let service = routes::router(self.app.clone()).into_make_service_with_connect_info::<guard::Link>();
         let serving = tokio::spawn(axum::serve(listener, service).into_future());
-        closing.run_until_cancelled(routes::check_daily(self.app.clone())).await;
+        let chores = join(routes::check_daily(self.app.clone()), desk::schedule::keep(self.app.clone()));
+        closing.run_until_cancelled(chores).await;
         let _ = tokio::time::timeout(WIND_UP, self.app.runs.stop_all()).await;
         serving.abort();
         Ok(())

@@ -32,6 +32,7 @@ impl Config {
         if let Some(value) = &self.value {
             check_name(key, value)?;
             Settings::save(&host.paths.settings, key, value)?;
+            collie_morning::Shelf::of(&host.paths).setting_changed(key);
             if key == settings::API_KEY && host.settings.as_given(key) != Some(value) {
                 host.settings.discard_key();
             }

@@ -2,6 +2,7 @@
 
 mod acp;
 mod activity;
+mod app;
 mod automations;
 mod browser_bridge;
 mod chat;
@@ -35,6 +36,7 @@ mod undo;
 mod uninstall;
 mod update;
 mod verify;
+mod wallpaper;
 mod web;
 
 use clap::Subcommand;
@@ -50,6 +52,10 @@ pub enum Command {
     Repl(chat::Chat),
     /// Chat in a browser, and watch the proof happen
     Web(web::Web),
+    /// Open the workbench in a window of its own
+    App(app::App),
+    /// Show the live desktop: clock, weather, music, dock, command bar and morning report
+    Wallpaper(wallpaper::Wallpaper),
     /// Do one task and prove it (short form: collie -p TASK)
     Run(run::Run),
     /// Judge a change that anyone made, with no model
@@ -126,6 +132,8 @@ impl Command {
             Self::Tui(command) => command.run(Face::Inline),
             Self::Repl(command) => command.run(Face::Lines),
             Self::Web(command) => command.run(),
+            Self::App(command) => command.run(),
+            Self::Wallpaper(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Loop(command) => command.run(),

@@ -90,7 +90,14 @@ export class Rig {
   static async start(
     t,
     browser,
-    { args = [], env = {}, isSetUp = true, files = { "calc.sh": BUGGY, "test.sh": TESTS } } = {},
+    {
+      command = ["web", "--no-open"],
+      args = [],
+      env = {},
+      prepare,
+      isSetUp = true,
+      files = { "calc.sh": BUGGY, "test.sh": TESTS },
+    } = {},
   ) {
     const rig = new Rig();
     rig.browser = browser;
@@ -125,12 +132,9 @@ export class Rig {
         JSON.stringify({ ...settings, PRICE_INPUT: 3, PRICE_OUTPUT: 15, PRICE_CACHE_READ: 0.3 }),
       );
     }
+    await prepare?.(rig);
     const options = { cwd: rig.project, env: rig.env, stdio: ["ignore", "pipe", "ignore"] };
-    rig.server = spawn(
-      process.env.COLLIE_BINARY,
-      ["web", "--port", "0", "--no-open", "--json", ...args],
-      options,
-    );
+    rig.server = spawn(process.env.COLLIE_BINARY, [...command, "--port", "0", "--json", ...args], options);
     const ended = once(rig.server, "exit");
     t.after(async () => {
       await Promise.all(rig.#contexts.map((context) => context.close()));
@@ -147,7 +151,7 @@ export class Rig {
     return rig;
   }
 
-  async open({ address = this.url.href, browser = this.browser, ...options } = {}) {
+  async open({ address = this.url.href, browser = this.browser, prepare, ...options } = {}) {
     const context = await browser.newContext({
       viewport: { width: 1440, height: 900 },
       locale: "en-US",
@@ -156,6 +160,7 @@ export class Rig {
     });
     this.#contexts.push(context);
     context.setDefaultTimeout(PATIENCE_MS);
+    await prepare?.(context);
     const page = await context.newPage();
     page.on("pageerror", (error) => this.faults.push(error.stack));
     page.on(

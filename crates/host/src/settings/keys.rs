@@ -61,6 +61,9 @@ macro_rules! keys {
 }
 
 const DOLLARS: Kind = Decimal { max: 1e6 };
+const REPORT_TIMES: &[&str] = &[
+    "off", "05:00", "05:30", "06:00", "06:30", "07:00", "07:30", "08:00", "08:30", "09:00", "09:30", "10:00",
+];
 
 keys! {
     "Model" {
@@ -173,7 +176,15 @@ keys! {
         /// The Chrome, Chromium or Edge to run headless. When unset, the first that is found.
         BROWSER_PATH: Text,
     }
+    "Wallpaper" {
+        /// Whether the wallpaper shows the day's morning report until noon.
+        WALLPAPER_MORNING: Switch => "on",
+        /// Whether the wallpaper turns into the project's star-map while a run is editing files.
+        WALLPAPER_CODE_MAP: Switch => "off",
+    }
     "Morning report" {
+        /// When a running app, wallpaper or workbench builds the day's report. It catches up until noon.
+        REPORT_AT: Choice(REPORT_TIMES) => "off",
         /// Folders in which the report looks for git repositories, up to two levels down.
         REPORT_PROJECT_ROOTS: List,
         /// Seconds that each source of the report may take.

@@ -33,7 +33,7 @@ fn outline(source: &str) -> BTreeMap<String, BTreeSet<String>> {
 
 #[test]
 fn every_language_has_the_same_messages_with_the_same_variables() {
-    for file in ["shared", "chat", "web", "activity"] {
+    for file in ["shared", "chat", "web", "activity", "desktop"] {
         let english = outline(&source(Language::English, file));
         for language in Language::ALL {
             let other = outline(&source(language, file));

@@ -9,6 +9,7 @@ use super::{Found, program};
 use crate::{Kind, Signal};
 
 const QUERY: &str = concat!("query=", include_str!("github.graphql"));
+const IS_MERGED: &str = concat!("query=", include_str!("merged.graphql"));
 const STARS_ASKED_FOR: usize = 50;
 
 pub(super) async fn read(host: &Host, since: Timestamp) -> Result<Found, String> {
@@ -37,6 +38,14 @@ pub(super) async fn read(host: &Host, since: Timestamp) -> Result<Found, String>
             .failure
             .or(has_more.then(|| "only the first 20 pull requests of each kind were read.".into())),
     })
+}
+
+/// False also when it cannot be learnt.
+pub(crate) async fn is_merged(host: &Host, url: &str) -> bool {
+    let args = ["api", "graphql", "-f", IS_MERGED, "-f", &format!("url={url}")];
+    let said = program::run(host, "gh", &args, &host.paths.home, &[]).await;
+    let reply = said.ok().and_then(|said| serde_json::from_str::<Value>(&said.output).ok());
+    reply.is_some_and(|reply| reply["data"]["resource"]["merged"] == true)
 }
 
 fn nodes(connection: &Value) -> impl Iterator<Item = &Value> {

@@ -1,10 +1,10 @@
 //! The sources, read side by side. One that fails or is slow is reported as that, and holds up no other.
 
 mod calendar;
-mod github;
+pub(crate) mod github;
 pub(crate) mod gmail;
 mod local;
-mod own_work;
+pub(crate) mod own_work;
 mod program;
 
 use std::time::Duration;
@@ -16,7 +16,7 @@ use collie_runtime::Host;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use crate::Signal;
+use crate::{Question, Signal};
 
 const MOST_SIGNALS: usize = 60;
 /// Long enough that a report which is built late one day and early the next leaves no gap.
@@ -69,6 +69,7 @@ pub(crate) struct Gathered {
 pub(crate) async fn gather<'a, Connecting>(
     host: &Host,
     now: &ZonedDateTime,
+    questions: &[Question],
     connect: impl Fn() -> Connecting,
 ) -> Gathered
 where
@@ -79,7 +80,7 @@ where
     let google = async || connect().await.as_ref().map_err(Error::to_string);
     let mut inbox = None;
     let read = tokio::join!(
-        within(limit, "collie", own_work::read(host, since)),
+        within(limit, "collie", own_work::read(host, since, questions)),
         within(limit, "gmail", async {
             gmail::read(google().await?, since, &mut inbox).await.map_err(|cause| cause.to_string())
         }),

@@ -9,16 +9,23 @@ use collie_work::{State, Work};
 use jiff::Timestamp;
 
 use super::{Found, MOST_SIGNALS};
-use crate::{Kind, Signal};
+use crate::{Kind, Question, Signal};
 
-pub(super) async fn read(host: &Host, since: Timestamp) -> Result<Found, String> {
+/// Tells the key of a question in the app from that of a mission or a job.
+pub(crate) const RUN_PREFIX: &str = "run:";
+
+pub(super) async fn read(host: &Host, since: Timestamp, questions: &[Question]) -> Result<Found, String> {
     let host = host.clone();
     let looking = tokio::task::spawn_blocking(move || Work::open(&host)?.activity(MOST_SIGNALS as u32));
     let activity = looking.await.map_err(|cause| cause.to_string())?.map_err(|cause| cause.to_string())?;
     let is_recent = |millis: i64| millis >= since.as_millisecond();
 
-    let mut signals: Vec<Signal> =
-        activity.inbox.iter().map(|work| about(work, Kind::NeedsYou, "Collie asks")).collect();
+    let in_app = questions.iter().map(|Question { run, about }| {
+        let (key, title) = (format!("{RUN_PREFIX}{run}"), format!("Collie asks: {about}"));
+        Signal { untrusted: false, ..Signal::new("collie", &key, Kind::NeedsYou, &title, "") }
+    });
+    let asked = in_app.chain(activity.inbox.iter().map(|work| about(work, Kind::NeedsYou, "Collie asks")));
+    let mut signals: Vec<Signal> = asked.map(|signal| Signal { is_question: true, ..signal }).collect();
     let (missions, jobs) = (activity.missions.iter(), activity.jobs.iter());
     for work in missions.clone().chain(jobs.clone()).filter(|work| is_recent(work.updated_ms)) {
         signals.extend(match work.state {

@@ -255,8 +255,15 @@ class GitHub(StandIn):
             nodes = [pull for words, pulls in self.pulls.items() if words in query for pull in pulls]
             return {"pageInfo": {"hasNextPage": False}, "nodes": nodes}
 
+        def resource(_, url):
+            return next(pull for pulls in self.pulls.values() for pull in pulls if pull["url"] == url)
+
         request = json.loads(body)
-        root = {"search": search, "viewer": {"repositories": {"nodes": self.repositories}}}
+        root = {
+            "search": search,
+            "resource": resource,
+            "viewer": {"repositories": {"nodes": self.repositories}},
+        }
         result = graphql.graphql_sync(
             self.schema, request["query"], root, variable_values=request["variables"]
         )

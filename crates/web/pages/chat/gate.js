@@ -71,7 +71,7 @@ export function Gate({ thread, turn, isLive, canAccept }) {
  * Why the work ended, unless it was simply done.
  * @param {{receipt: Receipt}} props
  */
-function Ending({ receipt: { stop, error } }) {
+export function Ending({ receipt: { stop, error } }) {
   if (stop === "done") return null;
   const tone = { error: "failed", cancelled: "unchanged" }[stop] ?? "unproven";
   return html`<${Callout} tone=${tone} icon=${stop === "cancelled" ? "stop" : "info"}>

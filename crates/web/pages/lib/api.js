@@ -13,10 +13,11 @@ export class Refusal extends Error {
   }
 }
 
-export function adoptToken() {
+/** @param {string} [page] where a reload should lead */
+export function adoptToken(page = "/") {
   const token = new URLSearchParams(location.search).get("token");
   if (token) localStorage.setItem(TOKEN, token);
-  history.replaceState(null, "", location.pathname === "/pair" ? "/#/pair" : `/${location.hash}`);
+  history.replaceState(null, "", location.pathname === "/pair" ? "/#/pair" : page + location.hash);
 }
 
 /** @param {string} path @param {RequestInit} [options] @returns {Promise<Response>} a successful one */
@@ -41,6 +42,18 @@ export async function get(path, signal) {
 /** @template T @param {string} method @param {string} path @param {object} [body] @returns {Promise<T>} */
 export async function send(method, path, body = {}) {
   return (await request(path, { method, body: JSON.stringify(body) })).json();
+}
+
+/**
+ * For a route that opens something in a window or a browser. A server that has neither leaves it to the page.
+ * @param {string} path
+ * @param {object} [body]
+ */
+export async function openElsewhere(path, body) {
+  /** @type {{opened: boolean, address: string}} */
+  const { opened, address } = await send("POST", path, body);
+  if (!opened) open(address, "_blank", "noreferrer");
+  return address;
 }
 
 /**

@@ -64,7 +64,7 @@ function note(error) {
 }
 
 /** @template T @param {Store<T>} store @param {T} value */
-function setIfChanged(store, value) {
+export function setIfChanged(store, value) {
   if (JSON.stringify(store.value) !== JSON.stringify(value)) store.set(value);
 }
 

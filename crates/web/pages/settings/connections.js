@@ -1,4 +1,4 @@
-// Paired devices and MCP servers.
+// Google, paired devices and MCP servers.
 
 import { send, url, useLoaded } from "../lib/api.js";
 import { when } from "../lib/format.js";
@@ -9,12 +9,13 @@ import { t } from "../lib/words.js";
 import { complain, Sentence, Switch } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { html, useState } from "../vendor/preact.js";
+import { Google } from "./google.js";
 
 /** @import { Device } from "../lib/types.js" */
 /** @typedef {{name: string, origin: string, enabled: boolean, target: string, error: string | null}} Server */
 
 export function Connections() {
-  return known().owner && html`<${Devices} /><${Servers} />`;
+  return known().owner && html`<${Google} /><${Devices} /><${Servers} />`;
 }
 
 /** @returns {{data?: {devices: Device[]}, error?: string}} */

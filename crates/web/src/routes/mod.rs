@@ -2,9 +2,12 @@
 
 mod activity;
 mod changes;
+mod google;
 mod map;
+mod morning;
 mod pages;
 mod pairing;
+mod report;
 mod runs;
 mod settings;
 mod setup;
@@ -12,6 +15,8 @@ mod state;
 mod stream;
 mod threads;
 mod updates;
+mod wallpaper;
+mod window;
 
 use std::sync::Arc;
 
@@ -28,12 +33,16 @@ type Routes = Router<Arc<App>>;
 type Shared = axum::extract::State<Arc<App>>;
 
 pub(crate) fn router(app: Arc<App>) -> Router {
+    let desktop =
+        google::routes().merge(morning::routes()).merge(wallpaper::routes()).merge(window::routes());
     Router::new()
         .merge(activity::routes())
         .merge(changes::routes())
+        .merge(desktop.route_layer(middleware::from_fn(guard::owner_only)))
         .merge(map::routes())
         .merge(pages::routes())
         .merge(pairing::routes())
+        .merge(report::routes())
         .merge(runs::routes())
         .merge(settings::routes())
         .merge(setup::routes())

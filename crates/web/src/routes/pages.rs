@@ -1,7 +1,7 @@
 //! The pages themselves, which hold nothing private.
 
 use axum::extract::{Path, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -23,6 +23,7 @@ pub(super) fn routes() -> Routes {
     let health = json!({"ok": true, "app": "collie-web", "version": env!("CARGO_PKG_VERSION")});
     Router::new()
         .route("/", get(home))
+        .route("/wallpaper", get(home))
         .route("/health", get(async || Json(health)))
         .route(
             "/pages/{*path}",
@@ -36,11 +37,17 @@ struct Arrival {
     launch: Option<String>,
 }
 
-async fn home(State(app): Shared, Params(arrival): Params<Arrival>, headers: HeaderMap) -> Response {
+async fn home(
+    State(app): Shared,
+    Params(arrival): Params<Arrival>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
     match arrival.launch {
         Some(ticket) if app.launch.redeem(&ticket) => {
-            Redirect::to(&format!("/?token={}", app.token)).into_response()
+            Redirect::to(&format!("{}?token={}", uri.path(), app.token)).into_response()
         }
+        _ if uri.path() == "/wallpaper" => file("wallpaper/index.html", &headers).into_response(),
         _ => file("index.html", &headers).into_response(),
     }
 }

@@ -103,6 +103,7 @@ async fn save(
             store(&host, settings::API_KEY, "")?;
         }
         store(&host, key, &value)?;
+        collie_morning::Shelf::of(&host.paths).setting_changed(key);
         app.runs.pulse.beat();
         list(&app)
     })

@@ -10,6 +10,7 @@ fn run(launcher: &[&str], file: &str) {
     for name in ["COLLIE_DEV_TOOLS", "COLLIE_E2E_PATH"] {
         command.env(name, std::env::var_os(name).expect("scripts/e2e sets this"));
     }
+    command.envs(std::env::var_os("COLLIE_WINDOW_FOLDER").map(|folder| ("COLLIE_WINDOW_FOLDER", folder)));
     let ran = command.ran();
     println!("{}", ran.stdout);
     assert!(ran.code == 0 && !ran.stdout.contains("pass 0"), "{}", ran.stderr);
@@ -42,7 +43,29 @@ fn an_update_is_installed_from_the_page() {
 #[test]
 #[ignore = "needs Chromium and network namespaces"]
 fn a_phone_pairs_across_a_network() {
-    // The server listens on every address, so it is given a network of its own.
+    // The server listens on every address.
+    run_on_own_network("lan.test.mjs");
+}
+
+#[test]
+#[ignore = "needs Chromium, libfaketime and network namespaces"]
+fn the_morning_scene_keeps_its_rules() {
+    run_on_own_network("morning.test.mjs");
+}
+
+#[test]
+#[ignore = "needs Chromium, mpv, Open-Meteo's and Google's API descriptions, and network namespaces"]
+fn the_wallpapers_widgets_and_googles_settings_work_in_a_browser() {
+    run_on_own_network("wallpaper.test.mjs");
+}
+
+#[test]
+#[ignore = "needs collie-window, Xvfb, openbox and network namespaces"]
+fn the_app_and_the_wallpaper_work_in_real_windows() {
+    run_on_own_network("window.test.mjs");
+}
+
+fn run_on_own_network(file: &str) {
     let as_user = ["unshare", "--net", "--user", "--map-root-user"];
-    run(if rustix::process::geteuid().is_root() { &as_user[..2] } else { &as_user }, "lan.test.mjs");
+    run(if rustix::process::geteuid().is_root() { &as_user[..2] } else { &as_user }, file);
 }

@@ -2,6 +2,7 @@
 
 mod activity;
 mod browser;
+mod desktop;
 mod guard;
 mod identity;
 mod pairing;

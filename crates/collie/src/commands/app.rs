@@ -1,0 +1,25 @@
+use clap::Args;
+
+use crate::exit::Exit;
+use crate::flags::WorkFlags;
+use crate::window::{Kind, Shown};
+
+#[derive(Args)]
+pub struct App {
+    /// Listen here, or on the next free port. 0 takes any
+    #[arg(long, value_name = "N", default_value_t = 8800)]
+    port: u16,
+    /// Print where it is as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    work: WorkFlags,
+}
+
+impl App {
+    pub fn run(self) -> anyhow::Result<Exit> {
+        let shown = Shown { kind: Kind::App, port: self.port, cwd: self.work.cwd.clone(), json: self.json };
+        shown.serve(&self.work.host()?)?;
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,207 @@
+//! The things to do in a day's report, and `DATE.state.json`, which says how far the user has got with them.
+
+use std::collections::BTreeMap;
+
+use collie_host::settings::{self, Key};
+use collie_host::{FileError, JsonFile};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::{Item, Kind, ReplyDraft, Report, Shelf, Signal};
+
+const CHECK_EVERY: SignedDuration = SignedDuration::from_mins(15);
+
+/// One dot on the desktop.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Thing {
+    /// That of its first signal.
+    pub id: String,
+    /// Empty for a draft that the report's items leave out.
+    pub title: String,
+    pub link: Option<String>,
+    pub is_draft: bool,
+    pub done: bool,
+    /// When it was last marked, for Undo to find the latest.
+    pub marked_ms: i64,
+    #[serde(skip)]
+    signal_ids: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct State {
+    /// By signal, since a rebuild keeps signals' ids but may word and group them afresh.
+    pub marks: BTreeMap<String, Mark>,
+    closed: bool,
+    /// It was brought back with nothing left to do, so it must not leave again by itself.
+    lingers: bool,
+    checked_ms: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    done: bool,
+    by: Marker,
+    at_ms: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Marker {
+    User,
+    Collie,
+}
+
+/// A report, and what has been done about it.
+pub struct Progress {
+    pub report: Report,
+    file: JsonFile,
+    pub(crate) state: State,
+}
+
+impl Shelf {
+    /// None unless that day has a report.
+    pub fn progress(&self, date: jiff::civil::Date) -> Result<Option<Progress>, FileError> {
+        let Some(report) = self.read(Some(date))? else { return Ok(None) };
+        let file = JsonFile { path: self.path(&format!("{date}.state")) };
+        Ok(Some(Progress { report, state: file.read()?, file }))
+    }
+
+    /// Turning the scene off and on brings it back, even if no wallpaper looked in between.
+    pub fn setting_changed(&self, key: &Key) {
+        if key == settings::WALLPAPER_MORNING {
+            // The setting is saved either way, and the wallpaper itself tells of a file that it cannot read.
+            let _ = self.show_again();
+        }
+    }
+
+    /// Brings today's report back to the desktop, if it was closed.
+    pub fn show_again(&self) -> Result<(), FileError> {
+        let Some(mut progress) =
+            self.progress(jiff::ZonedDateTime::now().date())?.filter(Progress::is_closed)
+        else {
+            return Ok(());
+        };
+        let is_clear = progress.things().iter().all(|thing| thing.done);
+        progress.change(|state| (state.closed, state.lingers) = (false, is_clear))
+    }
+}
+
+impl Progress {
+    /// The reply drafts, and then what needs the user and what is ready, in the report's order.
+    pub fn things(&self) -> Vec<Thing> {
+        let items = || self.report.yours.iter().chain(&self.report.ready);
+        let is_draft = |id: &String| self.signal(id).is_some_and(|signal| self.draft_for(signal).is_some());
+        let drafts = self.report.signals.iter().filter(|signal| is_draft(&signal.id)).map(|signal| {
+            let own = items().find(|item| item.signal_ids == [signal.id.as_str()]);
+            Item { title: own.map(|item| item.title.clone()).unwrap_or_default(), ..Item::of(signal) }
+        });
+        let others = items().filter(|item| !item.signal_ids.iter().all(is_draft)).cloned();
+        let mut things: Vec<Thing> = Vec::new();
+        for (item, is_a_draft) in drafts.map(|item| (item, true)).chain(others.map(|item| (item, false))) {
+            // Each signal belongs to one thing, so that one mark turns one dot.
+            let mut signal_ids = item.signal_ids;
+            signal_ids.retain(|id| things.iter().all(|thing| !thing.signal_ids.contains(id)));
+            let Some(id) = signal_ids.first().cloned() else { continue };
+            let marks = || signal_ids.iter().map(|id| self.state.marks.get(id));
+            things.push(Thing {
+                id,
+                title: item.title,
+                link: item.link.and_then(|link| crate::signal::https(&link)),
+                is_draft: is_a_draft,
+                done: marks().all(|mark| mark.is_some_and(|mark| mark.done)),
+                marked_ms: marks().flatten().map(|mark| mark.at_ms).max().unwrap_or_default(),
+                signal_ids,
+            });
+        }
+        things
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.state.closed
+    }
+
+    /// Whether it should stay although everything is done.
+    pub fn lingers(&self) -> bool {
+        self.state.lingers
+    }
+
+    pub fn close(&mut self) -> Result<(), FileError> {
+        self.change(|state| state.closed = true)
+    }
+
+    /// The user's own mark, which no check overrules. False, and nothing is marked, if an id is unknown.
+    pub fn mark(&mut self, ids: &[String], done: bool) -> Result<bool, FileError> {
+        let things = self.things();
+        let named: Option<Vec<&Thing>> = ids.iter().map(|id| things.iter().find(|it| it.id == *id)).collect();
+        let Some(named) = named else { return Ok(false) };
+        let at_ms = Timestamp::now().as_millisecond();
+        self.change(|state| {
+            for id in named.iter().flat_map(|thing| &thing.signal_ids) {
+                state.marks.insert(id.clone(), Mark { done, by: Marker::User, at_ms });
+            }
+            state.lingers = false;
+            true
+        })
+    }
+
+    pub fn is_check_due(&self) -> bool {
+        self.state.is_check_due(self.built_ms())
+    }
+
+    /// Takes the turn to check, which comes once in a while to one of all Collie's processes.
+    pub(crate) fn claim_check(&mut self) -> Result<bool, FileError> {
+        let built_ms = self.built_ms();
+        self.change(|state| {
+            let is_due = state.is_check_due(built_ms);
+            if is_due {
+                state.checked_ms = Timestamp::now().as_millisecond();
+            }
+            is_due
+        })
+    }
+
+    /// The user may have marked one of them while it was being looked for, and their mark stands.
+    pub(crate) fn found_done(&mut self, signal_ids: Vec<String>) -> Result<(), FileError> {
+        let at_ms = Timestamp::now().as_millisecond();
+        self.change(|state| {
+            for id in signal_ids {
+                state.marks.entry(id).or_insert(Mark { done: true, by: Marker::Collie, at_ms });
+            }
+        })
+    }
+
+    /// The signals of the things to do that nobody has marked.
+    pub(crate) fn unmarked(&self) -> Vec<&Signal> {
+        let ids = self.things().into_iter().flat_map(|thing| thing.signal_ids);
+        ids.filter(|id| !self.state.marks.contains_key(id)).filter_map(|id| self.signal(&id)).collect()
+    }
+
+    pub(crate) fn draft_for(&self, signal: &Signal) -> Option<&ReplyDraft> {
+        let is_ready = signal.source == "gmail" && signal.kind == Kind::Ready;
+        self.report.drafts.iter().rfind(|draft| is_ready && draft.thread_id == signal.evidence)
+    }
+
+    fn signal(&self, id: &str) -> Option<&Signal> {
+        self.report.signals.iter().find(|signal| signal.id == id)
+    }
+
+    fn built_ms(&self) -> i64 {
+        self.report.provenance.built_at.parse().map_or(0, Timestamp::as_millisecond)
+    }
+
+    fn change<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> Result<T, FileError> {
+        let outcome = self.file.update(|state: &mut State| Ok::<_, FileError>(change(state)))?;
+        self.state = self.file.read()?;
+        Ok(outcome)
+    }
+}
+
+impl State {
+    fn is_check_due(&self, built_ms: i64) -> bool {
+        let now = Timestamp::now().as_millisecond();
+        let is_recent = |ms: i64| i128::from(now.abs_diff(ms)) < CHECK_EVERY.as_millis();
+        !self.closed && !is_recent(self.checked_ms) && !is_recent(built_ms)
+    }
+}

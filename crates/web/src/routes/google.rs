@@ -1,0 +1,93 @@
+//! The connection to Google, for Settings.
+
+use std::path::Path;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use collie_google::{Client, Connection, Error};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Routes, Shared, window};
+use crate::app::App;
+use crate::desk::SignInState;
+use crate::failure::{Body, Failure, Reply};
+use crate::{Errand, lock};
+
+pub(super) fn routes() -> Routes {
+    Router::new()
+        .route("/api/google", get(async |State(app): Shared| status(&app).await))
+        .route("/api/google/sign-in", get(sign_in_state).post(sign_in).delete(give_up))
+        .route("/api/google/disconnect", post(disconnect))
+}
+
+fn failure(error: Error) -> Failure {
+    match error {
+        Error::Other(_) => Failure::new(StatusCode::BAD_GATEWAY, error),
+        _ => Failure::bad(error),
+    }
+}
+
+fn connection(app: &App) -> Result<Connection, Failure> {
+    Connection::of(app.paths(), app.environment()).map_err(failure)
+}
+
+async fn status(app: &App) -> Reply {
+    Ok(Json(json!(connection(app)?.status().await.map_err(failure)?)))
+}
+
+/// Asks nothing of Google, so a page can wait on it.
+async fn sign_in_state(State(app): Shared) -> Reply {
+    Ok(Json(match &*lock(&app.desk.sign_in) {
+        SignInState::Idle => json!({}),
+        SignInState::Waiting { address, .. } => json!({ "address": address }),
+        SignInState::Failed(cause) => json!({ "failure": cause }),
+    }))
+}
+
+#[derive(Deserialize)]
+struct Start {
+    /// The text of the OAuth client's file. With none, the client that was last used.
+    client: Option<String>,
+}
+
+async fn sign_in(State(app): Shared, Body(start): Body<Start>) -> Reply {
+    let client = start.client.map(|text| Client::from_bytes(Path::new("that file"), text.as_bytes()));
+    let sign_in = connection(&app)?.sign_in(client.transpose().map_err(failure)?).await.map_err(failure)?;
+    let (address, shared) = (sign_in.address().to_owned(), app.clone());
+    let finishing = tokio::spawn(async move {
+        let failure = sign_in.finish().await.err();
+        *lock(&shared.desk.sign_in) =
+            failure.map_or(SignInState::Idle, |it| SignInState::Failed(it.to_string()));
+    });
+    replace_sign_in(&app, SignInState::Waiting { address: address.clone(), task: finishing.abort_handle() });
+    window::opened(&app, Errand::Browser(address.clone()), &address)
+}
+
+fn replace_sign_in(app: &App, state: SignInState) {
+    if let SignInState::Waiting { task, .. } = std::mem::replace(&mut *lock(&app.desk.sign_in), state) {
+        task.abort();
+    }
+}
+
+async fn give_up(State(app): Shared) -> Reply {
+    replace_sign_in(&app, SignInState::Idle);
+    Ok(Json(json!({})))
+}
+
+#[derive(Deserialize)]
+struct Parting {
+    /// Delete the connection even if it cannot be revoked.
+    #[serde(default)]
+    force: bool,
+}
+
+async fn disconnect(State(app): Shared, Body(Parting { force }): Body<Parting>) -> Reply {
+    replace_sign_in(&app, SignInState::Idle);
+    match connection(&app)?.disconnect(force).await {
+        Err(Error::Other(_)) if force => Ok(Json(json!({"revoked": false}))),
+        outcome => Ok(Json(json!({"revoked": outcome.map_err(failure)?}))),
+    }
+}

@@ -1,0 +1,121 @@
+//! The morning scene: today's report as things to do, and what the user does about them.
+
+use axum::extract::State;
+use axum::routing::post;
+use axum::{Json, Router};
+use collie_host::{FileError, settings};
+use collie_morning::{Progress, Shelf};
+use collie_runtime::Host;
+use collie_wallpaper::Layout;
+use jiff::ZonedDateTime;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Routes, Shared, report, window};
+use crate::Errand;
+use crate::app::App;
+use crate::desk::{peers, schedule};
+use crate::failure::{Body, Failure, Reply, blocking};
+
+pub(super) fn routes() -> Routes {
+    Router::new()
+        .route("/api/morning/mark", post(mark))
+        .route("/api/morning/close", post(close))
+        .route("/api/morning/show", post(show_again))
+        .route("/api/morning/check", post(check))
+        .route("/api/morning/open", post(open))
+}
+
+/// Null unless it is morning and today has a report.
+pub(super) fn scene(host: &Host, layout: &Layout) -> Result<Value, FileError> {
+    let (now, shelf) = (ZonedDateTime::now(), Shelf::of(&host.paths));
+    if !schedule::is_morning(&now) {
+        return Ok(Value::Null);
+    }
+    let is_allowed = host.settings.is_on(settings::WALLPAPER_MORNING);
+    let is_on = is_allowed && layout.is_on("morning");
+    if !is_on {
+        // However the switch was turned off, turning it on again is to bring the scene back.
+        shelf.show_again()?;
+    }
+    let Some(progress) = shelf.progress(now.date())? else { return Ok(Value::Null) };
+    let noon = now.with().time(jiff::civil::time(12, 0, 0, 0)).build().unwrap_or(now);
+    Ok(json!({
+        "state": match (is_allowed, is_on, progress.is_closed()) {
+            (false, ..) => "disabled",
+            (_, false, _) => "off",
+            (.., true) => "closed",
+            _ => "shown",
+        },
+        "until_ms": noon.timestamp().as_millisecond(),
+        "headline": progress.report.headline,
+        "summary": progress.report.summary,
+        "things": progress.things(),
+        "lingers": progress.lingers(),
+        "check_due": progress.is_check_due(),
+    }))
+}
+
+fn today(app: &App) -> Result<Progress, Failure> {
+    let progress = Shelf::of(app.paths()).progress(ZonedDateTime::now().date())?;
+    progress.ok_or_else(|| Failure::missing("today has no report. `collie report build` writes one."))
+}
+
+fn ok() -> Reply {
+    Ok(Json(json!({"ok": true})))
+}
+
+fn unknown_thing() -> Failure {
+    Failure::missing("today's report has no such thing to do.")
+}
+
+#[derive(Deserialize)]
+struct Marking {
+    ids: Vec<String>,
+    done: bool,
+}
+
+async fn mark(State(app): Shared, Body(Marking { ids, done }): Body<Marking>) -> Reply {
+    blocking(move || if today(&app)?.mark(&ids, done)? { ok() } else { Err(unknown_thing()) }).await
+}
+
+async fn close(State(app): Shared) -> Reply {
+    blocking(move || Ok(today(&app)?.close()?)).await.and(ok())
+}
+
+async fn show_again(State(app): Shared) -> Reply {
+    blocking(move || Ok(Shelf::of(app.paths()).show_again()?)).await.and(ok())
+}
+
+async fn check(State(app): Shared) -> Reply {
+    // A task of its own, or a page that left would spend the turn to check and learn nothing.
+    let checking = tokio::spawn(async move {
+        let asking = async {
+            let (questions, is_whole) = peers::questions(&app).await;
+            is_whole.then_some(questions)
+        };
+        today(&app)?.recheck(&app.host()?, asking).await?;
+        ok()
+    });
+    checking.await.map_err(std::io::Error::other)?
+}
+
+#[derive(Deserialize)]
+struct Opening {
+    /// With none, the whole report.
+    id: Option<String>,
+}
+
+/// The page names a thing and never an address, so only a report's own links are opened.
+async fn open(State(app): Shared, Body(opening): Body<Opening>) -> Reply {
+    blocking(move || {
+        let progress = today(&app)?;
+        let thing = |id| progress.things().into_iter().find(|thing| thing.id == id).ok_or_else(unknown_thing);
+        if let Some(link) = opening.id.map(thing).transpose()?.and_then(|thing| thing.link) {
+            return window::opened(&app, Errand::Browser(link.clone()), &link);
+        }
+        let path = report::link(&app, ZonedDateTime::now().date());
+        window::opened(&app, Errand::Report(app.address_of(&path)), &path)
+    })
+    .await
+}

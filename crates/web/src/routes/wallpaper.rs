@@ -1,0 +1,155 @@
+//! The wallpaper's widgets, and word of what it should be showing.
+
+use std::collections::BTreeSet;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use collie_host::settings;
+use collie_morning::Shelf;
+use collie_protocol::EventKind;
+use collie_store::Entry;
+use collie_wallpaper::{Control, Error, Forecaster, LayoutFile};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Routes, Shared, morning};
+use crate::Identity;
+use crate::app::App;
+use crate::failure::{Body, Failure, Params, Reply, blocking};
+
+const SESSIONS_LOOKED_AT: u32 = 20;
+/// The page remembers the edits that are further back than this.
+const ENTRIES_LOOKED_AT: usize = 100;
+
+pub(super) fn routes() -> Routes {
+    Router::new()
+        .route("/api/desktop", get(async |State(app): Shared| blocking(move || overview(&app)).await))
+        .route("/api/desktop/config", get(config).post(change))
+        .route("/api/desktop/weather", get(weather))
+        .route("/api/desktop/places", get(places))
+        .route("/api/desktop/music", get(music).post(control))
+        .route("/api/desktop/launch", post(launch))
+}
+
+fn failure(error: Error) -> Failure {
+    match error {
+        Error::Refused(_) => Failure::bad(error),
+        Error::Failed(_) => Failure::new(StatusCode::BAD_GATEWAY, error),
+        _ => Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error),
+    }
+}
+
+fn overview(app: &App) -> Reply {
+    let (host, mut layout) = (app.host()?, LayoutFile::of(app.paths()).read());
+    let morning = morning::scene(&host, &layout).unwrap_or_else(|error| {
+        layout.faults.push(error.to_string());
+        Value::Null
+    });
+    // Any process may be at work, so it is the journal that knows.
+    let running = match host.settings.is_on(settings::WALLPAPER_CODE_MAP) {
+        true => running(app).unwrap_or_default(),
+        false => Vec::new(),
+    };
+    Ok(Json(json!({
+        "name": Identity::resolve(&host, app.options.name.as_deref()).name,
+        "home": host.paths.home.to_string_lossy(),
+        "config": layout,
+        "morning": morning,
+        "running": running,
+    })))
+}
+
+/// The runs that are under way anywhere, each with the files that it has lately edited.
+fn running(app: &App) -> Result<Vec<Value>, Failure> {
+    let (journal, mut running) = (app.journal()?, Vec::new());
+    for session in journal.list(None, SESSIONS_LOOKED_AT)? {
+        if session.verdict.is_some() || !journal.is_live(&session.id) {
+            continue;
+        }
+        let mut edited = BTreeSet::new();
+        for entry in journal.last_entries(&session.id, ENTRIES_LOOKED_AT)? {
+            let Entry::Event(event) = entry else { continue };
+            match event.kind {
+                EventKind::Edit { path, .. } => drop(edited.insert(path)),
+                EventKind::Receipt(_) => edited.clear(),
+                _ => {}
+            }
+        }
+        running.push(json!({"session": session.id, "workspace": session.workspace, "edited": edited}));
+    }
+    Ok(running)
+}
+
+async fn config(State(app): Shared) -> Reply {
+    blocking(move || Ok(Json(json!(LayoutFile::of(app.paths()).read())))).await
+}
+
+#[derive(Deserialize)]
+struct Change {
+    widgets: Map<String, Value>,
+}
+
+async fn change(State(app): Shared, Body(Change { widgets }): Body<Change>) -> Reply {
+    blocking(move || {
+        let file = LayoutFile::of(app.paths());
+        let was_on = file.read().is_on("morning");
+        file.change(widgets).map_err(failure)?;
+        let layout = file.read();
+        if layout.is_on("morning") != was_on {
+            Shelf::of(app.paths()).show_again()?;
+        }
+        Ok(Json(json!(layout)))
+    })
+    .await
+}
+
+async fn weather(State(app): Shared) -> Reply {
+    let layout = LayoutFile::of(app.paths()).read();
+    let Some((place, unit)) = layout.weather_wanted() else { return Ok(Json(json!({"weather": null}))) };
+    let weather = app.desk.forecaster.current(app.environment(), &place, unit).await.map_err(failure)?;
+    Ok(Json(json!({ "weather": weather })))
+}
+
+#[derive(Deserialize)]
+struct Search {
+    name: String,
+    language: Option<String>,
+}
+
+async fn places(State(app): Shared, Params(search): Params<Search>) -> Reply {
+    let language = search.language.as_deref().and_then(|tag| tag.split('-').next()).unwrap_or("en");
+    let places =
+        Forecaster::search(app.environment(), search.name.trim(), language).await.map_err(failure)?;
+    Ok(Json(json!({ "places": places })))
+}
+
+async fn music(State(app): Shared) -> Json<Value> {
+    Json(json!({"playing": app.desk.music.playing(app.environment()).await}))
+}
+
+#[derive(Deserialize)]
+struct Press {
+    control: Control,
+}
+
+async fn control(State(app): Shared, Body(press): Body<Press>) -> Reply {
+    app.desk.music.control(app.environment(), press.control).await.map_err(failure)?;
+    Ok(Json(json!({"ok": true})))
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    path: String,
+}
+
+async fn launch(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
+    blocking(move || {
+        let host = app.host()?;
+        let chosen = LayoutFile::of(&host.paths).read().app(&choice.path).map_err(failure)?;
+        chosen.launch(&host.paths, &host.secrets().withhold_from(&host.environment)).map_err(failure)?;
+        Ok(Json(json!({"ok": true})))
+    })
+    .await
+}

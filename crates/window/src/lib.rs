@@ -1,1 +1,0 @@
-//! Shows one page of Collie in a native window.
