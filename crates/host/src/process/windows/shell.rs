@@ -14,10 +14,11 @@ const POWERSHELL_FLAGS: [&str; 6] =
     ["-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"];
 /// Without the byte-order mark, Windows PowerShell reads a script in the system's code page.
 const POWERSHELL_START: &str = "\u{feff}$ProgressPreference = 'SilentlyContinue'; $global:LASTEXITCODE = 0; \
-    try { $OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}; ";
-/// Left to itself, a script exits 0 whatever failed in it.
-const POWERSHELL_END: &str =
-    "\n\n$CollieOk = $?; if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit [int](-not $CollieOk)\n";
+    try { $OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}; \
+    $CollieOk = $true; . { ";
+/// Left to itself, a script exits 0 whatever failed in it; and `exit` drops output that is still being laid out.
+const POWERSHELL_END: &str = "\n\n$CollieOk = $? } | Out-Default\n\
+    if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit [int](-not $CollieOk)\n";
 
 /// The script, and the file to which bash writes the status of each stage.
 #[derive(Debug)]
