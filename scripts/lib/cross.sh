@@ -50,3 +50,17 @@ check_macos() {
     PATH="$TOOLS/macos-rust/bin:$PATH" CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true \
         cargo check --target "$MACOS" --target-dir "${CARGO_TARGET_DIR:-target}/macos" "$@"
 }
+
+# Wine's own powershell.exe does nothing and exits 0. Bash starts under Wine 8, but cannot start another program.
+need_windows_shells() { conda_tool windows-shells --platform win-64 powershell=7.5.4 m2-bash=5.2.037.2; }
+
+# Installs PowerShell in the current prefix, for every program that is started there from now on.
+add_powershell() {
+    need_windows_shells
+    ln -s "$TOOLS/windows-shells/powershell" "$WINEPREFIX/drive_c/PowerShell"
+    # .NET loads its assemblies through mscoree, and PowerShell needs Windows 10.
+    export WINEDLLOVERRIDES=${WINEDLLOVERRIDES#mscoree,}
+    wine winecfg -v win10
+    wine reg add 'HKLM\System\CurrentControlSet\Control\Session Manager\Environment' /f /v PATH \
+        /d 'C:\PowerShell;C:\windows\system32;C:\windows' >/dev/null
+}

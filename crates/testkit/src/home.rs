@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+const WINDOWS_NEEDS: [&str; 5] = ["SystemRoot", "windir", "ComSpec", "PATHEXT", "USERNAME"];
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n";
 
 /// Three sibling folders, `home`, `project` and `tmp`, which are deleted when this is dropped.
@@ -27,6 +28,9 @@ impl Home {
     pub fn new() -> Self {
         let folder = TempDir::with_prefix("collie-test-").expect("a temporary folder");
         let root = folder.path().canonicalize().expect("the temporary folder's real path");
+        // Collie's paths never have the prefix that Windows gives this.
+        let root =
+            root.to_str().and_then(|root| root.strip_prefix(r"\\?\")).map_or(root.clone(), PathBuf::from);
         let home = Self { root, _folder: folder };
         for path in [home.home(), home.project(), home.tmp()] {
             fs::create_dir(path).expect("a folder inside the temporary one");
@@ -89,6 +93,10 @@ impl Home {
             .env("HOME", self.home())
             .env("TMPDIR", self.tmp())
             .env("PATH", Self::search_path());
+        if cfg!(windows) {
+            command.envs(WINDOWS_NEEDS.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+            command.envs([("USERPROFILE", self.home()), ("TMP", self.tmp()), ("TEMP", self.tmp())]);
+        }
         command.env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.project()).stdin(Stdio::null());
         command
     }
@@ -97,7 +105,8 @@ impl Home {
     pub fn search_path() -> OsString {
         env::var_os("COLLIE_E2E_PATH").unwrap_or_else(|| {
             let own_path = env::var_os("PATH").unwrap_or_default();
-            let with_git = env::split_paths(&own_path).find(|folder| folder.join("git").is_file());
+            let with_git = env::split_paths(&own_path)
+                .find(|folder| folder.join("git").with_extension(env::consts::EXE_EXTENSION).is_file());
             let system = SYSTEM_FOLDERS.map(PathBuf::from);
             let extra = with_git.filter(|folder| !system.contains(folder));
             env::join_paths(system.into_iter().chain(extra)).expect("folders that were on a PATH")

@@ -1,6 +1,5 @@
 use std::fs;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 
 use collie_browser::{Token, extension};
 use collie_testkit::Home;
@@ -28,7 +27,7 @@ fn the_token_is_made_once_and_only_its_owner_can_read_it() {
     let folder = extension::usual_folder(&paths);
     extension::write_connected(&folder, 1, &token).unwrap();
     for file in [paths.state.join("bridge-token"), folder.join("bridge.json")] {
-        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
+        assert!(collie_host::disk::is_private(&file).unwrap());
     }
 }
 

@@ -168,6 +168,7 @@ fn a_definition_ranks_above_its_uses_and_its_tests_unless_tests_are_asked_for() 
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn links_deep_nesting_and_a_damaged_cache_do_no_harm() {
     let mut project =

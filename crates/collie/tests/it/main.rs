@@ -1,33 +1,58 @@
-//! Tests of the real binary, each in a throw-away home against a scripted model on loopback.
+//! Tests of the real binary, each in a throw-away home against a scripted model on loopback. Those whose
+//! projects are shell scripts, or which need signals or a terminal, are for Unix.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout)]
 
+#[cfg(unix)]
 mod browser;
 mod budget;
+#[cfg(unix)]
 mod chat;
+#[cfg(unix)]
 mod chat_screen;
 mod codemap;
 mod conduct;
 mod config;
+#[cfg(unix)]
 mod corpus;
+#[cfg(unix)]
 mod extensions;
+#[cfg(unix)]
 mod gate;
+#[cfg(unix)]
 mod keyring;
 mod layers;
+#[cfg(unix)]
 mod r#loop;
 mod memory;
 mod morning;
+#[cfg(unix)]
 mod pack;
+#[cfg(unix)]
 mod published;
 mod reference;
+#[cfg(unix)]
 mod repl;
+#[cfg(unix)]
 mod run;
+#[cfg(unix)]
 mod safety;
+#[cfg(unix)]
 mod sessions;
+#[cfg(unix)]
 mod setup;
+#[cfg_attr(windows, allow(dead_code))]
 mod support;
+#[cfg(unix)]
 mod unattended;
+#[cfg(unix)]
 mod undo;
+#[cfg(unix)]
 mod update;
+#[cfg(unix)]
 mod verify;
+#[cfg(unix)]
 mod web;
+#[cfg(windows)]
+mod windows;
+#[cfg(unix)]
 mod workers;

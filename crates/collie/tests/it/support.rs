@@ -1,9 +1,10 @@
 use std::io::Write;
 use std::ops::Deref;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use collie_testkit::{Home, ModelServer, Step};
+#[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
@@ -186,11 +187,12 @@ pub struct Process(pub i32);
 
 impl Process {
     pub fn is_alive(&self) -> bool {
-        rustix::process::test_kill_process(Pid::from_raw(self.0).unwrap()).is_ok()
+        collie_host::process::is_alive(self.0.cast_unsigned())
     }
 }
 
-pub fn signal(child: Child, signal: Signal) -> Ran {
+#[cfg(unix)]
+pub fn signal(child: std::process::Child, signal: Signal) -> Ran {
     kill_process(Pid::from_child(&child), signal).unwrap();
     child.wait_with_output().unwrap().into()
 }

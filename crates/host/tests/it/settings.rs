@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use collie_host::settings::{self, Key, Source};
@@ -71,7 +70,8 @@ fn saving_keeps_unknown_keys_and_replaces_other_spellings() {
     Settings::save(&path, settings::RETRIES, "").unwrap();
     let saved: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     assert_eq!(saved, serde_json::json!({"FUTURE": {"a": 1}, "MODEL": "new", "SETTINGS_VERSION": 1}));
-    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(&path).unwrap()) & 0o777, 0o600);
 }
 
 #[test]

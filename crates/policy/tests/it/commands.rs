@@ -39,6 +39,7 @@ fn everyday_commands_just_run_with_or_without_a_sandbox() {
     world.commands_are(Allowed, EVERYDAY);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_delete_that_reaches_outside_is_denied_in_every_mode() {
     let mut world = World::new();
@@ -89,6 +90,7 @@ fn a_delete_that_reaches_outside_is_denied_in_every_mode() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn deleting_a_link_is_not_deleting_what_it_points_at() {
     let world = World::new();

@@ -4,11 +4,15 @@
 mod commands;
 mod modes;
 mod paths;
+mod powershell;
 mod rules;
+#[cfg(windows)]
+mod windows;
 
 use std::fs;
 use std::path::PathBuf;
 
+use collie_host::RealPath;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::{Effect, Mode};
 
@@ -17,6 +21,16 @@ enum Is {
     Allowed,
     Asked,
     Denied,
+}
+
+impl From<Ruling> for Is {
+    fn from(ruling: Ruling) -> Self {
+        match ruling {
+            Ruling::Allow => Self::Allowed,
+            Ruling::Ask(_) => Self::Asked,
+            Ruling::Deny(_) => Self::Denied,
+        }
+    }
 }
 
 struct World {
@@ -29,7 +43,7 @@ impl World {
     /// The default mode, with a sandbox.
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let base = folder.path().canonicalize().unwrap();
+        let base = folder.path().real_path().unwrap();
         for name in ["proj/src", "proj/.git/hooks", "proj-2", "home/.ssh", "home/.collie", "tmp"] {
             fs::create_dir_all(base.join(name)).unwrap();
         }
@@ -52,11 +66,7 @@ impl World {
     }
 
     fn judge(&self, effect: &Effect) -> Is {
-        match self.policy.rule(effect) {
-            Ruling::Allow => Is::Allowed,
-            Ruling::Ask(_) => Is::Asked,
-            Ruling::Deny(_) => Is::Denied,
-        }
+        self.policy.rule(effect).into()
     }
 
     fn read(&self, path: &str) -> Is {
@@ -67,6 +77,7 @@ impl World {
         self.judge(&Effect::Write { path: self.base.join(path), preview: String::new() })
     }
 
+    #[cfg(unix)]
     fn link(&self, path: &str, target: &str) {
         std::os::unix::fs::symlink(target, self.base.join(path)).unwrap();
     }

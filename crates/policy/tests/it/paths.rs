@@ -1,6 +1,7 @@
 use crate::Is::{Allowed, Asked, Denied};
 use crate::{MODES, World};
 
+#[cfg(unix)]
 #[test]
 fn a_write_is_judged_by_where_it_really_lands() {
     let mut world = World::new();
@@ -21,6 +22,7 @@ fn a_write_is_judged_by_where_it_really_lands() {
     assert_eq!(world.write("proj/out/a"), Allowed);
 }
 
+#[cfg(unix)]
 #[test]
 fn hidden_paths_are_denied_in_every_mode_however_they_are_reached() {
     let mut world = World::new();
@@ -68,6 +70,7 @@ fn a_home_inside_temp_is_not_temp() {
     world.commands_are(Denied, &["rm -rf ~/work", "rm -rf ~", "rm -rf $TMPDIR/*"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn what_git_and_collie_would_run_cannot_be_changed_unasked() {
     let mut world = World::new();

@@ -4,8 +4,10 @@ mod edit;
 mod edit_property;
 mod paths;
 mod read;
+#[cfg(unix)]
 mod save;
 mod search;
+#[cfg(unix)]
 mod shell;
 mod specs;
 mod web;

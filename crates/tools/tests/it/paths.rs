@@ -71,6 +71,7 @@ async fn from_a_subfolder_paths_are_relative_to_it_and_edits_are_named_from_the_
     assert_eq!(bench.grep("b").await, "f:1:b\n");
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn no_tool_quotes_a_hidden_file_even_before_policy_is_asked() {
     let bench = Bench::with(|setup, _| setup.hidden.push(setup.root.join("keys")));
