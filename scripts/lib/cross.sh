@@ -63,4 +63,6 @@ add_powershell() {
     wine winecfg -v win10
     wine reg add 'HKLM\System\CurrentControlSet\Control\Session Manager\Environment' /f /v PATH \
         /d 'C:\PowerShell;C:\windows\system32;C:\windows' >/dev/null
+    # The next program then starts a new session, which has the new PATH.
+    wineserver -k && wineserver -w
 }

@@ -189,7 +189,8 @@ impl Library {
             fs::remove_dir_all(&folder)?;
         }
         fs::rename(staged.path(), folder)?;
-        fs::File::open(&self.store)?.sync_all()
+        // Windows cannot sync a folder; NTFS journals the rename.
+        if cfg!(windows) { Ok(()) } else { fs::File::open(&self.store)?.sync_all() }
     }
 
     /// Removes what the registry does not name. Whatever resists is tried again next time.
