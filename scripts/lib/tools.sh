@@ -146,6 +146,16 @@ build_window() {
     export COLLIE_WINDOW_FOLDER=$into/debug
 }
 
+need_desktop_apps() {
+    need_screen
+    debian_tool dbus-daemon dbus
+    debian_tool /usr/libexec/at-spi-bus-launcher at-spi2-core
+    debian_tool zenity zenity fonts-dejavu-core
+    debian_tool mousepad mousepad
+    /usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")' 2>/dev/null ||
+        debian_tool python3-gtk python3-gi gir1.2-gtk-3.0
+}
+
 need_browser() {
     debian_tool chromium chromium fonts-dejavu-core
     npm_tool browser playwright-core@1.66.1 axe-core@4.14.1

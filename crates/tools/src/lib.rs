@@ -21,7 +21,7 @@ use collie_protocol::{CancellationToken, Image, Tool, ToolOutput};
 
 pub use files::Files;
 pub use job::Jobs;
-pub use web::{SearchConfig, fence};
+pub use web::{SearchConfig, fence, fence_from};
 
 /// The most that one result adds to the conversation.
 const MAX_RESULT_BYTES: usize = 30_000;

@@ -286,7 +286,7 @@ impl Authority {
 
 /// Whether `name` is that of a tool of an MCP server, the browser or the desktop, or of their source.
 pub(crate) fn acts_outside(name: &str) -> bool {
-    ["mcp", "browser", "desktop"].contains(&name.split('_').next().unwrap_or_default())
+    ["mcp", "browser", "desktop", "screenshot"].contains(&name.split('_').next().unwrap_or_default())
 }
 
 pub(crate) fn matches_any(globs: &[String], name: &str) -> bool {

@@ -14,6 +14,7 @@ mod conduct;
 mod config;
 #[cfg(unix)]
 mod corpus;
+mod desktop;
 #[cfg(unix)]
 mod extensions;
 #[cfg(unix)]

@@ -182,6 +182,14 @@ keys! {
         /// Whether the wallpaper turns into the project's star-map while a run is editing files.
         WALLPAPER_CODE_MAP: Switch => "off",
     }
+    "Desktop apps" {
+        /// Whether the model may read and operate the apps on your desktop.
+        DESKTOP_CONTROL: Switch => "off",
+        /// Whether the model may take screenshots, which can show anything that is on the screen.
+        SCREEN_CAPTURE: Switch => "off",
+        /// Seconds that an app may take to answer.
+        DESKTOP_TIMEOUT: Whole { min: 1, max: 120 } => "10",
+    }
     "Morning report" {
         /// When a running app, wallpaper or workbench builds the day's report. It catches up until noon.
         REPORT_AT: Choice(REPORT_TIMES) => "off",

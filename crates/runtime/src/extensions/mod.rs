@@ -1,5 +1,6 @@
 //! What the user has added to Collie: skills, MCP servers, hooks, and the packages that bring them.
 
+mod desktop;
 mod leased;
 mod servers;
 
@@ -47,6 +48,7 @@ impl Extensions {
         // Plan mode would refuse every call.
         if site.mode != Mode::Plan {
             found.add_browser(site);
+            found.sources.extend(desktop::sources(site));
             found.add_servers(site, &packages);
         }
         Ok(found)

@@ -28,7 +28,7 @@ const SECTIONS = [
   { name: "general", groups: ["Language", "Updates", "Checks", "Safety"], lead: Appearance },
   { name: "models", groups: ["Model", "Budget", "Workers"], lead: ModelInForce },
   { name: "connections", groups: ["Connections", "Extensions", "Web search"], lead: Connections },
-  { name: "desktop", groups: ["Wallpaper", "Morning report", "Browser"] },
+  { name: "desktop", groups: ["Wallpaper", "Morning report", "Browser", "Desktop apps"] },
 ];
 
 /** @param {Setting} setting */

@@ -25,6 +25,9 @@ fn definition(more: Value) -> String {
 fn a_timer_catches_up_once_and_works_in_a_copy_with_no_shell_or_server() {
     let outside = Step::call("read_file", json!({"path": "/etc/passwd"}));
     let night = Night::new([outside, fix()]);
+    for consent in ["DESKTOP_CONTROL", "SCREEN_CAPTURE"] {
+        assert_eq!(night.project.collie(&["config", consent, "on"]).ran().code, 0);
+    }
     night.automate(json!({"workspace": {"source": "."}, "execution": {"check": CHECK}}));
     assert!(night.tick_after(0).is_empty());
     let runs = night.tick_after(100 * 3600 + 1800);
@@ -35,7 +38,7 @@ fn a_timer_catches_up_once_and_works_in_a_copy_with_no_shell_or_server() {
     assert!(night.tick_after(0).is_empty());
     assert_eq!(night.project.read("calc.sh"), BUGGY);
     assert_eq!(night.project.read(format!("{}/calc.sh", text(&runs[0]["workspace"]))), FIXED);
-    let withheld = ["\"bash\"", "mcp__mail", "web_fetch", "remember", "browser"];
+    let withheld = ["\"bash\"", "mcp__mail", "web_fetch", "remember", "browser", "desktop", "screenshot"];
     assert!(withheld.iter().all(|tool| !night.tools_offered(0).contains(tool)));
     assert_says(last_message(&night.server, 1), "outside the folders that this work may read");
 }
