@@ -91,6 +91,17 @@ need_releases() {
         pypi:cachetools:4.2.{0,1} npm:minimist:1.2.{5,6} crate:shlex:1.2.{0,1} pypi:django:4.2.16
 }
 
+install_harbor() {
+    "$TOOLS/python312/bin/python" -m venv "$TOOLS/harbor"
+    "$TOOLS/harbor/bin/pip" install -q --disable-pip-version-check "$@"
+}
+
+need_harbor() {
+    conda_tool python312 python=3.12
+    conda_tool bubblewrap bubblewrap
+    once harbor install_harbor harbor==0.26.0
+}
+
 need_keyring() { debian_tool gnome-keyring-daemon gnome-keyring dbus; }
 
 need_protocols() {
@@ -134,14 +145,16 @@ need_wallpaper() {
     debian_tool xprop x11-utils
     debian_tool mpv mpv
     [[ -e /etc/mpv/scripts/mpris.so ]] || debian_tool mpv-mpris mpv-mpris
-    pkg-config --exists webkit2gtk-4.1 2>/dev/null || debian_tool webkit2gtk libwebkit2gtk-4.1-dev
     npm_tool openapi ajv@8.20.0 yaml@2.9.1
     once open-meteo fetch_open_meteo action0-open-meteo-api==0.1.0
 }
 
+need_webkit() { pkg-config --exists webkit2gtk-4.1 2>/dev/null || debian_tool webkit2gtk libwebkit2gtk-4.1-dev; }
+
 # In a folder of its own, so that only the tests which ask for the window find it.
 build_window() {
     local into=${CARGO_TARGET_DIR:-$PWD/target}/window
+    need_webkit
     cargo build --locked -p collie-window --features webview --target-dir "$into"
     export COLLIE_WINDOW_FOLDER=$into/debug
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use collie_protocol::text::estimate_tokens;
 use collie_protocol::{
-    Control, EventKind, Finish, Halt, Message, Outcome, Provider, Stop, ToolCall, ToolOutput, Worker,
-    WorkerInfo,
+    Control, EventKind, Finish, Halt, Message, Outcome, Provider, Stop, ToolCall, ToolOutput, ToolSpec,
+    Worker, WorkerInfo,
 };
 
 use crate::conversation::Conversation;
@@ -33,6 +33,11 @@ impl Agent {
     ) -> Self {
         let conversation = Conversation::new(provider.model());
         Self { provider, system: system.into(), toolbox, retries, conversation }
+    }
+
+    /// The system prompt and the tools, as the next request would have them.
+    pub fn prefix(&self) -> (String, Vec<ToolSpec>) {
+        (self.system.to_string(), self.toolbox.specs().to_vec())
     }
 
     pub(crate) fn prefix_tokens(&self) -> u64 {

@@ -132,6 +132,8 @@ impl Window {
         let mut command = Command::new(program(host).ok_or(anyhow!(ABSENT))?);
         command.env_clear().envs(host.secrets().withhold_from(&host.environment).variables);
         command.env("COLLIE_WINDOW_DATA", instance.folder()).kill_on_drop(true);
+        // Ctrl-C is for Collie, which would otherwise take the window's end for a crash.
+        collie_host::process::detach(command.as_std_mut());
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.map_err(|cause| anyhow!("cannot start `{PROGRAM}`: {cause}"))?;
         let Some((orders, news)) = child.stdin.take().zip(child.stdout.take()) else {

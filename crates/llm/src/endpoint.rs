@@ -40,6 +40,11 @@ impl Endpoint {
         Ok(Self { url, headers, key_source, key })
     }
 
+    /// As a server of `format` would want them.
+    pub fn headers_for(&self, format: Format) -> HeaderMap {
+        headers(format, self.key.as_deref()).unwrap_or_default()
+    }
+
     pub fn is_local(&self) -> bool {
         collie_net::is_loopback(&self.url)
     }

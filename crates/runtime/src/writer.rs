@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use collie_host::{Processes, Secrets};
-use collie_protocol::{Finish, Message, Money, Provider, Request, WorkerInfo};
+use collie_protocol::{Finish, Message, Money, Provider, Reply, Request, ToolSpec, Usage, WorkerInfo};
 
 use crate::budget::{Budget, Meter};
 use crate::workers::Choice;
@@ -46,18 +46,30 @@ impl Writer {
 
     /// One request, which sees nothing of any other.
     pub async fn write(&mut self, instructions: &str, material: &str) -> Result<String, String> {
-        self.budget.admit(&mut self.meter, false).map_err(|halt| halt.reason)?;
-        let messages = [Message::user(self.secrets.redacted(material))];
-        let reply = self
-            .provider
-            .complete(Request { system: instructions, tools: &[], messages: &messages }, &|_| {})
-            .await;
-        self.processes.end_all().await;
-        let reply = reply.map_err(|error| self.secrets.redacted(&error.message).into_owned())?;
-        self.budget.spend(&mut self.meter, reply.usage, None);
+        let reply = self.ask(instructions, &[], material).await?;
         match reply.finish {
             Finish::Complete => Ok(reply.message.text()),
             _ => Err("the model did not finish its answer".into()),
         }
+    }
+
+    /// What the provider counts for a request with next to nothing after these.
+    pub(crate) async fn usage_of(&mut self, system: &str, tools: &[ToolSpec]) -> Result<Usage, String> {
+        let system = self.secrets.redacted(system).into_owned();
+        Ok(self.ask(&system, tools, "Say OK.").await?.usage)
+    }
+
+    pub(crate) fn provider(&self) -> Arc<dyn Provider> {
+        self.provider.clone()
+    }
+
+    async fn ask(&mut self, system: &str, tools: &[ToolSpec], material: &str) -> Result<Reply, String> {
+        self.budget.admit(&mut self.meter, false).map_err(|halt| halt.reason)?;
+        let messages = [Message::user(self.secrets.redacted(material))];
+        let reply = self.provider.complete(Request { system, tools, messages: &messages }, &|_| {}).await;
+        self.processes.end_all().await;
+        let reply = reply.map_err(|error| self.secrets.redacted(&error.message).into_owned())?;
+        self.budget.spend(&mut self.meter, reply.usage, None);
+        Ok(reply)
     }
 }

@@ -72,7 +72,12 @@ pub struct Sandbox(Backend);
 impl Sandbox {
     /// `None` if this system has no sandbox.
     pub fn prepare(reach: &Reach) -> Result<Option<Self>, SandboxError> {
-        Ok(Backend::prepare(reach)?.map(Self))
+        Self::prepare_hiding(reach, &[])
+    }
+
+    /// Also keeps `secrets` from commands, beside the usual homes of keys.
+    pub fn prepare_hiding(reach: &Reach, secrets: &[PathBuf]) -> Result<Option<Self>, SandboxError> {
+        Ok(Backend::prepare(reach, secrets)?.map(Self))
     }
 
     /// Variables that confined commands need on top of their own.

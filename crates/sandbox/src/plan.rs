@@ -43,6 +43,11 @@ impl Plan {
         }
         Ok(Self { root, temp, hidden, readable, writable, guarded, network: reach.network })
     }
+
+    pub fn hiding(mut self, secrets: &[PathBuf]) -> Self {
+        self.hidden.extend(secrets.iter().map(|path| canonical(path)));
+        self
+    }
 }
 
 /// `path` with the links resolved in as much of it as exists.

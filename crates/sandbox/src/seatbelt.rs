@@ -45,11 +45,11 @@ pub(crate) struct Backend {
 impl Backend {
     pub const NAME: &str = "seatbelt";
 
-    pub fn prepare(reach: &Reach) -> Result<Option<Self>, SandboxError> {
+    pub fn prepare(reach: &Reach, secrets: &[std::path::PathBuf]) -> Result<Option<Self>, SandboxError> {
         if !Path::new(PROGRAM).is_file() {
             return Ok(None);
         }
-        Ok(Some(Self { launcher: launcher(&Plan::of(reach)?) }))
+        Ok(Some(Self { launcher: launcher(&Plan::of(reach)?.hiding(secrets)) }))
     }
 
     pub fn env(&self) -> Vec<(OsString, OsString)> {

@@ -7,6 +7,7 @@ mod error;
 mod history;
 mod journal;
 mod lock;
+mod receipts;
 mod recovery;
 mod session;
 

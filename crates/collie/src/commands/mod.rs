@@ -6,10 +6,13 @@ mod app;
 mod automations;
 mod browser_bridge;
 mod chat;
+mod compare;
 mod completions;
 mod config;
+mod dashboard;
 mod doctor;
 mod google;
+mod harnesses;
 mod hooks;
 mod init;
 mod jobs;
@@ -22,6 +25,7 @@ mod mission;
 mod pack;
 #[cfg(windows)]
 mod path;
+mod prefix;
 mod recovery;
 mod report;
 mod resilience;
@@ -86,6 +90,14 @@ pub enum Command {
     Resilience(resilience::Resilience),
     /// Show which other agents can be the worker here, and test them
     Runners(runners::Runners),
+    /// List the agents here that `compare` can run
+    Harnesses(harnesses::Harnesses),
+    /// Run the same tasks and model on several agents, and let hidden checks decide
+    Compare(compare::Compare),
+    /// Chart your runs and your comparisons
+    Dashboard(dashboard::Dashboard),
+    /// Measure what the prompt, rules, tools, skills and MCP servers cost in tokens
+    Prefix(prefix::Prefix),
     /// Choose a model and test it
     Setup(setup::Setup),
     /// Map this project's code and warm its memory
@@ -149,6 +161,10 @@ impl Command {
             Self::Doctor(command) => command.run(),
             Self::Resilience(command) => command.run(),
             Self::Runners(command) => command.run(),
+            Self::Harnesses(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Dashboard(command) => command.run(),
+            Self::Prefix(command) => command.run(),
             Self::Setup(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Mem(command) => command.run(),

@@ -42,6 +42,9 @@ enum Action {
         /// Print it as Markdown instead
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
+        /// Print it as a trajectory for Harbor instead
+        #[arg(long, conflicts_with = "markdown")]
+        atif: bool,
     },
 }
 
@@ -64,7 +67,11 @@ impl Sessions {
                 show::note(&format!("go on with it: collie run --resume {fork} \"TASK\""));
             }
             Action::Show { id } if !self.json => transcript(&journal, &id, show::Detail::Brief)?,
-            Action::Export { id, markdown: true } => transcript(&journal, &id, show::Detail::Full)?,
+            Action::Export { id, atif: true, .. } => {
+                let session = journal.find(&id)?;
+                show::json(&collie_lab::trajectory(&session, &journal.entries(&session.id)?));
+            }
+            Action::Export { id, markdown: true, .. } => transcript(&journal, &id, show::Detail::Full)?,
             Action::Show { id } | Action::Export { id, .. } => {
                 let session = journal.find(&id)?;
                 let (entries, in_flight) =

@@ -14,6 +14,8 @@ mod conduct;
 mod config;
 #[cfg(unix)]
 mod corpus;
+#[cfg(unix)]
+mod dashboard;
 mod desktop;
 #[cfg(unix)]
 mod extensions;
@@ -21,6 +23,8 @@ mod extensions;
 mod gate;
 #[cfg(unix)]
 mod keyring;
+#[cfg(unix)]
+mod lab;
 mod layers;
 #[cfg(unix)]
 mod r#loop;

@@ -299,12 +299,17 @@ test("closed for the day, it comes back when either switch is turned off and on,
   assert.deepEqual(await buttons(page), []);
 });
 
-test("the scheduled report has a waiting question, which a later check finds answered", async (t) => {
+test("the scheduled report has each server's waiting questions, which later checks find gone", async (t) => {
   const env = { COLLIE_REPORT_AT: "08:30", COLLIE_MODE: "interactive", COLLIE_CHECK: "off" };
   const rig = await startDesk(t, browser, { report: null, env });
   const page = await rig.show();
   const wake = () => rig.api("/api/runs", { text: "Say hello" });
-  rig.steps.push(bash("ls"));
+  rig.steps.push(bash("ls"), bash("ls"));
+  const args = ["web", "--port", "0", "--no-open", "--json", "--cwd", rig.project];
+  const other = desk.spawnFor(t, { ...rig.env, COLLIE_REPORT_AT: "off" }, process.env.COLLIE_BINARY, args);
+  const { search, origin } = new URL(JSON.parse(await other.line()).address);
+  await fetch(`${origin}/api/runs${search}`, { method: "POST", body: '{"text": "Look around"}' });
+  await eventually("it asks", async () => (await (await fetch(`${origin}/api/pulse${search}`)).json()).runs[0].asking);
   await page.getByRole("textbox", { name: "Task" }).fill("List the files");
   await page.keyboard.press("Enter");
   await button(page, "Allow").waitFor();
@@ -315,6 +320,7 @@ test("the scheduled report has a waiting question, which a later check finds ans
   await wake();
   await wake();
   await button(page, "Collie asks: List the files").waitFor();
+  await button(page, "Collie asks: Look around").waitFor();
   const { built_at: built } = rig.state(`morning-report/${DAY}.json`).provenance;
   await rig.setClock("08:50");
   await eventually("it is checked", () => existsSync(join(rig.env.HOME, ".collie", STATE)));
@@ -332,6 +338,10 @@ test("the scheduled report has a waiting question, which a later check finds ans
   await page.waitForTimeout(500);
   assert.deepEqual([rig.state(STATE).checked_ms, rig.state(STATE).marks], [checked, {}]);
   await setHidden(page, false);
+  await headline(page, "One down, one to go.");
+  other.kill("SIGKILL");
+  await other.ended;
+  await rig.setClock("09:30");
   await headline(page, "All clear for today");
   await button(page, "Mark not done: Collie asks: List the files").click();
   await button(page, "Collie asks: List the files").waitFor();

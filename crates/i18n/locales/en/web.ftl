@@ -3,6 +3,46 @@
 ## The frame
 
 web-page-chat = New thread
+web-page-dashboard = Dashboard
+web-dash-your-runs = Your runs
+web-dash-comparisons = Comparisons
+web-dash-span = How far back
+web-dash-days = { $count } days
+web-dash-export-runs = Export the runs
+web-dash-export-trials = Export the trials
+web-dash-no-runs = No runs in this time.
+web-dash-no-comparisons = None yet. `collie compare` gives the same tasks and model to each agent on this computer.
+web-dash-verified = Verified
+web-dash-of-judged = { $verified } of { $judged } changes
+web-dash-runs = Runs
+web-dash-unchanged = { $count } changed nothing
+web-dash-cost = Cost
+web-dash-unpriced = and { $count } with no price
+web-dash-cached = From the cache
+web-dash-token-count = { $count } tokens in all
+web-dash-runs-a-day = Runs a day
+web-dash-cost-a-day = Cost a day
+web-dash-most = up to { $most }
+web-dash-day = { $runs } in all, { $verified } verified, { $failed } failed
+web-dash-model = Model
+web-dash-worker = Worker
+web-dash-harness = Harness
+web-dash-pass-rate = Pass rate, with its 95% interval
+web-dash-interval = From { $low } to { $high }
+web-dash-false-done = False done
+web-dash-tokens = Tokens
+web-dash-time = Time
+web-dash-task = Task
+web-dash-tasks = { $count ->
+    [one] One task
+   *[other] { $count } tasks
+}
+web-dash-each-task = Each task
+web-dash-solved = Solved
+web-dash-unsolved = Not solved
+web-dash-error = Not counted
+web-dash-unfinished = Unfinished. `collie compare --resume { $id }` goes on with it.
+web-dash-unconfined = No sandbox kept the checks from the harnesses.
 web-page-map = Map
 web-page-settings = Settings
 web-page-pair = Pair a phone

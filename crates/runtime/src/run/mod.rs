@@ -11,6 +11,7 @@ mod harness;
 mod hooks;
 pub(crate) mod log;
 pub(crate) mod overseen;
+pub(crate) mod prefix;
 mod receipt;
 mod rounds;
 mod start;

@@ -184,7 +184,7 @@ fn is_unsettled(receipt: &Receipt) -> bool {
         || (!receipt.verified && receipt.stop != Stop::Done)
 }
 
-fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
+pub(super) fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
     let settings = &site.host.settings;
     let setup = collie_tools::Setup {
         root: site.root.clone(),

@@ -12,6 +12,8 @@ use collie_protocol::{Provider, Tool, Worker};
 use collie_runners::{Admitted, AgentSdk, Kind, allowed_environment};
 use collie_store::SessionInfo;
 
+pub(crate) use self::own::agent as own_agent;
+pub use self::own::model_route;
 use crate::persona::Persona;
 use crate::site::Site;
 use crate::{Host, StartError, Task};

@@ -13,12 +13,22 @@ use crate::oversight::Watched;
 use crate::{Host, StartError};
 
 pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
-    let Host { settings, environment, provider, .. } = host;
-    if let Some(provider) = provider {
+    if let Some(provider) = &host.provider {
         return Ok(provider.clone());
     }
+    Ok(collie_llm::connect(&config(&host.settings)?, &|name| host.environment.text(name).map(str::to_owned))?)
+}
+
+/// The way to the model that the settings name, for passing other programs' requests on to it.
+pub fn model_route(host: &Host) -> Result<collie_llm::Route, StartError> {
+    Ok(collie_llm::Route::find(&config(&host.settings)?, &|name| {
+        host.environment.text(name).map(str::to_owned)
+    })?)
+}
+
+fn config(settings: &Settings) -> Result<collie_llm::Config, StartError> {
     settings.unlock_key()?;
-    let config = collie_llm::Config {
+    Ok(collie_llm::Config {
         provider: settings.get(settings::PROVIDER),
         model: settings.get(settings::MODEL),
         base_url: settings.get(settings::BASE_URL),
@@ -29,11 +39,10 @@ pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
         context_tokens: settings.get(settings::CONTEXT_TOKENS),
         price: price(settings)?,
         stall_timeout: seconds(settings, settings::HTTP_TIMEOUT).filter(|limit| !limit.is_zero()),
-    };
-    Ok(collie_llm::connect(&config, &|name| environment.text(name).map(str::to_owned))?)
+    })
 }
 
-pub(super) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Agent {
+pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Agent {
     let Equipment { site, tools, verify, persona, goal, .. } = equipment;
     let (overseer, terms) = site.oversight.clone().unzip();
     let is_offered = |name: &str| {

@@ -30,11 +30,11 @@ pub(crate) struct Backend {
 impl Backend {
     pub const NAME: &str = "landlock";
 
-    pub fn prepare(reach: &Reach) -> Result<Option<Self>, SandboxError> {
+    pub fn prepare(reach: &Reach, secrets: &[std::path::PathBuf]) -> Result<Option<Self>, SandboxError> {
         if enter::landlock_abi() < OLDEST_USABLE_ABI {
             return Ok(None);
         }
-        let mut plan = Plan::of(reach)?;
+        let mut plan = Plan::of(reach)?.hiding(secrets);
         let mut moved_temp = None;
         // Landlock cannot leave a hole in a folder where new files may be made.
         if rules::holds_protected(&plan, &plan.temp) {

@@ -2,6 +2,7 @@
 
 import { ActivityPage } from "../activity/page.js";
 import { ChatPage } from "../chat/page.js";
+import { DashboardPage } from "../dashboard/page.js";
 import { MapPage } from "../map/page.js";
 import { SettingsPage } from "../settings/page.js";
 import { PairPage } from "../settings/pair.js";
@@ -21,6 +22,7 @@ export const PAGES = [
   { name: "chat", view: ChatPage, icon: "chat" },
   { name: "activity", view: ActivityPage, icon: "activity" },
   { name: "map", view: MapPage, icon: "map" },
+  { name: "dashboard", view: DashboardPage, icon: "chart" },
   { name: "settings", view: SettingsPage, icon: "settings" },
   { name: "pair", view: PairPage },
 ];

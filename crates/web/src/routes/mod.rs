@@ -3,6 +3,7 @@
 mod activity;
 mod changes;
 mod google;
+mod dashboard;
 mod map;
 mod morning;
 mod pages;
@@ -39,6 +40,7 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .merge(activity::routes())
         .merge(changes::routes())
         .merge(desktop.route_layer(middleware::from_fn(guard::owner_only)))
+        .merge(dashboard::routes())
         .merge(map::routes())
         .merge(pages::routes())
         .merge(pairing::routes())

@@ -12,11 +12,11 @@ use tao::window::Window;
 use windows::Win32::Foundation::{HWND, LPARAM, LRESULT, POINT, WPARAM};
 use windows::Win32::Graphics::Gdi::ScreenToClient;
 use windows::Win32::UI::WindowsAndMessaging::{
-    CallNextHookEx, FindWindowExW, GA_ROOT, GWL_STYLE, GetAncestor, GetSystemMetrics, GetWindowLongW,
-    HWND_BOTTOM, MSLLHOOKSTRUCT, PostMessageW, SM_CXSCREEN, SM_CYSCREEN, SMTO_ABORTIFHUNG, SWP_FRAMECHANGED,
-    SWP_NOACTIVATE, SWP_SHOWWINDOW, SendMessageTimeoutW, SetParent, SetWindowLongW, SetWindowPos,
-    SetWindowsHookExW, WH_MOUSE_LL, WM_LBUTTONDOWN, WM_LBUTTONUP, WM_MOUSEMOVE, WS_CHILD, WS_POPUP,
-    WindowFromPoint,
+    CallNextHookEx, FindWindowExW, GA_ROOT, GWL_STYLE, GetAncestor, GetForegroundWindow, GetSystemMetrics,
+    GetWindowLongW, HWND_BOTTOM, MSLLHOOKSTRUCT, PostMessageW, SM_CXSCREEN, SM_CYSCREEN, SMTO_ABORTIFHUNG,
+    SWP_FRAMECHANGED, SWP_NOACTIVATE, SWP_SHOWWINDOW, SendMessageTimeoutW, SetParent, SetWindowLongW,
+    SetWindowPos, SetWindowsHookExW, WH_MOUSE_LL, WM_LBUTTONDOWN, WM_LBUTTONUP, WM_MOUSEMOVE, WS_CHILD,
+    WS_POPUP, WindowFromPoint,
 };
 use windows::core::{PCWSTR, w};
 use wry::{WebView, WebViewBuilder};
@@ -59,7 +59,7 @@ pub fn bring_forward(window: &Window) {
 
 pub fn lend_keyboard(window: &Window, is_wanted: bool) {
     // SAFETY: it takes no arguments.
-    let front = unsafe { windows::Win32::UI::WindowsAndMessaging::GetForegroundWindow() };
+    let front = unsafe { GetForegroundWindow() };
     match (is_wanted, SUNK.get()) {
         (true, Some(_)) => {
             place(window, None);

@@ -1,15 +1,20 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[cfg(unix)]
 mod apply;
+#[cfg(unix)]
 mod copies;
+mod portable;
+#[cfg(unix)]
 mod revisions;
+#[cfg(unix)]
 mod scan;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
+use collie_host::RealPath;
 use collie_workspace::{Change, Tree, Workspace};
 use tempfile::TempDir;
 
@@ -19,12 +24,23 @@ struct Project {
 }
 
 impl Project {
+    fn empty() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let root = home.path().real_path().unwrap().join("project");
+        fs::create_dir(&root).unwrap();
+        Self { home, root }
+    }
+
+    fn open(&self) -> Workspace {
+        Workspace::open(&self.root, &self.home.path().join("state")).unwrap()
+    }
+}
+
+#[cfg(unix)]
+impl Project {
     /// A folder that `script` has filled.
     fn new(script: &str) -> Self {
-        let home = tempfile::tempdir().unwrap();
-        let root = home.path().canonicalize().unwrap().join("project");
-        fs::create_dir(&root).unwrap();
-        let project = Self { home, root };
+        let project = Self::empty();
         project.sh(script);
         project
     }
@@ -34,10 +50,6 @@ impl Project {
         Self::new(&format!("git init -qb main; {script}; git add -A; git commit -qm start"))
     }
 
-    fn open(&self) -> Workspace {
-        Workspace::open(&self.root, &self.home.path().join("state")).unwrap()
-    }
-
     fn sh(&self, script: &str) -> String {
         self.sh_in(&self.root, script)
     }
@@ -45,7 +57,7 @@ impl Project {
     /// Scripts have `put PATH [TEXT]`, which also makes the folders.
     fn sh_in(&self, dir: &Path, script: &str) -> String {
         let put = r#"put() { mkdir -p "$(dirname "$1")"; printf "${2-$1}" > "$1"; }"#;
-        let output = Command::new("/bin/sh")
+        let output = std::process::Command::new("/bin/sh")
             .args(["-ec", &format!("{put}; {script}")])
             .current_dir(dir)
             .env_clear()

@@ -36,6 +36,12 @@ fn the_inbox_and_the_mission_controls_work_in_a_browser() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn the_dashboard_works_in_a_browser() {
+    run(&[], "dashboard.test.mjs");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn an_update_is_installed_from_the_page() {
     run(&[], "updates.test.mjs");
 }

@@ -1,0 +1,75 @@
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use collie_lab::Shelf;
+use collie_protocol::CancellationToken;
+use collie_runtime::Host;
+use collie_web::{Options, Server};
+
+use crate::exit::Exit;
+use crate::{flags, resident, show, terminal};
+
+#[derive(Args)]
+pub struct Dashboard {
+    /// Take in the results of a Harbor job
+    #[arg(long, value_name = "JOB", conflicts_with = "csv")]
+    import: Option<PathBuf>,
+    /// Print your runs, or your comparisons' trials, for a spreadsheet
+    #[arg(long, value_name = "TABLE", conflicts_with = "json")]
+    csv: Option<Table>,
+    /// How far back --csv and --json look for runs
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=36_500))]
+    days: u32,
+    /// Listen here, or on the next free port. 0 takes any
+    #[arg(long, value_name = "N", default_value_t = 8787)]
+    port: u16,
+    /// Only print the address
+    #[arg(long)]
+    no_open: bool,
+    /// Print the figures as one JSON object, and serve nothing
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Table {
+    Runs,
+    Trials,
+}
+
+impl Dashboard {
+    pub fn run(self) -> anyhow::Result<Exit> {
+        let host = flags::host()?;
+        let figures = || collie_lab::Dashboard::read(&host.paths, self.days);
+        let imported =
+            self.import.as_deref().map(|job| Shelf::of(&host.paths).import_harbor(job)).transpose()?;
+        match (imported, self.csv) {
+            (Some(comparison), _) if self.json => show::json(&comparison.to_json()),
+            (Some(comparison), _) => {
+                show::lab::standings(&comparison);
+                show::note(&format!("`collie dashboard` draws it, as {}", comparison.id));
+            }
+            (_, Some(Table::Runs)) => show::exactly(&figures()?.runs_csv()),
+            (_, Some(Table::Trials)) => show::exactly(&figures()?.trials_csv()),
+            _ if self.json => show::json(&figures()?.to_json()),
+            _ => self.serve(&host)?,
+        }
+        Ok(Exit::Success)
+    }
+
+    fn serve(&self, host: &Host) -> anyhow::Result<()> {
+        let (mut options, closing) = (Options::default(), CancellationToken::new());
+        options.port = self.port;
+        terminal::block_on(closing.clone(), async {
+            let server = Server::bind(host.clone(), options)?;
+            show::out(&format!("The dashboard is at {}#/dashboard", server.address()));
+            if !self.no_open && !server.has_restarted() {
+                terminal::open_in_browser(host, &format!("{}#/dashboard", server.launch_address()?));
+            }
+            show::note("Ctrl-C stops the server");
+            anyhow::Ok(
+                resident::stay(&host.paths, "dashboard", &closing, server.serve(closing.clone())).await?,
+            )
+        })?
+    }
+}

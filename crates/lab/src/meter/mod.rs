@@ -1,0 +1,200 @@
+//! A proxy on loopback between one harness and the model.
+//!
+//! It counts what the provider reports, so no harness reports on itself. It also holds every harness to the same
+//! model, sampling and limits, and keeps the real key from them.
+
+mod tap;
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use bytes::Bytes;
+use collie_llm::{Route, Wire};
+use collie_protocol::text::one_line;
+use collie_protocol::{CancellationToken, Money, Usage};
+use serde_json::{Value, json};
+use tokio::task::JoinHandle;
+
+use self::tap::Tap;
+use crate::record::Limits;
+
+const MAX_REQUEST_BYTES: usize = 64 << 20;
+
+pub(crate) struct Meter {
+    pub address: String,
+    pub key: String,
+    shared: Arc<Shared>,
+    server: JoinHandle<io::Result<()>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Tally {
+    /// Those that the model answered.
+    pub requests: u64,
+    pub usage: Usage,
+    /// Why the latest request failed, if that was no fault of the harness.
+    pub outage: Option<String>,
+}
+
+struct Shared {
+    route: Route,
+    client: collie_net::Client,
+    key: String,
+    limits: Limits,
+    tally: Mutex<Tally>,
+    over_limit: CancellationToken,
+}
+
+/// One reply on its way through. It is counted when it is dropped, so one that was cut off counts too.
+struct Passage {
+    reply: collie_net::Response,
+    tap: Tap,
+    shared: Arc<Shared>,
+}
+
+impl Meter {
+    pub async fn start(route: &Route, limits: Limits) -> io::Result<Self> {
+        let mut random = [0; 16];
+        getrandom::fill(&mut random).map_err(io::Error::other)?;
+        let key = format!("lab-{}", hex::encode(random));
+        let shared = Arc::new(Shared {
+            client: collie_net::client_for(&route.url(route.wire)).map_err(io::Error::other)?,
+            route: route.clone(),
+            key: key.clone(),
+            limits,
+            tally: Mutex::default(),
+            over_limit: CancellationToken::new(),
+        });
+        let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let address = format!("http://{}", listener.local_addr()?);
+        let router = Router::new().fallback(forward).layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES));
+        let server = tokio::spawn(axum::serve(listener, router.with_state(shared.clone())).into_future());
+        Ok(Self { address, key, shared, server })
+    }
+
+    /// Returns when the harness asks for more than it may have.
+    pub async fn over_limit(&self) {
+        self.shared.over_limit.cancelled().await;
+    }
+
+    /// For when the harness has gone. Replies that were on their way are dropped by then, or very soon.
+    pub async fn finish(self) -> Tally {
+        self.server.abort();
+        for _ in 0..100 {
+            if Arc::strong_count(&self.shared) == 1 {
+                break;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
+        self.shared.tally().clone()
+    }
+}
+
+async fn forward(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let given = [header::AUTHORIZATION.as_str(), "x-api-key"].map(|name| headers.get(name)?.to_str().ok());
+    if !given.into_iter().flatten().any(|key| key.trim_start_matches("Bearer ") == shared.key) {
+        return refusal(StatusCode::UNAUTHORIZED, "that is not this trial's key");
+    }
+    let Some(wire) = Wire::ALL.into_iter().find(|wire| uri.path().strip_prefix("/v1") == Some(wire.route()))
+    else {
+        return refusal(StatusCode::NOT_FOUND, "the lab passes on requests for a reply, and no others");
+    };
+    let Ok(mut request @ Value::Object(_)) = serde_json::from_slice(&body) else {
+        return refusal(StatusCode::BAD_REQUEST, "the body is not a JSON object");
+    };
+    if shared.is_spent() {
+        shared.over_limit.cancel();
+        return refusal(StatusCode::BAD_REQUEST, "this trial has reached its limit");
+    }
+    shared.level(wire, &mut request);
+    let mut passed = shared.route.headers(wire);
+    passed.extend(
+        headers
+            .iter()
+            .filter(|(name, _)| name.as_str().ends_with("-beta"))
+            .map(|(a, b)| (a.clone(), b.clone())),
+    );
+    match shared.client.post(shared.route.url(wire)).headers(passed).body(request.to_string()).send().await {
+        Ok(reply) if reply.status().is_success() => stream(shared, reply, body.len()),
+        Ok(reply) => {
+            let (status, text) =
+                (reply.status(), shared.route.redact(&reply.text().await.unwrap_or_default()));
+            // A request that the model's server finds wrong or too long is the harness's own doing.
+            let is_outage = ![400, 413, 422].contains(&status.as_u16());
+            let cause = format!("{} answered {status}: {}", wire.route(), one_line(&text, 200));
+            shared.tally().outage = is_outage.then_some(cause);
+            (status, [(header::CONTENT_TYPE, "application/json")], text).into_response()
+        }
+        Err(error) => {
+            let cause = format!("cannot reach the model: {}", collie_net::cause_of(&error));
+            refusal(StatusCode::BAD_GATEWAY, shared.tally().outage.insert(cause))
+        }
+    }
+}
+
+fn stream(shared: Arc<Shared>, reply: collie_net::Response, request_bytes: usize) -> Response {
+    let kind = reply.headers().get(header::CONTENT_TYPE).cloned();
+    let mut tally = shared.tally();
+    (tally.requests, tally.outage) = (tally.requests + 1, None);
+    drop(tally);
+    let passage = Passage { reply, tap: Tap::new(request_bytes), shared };
+    let chunks = futures_util::stream::try_unfold(passage, async |mut passage| {
+        let chunk = passage.reply.chunk().await.inspect_err(|error| {
+            passage.shared.tally().outage =
+                Some(format!("the reply broke off: {}", collie_net::cause_of(error)));
+        })?;
+        Ok::<_, collie_net::HttpError>(chunk.map(|chunk| {
+            passage.tap.push(&chunk);
+            (chunk, passage)
+        }))
+    });
+    let mut response = Body::from_stream(chunks).into_response();
+    response.headers_mut().extend(kind.map(|kind| (header::CONTENT_TYPE, kind)));
+    response
+}
+
+impl Drop for Passage {
+    fn drop(&mut self) {
+        self.shared.tally().usage += self.tap.usage();
+    }
+}
+
+impl Shared {
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_spent(&self) -> bool {
+        let (Tally { requests, usage, .. }, limits) = (self.tally().clone(), &self.limits);
+        let cost: Option<Money> = self.route.model.price.map(|price| price.cost(&usage));
+        limits.requests.is_some_and(|most| requests >= most)
+            || limits.tokens.is_some_and(|most| usage.total() >= most)
+            || limits.cost.zip(cost).is_some_and(|(most, cost)| cost >= most)
+    }
+
+    /// Makes the things that are not under test the same for every harness.
+    fn level(&self, wire: Wire, request: &mut Value) {
+        request["model"] = self.route.model.id.as_str().into();
+        if wire == Wire::Chat && request["stream"] == true {
+            request["stream_options"] = json!({"include_usage": true});
+        }
+        if let Some(temperature) = self.limits.temperature {
+            request["temperature"] = temperature.into();
+        }
+        if let Some((most, fields)) = self.limits.reply_tokens.zip(request.as_object_mut()) {
+            fields.shift_remove("max_completion_tokens");
+            let name = if wire == Wire::Responses { "max_output_tokens" } else { "max_tokens" };
+            fields.insert(name.into(), most.into());
+        }
+    }
+}
+
+fn refusal(status: StatusCode, message: &str) -> Response {
+    (status, Json(json!({"error": {"message": message}}))).into_response()
+}
