@@ -41,10 +41,16 @@ quantize_smollm() {
     rm -r "$work/weights"
 }
 
-# create_smollm TEMPLATE: the stock chat template has no tools, so one that has must be given.
+# The stock chat template has no tools, so this has one of its own. OLLAMA_THREADS leaves cores for other work.
 create_smollm() {
     once smollm quantize_smollm
-    printf 'FROM %s\nPARAMETER stop <|im_end|>\nTEMPLATE """%s\n"""\n' \
-        "$TOOLS/smollm/q8.gguf" "$(<"$1")" >"$TOOLS/smollm/Modelfile"
+    cat >"$TOOLS/smollm/Modelfile" <<END
+FROM $TOOLS/smollm/q8.gguf
+PARAMETER stop <|im_end|>
+PARAMETER num_ctx 8192
+PARAMETER num_thread ${OLLAMA_THREADS:-$(nproc)}
+TEMPLATE """$(<scripts/lib/smollm-template.txt)
+"""
+END
     ollama create smollm2 -f "$TOOLS/smollm/Modelfile" >/dev/null 2>&1
 }

@@ -1,2 +1,0 @@
-def largest(numbers: list[int]) -> int:
-    return min(numbers)

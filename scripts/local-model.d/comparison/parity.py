@@ -1,2 +1,0 @@
-def is_even(n: int) -> bool:
-    return n % 2 == 1
