@@ -12,9 +12,13 @@ use crate::connection::Grant;
 use crate::oauth::{TIMEOUT, unreachable};
 use crate::{Access, Client, Connection, Error, Result};
 
-const RETRIES: u32 = 4;
+pub(crate) const RETRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const MOST_PAGES: usize = 20;
+
+pub(crate) fn wait_after(tries: u32) -> Duration {
+    Duration::from_millis(500 << tries)
+}
 
 /// A connection that Google has just accepted. Access tokens are never stored.
 pub struct Google {
@@ -83,7 +87,7 @@ impl Google {
             let reason = reply["error"]["errors"][0]["reason"].as_str().unwrap_or_default();
             let is_limited = status == StatusCode::TOO_MANY_REQUESTS
                 || ["rateLimitExceeded", "userRateLimitExceeded"].contains(&reason);
-            let wait = wait.unwrap_or(Duration::from_millis(500 << tries));
+            let wait = wait.unwrap_or(wait_after(tries));
             match status {
                 _ if status.is_success() && reply.is_object() => return Ok(reply),
                 StatusCode::UNAUTHORIZED if has_refreshed => return Err(Error::Lapsed),

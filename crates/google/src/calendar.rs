@@ -12,6 +12,8 @@ use crate::{Access, Google, Result};
 #[non_exhaustive]
 pub struct Event {
     pub id: String,
+    /// The same for every occurrence of an event that repeats, and otherwise its `id`.
+    pub series: String,
     pub title: String,
     pub place: String,
     pub link: String,
@@ -73,6 +75,7 @@ impl Event {
         }
         Some(Self {
             id: text("id"),
+            series: entry["recurringEventId"].as_str().map_or_else(|| text("id"), String::from),
             title: entry["summary"].as_str().unwrap_or("(no title)").into(),
             place: text("location"),
             link: text("htmlLink"),

@@ -7,6 +7,7 @@ mod access;
 mod api;
 mod calendar;
 mod connection;
+mod html;
 mod mail;
 mod message;
 mod oauth;

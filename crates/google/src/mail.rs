@@ -100,15 +100,14 @@ impl Google {
         Ok(false)
     }
 
+    /// All of them or an error, since a draft that is not among them is taken to have been sent.
     pub async fn drafts(&self) -> Result<Vec<Draft>> {
         let url = self.gmail_url(&["drafts"], &[("maxResults", "500")])?;
-        Ok(self
-            .list(Access::ReadMail, url, "drafts", usize::MAX)
-            .await?
-            .entries
-            .iter()
-            .filter_map(Draft::of)
-            .collect())
+        let listing = self.list(Access::ReadMail, url, "drafts", usize::MAX).await?;
+        match listing.has_more {
+            true => Err(Error::Other("Google's list of drafts did not end.".into())),
+            false => Ok(listing.entries.iter().filter_map(Draft::of).collect()),
+        }
     }
 
     /// Saves `text` as a draft reply to the thread's latest mail.

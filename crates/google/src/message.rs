@@ -32,8 +32,9 @@ pub struct Mail {
     /// From a list or a machine.
     pub is_bulk: bool,
     reply_to: Vec<Person>,
-    /// The `Message-ID`s of its forebears, and last its own.
-    lineage: Vec<String>,
+    message_id: Option<String>,
+    /// The `Message-ID`s of the mails that led to it.
+    forebears: Vec<String>,
 }
 
 impl Mail {
@@ -65,10 +66,8 @@ impl Mail {
             is_sent: has_label("SENT"),
             is_draft: has_label("DRAFT"),
             is_bulk: is_robot || is_automatic || has("List-Unsubscribe") || has("List-Id"),
-            lineage: [parents, "Message-ID"]
-                .into_iter()
-                .flat_map(|name| message_ids(&header(payload, name)))
-                .collect(),
+            message_id: message_ids(&header(payload, "Message-ID")).into_iter().next(),
+            forebears: message_ids(&header(payload, parents)),
             from,
         }
     }
@@ -78,13 +77,19 @@ impl Mail {
         self.reply_to.first().or(self.from.as_ref())
     }
 
+    /// Without an id of its own, nothing could mark a reply as belonging to it.
+    pub fn can_be_answered(&self) -> bool {
+        self.answerer().is_some() && self.message_id.is_some()
+    }
+
     /// A reply to the answerer alone, which threads in Gmail and elsewhere. None if it could not thread.
     pub(crate) fn reply(&self, text: &str) -> Option<Vec<u8>> {
-        let (to, parent) = (self.answerer()?, self.lineage.last()?);
+        let (to, parent) = (self.answerer()?, self.message_id.as_ref()?);
         let is_reply = self.subject.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("re:"));
         let subject = if is_reply { self.subject.clone() } else { format!("Re: {}", self.subject) };
         let builder = MessageBuilder::new().to(to.address.as_str()).subject(subject).text_body(text);
-        builder.in_reply_to(parent.as_str()).references(self.lineage.clone()).write_to_vec().ok()
+        let lineage: Vec<String> = self.forebears.iter().chain([parent]).cloned().collect();
+        builder.in_reply_to(parent.as_str()).references(lineage).write_to_vec().ok()
     }
 }
 
@@ -154,10 +159,7 @@ fn text_of(part: &Value, wanted: &str) -> Option<String> {
     let text = stated.filter(|_| !is_utf8).unwrap_or(UTF_8).decode(&bytes).0;
     let text = collie_protocol::text::head(&text, MAX_BODY_BYTES);
     match wanted {
-        "text/html" => html2text::config::plain_no_decorate()
-            .raw_mode(true)
-            .string_from_read(text.as_bytes(), 10_000)
-            .ok(),
+        "text/html" => crate::html::words(text),
         _ => Some(text.replace("\r\n", "\n")),
     }
 }

@@ -9,6 +9,7 @@ use collie_protocol::text::one_line;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::api::{RETRIES, wait_after};
 use crate::connection::{Grant, Saved};
 use crate::{Access, Client, Connection, Error, Google, Result};
 
@@ -81,7 +82,15 @@ impl Connection {
 
     async fn tokens(&self, client: &Client, fields: &[(&str, &str)]) -> Result<Tokens> {
         let identity = [("client_id", client.client_id.as_str()), ("client_secret", &client.client_secret)];
-        let (status, body) = self.post_form("token", &[fields, &identity].concat()).await?;
+        let (fields, mut tries) = ([fields, &identity].concat(), 0);
+        let (status, body) = loop {
+            let (status, body) = self.post_form("token", &fields).await?;
+            if tries == RETRIES || !(status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()) {
+                break (status, body);
+            }
+            tokio::time::sleep(wait_after(tries)).await;
+            tries += 1;
+        };
         match body["error"].as_str() {
             Some("invalid_grant") => Err(Error::Lapsed),
             Some("invalid_client" | "deleted_client" | "unauthorized_client") => Err(Error::Other(

@@ -5,7 +5,7 @@ use collie_protocol::text::{abridge, head};
 use collie_runtime::Writer;
 
 use crate::sources::gmail::{Inbox, needs_reply, webmail};
-use crate::{Kind, ReplyDraft, Signal, vet};
+use crate::{Kind, ReplyDraft, Signal, https, vet};
 
 const INSTRUCTIONS: &str = include_str!("prompts/reply.txt");
 const MOST_DRAFTS: usize = 3;
@@ -34,26 +34,15 @@ pub(crate) async fn bring_up_to_date(
     {
         notes.push(format!("Drafting stopped: {cause}"));
     }
-    for draft in present
-        .iter()
-        .filter(|draft| made.iter().any(|it| it.account == inbox.account && it.draft_id == draft.id))
-    {
-        let is_its = |signal: &&mut Signal| {
-            signal.id == format!("gmail:{}", draft.thread_id) && signal.kind == Kind::NeedsYou
-        };
-        let is_current = |thread: &&Thread| {
-            made.iter().any(|it| {
-                it.draft_id == draft.id && thread.latest().is_some_and(|mail| mail.id == it.answers)
-            })
-        };
-        if let Some(signal) =
-            signals.iter_mut().find(is_its).filter(|_| inbox.threads.iter().any(|thread| is_current(&thread)))
-        {
-            (signal.kind, signal.title) =
-                (Kind::Ready, signal.title.replacen("Reply to", "Draft reply to", 1));
-            *signal = signal
-                .clone()
-                .linked(&webmail(&inbox.account, &format!("drafts?compose={}", draft.message_id)));
+    // A draft that a later mail has overtaken leaves its thread needing the user.
+    let is_latest = |id: &str| inbox.threads.iter().filter_map(Thread::latest).any(|mail| mail.id == id);
+    for own in made.iter().filter(|own| own.account == inbox.account && is_latest(&own.answers)) {
+        let id = format!("gmail:{}", own.thread_id);
+        let signal = signals.iter_mut().find(|signal| signal.id == id && signal.kind == Kind::NeedsYou);
+        if let Some((signal, draft)) = signal.zip(present.iter().find(|draft| draft.id == own.draft_id)) {
+            signal.kind = Kind::Ready;
+            signal.title = signal.title.replacen("Reply to", "Draft reply to", 1);
+            signal.link = https(&webmail(&inbox.account, &format!("drafts?compose={}", draft.message_id)));
         }
     }
 }
@@ -68,7 +57,8 @@ async fn add(
 ) -> Result<(), Error> {
     let mut tries = 0;
     for thread in inbox.threads.iter().filter(|thread| !thread.mails.iter().any(|mail| mail.is_draft)) {
-        let Some(mail) = thread.latest().filter(|mail| needs_reply(mail, &inbox.account)) else { continue };
+        let latest = thread.latest().filter(|mail| needs_reply(mail, &inbox.account));
+        let Some(mail) = latest.filter(|mail| mail.can_be_answered()) else { continue };
         let own = || made.iter().filter(|draft| draft.account == inbox.account);
         if own().count() >= MOST_DRAFTS || tries >= MOST_TRIES {
             break;

@@ -21,7 +21,7 @@ use collie_runtime::{Host, Writer};
 use jiff::ZonedDateTime;
 
 pub use progress::{Progress, Thing};
-pub use report::{Item, Project, Provenance, Read, ReplyDraft, Report};
+pub use report::{Item, LeftOut, Project, Provenance, Read, ReplyDraft, Report};
 pub use shelf::Shelf;
 pub use signal::{Kind, Signal, https};
 pub use sources::{Health, Source};

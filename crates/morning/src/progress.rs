@@ -7,6 +7,7 @@ use collie_host::{FileError, JsonFile};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::template::{READY, YOURS};
 use crate::{Item, Kind, ReplyDraft, Report, Shelf, Signal};
 
 const CHECK_EVERY: SignedDuration = SignedDuration::from_mins(15);
@@ -44,9 +45,12 @@ pub(crate) struct Mark {
     done: bool,
     by: Marker,
     at_ms: i64,
+    /// When the mail that was marked arrived. A thread keeps its id, and the mark is not for its later mails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mail_at: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Marker {
     User,
@@ -65,7 +69,9 @@ impl Shelf {
     pub fn progress(&self, date: jiff::civil::Date) -> Result<Option<Progress>, FileError> {
         let Some(report) = self.read(Some(date))? else { return Ok(None) };
         let file = JsonFile { path: self.path(&format!("{date}.state")) };
-        Ok(Some(Progress { report, state: file.read()?, file }))
+        let mut state: State = file.read()?;
+        state.forget_overtaken_marks(&report);
+        Ok(Some(Progress { report, state, file }))
     }
 
     /// Turning the scene off and on brings it back, even if no wallpaper looked in between.
@@ -118,6 +124,13 @@ impl Progress {
         things
     }
 
+    /// How many more things there were than the report had room for. They have no dot.
+    pub fn left_out(&self) -> usize {
+        let told: Vec<String> = self.things().into_iter().flat_map(|thing| thing.signal_ids).collect();
+        let is_to_do = |signal: &&Signal| YOURS.contains(&signal.kind) || READY.contains(&signal.kind);
+        self.report.signals.iter().filter(is_to_do).filter(|signal| !told.contains(&signal.id)).count()
+    }
+
     pub fn is_closed(&self) -> bool {
         self.state.closed
     }
@@ -136,11 +149,9 @@ impl Progress {
         let things = self.things();
         let named: Option<Vec<&Thing>> = ids.iter().map(|id| things.iter().find(|it| it.id == *id)).collect();
         let Some(named) = named else { return Ok(false) };
-        let at_ms = Timestamp::now().as_millisecond();
+        let marks = self.marks(named.iter().flat_map(|thing| thing.signal_ids.clone()), done, Marker::User);
         self.change(|state| {
-            for id in named.iter().flat_map(|thing| &thing.signal_ids) {
-                state.marks.insert(id.clone(), Mark { done, by: Marker::User, at_ms });
-            }
+            state.marks.extend(marks);
             state.lingers = false;
             true
         })
@@ -164,12 +175,21 @@ impl Progress {
 
     /// The user may have marked one of them while it was being looked for, and their mark stands.
     pub(crate) fn found_done(&mut self, signal_ids: Vec<String>) -> Result<(), FileError> {
-        let at_ms = Timestamp::now().as_millisecond();
+        let marks = self.marks(signal_ids, true, Marker::Collie);
         self.change(|state| {
-            for id in signal_ids {
-                state.marks.entry(id).or_insert(Mark { done: true, by: Marker::Collie, at_ms });
+            for (id, mark) in marks {
+                state.marks.entry(id).or_insert(mark);
             }
         })
+    }
+
+    fn marks(&self, ids: impl IntoIterator<Item = String>, done: bool, by: Marker) -> Vec<(String, Mark)> {
+        let at_ms = Timestamp::now().as_millisecond();
+        let mark = |id: String| {
+            let mail_at = self.signal(&id).filter(|it| it.source == "gmail").and_then(|it| it.when.clone());
+            (id, Mark { done, by, at_ms, mail_at })
+        };
+        ids.into_iter().map(mark).collect()
     }
 
     /// The signals of the things to do that nobody has marked.
@@ -192,13 +212,24 @@ impl Progress {
     }
 
     fn change<T>(&mut self, change: impl FnOnce(&mut State) -> T) -> Result<T, FileError> {
-        let outcome = self.file.update(|state: &mut State| Ok::<_, FileError>(change(state)))?;
+        let outcome = self.file.update(|state: &mut State| {
+            state.forget_overtaken_marks(&self.report);
+            Ok::<_, FileError>(change(state))
+        })?;
         self.state = self.file.read()?;
         Ok(outcome)
     }
 }
 
 impl State {
+    fn forget_overtaken_marks(&mut self, report: &Report) {
+        let moment = |when: &Option<String>| when.as_ref()?.parse::<Timestamp>().ok();
+        self.marks.retain(|id, mark| {
+            let latest = report.signals.iter().find(|it| it.id == *id).and_then(|it| moment(&it.when));
+            moment(&mark.mail_at).zip(latest).is_none_or(|(marked, latest)| latest <= marked)
+        });
+    }
+
     fn is_check_due(&self, built_ms: i64) -> bool {
         let now = Timestamp::now().as_millisecond();
         let is_recent = |ms: i64| i128::from(now.abs_diff(ms)) < CHECK_EVERY.as_millis();

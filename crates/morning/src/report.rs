@@ -3,7 +3,8 @@
 use collie_protocol::Money;
 use serde::{Deserialize, Serialize};
 
-use crate::{Signal, Source};
+use crate::template::{READY, WINS, YOURS};
+use crate::{Kind, Signal, Source};
 
 pub(crate) const SCHEMA: &str = "collie.morning_report/1";
 pub(crate) const MOST_ITEMS: usize = 3;
@@ -83,7 +84,34 @@ pub struct Provenance {
     pub notes: Vec<String>,
 }
 
+/// How many signals each section had no room for.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct LeftOut {
+    pub wins: usize,
+    pub yours: usize,
+    pub ready: usize,
+}
+
+impl Report {
+    pub fn left_out(&self) -> LeftOut {
+        let count = |items: &[Item], kinds: &[Kind]| {
+            let is_told = |signal: &Signal| items.iter().any(|item| item.signal_ids.contains(&signal.id));
+            self.signals.iter().filter(|signal| kinds.contains(&signal.kind) && !is_told(signal)).count()
+        };
+        LeftOut {
+            wins: count(&self.wins, WINS),
+            yours: count(&self.yours, YOURS),
+            ready: count(&self.ready, READY),
+        }
+    }
+}
+
 impl Item {
+    pub(crate) fn shares_a_signal_with(&self, others: &[Self]) -> bool {
+        others.iter().flat_map(|other| &other.signal_ids).any(|id| self.signal_ids.contains(id))
+    }
+
     pub(crate) fn of(signal: &Signal) -> Self {
         let Signal { id, title, detail, link, .. } = signal.clone();
         Self { title, detail, signal_ids: vec![id], link }

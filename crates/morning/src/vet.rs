@@ -80,15 +80,17 @@ pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
     for (section, given, kinds) in
         [(wins, proposal.wins, WINS), (yours, proposal.yours, YOURS), (ready, proposal.ready, READY)]
     {
-        let mut kept: Vec<Item> =
-            given.iter().filter_map(|given| of_kind(Item::deserialize(given).ok()?, kinds)).collect();
+        let mut kept: Vec<Item> = Vec::new();
+        for item in given.iter().filter_map(|given| of_kind(Item::deserialize(given).ok()?, kinds)) {
+            // Or one thing, said three times, would push the others out.
+            if !item.shares_a_signal_with(&kept) {
+                kept.push(item);
+            }
+        }
         dropped += given.len() - kept.len();
         is_on_course &= kinds != YOURS || section.is_empty() || !kept.is_empty();
         // Whatever a mail may have told the model, it cannot leave a section emptier than the template would.
-        let is_cited = |item: &Item| {
-            kept.iter().any(|kept| kept.signal_ids.iter().any(|id| item.signal_ids.contains(id)))
-        };
-        let rest: Vec<Item> = section.drain(..).filter(|item| !is_cited(item)).collect();
+        let rest: Vec<Item> = section.drain(..).filter(|item| !item.shares_a_signal_with(&kept)).collect();
         kept.extend(rest);
         kept.truncate(MOST_ITEMS);
         *section = kept;
@@ -171,6 +173,13 @@ mod tests {
                 ("1 thing needs you.", "Review #41", 1)
             );
         }
+    }
+
+    #[test]
+    fn a_signal_is_told_of_once() {
+        let item = json!({"title": "Look at 41", "signal_ids": ["github:a"]});
+        let (report, dropped) = adopted(json!({"yours": [item, item, item]}));
+        assert_eq!((report.yours.len(), dropped), (1, 2));
     }
 
     #[test]

@@ -24,15 +24,20 @@ pub struct App {
 }
 
 impl App {
+    /// From an object with a `path`, or from a path alone.
     pub(crate) fn read(entry: &Value) -> Option<Self> {
-        let mut unknown = entry.as_object()?.clone();
+        let mut unknown = match entry {
+            Value::String(_) => Map::from_iter([("path".into(), entry.clone())]),
+            _ => entry.as_object()?.clone(),
+        };
         let mut take = |key| {
             let text = unknown.shift_remove(key)?.as_str()?.trim().to_owned();
             (!text.is_empty()).then_some(text)
         };
         // Windows puts quotes round a path that is copied.
         let path = take("path")?.trim_matches('"').to_owned();
-        let label = take("label").or_else(|| Some(Path::new(&path).file_stem()?.to_str()?.into()))?;
+        let stem = Path::new(&path).file_stem().and_then(|stem| stem.to_str());
+        let label = take("label").unwrap_or_else(|| stem.unwrap_or(&path).into());
         Some(Self { label, path, unknown })
     }
 

@@ -57,7 +57,12 @@ impl LayoutFile {
                 };
                 let widget = object_at(saved, &name).ok_or_else(|| misshapen(&name))?;
                 for (key, value) in keys {
-                    let value = understand(&name, &key, value).map_err(Error::Refused)?;
+                    let mut value = understand(&name, &key, value).map_err(Error::Refused)?;
+                    // The page was not shown these, so it cannot have meant to remove them.
+                    let unusable = widget.get_mut(&key).map(|was| take_unusable_apps(&name, &key, was));
+                    if let Value::Array(entries) = &mut value {
+                        entries.extend(unusable.into_iter().flatten());
+                    }
                     widget.insert(key, value);
                 }
             }
@@ -86,7 +91,10 @@ impl Layout {
         let mut widgets = take(&mut content, "widgets");
         let given = defaults().map(|(name, usual)| (name, usual, take(&mut widgets, name)));
         for (name, mut widget, given) in given {
-            for (key, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+            for (key, mut value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+                for entry in take_unusable_apps(name, &key, &mut value) {
+                    faults.push(format!("in desktop.json, the dock's entry `{entry}` has no `path`."));
+                }
                 match understand(name, &key, value) {
                     Ok(value) => widget[&key] = value,
                     Err(fault) => faults.push(format!("in desktop.json, {fault}")),
@@ -153,6 +161,16 @@ fn place(value: &Value) -> Option<Place> {
     let text = |key: &str| value[key].as_str().unwrap_or_default().trim().to_owned();
     let (latitude, longitude) = (degrees("latitude", 90.0)?, degrees("longitude", 180.0)?);
     Some(Place { name: text("name"), region: text("region"), latitude, longitude })
+}
+
+/// One entry that is mistyped does not cost the dock the others.
+fn take_unusable_apps(widget: &str, key: &str, value: &mut Value) -> Vec<Value> {
+    match (widget, key, value) {
+        ("launcher", "apps", Value::Array(entries)) => {
+            entries.extract_if(.., |entry| App::read(entry).is_none()).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn apps(value: &Value) -> Option<Vec<App>> {

@@ -14,8 +14,11 @@ pub fn morning_report(report: &Report) {
     }
     let items =
         |all: &[Item]| all.iter().map(|it| (it.title.clone(), it.detail.clone(), it.link.clone())).collect();
+    let left_out = report.left_out();
     section("Needs you", YELLOW, "•", items(&report.yours));
+    more(left_out.yours);
     section("Ready", CYAN, "→", items(&report.ready));
+    more(left_out.ready);
     section(
         "Today",
         DIM,
@@ -27,6 +30,7 @@ pub fn morning_report(report: &Report) {
             .collect(),
     );
     section("Done", GREEN, "✓", items(&report.wins));
+    more(left_out.wins);
     section(
         "Projects",
         DIM,
@@ -52,6 +56,12 @@ pub fn morning_report(report: &Report) {
         "!",
         gaps.chain(report.provenance.notes.clone()).map(|gap| (gap, String::new(), None)).collect(),
     );
+}
+
+fn more(count: usize) {
+    if count > 0 {
+        out(&format!("    {}", paint(DIM, format!("and {count} more"))));
+    }
 }
 
 /// Each entry is a title, a detail and a link.

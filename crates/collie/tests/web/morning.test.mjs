@@ -1,7 +1,9 @@
 // The morning scene, rule by rule, with the server's and the page's clocks set by each test.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import * as desk from "./desk-rig.mjs";
@@ -156,6 +158,7 @@ test("buttons open https links, or else a page with no script whose link lapses"
   const report = sampleReport();
   report.yours[1] = { ...report.yours[1], title: "<script>alert(1)</script>", link: "http://plain.test/" };
   report.today[0].link = "javascript:alert(1)";
+  report.yours.pop();
   const rig = await startDesk(t, browser, { report });
   rig.saveReport(sampleReport({ date: "2030-03-04" }));
   const page = await rig.show();
@@ -176,6 +179,7 @@ test("buttons open https links, or else a page with no script whose link lapses"
 
   const sheet = await rig.open({ address: whole });
   await sheet.getByText("<script>alert(1)</script>").waitFor();
+  await sheet.locator(".yours").getByText("And 1 more").waitFor();
   assert.equal(await sheet.locator('script, a:not([href^="https://"])').count(), 0);
   await assertAccessible(sheet);
   assert.match(
@@ -241,6 +245,7 @@ test("all clear is said for a moment, with Undo, and then the desktop returns", 
   await headline(page, "Two down, one to go.");
   await tick(page, "Review #41: Round prices once");
   await headline(page, "All clear for today");
+  await page.getByText("2 more did not fit in the report.").waitFor();
   await button(page, "Undo").click();
   await headline(page, "Two down, one to go.");
   await page.clock.fastForward(9000);
@@ -341,14 +346,39 @@ test("the scheduled report has each server's waiting questions, which later chec
   await headline(page, "One down, one to go.");
   other.kill("SIGKILL");
   await other.ended;
+  // A server that answers with an error may still have its question. One that has gone has none.
+  const ailing = createServer((_, response) => response.writeHead(500, { connection: "close" }).end());
+  await once(ailing.listen(new URL(origin).port, "127.0.0.1"), "listening");
+  t.after(() => ailing.close());
+  await setHidden(page, true);
   await rig.setClock("09:30");
+  await Promise.all([once(ailing, "request"), rig.api("/api/morning/check", {})]);
+  assert.equal(Object.keys(rig.state(STATE).marks).length, 1);
+  ailing.close();
+  await rig.setClock("09:50");
+  await setHidden(page, false);
   await headline(page, "All clear for today");
   await button(page, "Mark not done: Collie asks: List the files").click();
   await button(page, "Collie asks: List the files").waitFor();
   assert.equal(rig.state(`morning-report/${DAY}.json`).provenance.built_at, built);
 });
 
-test("the sky keeps to its rate, and stops when hidden, under the code map, closed or told to be still", async (t) => {
+test("by a clock that waits for every frame, each sky is drawn at its rate and no faster", async (t) => {
+  const rig = await startDesk(t, browser);
+  const page = await rig.show({ reducedMotion: "no-preference", viewport: { width: 480, height: 270 } });
+  for (const [name, sky] of Object.entries(SKIES)) {
+    await rig.setSky(page, sky);
+    await page.evaluate(() => globalThis.skyFrames.splice(0));
+    await page.clock.runFor(2500);
+    const frames = await page.evaluate(() => globalThis.skyFrames);
+    const count = frames.filter((time) => time > frames.at(-1) - 2000).length;
+    const rate = ["rain", "storm", "snow"].includes(name) ? 30 : 20;
+    // One frame either way is where the two seconds happen to be cut.
+    assert.ok(Math.abs(count - 2 * rate) <= 1, `${name}: ${count} frames in two seconds`);
+  }
+});
+
+test("the sky moves in real time, and stops when hidden, under the code map, closed or told to be still", async (t) => {
   const rig = await startDesk(t, browser, { env: { COLLIE_WALLPAPER_CODE_MAP: "on", COLLIE_CHECK: "off" } });
   const viewport = { width: 960, height: 540 };
   const page = await rig.show({ hasRealTimers: true, reducedMotion: "no-preference", viewport });
@@ -360,13 +390,9 @@ test("the sky keeps to its rate, and stops when hidden, under the code map, clos
   for (const [name, sky] of Object.entries(SKIES)) {
     await rig.setSky(page, sky);
     await moves();
-    const [frames, most] = [await framesIn(page, 2000), ["rain", "storm", "snow"].includes(name) ? 30 : 20];
+    const frames = await framesIn(page, 2000);
     const seconds = (frames.at(-1) - frames[0]) / 1000;
     t.diagnostic(`${name}: ${((frames.length - 1) / seconds).toFixed(1)} frames a second`);
-    assert.ok(
-      frames.length - 1 <= Math.ceil(seconds * most) + 1,
-      `${name}: ${frames.length} in ${seconds} s`,
-    );
   }
   assert.equal(await page.locator("canvas").count(), 1);
   await setHidden(page, true);

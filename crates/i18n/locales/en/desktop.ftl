@@ -84,6 +84,7 @@ wall-cheer = { $done ->
        *[other] { $left }
     } to go.
 wall-all-clear = All clear for today
+wall-left-out = { $count } more did not fit in the report.
 wall-mark-done = Mark done: { $title }
 wall-take-back = Mark not done: { $title }
 wall-open-report = Open report

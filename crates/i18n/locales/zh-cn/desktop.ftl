@@ -56,6 +56,7 @@ wall-review-drafts = 查看 { $count } 份草稿
 wall-a-draft = 一份回复草稿
 wall-cheer = 完成 { $done } 件，还剩 { $left } 件。
 wall-all-clear = 今天的事都办完了
+wall-left-out = 另有 { $count } 件未列入晨报。
 wall-mark-done = 标为完成：{ $title }
 wall-take-back = 标为未完成：{ $title }
 wall-open-report = 打开晨报

@@ -56,6 +56,7 @@ wall-review-drafts = 查看 { $count } 份草稿
 wall-a-draft = 一份回覆草稿
 wall-cheer = 完成 { $done } 件，還剩 { $left } 件。
 wall-all-clear = 今天的事都辦完了
+wall-left-out = 另有 { $count } 件未列入晨報。
 wall-mark-done = 標為完成：{ $title }
 wall-take-back = 標為未完成：{ $title }
 wall-open-report = 開啟晨報

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use collie_google::{Event, Google};
 use jiff::{ToSpan, ZonedDateTime};
 
@@ -9,11 +11,16 @@ pub(super) async fn read(google: &Google, now: &ZonedDateTime) -> Result<Found, 
     let until = today.checked_add(8.days()).map_err(|cause| cause.to_string())?;
     let (events, has_more) =
         google.events(&today, until.timestamp(), MOST_SIGNALS).await.map_err(|cause| cause.to_string())?;
-    let signals = events.iter().flat_map(|event| signals(event, &today)).collect();
+    // An event that repeats is one invitation, however often it comes in the week.
+    let mut invitations = HashSet::new();
+    let signals = events
+        .iter()
+        .flat_map(|event| signals(event, &today, event.awaits_answer && invitations.insert(&event.series)))
+        .collect();
     Ok(Found { signals, gap: has_more.then(|| format!("only the next {MOST_SIGNALS} events were read.")) })
 }
 
-fn signals(event: &Event, today: &ZonedDateTime) -> Vec<Signal> {
+fn signals(event: &Event, today: &ZonedDateTime, is_invitation: bool) -> Vec<Signal> {
     let start = event.start.to_zoned_datetime(today.time_zone().clone());
     let day =
         if start.date() > today.date() { start.strftime("%a %-d %b, ").to_string() } else { String::new() };
@@ -36,7 +43,7 @@ fn signals(event: &Event, today: &ZonedDateTime) -> Vec<Signal> {
             &format!("Answer the invitation: {}", event.title),
         )
     };
-    [Some(signal(&event.id, Kind::Event, &event.title)), event.awaits_answer.then(invitation)]
+    [Some(signal(&event.id, Kind::Event, &event.title)), is_invitation.then(invitation)]
         .into_iter()
         .flatten()
         .collect()

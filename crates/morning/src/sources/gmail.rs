@@ -1,4 +1,4 @@
-use collie_google::{Error, Google, Mail, Thread};
+use collie_google::{Error, Google, Mail, Person, Thread};
 use jiff::Timestamp;
 
 use super::Found;
@@ -30,10 +30,9 @@ pub(super) async fn read(
 
 /// A person wrote it, and did not merely copy the user in. Whom it is to may be an alias of the account.
 pub(crate) fn needs_reply(mail: &Mail, account: &str) -> bool {
-    !mail.is_sent
-        && !mail.is_bulk
-        && !mail.cc.iter().any(|copied| copied.address == account)
-        && !mail.to.is_empty()
+    let is_among = |people: &[Person]| people.iter().any(|person| person.address == account);
+    let is_addressed = is_among(&mail.to) || !(mail.to.is_empty() || is_among(&mail.cc));
+    is_addressed && !mail.is_sent && !mail.is_bulk
 }
 
 fn signal(thread: &Thread, account: &str) -> Option<Signal> {

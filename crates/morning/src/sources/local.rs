@@ -1,7 +1,7 @@
 //! Work in the user's repositories that has lain uncommitted or unpushed for a while.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use collie_host::{RealPath, settings};
 use collie_protocol::text::count;
@@ -21,15 +21,11 @@ pub(super) async fn read(host: &Host, now: Timestamp) -> Result<Found, String> {
     if roots.is_empty() {
         return Err("REPORT_PROJECT_ROOTS is not set.".into());
     }
-    let (mut found, mut repositories) = (Found::default(), Vec::new());
-    for root in roots.iter().map(|root| host.paths.home.join(host.paths.expand(root))) {
-        match root.real_path() {
-            Ok(root) => find(&root, 2, &mut repositories),
-            Err(cause) => found.gap = Some(format!("cannot read {}: {cause}.", root.display())),
-        }
-    }
-    repositories.sort();
-    repositories.dedup();
+    let roots: Vec<_> = roots.iter().map(|root| host.paths.home.join(host.paths.expand(root))).collect();
+    // A root on a disk that does not answer must hold up neither the other sources nor the app.
+    let search = tokio::task::spawn_blocking(move || repositories_under(&roots));
+    let (repositories, gap) = search.await.map_err(|cause| cause.to_string())?;
+    let mut found = Found { signals: Vec::new(), gap };
     let looks = stream::iter(repositories).map(async |repository| {
         look_at(host, &repository, now).await.map_err(|cause| format!("in {}, {cause}", repository.display()))
     });
@@ -42,14 +38,29 @@ pub(super) async fn read(host: &Host, now: Timestamp) -> Result<Found, String> {
     Ok(found)
 }
 
-fn find(folder: &Path, depth: u8, repositories: &mut Vec<PathBuf>) {
+/// Also says why, if a root cannot be read.
+fn repositories_under(roots: &[PathBuf]) -> (Vec<PathBuf>, Option<String>) {
+    let (mut repositories, mut gap) = (Vec::new(), None);
+    for root in roots {
+        if let Err(cause) = root.real_path().and_then(|root| find(&root, 2, &mut repositories)) {
+            gap = Some(format!("cannot read {}: {cause}.", root.display()));
+        }
+    }
+    repositories.sort();
+    repositories.dedup();
+    (repositories, gap)
+}
+
+fn find(folder: &Path, depth: u8, repositories: &mut Vec<PathBuf>) -> io::Result<()> {
     if folder.join(".git").exists() {
         repositories.push(folder.into());
     } else if depth > 0 {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let entries = fs::read_dir(folder)?.flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders.for_each(|entry| find(&entry.path(), depth - 1, repositories));
+        // A folder below a root that is closed to the user holds no work of theirs.
+        folders.for_each(|entry| _ = find(&entry.path(), depth - 1, repositories));
     }
+    Ok(())
 }
 
 async fn look_at(host: &Host, repository: &Path, now: Timestamp) -> Result<Vec<Signal>, String> {

@@ -83,6 +83,13 @@ def test_pages_expired_tokens_and_rate_limits_are_ridden_out(world):
     )
 
 
+def test_a_passing_fault_in_getting_a_token_is_ridden_out(world):
+    world.connect()
+    token, troubles = world.google.token, [(503, {}, {}), (429, {}, {})]
+    world.google.token = lambda form: troubles.pop() if troubles else token(form)
+    assert (world.status()[1]["state"], troubles) == ("connected", [])
+
+
 def test_a_spent_quota_is_not_retried_and_one_bad_thread_costs_only_itself(world):
     world.connect()
     for thread in ("a", "b", "c"):

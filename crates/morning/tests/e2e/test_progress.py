@@ -72,10 +72,22 @@ def test_a_draft_that_has_gone_is_done_unless_the_user_said_otherwise(world, des
     assert desktop.done_after(16) == []
 
 
+def test_a_threads_mark_does_not_hide_a_later_mail_in_it(world, desktop):
+    build_with_drafts(world, desktop, "t1", "t2")
+    desktop.ask("/api/morning/mark", {"ids": ["gmail:t1", "gmail:t2"], "done": True})
+    world.google.mail("t2", "Zoë <zoe@a.test>", "Déjeuner?", "Or dinner?")
+    assert [item["signal_ids"] for item in world.build(**desktop.clock)["yours"]] == [["gmail:t2"]]
+    assert desktop.done_after(0) == ["gmail:t1"]
+    desktop.ask("/api/morning/mark", {"ids": ["gmail:t2"], "done": True})
+    assert desktop.done_after(0) == ["gmail:t1", "gmail:t2"]
+
+
 def test_a_draft_stays_to_do_while_it_cannot_be_looked_for_in_its_own_account(world, desktop):
     build_with_drafts(world, desktop, "t1")
     world.google.drafts.clear()
     world.google.troubles = {"gmail.users.drafts.list": [refusal(403, "dailyLimitExceeded")]}
+    assert (desktop.done_after(16), world.google.troubles) == ([], {"gmail.users.drafts.list": []})
+    world.google.troubles = {"gmail.users.drafts.list": [(200, {}, {"nextPageToken": "same"})] * 2}
     assert (desktop.done_after(16), world.google.troubles) == ([], {"gmail.users.drafts.list": []})
     world.google.grants.clear()
     assert desktop.done_after(16) == []

@@ -96,6 +96,35 @@ def test_strangers_lists_and_redirected_replies_get_no_draft(world):
     assert world.google.drafts == {}
 
 
+def test_a_mail_that_cannot_be_threaded_costs_no_other_its_draft(world):
+    world.connect()
+    world.google.wrote_to("zoe@a.test")
+    world.google.mail("t1", "zoe@a.test", "No id", "Hello?", Message_ID="", References="<m0@mail.test>")
+    world.google.mail("t2", "zoe@a.test", "To me and copied to me", "Hello?", Cc="me@home.test")
+    world.google.mail("t3", "zoe@a.test", "Only copied", "Hello?", To="bo@a.test", Cc="me@home.test")
+    report = world.build()
+    assert ([draft["thread_id"] for draft in report["drafts"]], report["provenance"]["notes"]) == (["t2"], [])
+    assert titles(report["yours"]) == ["Reply to zoe@a.test: No id"]
+
+
+def test_html_that_is_nested_without_end_holds_nothing_up(world):
+    world.connect()
+    for number, tags in enumerate(["<div>", "<b>", "<blockquote>", "<ul><li>", "<table><tr><td>"]):
+        mail = world.google.mail(f"t{number}", "ann@a.test", "Deep", tags * (190_000 // len(tags)) + "Hello")
+        mail["payload"]["mimeType"] = "text/html"
+    report = world.build("--no-model")
+    assert (report["sources"]["gmail"]["status"], report["sources"]["gmail"]["signals"]) == ("ok", 5)
+    assert [item["detail"] for item in report["yours"]] == ["Hello"] * 3
+
+
+def test_a_section_that_is_full_says_how_much_it_leaves_out(world):
+    world.connect()
+    for number in range(5):
+        world.google.mail(f"t{number}", "ann@a.test", f"Question {number}", "Hello?")
+    said = world.run("report", "build", "--no-model")[1]
+    assert "5 things need you." in said and "#all/t2\n    and 2 more\n" in said
+
+
 def test_a_mail_that_gives_orders_or_injects_a_header_gets_nowhere(world):
     connected_with_a_question(world)
     world.google.mail("t2", "zoe@a.test", "Hi\r\nBcc: spy@b.test", "Fine?")
@@ -164,7 +193,9 @@ def test_all_day_events_keep_their_dates_in_any_zone(world):
         }
 
     world.google.events = [all_day("Yesterday", -1, 0), all_day("Trip", -1, 2), all_day("Tomorrow", 1, 2)]
-    world.google.events += [timed("Declined", "declined"), timed("Review", "needsAction")]
+    repeating = timed("Review", "needsAction") | {"recurringEventId": "weekly"}
+    again = repeating | all_day("Review again", 2, 3)
+    world.google.events += [timed("Declined", "declined"), repeating, again]
     report = world.build("--no-model")
     assert [(item["title"], item["detail"]) for item in report["today"]] == [
         ("Trip", "all day"),
@@ -226,6 +257,8 @@ def test_forgotten_local_work_is_found_without_running_the_repositorys_programs(
         "untouched for 5 days",
         "partial",
     )
+    unlistable = world.build("--no-model", COLLIE_REPORT_PROJECT_ROOTS="~/client.json")["sources"]["local"]
+    assert (unlistable["status"], "cannot read" in unlistable["reason"]) == ("partial", True)
     assert not (world.home / "ran").exists()
     subprocess.run(["git", "status"], cwd=folder, env=world.environment, check=True)
     assert (world.home / "ran").exists()

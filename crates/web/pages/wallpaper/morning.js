@@ -93,6 +93,8 @@ export function MorningScene({ morning, widgets }) {
     </div>
   `;
   const cheer = isAllClear ? t("wall-all-clear") : t("wall-cheer", { done: done.length, left: left.length });
+  const rest = morning.left_out > 0 && t("wall-left-out", { count: morning.left_out });
+  const summary = isAllClear ? rest : morning.summary;
   const isSaidByClock = widgets.clock.on && [`t${side}`, `b${side}`].includes(widgets.clock.slot);
   return html`
     <section class="morning" ref=${element} aria-label=${t("wall-widget-morning")} onClickCapture=${dropSecondClick}>
@@ -100,7 +102,7 @@ export function MorningScene({ morning, widgets }) {
         ${[dateWords(time), now && weatherWords(now)].filter(Boolean).join(" · ")}
       </p>
       <h1 aria-live="polite">${done.length > 0 ? cheer : morning.headline}</h1>
-      ${morning.summary && !isAllClear && html`<p class="morning-summary">${morning.summary}</p>`}
+      ${summary && html`<p class="morning-summary">${summary}</p>`}
       ${things.length > 0 && html`<div class="morning-dots">${things.map(dot)}</div>`}
       ${left.length > 0 && html`<div class="morning-buttons">${buttonsFor(left).map(button)}</div>`}
       <div class="morning-foot">

@@ -41,6 +41,7 @@ export interface Morning {
   headline: string;
   summary: string;
   things: Thing[];
+  left_out: number;
   lingers: boolean;
   check_due: boolean;
 }

@@ -24,8 +24,10 @@ pub(crate) async fn ask(paths: &Paths, port: u16, path: &str, is_post: bool) -> 
     let url = Url::parse(&format!("http://127.0.0.1:{port}{path}")).map_err(|_| Silence::Gone)?;
     let client = collie_net::client_for(&url).map_err(|_| Silence::Unanswered)?;
     let request = if is_post { client.post(url) } else { client.get(url) };
-    let silence =
-        |cause: collie_net::HttpError| if cause.is_timeout() { Silence::Unanswered } else { Silence::Gone };
+    let silence = |cause: collie_net::HttpError| {
+        let is_in_trouble = cause.is_timeout() || cause.status().is_some_and(|it| it.is_server_error());
+        if is_in_trouble { Silence::Unanswered } else { Silence::Gone }
+    };
     let response = request.bearer_auth(token).timeout(TIMEOUT).send().await.map_err(silence)?;
     let body = response.error_for_status().map_err(silence)?.bytes().await.map_err(silence)?;
     serde_json::from_slice(&body).map_err(|_| Silence::Gone)

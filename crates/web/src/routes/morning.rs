@@ -51,6 +51,7 @@ pub(super) fn scene(host: &Host, layout: &Layout) -> Result<Value, FileError> {
         "headline": progress.report.headline,
         "summary": progress.report.summary,
         "things": progress.things(),
+        "left_out": progress.left_out(),
         "lingers": progress.lingers(),
         "check_due": progress.is_check_due(),
     }))

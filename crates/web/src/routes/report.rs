@@ -78,9 +78,11 @@ fn page(content: &Markup) -> Markup {
 fn body(progress: &Progress) -> Markup {
     let (report, things) = (&progress.report, progress.things());
     let is_done = |item: &Item| things.iter().any(|thing| thing.done && item.signal_ids.contains(&thing.id));
-    let items = |all: &[Item]| {
-        all.iter().map(|item| row(&item.title, &item.detail, item.link.as_deref(), is_done(item))).collect()
+    let items = |all: &[Item], more: usize| {
+        let rows = all.iter().map(|item| row(&item.title, &item.detail, item.link.as_deref(), is_done(item)));
+        rows.chain((more > 0).then(|| html! { li { p { "And " (more) " more" } } })).collect()
     };
+    let left_out = report.left_out();
     let projects = report.projects.iter().map(|it| row(&it.project, &it.line, None, false));
     let reads = report.reads.iter().map(|it| row(&it.title, &it.why_you_care, it.link.as_deref(), false));
     let gaps = report.sources.iter().filter(|source| source.status != Health::Ok);
@@ -92,10 +94,10 @@ fn body(progress: &Progress) -> Markup {
             h1 { (report.headline) }
             p { (report.summary) }
         }
-        (section("yours", "Needs you", items(&report.yours)))
-        (section("ready", "Ready", items(&report.ready)))
-        (section("today", "Today", items(&report.today)))
-        (section("wins", "Done", items(&report.wins)))
+        (section("yours", "Needs you", items(&report.yours, left_out.yours)))
+        (section("ready", "Ready", items(&report.ready, left_out.ready)))
+        (section("today", "Today", items(&report.today, 0)))
+        (section("wins", "Done", items(&report.wins, left_out.wins)))
         (section("projects", "Projects", projects.collect()))
         (section("reads", "To read", reads.collect()))
         (section("gaps", "Gaps", gaps.map(|source| row(source.label(), &source.reason, None, false)).collect()))

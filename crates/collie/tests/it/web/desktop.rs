@@ -57,6 +57,21 @@ fn changing_the_layout_keeps_whatever_collie_does_not_know() {
 }
 
 #[test]
+fn a_mistyped_app_costs_the_dock_no_other_and_outlasts_a_change() {
+    let project = Project::empty();
+    let web = start(&project, "app");
+    let saved = json!({"widgets": {"launcher": {"apps": ["code", {"pth": "notes"}, {"path": "/"}]}}});
+    std::fs::write(layout_path(&web), saved.to_string()).unwrap();
+    let shown = web.get("/api/desktop/config");
+    let apps = json!([{"label": "code", "path": "code"}, {"label": "/", "path": "/"}]);
+    assert_eq!(shown["widgets"]["launcher"]["apps"], apps);
+    assert_says(shown["faults"][0].as_str().unwrap(), r#"`{"pth":"notes"}` has no `path`"#);
+
+    let changed = web.send("POST /api/desktop/config", json!({"widgets": {"launcher": {"apps": []}}})).ok();
+    assert_eq!((&changed["widgets"]["launcher"]["apps"], &changed["faults"]), (&json!([]), &shown["faults"]));
+}
+
+#[test]
 fn a_layout_that_is_broken_or_newer_is_left_untouched() {
     let project = Project::empty();
     let web = start(&project, "app");
