@@ -5,6 +5,7 @@
 use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -143,20 +144,31 @@ impl Workshop<'_> {
 
     /// Puts the programs in `staged` in place, once the main one has started here and given the right version.
     pub async fn swap_in(&self, staged: &Path, version: &Version, environment: &Environment) -> Result<()> {
-        try_out(&staged.join(main_name()), version, environment).await?;
+        let Self { installation, .. } = self;
+        let refusal = match version_of(&staged.join(main_name()), environment).await {
+            Ok(given) if given == *version => None,
+            Ok(given) => Some(format!("it says that it is {given}")),
+            Err(cause) => Some(cause),
+        };
+        if let Some(cause) = refusal {
+            let refusal = format!("Collie {version} does not start on this computer ({cause})");
+            return Err(UpdateError::Untrusted(refusal));
+        }
+        // After `--no-restart`, a workbench is of another version than its file.
+        let present = version_of(&installation.program, environment).await;
+        let present = present.unwrap_or_else(|_| running_version());
+        if present == *version {
+            return Ok(());
+        }
         let (kept, aside) = (self.new_folder()?, self.new_folder()?);
-        for (name, place) in self.installation.files().filter(|(_, place)| place.exists()) {
+        for (name, place) in installation.files().filter(|(_, place)| place.exists()) {
             duplicate(&place, &kept.join(name))?;
         }
+        let note = |new| installation.record().update(|old| Ok::<Kept, UpdateError>(mem::replace(old, new)));
         let folder = kept.file_name().unwrap_or_default().to_string_lossy().into();
-        self.installation.record().update(|record| {
-            *record = Kept { collie: running_version().to_string(), folder };
-            Ok::<_, UpdateError>(())
-        })?;
-        for (name, place) in self.installation.files().filter(|(name, _)| staged.join(name).exists()) {
-            replace(&staged.join(&name), &place, &aside.join(&name)).map_err(about(&place))?;
-        }
-        Ok(())
+        let earlier = note(Kept { collie: present.to_string(), folder })?;
+        let files: Vec<_> = installation.files().filter(|(name, _)| staged.join(name).exists()).collect();
+        replace_all(&files, staged, &kept, &aside).inspect_err(|_| drop(note(earlier)))
     }
 }
 
@@ -170,29 +182,38 @@ fn main_name() -> String {
     format!("collie{EXE_SUFFIX}")
 }
 
-async fn try_out(program: &Path, version: &Version, environment: &Environment) -> Result<()> {
+/// What the program says when it is started, or why it gave no version.
+async fn version_of(program: &Path, environment: &Environment) -> std::result::Result<Version, String> {
     let mut command = tokio::process::Command::new(program);
     command.arg("--version").env_clear().envs(environment.variables.clone());
     let trial =
         tokio::time::timeout(TRIAL_PATIENCE, command.stdin(Stdio::null()).kill_on_drop(true).output());
-    let said = match trial.await {
-        Ok(Ok(output)) if output.stdout.trim_ascii() == format!("collie {version}").as_bytes() => {
-            return Ok(());
-        }
-        Ok(Ok(output)) => format!(
-            "it said {:?}",
-            one_line(&String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), 200)
-        ),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "it hung".into(),
-    };
-    Err(UpdateError::Untrusted(format!("Collie {version} does not start on this computer ({said})")))
+    let output = trial.await.map_err(|_| "it hung")?.map_err(|error| error.to_string())?;
+    let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let version = out.trim().strip_prefix("collie ").and_then(|version| Version::parse(version).ok());
+    version.ok_or_else(|| format!("it said {:?}", one_line(&format!("{out}{err}"), 200)))
 }
 
 /// A link where that is possible, since it needs no room on the disk.
 fn duplicate(from: &Path, to: &Path) -> Result<()> {
     let link = if cfg!(windows) { Err(io::ErrorKind::Unsupported.into()) } else { fs::hard_link(from, to) };
     link.or_else(|_| fs::copy(from, to).map(drop)).map_err(about(to))
+}
+
+/// If one cannot be replaced, as when a virus scanner holds it, those before it are put back from `kept`.
+fn replace_all(files: &[(String, PathBuf)], staged: &Path, kept: &Path, aside: &Path) -> Result<()> {
+    for (index, (name, place)) in files.iter().enumerate() {
+        if let Err(error) = replace(&staged.join(name), place, &aside.join(name)) {
+            for (name, place) in files.iter().take(index) {
+                let _ = match kept.join(name) {
+                    old if old.exists() => replace(&old, place, &staged.join(name)),
+                    _ => fs::remove_file(place),
+                };
+            }
+            return Err(about(place)(error));
+        }
+    }
+    Ok(())
 }
 
 /// One rename. Windows will not rename over a running program but will rename one away, so there it can be two.
@@ -203,5 +224,26 @@ fn replace(new: &Path, place: &Path, aside: &Path) -> io::Result<()> {
             fs::rename(new, place).inspect_err(|_| drop(fs::rename(aside, place)))
         }
         renamed => renamed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_swap_that_fails_at_its_last_file_leaves_every_file_as_it_was() {
+        let [bin, staged, kept, aside] = [(); 4].map(|()| tempfile::tempdir().unwrap());
+        for name in ["window", "collie"] {
+            fs::write(bin.path().join(name), "old").unwrap();
+            duplicate(&bin.path().join(name), &kept.path().join(name)).unwrap();
+        }
+        for name in ["window", "added"] {
+            fs::write(staged.path().join(name), "new").unwrap();
+        }
+        let files = ["window", "added", "collie"].map(|name| (name.into(), bin.path().join(name)));
+        assert!(replace_all(&files, staged.path(), kept.path(), aside.path()).is_err());
+        let left = files.map(|(_, place)| fs::read_to_string(place).ok());
+        assert_eq!(left, [Some("old".into()), None, Some("old".into())]);
     }
 }

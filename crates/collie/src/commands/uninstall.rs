@@ -2,19 +2,20 @@ use std::path::Path;
 
 use anyhow::bail;
 use clap::Args;
-use collie_host::FileError;
+use collie_host::{Environment, FileError, Paths, Settings};
 use collie_ops::autostart::Autostart;
 use collie_protocol::text::plain;
-use collie_runtime::Host;
 use collie_update::{Installation, Residents, Wish};
 use serde_json::json;
 
 use crate::exit::Exit;
-use crate::{flags, show, terminal};
+use crate::{show, terminal};
 
 const SERVICES: [&str; 3] = ["collie-supervisor", "collie-bridge", "collie-wallpaper"];
-/// A folder with none of these may be anyone's, whatever `COLLIE_STATE_DIR` says.
-const OUR_FILES: [&str; 4] = ["journal.db", "work.db", "bridge-token", "running"];
+/// How the names in Collie's folder begin. One that is missing here only makes a purge refuse.
+const OUR_NAMES: &str = "bridge-token browser-extension browser-profiles checks codemap desktop downloads \
+    editor_sessions google history hook_trust hooks journal kennel lab library logs mcp mcp_logins memory models \
+    morning-report pack patches personas runners running settings skills supervisor update web window work workspaces";
 
 #[derive(Args)]
 pub struct Uninstall {
@@ -31,9 +32,11 @@ pub struct Uninstall {
 
 impl Uninstall {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (host, installation) = (flags::host()?, Installation::of_this_process()?);
-        let (state, purges) = (&host.paths.state, self.purge && host.paths.state.exists());
-        if purges && !is_only_ours(&host) {
+        // No settings are needed, so that a damaged file of them cannot keep Collie installed.
+        let environment = Environment::of_this_process();
+        let (paths, installation) = (Paths::resolve(&environment)?, Installation::of_this_process()?);
+        let (state, purges) = (&paths.state, self.purge && paths.state.exists());
+        if purges && !is_only_ours(&paths) {
             bail!(
                 "{} may hold more than Collie's data, so nothing was done. Leave --purge out.",
                 state.display()
@@ -46,8 +49,8 @@ impl Uninstall {
         }
 
         // First, or a service manager would start again whatever is stopped.
-        let (autostart, mut removed) = (Autostart::detect(&host.paths.home, &host.environment), Vec::new());
-        let residents = Residents::of(&host.paths);
+        let (autostart, mut removed) = (Autostart::detect(&paths.home, &environment), Vec::new());
+        let residents = Residents::of(&paths);
         let running = residents.list(&installation.program);
         for service in SERVICES {
             removed.extend(autostart.uninstall(service)?.then_some(service));
@@ -64,7 +67,9 @@ impl Uninstall {
             );
         }
         if purges {
-            host.settings.discard_key();
+            if let Ok(settings) = Settings::load(&paths.settings, &environment) {
+                settings.discard_key();
+            }
             std::fs::remove_dir_all(state).map_err(|error| FileError::new(state, error))?;
         }
 
@@ -86,16 +91,24 @@ impl Uninstall {
     }
 }
 
-fn is_only_ours(host: &Host) -> bool {
-    let state = &host.paths.state;
-    let is_marked = state.ends_with(".collie") || OUR_FILES.iter().any(|name| state.join(name).exists());
-    is_marked && !host.paths.home.starts_with(state) && !state.join(".git").exists()
+/// `COLLIE_STATE_DIR` may name a folder that its owner keeps other things in.
+fn is_only_ours(Paths { state, home, .. }: &Paths) -> bool {
+    let is_ours = |entry: std::fs::DirEntry| {
+        let name = entry.file_name();
+        OUR_NAMES.split(' ').any(|ours| name.to_string_lossy().split('.').next() == Some(ours))
+    };
+    let has_no_stranger = || state.read_dir().is_ok_and(|mut all| all.all(|entry| entry.is_ok_and(is_ours)));
+    (state.ends_with(".collie") || has_no_stranger())
+        && !home.starts_with(state)
+        && !state.join(".git").exists()
 }
 
 fn last_step(installation: &Installation) -> String {
     let folder = installation.program.parent().unwrap_or(Path::new("."));
     if installation.is_from_deb() {
         "`sudo apt remove collie` removes the program.".into()
+    } else if folder.join("uninstall.exe").exists() {
+        "Installed apps, in Windows' settings, removes the program.".into()
     } else {
         format!(
             "To remove the program, delete collie, collie-window and .collie-update from {}.",

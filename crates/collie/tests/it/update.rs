@@ -150,6 +150,20 @@ fn a_rollback_brings_the_previous_version_back() {
     assert_eq!(web.get("/api/update")["previous"], env!("CARGO_PKG_VERSION"));
     assert_eq!(web.send("POST /api/update/rollback", json!({})).ok()["installed"], env!("CARGO_PKG_VERSION"));
     assert_eq!(rig.version(), OLD);
+    assert_says(rig.collie(&["update", "--rollback", "--no-restart"]).ran().stdout, "9.0.0 is installed");
+    assert_eq!(rig.version(), "collie 9.0.0\n");
+}
+
+#[test]
+fn installing_what_is_already_in_place_keeps_the_way_back() {
+    let rig = Rig::new();
+    rig.publish("9.0.0", &script("9.0.0"), 1);
+    let web = Web::of(&mut rig.collie(Web::ARGS));
+    assert_eq!(rig.collie(&["update", "--no-restart"]).ran().code, 0);
+    let kept = || fs::read(rig.bin().join(".collie-update/kept.json")).unwrap();
+    let before = kept();
+    assert_eq!(web.send("POST /api/update/install", json!({})).ok()["installed"], "9.0.0");
+    assert_eq!((kept(), rig.leftovers()), (before, 1));
 }
 
 #[test]
@@ -279,7 +293,17 @@ fn purging_deletes_only_a_folder_that_is_collies() {
         let ran = project.collie(&["uninstall", "--yes", "--purge"]).env("COLLIE_STATE_DIR", folder).ran();
         assert_says(ran.stderr, "may hold more than Collie's data");
     }
-    project.collie(&["config", "MODEL", "kept"]).ran();
+    let shared = project.root().join("shared");
+    let in_shared = |args: &[&str]| project.collie(args).env("COLLIE_STATE_DIR", &shared).ran();
+    for args in [&["config", "MODEL", "kept"][..], &["sessions"], &["jobs", "notifications"]] {
+        assert_eq!(in_shared(args).code, 0);
+    }
+    fs::write(shared.join("thesis.txt"), "").unwrap();
+    assert_says(in_shared(&["uninstall", "--yes", "--purge"]).stderr, "may hold more than Collie's data");
+    fs::remove_file(shared.join("thesis.txt")).unwrap();
+    assert_eq!((in_shared(&["uninstall", "--yes", "--purge"]).code, shared.exists()), (0, false));
+
+    project.write(project.home().join(".collie/settings.json"), "{ damaged");
     assert_eq!(project.collie(&["uninstall", "--yes", "--purge", "--json"]).ran().json()["purged"], true);
     assert!(!project.home().join(".collie").exists() && project.exists("calc.sh"));
 }
