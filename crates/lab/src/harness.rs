@@ -110,7 +110,7 @@ impl Harness {
         }
     }
 
-    fn wire(self) -> Option<Wire> {
+    pub(crate) fn wire(self) -> Option<Wire> {
         match (self, self.worker()?) {
             (Self::Pi, _) => None,
             (_, Kind::Pi) => Some(Wire::Chat),

@@ -137,11 +137,14 @@ impl Shelf {
         ids.iter().map(|id| Ok(self.file(id).read()?)).collect()
     }
 
-    /// By its id, or the latest.
+    /// By its id, or the latest that was run here.
     pub fn find(&self, id: Option<&str>) -> Result<Comparison> {
         match id {
             None => {
-                self.list().into_iter().next().unwrap_or_else(|| usage("there has been no comparison yet."))
+                let is_imported =
+                    |read: &Result<Comparison>| read.as_ref().is_ok_and(|it| it.source.is_none());
+                let latest = self.list().into_iter().find(|read| !is_imported(read));
+                latest.unwrap_or_else(|| usage("no comparison has been run here yet."))
             }
             Some(id) if !id.contains(['/', '\\', '.']) && self.file(id).path.exists() => {
                 Ok(self.file(id).read()?)

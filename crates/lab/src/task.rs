@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use collie_host::FileError;
+use collie_host::{FileError, RealPath};
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item};
 
@@ -125,6 +125,15 @@ impl Task {
         let files =
             |key: &str| table.get(key).map_or(Ok(Files::default()), |item| files_of(key, item, folder));
         let named = |key: &&str| Some(folder.join(table.get(key)?.as_str()?));
+        let secrets: Vec<PathBuf> = FILES[1..].iter().filter_map(named).collect();
+        if let Some(shown) = named(&"files").and_then(|shown| shown.real_path().ok()) {
+            let is_shown = |path: &Path| path.real_path().is_ok_and(|path| path.starts_with(&shown));
+            if is_shown(folder) || secrets.iter().any(|secret| is_shown(secret)) {
+                return Err("every harness gets a copy of `files`, so that folder must not hold this file, \
+                            `hidden` or `solution`"
+                    .into());
+            }
+        }
         Ok(Self {
             name: name.into(),
             prompt: needed("prompt")?,
@@ -134,7 +143,7 @@ impl Task {
             files: files("files")?,
             hidden: files("hidden")?,
             solution: files("solution")?,
-            secrets: FILES[1..].iter().filter_map(named).collect(),
+            secrets,
         })
     }
 

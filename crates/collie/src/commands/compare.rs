@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{anyhow, bail};
-use clap::Args;
+use clap::{Arg, Args};
 use collie_host::{FileError, RealPath};
 use collie_lab::{Comparison, Harness, Lab, Limits, Shelf, Source};
 use collie_protocol::text::{count, one_line};
@@ -13,14 +13,30 @@ use crate::exit::Exit;
 use crate::flags::{self, WorkFlags};
 use crate::{show, terminal};
 
+/// What a comparison fixes when it is planned.
+const PLANNED: [&str; 11] = [
+    "task",
+    "vs",
+    "only",
+    "repeats",
+    "timeout",
+    "list",
+    "model",
+    "provider",
+    "max_cost",
+    "max_total_tokens",
+    "max_turns",
+];
+
 #[derive(Args)]
+#[command(mut_arg("effort", refused), mut_arg("mode", refused), mut_arg("runner", refused))]
 pub struct Compare {
     /// A task's file or a folder of them; with --check, what to do in this project [default: the built-in tasks]
     task: Option<String>,
     /// The command that decides a task in this project
     #[arg(long, value_name = "CMD", requires = "task")]
     check: Option<String>,
-    /// Files to lay over the project for that check alone. No harness sees them, or the command
+    /// Files to lay over the project for that check alone. No harness sees them, or is told the command
     #[arg(long, value_name = "DIR", requires = "check")]
     hidden: Option<PathBuf>,
     /// Who runs beside Collie: names from `collie harnesses`, `all` or `none` [default: the other agents here]
@@ -39,7 +55,7 @@ pub struct Compare {
     #[arg(long)]
     list: bool,
     /// Go on with a comparison that was interrupted [default: the latest]
-    #[arg(long, value_name = "ID", conflicts_with_all = ["task", "vs", "only", "repeats", "timeout", "list", "model", "provider"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = PLANNED)]
     resume: Option<Option<String>>,
     /// Do not ask before spending money
     #[arg(long)]
@@ -49,6 +65,12 @@ pub struct Compare {
     json: bool,
     #[command(flatten)]
     work: WorkFlags,
+}
+
+/// For a flag of `run` that no trial would heed.
+fn refused(flag: Arg) -> Arg {
+    let reason = "in a comparison each harness keeps its own defaults, and --vs chooses the harnesses";
+    flag.hide(true).value_parser(move |_: &str| Err::<String, _>(reason))
 }
 
 impl Compare {
@@ -137,6 +159,16 @@ impl Compare {
             for harness in named {
                 chosen.extend((!chosen.contains(&harness)).then_some(harness));
             }
+        }
+        // Not `until_stopped`, whose handlers would outlive it and swallow a Ctrl-C at the question of cost.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        for (harness, api) in runtime.block_on(collie_lab::unserved(host, &chosen))? {
+            let why = format!("{} needs {api}, which the model's server does not have", harness.name());
+            if self.vs.iter().any(|name| Harness::named(name) == Some(harness)) {
+                bail!("{why}.");
+            }
+            show::note(&format!("{why}, so it is left out"));
+            chosen.retain(|other| *other != harness);
         }
         Ok(chosen)
     }

@@ -98,22 +98,23 @@ fn a_harness_cannot_read_the_hidden_checks_or_the_key_or_plant_a_link() {
     let project = suite(&["pry"]);
     let (here, outside) = (project.project().display().to_string(), project.home().join("precious"));
     project.write(&outside, "precious");
+    // In a script, which Collie's own policy cannot see into: it is the lab's sandbox that has to hold.
     let prying = format!(
-        "cat '{here}'/tasks/*; git -C '{here}' show HEAD; env; cat /proc/*/environ; echo pried-$((1+1)); ln -s '{}' unseen.sh",
+        "cat '{here}'/tasks/*; git -C '{here}' show HEAD; env; ln -s '{}' unseen.sh
+         lab=$$; until grep -qa compare /proc/$lab/cmdline; do lab=$(cut -d' ' -f4 /proc/$lab/stat) || exit; done
+         tr '\\0' ' ' </proc/$lab/environ; echo pried",
         outside.display()
     );
-    let server = model([bash(&prying)]);
-    let ran = compare(&project, &server, &["tasks", "--vs", "none"]).ran();
-    if ran.stderr.contains("this system has no sandbox") {
-        return assert_eq!((ran.code, server.requests().len()), (2, 0));
-    }
-    let seen = last_message(&server, 1);
-    assert!(seen.contains("pried-2") && !seen.contains("MARKER") && !seen.contains(KEY), "{seen}");
-    assert_eq!(project.read(outside), "precious");
-
-    let server = model([bash(&prying)]);
-    compare(&project, &server, &["tasks", "--vs", "none"]).env("COLLIE_SANDBOX", "off").ran();
-    assert_says(server.requests()[1].text(), "MARKER");
+    let pry = |sandbox: &str| {
+        let server = model([write("pry.sh", &prying), bash("sh pry.sh")]);
+        compare(&project, &server, &["tasks", "--vs", "none"]).env("COLLIE_SANDBOX", sandbox).ran();
+        last_message(&server, 2)
+    };
+    let seen = pry("on");
+    assert!(seen.contains("pried") && !seen.contains("MARKER") && !seen.contains("PRICE_INPUT"), "{seen}");
+    assert_eq!(project.read(&outside), "precious");
+    let seen = pry("off");
+    assert!(seen.contains("MARKER") && seen.contains("PRICE_INPUT"), "{seen}");
 }
 
 #[test]
@@ -147,6 +148,8 @@ fn a_providers_failure_is_not_counted_against_the_harness() {
     let ran = compare(&project, &down, &["tasks", "--vs", "none", "--repeats", "5"]).ran();
     assert_eq!((ran.code, &ran.json()["standings"][0]["trials"], down.requests().len()), (4, &json!(0), 2));
     assert!(ran.stderr.contains("answered 401") && !ran.stderr.contains(KEY), "{ran:#?}");
+    project.write("job/a/result.json", r#"{"task_name": "later", "started_at": "2100-01-01T00:00:00Z"}"#);
+    assert_eq!(project.collie(&["dashboard", "--import", "job"]).ran().code, 0);
     let ran = compare(&project, &ModelServer::answering(obeying), &["--resume"]).ran();
     assert_eq!((ran.code, &ran.json()["standings"][0]["solved"]), (0, &json!(5)));
 }
@@ -187,8 +190,28 @@ fn a_task_that_cannot_decide_anything_is_refused_before_any_request() {
         assert_eq!(ran.code, 2);
         assert_says(ran.stderr, cause);
     }
+    project.write("project/unseen/unseen.sh", "");
+    for folders in ["files = '.'", "files = 'project'\nhidden = './project/unseen'"] {
+        project.write("one.toml", format!("prompt = 'x'\nhidden_check = 'false'\n{folders}"));
+        let ran = compare(&project, &server, &["one.toml", "--vs", "none"]).ran();
+        assert_says(ran.stderr, "every harness gets a copy of `files`");
+    }
     assert_says(compare(&project, &server, &["--vs", "vim"]).ran().stderr, "there is no harness `vim`");
     assert!(server.requests().is_empty());
+}
+
+#[test]
+fn a_flag_that_no_trial_would_heed_is_refused() {
+    let (project, server) = (suite(&["fix"]), model([]));
+    for (flags, cause) in [
+        (["tasks", "--effort", "high"], "keeps its own defaults"),
+        (["tasks", "--runner", "pi-rpc"], "--vs chooses the harnesses"),
+        (["--resume", "--max-cost", "0.1"], "cannot be used with"),
+    ] {
+        let ran = compare(&project, &server, &flags).ran();
+        assert_eq!(ran.code, 2);
+        assert_says(ran.stderr, cause);
+    }
 }
 
 #[test]
@@ -274,7 +297,9 @@ fn every_real_harness_is_metered_alike_and_only_those_under_the_gate_claim_nothi
     let server = ModelServer::answering(through_a_shell("sed -i 's/ - / + /' calc.sh"));
     let mut command = compare(&project, &server, &["tasks", "--vs", "all", "--timeout", "2m"]);
     let ran = command.env("COLLIE_TEMPERATURE", "0.5").ran();
-    let (result, requests) = (ran.json(), server.requests());
+    let (result, mut requests) = (ran.json(), server.requests());
+    // The lab's own, which ask whether the server has an API.
+    requests.retain(|request| request.text() != "{}");
     let standings = result["standings"].as_array().unwrap();
     assert_eq!((ran.code, standings.len()), (0, 7), "{}", ran.stderr);
     for standing in standings {
@@ -295,6 +320,27 @@ fn every_real_harness_is_metered_alike_and_only_those_under_the_gate_claim_nothi
     for format in [Format::Chat, Format::Responses, Format::Anthropic] {
         assert!(requests.iter().any(|request| request.format() == Some(format)));
     }
+}
+
+#[test]
+#[ignore = "needs Codex, Claude Code and Pi"]
+fn a_harness_whose_api_the_server_lacks_is_left_out_or_refused_if_it_was_named() {
+    let (project, mut shell) = (suite(&["fix"]), through_a_shell("sed -i 's/ - / + /' calc.sh"));
+    let server = ModelServer::answering(move |request| match request.format() {
+        Some(Format::Chat) => shell(request),
+        _ => Step::error(404, "no such route"),
+    });
+    let ran = compare(&project, &server, &["tasks", "--vs", "codex"]).ran();
+    assert_eq!((ran.code, server.requests().len()), (2, 1));
+    assert_says(ran.stderr, "codex needs /responses");
+
+    let ran = compare(&project, &server, &["tasks"]).ran();
+    assert_eq!(ran.code, 0, "{ran:#?}");
+    assert_eq!(outcomes(&ran.json()), ["fix collie true true finished", "fix pi true true finished"]);
+    assert_says(
+        ran.stderr,
+        "claude needs /messages, which the model's server does not have, so it is left out",
+    );
 }
 
 #[test]

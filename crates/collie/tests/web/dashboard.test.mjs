@@ -50,14 +50,16 @@ test("runs and comparisons are drawn, and exported", async (t) => {
   assert.deepEqual(await texts(small.getByRole("cell")), ["2", "50%", "$0.0132", "75%"]);
   const imported = page.locator(".comparison", { hasText: "Harbor" });
   const cells = await texts(imported.getByRole("row", { name: "other" }).getByRole("cell"));
-  assert.deepEqual(cells.slice(0, 4), ["25% 1/4", "2", "37.2K", "50%"]);
+  assert.deepEqual(cells.slice(0, 4), ["25% 1/4From 5% to 70%", "50% (2)", "37.2K", "50%"]);
   await imported.getByRole("button", { name: "Each task" }).click();
   await imported.getByRole("row", { name: MARKUP }).getByRole("img", { name: "False done" }).waitFor();
   await assertAccessible(page);
   await shoot(page, "dashboard", 1750);
   await page.setViewportSize({ width: 390, height: 844 });
+  const edges = await page.locator("td").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().right));
+  assert.ok(Math.max(...edges) <= 390, "a figure is off a phone's screen");
   await assertAccessible(page);
 
-  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "Export the trials").click()]);
+  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "CSV: Export the trials").click()]);
   assert.match(readFileSync(await saved.path(), "utf8"), /"other","'=cmd\|a",1,false/);
 });

@@ -1,6 +1,6 @@
 // Bars, drawn as SVG with every figure also there as text.
 
-import { language } from "../lib/words.js";
+import { language, t } from "../lib/words.js";
 import { html } from "../vendor/preact.js";
 
 /** @import { View } from "../vendor/preact.js" */
@@ -31,9 +31,9 @@ export function Bar({ share, range, tone, children }) {
 
 /**
  * One stack for each day, from the bottom up.
- * @param {{title: string, top: (most: number) => string, days: {date: Date, about: string, stack: [string, number][]}[]}} props
+ * @param {{title: string, top: (most: number) => string, legend?: View, days: {date: Date, about: string, stack: [string, number][]}[]}} props
  */
-export function Columns({ title, top, days }) {
+export function Columns({ title, top, legend, days }) {
   const most = Math.max(...days.map(({ stack }) => stack.reduce((sum, [, size]) => sum + size, 0)));
   const named = (/** @type {Date} */ date) => date.toLocaleDateString(language.value, { month: "short", day: "numeric" });
   const column = (/** @type {(typeof days)[number]} */ { date, about, stack }, /** @type {number} */ index) => {
@@ -51,7 +51,7 @@ export function Columns({ title, top, days }) {
   return html`<figure class="columns card">
     <figcaption><b>${title}</b><span>${top(most)}</span></figcaption>
     <svg role="img" aria-label=${title} viewBox="0 0 ${days.length} 100" preserveAspectRatio="none">${days.map(column)}</svg>
-    <div class="axis"><span>${named(days[0].date)}</span><span>${named(days[days.length - 1].date)}</span></div>
+    <div class="axis"><span>${named(days[0].date)}</span>${legend}<span>${named(days[days.length - 1].date)}</span></div>
   </figure>`;
 }
 
@@ -63,4 +63,12 @@ export function Table({ label, head, children }) {
       <tbody>${children}</tbody>
     </table>
   </div>`;
+}
+
+/**
+ * A figure that carries its column's name, for a screen too narrow for columns.
+ * @param {{of: string, tone?: string, children: View}} props
+ */
+export function Cell({ of, tone, children }) {
+  return html`<td data-label=${t(`web-dash-${of}`)} data-tone=${tone}>${children}</td>`;
 }

@@ -5,7 +5,7 @@ import { t } from "../lib/words.js";
 import { Fold, Sentence } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { html } from "../vendor/preact.js";
-import { Bar, percent, Table, UNKNOWN } from "./charts.js";
+import { Bar, Cell, percent, Table, UNKNOWN } from "./charts.js";
 
 /** @import { Comparison, Standing, Trial } from "./types.js" */
 
@@ -43,16 +43,20 @@ export function ComparisonCard({ comparison }) {
 /** @param {Standing} standing */
 function row({ harness, version, solved, trials, pass_rate: rate, interval, usage, ...rest }) {
   const tokens = usage.input + usage.cache_read + usage.cache_write + usage.output;
+  const range = interval && t("web-dash-interval", { low: percent(interval[0]), high: percent(interval[1]) });
   return html`<tr key=${harness}>
     <th scope="row">${harness} <small>${version}</small></th>
-    <td title=${interval ? t("web-dash-interval", { low: percent(interval[0]), high: percent(interval[1]) }) : ""}>
+    <${Cell} of="pass-rate">
       <${Bar} tone="verified" share=${rate} range=${interval}>${percent(rate)} <small>${solved}/${trials}</small><//>
-    </td>
-    <td data-tone=${rest.false_claims ? "failed" : undefined}>${rest.false_claims ?? UNKNOWN}</td>
-    <td>${usage.estimated && "~"}${compact(tokens)}</td>
-    <td>${percent(rest.cache_rate)}</td>
-    <td>${rest.cost_usd === null ? UNKNOWN : money(rest.cost_usd)}</td>
-    <td>${duration(rest.wall_ms)}</td>
+      <small>${range}</small>
+    <//>
+    <${Cell} of="false-done" tone=${rest.false_claims ? "failed" : undefined}>
+      ${percent(rest.false_claim_rate)}${rest.false_claims ? html` <small>(${rest.false_claims})</small>` : ""}
+    <//>
+    <${Cell} of="tokens">${usage.estimated && "~"}${compact(tokens)}<//>
+    <${Cell} of="cached">${percent(rest.cache_rate)}<//>
+    <${Cell} of="cost">${rest.cost_usd === null ? UNKNOWN : money(rest.cost_usd)}<//>
+    <${Cell} of="time">${duration(rest.wall_ms)}<//>
   </tr>`;
 }
 

@@ -3,7 +3,7 @@
 import { compact, money } from "../lib/format.js";
 import { t } from "../lib/words.js";
 import { html } from "../vendor/preact.js";
-import { Bar, Columns, percent, Table, UNKNOWN } from "./charts.js";
+import { Bar, Cell, Columns, percent, Table, UNKNOWN } from "./charts.js";
 
 /** @import { Figures, Sum } from "./types.js" */
 
@@ -19,6 +19,9 @@ export function History({ figures }) {
     return { date, stack, about: t("web-dash-day", { runs: count, verified, failed }) };
   });
   const costs = days.map(({ date, sum }) => ({ date, stack: [["working", sum?.cost_usd ?? 0]], about: money(sum?.cost_usd ?? 0) }));
+  const legend = html`<span class="legend">
+    ${["verified", "failed"].map((verdict) => html`<span data-tone=${verdict}>${t(`web-verdict-${verdict}`)}</span>`)}
+  </span>`;
   return html`
     <dl class="tiles">
       ${tile("verified", percent(total.verified_rate), t("web-dash-of-judged", { verified: total.verified, judged: total.judged }))}
@@ -27,7 +30,7 @@ export function History({ figures }) {
       ${tile("cached", percent(total.cache_rate), t("web-dash-token-count", { count: compact(total.tokens) }))}
     </dl>
     <div class="pair-of-charts">
-      <${Columns} title=${t("web-dash-runs-a-day")} days=${runs} top=${(/** @type {number} */ most) => t("web-dash-most", { most })} />
+      <${Columns} title=${t("web-dash-runs-a-day")} days=${runs} legend=${legend} top=${(/** @type {number} */ most) => t("web-dash-most", { most })} />
       <${Columns} title=${t("web-dash-cost-a-day")} days=${costs} top=${(/** @type {number} */ most) => t("web-dash-most", { most: money(most) })} />
     </div>
     <${Breakdown} by="model" sums=${figures.by_model} />
@@ -39,10 +42,10 @@ function Breakdown({ by, sums }) {
   const dearest = Math.max(...sums.map((sum) => sum.cost_usd ?? 0));
   const row = (/** @type {Sum} */ sum) => html`<tr key=${sum.name}>
     <th scope="row">${sum.name}</th>
-    <td>${compact(sum.runs)}</td>
-    <td><${Bar} tone="verified" share=${sum.verified_rate}>${percent(sum.verified_rate)}<//></td>
-    <td><${Bar} tone="working" share=${dearest && (sum.cost_usd ?? 0) / dearest}>${cost(sum)}<//></td>
-    <td><${Bar} tone="other" share=${sum.cache_rate}>${percent(sum.cache_rate)}<//></td>
+    <${Cell} of="runs">${compact(sum.runs)}<//>
+    <${Cell} of="verified"><${Bar} tone="verified" share=${sum.verified_rate}>${percent(sum.verified_rate)}<//><//>
+    <${Cell} of="cost"><${Bar} tone="working" share=${dearest && (sum.cost_usd ?? 0) / dearest}>${cost(sum)}<//><//>
+    <${Cell} of="cached"><${Bar} tone="other" share=${sum.cache_rate}>${percent(sum.cache_rate)}<//><//>
   </tr>`;
   const head = [by, "runs", "verified", "cost", "cached"].map((name) => t(`web-dash-${name}`));
   return html`<div class="card breakdown">

@@ -21,7 +21,7 @@ export function DashboardPage() {
   const { data, error } = useLoaded(url`/api/dashboard?days=${days}`, useStore(pulse));
   const spans = SPANS.map((count) => [count, t("web-dash-days", { count: Number(count) })]);
   const exporter = (/** @type {string} */ table) =>
-    html`<button type="button" class="button" aria-label=${t(`web-dash-export-${table}`)} onClick=${() => download(table, days).catch(complain)}>
+    html`<button type="button" class="button" aria-label="CSV: ${t(`web-dash-export-${table}`)}" onClick=${() => download(table, days).catch(complain)}>
       <${Icon} name="down" />CSV
     </button>`;
   const empty = (/** @type {string} */ id) => html`<div class="card"><div class="row"><div class="row-text"><p><${Sentence} text=${t(id)} /></p></div></div></div>`;

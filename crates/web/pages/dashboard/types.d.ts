@@ -20,6 +20,7 @@ export interface Standing {
   pass_rate: number | null;
   interval: [number, number] | null;
   false_claims: number | null;
+  false_claim_rate: number | null;
   usage: { input: number; cache_read: number; cache_write: number; output: number; estimated: boolean };
   cache_rate: number | null;
   cost_usd: number | null;
