@@ -13,7 +13,7 @@ use agent_client_protocol::v1::schema::{
 };
 use async_trait::async_trait;
 use collie_protocol::{Answer, Approver, Editor, EventKind, Question};
-use collie_store::Entry;
+use collie_store::{Authors, Entry};
 
 use crate::lock;
 use crate::updates::Updates;
@@ -50,7 +50,10 @@ impl Remote {
     }
 
     pub fn replay(&self, entries: &[Entry]) {
-        entries.iter().for_each(|entry| self.send(lock(&self.updates).of_entry(entry)));
+        let mut authors = Authors::default();
+        for entry in entries {
+            self.send(lock(&self.updates).of_entry(entry, authors.is_typed(entry)));
+        }
     }
 
     fn send(&self, updates: Vec<SessionUpdate>) {

@@ -104,9 +104,9 @@ impl Updates {
         }
     }
 
-    pub fn of_entry(&mut self, entry: &Entry) -> Vec<SessionUpdate> {
+    pub fn of_entry(&mut self, entry: &Entry, is_typed: bool) -> Vec<SessionUpdate> {
         match entry {
-            Entry::Message(message) => self.of_message(message),
+            Entry::Message(message) => self.of_message(message, is_typed),
             Entry::Event(event) => self.of_event(&event.kind),
             Entry::History(_) => Vec::new(),
         }
@@ -130,12 +130,12 @@ impl Updates {
         ToolCallUpdate::new(call.map_or_else(|| fresh_id(tool), |call| call.id.clone()), shown)
     }
 
-    fn of_message(&mut self, message: &Message) -> Vec<SessionUpdate> {
+    fn of_message(&mut self, message: &Message, is_typed: bool) -> Vec<SessionUpdate> {
         let mut updates = Vec::new();
         for (index, block) in message.blocks.iter().enumerate() {
             updates.extend(match (block, message.role) {
                 // The user's own words come last, after what Collie attached.
-                (Block::Text { text }, Role::User) if index + 1 == message.blocks.len() => {
+                (Block::Text { text }, Role::User) if is_typed && index + 1 == message.blocks.len() => {
                     vec![SessionUpdate::UserMessageChunk(chunk(text))]
                 }
                 (Block::Text { text }, Role::Assistant) => {

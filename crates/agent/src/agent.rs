@@ -50,13 +50,15 @@ impl Agent {
     }
 
     /// Says whether there was any.
-    fn take_steering(&mut self, control: &dyn Control) -> Result<bool, Halt> {
-        let steering = control.take_steering();
-        for text in &steering {
-            let message = control.record(Message::user(text))?;
-            self.conversation.push_request(message);
+    async fn take_steering(&mut self, control: &dyn Control) -> Result<bool, Halt> {
+        let mut is_steered = false;
+        for text in control.take_steering() {
+            if let Some(message) = control.record_steering(text).await? {
+                self.conversation.push_request(message);
+                is_steered = true;
+            }
         }
-        Ok(!steering.is_empty())
+        Ok(is_steered)
     }
 }
 
@@ -99,7 +101,7 @@ impl Worker for Agent {
         let mut answer = String::new();
         let mut unusable = 0;
         loop {
-            self.take_steering(control)?;
+            self.take_steering(control).await?;
             let reply = self.next_reply(control).await?;
             let calls: Vec<ToolCall> = reply.message.calls().cloned().collect();
             answer.push_str(&reply.message.text());
@@ -111,7 +113,7 @@ impl Worker for Agent {
                 control.emit(EventKind::notice("the model's reply is not an answer yet; asking again"));
                 self.say(Message::user(correction), control)?;
                 false
-            } else if self.take_steering(control)? {
+            } else if self.take_steering(control).await? {
                 true
             } else {
                 return Ok(outcome(answer, reply.finish));

@@ -92,6 +92,12 @@ pub trait Control: Send + Sync {
     /// Takes what the user has typed since the last look.
     fn take_steering(&self) -> Vec<String>;
 
+    /// Commits one piece of that, with the user's words as its last block. None if a hook refuses it, and the
+    /// model must then not be told.
+    async fn record_steering(&self, text: String) -> Result<Option<Message>, Halt> {
+        self.record(Message::user(text)).map(Some)
+    }
+
     /// Resolves once there is steering to take.
     async fn steered(&self);
 

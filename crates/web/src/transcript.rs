@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use collie_protocol::{Block, EventKind, Message, Receipt, Role};
-use collie_store::Entry;
+use collie_store::{Author, Authors, Entry};
 use serde_json::{Value, json};
 
 use crate::runs::Prompt;
@@ -18,18 +18,18 @@ pub(crate) struct Turn {
     pub events: Vec<Value>,
     pub receipt: Option<Receipt>,
     last_seq: u64,
-    /// Directions whose event has come, and whose message has not.
-    steers_due: usize,
 }
 
 pub(crate) fn turns(entries: Vec<Entry>) -> Vec<Turn> {
     let (mut turns, mut open, mut calls) = (Vec::new(), Turn::default(), HashMap::new());
+    let mut authors = Authors::default();
     for entry in entries {
+        let author = authors.of(&entry);
         match entry {
             // A fresh start has its notice.
             Entry::History(kept) if kept.is_empty() => {}
             Entry::History(_) => open.events.push(json!({"type": "summarised"})),
-            Entry::Message(message) => open.add(&message, &mut calls),
+            Entry::Message(message) => open.add(&message, author, &mut calls),
             Entry::Event(event) => {
                 // Numbers start again with each run, so the one before this died without a receipt.
                 let is_start = matches!(event.kind, EventKind::Start { .. });
@@ -37,7 +37,6 @@ pub(crate) fn turns(entries: Vec<Entry>) -> Vec<Turn> {
                     close(&mut turns, &mut open);
                 }
                 open.last_seq = event.seq;
-                open.steers_due += usize::from(matches!(event.kind, EventKind::Steer { .. }));
                 open.events.push(json!(event.kind));
                 if let EventKind::Receipt(receipt) = event.kind {
                     open.receipt = Some(*receipt);
@@ -74,7 +73,12 @@ fn without_aside(task: &str) -> &str {
 }
 
 impl Turn {
-    fn add(&mut self, message: &Message, calls: &mut HashMap<String, (String, Value)>) {
+    fn add(
+        &mut self,
+        message: &Message,
+        author: Option<Author>,
+        calls: &mut HashMap<String, (String, Value)>,
+    ) {
         for (index, block) in message.blocks.iter().enumerate() {
             let event = match (block, message.role) {
                 (Block::Text { text }, Role::Assistant) => {
@@ -86,12 +90,8 @@ impl Turn {
                         self.prompt = Some(Prompt::of(without_aside(text)));
                         continue;
                     }
-                    // A repair is a finding and then a request, and a notice has announced it.
-                    if index > 0 {
-                        continue;
-                    }
-                    if self.steers_due > 0 {
-                        self.steers_due -= 1;
+                    // A repair is a finding and then a request. A notice announces that, and an event steering.
+                    if index > 0 || author == Some(Author::Steering) {
                         continue;
                     }
                     json!({"type": "told", "text": text})

@@ -2,7 +2,7 @@
 
 use collie_protocol::text::one_line;
 use collie_protocol::{Block, Event, EventKind, Message, Role, ToolCall};
-use collie_store::{Entry, SessionInfo};
+use collie_store::{Authors, Entry, SessionInfo};
 
 use super::markdown::fenced;
 use super::progress::subject;
@@ -28,9 +28,11 @@ pub fn transcript(
         figures::time(session.created_ms),
         session.workspace
     )];
+    let mut authors = Authors::default();
     for entry in entries {
+        let author = if authors.is_typed(entry) { "Prompt" } else { "Collie" };
         match entry {
-            Entry::Message(message) => parts.extend(message_parts(message, detail)),
+            Entry::Message(message) => parts.extend(message_parts(message, author, detail)),
             Entry::Event(Event { kind, .. }) => parts.extend(event_part(kind, detail)),
             Entry::History(_) => parts.push("_The context was started afresh here._".into()),
         }
@@ -45,13 +47,13 @@ pub fn transcript(
     gaps.zip(&parts).flat_map(|(gap, part)| [gap, part]).skip(1).collect()
 }
 
-fn message_parts(message: &Message, detail: Detail) -> Vec<String> {
+fn message_parts(message: &Message, author: &str, detail: Detail) -> Vec<String> {
     let last = message.blocks.len().saturating_sub(1);
     let parts =
         message.blocks.iter().enumerate().filter_map(|(index, block)| match (block, message.role, detail) {
             (Block::Text { text }, Role::Assistant, _) => Some(format!("**Model:** {}", text.trim())),
             (Block::Text { text }, Role::User, _) if index == last => {
-                Some(format!("**Prompt:** {}", text.trim()))
+                Some(format!("**{author}:** {}", text.trim()))
             }
             (Block::Text { text }, Role::User, Detail::Full) => Some(text.clone()),
             (Block::Call(call), _, Detail::Brief) => Some(format!("- {} {}", call.name, subject(&call.args))),

@@ -60,3 +60,18 @@ fn a_dumb_terminal_gets_plain_lines_with_approvals_pastes_and_ctrl_c() {
     terminal.press("\x04");
     assert!(terminal.wait().success() && !terminal.output().contains('\x1b'));
 }
+
+#[test]
+fn a_resumed_session_shows_as_prompts_only_what_was_typed() {
+    let (project, server) = (Project::empty(), model([Step::say(""), done(), Step::say("")]));
+    project.with_model(&server, &["repl"]).ran_with_input(b"Apples.\nPears.\n");
+    assert_says(last_message(&server, 3), "Your reply was empty");
+    let shown = project.with_model(&server, &["repl", "--continue"]).ran_with_input(b"").stdout;
+    let prompts: Vec<&str> = shown.lines().filter(|line| line.starts_with('›')).collect();
+    assert_eq!(prompts, ["› Apples.", "› Pears."], "{shown}");
+
+    let sessions = project.collie(&["sessions", "--json"]).ran().json();
+    let shown = project.collie(&["sessions", "show", sessions["sessions"][0]["id"].as_str().unwrap()]).ran();
+    assert_says(&shown.stdout, "**Prompt:** Pears.");
+    assert_says(&shown.stdout, "**Collie:** Your reply was empty");
+}

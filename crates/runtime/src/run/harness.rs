@@ -117,6 +117,10 @@ impl Control for Harness {
         steering
     }
 
+    async fn record_steering(&self, text: String) -> Result<Option<Message>, Halt> {
+        self.hook_steering(text).await?.map(|message| self.record(message)).transpose()
+    }
+
     async fn steered(&self) {
         self.steering.arrival().await;
     }

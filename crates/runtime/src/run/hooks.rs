@@ -108,6 +108,18 @@ impl Harness {
         Ok(())
     }
 
+    /// The same for what is typed during a run, which goes on without it if it is refused.
+    pub(super) async fn hook_steering(&self, text: String) -> Result<Option<Message>, Halt> {
+        let heard = self.fire(Event::UserPromptSubmit, None, || json!({ "prompt": text })).await?;
+        if let Some(refusal) = heard.refusal {
+            self.emit(EventKind::notice(format!("your message was not sent: {refusal}")));
+            return Ok(None);
+        }
+        let mut message = Message::user(text);
+        message.blocks.splice(..0, heard.context.into_iter().map(Block::text));
+        Ok(Some(message))
+    }
+
     /// Gives what to add to the call's result, or the reason for refusing it.
     pub(super) async fn hook_before(
         &self,

@@ -32,7 +32,7 @@ impl Conversation {
 
     pub(super) fn show_session(&mut self) -> Result<(), StartError> {
         let Some(id) = self.sessions.last() else { return Ok(()) };
-        let entries = self.journal()?.last_entries(id, ENTRIES + 1)?;
+        let entries = self.journal()?.last_entries(id, ENTRIES)?;
         replay(&mut self.timeline, id, &entries);
         self.timeline.note(&phrase!("session-resumed", id = id));
         Ok(())

@@ -4,21 +4,28 @@ use std::collections::HashMap;
 
 use collie_protocol::text::abridge;
 use collie_protocol::{Block, EventKind, Role};
-use collie_store::Entry;
+use collie_store::{Authors, Entry};
 
 use super::Timeline;
 use crate::words::{phrase, word};
 
-pub(crate) const ENTRIES: usize = 60;
+const SHOWN: usize = 60;
+/// Those before the ones that are shown tell who wrote the first of them.
+pub(crate) const ENTRIES: usize = SHOWN + 20;
 const MAX_PROMPT: usize = 1500;
 
 pub(crate) fn replay(timeline: &mut Timeline, session: &str, entries: &[Entry]) {
-    let (earlier, latest) = entries.split_at(entries.len().saturating_sub(ENTRIES));
+    let (earlier, latest) = entries.split_at(entries.len().saturating_sub(SHOWN));
     if !earlier.is_empty() {
         timeline.note(&phrase!("session-earlier", id = session));
     }
     let mut calls = HashMap::new();
+    let mut authors = if entries.len() < ENTRIES { Authors::default() } else { Authors::midway() };
+    for entry in earlier {
+        authors.of(entry);
+    }
     for entry in latest {
+        let is_typed = authors.is_typed(entry);
         match entry {
             Entry::History(_) => timeline.note(word("session-summarised")),
             Entry::Event(event) => match &event.kind {
@@ -32,7 +39,9 @@ pub(crate) fn replay(timeline: &mut Timeline, session: &str, entries: &[Entry]) 
                         (Block::Text { text }, Role::Assistant) => {
                             timeline.show(&EventKind::Text { text: text.clone() })
                         }
-                        (Block::Text { text }, Role::User) if index + 1 == message.blocks.len() => {
+                        (Block::Text { text }, Role::User)
+                            if is_typed && index + 1 == message.blocks.len() =>
+                        {
                             timeline.prompt(&abridge(text, MAX_PROMPT))
                         }
                         (Block::Call(call), _) => drop(calls.insert(&call.id, call)),

@@ -200,3 +200,26 @@ fn finished_threads_do_not_use_up_the_file_descriptors() {
     assert_eq!(web.listen(&format!("run={run}")).until("done")["stop"], "done");
     assert_eq!(web.finish(json!({"text": "Still there?", "session": session}))["stop"], "done");
 }
+
+#[test]
+fn steering_is_put_to_the_prompt_hook_which_can_refuse_it_or_add_to_it() {
+    let (project, model) = (Project::empty(), model([bash("until [ -e go ]; do sleep 0.05; done")]));
+    let hook = json!({"command": "if grep -q hunter2; then echo a password >&2; exit 1; fi; echo Checked."});
+    let hooks = json!({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}});
+    project.write(project.home().join(".collie/hooks.json"), hooks.to_string());
+    assert_eq!(project.collie(&["hooks", "trust", "--yes"]).ran().code, 0);
+    let web = Web::start(&project, &model);
+    let [session, run] = web.begin(json!({"text": "Wait.", "check": "off"}));
+    let mut events = web.listen(&format!("run={run}"));
+    events.until("tool_start");
+    for text in ["Use hunter2.", "Be brief."] {
+        web.send("POST /api/steer", json!({"session": session, "text": text})).ok();
+    }
+    project.write("go", "");
+    assert_eq!(events.until("done")["stop"], "done");
+    assert_says(last_message(&model, 1), "From a hook: Checked.\n\nBe brief.");
+    assert!(!model.requests()[1].text().contains("hunter2"));
+    let events = web.get(&format!("/api/threads/{session}"))["turns"][0]["events"].to_string();
+    assert_says(&events, "your message was not sent");
+    assert!(!events.contains(r#""told""#), "{events}");
+}
