@@ -5,6 +5,8 @@
 
 mod detect;
 mod env;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod hooks;
 mod invocation;
 mod probe;

@@ -4,6 +4,8 @@
 //! to say "allow", so no hook can add authority.
 
 mod config;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod matcher;
 mod reaction;
 mod run;

@@ -1,6 +1,6 @@
 //! Which tools a hook is for.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use regex::{Regex, RegexBuilder};
 
 /// For each job, the names that a matcher may use and the tools that do it, ours and other agents'. So a
@@ -17,7 +17,7 @@ const JOBS: &[(&[&str], &[&str])] = &[
 /// A glob or a regular expression for the whole name, in any case. Either reading may match.
 #[derive(Debug, Clone)]
 pub(crate) struct Matcher {
-    glob: Option<GlobMatcher>,
+    glob: Option<GlobSet>,
     regex: Option<Regex>,
 }
 
@@ -29,12 +29,12 @@ impl Matcher {
         let regex = RegexBuilder::new(&format!("^(?:{pattern})$")).case_insensitive(true).build().ok();
         // No tool's name has these, so as a glob the pattern could never match.
         let glob = (!pattern.contains(['(', ')', '|']))
-            .then(|| GlobBuilder::new(pattern).case_insensitive(true).build().ok())
+            .then(|| GlobSet::new([GlobBuilder::new(pattern).case_insensitive(true).build().ok()?]).ok())
             .flatten();
         if glob.is_none() && regex.is_none() {
             return Err(format!("the matcher `{pattern}` is neither a glob nor a regular expression"));
         }
-        Ok(Self { glob: glob.map(|glob| glob.compile_matcher()), regex })
+        Ok(Self { glob, regex })
     }
 
     pub fn matches(&self, name: &str) -> bool {
@@ -65,5 +65,6 @@ mod tests {
         assert_eq!(matched("mcp__.*"), [false, false, true]);
         assert_eq!(matched("ash"), [false, false, false]);
         assert!(Matcher::new("(bash").is_err());
+        assert!(Matcher::new(&format!("{}b{}", "{a,".repeat(300), "}".repeat(300))).is_err());
     }
 }

@@ -41,8 +41,12 @@ impl Environment {
 
     pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
         let name = name.into();
-        self.variables.retain(|(key, _)| !same_name(key, &name));
+        self.unset(&name);
         self.variables.push((name, value.into()));
+    }
+
+    pub fn unset(&mut self, name: impl AsRef<OsStr>) {
+        self.variables.retain(|(key, _)| !same_name(key, name.as_ref()));
     }
 
     /// Looks in PATH's absolute folders only: a relative one would let a project supply the program.

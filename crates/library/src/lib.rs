@@ -12,6 +12,8 @@ mod skills;
 
 pub use active::{Active, Lease};
 pub use lifecycle::Library;
+#[cfg(any(test, fuzzing))]
+pub use package::fuzz;
 pub use package::{Auth, Connection, Manifest, Package, Plan, Signer};
 pub use registry::{AuditRecord, Installed, PublisherKey, Record, Registry, Trust};
 pub use scaffold::scaffold;

@@ -8,6 +8,8 @@ mod concessions;
 mod effort;
 mod endpoint;
 mod failure;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod history;
 mod image;
 mod models;
@@ -16,6 +18,7 @@ mod route;
 mod setup;
 mod stream;
 mod target;
+pub mod trial;
 mod vendor;
 mod wire;
 

@@ -6,6 +6,8 @@ use collie_host::{Environment, FileError, JsonFile, Paths, json_object};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
+use crate::variables::names_in;
+
 type Object = Map<String, Value>;
 
 const BLOCKS: [&str; 2] = ["servers", "mcpServers"];
@@ -36,7 +38,7 @@ pub struct ServerConfig {
 }
 
 impl ServerConfig {
-    fn from_entry(name: &str, entry: &Value) -> Result<Self, String> {
+    pub(crate) fn from_entry(name: &str, entry: &Value) -> Result<Self, String> {
         let read = || {
             let config = Self::deserialize(entry).map_err(|error| error.to_string())?;
             match (&config.command, &config.url) {
@@ -58,6 +60,10 @@ impl ServerConfig {
     pub fn target(&self) -> String {
         let words = self.url.iter().chain(&self.command).chain(&self.args);
         words.map(String::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn variables(&self) -> Vec<String> {
+        names_in(&self.to_entry().to_string()).map(String::from).collect()
     }
 
     /// As an entry of the file, with only what is set.
@@ -138,6 +144,12 @@ impl ConfigFile {
             .into_iter()
             .map(|(name, entry)| (name.clone(), ServerConfig::from_entry(name, entry)))
             .collect())
+    }
+
+    /// The variables that it names. A slip in the file must not bring a key into the open, so it is not parsed.
+    pub fn variables(&self) -> Vec<String> {
+        let bytes = std::fs::read(&self.0.path).unwrap_or_default();
+        names_in(&collie_host::decode_text(&bytes).unwrap_or_default()).map(String::from).collect()
     }
 
     /// Adds all of `servers`, or none.

@@ -4,6 +4,8 @@
 
 mod config;
 mod connection;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod http;
 mod oauth;
 mod output;

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use collie_host::{Child, Launch, Processes, pipe};
 use collie_protocol::text::plain;
-use tokio::io::AsyncReadExt;
 use tokio::sync::watch;
 
 use crate::{Context, ServerConfig};
@@ -62,7 +61,8 @@ impl Program {
                 inherit: None,
             })?;
             let (sender, last_words) = watch::channel(None);
-            tokio::spawn(keep_the_end(pipe::receiver(errors)?, sender));
+            let end = pipe::last_bytes(pipe::receiver(errors)?, LAST_WORDS_BYTES);
+            tokio::spawn(async move { sender.send_replace(Some(end.await)) });
             let program = Self { child, last_words };
             Ok((program, (pipe::receiver(replies)?, pipe::sender(requests)?)))
         };
@@ -93,14 +93,4 @@ fn split(line: &str) -> Option<Vec<String>> {
     }
     let words = shlex::split(&line.replace('\\', "\0"))?;
     Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
-}
-
-/// A program whose standard error is not read stops once the pipe is full.
-async fn keep_the_end(mut errors: pipe::Receiver, last_words: watch::Sender<Option<Vec<u8>>>) {
-    let (mut buffer, mut end) = (vec![0; 16 << 10], Vec::new());
-    while let Ok(length @ 1..) = errors.read(&mut buffer).await {
-        end.extend_from_slice(&buffer[..length]);
-        end.drain(..end.len().saturating_sub(LAST_WORDS_BYTES));
-    }
-    last_words.send_replace(Some(end));
 }

@@ -17,7 +17,13 @@ impl Context {
     }
 }
 
-fn expand<'a>(text: &str, value_of: &dyn Fn(&str) -> Option<&'a str>) -> Result<String, String> {
+/// The variables that `text` names, whether or not the rest of it is sound.
+pub(crate) fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let starts = text.split("${").skip(1).map(|rest| rest.strip_prefix("env:").unwrap_or(rest));
+    starts.filter_map(|rest| rest.split([':', '}']).next())
+}
+
+pub(crate) fn expand<'a>(text: &str, value_of: &dyn Fn(&str) -> Option<&'a str>) -> Result<String, String> {
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
         match after.split_once('}').filter(|_| !before.ends_with('$')) {

@@ -302,17 +302,8 @@ fn sandbox(host: &Host, found: &mut Findings) {
         );
     }
     // A read-only sandbox makes no cache folders.
-    let reach = Reach {
-        root: std::env::current_dir().unwrap_or_else(|_| host.paths.home.clone()),
-        read_only: true,
-        home: host.paths.home.clone(),
-        temp: host.paths.temp.clone(),
-        state_dir: host.paths.state.clone(),
-        writable: Vec::new(),
-        readable: Vec::new(),
-        network: host.settings.is_on(settings::NETWORK),
-        variables: Vec::new(),
-    };
+    let root = std::env::current_dir().unwrap_or_else(|_| host.paths.home.clone());
+    let reach = Reach { read_only: true, ..host.reach(root) };
     match Sandbox::prepare(&reach) {
         Ok(Some(sandbox)) => {
             found.otherwise("sandbox", format!("commands are confined by {}", sandbox.name()))

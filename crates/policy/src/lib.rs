@@ -3,6 +3,8 @@
 
 mod command;
 mod domains;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod place;
 mod shell;
 

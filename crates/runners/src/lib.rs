@@ -10,8 +10,11 @@ mod codex;
 pub mod compat;
 mod edits;
 mod environment;
+#[cfg(all(unix, any(test, fuzzing)))]
+pub mod fuzz;
 mod kind;
 mod machine;
+mod memory;
 mod pi;
 mod pipe;
 mod probe;

@@ -14,8 +14,9 @@ use tempfile::NamedTempFile;
 use crate::edits::Access;
 use crate::kind::Vendor;
 use crate::machine::KEY_VARIABLE;
+use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
-use crate::turn::{Memory, Turn};
+use crate::turn::Turn;
 use crate::worker::{Dialect, Flow};
 use crate::{Admitted, Machine, Setup};
 

@@ -101,7 +101,7 @@ impl Pipe {
             input: Some(input),
             output: BufReader::with_capacity(64 << 10, pipe::receiver(from_child)?),
             line: Vec::new(),
-            stderr: tokio::spawn(keep_the_end(pipe::receiver(complaints)?)),
+            stderr: tokio::spawn(pipe::last_bytes(pipe::receiver(complaints)?, KEPT_STDERR_BYTES)),
             patience,
             deadline: Instant::now() + patience,
             left: None,
@@ -194,14 +194,6 @@ async fn feed(mut pipe: pipe::Sender, mut queue: mpsc::UnboundedReceiver<Vec<u8>
     while let Some(bytes) = queue.recv().await
         && pipe.write_all(&bytes).await.is_ok()
     {}
-}
-
-async fn keep_the_end(mut pipe: pipe::Receiver) -> Vec<u8> {
-    let mut kept = Vec::with_capacity(2 * KEPT_STDERR_BYTES);
-    while let Ok(1..) = pipe.read_buf(&mut kept).await {
-        kept.drain(..kept.len().saturating_sub(KEPT_STDERR_BYTES));
-    }
-    kept
 }
 
 /// Reads a frame's fields leniently: one that is missing, or of another type, is empty.

@@ -1,62 +1,23 @@
 //! One turn of an external worker, in Collie's terms: events, journal entries and charges to the budget.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use collie_protocol::text::{abridge, one_line};
 use collie_protocol::{
-    Billing, Block, Control, Effect, EventKind, Halt, Message, Money, Role, ToolCall, ToolResult, Usage,
+    Block, Control, Effect, EventKind, Halt, Message, Money, Role, ToolCall, ToolResult, Usage,
 };
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::edits::Watched;
 use crate::kind::Vendor;
+use crate::memory::{Memory, Thread};
 use crate::pipe::{Ended, Pipe};
 use crate::{Admitted, Setup};
 
-const THREAD_FORMAT: u32 = 1;
 const MAX_OUTPUT_BYTES: usize = 30_000;
 const MAX_SKIP_NOTICES: usize = 5;
-
-/// What outlasts a turn.
-pub(crate) struct Memory {
-    pub thread: Option<Thread>,
-    pub model: Option<String>,
-    pub billing: Billing,
-    /// Of this run. None once any of it is unknown.
-    pub cost: Option<Money>,
-}
-
-/// The program's own conversation, as the journal stores it.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Thread {
-    version: u32,
-    id: String,
-    cwd: String,
-    /// What the thread has used so far, for a program that only reports a running total.
-    used: Usage,
-    /// How long its file was when its last turn ended, for a program that can fork from there.
-    pub length: Option<u64>,
-    /// It belongs to the session that this one was forked from, which may have gone on since.
-    pub forked: bool,
-}
-
-impl Memory {
-    pub fn thread_id(&self) -> Option<&str> {
-        self.thread.as_ref().map(|thread| thread.id.as_str())
-    }
-}
-
-impl Thread {
-    /// None if it cannot be gone on with from `cwd`.
-    pub fn read(state: &str, cwd: &Path) -> Option<Self> {
-        let thread: Self = serde_json::from_str(state).ok()?;
-        let is_usable = thread.version == THREAD_FORMAT && thread.cwd == cwd.to_string_lossy();
-        (is_usable && (!thread.forked || thread.length.is_some())).then_some(thread)
-    }
-}
 
 pub(crate) struct Turn<'a> {
     pub worker: &'a Admitted,
@@ -112,15 +73,7 @@ impl<'a> Turn<'a> {
         if id.is_empty() || self.thread() == Some(id) {
             return Ok(());
         }
-        let cwd = self.setup.cwd.to_string_lossy().into_owned();
-        self.memory.thread = Some(Thread {
-            version: THREAD_FORMAT,
-            id: id.into(),
-            cwd,
-            used: Usage::default(),
-            length: None,
-            forked: false,
-        });
+        self.memory.thread = Some(Thread::new(id, &self.setup.cwd));
         self.save()
     }
 
@@ -338,7 +291,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Returns the answer.
-    pub fn close(mut self) -> String {
+    pub fn close(&mut self) -> String {
         for id in self.calls.keys().cloned().collect::<Vec<_>>() {
             // A journal that is failing stops the run at its next step.
             let unknown = "ERROR: outcome unknown. The worker stopped during this call.";

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use collie_protocol::{Block, Confinement, Control, Halt, Message, Mode, Money, Outcome, Worker, WorkerInfo};
+use collie_protocol::{Block, Confinement, Control, Halt, Message, Mode, Outcome, Worker, WorkerInfo};
 use collie_sandbox::{Sandbox, SandboxError};
 use serde_json::Value;
 use tokio::time::{interval, timeout};
 
+use crate::memory::{Memory, Thread};
 use crate::pipe::{Invocation, Line, Pipe};
-use crate::turn::{Memory, Thread, Turn};
+use crate::turn::Turn;
 use crate::{Admitted, Kind, Setup, claude, codex, pi, recap};
 
 /// How long a program has to answer an interrupt, or to exit by itself, before it is ended.
@@ -73,12 +74,7 @@ pub struct External {
 impl External {
     pub fn new(worker: Admitted, setup: Setup) -> Result<Self, SandboxError> {
         let sandbox = if worker.kind == Kind::Pi { pi::sandbox(&worker.machine, &setup)? } else { None };
-        let memory = Memory {
-            thread: None,
-            model: setup.model.clone(),
-            billing: worker.billing,
-            cost: Some(Money::default()),
-        };
+        let memory = Memory::new(setup.model.clone(), worker.billing);
         Ok(Self { worker, setup, sandbox, memory, unseen: Vec::new() })
     }
 
@@ -86,15 +82,6 @@ impl External {
     pub fn own_sandbox(&self) -> Option<&'static str> {
         let is_codex = !matches!(self.worker.kind, Kind::ClaudeCode | Kind::Pi);
         (is_codex && codex::is_confined(&self.worker, &self.setup)).then_some("codex")
-    }
-
-    fn dialect(&self) -> Box<dyn Dialect> {
-        match self.worker.kind {
-            Kind::CodexExec => Box::<codex::Exec>::default(),
-            Kind::CodexAppServer | Kind::CodexSdk => Box::<codex::AppServer>::default(),
-            Kind::ClaudeCode => Box::<claude::ClaudeCode>::default(),
-            Kind::Pi => Box::<pi::Pi>::default(),
-        }
     }
 
     fn start(&self, dialect: &mut dyn Dialect, prompt: &Message) -> std::io::Result<Pipe> {
@@ -137,7 +124,7 @@ impl Worker for External {
         if self.memory.thread.is_none() && !self.unseen.is_empty() {
             prompt.blocks.insert(0, Block::text(recap::of(&self.unseen)));
         }
-        let (key, mut dialect) = (self.worker.kind.key(), self.dialect());
+        let (key, mut dialect) = (self.worker.kind.key(), dialect_of(self.worker.kind));
         let pipe = self.start(dialect.as_mut(), &prompt);
         let pipe = pipe.map_err(|cause| Halt::error(format!("cannot start {key}: {cause}.")))?;
         let mut turn = Turn::new(&self.worker, &self.setup, &mut self.memory, control, pipe);
@@ -163,6 +150,15 @@ impl Worker for External {
     }
 }
 
+pub(crate) fn dialect_of(kind: Kind) -> Box<dyn Dialect> {
+    match kind {
+        Kind::CodexExec => Box::<codex::Exec>::default(),
+        Kind::CodexAppServer | Kind::CodexSdk => Box::<codex::AppServer>::default(),
+        Kind::ClaudeCode => Box::<claude::ClaudeCode>::default(),
+        Kind::Pi => Box::<pi::Pi>::default(),
+    }
+}
+
 async fn converse(dialect: &mut dyn Dialect, turn: &mut Turn<'_>, prompt: Message) -> Result<(), Halt> {
     let control = turn.control;
     // Codex does not ask before every write, so the starting tree must be safe before it has a task.
@@ -179,8 +175,11 @@ async fn converse(dialect: &mut dyn Dialect, turn: &mut Turn<'_>, prompt: Messag
             () = control.cancel().cancelled() => return Err(Halt::cancelled()),
             () = control.steered(), if can_steer => {
                 for text in control.take_steering() {
-                    let text = control.record(Message::user(text))?.text();
-                    dialect.steer(turn, &text);
+                    if let Some(mut message) = control.record_steering(text).await? {
+                        // The user's own words go first here, since they may start with a command.
+                        message.blocks.rotate_right(1);
+                        dialect.steer(turn, &message.text());
+                    }
                 }
                 continue;
             }

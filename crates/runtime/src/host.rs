@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_host::{Environment, Paths, RealPath, Secrets, Settings};
+use collie_host::{Environment, Paths, RealPath, Secrets, Settings, settings};
 use collie_protocol::Provider;
 use collie_runners::Machine;
+use collie_sandbox::Reach;
 
 use crate::StartError;
 
@@ -34,6 +35,21 @@ impl Host {
     /// This computer, as a place for external workers to run.
     pub fn machine(&self) -> Machine {
         Machine::new(self.secrets().withhold_from(&self.environment), self.paths.clone(), &self.settings)
+    }
+
+    /// What a confined command may reach, before the user's own folders are added.
+    pub fn reach(&self, root: PathBuf) -> Reach {
+        Reach {
+            root,
+            read_only: false,
+            home: self.paths.home.clone(),
+            temp: self.paths.temp.clone(),
+            state_dir: self.paths.state.clone(),
+            writable: Vec::new(),
+            readable: Vec::new(),
+            network: self.settings.is_on(settings::NETWORK),
+            variables: Vec::new(),
+        }
     }
 
     /// The workspace that the folder `cwd` is in, and `cwd` itself with its symlinks resolved.

@@ -40,17 +40,8 @@ impl Site {
         host.settings.validate()?;
         let (root, cwd) = host.locate(cwd)?;
         let environment = host.secrets().withhold_from(&host.environment);
-        let reach = host.settings.is_on(settings::SANDBOX).then(|| Reach {
-            root: root.clone(),
-            read_only: false,
-            home: host.paths.home.clone(),
-            temp: host.paths.temp.clone(),
-            state_dir: host.paths.state.clone(),
-            writable: Vec::new(),
-            readable: Vec::new(),
-            network: host.settings.is_on(settings::NETWORK),
-            variables: environment.variables.clone(),
-        });
+        let reach = || Reach { variables: environment.variables.clone(), ..host.reach(root.clone()) };
+        let reach = host.settings.is_on(settings::SANDBOX).then(reach);
         let (data, conditions) = (host.paths.state.clone(), Conditions { environment, reach });
         let (origin, extensions) = (root.clone(), Arc::default());
         let mut site = Self {

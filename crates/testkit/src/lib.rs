@@ -6,6 +6,7 @@
 mod formats;
 mod home;
 mod request;
+mod seeds;
 mod server;
 mod step;
 #[cfg(unix)]
@@ -14,6 +15,7 @@ mod terminal;
 pub use formats::Format;
 pub use home::Home;
 pub use request::Recorded;
+pub use seeds::assert_seeds_are_read;
 pub use server::ModelServer;
 pub use step::Step;
 #[cfg(unix)]

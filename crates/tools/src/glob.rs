@@ -1,8 +1,9 @@
 //! `glob`: files whose path matches a pattern.
 
 use async_trait::async_trait;
+use collie_protocol::text::one_line;
 use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -49,7 +50,10 @@ impl TypedTool for Glob {
             let (folder, rest) = args.split();
             let start = files.literal(folder)?.real;
             let glob = GlobBuilder::new(&rest).literal_separator(true).build();
-            let matcher = glob.map_err(|cause| format!("bad pattern: {}.", cause.kind()))?.compile_matcher();
+            // A glob's own matcher panics on a pattern that is too deep or too long, where a set's says so.
+            let matcher = glob.and_then(|glob| GlobSet::new([glob]));
+            let matcher = matcher
+                .map_err(|cause| format!("bad pattern: {}.", one_line(&cause.kind().to_string(), 200)))?;
             let depth = (!rest.contains("**")).then(|| rest.split('/').count());
             let paths = files.walk(&start, depth, &cancel);
             let paths =

@@ -2,7 +2,6 @@
 //! workbench's token never enters the browser.
 
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,16 +59,9 @@ impl SideChat {
         let unstarted = |cause: &dyn std::fmt::Display| format!("cannot start `collie web`: {cause}");
         let (complaints, stderr) = std::io::pipe().map_err(|cause| unstarted(&cause))?;
         let mut complaints = pipe::receiver(complaints).map_err(|cause| unstarted(&cause))?;
-        let launch = Launch {
-            words: vec![self.program.clone().into(), "web".into(), "--no-open".into()],
-            cwd: &self.folder()?,
-            environment: &self.environment,
-            confinement: None,
-            stdin: Stdio::null(),
-            stdout: Stdio::null(),
-            stderr: stderr.into(),
-            inherit: None,
-        };
+        let (words, folder) =
+            (vec![self.program.clone().into(), "web".into(), "--no-open".into()], self.folder()?);
+        let launch = Launch { stderr: stderr.into(), ..Launch::silent(words, &folder, &self.environment) };
         let child = processes.spawn(launch).map_err(|cause| unstarted(&cause))?;
         let mut said = tokio::spawn(async move {
             let mut text = String::new();

@@ -17,14 +17,18 @@ pub(crate) fn read(dir: &Path) -> Vec<Suite> {
         let runner =
             runners.into_iter().find(|runner| path.extension().is_some_and(|name| name == runner.name()))?;
         let bytes = path.is_file().then(|| fs::read(path).ok())??;
-        let mut suite = Suite { is_private: true, ..Suite::new(runner) };
-        match runner {
-            Runner::Pytest | Runner::Unittest => read_lines(&mut suite, &String::from_utf8_lossy(&bytes)),
-            _ => read_json(&mut suite, &bytes),
-        }
-        Some(suite)
+        Some(suite(runner, &bytes))
     };
     paths.iter().filter_map(|path| read(path)).collect()
+}
+
+pub(crate) fn suite(runner: Runner, bytes: &[u8]) -> Suite {
+    let mut suite = Suite { is_private: true, ..Suite::new(runner) };
+    match runner {
+        Runner::Pytest | Runner::Unittest => read_lines(&mut suite, &String::from_utf8_lossy(bytes)),
+        _ => read_json(&mut suite, bytes),
+    }
+    suite
 }
 
 fn read_lines(suite: &mut Suite, text: &str) {

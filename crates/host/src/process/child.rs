@@ -33,6 +33,14 @@ pub struct Launch<'a> {
     pub inherit: Option<Inherited>,
 }
 
+impl<'a> Launch<'a> {
+    /// Unconfined, with no input, and its output thrown away.
+    pub fn silent(words: Vec<OsString>, cwd: &'a Path, environment: &'a Environment) -> Self {
+        let (stdin, stdout, stderr) = (Stdio::null(), Stdio::null(), Stdio::null());
+        Self { words, cwd, environment, confinement: None, stdin, stdout, stderr, inherit: None }
+    }
+}
+
 /// Everything that one owner, such as a run, has started. Once the last clone of this and of a
 /// [`Child`] is dropped, whatever is still running is ended.
 #[derive(Debug, Clone, Default)]

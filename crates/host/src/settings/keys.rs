@@ -129,6 +129,8 @@ keys! {
         ALLOW_COMMANDS: List,
         /// MCP tools and sites that never ask in project mode, such as `mcp__docs__*` or `https://a.test`.
         ALLOW_TOOLS: List,
+        /// Variables that the model's commands get although an MCP server's entry names them.
+        ALLOW_VARIABLES: List,
         /// The only hosts that the web tools may read, such as `docs.rs` or `*.python.org`. Unset is any.
         ALLOW_DOMAINS: List,
         /// Whether the web tools may read loopback and private addresses.

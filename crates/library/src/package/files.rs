@@ -18,6 +18,12 @@ pub(super) struct File {
     is_executable: bool,
 }
 
+impl File {
+    pub fn new(bytes: Vec<u8>, is_executable: bool) -> Self {
+        Self { hash: digest(&SHA256, &bytes), bytes, is_executable }
+    }
+}
+
 /// By path from the top of the package, with `/` between names.
 pub(super) type Files = BTreeMap<String, File>;
 
@@ -61,7 +67,7 @@ fn read_file(path: &Path) -> io::Result<File> {
     let (file, mut bytes) = (fs::File::open(path)?, Vec::new());
     let is_executable = disk::is_executable(&file.metadata()?);
     file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(File { hash: digest(&SHA256, &bytes), bytes, is_executable })
+    Ok(File::new(bytes, is_executable))
 }
 
 pub(super) fn write(files: &Files, top: &Path) -> io::Result<()> {

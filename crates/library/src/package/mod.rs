@@ -1,6 +1,8 @@
 //! A package, read whole and found to be sound.
 
 mod files;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod manifest;
 mod plan;
 mod rules;
@@ -32,19 +34,21 @@ pub struct Package {
 
 impl Package {
     pub fn read(folder: &Path) -> Result<Self, FileError> {
-        let read = || {
-            let (files, fields, manifest) = unverified(folder)?;
-            let verify = |claim| signature::verify(claim, &signature::payload(fields, &files));
-            let signer = manifest.publisher_signature.as_ref().map(verify).transpose()?;
-            Ok(Self { digest: digest(&files), manifest, signer, files })
-        };
-        read().map_err(|cause: String| FileError::new(folder, cause))
+        files_in(folder).and_then(Self::of).map_err(|cause| FileError::new(folder, cause))
+    }
+
+    fn of(files: Files) -> Result<Self, String> {
+        let (fields, manifest) = unverified(&files)?;
+        let verify = |claim| signature::verify(claim, &signature::payload(fields, &files));
+        let signer = manifest.publisher_signature.as_ref().map(verify).transpose()?;
+        Ok(Self { digest: digest(&files), manifest, signer, files })
     }
 
     /// The text that a publisher signs. A signature that is already there plays no part.
     pub fn signing_payload(folder: &Path) -> Result<String, FileError> {
-        let (files, fields, _) = unverified(folder).map_err(|cause| FileError::new(folder, cause))?;
-        Ok(signature::payload(fields, &files))
+        let payload =
+            files_in(folder).and_then(|files| Ok(signature::payload(unverified(&files)?.0, &files)));
+        payload.map_err(|cause| FileError::new(folder, cause))
     }
 
     /// Each path, with the SHA-256 of its file in hex.
@@ -72,18 +76,21 @@ fn skill_folder(declared: &str) -> &str {
     declared.strip_suffix(SKILL_FILE).unwrap_or(declared).trim_end_matches('/')
 }
 
-fn unverified(folder: &Path) -> Result<(Files, Map<String, Value>, Manifest), String> {
+fn files_in(folder: &Path) -> Result<Files, String> {
     if !folder.join(MANIFEST_FILE).exists() {
         return Err(format!("it has no {MANIFEST_FILE}. `collie library scaffold DIR` starts a package"));
     }
-    let files = files::read(folder)?;
+    files::read(folder)
+}
+
+fn unverified(files: &Files) -> Result<(Map<String, Value>, Manifest), String> {
     let in_manifest = |cause| format!("in {MANIFEST_FILE}, {cause}");
     let bytes = files.get(MANIFEST_FILE).map(|file| file.bytes.as_slice()).unwrap_or_default();
     let fields = collie_host::json_object(bytes).map_err(in_manifest)?;
     let manifest = Manifest::from_fields(&fields).map_err(in_manifest)?;
     rules::check_manifest(&manifest, &fields).map_err(in_manifest)?;
-    rules::check_files(&manifest, &files)?;
-    Ok((files, fields, manifest))
+    rules::check_files(&manifest, files)?;
+    Ok((fields, manifest))
 }
 
 fn digest(files: &Files) -> String {

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -77,18 +76,7 @@ impl Lab {
     /// Starts `script` in the lab's folder, with `args` as `$1` and on.
     pub fn start(&self, script: &str, args: &[&str]) -> Trial<Child> {
         let words = ["/bin/sh", "-c", script, "sh"].iter().chain(args).map(Into::into).collect();
-        let (cwd, environment, null) = (self.folder.path(), &self.host.environment, Stdio::null);
-        let launch = Launch {
-            words,
-            cwd,
-            environment,
-            confinement: None,
-            stdin: null(),
-            stdout: null(),
-            stderr: null(),
-            inherit: None,
-        };
-        Ok(self.processes.spawn(launch)?)
+        Ok(self.processes.spawn(Launch::silent(words, self.folder.path(), &self.host.environment))?)
     }
 
     pub async fn run(&self, script: &str, args: &[&str]) -> Trial<i32> {

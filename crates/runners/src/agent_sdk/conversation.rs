@@ -1,13 +1,14 @@
 //! One conversation, held by one SDK process.
 
 use collie_protocol::{
-    Block, Delta, ErrorClass, Finish, Message, ProviderError, Reply, Request, Role, ToolCall, ToolSpec, Usage,
+    Block, Delta, ErrorClass, Finish, Message, ProviderError, Reply, Request, Role, ToolCall, ToolSpec,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
-use super::{AGENT_SDK, AgentSdk};
-use crate::pipe::{Fields, Invocation, Line, Pipe};
+use super::{AGENT_SDK, AgentSdk, Incoming};
+use crate::pipe::{Invocation, Line, Pipe};
+use crate::worker::Flow;
 use crate::{claude, recap};
 
 const SIDECAR: &str = include_str!("../../helpers/claude_sdk.py");
@@ -25,13 +26,6 @@ pub(super) struct Conversation {
     /// The SDK answered a call itself, and was stopped before its next request.
     pub is_astray: bool,
     _folder: TempDir,
-}
-
-/// A block of the reply, as it streams in.
-enum Part {
-    Text(String),
-    Call { id: String, name: String, json: String },
-    Other,
 }
 
 impl Conversation {
@@ -96,68 +90,19 @@ impl Conversation {
         on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
     ) -> Result<Reply, ProviderError> {
         self.tell(request.messages);
-        let (mut parts, mut usage, mut finish) = (Vec::new(), Usage::default(), Finish::Complete);
-        let mut is_whole = false;
+        let mut incoming = Incoming::new(&sdk.info.id, sdk.machine.route.is_some(), &self.tools, on_delta);
         loop {
-            let fail = |class, cause: &str| ProviderError {
-                usage,
-                ..ProviderError::new(class, format!("{AGENT_SDK} {cause}"))
-            };
-            let frame = match self.pipe.next().await {
-                Ok(Line::Frame(frame)) => frame,
+            let heard = match self.pipe.next().await {
+                Ok(Line::Frame(frame)) => incoming.hear(&frame),
                 Ok(Line::Malformed(_)) => continue,
-                Err(ended) => return Err(fail(ErrorClass::Fatal, &self.pipe.explain(&ended).await)),
+                Err(ended) => Err(incoming.failure(ErrorClass::Fatal, &self.pipe.explain(&ended).await)),
             };
-            let event = &frame["event"];
-            match (frame["type"].text(), event["type"].text()) {
-                ("init", _) => self.check(sdk, &frame).map_err(|cause| fail(ErrorClass::Fatal, &cause))?,
-                ("astray", _) => {
-                    self.is_astray = true;
-                    return Err(fail(ErrorClass::Retry, "answered a call itself, and was stopped."));
-                }
-                ("end", _) => match frame["error"].as_str() {
-                    Some(error) => {
-                        return Err(fail(class(&frame["status"], error), &format!("failed: {error}")));
-                    }
-                    None if is_whole => break,
-                    None => return Err(fail(ErrorClass::Retry, "ended its turn without a whole reply.")),
-                },
-                (_, "message_start") => {
-                    let model = event["message"]["model"].text();
-                    if sdk.machine.route.is_none()
-                        && sdk.info.id.starts_with("claude-")
-                        && !is_model(model, &sdk.info.id)
-                    {
-                        return Err(fail(
-                            ErrorClass::Fatal,
-                            &format!("answered with {model}, not {}.", sdk.info.id),
-                        ));
-                    }
-                    parts.clear();
-                    usage = claude::usage(&event["message"]["usage"], Usage::default());
-                }
-                (_, "content_block_start") => parts.push(Part::start(&event["content_block"])),
-                (_, "content_block_delta") => {
-                    parts.last_mut().into_iter().for_each(|part| part.add(&event["delta"], on_delta))
-                }
-                (_, "message_delta") => {
-                    usage = claude::usage(&event["usage"], usage);
-                    finish = match event["delta"]["stop_reason"].text() {
-                        "max_tokens" => Finish::Length,
-                        "refusal" => Finish::Refused,
-                        _ => Finish::Complete,
-                    };
-                }
-                // Without calls, the end of the turn follows, and must not be taken for the next one's.
-                (_, "message_stop") if finish == Finish::Complete && !parts.iter().any(Part::is_call) => {
-                    is_whole = true
-                }
-                (_, "message_stop") => break,
-                _ => {}
+            self.is_astray = incoming.is_astray;
+            if heard? == Flow::Finished {
+                break;
             }
         }
-        let message =
-            Message { role: Role::Assistant, blocks: parts.into_iter().filter_map(Part::finish).collect() };
+        let Reply { message, finish, usage } = incoming.into_reply();
         self.calls = message.calls().cloned().collect();
         let is_offered =
             |call: &ToolCall| call.fault.is_none() && self.tools.iter().any(|tool| tool.name == call.name);
@@ -204,81 +149,5 @@ impl Conversation {
             self.pipe.send(&json!({"type": "user", "content": claude::content(&blocks)}));
         }
         self.told.extend(messages.iter().skip(self.told.len()).cloned().collect::<Vec<_>>());
-    }
-
-    /// Fails closed if the SDK has come up with a key, or with any tool that is not Collie's.
-    fn check(&self, sdk: &AgentSdk, init: &Value) -> Result<(), String> {
-        if sdk.machine.route.is_none() && init["apiKeySource"] != "none" {
-            return Err(format!(
-                "would bill an API key ({}), so it was stopped.",
-                init["apiKeySource"].text()
-            ));
-        }
-        let is_foreign = |name: &&Value| !self.tools.iter().any(|tool| tool.name == name.text());
-        match init["tools"].items().iter().find(is_foreign) {
-            Some(name) => Err(format!("offers its own tool {name}, so it was stopped.")),
-            None => Ok(()),
-        }
-    }
-}
-
-impl Part {
-    fn start(block: &Value) -> Self {
-        match block["type"].text() {
-            "text" => Self::Text(block["text"].text().into()),
-            "tool_use" => Self::Call {
-                id: block["id"].text().into(),
-                name: block["name"].text().into(),
-                json: String::new(),
-            },
-            _ => Self::Other,
-        }
-    }
-
-    fn is_call(&self) -> bool {
-        matches!(self, Self::Call { .. })
-    }
-
-    fn add(&mut self, delta: &Value, on_delta: &dyn Fn(Delta<'_>)) {
-        match self {
-            Self::Text(text) => {
-                text.push_str(delta["text"].text());
-                on_delta(Delta::Text(delta["text"].text()));
-            }
-            Self::Call { json, .. } => json.push_str(delta["partial_json"].text()),
-            Self::Other => {
-                delta["thinking"].as_str().into_iter().for_each(|text| on_delta(Delta::Thinking(text)))
-            }
-        }
-    }
-
-    fn finish(self) -> Option<Block> {
-        match self {
-            Self::Text(text) if !text.is_empty() => Some(Block::Text { text }),
-            Self::Call { id, name, json } => {
-                let args = serde_json::from_str(if json.is_empty() { "{}" } else { &json })
-                    .ok()
-                    .filter(Value::is_object);
-                let fault =
-                    args.is_none().then(|| "the arguments were cut off, or are not a JSON object.".into());
-                Some(Block::Call(ToolCall { fault, ..ToolCall::new(id, name, args.unwrap_or(json!({}))) }))
-            }
-            _ => None,
-        }
-    }
-}
-
-/// The name that comes back may have a date after it, and lacks a suffix such as `[1m]`.
-fn is_model(answering: &str, asked: &str) -> bool {
-    answering.starts_with(asked.split('[').next().unwrap_or(asked))
-}
-
-fn class(status: &Value, message: &str) -> ErrorClass {
-    match status.count() {
-        _ if message.to_lowercase().contains("too long") => ErrorClass::Overflow,
-        401 | 403 => ErrorClass::Auth,
-        429 => ErrorClass::PlanLimit,
-        0 | 408 | 500.. => ErrorClass::Retry,
-        _ => ErrorClass::Fatal,
     }
 }

@@ -1,6 +1,7 @@
 //! The `claude-agent-sdk` provider: Collie's own loop, prompt and tools, on a Claude subscription.
 
 mod conversation;
+mod incoming;
 
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ use collie_protocol::{
 use tokio::sync::{Mutex, OnceCell};
 
 use self::conversation::Conversation;
+pub(crate) use self::incoming::Incoming;
 use crate::kind::Vendor;
 use crate::machine::Route;
 use crate::probe::login::{self, Method};

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use self::requests::{Requests, lent};
 use crate::kind::Vendor;
+use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
-use crate::turn::{Memory, Turn, beyond};
+use crate::turn::{Turn, beyond};
 use crate::worker::{Dialect, Flow};
 use crate::{Admitted, Machine, Setup};
 

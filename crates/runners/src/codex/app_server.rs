@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::items::{Items, script, usage};
 use crate::edits::Watched;
+use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
-use crate::turn::{Memory, Turn};
+use crate::turn::Turn;
 use crate::worker::{Dialect, Flow};
 use crate::{Admitted, Kind, Setup};
 

@@ -11,8 +11,9 @@ use tempfile::NamedTempFile;
 use super::items::{Items, usage};
 use super::rollout::Rollout;
 use crate::kind::Vendor;
+use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
-use crate::turn::{Memory, Turn};
+use crate::turn::Turn;
 use crate::worker::{Dialect, Flow};
 use crate::{Admitted, Setup};
 

@@ -1,10 +1,11 @@
 //! A scratch folder to try a worker in, with just enough of a harness around it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use collie_host::Paths;
 use collie_protocol::{
     CancellationToken, Control, Effect, EventKind, Halt, Message, Mode, Money, Outcome, Stop, Tool, ToolCall,
     ToolOutput, Usage, Worker,
@@ -26,7 +27,7 @@ pub(super) struct Bench {
 }
 
 /// What to do once the worker shows its first sign of work.
-pub(super) enum Cue {
+pub(crate) enum Cue {
     Nothing,
     Cancel,
     Steer(String),
@@ -42,7 +43,7 @@ pub(super) struct Seen {
     steering: Vec<String>,
 }
 
-struct Harness {
+pub(crate) struct Harness {
     root: PathBuf,
     cancel: CancellationToken,
     seen: Mutex<Seen>,
@@ -55,43 +56,14 @@ impl Bench {
         let folder =
             TempDir::with_prefix_in("collie-compat-", &paths.temp).map_err(|cause| cause.to_string())?;
         let root = folder.path().to_path_buf();
-        let setup = Setup {
-            root: root.clone(),
-            cwd: root.clone(),
-            mode: Mode::Project,
-            hidden: collie_sandbox::hidden_paths(&paths.home, &paths.state),
-            reach: Some(Reach {
-                root: root.clone(),
-                read_only: false,
-                home: paths.home,
-                temp: paths.temp,
-                state_dir: paths.state,
-                writable: Vec::new(),
-                readable: Vec::new(),
-                network: false,
-                variables: Vec::new(),
-            }),
-            processes: collie_host::Processes::default(),
-            model: model.map(str::to_owned),
-            effort: None,
-            retries: 0,
-            pricing: Pricing { given: None, catalogue: |_, _| None, ceiling: None },
-            tools: Vec::new(),
-            rules: Vec::new(),
-            goal: None,
-        };
+        let setup = setup(&root, paths, model);
         let worker = External::new(worker, setup).map_err(|cause| cause.to_string())?;
         Ok(Self { root, worker, cancel: cancel.clone(), _folder: folder })
     }
 
     /// One turn, in a new process and the same conversation.
     pub async fn ask(&mut self, prompt: &str, cue: Cue) -> (Result<Outcome, Halt>, Seen) {
-        let harness = Harness {
-            root: self.root.clone(),
-            cancel: self.cancel.child_token(),
-            seen: Mutex::new(Seen { cue: Some(cue), ..Seen::default() }),
-            steered: Notify::new(),
-        };
+        let harness = Harness::new(&self.root, self.cancel.child_token(), cue);
         let ended = tokio::time::timeout(PATIENCE, self.worker.work(Message::user(prompt), &harness)).await;
         let ended =
             ended.unwrap_or_else(|_| Err(Halt::error(format!("no answer in {} s", PATIENCE.as_secs()))));
@@ -99,7 +71,40 @@ impl Bench {
     }
 }
 
+pub(crate) fn setup(root: &Path, paths: Paths, model: Option<&str>) -> Setup {
+    Setup {
+        root: root.into(),
+        cwd: root.into(),
+        mode: Mode::Project,
+        hidden: collie_sandbox::hidden_paths(&paths.home, &paths.state),
+        reach: Some(Reach {
+            root: root.into(),
+            read_only: false,
+            home: paths.home,
+            temp: paths.temp,
+            state_dir: paths.state,
+            writable: Vec::new(),
+            readable: Vec::new(),
+            network: false,
+            variables: Vec::new(),
+        }),
+        processes: collie_host::Processes::default(),
+        model: model.map(str::to_owned),
+        effort: None,
+        retries: 0,
+        pricing: Pricing { given: None, catalogue: |_, _| None, ceiling: None },
+        tools: Vec::new(),
+        rules: Vec::new(),
+        goal: None,
+    }
+}
+
 impl Harness {
+    pub fn new(root: &Path, cancel: CancellationToken, cue: Cue) -> Self {
+        let seen = Mutex::new(Seen { cue: Some(cue), ..Seen::default() });
+        Self { root: root.into(), cancel, seen, steered: Notify::new() }
+    }
+
     fn seen(&self) -> MutexGuard<'_, Seen> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }

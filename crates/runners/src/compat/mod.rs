@@ -1,6 +1,6 @@
 //! The conformance matrix: every worker tried on the same terms, on this machine.
 
-mod bench;
+pub(crate) mod bench;
 mod live;
 mod offline;
 mod report;

@@ -49,6 +49,8 @@ async fn glob_matches_bare_names_at_any_depth_and_paths_exactly() {
         assert_eq!(ok(bench.call("glob", json!({"pattern": pattern})).await), found, "{pattern}");
     }
     refused(bench.call("glob", json!({"pattern": "[a"})).await, "bad pattern");
+    let nested = format!("{}b{}", "{a,".repeat(300), "}".repeat(300));
+    refused(bench.call("glob", json!({"pattern": nested})).await, "bad pattern");
 }
 
 #[tokio::test]

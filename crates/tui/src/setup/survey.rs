@@ -1,20 +1,15 @@
 //! Finds what this computer already has, and tries a model.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use collie_llm::Config;
+use collie_llm::trial::{self, LOCAL_PATIENCE};
 use collie_protocol::text::count;
-use collie_protocol::{Message, Request};
 use collie_runtime::Host;
 use serde::Serialize;
 
 use crate::model;
 use crate::words::{DIM, GREEN, RED, figures, paint, phrase};
-
-const LOCAL_PATIENCE: Duration = Duration::from_secs(2);
-/// A local model may have to be loaded first.
-const TRIAL_PATIENCE: Duration = Duration::from_secs(180);
-const TRIAL_TOKENS: u64 = 64;
 
 /// A key in the environment, or a server on this computer.
 #[derive(Debug, Clone, Serialize)]
@@ -107,9 +102,7 @@ pub(super) async fn sources(host: &Host) -> Vec<Source> {
         base_url: saved_address(host, provider.name),
         models: Vec::new(),
     });
-    // These are the variables that llama.cpp's own server reads.
-    let llama_host = variable("LLAMA_ARG_HOST").filter(|host| *host != "0.0.0.0").unwrap_or("127.0.0.1");
-    let llama = format!("http://{llama_host}:{}/v1", variable("LLAMA_ARG_PORT").unwrap_or("8080"));
+    let llama = trial::llama_cpp_address(variable);
     let (ollama, llama) = tokio::join!(
         server(host, "Ollama", "ollama", saved_address(host, "ollama")),
         server(host, "llama.cpp", "openai-compat", Some(llama)),
@@ -146,15 +139,10 @@ async fn server(host: &Host, name: &str, provider: &str, base_url: Option<String
 
 pub(super) async fn try_model(host: &Host, config: &Config) -> Trial {
     let started = Instant::now();
-    let config = Config {
-        max_output_tokens: Some(TRIAL_TOKENS),
-        stall_timeout: Some(TRIAL_PATIENCE),
-        ..config.clone()
-    };
+    let config = trial::config(config.clone());
     let (model, error) = match model::connect(host, &config) {
         Ok(provider) => {
-            let request = Request { system: "Be brief.", tools: &[], messages: &[Message::user("Say OK.")] };
-            let error = provider.complete(request, &|_| {}).await.err();
+            let error = trial::greet(provider.as_ref()).await.err();
             (Some(provider.model().id.clone()), error.map(|error| error.message))
         }
         Err(error) => (None, Some(error.to_string())),

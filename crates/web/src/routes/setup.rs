@@ -6,8 +6,8 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use collie_host::settings;
+use collie_llm::trial::{self, LOCAL_PATIENCE};
 use collie_llm::{Config, SetupError};
-use collie_protocol::{Message, Request};
 use collie_runtime::Host;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,11 +17,7 @@ use super::{Routes, Shared};
 use crate::failure::{Body, Failure, Reply, blocking};
 use crate::guard::Caller;
 
-const LOCAL_PATIENCE: Duration = Duration::from_secs(2);
 const LIST_PATIENCE: Duration = Duration::from_secs(10);
-/// A local model may have to be loaded first.
-const TRIAL_PATIENCE: Duration = Duration::from_secs(180);
-const TRIAL_TOKENS: u64 = 64;
 
 pub(super) fn routes() -> Routes {
     Router::new()
@@ -112,9 +108,7 @@ async fn survey(State(app): Shared, Extension(caller): Extension<Caller>) -> Rep
         json!({"provider": vendor.name, "variable": vendor.key_variable, "has_key": has_key, "model": vendor.default_model})
     });
     let vendors: Vec<Value> = vendors.collect();
-    // These are the variables that llama.cpp's own server reads.
-    let llama_host = variable("LLAMA_ARG_HOST").filter(|host| *host != "0.0.0.0").unwrap_or("127.0.0.1");
-    let llama = format!("http://{llama_host}:{}/v1", variable("LLAMA_ARG_PORT").unwrap_or("8080"));
+    let llama = trial::llama_cpp_address(variable);
     let (ollama, llama) = tokio::join!(
         local(&host, "Ollama", "ollama", None),
         local(&host, "llama.cpp", "openai-compat", Some(llama))
@@ -138,14 +132,9 @@ async fn prove_and_save(
 ) -> Reply {
     caller.must_be_owner()?;
     let host = app.host()?;
-    let config = Config {
-        max_output_tokens: Some(TRIAL_TOKENS),
-        stall_timeout: Some(TRIAL_PATIENCE),
-        ..choice.into()
-    };
+    let config = trial::config(choice.into());
     let provider = collie_llm::connect(&config, &variables(&host))?;
-    let request = Request { system: "Be brief.", tools: &[], messages: &[Message::user("Say OK.")] };
-    provider.complete(request, &|_| {}).await.map_err(|error| Failure::bad(error.message))?;
+    trial::greet(provider.as_ref()).await.map_err(|error| Failure::bad(error.message))?;
     blocking(move || {
         store(&host, settings::API_KEY, "")?;
         let mut pinned = Vec::new();

@@ -1,0 +1,19 @@
+//! The fuzz target for hooks' files and answers. See CONTRIBUTING.md.
+
+use crate::{Event, Reaction, parse};
+
+/// Reads `bytes` as `hooks.json`, and as what a hook printed. True if that gave a hook or an objection.
+pub fn hooks_file(bytes: &[u8]) -> bool {
+    let hooks = parse(bytes).unwrap_or_default();
+    for hook in &hooks {
+        hook.applies_to(hook.event, Some("edit_file"));
+        assert!(hook.timeout().as_secs() <= 600);
+    }
+    let reaction = Reaction::read(Event::UserPromptSubmit, &String::from_utf8_lossy(bytes));
+    !hooks.is_empty() || reaction.objection.is_some()
+}
+
+#[test]
+fn the_seeds_are_read() {
+    collie_testkit::assert_seeds_are_read("hooks_file", hooks_file);
+}
