@@ -65,6 +65,12 @@ impl Gate {
         }
     }
 
+    /// Keeps these variables from the checks that a model names. The user's and the project's still get them.
+    pub fn withholding(mut self, variables: Vec<String>) -> Self {
+        self.runner.withheld = variables;
+        self
+    }
+
     /// Notes that from now on, a worker may be changing the workspace, its ignored files included.
     pub fn hand_over(&mut self) -> Result<(), GateError> {
         if self.handed_over.is_none() {

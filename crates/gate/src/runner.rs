@@ -7,7 +7,7 @@ use std::time::Instant;
 use collie_checks::{Probe, relocate};
 use collie_host::{Ending, Processes, Script};
 use collie_protocol::text::abridge;
-use collie_protocol::{EventKind, RunRecord, TreeRole};
+use collie_protocol::{CheckSource, EventKind, RunRecord, TreeRole};
 use collie_workspace::{Scratch, Tree};
 
 use crate::run::{CheckRun, TIMED_OUT};
@@ -40,11 +40,12 @@ pub(crate) struct Runner {
     scratch: Option<Scratch>,
     history: Vec<Remembered>,
     pub passes: Passes,
+    pub withheld: Vec<String>,
 }
 
 impl Runner {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, scratch: None, history: Vec::new(), passes: Passes::default() }
+        Self { setup, scratch: None, history: Vec::new(), passes: Passes::default(), withheld: Vec::new() }
     }
 
     /// An earlier run of `check` on `tree`: in `place` if one is given, else anywhere.
@@ -125,6 +126,9 @@ impl Runner {
     async fn execute(&self, check: &Check, tree: &Tree, root: &Path) -> Result<CheckRun, GateError> {
         let Setup { workspace, support_dir, timeout, cancel, emit, .. } = &self.setup;
         let mut conditions = self.setup.conditions.clone();
+        if check.source == CheckSource::Model {
+            self.withheld.iter().for_each(|name| conditions.environment.unset(name));
+        }
         let cwd = root.join(&check.dir);
         conditions.environment.set("PWD", cwd.components().as_path());
         let variables = &mut conditions.environment.variables;

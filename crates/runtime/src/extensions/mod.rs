@@ -25,6 +25,8 @@ pub(crate) struct Extensions {
     /// Also among the sources.
     pub browser: Option<Browser>,
     pub hooks: Vec<(Hook, Owner)>,
+    /// Variables that are meant for servers, which no command that a model writes may have.
+    pub withheld: Vec<String>,
     /// What is set up but takes no part, and why.
     pub notices: Vec<String>,
 }
@@ -42,6 +44,7 @@ impl Extensions {
         let mut found = Self::default();
         let packages = packages(&site.host, &mut found.notices)?;
         found.add_hooks(site, &packages)?;
+        found.withheld = servers::private_variables(&site.host, &packages);
         let mut skills = find_skills(&site.host, &site.root, &packages);
         found.notices.append(&mut skills.problems);
         found.skill_tool = skills.into_tool(&site.root, &site.host.paths.temp);
@@ -119,8 +122,9 @@ pub fn skills(host: &Host, root: &Path) -> Result<Skills, StartError> {
 
 fn find_skills(host: &Host, root: &Path, packages: &[Active]) -> Skills {
     let named = host.settings.list(settings::SKILL_DIRS);
-    let more = named.iter().flat_map(|list| list.split(':')).filter(|folder| !folder.is_empty());
-    let more: Vec<PathBuf> = more.map(|folder| host.paths.home.join(host.paths.expand(folder))).collect();
+    let more = named.iter().flat_map(std::env::split_paths).filter(|folder| !folder.as_os_str().is_empty());
+    let more: Vec<PathBuf> =
+        more.map(|folder| host.paths.home.join(host.paths.expand(&folder.to_string_lossy()))).collect();
     Skills::find(Search { root, state: &host.paths.state, home: &host.paths.home, more: &more, packages })
 }
 

@@ -98,3 +98,17 @@ fn context(host: &Host, root: &Path) -> Context {
         prepare_image: collie_llm::prepare_image,
     }
 }
+
+/// The variables that servers' entries name, bar those that every program needs, such as `PATH`, and those that the
+/// user allows.
+pub(super) fn private_variables(host: &Host, packages: &[Active]) -> Vec<String> {
+    let mut names = ConfigFile::of(&host.paths, &host.environment).variables();
+    names.extend(host.servers.given.iter().flat_map(|(_, server)| server.variables()));
+    let connections = packages.iter().flat_map(|active| active.package.manifest.connections());
+    names.extend(connections.filter_map(|connection| connection.secret_ref.clone()));
+    names.retain(|name| {
+        collie_runners::allowed_environment(&host.environment).get(name).is_none()
+            && !host.settings.list(settings::ALLOW_VARIABLES).contains(name)
+    });
+    names
+}

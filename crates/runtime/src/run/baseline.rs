@@ -49,7 +49,8 @@ impl Baseline {
             let setup =
                 site.gate_setup(workspace.clone(), gate_cancel, Arc::new(move |event| events.emit(event)));
             let passes = site.chat.map(|chat| chat.passes).unwrap_or_default();
-            let gate = Gate::new(setup, start.clone()).sharing(passes);
+            let gate =
+                Gate::new(setup, start.clone()).sharing(passes).withholding(site.extensions.withheld.clone());
             Ok(Arc::new(Ready { gate: Mutex::new(gate), workspace, start }))
         });
         Self {

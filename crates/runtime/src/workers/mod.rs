@@ -125,6 +125,7 @@ impl Choice {
     /// environment than it has itself.
     pub fn conditions(&self, site: &Site) -> Conditions {
         let mut conditions = site.conditions.clone();
+        site.extensions.withheld.iter().for_each(|name| conditions.environment.unset(name));
         if matches!(self, Self::External(_)) {
             conditions.environment = allowed_environment(&conditions.environment);
         }

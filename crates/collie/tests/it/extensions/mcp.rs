@@ -138,3 +138,24 @@ fn a_projects_own_server_list_is_inert() {
     project.run([load("mcp__notes"), call("whoami")], &["--mode", "auto"]);
     assert_eq!(starts(&project).len(), 0);
 }
+
+#[test]
+fn a_variable_that_an_entry_names_reaches_the_users_check_and_no_command_of_the_models() {
+    let entry =
+        r#"{"command": "${HOME}/serve", "args": ["${env:DB}"], "env": {"KEY": "${NOTES_KEY:-none}"}}"#;
+    let echo = r#"echo "[$NOTES_KEY] [$DB] [${HOME:+home}]""#;
+    // The second file is broken.
+    for end in ["}}", ","] {
+        let verify =
+            Step::call("verify", json!({"command": format!(". ./calc.sh; {echo}; test $(add 1 1) = 3")}));
+        let (project, model) = (Project::with_bug(), model([bash(echo), fix(), verify]));
+        project.write(project.state("mcp.json"), format!(r#"{{"servers": {{"notes": {entry}{end}"#));
+        let mut run =
+            project.with_model(&model, &["run", "Look.", "--json", "--check", r#"test "$NOTES_KEY" = k1"#]);
+        run.envs([("NOTES_KEY", "k1"), ("DB", "d1"), ("COLLIE_ALLOW_VARIABLES", "DB")])
+            .ran()
+            .has(0, "verified");
+        assert_says(last_message(&model, 1), "[] [d1] [home]");
+        assert_says(last_message(&model, 3), "[] [d1] [home]");
+    }
+}
