@@ -126,16 +126,9 @@ impl Daemon<'_> {
         }
         for id in work.tick(self.duty).await? {
             if children.len() < MAX_CHILDREN && !children.contains_key(&id) {
-                let child = processes.spawn(Launch {
-                    words: vec![self.program.into(), "jobs".into(), "drive".into(), id.clone().into()],
-                    cwd: Path::new("."),
-                    environment: &work.host.environment,
-                    confinement: None,
-                    stdin: Stdio::null(),
-                    stdout: Stdio::null(),
-                    stderr: Stdio::inherit(),
-                    inherit: None,
-                })?;
+                let words = vec![self.program.into(), "jobs".into(), "drive".into(), id.clone().into()];
+                let launch = Launch::silent(words, Path::new("."), &work.host.environment);
+                let child = processes.spawn(Launch { stderr: Stdio::inherit(), ..launch })?;
                 (self.log)(&format!("{id}: starting"));
                 children.insert(id, child);
             }

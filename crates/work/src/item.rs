@@ -226,9 +226,23 @@ impl Db<'_> {
         let item = self.item(id)?;
         match self.obstacle(&item)? {
             _ if item.state == State::Pausing => self.enter(&item, State::Paused, &item.reason),
+            _ if self.died_while_pausing(&item)? => self.enter(&item, State::Paused, ""),
             Some((state, reason)) => self.enter(&item, state, &reason),
             None => self.enter(&item, State::Queued, ""),
         }
+    }
+
+    /// Whether its user has paused it, which holds its specialists too.
+    pub fn is_paused(&self, id: &str) -> Result<bool> {
+        let item = self.item(id)?;
+        Ok(item.state == State::Paused || self.died_while_pausing(&item)?)
+    }
+
+    /// Recovery takes the place of `pausing`, so only the events still know that a pause was asked for.
+    fn died_while_pausing(&self, item: &Item) -> Result<bool> {
+        let sql = "SELECT count(*) FROM events WHERE kind = 'pausing'
+                   AND id = (SELECT max(id) FROM events WHERE item = ?1 AND kind IN ('running', 'pausing'))";
+        Ok(item.state == State::RecoveryRequired && self.number(sql, [&item.id])? > 0)
     }
 
     /// Every change of state but a claim goes through here, with all that follows from it.

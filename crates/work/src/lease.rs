@@ -130,7 +130,7 @@ pub(crate) fn why_not(db: &Db<'_>, item: &Item) -> Result<Option<String>> {
     if !(item.state == State::Queued || (item.state == State::Waiting && item.wake_ms <= db.now)) {
         return Ok(Some(format!("{id} is {}. See `collie mission status {id}`.", item.state)));
     }
-    if item.kind == Kind::Specialist && db.item(&item.root).is_ok_and(|root| root.state == State::Paused) {
+    if item.kind == Kind::Specialist && db.is_paused(&item.root).unwrap_or(false) {
         return Ok(Some(format!("the mission of {id} is paused. Resume {}.", item.root)));
     }
     // The gate judges a whole folder, so two drivers in one would each be judged by the other's changes.

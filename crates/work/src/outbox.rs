@@ -1,7 +1,6 @@
 //! Notifications. Each is saved with the change that it tells of, and delivered at least once or kept as a dead letter.
 
 use std::ffi::OsString;
-use std::process::Stdio;
 use std::time::Duration;
 
 use collie_hooks::Event;
@@ -128,19 +127,8 @@ impl Work {
         }
         let environment = &mut self.host.secrets().withhold_from(&self.host.environment);
         let words = command(environment, &plain(&notification.title), &plain(&notification.body))?;
-        let (cwd, null) = (&self.host.paths.state, Stdio::null);
-        let launch = Launch {
-            words,
-            cwd,
-            environment,
-            confinement: None,
-            stdin: null(),
-            stdout: null(),
-            stderr: null(),
-            inherit: None,
-        };
         let child = Processes::default()
-            .spawn(launch)
+            .spawn(Launch::silent(words, &self.host.paths.state, environment))
             .map_err(|error| format!("{NOTIFIER} could not start: {error}"))?;
         let exit = tokio::time::timeout(PATIENCE, child.exited()).await;
         child.end().await;

@@ -75,11 +75,10 @@ impl Work {
         for old in self.read(|db| db.items(older, params![item.automation, KEPT]))? {
             let folder = own_folder(self, &old.id);
             if old.state.is_final() && Path::new(&old.workspace) == folder && folder.exists() {
-                let _ = self.workspace(&folder).map(Workspace::discard);
-                let _ = fs::remove_dir_all(folder);
+                let _ = self.delete_folder(&old.id);
             }
         }
-        Ok(())
+        if item.state.is_final() { self.prune_empty_folders() } else { Ok(()) }
     }
 
     pub(crate) fn release_baseline(&self, root: &Path, owner: &str) -> Result<()> {

@@ -120,7 +120,7 @@ impl Warden {
         change: impl FnOnce(&Db<'_>, &Item) -> Result<std::result::Result<T, String>>,
     ) -> std::result::Result<T, Halt> {
         let passed = self.step(|db, item| {
-            let is_held = item.state == State::Pausing || db.item(&item.root)?.state == State::Paused;
+            let is_held = item.state == State::Pausing || db.is_paused(&item.root)?;
             match db.obstacle(item)? {
                 _ if is_held => Ok(Err("paused".into())),
                 Some((state, _)) => Ok(Err(state.name().into())),

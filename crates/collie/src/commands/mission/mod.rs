@@ -1,3 +1,4 @@
+mod prune;
 mod start;
 
 use std::sync::Arc;
@@ -88,6 +89,8 @@ enum Action {
         #[command(flatten)]
         finding: Finding,
     },
+    /// Delete the folders that Collie made for work which has ended
+    Prune(prune::Prune),
 }
 
 #[derive(Args)]
@@ -106,6 +109,7 @@ impl Mission {
         let target = match self.action.unwrap_or(Action::Ls { limit: 50 }) {
             Action::Start(start) => return start.run(self.json),
             Action::Ls { limit } => return list(&work, limit, self.json),
+            Action::Prune(prune) => return prune.run(&work, self.json),
             Action::Status { id } => only(id),
             Action::Run { id } => Target { id, run: true },
             Action::Pause { id } => work.pause(&id).map(|()| only(id))?,

@@ -320,3 +320,27 @@ fn a_ceiling_on_cost_needs_a_price_at_the_start_and_then_holds() {
     let id = night.start(&["--max-cost", "1"]);
     assert_eq!(night.mission("run", &id, &[], "needs_you")["reason"], "It has spent its $1.00.");
 }
+
+#[test]
+fn an_old_empty_folder_goes_by_itself_and_one_with_a_result_only_when_the_user_says_so() {
+    let night = Night::new([write("result.txt", "42"), done(), write("other.txt", "1")]);
+    let [full, lent, empty, unfinished, recent] = [(); 5].map(|()| night.start(&[]));
+    for id in [&full, &lent, &empty, &unfinished, &recent] {
+        night.mission("run", id, &[], "needs_you");
+    }
+    let folder = |id: &str| night.state("work/folders").join(id);
+    night.start(&["--workspace", folder(&lent).to_str().unwrap()]);
+    for id in [&full, &lent, &empty] {
+        night.mission("accept", id, &[], "done_accepted");
+    }
+    night.db("work.db").execute("UPDATE items SET updated_ms = updated_ms - 31 * 86400000", []).unwrap();
+    night.mission("accept", &recent, &[], "done_accepted");
+    let kept = || [&full, &lent, &empty, &unfinished, &recent].map(|id| folder(id).exists());
+    assert_eq!(kept(), [true, true, false, true, true]);
+
+    night.refuses(&["mission", "prune"], "Add --yes to delete 1 folder");
+    assert_eq!(night.project.read(folder(&full).join("result.txt")), "42");
+    assert_eq!(night.json(&["mission", "prune", "--yes"])["pruned"][0]["id"], *full);
+    assert_eq!(kept(), [false, true, false, true, true]);
+    night.mission("status", &full, &[], "done_accepted");
+}

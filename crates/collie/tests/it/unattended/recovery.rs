@@ -96,3 +96,16 @@ fn a_run_that_died_inside_another_agents_own_tool_is_listed() {
     let listed = project.collie(&["recovery", "ls", "--json"]).ran().json()["recovery"].clone();
     assert_eq!((listed.as_array().unwrap().len(), &listed[0]["args"]["command"]), (1, &json!("make deploy")));
 }
+
+#[test]
+fn a_pause_outlasts_a_crash_inside_the_call_that_it_was_waiting_for() {
+    let night = Night::new([send("hang")]);
+    let id = night.start(&[]);
+    let driver = night.background(&["mission", "run", &id]);
+    eventually("the effect happens", || !night.sent().is_empty());
+    night.mission("pause", &id, &[], "pausing");
+    drop(driver);
+    night.mission("status", &id, &[], "recovery_required");
+    night.mission("reconcile", &id, &["--resolution", "completed", "--yes"], "paused");
+    night.mission("resume", &id, &["--run"], "needs_you");
+}
