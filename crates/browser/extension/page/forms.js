@@ -2,7 +2,7 @@
 
 import { kept } from "./locate.js";
 import { describe, tidy } from "./roles.js";
-import { everyElement, innermost, selfAndAncestors } from "./tree.js";
+import { actual, everyElement, innermost, selfAndAncestors } from "./tree.js";
 
 /** These take a whole value, and not keys. */
 const SET_WHOLE = ["color", "date", "datetime-local", "month", "range", "time", "week"];
@@ -42,7 +42,7 @@ export function focus(slot, text) {
   if (isInput || element instanceof HTMLTextAreaElement) {
     element.select();
   } else {
-    getSelection()?.selectAllChildren(element);
+    getSelection()?.selectAllChildren(actual(element));
   }
   const focused = innermost((root) => root.activeElement);
   if (

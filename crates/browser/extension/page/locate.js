@@ -4,7 +4,17 @@ import { frameOf, idOf } from "./children.js";
 import { elementOf } from "./refs.js";
 import { controlRole, describe, isEditor, isField, nameOf, tidy } from "./roles.js";
 import { isSecret, secrets } from "./secrets.js";
-import { everyElement, inFront, innermost, isDrawn, isFrame, OWN_TAG, selfAndAncestors } from "./tree.js";
+import {
+  everyElement,
+  inFront,
+  innermost,
+  isDrawn,
+  isFrame,
+  OWN_TAG,
+  selfAndAncestors,
+  styleOf,
+  unshadowed,
+} from "./tree.js";
 
 /**
  * With none of the others, it is whatever has the focus.
@@ -135,10 +145,9 @@ function byWords(words, fieldsOnly) {
   /** @param {Node} node */
   const holdsWords = (node) =>
     node instanceof Element && tidy(node.textContent).toLowerCase().includes(words);
-  // A form's `children` is its field of that name, if it has one.
   const texts = fieldsOnly
     ? []
-    : drawn.filter((each) => holdsWords(each) && ![...each.childNodes].some(holdsWords));
+    : drawn.filter((each) => holdsWords(each) && ![...each.childNodes].map(unshadowed).some(holdsWords));
   for (const exact of [true, false]) {
     for (const group of [controls, texts]) {
       const elements = group.filter((element) => {
@@ -179,7 +188,7 @@ function topmostAt({ x, y }) {
  */
 function cornerOf(element) {
   const { left, top } = element.getBoundingClientRect();
-  const { paddingLeft, paddingTop } = getComputedStyle(element);
+  const { paddingLeft, paddingTop } = styleOf(element);
   return {
     x: left + element.clientLeft + Number.parseFloat(paddingLeft),
     y: top + element.clientTop + Number.parseFloat(paddingTop),

@@ -5,7 +5,7 @@ import { control } from "./controls.js";
 import { nextNumber, refOf, resume } from "./refs.js";
 import { controlRole, isEditor, isField, nameOf, statedName, tidy, UNSEEN_TAGS } from "./roles.js";
 import { secrets } from "./secrets.js";
-import { childrenOf, everyElement, frontmost, isDrawn, isFrame, OWN_TAG } from "./tree.js";
+import { childrenOf, everyElement, frontmost, isDrawn, isFrame, OWN_TAG, styleOf } from "./tree.js";
 
 /** @import {Numbering} from "./refs.js" */
 /** @typedef {string | {frame?: number, name: string, indent: string}} Line */
@@ -62,7 +62,7 @@ class Outliner {
    */
   element(element, around) {
     const tag = element.localName;
-    const style = getComputedStyle(element);
+    const style = styleOf(element);
     const isHidden =
       style.display === "none" || element.hasAttribute("inert") || element.ariaHidden === "true";
     // Upload fields are mostly hidden behind a button, and work all the same.
@@ -180,7 +180,7 @@ function linesOf(detail) {
     mute: detail === "controls",
     pointer: false,
     inRow: false,
-    style: getComputedStyle(root),
+    style: styleOf(root),
   });
   outliner.endLine();
   return outliner.lines;

@@ -1,6 +1,6 @@
 // What an element is, and what a person would call it.
 
-import { childrenOf, isDrawn } from "./tree.js";
+import { childrenOf, isDrawn, styleOf, unshadowed } from "./tree.js";
 
 const CONTROL_ROLES = new Set(
   `button checkbox combobox link menuitem menuitemcheckbox menuitemradio option radio searchbox slider
@@ -45,9 +45,10 @@ export function isField(element) {
 
 /** @param {Element} element */
 export function isEditor(element) {
-  return (
-    element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable
-  );
+  if (!(element instanceof HTMLElement && element.isContentEditable)) {
+    return false;
+  }
+  return !(element.parentElement && unshadowed(element.parentElement).isContentEditable);
 }
 
 /**
@@ -91,7 +92,7 @@ function wordsIn(node) {
   if (!(node instanceof Element)) {
     return node instanceof Text ? node.data : "";
   }
-  const { display } = getComputedStyle(node);
+  const { display } = styleOf(node);
   if (display === "none" || UNSEEN_TAGS.has(node.localName) || isField(node) || node.ariaHidden === "true") {
     return "";
   }
@@ -105,8 +106,9 @@ export function statedName(element) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const named = (element.getAttribute("aria-labelledby") ?? "")
     .split(" ")
-    .map((id) => root.getElementById(id));
-  const words = named.map((each) => (each ? wordsIn(each) || each.textContent : "")).join(" ");
+    .flatMap((id) => root.getElementById(id) ?? [])
+    .map(unshadowed);
+  const words = named.map((each) => wordsIn(each) || each.textContent).join(" ");
   return tidy(words) || tidy(element.ariaLabel ?? "");
 }
 

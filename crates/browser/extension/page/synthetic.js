@@ -2,7 +2,7 @@
 
 import { aim, kept } from "./locate.js";
 import { isField } from "./roles.js";
-import { innermost } from "./tree.js";
+import { innermost, unshadowed } from "./tree.js";
 
 const REACHING = { bubbles: true, cancelable: true, composed: true };
 
@@ -73,7 +73,9 @@ export function fakeKey({ key, code, text }, modifiers) {
   const details = { ...REACHING, key, code, altKey, ctrlKey, metaKey, shiftKey };
   if (element.dispatchEvent(new KeyboardEvent("keydown", details))) {
     if (key === "Enter" && isField(element) && element.localName === "input") {
-      element.form?.requestSubmit();
+      if (element.form) {
+        unshadowed(element.form).requestSubmit();
+      }
     } else if (key === "Enter" && element instanceof HTMLElement && !element.matches(":read-write")) {
       element.click();
     } else if (text || key === "Backspace") {

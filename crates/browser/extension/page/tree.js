@@ -1,8 +1,51 @@
 // The document as it is drawn: through shadow roots, open or closed, and their slots.
 
+/** @type {WeakMap<Node, HTMLFormElement>} */
+const standIns = new WeakMap();
+/** @type {WeakMap<Element, HTMLFormElement>} */
+const forms = new WeakMap();
+
+/**
+ * A form's fields hide its own members: with `<input name="matches">`, `form.matches` is that field. So a form
+ * leaves this file only as a stand-in that goes straight to its prototype, and always as the same one.
+ * @template {Node} Kind
+ * @param {Kind} node
+ * @returns {Kind}
+ */
+export function unshadowed(node) {
+  if (!(node instanceof HTMLFormElement)) {
+    return node;
+  }
+  if (!standIns.has(node)) {
+    const standIn = new Proxy(node, {
+      get(form, name) {
+        const member = Reflect.get(HTMLFormElement.prototype, name, form);
+        return typeof member === "function" ? member.bind(form) : member;
+      },
+    });
+    standIns.set(node, standIn).set(standIn, standIn);
+    forms.set(standIn, node);
+  }
+  return /** @type {Kind & HTMLFormElement} */ (standIns.get(node));
+}
+
+/**
+ * The element itself, for the browser's own functions, which take no stand-in.
+ * @param {Element} element
+ */
+export function actual(element) {
+  return forms.get(element) ?? element;
+}
+
+/** @param {Element} element */
+export function styleOf(element) {
+  return getComputedStyle(actual(element));
+}
+
 /** @param {Element} element */
 export function shadowOf(element) {
-  return element instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(element) : null;
+  const mayBeHost = element instanceof HTMLElement && !(element instanceof HTMLFormElement);
+  return mayBeHost ? chrome.dom.openOrClosedShadowRoot(element) : null;
 }
 
 /**
@@ -11,12 +54,12 @@ export function shadowOf(element) {
  */
 export function childrenOf(element) {
   if (element instanceof HTMLSlotElement && element.assignedNodes().length > 0) {
-    return element.assignedNodes();
+    return element.assignedNodes().map(unshadowed);
   }
   if (element instanceof HTMLDetailsElement && !element.open) {
     return [...element.querySelectorAll(":scope > summary")];
   }
-  return [...(shadowOf(element) ?? element).childNodes];
+  return [...(shadowOf(element) ?? element).childNodes].map(unshadowed);
 }
 
 /**
@@ -25,7 +68,9 @@ export function childrenOf(element) {
  */
 export function parentOf(element) {
   const { parentNode } = element;
-  return element.assignedSlot ?? (parentNode instanceof ShadowRoot ? parentNode.host : element.parentElement);
+  const parent =
+    element.assignedSlot ?? (parentNode instanceof ShadowRoot ? parentNode.host : element.parentElement);
+  return parent && unshadowed(parent);
 }
 
 /** @param {Element | null} element */
@@ -43,7 +88,7 @@ export const OWN_TAG = "collie-pill";
  */
 export function* everyElement(root = document) {
   for (const element of root.querySelectorAll(`:not(${OWN_TAG})`)) {
-    yield element;
+    yield unshadowed(element);
     const shadow = shadowOf(element);
     if (shadow) {
       yield* everyElement(shadow);
@@ -78,12 +123,12 @@ export function innermost(step) {
   while (element) {
     const shadow = shadowOf(element);
     const inner = shadow && step(shadow);
-    if (!inner || inner.getRootNode() !== shadow) {
+    if (!inner || unshadowed(inner).getRootNode() !== shadow) {
       break;
     }
     element = inner;
   }
-  return element;
+  return element && unshadowed(element);
 }
 
 /** @param {Element} element */

@@ -79,6 +79,18 @@ test("names are found past a field called children, and in a modal dialog before
   await model.finish();
 });
 
+test("fields and pictures named after every member of a form and of the document hide nothing", async () => {
+  const model = await world.run();
+  const page = await model.does("open", { url: at("shop", "/namesakes") });
+  assert.match(page, /## Order\n\[e\d+ textbox "Item"\]\n\[e\d+ textbox "Note"\]\n\[e\d+ button "Go"\]/);
+  assert.match(page, /button "Order Item Go"/);
+  await model.does("type", { label: "Item", text: "tea" });
+  await model.does("hover", { selector: "form" });
+  assert.match(await model.does("fields"), /textbox "Item" ="tea"/);
+  assert.match(await model.does("click", { text: "Go" }), /ordered;/);
+  await model.finish();
+});
+
 test("a mission's click waits for its user, and is then made once", async () => {
   const model = await new Model().start();
   const mission = async (...args) => {
