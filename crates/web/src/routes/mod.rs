@@ -2,8 +2,8 @@
 
 mod activity;
 mod changes;
-mod google;
 mod dashboard;
+mod google;
 mod map;
 mod morning;
 mod pages;
@@ -22,6 +22,7 @@ mod window;
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
+use axum::http::{Method, StatusCode};
 use axum::{Router, middleware};
 
 pub(crate) use self::updates::check_daily;
@@ -53,6 +54,9 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .merge(threads::routes())
         .merge(updates::routes())
         .fallback(async || Failure::missing("there is no such route."))
+        .method_not_allowed_fallback(async |method: Method| {
+            Failure::new(StatusCode::METHOD_NOT_ALLOWED, format!("this route does not take {method}."))
+        })
         .layer(DefaultBodyLimit::max(guard::MAX_BODY))
         .layer(middleware::from_fn_with_state(app.clone(), guard::guard))
         .with_state(app)

@@ -143,3 +143,14 @@ fn the_browser_is_opened_with_a_ticket_that_works_once_and_never_with_the_token(
     assert_says(web.raw(&line, &[], "").head, &format!("location: /?token={}", web.token));
     assert!(!web.raw(&line, &[], "").head.contains(&web.token));
 }
+
+#[test]
+fn a_wrong_method_is_refused_like_anything_else_and_told_the_right_one() {
+    let (project, model) = (Project::empty(), model([]));
+    let web = Web::start(&project, &model);
+    for path in ["/api/state", "/api/desktop/config", "/health"] {
+        let response = web.send(&format!("PATCH {path}"), json!({}));
+        response.refuses(405, "does not take PATCH");
+        assert_says(response.head.to_lowercase(), "allow: get");
+    }
+}
