@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod exit;
 mod flags;
+mod page;
 mod resident;
 mod show;
 mod terminal;

@@ -102,12 +102,24 @@ impl Server {
         Ok(plain(&notes.join("\n")).into())
     }
 
+    /// Asks the server, if it is an address. One that fails for another reason wants none.
+    pub async fn wants_login(&self, cancel: &CancellationToken) -> bool {
+        if self.0.config.url.is_none() || self.has_own_key() {
+            return false;
+        }
+        let listed = self.list(cancel).await;
+        self.close().await;
+        matches!(listed, Err(Failure::Challenge(_)))
+    }
+
+    fn has_own_key(&self) -> bool {
+        self.0.config.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
+    }
+
     async fn describe(&self, failure: Failure) -> String {
-        let (name, config, _) = self.parts();
+        let name = &self.0.label;
         match failure {
-            Failure::Challenge(_)
-                if config.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")) =>
-            {
+            Failure::Challenge(_) if self.has_own_key() => {
                 format!("the MCP server `{name}` refused the key in its Authorization header.")
             }
             Failure::Challenge(challenge) => {

@@ -2,12 +2,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use collie_lab::Shelf;
-use collie_protocol::CancellationToken;
-use collie_runtime::Host;
-use collie_web::{Options, Server};
 
 use crate::exit::Exit;
-use crate::{flags, resident, show, terminal};
+use crate::page::Page;
+use crate::{flags, show};
 
 #[derive(Args)]
 pub struct Dashboard {
@@ -52,24 +50,16 @@ impl Dashboard {
             (_, Some(Table::Runs)) => show::exactly(&figures()?.runs_csv()),
             (_, Some(Table::Trials)) => show::exactly(&figures()?.trials_csv()),
             _ if self.json => show::json(&figures()?.to_json()),
-            _ => self.serve(&host)?,
+            _ => Page {
+                name: "dashboard",
+                title: "The dashboard",
+                command: "dashboard",
+                port: self.port,
+                opens: !self.no_open,
+                json: false,
+            }
+            .serve(&host)?,
         }
         Ok(Exit::Success)
-    }
-
-    fn serve(&self, host: &Host) -> anyhow::Result<()> {
-        let (mut options, closing) = (Options::default(), CancellationToken::new());
-        options.port = self.port;
-        terminal::block_on(closing.clone(), async {
-            let server = Server::bind(host.clone(), options)?;
-            show::out(&format!("The dashboard is at {}#/dashboard", server.address()));
-            if !self.no_open && !server.has_restarted() {
-                terminal::open_in_browser(host, &format!("{}#/dashboard", server.launch_address()?));
-            }
-            show::note("Ctrl-C stops the server");
-            anyhow::Ok(
-                resident::stay(&host.paths, "dashboard", &closing, server.serve(closing.clone())).await?,
-            )
-        })?
     }
 }

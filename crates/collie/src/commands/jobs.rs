@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::mission::{drive, report};
 use crate::exit::Exit;
+use crate::page::Page;
 use crate::{flags, resident, show, terminal};
 
 #[derive(Args)]
@@ -73,6 +74,15 @@ enum Action {
         #[arg(long, value_name = "TIME", default_value = "5s", value_parser = flags::duration)]
         interval: Duration,
     },
+    /// Open the inbox and all the work in a browser
+    Web {
+        /// Listen here, or on the next free port. 0 takes any
+        #[arg(long, value_name = "N", default_value_t = 8794)]
+        port: u16,
+        /// Only print the address
+        #[arg(long)]
+        no_open: bool,
+    },
     /// What a daemon's child runs
     #[command(hide = true)]
     Drive { id: String },
@@ -122,6 +132,11 @@ impl Jobs {
             Action::Notifications { retry, test } => notifications(&work, retry, test, self.json)?,
             Action::Wake => return tick(&work, Duty::Jobs, true, self.json),
             Action::Daemon { interval } => return daemon(&work, Duty::Jobs, interval),
+            Action::Web { port, no_open } => {
+                let (name, title, command) = ("activity", "The inbox", "jobs web");
+                Page { name, title, command, port, opens: !no_open, json: self.json }
+                    .serve(&flags::host()?)?;
+            }
             Action::Drive { id } => {
                 let watcher = Watcher::default();
                 terminal::block_on(watcher.stop.clone(), run_unless_taken(&work, &id, &watcher))??;

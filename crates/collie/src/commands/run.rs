@@ -33,6 +33,9 @@ pub struct Run {
     goal: Option<String>,
     #[arg(short, long, hide = true)]
     print: bool,
+    /// The web tools are always on offer; this is for scripts that ask for them
+    #[arg(long, hide = true)]
+    web_search: bool,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]

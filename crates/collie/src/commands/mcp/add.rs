@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Desk;
 use crate::exit::Exit;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Add {
     #[arg(required_unless_present = "from", requires = "target")]
     name: Option<String>,
@@ -45,6 +45,11 @@ impl Add {
             &json!({ "added": names }),
             &format!("Added {}. Try `collie mcp tools`.", names.join(", ")),
         ))
+    }
+
+    /// The entry that `add NAME TARGET` would save.
+    pub(super) fn entry_for(target: Vec<String>) -> anyhow::Result<Value> {
+        Ok(Self { target, ..Self::default() }.config()?.to_entry())
     }
 
     fn config(&self) -> anyhow::Result<ServerConfig> {

@@ -1,4 +1,5 @@
 mod add;
+mod connect;
 mod remote;
 mod serve;
 
@@ -30,6 +31,8 @@ enum Action {
     List,
     /// Add a server, or those in another tool's `mcpServers` block
     Add(add::Add),
+    /// Add or enable a server, sign in if it asks, and list its tools
+    Connect(connect::Connect),
     /// Remove a server, and forget its sign-in
     Remove { name: String },
     /// Offer a server to runs again
@@ -80,6 +83,7 @@ impl Mcp {
         match self.action.unwrap_or(Action::List) {
             Action::List => desk.list(),
             Action::Add(add) => add.run(&desk, &file),
+            Action::Connect(connect) => connect.run(&desk, &file),
             Action::Remove { name } => {
                 file.remove(&name).map_err(Error::msg)?;
                 collie_mcp::logout(&desk.host.paths, &name)?;

@@ -80,6 +80,13 @@ impl Desk {
     }
 
     pub(super) fn login(&self, name: &str, opens_browser: bool) -> anyhow::Result<Exit> {
+        let report =
+            || self.report(&json!({"name": name, "signed_in": true}), &format!("Signed in to {name}."));
+        Ok(self.sign_in(name, opens_browser)?.unwrap_or_else(report))
+    }
+
+    /// If it fails, says why and gives the exit code.
+    pub(super) fn sign_in(&self, name: &str, opens_browser: bool) -> anyhow::Result<Option<Exit>> {
         let (server, cancel) = (self.server(name)?, CancellationToken::new());
         let signing_in = async {
             let login = Login::begin(&server, &cancel).await?;
@@ -90,17 +97,13 @@ impl Desk {
             login.finish().await
         };
         let outcome = terminal::block_on(cancel.clone(), cancel.run_until_cancelled(signing_in))?;
-        let Err(cause) = outcome.unwrap_or(Err("it was cancelled".into())) else {
-            return Ok(
-                self.report(&json!({"name": name, "signed_in": true}), &format!("Signed in to {name}."))
-            );
-        };
+        let Err(cause) = outcome.unwrap_or(Err("it was cancelled".into())) else { return Ok(None) };
         let error = format!("cannot sign in to `{name}`: {cause}.");
         show::error(&error);
         if self.json {
             show::json(&json!({"name": name, "signed_in": false, "error": error}));
         }
-        Ok(ending(&cancel, true))
+        Ok(Some(ending(&cancel, true)))
     }
 }
 

@@ -153,9 +153,13 @@ fn protected(sign_in_page: Option<&'static str>) -> ModelServer {
     })
 }
 
-/// Plays the browser, after a stray visit that must not end the wait.
 fn sign_in(project: &Project) {
-    let mut login = project.words("mcp login web --no-browser").spawn().unwrap();
+    assert_says(with_browser(project, "mcp login web --no-browser").stdout, "Signed in");
+}
+
+/// Plays the browser, after a stray visit that must not end the wait.
+fn with_browser(project: &Project, words: &str) -> Ran {
+    let mut login = project.words(words).spawn().unwrap();
     let mut lines = BufReader::new(login.stderr.as_mut().unwrap()).lines();
     let address = lines.nth(1).expect("an address to sign in at").unwrap();
     assert_says(&address, "code_challenge_method=S256");
@@ -169,7 +173,24 @@ fn sign_in(project: &Project) {
         browser.read_to_string(&mut page).unwrap();
         assert_says(page, status);
     }
-    assert_says(Ran::from(login.wait_with_output().unwrap()).stdout, "Signed in");
+    Ran::from(login.wait_with_output().unwrap())
+}
+
+#[test]
+fn connect_adds_a_server_and_signs_in_only_when_it_must() {
+    let (project, server, open) = (Project::empty(), protected(None), ModelServer::answering(answer));
+    let connect = format!("mcp connect web {}/mcp --no-browser", server.url());
+    let tools = |listed: Value| listed["tools"].as_array().unwrap().len();
+    assert_eq!(tools(with_browser(&project, &format!("{connect} --json")).json()), 20);
+    project.ok("mcp disable web");
+    assert_eq!(tools(project.ok(&connect)), 20);
+    assert_eq!(project.ok("mcp list")["servers"][0]["enabled"], true);
+    assert_eq!(count(&server, "code_verifier="), 1);
+
+    let elsewhere = format!("mcp connect web {}/mcp", open.url());
+    project.refuses(&elsewhere, "--force");
+    assert_eq!(tools(project.ok(&format!("{elsewhere} --force"))), 20);
+    project.refuses("mcp connect unheard", "there is no server");
 }
 
 #[test]

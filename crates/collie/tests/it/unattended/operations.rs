@@ -103,6 +103,34 @@ fn doctor_changes_nothing_and_says_how_to_mend_each_finding() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn doctor_repairs_only_what_it_is_told_to_and_says_whether_that_worked() {
+    let night = Night::new([]);
+    night.start(&[]);
+    for id in 1..=25 {
+        let dead = "INSERT INTO outbox VALUES (?1, '', 't', 'b', 'dead', 5, 0, 'no bus')";
+        night.db("work.db").execute(dead, [id]).unwrap();
+    }
+    let repair = |notifier: &str, words: &[&str]| {
+        night.project.write("bin/notify-send", format!("#!/bin/sh\n{notifier}\n"));
+        night.project.shell("chmod +x bin/notify-send");
+        let mut doctor = night.command(&[&["doctor", "--json", "--repair"], words].concat());
+        doctor.env("COLLIE_NOTIFICATIONS", "on").env("PATH", night.project.project().join("bin")).ran()
+    };
+    let works = format!("echo >>{}", night.project.project().join("shown").display());
+    assert_says(repair(&works, &["retry_dead_notifications"]).stderr, "Add --yes");
+    assert!(!night.project.exists("shown"));
+    let ran = repair(&works, &["retry_dead_notifications", "--yes"]);
+    assert_eq!((ran.code, night.project.read("shown").len()), (0, 25), "{ran:?}");
+    assert_eq!(ran.json()["repair"]["detail"], "delivered 25 notifications");
+    assert!(!ran.stdout.contains("no bus"));
+
+    let ran = repair("exit 1", &["test_notifications"]);
+    assert_eq!((ran.code, &ran.json()["repair"]["ok"]), (1, &json!(false)));
+    assert_eq!(repair("", &["reprobe_workers"]).json()["repair"]["detail"], "collie is ready");
+}
+
+#[test]
 fn the_supervisor_restarts_a_killed_worker_and_uninstall_stops_them_all() {
     let night = Night::new([]);
     night.json(&[&ONLY_DAEMONS[..], &["--no-boot"]].concat());

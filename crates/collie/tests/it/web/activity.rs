@@ -40,3 +40,11 @@ fn an_action_is_approved_only_by_its_own_nonce() {
     web.send(&format!("POST /api/work/{id}/resume"), json!({})).refuses(409, "does not apply");
     assert_eq!(web.send(&confirm, json!({"nonce": mission["pending"]["nonce"]})).ok()["state"], "queued");
 }
+
+#[test]
+fn jobs_web_serves_the_activity_page() {
+    let project = Project::empty();
+    let mut web = Web::of(&mut project.collie(&["jobs", "web", "--no-open", "--port", "0"]));
+    web.token = web.token.strip_suffix("#/activity").unwrap().into();
+    assert_eq!(web.get("/api/activity")["inbox"], json!([]));
+}
