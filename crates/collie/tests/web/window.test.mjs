@@ -4,12 +4,13 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { DRAFT_LINK, eventually, PULL_LINK, sampleReport, spawnFor, startDesk } from "./desk-rig.mjs";
 
 const PATH = `${process.env.COLLIE_WINDOW_FOLDER}:${process.env.COLLIE_E2E_PATH}`;
 const WALLPAPER = "^Collie's wallpaper$";
+const ENTRY = ".config/autostart/collie-wallpaper.desktop";
 
 async function startOnScreen(t, options) {
   const screen = spawnFor(t, { PATH }, "Xvfb", [
@@ -149,13 +150,41 @@ test("the wallpaper is the desktop, takes clicks and keys, and sends links to th
   await eventually("its windows go", () => rig.stacking().length === 0);
 });
 
+test("an update brings the wallpaper and the app back, and `collie uninstall` stops both", async (t) => {
+  const rig = await startOnScreen(t, {});
+  const app = spawnFor(t, rig.env, process.env.COLLIE_BINARY, ["app", "--port", "0", "--json"]);
+  assert.equal(JSON.parse(await app.line()).window, true);
+  const owners = async () => [
+    rig.hands(`getwindowpid ${await rig.find(WALLPAPER)}`),
+    rig.hands(`getwindowpid ${await rig.find("^Collie$")}`),
+  ];
+  const before = await owners();
+  assert.deepEqual(JSON.parse(rig.collie("update", "--restart", "--json")).restarted, ["app", "wallpaper"]);
+  await eventually("each has a new window", async () =>
+    (await owners()).every((pid) => pid && !before.includes(pid)),
+  );
+  assert.deepEqual([rig.stacking().length, rig.opened()], [2, []]);
+  assert.equal((await rig.api("/api/desktop")).status, 200);
+
+  // With a systemd session, the other autostarts are units and the wallpaper's is still a desktop entry.
+  rig.write("../run/systemd/private", "");
+  rig.env.XDG_RUNTIME_DIR = join(rig.env.HOME, "run");
+  rig.env.PATH = `${dirname(rig.program("systemctl", "exit 1"))}:${PATH}`;
+  rig.write(`../${ENTRY}`, "[Desktop Entry]\n");
+  const ended = Promise.all([once(rig.server, "exit"), app.ended]);
+  const { stopped, autostarts } = JSON.parse(rig.collie("uninstall", "--yes", "--json"));
+  assert.deepEqual([stopped, autostarts], [["app", "wallpaper"], ["collie-wallpaper"]]);
+  assert.deepEqual([(await ended).flat(), existsSync(join(rig.env.HOME, ENTRY))], [[0, null, 0, null], false]);
+  await eventually("the windows go", () => rig.stacking().length === 0);
+});
+
 test("the window ends with its parent, and the wallpaper installs and uninstalls", async (t) => {
   const rig = await startOnScreen(t, {});
   await rig.find(WALLPAPER);
   rig.server.kill("SIGKILL");
   await eventually("the window goes", () => rig.windows(WALLPAPER).length === 0);
 
-  const entry = join(rig.env.HOME, ".config/autostart/collie-wallpaper.desktop");
+  const entry = join(rig.env.HOME, ENTRY);
   try {
     rig.collie("wallpaper", "--install");
     assert.match(readFileSync(entry, "utf8"), /^Exec=.*collie"? "?wallpaper"?$/m);

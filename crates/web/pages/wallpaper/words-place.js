@@ -54,7 +54,8 @@ export function useRoom(words) {
   const place = () => {
     if (!words.current) return;
     const { left, width } = settle(words.current);
-    setSide(left + width / 2 <= innerWidth / 2 ? "l" : "r");
+    // The lines start at the block's left and seldom fill it, so its middle would misjudge their side.
+    setSide(left + width / 4 <= innerWidth / 2 ? "l" : "r");
   };
   useLayoutEffect(place);
   useLayoutEffect(() => {
