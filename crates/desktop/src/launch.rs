@@ -1,6 +1,6 @@
 //! Starting an app. It is the user's from then on, so it has no keeper and outlives the run.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -15,6 +15,10 @@ const FIRST_MOMENTS: Duration = Duration::from_millis(300);
 /// The program and its arguments. No shell reads them.
 pub(crate) fn command_line(setup: &Setup, launch: &Launch) -> Result<(PathBuf, Vec<String>)> {
     let (app, args) = (launch.app.trim(), launch.args.clone().unwrap_or_default());
+    // A rule that allows a folder's programs goes by the path as it is written.
+    if Path::new(app).components().any(|part| part == Component::ParentDir) {
+        return Err(Fault::failed("give the program's path with no `..` in it."));
+    }
     if cfg!(target_os = "macos") {
         return Ok((
             "/usr/bin/open".into(),
@@ -37,9 +41,8 @@ pub(crate) fn start(setup: &Setup, launch: &Launch, limit: &Limit) -> Result<u32
     let mut command = Command::new(&program);
     command.args(args).current_dir(&setup.cwd).env_clear().envs(setup.environment.variables.iter().cloned());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // Or Ctrl-C in Collie's terminal would end it too.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    // Or Ctrl-C in Collie's terminal would end it too, and on Windows it would hold Collie's output open.
+    collie_host::process::detach(&mut command);
     limit.check()?;
     let mut child = command.spawn().map_err(|cause| match cause.raw_os_error() {
         Some(740) if cfg!(windows) => Fault::Boundary("Windows starts this app only with elevation.".into()),

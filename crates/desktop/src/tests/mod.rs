@@ -182,6 +182,14 @@ async fn the_question_names_the_deed_the_control_and_the_app() {
 }
 
 #[tokio::test]
+async fn a_program_cannot_pass_for_one_in_another_folder() {
+    let program = std::env::current_exe().unwrap();
+    let detour = program.parent().unwrap().join("../deps").join(program.file_name().unwrap());
+    assert!(stage().plan("launch", &json!({"app": program})).await.is_ok());
+    assert_says(&stage().plan("launch", &json!({"app": detour})).await.unwrap_err(), "no `..`");
+}
+
+#[tokio::test]
 async fn only_what_was_approved_is_acted_on() {
     let stage = stage();
     assert_says(&stage.run("click", &save()).await.text, "not put to the policy");

@@ -1,6 +1,9 @@
 use std::env;
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+#[cfg(target_os = "linux")]
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
 
 use collie_net::{Url, cause_of, client_for};
 use collie_testkit::{Home, ModelServer, Step};

@@ -1,8 +1,10 @@
 use collie_policy::Ruling;
 use collie_protocol::Effect;
 
-use crate::Is::{Allowed, Asked, Denied};
-use crate::{MODES, World};
+use crate::Is::{Allowed, Asked};
+use crate::World;
+#[cfg(unix)]
+use crate::{Is::Denied, MODES};
 
 const EVERYDAY: &[&str] = &[
     "rm -rf build node_modules src/*.o",

@@ -1,5 +1,7 @@
 use crate::Is::{Allowed, Asked, Denied};
-use crate::{MODES, World};
+#[cfg(unix)]
+use crate::MODES;
+use crate::World;
 
 #[cfg(unix)]
 #[test]
