@@ -69,9 +69,10 @@ InstallDirRegKey HKCU "${ENTRY}" InstallLocation
     SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 STR:Environment /TIMEOUT=1000
 !macroend
 
+; collie-window starts `collie app` with no console window.
 !macro Shortcut folder
     SetOutPath $PROFILE
-    CreateShortcut "${folder}\Collie.lnk" "$INSTDIR\collie.exe" app "$INSTDIR\collie.ico" 0 SW_SHOWMINIMIZED
+    CreateShortcut "${folder}\Collie.lnk" "$INSTDIR\collie-window.exe" app "$INSTDIR\collie.ico"
 !macroend
 
 Section Collie
@@ -155,7 +156,8 @@ Section un.Collie
         Delete "$INSTDIR\WebView2Loader.dll"
         Delete "$INSTDIR\collie.exe"
         RMDir /r "$INSTDIR\.collie-update"
-        ${IfNot} ${FileExists} "$INSTDIR\*collie*.exe"
+        ${IfNot} ${FileExists} "$INSTDIR\collie.exe"
+        ${AndIfNot} ${FileExists} "$INSTDIR\collie-window.exe"
         ${AndIfNot} ${FileExists} "$INSTDIR\.collie-update"
             ${Break}
         ${EndIf}

@@ -28,12 +28,26 @@ need_windows_target() {
     export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUSTFLAGS="--sysroot $TOOLS/windows-std"
 }
 
-# new_wine_prefix FOLDER: makes a throw-away Windows in FOLDER, and points `wine` at it.
-new_wine_prefix() {
+# webview_loader FOLDER: the library that `collie-window.exe` imports, from the build in FOLDER.
+webview_loader() { find "$1/build" -path '*/out/x64/WebView2Loader.dll' -print -quit; }
+
+# Wine's own powershell.exe does nothing and exits 0. Bash starts under Wine 8, but cannot start another program.
+need_wine() {
+    conda_tool windows-shells --platform win-64 powershell=7.5.4 m2-bash=5.2.037.2
     debian_tool wine wine wine64
+    debian_tool x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64
+    debian_tool Xvfb xvfb
+    debian_tool ip iproute2
+}
+
+# start_wine FOLDER: makes a throw-away Windows in FOLDER, with a display, and points `wine` at it.
+# It is for a network and processes of the caller's own: with no socket in /tmp, the display exists only there.
+start_wine() {
+    Xvfb :0 -nolisten unix -nolock -noreset -screen 0 1280x800x24 &>/dev/null &
+    export DISPLAY=:0
     export WINEPREFIX=$1 WINEDEBUG=-all LANG=C.UTF-8
     export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
-    wineboot -i >&2
+    wineboot -i &>/dev/null
     # Wine 8 lacks this library, which Rust's standard library imports. Without it a program exits 53 in silence.
     x86_64-w64-mingw32-gcc -shared -x c - -ladvapi32 \
         -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" <<'C'
@@ -42,6 +56,18 @@ __declspec(dllexport) int ProcessPrng(void *bytes, unsigned long long count) {
     return SystemFunction036(bytes, count);
 }
 C
+    add_powershell
+}
+
+add_powershell() {
+    ln -s "$TOOLS/windows-shells/powershell" "$WINEPREFIX/drive_c/PowerShell"
+    # .NET loads its assemblies through mscoree, and PowerShell needs Windows 10.
+    export WINEDLLOVERRIDES=${WINEDLLOVERRIDES#mscoree,}
+    wine winecfg -v win10 2>/dev/null
+    wine reg add 'HKLM\System\CurrentControlSet\Control\Session Manager\Environment' /f /v PATH \
+        /d 'C:\PowerShell;C:\windows\system32;C:\windows' &>/dev/null
+    # The next program then starts a new session, which has the new PATH.
+    wineserver -k && wineserver -w
 }
 
 # check_macos ARGUMENT...: type-checks only. There is no Apple C compiler here, so C builds are skipped.
@@ -49,20 +75,4 @@ check_macos() {
     conda_tool macos-rust rust=1.96.0 "rust-std-$MACOS=1.96.0"
     PATH="$TOOLS/macos-rust/bin:$PATH" CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true \
         cargo check --target "$MACOS" --target-dir "${CARGO_TARGET_DIR:-target}/macos" "$@"
-}
-
-# Wine's own powershell.exe does nothing and exits 0. Bash starts under Wine 8, but cannot start another program.
-need_windows_shells() { conda_tool windows-shells --platform win-64 powershell=7.5.4 m2-bash=5.2.037.2; }
-
-# Installs PowerShell in the current prefix, for every program that is started there from now on.
-add_powershell() {
-    need_windows_shells
-    ln -s "$TOOLS/windows-shells/powershell" "$WINEPREFIX/drive_c/PowerShell"
-    # .NET loads its assemblies through mscoree, and PowerShell needs Windows 10.
-    export WINEDLLOVERRIDES=${WINEDLLOVERRIDES#mscoree,}
-    wine winecfg -v win10
-    wine reg add 'HKLM\System\CurrentControlSet\Control\Session Manager\Environment' /f /v PATH \
-        /d 'C:\PowerShell;C:\windows\system32;C:\windows' >/dev/null
-    # The next program then starts a new session, which has the new PATH.
-    wineserver -k && wineserver -w
 }

@@ -1,6 +1,6 @@
 //! `collie-window` shows Collie's pages in native windows. `collie app` and `collie wallpaper` start it.
 //!
-//! It takes no arguments, because every process can read those. It reads orders on stdin, one to a line:
+//! No address is an argument, because every process can read those. It reads orders on stdin, one to a line:
 //! `app ADDRESS`, `report ADDRESS`, `wallpaper ADDRESS` or `raise`. On stdout it says `shown` once the first
 //! window is up, `open ADDRESS` for a link that belongs in the user's browser, and `failed CAUSE`.
 //! It ends when stdin does, and so with its parent, or when its first window is closed.
@@ -10,6 +10,8 @@
 #[cfg_attr(windows, path = "backdrop/windows.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "backdrop/other.rs")]
 mod backdrop;
+#[cfg(windows)]
+mod launcher;
 mod order;
 mod pane;
 
@@ -35,6 +37,10 @@ enum Message {
 }
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    if std::env::args_os().skip(1).eq(["app"]) {
+        return launcher::run();
+    }
     if std::env::args_os().len() > 1 || io::stdin().is_terminal() {
         let version = env!("CARGO_PKG_VERSION");
         tell(&format!("collie-window {version}. `collie app` and `collie wallpaper` start it."));
