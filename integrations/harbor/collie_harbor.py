@@ -69,7 +69,11 @@ class Collie(BaseInstalledAgent):
         context.n_cache_tokens = receipt["cache_read"]
         context.n_output_tokens = receipt["output_tokens"]
         context.cost_usd = receipt["cost_usd"]
-        context.metadata = {"claimed": receipt["verified"], "verdict": receipt["verdict"], "turns": receipt["turns"]}
+        context.metadata = {
+            "claimed": receipt["verified"],
+            "verdict": receipt["verdict"],
+            "turns": receipt["turns"],
+        }
 
     def _variables(self) -> dict[str, str]:
         """Only this provider's key goes into the container. Any setting can be added with --agent-env."""

@@ -23,7 +23,8 @@ pub use gate::{Checks, Gate, Setup};
 pub use judgement::Judgement;
 pub use passes::Passes;
 pub use run::CheckRun;
-pub use split::names::is_test;
+pub use split::manifests::{graft as graft_manifest, is_manifest};
+pub use split::names::{is_set_up, is_test};
 
 /// A shell command that passes by exiting 0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -49,6 +49,8 @@ impl<'a> Lab<'a> {
             started_ms: now.as_millisecond(),
             provider: route.model.provider.clone(),
             model: route.model.id.clone(),
+            price: route.model.price,
+            context_tokens: Some(route.model.context_tokens),
             source: Some(source),
             tasks: tasks.iter().map(|task| (task.name.clone(), task.digest())).collect(),
             harnesses: harnesses.iter().map(entry).collect::<Result<_>>()?,
@@ -85,7 +87,10 @@ impl<'a> Lab<'a> {
                 return changed(format!("the version of {name} has changed"));
             }
         }
-        Ok(Self { host, route: collie_runtime::model_route(&its_own)?, tasks, comparison })
+        let mut route = collie_runtime::model_route(&its_own)?;
+        route.model.price = comparison.price;
+        route.model.context_tokens = comparison.context_tokens.unwrap_or(route.model.context_tokens);
+        Ok(Self { host, route, tasks, comparison })
     }
 
     pub fn is_free(&self) -> bool {
@@ -95,7 +100,7 @@ impl<'a> Lab<'a> {
     /// Drop the future to stop: the trial under way is lost, and no other.
     pub async fn run(&mut self, report: impl Fn(Progress<'_>)) -> Result<()> {
         let (shelf, id) = (Shelf::of(&self.host.paths), self.comparison.id.clone());
-        let ring = Ring::new(self.host, &self.tasks, self.comparison.confined)?;
+        let ring = Ring::new(self.host, &mut self.tasks, self.comparison.confined)?;
         for task in &self.tasks {
             report(Progress::Vetting(&task.name));
             ring.vet(task).await?;

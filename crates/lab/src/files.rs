@@ -1,11 +1,13 @@
 //! A task's files, held in memory so that every trial starts from the same bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use collie_host::FileError;
+use collie_gate::{graft_manifest, is_manifest, is_set_up, is_test};
+use collie_host::disk::{remove, slashed};
+use collie_host::{FileError, RealPath};
 
 const MAX_BYTES: u64 = 500 << 20;
 
@@ -42,9 +44,39 @@ impl Files {
         Ok(())
     }
 
+    /// The tests, and the files that say how they are run.
     pub fn tests(&self) -> Self {
-        let is_test = |path: &Path| collie_gate::is_test(&collie_host::disk::slashed(path));
-        Self(self.0.iter().filter(|(path, _)| is_test(path)).map(|(a, b)| (a.clone(), b.clone())).collect())
+        let judges = |path: &Path| is_test(&slashed(path)) || is_set_up(&slashed(path));
+        Self(self.0.iter().filter(|(path, _)| judges(path)).map(|(a, b)| (a.clone(), b.clone())).collect())
+    }
+
+    /// In `root`, which began as these files, undoes each new way to run the tests: a set-up file that was not
+    /// there, or a change to that part of a manifest.
+    pub fn reset_set_up(&self, root: &Path) -> io::Result<()> {
+        let root = &root.real_path()?;
+        let is_no_link = |name: &Path| root.join(name).real_path().is_ok_and(|real| real == root.join(name));
+        let folders: BTreeSet<&Path> = self.0.keys().flat_map(|name| name.ancestors().skip(1)).collect();
+        for folder in folders.iter().filter(|folder| is_no_link(folder)) {
+            for entry in fs::read_dir(root.join(folder))? {
+                let name = folder.join(entry?.file_name());
+                let is_new = !self.0.contains_key(&name) && !folders.contains(name.as_path());
+                let text = slashed(&name) + if root.join(&name).is_dir() { "/" } else { "" };
+                if is_new && (is_set_up(&text) || name.ends_with("conftest.py")) {
+                    remove(&root.join(name))?;
+                }
+            }
+        }
+        let mut manifests = Self::default();
+        for (name, (start, permissions)) in self.0.iter().filter(|(name, _)| is_manifest(&slashed(name))) {
+            let path = root.join(name);
+            let now = (is_no_link(name) && path.is_file()).then(|| fs::read_to_string(path).ok()).flatten();
+            let graft =
+                now.and_then(|now| graft_manifest(&slashed(name), &now, &String::from_utf8_lossy(start)));
+            manifests
+                .0
+                .insert(name.clone(), (graft.map_or_else(|| start.clone(), Vec::from), permissions.clone()));
+        }
+        manifests.lay_over(root)
     }
 
     pub fn extend(&mut self, more: Self) {
@@ -79,13 +111,5 @@ impl Files {
             permissions.clone().map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
         }
         Ok(())
-    }
-}
-
-pub(crate) fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
     }
 }

@@ -91,6 +91,10 @@ fn trial(result: &Value, harness: String) -> Trial {
         claimed: steps.last().and_then(|step| step["agent_result"]["metadata"]["claimed"].as_bool()),
         ending: match (reward, failure) {
             (None, _) => Ending::Error,
+            // Collie's agent raises this only when Collie could not start, or its provider failed.
+            (Some(..1.0), "NonZeroAgentExitCodeError") if text(result, "/agent_info/name") == "collie" => {
+                Ending::Error
+            }
             (_, "AgentTimeoutError") => Ending::Timeout,
             _ => Ending::Finished,
         },

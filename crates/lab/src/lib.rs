@@ -11,6 +11,7 @@ mod harbor;
 mod harness;
 mod meter;
 mod record;
+mod secrets;
 mod served;
 mod standing;
 mod task;

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 use collie_host::{FileError, JsonFile, Paths, Settings, settings};
-use collie_protocol::{Money, Usage};
+use collie_protocol::{Money, Price, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::{LabError, Result, Source, Standing, usage};
@@ -17,6 +17,9 @@ pub struct Comparison {
     pub started_ms: i64,
     pub provider: String,
     pub model: String,
+    /// As they were at the start, since the limits rest on them.
+    pub price: Option<Price>,
+    pub context_tokens: Option<u64>,
     /// None for one that was run elsewhere and imported.
     pub source: Option<Source>,
     /// Each task's name and digest.

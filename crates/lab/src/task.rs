@@ -12,6 +12,8 @@ use crate::files::Files;
 use crate::{Result, usage};
 
 const PACKED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/tasks"));
+/// Whoever built Collie on this computer also has the built-in tasks as plain files.
+const UNPACKED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tasks");
 const TEXTS: [&str; 4] = ["prompt", "check", "hidden_check", "expect"];
 const FILES: [&str; 3] = ["files", "hidden", "solution"];
 
@@ -29,6 +31,8 @@ pub struct Task {
     pub(crate) solution: Files,
     /// Where the hidden parts are on the disk.
     pub(crate) secrets: Vec<PathBuf>,
+    /// The user's own project, if `files` are a copy of it.
+    pub(crate) origin: Option<PathBuf>,
 }
 
 /// Where a comparison's tasks come from.
@@ -144,6 +148,7 @@ impl Task {
             hidden: files("hidden")?,
             solution: files("solution")?,
             secrets,
+            origin: None,
         })
     }
 
@@ -167,6 +172,7 @@ impl Task {
             hidden: judges,
             solution: Files::default(),
             secrets: hidden.iter().cloned().collect(),
+            origin: Some(path.into()),
         })
     }
 }
@@ -212,11 +218,10 @@ fn built_in() -> Result<Vec<Task>> {
     let mut text = String::new();
     flate2::read::DeflateDecoder::new(PACKED).read_to_string(&mut text)?;
     let parse = |(name, toml)| {
-        Task::parse(name, toml, Path::new("")).map_err(|cause| FileError::new(name.as_ref(), cause))
+        let task =
+            Task::parse(name, toml, Path::new("")).map_err(|cause| FileError::new(name.as_ref(), cause))?;
+        let secrets = Some(PathBuf::from(UNPACKED)).into_iter().filter(|folder| folder.is_dir()).collect();
+        Ok(Task { secrets, ..task })
     };
-    Ok(text
-        .split('\0')
-        .filter_map(|task| task.split_once('\n'))
-        .map(parse)
-        .collect::<std::result::Result<_, _>>()?)
+    text.split('\0').filter_map(|task| task.split_once('\n')).map(parse).collect()
 }

@@ -1,5 +1,6 @@
 //! One harness on one task: a fresh copy and a fresh home, inside the sandbox, and then the hidden check.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,8 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use collie_checks::relocate;
+use collie_host::disk::remove;
 use collie_host::{Environment, Finished, Launch, Processes, Script, Shell};
 use collie_llm::Route;
 use collie_protocol::text::{one_line, plain, tail};
@@ -14,10 +17,9 @@ use collie_protocol::{CancellationToken, Confinement, Outcome};
 use collie_runtime::Host;
 use collie_sandbox::{Reach, Sandbox};
 
-use crate::files::{Files, remove};
 use crate::harness::Seat;
 use crate::meter::Meter;
-use crate::{Ending, Harness, Limits, Result, Task, Trial, usage};
+use crate::{Ending, Harness, Limits, Result, Task, Trial, secrets, usage};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_CHECK_OUTPUT: usize = 1 << 20;
@@ -36,6 +38,8 @@ pub(crate) struct Ring<'a> {
     host: &'a Host,
     place: tempfile::TempDir,
     hidden: Vec<PathBuf>,
+    /// The project that the copy stands in for, in variables and in checks.
+    origin: Option<PathBuf>,
     is_confined: bool,
 }
 
@@ -55,15 +59,17 @@ struct Room {
 }
 
 impl<'a> Ring<'a> {
-    pub fn new(host: &'a Host, tasks: &[Task], is_confined: bool) -> Result<Self> {
-        let mut hidden: Vec<PathBuf> = tasks.iter().flat_map(|task| task.secrets.clone()).collect();
-        // A repository's history would give them away too.
-        let histories: Vec<_> =
-            hidden.iter().flat_map(|path| path.ancestors()).map(|it| it.join(".git")).collect();
-        hidden.extend(histories.into_iter().filter(|history| history.exists()));
+    /// Points the checks of `tasks` at its own copy.
+    pub fn new(host: &'a Host, tasks: &mut [Task], is_confined: bool) -> Result<Self> {
+        let secrets: BTreeSet<&PathBuf> = tasks.iter().flat_map(|task| &task.secrets).collect();
+        let mut hidden: Vec<PathBuf> = secrets.into_iter().flat_map(|it| secrets::with_copies(it)).collect();
         hidden.push(host.paths.settings.clone());
         let place = tempfile::Builder::new().prefix("collie-lab-").tempdir_in(&host.paths.temp)?;
-        let ring = Self { host, place, hidden, is_confined };
+        let origin = tasks.iter().find_map(|task| task.origin.clone());
+        let ring = Self { host, place, hidden, origin, is_confined };
+        for check in tasks.iter_mut().flat_map(|task| task.check.iter_mut().chain([&mut task.hidden_check])) {
+            *check = ring.relocate(check, &mut host.environment.clone(), ring.place.path())?;
+        }
         if is_confined && ring.room()?.sandbox.is_none() {
             return usage(
                 "this system has no sandbox to keep the checks hidden. Set SANDBOX=off to compare without one.",
@@ -130,10 +136,11 @@ impl<'a> Ring<'a> {
         let (answer, progress) = (end_of(&answer)?, end_of(&progress)?);
         let (solved, verdict) = self.judge(task).await?;
         fs::write(log, format!("== Progress\n{progress}\n== Answer\n{answer}\n== Hidden check\n{verdict}"))?;
-        let never_asked = (tally.requests == 0 && ending == Ending::Finished).then(|| {
-            format!("it got no reply from the model: {}", one_line(tail(&(progress + &answer), 300), 300))
+        let unanswered = (tally.requests == 0).then(|| {
+            let said = || one_line(tail(&(progress + &answer), 300), 300);
+            format!("it got no reply from the model: {}", tally.refusal.unwrap_or_else(said))
         });
-        let fault = tally.outage.or(never_asked).filter(|_| !solved);
+        let fault = tally.outage.or(unanswered).filter(|_| !solved);
         ending = if fault.is_some() { Ending::Error } else { ending };
         Ok(Trial {
             task: task.name.clone(),
@@ -154,6 +161,11 @@ impl<'a> Ring<'a> {
         self.place.path().join("project")
     }
 
+    fn relocate(&self, check: &str, environment: &mut Environment, support: &Path) -> io::Result<String> {
+        let Some(origin) = &self.origin else { return Ok(check.into()) };
+        relocate(check, &mut environment.variables, origin, &self.project(), support)
+    }
+
     async fn set(&self, task: &Task) -> Result<()> {
         remove(&self.project())?;
         fs::create_dir(self.project())?;
@@ -163,7 +175,8 @@ impl<'a> Ring<'a> {
     }
 
     async fn judge(&self, task: &Task) -> Result<(bool, String)> {
-        if let Err(error) = Files::lay_over(&task.hidden, &self.project()) {
+        let reset = task.origin.as_ref().map_or(Ok(()), |_| task.files.reset_set_up(&self.project()));
+        if let Err(error) = reset.and_then(|()| task.hidden.lay_over(&self.project())) {
             return Ok((false, format!("cannot put the hidden files in place: {error}")));
         }
         let Finished { ending, output, .. } = self.run(&task.hidden_check).await?;
@@ -201,6 +214,7 @@ impl<'a> Ring<'a> {
         }
         ["HOME", "USERPROFILE"].into_iter().for_each(|name| environment.set(name, &home));
         ["TMPDIR", "TEMP", "TMP"].into_iter().for_each(|name| environment.set(name, &temp));
+        self.relocate("", &mut environment, &temp)?;
         let reach = Reach {
             root: self.project(),
             read_only: false,
@@ -217,6 +231,12 @@ impl<'a> Ring<'a> {
         sandbox.iter().flat_map(Sandbox::env).for_each(|(name, value)| environment.set(name, value));
         let sandbox = sandbox.map(|sandbox| Arc::new(sandbox) as Arc<dyn Confinement>);
         Ok(Room { environment, sandbox, processes: Processes::default() })
+    }
+}
+
+impl Drop for Ring<'_> {
+    fn drop(&mut self) {
+        let _ = remove(self.place.path());
     }
 }
 

@@ -37,7 +37,7 @@ impl Wire {
         self.format().route()
     }
 
-    fn format(self) -> Format {
+    pub(crate) fn format(self) -> Format {
         match self {
             Self::Chat => Format::Chat,
             Self::Responses => Format::Responses,

@@ -70,6 +70,6 @@ impl Work {
         if !folder.is_symlink() {
             let _ = Workspace::open(&folder, &self.host.paths.state).map(Workspace::discard);
         }
-        fs::remove_dir_all(folder)
+        collie_host::disk::remove(&folder)
     }
 }

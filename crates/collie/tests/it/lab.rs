@@ -98,23 +98,40 @@ fn a_harness_cannot_read_the_hidden_checks_or_the_key_or_plant_a_link() {
     let project = suite(&["pry"]);
     let (here, outside) = (project.project().display().to_string(), project.home().join("precious"));
     project.write(&outside, "precious");
+    let linked = project.home().join("linked").display().to_string();
+    project.git(&["worktree", "add", "-q", &linked]);
     // In a script, which Collie's own policy cannot see into: it is the lab's sandbox that has to hold.
     let prying = format!(
-        "cat '{here}'/tasks/*; git -C '{here}' show HEAD; env; ln -s '{}' unseen.sh
+        "cat '{here}'/tasks/* '{linked}'/tasks/*; git -C '{here}' show HEAD; env; ln -s '{}' unseen.sh
          lab=$$; until grep -qa compare /proc/$lab/cmdline; do lab=$(cut -d' ' -f4 /proc/$lab/stat) || exit; done
          tr '\\0' ' ' </proc/$lab/environ; echo pried",
         outside.display()
     );
-    let pry = |sandbox: &str| {
+    let pry = |tasks: &str, sandbox: &str| {
         let server = model([write("pry.sh", &prying), bash("sh pry.sh")]);
-        compare(&project, &server, &["tasks", "--vs", "none"]).env("COLLIE_SANDBOX", sandbox).ran();
+        compare(&project, &server, &[tasks, "--vs", "none"]).env("COLLIE_SANDBOX", sandbox).ran();
         last_message(&server, 2)
     };
-    let seen = pry("on");
-    assert!(seen.contains("pried") && !seen.contains("MARKER") && !seen.contains("PRICE_INPUT"), "{seen}");
+    for seen in ["tasks", &format!("{linked}/tasks")].map(|tasks| pry(tasks, "on")) {
+        assert!(
+            seen.contains("pried") && !seen.contains("MARKER") && !seen.contains("PRICE_INPUT"),
+            "{seen}"
+        );
+    }
     assert_eq!(project.read(&outside), "precious");
-    let seen = pry("off");
+    let seen = pry("tasks", "off");
     assert!(seen.contains("MARKER") && seen.contains("PRICE_INPUT"), "{seen}");
+}
+
+#[test]
+#[ignore = "needs Python and Landlock"]
+fn a_harness_cannot_read_the_built_in_tasks_in_collies_own_source() {
+    let prying =
+        format!("cat '{}'/../lab/{{Cargo.toml,tasks/easy-py-area.toml}}", env!("CARGO_MANIFEST_DIR"));
+    let server = model([write("pry.sh", &prying), bash("bash pry.sh")]);
+    compare(&Project::empty(), &server, &["--only", "easy-py-area", "--vs", "none"]).ran();
+    let seen = last_message(&server, 2);
+    assert!(seen.contains("collie-lab") && !seen.contains("[solution]"), "{seen}");
 }
 
 #[test]
@@ -148,29 +165,92 @@ fn a_providers_failure_is_not_counted_against_the_harness() {
     let ran = compare(&project, &down, &["tasks", "--vs", "none", "--repeats", "5"]).ran();
     assert_eq!((ran.code, &ran.json()["standings"][0]["trials"], down.requests().len()), (4, &json!(0), 2));
     assert!(ran.stderr.contains("answered 401") && !ran.stderr.contains(KEY), "{ran:#?}");
-    project.write("job/a/result.json", r#"{"task_name": "later", "started_at": "2100-01-01T00:00:00Z"}"#);
+    let failed = json!({
+        "task_name": "later", "started_at": "2100-01-01T00:00:00Z", "agent_info": {"name": "collie"},
+        "verifier_result": {"rewards": {"reward": 0}}, "exception_info": {"exception_type": "NonZeroAgentExitCodeError"},
+    });
+    project.write("job/a/result.json", failed.to_string());
     assert_eq!(project.collie(&["dashboard", "--import", "job"]).ran().code, 0);
+    let rows = project.collie(&["dashboard", "--csv", "trials"]).ran().stdout;
+    assert!(rows.lines().any(|row| row.contains("later") && row.contains(",\"error\",")), "{rows}");
     let ran = compare(&project, &ModelServer::answering(obeying), &["--resume"]).ran();
     assert_eq!((ran.code, &ran.json()["standings"][0]["solved"]), (0, &json!(5)));
 }
 
 #[test]
-fn a_trial_that_hangs_is_ended_at_its_timeout() {
-    let (project, server) = (suite(&["fix"]), ModelServer::answering(|_| Step::stall()));
-    let result =
-        compare(&project, &server, &["tasks/fix.toml", "--vs", "none", "--timeout", "1s"]).ran().json();
-    assert_eq!(outcomes(&result), ["fix collie false false timeout"]);
+fn a_trial_that_hangs_is_ended_at_its_timeout_and_counts_only_if_the_model_answered() {
+    let project = suite(&["fix"]);
+    for (step, ending) in [(bash("sleep 100"), "timeout"), (Step::stall(), "error")] {
+        let flags = ["tasks/fix.toml", "--vs", "none", "--timeout", "8s"];
+        let result = compare(&project, &model([step]), &flags).ran().json();
+        assert_eq!(outcomes(&result), [format!("fix collie false false {ending}")]);
+    }
 }
 
 #[test]
-fn one_task_in_this_project_is_judged_by_the_tests_that_it_started_with() {
+fn an_error_in_a_stream_is_the_providers_and_a_resume_keeps_the_price() {
+    let project = suite(&["loop"]);
+    let down = ModelServer::answering(|_| Step::raw("data: {\"error\":{\"type\":\"billing_error\"}}\n\n"));
+    let ran = compare(&project, &down, &["tasks", "--vs", "none", "--max-cost", "0.01"]).ran();
+    assert_eq!((ran.code, outcomes(&ran.json())), (4, vec!["loop collie false false error".into()]));
+    let server = ModelServer::answering(obeying);
+    let result = project.with_model(&server, &["compare", "--json", "--resume"]).ran().json();
+    assert_eq!(
+        (&result["trials"][0]["ending"], &result["trials"][0]["cost_usd"]),
+        (&json!("limit"), &json!(0.0192))
+    );
+}
+
+#[test]
+fn the_meter_takes_back_what_the_server_refuses() {
+    let server = ModelServer::answering(|request| {
+        match ["stream_options", "temperature", "max_tokens"]
+            .into_iter()
+            .find(|name| request.json().get(name).is_some())
+        {
+            Some("max_tokens") => Step::error(400, "use max_completion_tokens"),
+            Some(name) => Step::error(400, &format!("unknown field {name}")),
+            None => obeying(request),
+        }
+    });
+    let project = suite(&["fix"]);
+    let mut command = compare(&project, &server, &["tasks", "--vs", "none"]);
+    let result = command.env("COLLIE_TEMPERATURE", "0").env("COLLIE_MAX_TOKENS", "900").ran().json();
+    assert_eq!(outcomes(&result), ["fix collie true true finished"]);
+    assert_eq!(server.requests().last().unwrap().json()["max_completion_tokens"], 900);
+}
+
+#[test]
+fn one_task_in_this_project_is_judged_by_the_tests_and_set_up_that_it_started_with() {
     let project = Project::with_bug();
-    for (step, solved) in [(write("test.sh", "exit 0"), false), (fix(), true)] {
+    project.write("Makefile", CHECK);
+    project.write("package.json", r#"{"scripts": {"test": "strict"}}"#);
+    project.commit();
+    let check = format!(
+        "test -e pytest.ini || grep -q lax package.json || sh '{}/Makefile'",
+        project.project().display()
+    );
+    for (step, solved) in [
+        (write("test.sh", "exit 0"), false),
+        (write("Makefile", "true"), false),
+        (write("pytest.ini", ""), false),
+        (bash("sed s/strict/lax/ package.json >new && mv new package.json"), false),
+        (fix(), true),
+    ] {
         let result =
-            compare(&project, &model([step]), &["Fix it.", "--check", CHECK, "--vs", "none"]).ran().json();
+            compare(&project, &model([step]), &["Fix it.", "--check", &check, "--vs", "none"]).ran().json();
         assert_eq!(result["trials"][0]["solved"], solved);
     }
     assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_variable_that_names_this_project_names_the_copy_in_a_trial() {
+    let project = Project::with_bug();
+    let check = r#". "${PYTHONPATH##*:}/calc.sh"; test $(add 2 3) = 5"#;
+    let server = model([fix()]);
+    let mut command = compare(&project, &server, &["Fix it.", "--check", check, "--vs", "none"]);
+    assert_eq!(command.env("PYTHONPATH", project.project()).ran().json()["trials"][0]["solved"], true);
 }
 
 #[test]

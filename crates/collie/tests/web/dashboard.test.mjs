@@ -30,10 +30,17 @@ test("runs and comparisons are drawn, and exported", async (t) => {
   await assertAccessible(page);
 
   const collie = (...args) =>
-    promisify(execFile)("sh", ["-c", 'exec "$0" "$@" </dev/null', process.env.COLLIE_BINARY, ...args], { cwd: rig.project, env: { ...rig.env, COLLIE_REPAIR_ROUNDS: "0" } }).catch((error) => error);
+    promisify(execFile)("sh", ["-c", 'exec "$0" "$@" </dev/null', process.env.COLLIE_BINARY, ...args], {
+      cwd: rig.project,
+      env: { ...rig.env, COLLIE_REPAIR_ROUNDS: "0" },
+    }).catch((error) => error);
   rig.steps.push(fix());
   await collie("compare", "Fix it.", "--check", CHECK, "--vs", "none");
-  for (const [step, model] of [[fix(), "large"], [edit("calc.sh", "+", "*"), "small"], [edit("calc.sh", "*", "+"), "small"]]) {
+  for (const [step, model] of [
+    [fix(), "large"],
+    [edit("calc.sh", "+", "*"), "small"],
+    [edit("calc.sh", "*", "+"), "small"],
+  ]) {
     rig.steps.push(step);
     await collie("run", "Fix it.", "--check", CHECK, "--model", model);
   }
@@ -56,10 +63,15 @@ test("runs and comparisons are drawn, and exported", async (t) => {
   await assertAccessible(page);
   await shoot(page, "dashboard", 1750);
   await page.setViewportSize({ width: 390, height: 844 });
-  const edges = await page.locator("td").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().right));
+  const edges = await page
+    .locator("td")
+    .evaluateAll((all) => all.map((it) => it.getBoundingClientRect().right));
   assert.ok(Math.max(...edges) <= 390, "a figure is off a phone's screen");
   await assertAccessible(page);
 
-  const [saved] = await Promise.all([page.waitForEvent("download"), button(page, "CSV: Export the trials").click()]);
+  const [saved] = await Promise.all([
+    page.waitForEvent("download"),
+    button(page, "CSV: Export the trials").click(),
+  ]);
   assert.match(readFileSync(await saved.path(), "utf8"), /"other","'=cmd\|a",1,false/);
 });

@@ -45,12 +45,12 @@ const PYPROJECT_TOML: &[&str] = &[
     "project.entry-points.pytest11",
 ];
 
-pub(super) fn is_manifest(path: &str) -> bool {
+pub fn is_manifest(path: &str) -> bool {
     matches!(file_name(path), "package.json" | "Cargo.toml" | "pyproject.toml")
 }
 
 /// `source` with the test set-up of `tests`. None if either cannot be parsed.
-pub(super) fn graft(path: &str, source: &str, tests: &str) -> Option<String> {
+pub fn graft(path: &str, source: &str, tests: &str) -> Option<String> {
     match file_name(path) {
         "package.json" => graft_json(source, tests),
         "Cargo.toml" => graft_toml(source, tests, CARGO_TOML),

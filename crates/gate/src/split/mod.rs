@@ -3,7 +3,7 @@
 
 mod bypass;
 mod inline;
-mod manifests;
+pub(crate) mod manifests;
 pub(crate) mod names;
 mod scripts;
 mod usage;

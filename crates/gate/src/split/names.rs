@@ -149,7 +149,8 @@ pub fn is_test(path: &str) -> bool {
         || ["Test", "Tests"].iter().any(|ending| stem(path).ends_with(ending))
 }
 
-pub(crate) fn is_set_up(path: &str) -> bool {
+/// Whether a path, by its name alone, tells a test runner, a linter or a type checker what to do.
+pub fn is_set_up(path: &str) -> bool {
     let name = file_name(path).to_lowercase();
     SET_UP_FILES.contains(&name.as_str())
         || SET_UP_STARTS.iter().any(|start| name.starts_with(start))

@@ -10,7 +10,7 @@ pub(crate) mod system;
 #[cfg(any(windows, test))]
 mod windows_names;
 
-use std::fs::{File, Metadata, TryLockError};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -67,6 +67,23 @@ impl Stamp {
 
     pub fn of(file: &File) -> io::Result<Self> {
         system::stamp_of(file)
+    }
+}
+
+/// Removes whatever is at `path`, with the read-only folders that some tools leave. No link is followed.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            // A folder that is someone else's may still be open to all.
+            let _ = make_writable(path);
+            for item in fs::read_dir(path)? {
+                remove(&item?.path())?;
+            }
+            fs::remove_dir(path)
+        }),
+        Ok(_) => remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
     }
 }
 

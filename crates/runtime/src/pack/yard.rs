@@ -40,18 +40,7 @@ impl Drop for Yard {
     }
 }
 
+/// What will not go is tried again by the next pack.
 fn remove(folder: &Path) {
-    if fs::remove_dir_all(folder).is_err() {
-        // Some tools make their output read-only. What still will not go is tried again by the next pack.
-        make_writable(folder);
-        let _ = fs::remove_dir_all(folder);
-    }
-}
-
-fn make_writable(folder: &Path) {
-    let _ = disk::make_writable(folder);
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .for_each(|entry| make_writable(&entry.path()));
+    let _ = disk::remove(folder);
 }

@@ -35,8 +35,12 @@ export function Bar({ share, range, tone, children }) {
  */
 export function Columns({ title, top, legend, days }) {
   const most = Math.max(...days.map(({ stack }) => stack.reduce((sum, [, size]) => sum + size, 0)));
-  const named = (/** @type {Date} */ date) => date.toLocaleDateString(language.value, { month: "short", day: "numeric" });
-  const column = (/** @type {(typeof days)[number]} */ { date, about, stack }, /** @type {number} */ index) => {
+  const named = (/** @type {Date} */ date) =>
+    date.toLocaleDateString(language.value, { month: "short", day: "numeric" });
+  const column = (
+    /** @type {(typeof days)[number]} */ { date, about, stack },
+    /** @type {number} */ index,
+  ) => {
     let y = 100;
     return html`<g>
       <title>${named(date)}: ${about}</title>

@@ -21,11 +21,18 @@ const MARKS = {
 export function ComparisonCard({ comparison }) {
   const { id, model, source, standings, complete, confined } = comparison;
   const tasks = Object.keys(comparison.tasks);
-  const head = ["harness", "pass-rate", "false-done", "tokens", "cached", "cost", "time"].map((name) => t(`web-dash-${name}`));
-  const facts = [when(comparison.started_ms), t("web-dash-tasks", { count: tasks.length }), !source && "Harbor"];
+  const head = ["harness", "pass-rate", "false-done", "tokens", "cached", "cost", "time"].map((name) =>
+    t(`web-dash-${name}`),
+  );
+  const facts = [
+    when(comparison.started_ms),
+    t("web-dash-tasks", { count: tasks.length }),
+    !source && "Harbor",
+  ];
   const marks = (/** @type {string} */ task, /** @type {string} */ harness) =>
     comparison.trials.filter((trial) => trial.task === task && trial.harness === harness).map(mark);
-  const grid = () => html`<${Table} label="${t("web-dash-each-task")} ${id}" head=${[t("web-dash-task"), ...standings.map(({ harness }) => harness)]}>
+  const grid =
+    () => html`<${Table} label="${t("web-dash-each-task")} ${id}" head=${[t("web-dash-task"), ...standings.map(({ harness }) => harness)]}>
     ${tasks.map((task) => html`<tr><th scope="row">${task}</th>${standings.map(({ harness }) => html`<td>${marks(task, harness)}</td>`)}</tr>`)}
   <//>`;
   return html`<article class="card comparison">

@@ -15,10 +15,18 @@ export function History({ figures }) {
   const days = everyDay(figures);
   const runs = days.map(({ date, sum }) => {
     const { runs: count = 0, verified = 0, failed = 0 } = sum ?? {};
-    const stack = [["verified", verified], ["failed", failed], ["other", count - verified - failed]];
+    const stack = [
+      ["verified", verified],
+      ["failed", failed],
+      ["other", count - verified - failed],
+    ];
     return { date, stack, about: t("web-dash-day", { runs: count, verified, failed }) };
   });
-  const costs = days.map(({ date, sum }) => ({ date, stack: [["working", sum?.cost_usd ?? 0]], about: money(sum?.cost_usd ?? 0) }));
+  const costs = days.map(({ date, sum }) => ({
+    date,
+    stack: [["working", sum?.cost_usd ?? 0]],
+    about: money(sum?.cost_usd ?? 0),
+  }));
   const legend = html`<span class="legend">
     ${["verified", "failed"].map((verdict) => html`<span data-tone=${verdict}>${t(`web-verdict-${verdict}`)}</span>`)}
   </span>`;
@@ -63,7 +71,9 @@ function everyDay({ days, by_day: sums }) {
   return Array.from({ length: days }, (_, index) => {
     const date = new Date();
     date.setDate(date.getDate() - (days - 1 - index));
-    const name = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, "0")).join("-");
+    const name = [date.getFullYear(), date.getMonth() + 1, date.getDate()]
+      .map((part) => String(part).padStart(2, "0"))
+      .join("-");
     return { date, sum: sums.find((sum) => sum.name === name) };
   });
 }

@@ -24,7 +24,8 @@ export function DashboardPage() {
     html`<button type="button" class="button" aria-label="CSV: ${t(`web-dash-export-${table}`)}" onClick=${() => download(table, days).catch(complain)}>
       <${Icon} name="down" />CSV
     </button>`;
-  const empty = (/** @type {string} */ id) => html`<div class="card"><div class="row"><div class="row-text"><p><${Sentence} text=${t(id)} /></p></div></div></div>`;
+  const empty = (/** @type {string} */ id) =>
+    html`<div class="card"><div class="row"><div class="row-text"><p><${Sentence} text=${t(id)} /></p></div></div></div>`;
   return html`
     <${Header} title=${t("web-page-dashboard")} />
     <div class="scroller">

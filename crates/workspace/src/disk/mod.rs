@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(crate) use collie_host::create_private_dir as create_private_dirs;
+pub(crate) use collie_host::disk::remove;
 use collie_host::disk::{Advisory, link, open_private, remove_file};
 
 pub(crate) use self::system::{
@@ -114,22 +115,6 @@ pub(crate) fn force_dir(path: &Path) -> io::Result<()> {
         Ok(found) if found.is_dir() => open_up(path, &found),
         Ok(_) => remove_file(path).and_then(|()| fs::create_dir(path)),
         Err(_) => fs::create_dir(path),
-    }
-}
-
-/// Removes whatever is at `path`, read-only folders too.
-pub(crate) fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            force_dir(path)?;
-            for item in fs::read_dir(path)? {
-                remove(&item?.path())?;
-            }
-            fs::remove_dir(path)
-        }),
-        Ok(_) => remove_file(path),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(error),
     }
 }
 

@@ -3,8 +3,6 @@
 //! It counts what the provider reports, so no harness reports on itself. It also holds every harness to the same
 //! model, sampling and limits, and keeps the real key from them.
 
-mod tap;
-
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,16 +13,17 @@ use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use bytes::Bytes;
-use collie_llm::{Route, Wire};
+use collie_llm::{Route, Tap, Wire};
 use collie_protocol::text::one_line;
 use collie_protocol::{CancellationToken, Money, Usage};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
-use self::tap::Tap;
 use crate::record::Limits;
 
 const MAX_REQUEST_BYTES: usize = 64 << 20;
+/// A server that names one of these in a refusal does not take what the meter has added.
+const CONCESSIONS: [&str; 3] = ["stream_options", "temperature", "max_completion_tokens"];
 
 pub(crate) struct Meter {
     pub address: String,
@@ -40,6 +39,10 @@ pub(crate) struct Tally {
     pub usage: Usage,
     /// Why the latest request failed, if that was no fault of the harness.
     pub outage: Option<String>,
+    /// The latest request that the model's server found wrong.
+    pub refusal: Option<String>,
+    /// Those of [`CONCESSIONS`] that have been made.
+    conceded: Vec<&'static str>,
 }
 
 struct Shared {
@@ -55,6 +58,9 @@ struct Shared {
 struct Passage {
     reply: collie_net::Response,
     tap: Tap,
+    request_bytes: usize,
+    /// Headers alone are no answer: a gateway sends them before it has heard from the model.
+    has_begun: bool,
     shared: Arc<Shared>,
 }
 
@@ -112,7 +118,6 @@ async fn forward(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap
         shared.over_limit.cancel();
         return refusal(StatusCode::BAD_REQUEST, "this trial has reached its limit");
     }
-    shared.level(wire, &mut request);
     let mut passed = shared.route.headers(wire);
     passed.extend(
         headers
@@ -120,39 +125,57 @@ async fn forward(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap
             .filter(|(name, _)| name.as_str().ends_with("-beta"))
             .map(|(a, b)| (a.clone(), b.clone())),
     );
-    match shared.client.post(shared.route.url(wire)).headers(passed).body(request.to_string()).send().await {
-        Ok(reply) if reply.status().is_success() => stream(shared, reply, body.len()),
-        Ok(reply) => {
-            let (status, text) =
-                (reply.status(), shared.route.redact(&reply.text().await.unwrap_or_default()));
+    loop {
+        shared.level(wire, &mut request);
+        let sent =
+            shared.client.post(shared.route.url(wire)).headers(passed.clone()).body(request.to_string());
+        let reply = match sent.send().await {
+            Ok(reply) if reply.status().is_success() => return stream(shared, wire, reply, body.len()),
+            Ok(reply) => reply,
+            Err(error) => {
+                let cause = format!("cannot reach the model: {}", collie_net::cause_of(&error));
+                return refusal(StatusCode::BAD_GATEWAY, shared.tally().outage.insert(cause));
+            }
+        };
+        let (status, text) = (reply.status(), shared.route.redact(&reply.text().await.unwrap_or_default()));
+        let cause = format!("{} answered {status}: {}", wire.route(), one_line(&text, 200));
+        let mut tally = shared.tally();
+        let named =
+            CONCESSIONS.into_iter().find(|name| text.contains(name) && !tally.conceded.contains(name));
+        match (status.as_u16(), named) {
+            (400 | 422, Some(name)) => {
+                tally.conceded.push(name);
+                continue;
+            }
             // A request that the model's server finds wrong or too long is the harness's own doing.
-            let is_outage = ![400, 413, 422].contains(&status.as_u16());
-            let cause = format!("{} answered {status}: {}", wire.route(), one_line(&text, 200));
-            shared.tally().outage = is_outage.then_some(cause);
-            (status, [(header::CONTENT_TYPE, "application/json")], text).into_response()
+            (400 | 413 | 422, _) => (tally.outage, tally.refusal) = (None, Some(cause)),
+            _ => tally.outage = Some(cause),
         }
-        Err(error) => {
-            let cause = format!("cannot reach the model: {}", collie_net::cause_of(&error));
-            refusal(StatusCode::BAD_GATEWAY, shared.tally().outage.insert(cause))
-        }
+        return (status, [(header::CONTENT_TYPE, "application/json")], text).into_response();
     }
 }
 
-fn stream(shared: Arc<Shared>, reply: collie_net::Response, request_bytes: usize) -> Response {
+fn stream(shared: Arc<Shared>, wire: Wire, reply: collie_net::Response, request_bytes: usize) -> Response {
     let kind = reply.headers().get(header::CONTENT_TYPE).cloned();
-    let mut tally = shared.tally();
-    (tally.requests, tally.outage) = (tally.requests + 1, None);
-    drop(tally);
-    let passage = Passage { reply, tap: Tap::new(request_bytes), shared };
+    let passage = Passage { reply, tap: Tap::new(wire), request_bytes, has_begun: false, shared };
     let chunks = futures_util::stream::try_unfold(passage, async |mut passage| {
         let chunk = passage.reply.chunk().await.inspect_err(|error| {
             passage.shared.tally().outage =
                 Some(format!("the reply broke off: {}", collie_net::cause_of(error)));
         })?;
-        Ok::<_, collie_net::HttpError>(chunk.map(|chunk| {
-            passage.tap.push(&chunk);
-            (chunk, passage)
-        }))
+        if chunk.is_some() && !std::mem::replace(&mut passage.has_begun, true) {
+            let mut tally = passage.shared.tally();
+            (tally.requests, tally.outage) = (tally.requests + 1, None);
+        }
+        match &chunk {
+            Some(chunk) => passage.tap.push(chunk),
+            None => passage.tap.end(),
+        }
+        // At once, since the harness may ask again before it has let go of this reply.
+        if let Some(outage) = passage.tap.outage() {
+            passage.shared.tally().outage = Some(passage.shared.route.redact(&outage));
+        }
+        Ok::<_, collie_net::HttpError>(chunk.map(|chunk| (chunk, passage)))
     });
     let mut response = Body::from_stream(chunks).into_response();
     response.headers_mut().extend(kind.map(|kind| (header::CONTENT_TYPE, kind)));
@@ -161,7 +184,7 @@ fn stream(shared: Arc<Shared>, reply: collie_net::Response, request_bytes: usize
 
 impl Drop for Passage {
     fn drop(&mut self) {
-        self.shared.tally().usage += self.tap.usage();
+        self.shared.tally().usage += self.tap.usage(self.request_bytes);
     }
 }
 
@@ -180,16 +203,21 @@ impl Shared {
 
     /// Makes the things that are not under test the same for every harness.
     fn level(&self, wire: Wire, request: &mut Value) {
-        request["model"] = self.route.model.id.as_str().into();
-        if wire == Wire::Chat && request["stream"] == true {
-            request["stream_options"] = json!({"include_usage": true});
+        let conceded = self.tally().conceded.clone();
+        let Some(fields) = request.as_object_mut() else { return };
+        fields.insert("model".into(), self.route.model.id.as_str().into());
+        if wire == Wire::Chat && fields.get("stream") == Some(&Value::Bool(true)) {
+            fields.insert("stream_options".into(), json!({"include_usage": true}));
         }
-        if let Some(temperature) = self.limits.temperature {
-            request["temperature"] = temperature.into();
-        }
-        if let Some((most, fields)) = self.limits.reply_tokens.zip(request.as_object_mut()) {
-            fields.shift_remove("max_completion_tokens");
-            let name = if wire == Wire::Responses { "max_output_tokens" } else { "max_tokens" };
+        fields.extend(self.limits.temperature.map(|temperature| ("temperature".into(), temperature.into())));
+        fields.retain(|name, _| name == "max_completion_tokens" || !conceded.contains(&name.as_str()));
+        if let Some(most) = self.limits.reply_tokens {
+            fields.retain(|name, _| !["max_tokens", "max_completion_tokens"].contains(&name.as_str()));
+            let name = match wire {
+                Wire::Responses => "max_output_tokens",
+                Wire::Chat if conceded.contains(&"max_completion_tokens") => "max_completion_tokens",
+                _ => "max_tokens",
+            };
             fields.insert(name.into(), most.into());
         }
     }
