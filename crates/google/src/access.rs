@@ -80,7 +80,7 @@ impl Connection {
             }
             Err(Error::Lapsed) => (State::NeedsReconnect, Vec::new()),
             Err(Error::NotConnected) => (State::NotConnected, Vec::new()),
-            Err(Error::NotSetUp) => (State::NotSetUp, Vec::new()),
+            Err(Error::NotSetUp | Error::ClientRefused) => (State::NotSetUp, Vec::new()),
             Err(error) => return Err(error),
         };
         Ok(Status {

@@ -63,7 +63,7 @@ impl Google {
                 self.request(Access::ReadMail, self.gmail_url(&["profile"], &[])?, None).await?,
                 "emailAddress",
             ),
-            // A primary calendar is named after its account.
+            // A primary calendar is named after its account, unless its owner has renamed it.
             false => (
                 self.request(Access::ReadEvents, self.events_url(&[("maxResults", "1")])?, None).await?,
                 "summary",
@@ -71,6 +71,7 @@ impl Google {
         };
         reply[field]
             .as_str()
+            .filter(|name| name.contains('@') && !name.contains(' '))
             .map(str::to_lowercase)
             .ok_or_else(|| Error::Other("Google named no account.".into()))
     }

@@ -25,6 +25,12 @@ pub use oauth::SignIn;
 pub enum Error {
     #[error("Google is not set up. Make an OAuth client, and run `collie google connect --client FILE`.")]
     NotSetUp,
+    #[error(
+        "Google does not accept the OAuth client. Download its file again, for `collie google connect --client`."
+    )]
+    ClientRefused,
+    #[error("cannot reach Google: {0}.")]
+    Unreachable(String),
     #[error("Google is not connected. Run `collie google connect`.")]
     NotConnected,
     #[error("Google no longer accepts the connection. Run `collie google connect` again.")]

@@ -93,11 +93,12 @@ impl Connection {
         };
         match body["error"].as_str() {
             Some("invalid_grant") => Err(Error::Lapsed),
-            Some("invalid_client" | "deleted_client" | "unauthorized_client") => Err(Error::Other(
-                "Google does not accept the OAuth client. Download its file again, for `collie google connect --client`.".into(),
-            )),
+            Some("invalid_client" | "deleted_client" | "unauthorized_client") => Err(Error::ClientRefused),
             error => Tokens::deserialize(&body).map_err(|_| {
-                Error::Other(format!("Google gave no token: {}.", one_line(error.unwrap_or(&status.to_string()), 100)))
+                Error::Other(format!(
+                    "Google gave no token: {}.",
+                    one_line(error.unwrap_or(&status.to_string()), 100)
+                ))
             }),
         }
     }
@@ -126,7 +127,7 @@ impl Connection {
 }
 
 pub(crate) fn unreachable(cause: collie_net::HttpError) -> Error {
-    Error::Other(format!("cannot reach Google: {}.", cause_of(&cause)))
+    Error::Unreachable(cause_of(&cause))
 }
 
 impl SignIn {

@@ -4,7 +4,7 @@ use collie_runtime::Writer;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Report;
+use crate::{Health, Kind, Report, Source};
 
 const INSTRUCTIONS: &str = include_str!("prompts/report.txt");
 
@@ -22,11 +22,19 @@ pub(crate) struct Proposal {
 }
 
 pub(crate) async fn ask(writer: &mut Writer, report: &Report) -> Result<Proposal, String> {
-    let lines = report.signals.iter().map(|it| {
+    let lines = report.signals.iter().filter(|it| it.kind != Kind::Event).map(|it| {
         json!({"id": it.id, "kind": it.kind, "project": it.project, "title": it.title, "detail": it.detail}).to_string()
     });
-    let material =
-        format!("Today is {}.\n{}", report.date, collie_tools::fence(&lines.collect::<Vec<_>>().join("\n")));
+    let unread = report.sources.iter().filter(|source| source.status != Health::Ok).map(Source::label);
+    let material = format!(
+        "Today is {}. Events in today's calendar: {}.\n{}{}",
+        report.date,
+        report.today.len(),
+        unread
+            .map(|name| format!("Not read in full, so do not call it quiet: {name}.\n"))
+            .collect::<String>(),
+        collie_tools::fence(&lines.collect::<Vec<_>>().join("\n"))
+    );
     let answer = writer.write(INSTRUCTIONS, &material).await?;
     // Models put words or a code fence round it, whatever they are told.
     let object = answer.find('{').zip(answer.rfind('}')).and_then(|(start, end)| answer.get(start..=end));

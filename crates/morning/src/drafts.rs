@@ -4,6 +4,7 @@ use collie_google::{Access, Draft, Error, Google, Mail, Thread};
 use collie_protocol::text::{abridge, head};
 use collie_runtime::Writer;
 
+use crate::ledger::Ledger;
 use crate::sources::gmail::{Inbox, needs_reply, webmail};
 use crate::{Kind, ReplyDraft, Signal, https, vet};
 
@@ -17,12 +18,12 @@ pub(crate) async fn bring_up_to_date(
     google: &Google,
     inbox: &Inbox,
     writer: Option<&mut Writer>,
-    made: &mut Vec<ReplyDraft>,
+    made: &mut Ledger,
     signals: &mut [Signal],
     notes: &mut Vec<String>,
 ) {
     let mut present = Vec::new();
-    if made.iter().any(|draft| draft.account == inbox.account) {
+    if made.drafts.iter().any(|draft| draft.account == inbox.account) {
         present = google
             .drafts()
             .await
@@ -36,7 +37,7 @@ pub(crate) async fn bring_up_to_date(
     }
     // A draft that a later mail has overtaken leaves its thread needing the user.
     let is_latest = |id: &str| inbox.threads.iter().filter_map(Thread::latest).any(|mail| mail.id == id);
-    for own in made.iter().filter(|own| own.account == inbox.account && is_latest(&own.answers)) {
+    for own in made.drafts.iter().filter(|own| own.account == inbox.account && is_latest(&own.answers)) {
         let id = format!("gmail:{}", own.thread_id);
         let signal = signals.iter_mut().find(|signal| signal.id == id && signal.kind == Kind::NeedsYou);
         if let Some((signal, draft)) = signal.zip(present.iter().find(|draft| draft.id == own.draft_id)) {
@@ -51,7 +52,7 @@ async fn add(
     google: &Google,
     inbox: &Inbox,
     writer: &mut Writer,
-    made: &mut Vec<ReplyDraft>,
+    made: &mut Ledger,
     present: &mut Vec<Draft>,
     notes: &mut Vec<String>,
 ) -> Result<(), Error> {
@@ -59,8 +60,8 @@ async fn add(
     for thread in inbox.threads.iter().filter(|thread| !thread.mails.iter().any(|mail| mail.is_draft)) {
         let latest = thread.latest().filter(|mail| needs_reply(mail, &inbox.account));
         let Some(mail) = latest.filter(|mail| mail.can_be_answered()) else { continue };
-        let own = || made.iter().filter(|draft| draft.account == inbox.account);
-        if own().count() >= MOST_DRAFTS || tries >= MOST_TRIES {
+        let own = || made.drafts.iter().filter(|draft| draft.account == inbox.account);
+        if own().filter(|draft| made.is_todays(draft)).count() >= MOST_DRAFTS || tries >= MOST_TRIES {
             break;
         }
         // A draft that the user deleted stays deleted.
@@ -83,8 +84,8 @@ async fn add(
         } else if !text.is_empty() && !text.starts_with("SKIP") {
             let draft = google.draft_reply(thread, text).await?;
             let (account, draft_id, thread_id) = (inbox.account.clone(), draft.id.clone(), thread.id.clone());
-            made.push(ReplyDraft { account, draft_id, thread_id, answers: mail.id.clone() });
             present.push(draft);
+            made.add(ReplyDraft { account, draft_id, thread_id, answers: mail.id.clone(), date: None })?;
         }
     }
     Ok(())

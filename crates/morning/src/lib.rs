@@ -6,6 +6,7 @@
 
 mod compose;
 mod drafts;
+mod ledger;
 mod progress;
 mod recheck;
 mod report;
@@ -15,16 +16,22 @@ mod sources;
 mod template;
 mod vet;
 
-use collie_google::{Connection, Google};
+use collie_google::{Connection, Error, Google};
 use collie_host::FileError;
 use collie_runtime::{Host, Writer};
-use jiff::ZonedDateTime;
+use jiff::{SignedDuration, ZonedDateTime};
+
+use crate::sources::github;
 
 pub use progress::{Progress, Thing};
 pub use report::{Item, LeftOut, Project, Provenance, Read, ReplyDraft, Report};
 pub use shelf::Shelf;
 pub use signal::{Kind, Signal, https};
 pub use sources::{Health, Source};
+
+const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(5);
+/// Each may cost a request to the model.
+const MOST_OFFLINE_BUILDS: u32 = 4;
 
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
@@ -50,11 +57,20 @@ pub async fn build(host: &Host, options: Options) -> Result<Report, FileError> {
     write(host, &shelf, options, &[]).await
 }
 
+/// Whether the schedule should build: the day has no report, or one from before the network was up.
+pub fn is_wanted(todays: Option<&Report>) -> bool {
+    todays.is_none_or(|Report { provenance, .. }| {
+        let age = provenance.built_at.parse().map(|built| jiff::Timestamp::now().duration_since(built));
+        (1..MOST_OFFLINE_BUILDS).contains(&provenance.offline_builds)
+            && age.is_ok_and(|age| age >= RETRY_AFTER)
+    })
+}
+
 /// The scheduled build. It leaves a report that today already has, since several apps may be running.
 pub async fn build_once(host: &Host, questions: &[Question]) -> Result<(), FileError> {
     let shelf = Shelf::of(&host.paths);
     let _turn = shelf.take_turn().await?;
-    if shelf.earlier(ZonedDateTime::now().date())?.is_none() {
+    if is_wanted(shelf.earlier(ZonedDateTime::now().date())?.as_ref()) {
         write(host, &shelf, Options::default(), questions).await?;
     }
     Ok(())
@@ -78,15 +94,22 @@ async fn write(
         true => None,
         false => Writer::of(host).map_err(|cause| notes.push(format!("No model was asked: {cause}"))).ok(),
     };
-    let mut drafts = earlier.map(|report| report.drafts).unwrap_or_default();
+    let mut drafts = ledger::Ledger::open(shelf, now.date(), earlier.as_ref())?;
     if let (Some(Ok(google)), Some(inbox)) = (google.get(), gathered.inbox.take()) {
         let writer = writer.as_mut().filter(|_| !options.no_drafts);
         drafts::bring_up_to_date(google, &inbox, writer, &mut drafts, &mut gathered.signals, &mut notes)
             .await;
     }
 
+    let drafts = drafts.for_report(&gathered.signals);
     let mut report = template::write(&now, gathered.signals, gathered.sources, drafts);
-    if let Some(writer) = writer.as_mut().filter(|_| !report.signals.is_empty()) {
+    if matches!(google.get(), None | Some(Err(Error::Unreachable(_))))
+        || report.sources.iter().any(github::was_unreachable)
+    {
+        report.provenance.offline_builds =
+            earlier.map_or(0, |it| it.provenance.offline_builds).saturating_add(1);
+    }
+    if let Some(writer) = writer.as_mut().filter(|_| report.signals.iter().any(|it| it.kind != Kind::Event)) {
         match compose::ask(writer, &report).await {
             Ok(proposal) => {
                 report.provenance.dropped = vet::adopt(&mut report, proposal);

@@ -45,9 +45,12 @@ pub(crate) struct Mark {
     done: bool,
     by: Marker,
     at_ms: i64,
-    /// When the mail that was marked arrived. A thread keeps its id, and the mark is not for its later mails.
+    /// A thread or a mission keeps its id, and the mark is not for its later mails or questions.
+    #[serde(default, rename = "mail_at", skip_serializing_if = "Option::is_none")]
+    signal_at: Option<String>,
+    /// Nor is a mark on revising a pull request one on merging it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    mail_at: Option<String>,
+    kind: Option<Kind>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -186,8 +189,10 @@ impl Progress {
     fn marks(&self, ids: impl IntoIterator<Item = String>, done: bool, by: Marker) -> Vec<(String, Mark)> {
         let at_ms = Timestamp::now().as_millisecond();
         let mark = |id: String| {
-            let mail_at = self.signal(&id).filter(|it| it.source == "gmail").and_then(|it| it.when.clone());
-            (id, Mark { done, by, at_ms, mail_at })
+            let from = |sources: &[&str]| self.signal(&id).filter(|it| sources.contains(&it.source.as_str()));
+            let signal_at = from(&["gmail", "collie"]).and_then(|it| it.when.clone());
+            let kind = from(&["github"]).map(|it| it.kind);
+            (id, Mark { done, by, at_ms, signal_at, kind })
         };
         ids.into_iter().map(mark).collect()
     }
@@ -225,8 +230,9 @@ impl State {
     fn forget_overtaken_marks(&mut self, report: &Report) {
         let moment = |when: &Option<String>| when.as_ref()?.parse::<Timestamp>().ok();
         self.marks.retain(|id, mark| {
-            let latest = report.signals.iter().find(|it| it.id == *id).and_then(|it| moment(&it.when));
-            moment(&mark.mail_at).zip(latest).is_none_or(|(marked, latest)| latest <= marked)
+            let Some(signal) = report.signals.iter().find(|it| it.id == *id) else { return true };
+            moment(&mark.signal_at).zip(moment(&signal.when)).is_none_or(|(marked, latest)| latest <= marked)
+                && mark.kind.is_none_or(|kind| kind == signal.kind)
         });
     }
 

@@ -70,6 +70,9 @@ pub struct ReplyDraft {
     pub thread_id: String,
     /// The id of the mail that it answers.
     pub answers: String,
+    /// The day that it was made. Where it is absent, that of its report.
+    #[serde(default)]
+    pub date: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -82,6 +85,9 @@ pub struct Provenance {
     /// How many of the model's items its signals did not bear out.
     pub dropped: usize,
     pub notes: Vec<String>,
+    /// How many builds in a row that day, up to this one, could not reach Google or GitHub.
+    #[serde(default)]
+    pub offline_builds: u32,
 }
 
 /// How many signals each section had no room for.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::compose::Proposal;
 use crate::report::{MOST_ITEMS, MOST_PROJECTS};
 use crate::template::{READS, READY, WINS, YOURS};
-use crate::{Item, Kind, Project, Read, Report, Signal};
+use crate::{Health, Item, Kind, Project, Read, Report, Signal};
 
 const MAX_REPLY_CHARS: usize = 1500;
 
@@ -74,7 +74,7 @@ fn item(signals: &[Signal], given: Item, fits: impl Fn(&Signal) -> bool) -> Opti
 
 /// Puts the model's words in place of the template's where they hold. Gives how many items did not.
 pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
-    let Report { signals, headline, summary, wins, yours, ready, projects, reads, .. } = report;
+    let Report { signals, sources, headline, summary, wins, yours, ready, projects, reads, .. } = report;
     let of_kind = |given: Item, kinds: &[Kind]| item(signals, given, |signal| kinds.contains(&signal.kind));
     let (mut dropped, mut is_on_course) = (0, true);
     for (section, given, kinds) in
@@ -118,8 +118,9 @@ pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
     reads.truncate(MOST_ITEMS);
 
     // With nothing to do, only the template knows whether that is calm or blindness.
-    let has_work = signals.iter().any(|signal| YOURS.contains(&signal.kind) || READY.contains(&signal.kind));
-    if is_on_course && has_work {
+    let has = |kinds: &[Kind]| signals.iter().any(|signal| kinds.contains(&signal.kind));
+    let saw_everything = sources.iter().all(|source| source.status == Health::Ok);
+    if is_on_course && (has(YOURS) || (has(READY) && saw_everything)) {
         let facts = format!("{headline} {summary} {}", facts(&signals.iter().collect::<Vec<_>>()));
         for (own, given) in [(headline, proposal.headline), (summary, proposal.summary)] {
             *own = supported(&given, &facts).filter(|words| !words.is_empty()).unwrap_or_else(|| own.clone());
@@ -173,6 +174,16 @@ mod tests {
                 ("1 thing needs you.", "Review #41", 1)
             );
         }
+    }
+
+    #[test]
+    fn no_model_may_say_that_nothing_needs_the_user_while_a_source_is_unread() {
+        let mail = json!({"name": "gmail", "status": "unavailable", "reason": "", "signals": 0});
+        let signals = vec![Signal::new("github", "a", Kind::Ready, "Merge #41", "")];
+        let sources = vec![Deserialize::deserialize(mail).unwrap()];
+        let mut report = crate::template::write(&jiff::ZonedDateTime::now(), signals, sources, Vec::new());
+        adopt(&mut report, Proposal { headline: "Nothing needs you.".into(), ..Proposal::default() });
+        assert_eq!(report.headline, "1 thing ready for you.");
     }
 
     #[test]

@@ -310,7 +310,10 @@ test("the scheduled report has each server's waiting questions, which later chec
   const other = desk.spawnFor(t, { ...rig.env, COLLIE_REPORT_AT: "off" }, process.env.COLLIE_BINARY, args);
   const { search, origin } = new URL(JSON.parse(await other.line()).address);
   await fetch(`${origin}/api/runs${search}`, { method: "POST", body: '{"text": "Look around"}' });
-  await eventually("it asks", async () => (await (await fetch(`${origin}/api/pulse${search}`)).json()).runs[0].asking);
+  await eventually(
+    "it asks",
+    async () => (await (await fetch(`${origin}/api/pulse${search}`)).json()).runs[0].asking,
+  );
   await page.getByRole("textbox", { name: "Task" }).fill("List the files");
   await page.keyboard.press("Enter");
   await button(page, "Allow").waitFor();

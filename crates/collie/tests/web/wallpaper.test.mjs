@@ -188,13 +188,11 @@ test("Settings connects Google, shows each of the five states, and disconnects",
   const page = await rig.open({ address: `${rig.url.href}#/settings/connections` });
   const state = (name) => page.locator(`.google[data-state="${name}"]`).waitFor();
   const choose = (client) =>
-    page
-      .locator(".google input")
-      .setInputFiles({
-        name: "client.json",
-        mimeType: "application/json",
-        buffer: Buffer.from(JSON.stringify(client)),
-      });
+    page.locator(".google input").setInputFiles({
+      name: "client.json",
+      mimeType: "application/json",
+      buffer: Buffer.from(JSON.stringify(client)),
+    });
   const signIn = async (begin) => {
     const earlier = rig.opened().length;
     await begin();

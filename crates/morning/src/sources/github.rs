@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Found, program};
-use crate::{Kind, Signal};
+use crate::{Kind, Signal, Source};
 
 const QUERY: &str = concat!("query=", include_str!("github.graphql"));
 const IS_MERGED: &str = concat!("query=", include_str!("merged.graphql"));
@@ -38,6 +38,12 @@ pub(super) async fn read(host: &Host, since: Timestamp) -> Result<Found, String>
             .failure
             .or(has_more.then(|| "only the first 20 pull requests of each kind were read.".into())),
     })
+}
+
+/// `gh` has no exit code for this, only these words for a name that did not resolve or a dial that failed.
+pub(crate) fn was_unreachable(source: &Source) -> bool {
+    source.name == "github"
+        && ["error connecting to", "dial tcp"].iter().any(|words| source.reason.contains(words))
 }
 
 /// False also when it cannot be learnt.

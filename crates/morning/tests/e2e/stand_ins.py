@@ -91,7 +91,7 @@ def refusal(status, reason, headers=None):
 class Google(StandIn):
     def __init__(self):
         super().__init__()
-        self.account, self.withheld = "me@home.test", set()
+        self.account, self.withheld, self.calendar_title = "me@home.test", set(), None
         self.grants, self.access, self.codes = {}, {}, {}
         self.mails, self.events, self.drafts, self.calls = [], [], {}, []
         self.troubles = {}
@@ -235,7 +235,7 @@ class Google(StandIn):
         return self.page("drafts", [entry for entry, _ in self.drafts.values()], query)
 
     def events_list(self, query, _):
-        return {"summary": self.account} | self.page("items", self.events, query)
+        return {"summary": self.calendar_title or self.account} | self.page("items", self.events, query)
 
 
 class GitHub(StandIn):

@@ -21,6 +21,16 @@ def test_the_five_states(world):
     assert world.run("google", "disconnect")[0] == 0
     assert state() == (1, "not_connected")
     assert world.connect("--json")[0] == 0
+    world.google.token = lambda _: (401, {}, {"error": "deleted_client"})
+    assert state() == (1, "not_set_up")
+
+
+def test_a_renamed_calendar_is_not_taken_for_another_account(world):
+    world.google.calendar_title = "Personal"
+    world.google.withheld = {SCOPE + "gmail.readonly"}
+    world.connect()
+    world.google.withheld = set()
+    assert (world.connect()[0], world.status()[1]["state"]) == (0, "connected")
 
 
 def test_no_scope_that_is_asked_for_can_send_mail(world):

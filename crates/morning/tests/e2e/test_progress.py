@@ -1,6 +1,7 @@
 """The desktop's checks for things that were done elsewhere, on a server whose clock the test sets."""
 
 import json
+import socket
 import time
 import urllib.request
 from datetime import UTC, datetime
@@ -123,3 +124,54 @@ def test_a_missions_question_is_done_once_it_no_longer_waits(world, desktop):
     assert desktop.done_after(16) == []
     world.run("mission", "cancel", mission, **desktop.clock)
     assert desktop.done_after(16) == [f"collie:{mission}"]
+
+
+def test_a_mark_on_revising_a_pull_request_is_not_one_on_merging_it(world, desktop):
+    pull = {"__typename": "PullRequest", "title": "Dates", "isDraft": False, "repository": {"name": "app"}}
+    pull |= {"number": 1, "url": "https://github.test/me/app/pull/1", "reviewDecision": "CHANGES_REQUESTED"}
+    world.github.pulls = {"sort:updated": [pull]}
+    world.build("--no-model", **desktop.clock)
+    desktop.ask("/api/morning/mark", {"ids": [f"github:{pull['url']}"], "done": True})
+    assert desktop.done_after(0) == [f"github:{pull['url']}"]
+    pull["reviewDecision"] = "APPROVED"
+    assert len(world.build("--no-model", **desktop.clock)["ready"]) == 1
+    assert desktop.done_after(0) == []
+
+
+def test_a_mark_on_a_missions_question_is_not_one_on_its_next(world, desktop):
+    world.model.answer = lambda *_: (401, {}, {})
+    said = world.run("mission", "start", "Tidy the notes", "--json", **desktop.clock)[1]
+    mission = json.loads(said.splitlines()[0])["mission_id"]
+    for _ in range(2):
+        world.run("mission", "run", mission, **desktop.clock)
+        world.build("--no-model", **desktop.clock)
+        assert desktop.done_after(0) == []
+        desktop.ask("/api/morning/mark", {"ids": [f"collie:{mission}"], "done": True})
+        assert desktop.done_after(1) == [f"collie:{mission}"]
+        world.run("mission", "continue", mission, **desktop.clock)
+
+
+def test_a_draft_is_known_after_an_interrupted_build_and_on_the_next_day(world, desktop):
+    build_with_drafts(world, desktop, "t1", "t2", "t3", "t4")
+    for report in ("2030-03-05.json", "latest.json"):
+        (world.state / "morning-report" / report).unlink()
+    assert (len(world.build(**desktop.clock)["ready"]), len(world.google.drafts)) == (3, 3)
+    desktop.wait(24 * 60)
+    assert (len(world.build(**desktop.clock)["drafts"]), len(world.google.drafts)) == (4, 4)
+
+
+def test_a_report_that_was_built_with_no_network_is_built_again_by_the_schedule(world, desktop):
+    world.connect()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        offline = {"COLLIE_GOOGLE_BASE_URL": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        assert world.build(**desktop.clock, **offline)["provenance"]["offline_builds"] == 1
+    desktop.wait(6)
+    world.run("config", "REPORT_AT", "05:00")
+    for _ in range(240):
+        desktop.ask("/api/runs", {"text": "Wake the schedule."})
+        report = json.loads((world.state / "morning-report/latest.json").read_text())
+        if report["provenance"]["offline_builds"] == 0:
+            break
+        time.sleep(0.5)
+    assert [source["status"] for source in report["sources"] if source["name"] == "gmail"] == ["ok"]

@@ -95,6 +95,10 @@ export function MorningScene({ morning, widgets }) {
   const cheer = isAllClear ? t("wall-all-clear") : t("wall-cheer", { done: done.length, left: left.length });
   const rest = morning.left_out > 0 && t("wall-left-out", { count: morning.left_out });
   const summary = isAllClear ? rest : morning.summary;
+  const more =
+    rest &&
+    !isAllClear &&
+    html`<span role="img" aria-label=${rest} title=${rest}>+${morning.left_out}</span>`;
   const isSaidByClock = widgets.clock.on && [`t${side}`, `b${side}`].includes(widgets.clock.slot);
   return html`
     <section class="morning" ref=${element} aria-label=${t("wall-widget-morning")} onClickCapture=${dropSecondClick}>
@@ -103,7 +107,7 @@ export function MorningScene({ morning, widgets }) {
       </p>
       <h1 aria-live="polite">${done.length > 0 ? cheer : morning.headline}</h1>
       ${summary && html`<p class="morning-summary">${summary}</p>`}
-      ${things.length > 0 && html`<div class="morning-dots">${things.map(dot)}</div>`}
+      ${things.length > 0 && html`<div class="morning-dots">${things.map(dot)}${more}</div>`}
       ${left.length > 0 && html`<div class="morning-buttons">${buttonsFor(left).map(button)}</div>`}
       <div class="morning-foot">
         <button type="button" onClick=${() => open()}>${t("wall-open-report")}</button>

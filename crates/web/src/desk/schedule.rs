@@ -35,8 +35,8 @@ async fn build_if_due(app: &App) -> Result<(), collie_host::FileError> {
     let Ok(host) = app.host() else { return Ok(()) };
     let Some(at) = host.settings.get::<Time>(settings::REPORT_AT) else { return Ok(()) };
     let now = ZonedDateTime::now();
-    let has_one = || Shelf::of(&host.paths).read(Some(now.date())).is_ok_and(|report| report.is_some());
-    if now.time() >= at && is_morning(&now) && !has_one() {
+    let todays = || Shelf::of(&host.paths).read(Some(now.date())).unwrap_or_default();
+    if now.time() >= at && is_morning(&now) && collie_morning::is_wanted(todays().as_ref()) {
         collie_morning::build_once(&host, &peers::questions(app).await.0).await?;
         app.runs.pulse.beat();
     }

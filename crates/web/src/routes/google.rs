@@ -25,7 +25,9 @@ pub(super) fn routes() -> Routes {
 
 fn failure(error: Error) -> Failure {
     match error {
-        Error::Other(_) => Failure::new(StatusCode::BAD_GATEWAY, error),
+        Error::Other(_) | Error::Unreachable(_) | Error::ClientRefused => {
+            Failure::new(StatusCode::BAD_GATEWAY, error)
+        }
         _ => Failure::bad(error),
     }
 }
@@ -87,7 +89,7 @@ struct Parting {
 async fn disconnect(State(app): Shared, Body(Parting { force }): Body<Parting>) -> Reply {
     replace_sign_in(&app, SignInState::Idle);
     match connection(&app)?.disconnect(force).await {
-        Err(Error::Other(_)) if force => Ok(Json(json!({"revoked": false}))),
+        Err(Error::Other(_) | Error::Unreachable(_)) if force => Ok(Json(json!({"revoked": false}))),
         outcome => Ok(Json(json!({"revoked": outcome.map_err(failure)?}))),
     }
 }
