@@ -120,6 +120,13 @@ Section /o "Browser bridge, from sign-in" BRIDGE
 SectionEnd
 
 Function .onInit
+    ; In a folder that holds other things, Collie's files and its place on PATH could not be told from theirs.
+    ${DirState} $INSTDIR $0
+    ${If} $0 == 1
+    ${AndIfNot} ${FileExists} "$INSTDIR\collie.ico"
+    ${AndIf} $INSTDIR != "$LOCALAPPDATA\Programs\Collie"
+        StrCpy $INSTDIR "$INSTDIR\Collie"
+    ${EndIf}
     !insertmacro SelectBy /WALLPAPER ${WALLPAPER}
     !insertmacro SelectBy /BRIDGE ${BRIDGE}
 FunctionEnd
@@ -131,7 +138,7 @@ FunctionEnd
 Section /o "un.Also delete my settings, sessions and memory" PURGE
 SectionEnd
 
-; Files go one by one, since /D may have named a folder that holds others.
+; Files go one by one, since the user may have put others beside them.
 Section un.Collie
     SectionIn RO
     SetOutPath $TEMP

@@ -8,10 +8,6 @@ on:
 permissions:
   contents: read
 
-env:
-  COLLIE_RELEASE_FEED: ${{ github.repository }}
-  COLLIE_RELEASE_KEY: ${{ vars.RELEASE_PUBLIC_KEY }}
-
 defaults:
   run:
     shell: bash
@@ -29,6 +25,10 @@ jobs:
       - run: cargo test --workspace --locked
 
   package:
+    # Not for the tests, some of which are of a build that has no feed.
+    env:
+      COLLIE_RELEASE_FEED: ${{ github.repository }}
+      COLLIE_RELEASE_KEY: ${{ vars.RELEASE_PUBLIC_KEY }}
     strategy:
       matrix:
         include:
@@ -82,6 +82,7 @@ jobs:
           path: dist
           merge-multiple: true
       - env:
+          COLLIE_RELEASE_KEY: ${{ vars.RELEASE_PUBLIC_KEY }}
           SIGNING_KEY: ${{ secrets.RELEASE_SIGNING_KEY }}
         run: |
           (umask 077 && printenv SIGNING_KEY >"$RUNNER_TEMP/key.pem")

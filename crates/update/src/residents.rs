@@ -75,10 +75,19 @@ impl Residents {
 
     /// Those that run `program`.
     pub fn list(&self, program: &Path) -> Vec<Resident> {
+        self.all().into_iter().filter(|it| it.program == program).collect()
+    }
+
+    /// Those of another installation, which shares this state folder.
+    pub fn others(&self, program: &Path) -> Vec<Resident> {
+        self.all().into_iter().filter(|it| it.program != program).collect()
+    }
+
+    fn all(&self) -> Vec<Resident> {
         let files = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let alive = files.filter(|path| path.extension().is_some_and(|it| it == "alive") && is_held(path));
         let entries = alive.filter_map(|path| JsonFile { path: path.with_extension("json") }.read().ok());
-        let mut residents: Vec<_> = entries.filter(|it: &Resident| it.program == program).collect();
+        let mut residents: Vec<Resident> = entries.collect();
         residents.sort_by(|a, b| a.command.cmp(&b.command));
         residents
     }

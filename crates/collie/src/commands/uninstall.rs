@@ -12,10 +12,6 @@ use crate::exit::Exit;
 use crate::{show, terminal};
 
 const SERVICES: [&str; 3] = ["collie-supervisor", "collie-bridge", "collie-wallpaper"];
-/// How the names in Collie's folder begin. One that is missing here only makes a purge refuse.
-const OUR_NAMES: &str = "bridge-token browser-extension browser-profiles checks codemap desktop downloads \
-    editor_sessions google history hook_trust hooks journal kennel lab library logs mcp mcp_logins memory models \
-    morning-report pack patches personas runners running settings skills supervisor update web window work workspaces";
 
 #[derive(Args)]
 pub struct Uninstall {
@@ -38,8 +34,16 @@ impl Uninstall {
         let (state, purges) = (&paths.state, self.purge && paths.state.exists());
         if purges && !is_only_ours(&paths) {
             bail!(
-                "{} may hold more than Collie's data, so nothing was done. Leave --purge out.",
+                "{} may hold more than Collie's data, so nothing was done. Leave --purge out, and delete it yourself.",
                 state.display()
+            );
+        }
+        let residents = Residents::of(&paths);
+        if let Some(other) = residents.others(&installation.program).first().filter(|_| purges) {
+            bail!(
+                "another copy of Collie is using that data, as `collie {}` (process {}). End it, and try again.",
+                other.command,
+                other.pid
             );
         }
         let and_data = if purges { format!(", and delete {}", state.display()) } else { String::new() };
@@ -50,9 +54,13 @@ impl Uninstall {
 
         // First, or a service manager would start again whatever is stopped.
         let (autostart, mut removed) = (Autostart::detect(&paths.home, &environment), Vec::new());
-        let residents = Residents::of(&paths);
         let running = residents.list(&installation.program);
+        let program = std::env::current_exe()?;
         for service in SERVICES {
+            if !purges && autostart.starts_another(service, &program) {
+                show::note(&format!("The autostart {service} is for another copy of Collie, so it stays."));
+                continue;
+            }
             removed.extend(autostart.uninstall(service)?.then_some(service));
         }
         let asked = residents.ask(Wish::Stop, &installation.program)?;
@@ -93,14 +101,7 @@ impl Uninstall {
 
 /// `COLLIE_STATE_DIR` may name a folder that its owner keeps other things in.
 fn is_only_ours(Paths { state, home, .. }: &Paths) -> bool {
-    let is_ours = |entry: std::fs::DirEntry| {
-        let name = entry.file_name();
-        OUR_NAMES.split(' ').any(|ours| name.to_string_lossy().split('.').next() == Some(ours))
-    };
-    let has_no_stranger = || state.read_dir().is_ok_and(|mut all| all.all(|entry| entry.is_ok_and(is_ours)));
-    (state.ends_with(".collie") || has_no_stranger())
-        && !home.starts_with(state)
-        && !state.join(".git").exists()
+    state.ends_with(".collie") && !home.starts_with(state) && !state.join(".git").exists()
 }
 
 fn last_step(installation: &Installation) -> String {

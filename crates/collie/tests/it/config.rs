@@ -53,6 +53,7 @@ fn a_bad_key_value_or_file_is_named_and_nothing_is_lost() {
     assert_says(&project.run([], &[]).has(2, "unchanged")["error"], "settings.json: it is not valid JSON");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_state_folder_moves_everything() {
     let project = Project::with_bug();

@@ -4,12 +4,15 @@
 
 #[cfg(unix)]
 mod browser;
+#[cfg(unix)]
 mod budget;
 #[cfg(unix)]
 mod chat;
 #[cfg(unix)]
 mod chat_screen;
+#[cfg(unix)]
 mod codemap;
+#[cfg(unix)]
 mod conduct;
 mod config;
 #[cfg(unix)]
@@ -28,7 +31,9 @@ mod lab;
 mod layers;
 #[cfg(unix)]
 mod r#loop;
+#[cfg(unix)]
 mod memory;
+#[cfg(unix)]
 mod morning;
 #[cfg(unix)]
 mod pack;

@@ -273,13 +273,22 @@ fn what_was_running_comes_back_with_its_address_and_uninstall_stops_it() {
     assert!(daemon.try_wait().unwrap().is_none(), "the same process");
 
     rig.collie(&["config", "BROWSER_BRIDGE_PORT", "0"]).ran();
-    assert_eq!(rig.collie(&["browser-bridge", "--install"]).ran().code, 0);
+    // On a Mac that would start a real agent, outside the test's home.
+    let autostarts: &[&str] = if cfg!(target_os = "linux") { &["collie-bridge"] } else { &[] };
+    for name in autostarts {
+        assert_eq!(rig.collie(&["browser-bridge", "--install"]).ran().code, 0);
+        let elsewhere = Project::empty();
+        let mut other_copy = elsewhere.collie(&["uninstall", "--yes"]);
+        let ran = other_copy.env("XDG_CONFIG_HOME", rig.project.home().join(".config")).ran();
+        assert_says(ran.stderr, &format!("{name} is for another copy"));
+    }
+    assert_says(
+        rig.collie(&["uninstall", "--yes", "--purge"]).ran().stderr,
+        "another copy of Collie is using",
+    );
     assert_says(rig.collie(&["uninstall"]).ran().stderr, "--yes");
     let gone = rig.collie(&["uninstall", "--yes", "--json"]).ran().json();
-    assert_eq!(
-        (&gone["stopped"], &gone["autostarts"]),
-        (&json!(["jobs daemon", "web"]), &json!(["collie-bridge"]))
-    );
+    assert_eq!((&gone["stopped"], &gone["autostarts"]), (&json!(["jobs daemon", "web"]), &json!(autostarts)));
     assert!(daemon.wait().unwrap().success());
     assert!(rig.project.home().join(".collie/work.db").exists());
     assert_eq!(bystander.get("/api/update")["has_feed"], false, "another installation is left alone");
@@ -294,14 +303,9 @@ fn purging_deletes_only_a_folder_that_is_collies() {
         assert_says(ran.stderr, "may hold more than Collie's data");
     }
     let shared = project.root().join("shared");
-    let in_shared = |args: &[&str]| project.collie(args).env("COLLIE_STATE_DIR", &shared).ran();
-    for args in [&["config", "MODEL", "kept"][..], &["sessions"], &["jobs", "notifications"]] {
-        assert_eq!(in_shared(args).code, 0);
-    }
-    fs::write(shared.join("thesis.txt"), "").unwrap();
-    assert_says(in_shared(&["uninstall", "--yes", "--purge"]).stderr, "may hold more than Collie's data");
-    fs::remove_file(shared.join("thesis.txt")).unwrap();
-    assert_eq!((in_shared(&["uninstall", "--yes", "--purge"]).code, shared.exists()), (0, false));
+    project.write(shared.join("models/mine.gguf"), "");
+    let ran = project.collie(&["uninstall", "--yes", "--purge"]).env("COLLIE_STATE_DIR", &shared).ran();
+    assert_eq!((ran.code, shared.join("models/mine.gguf").exists()), (2, true));
 
     project.write(project.home().join(".collie/settings.json"), "{ damaged");
     assert_eq!(project.collie(&["uninstall", "--yes", "--purge", "--json"]).ran().json()["purged"], true);

@@ -170,11 +170,14 @@ test("an update brings the wallpaper and the app back, and `collie uninstall` st
   rig.write("../run/systemd/private", "");
   rig.env.XDG_RUNTIME_DIR = join(rig.env.HOME, "run");
   rig.env.PATH = `${dirname(rig.program("systemctl", "exit 1"))}:${PATH}`;
-  rig.write(`../${ENTRY}`, "[Desktop Entry]\n");
+  rig.write(`../${ENTRY}`, `[Desktop Entry]\nExec=env "${process.env.COLLIE_BINARY}" "wallpaper"\n`);
   const ended = Promise.all([once(rig.server, "exit"), app.ended]);
   const { stopped, autostarts } = JSON.parse(rig.collie("uninstall", "--yes", "--json"));
   assert.deepEqual([stopped, autostarts], [["app", "wallpaper"], ["collie-wallpaper"]]);
-  assert.deepEqual([(await ended).flat(), existsSync(join(rig.env.HOME, ENTRY))], [[0, null, 0, null], false]);
+  assert.deepEqual(
+    [(await ended).flat(), existsSync(join(rig.env.HOME, ENTRY))],
+    [[0, null, 0, null], false],
+  );
   await eventually("the windows go", () => rig.stacking().length === 0);
 });
 

@@ -2,7 +2,7 @@
 
 mod render;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
@@ -137,6 +137,15 @@ impl Autostart {
         let found = managers.into_iter().find(|manager| self.file(*manager, name).exists());
         let manager = found.unwrap_or(self.manager);
         Status { manager, installed: found.is_some(), file: self.file(manager, name) }
+    }
+
+    /// Whether it is installed, but for another program than this one.
+    pub fn starts_another(&self, name: &str, program: &Path) -> bool {
+        let Status { manager, file, .. } = self.status(name);
+        let word = render::word(manager, &program.display().to_string()).to_lowercase();
+        fs::read(file).is_ok_and(|bytes| {
+            collie_host::decode_text(&bytes).is_some_and(|text| !text.to_lowercase().contains(&word))
+        })
     }
 
     /// Stops the command, where the manager can. False if it was not installed.

@@ -65,9 +65,27 @@ pub(super) fn definition(manager: Manager, service: &Service, user: &str) -> Vec
     }
 }
 
+/// One word of a command, as it stands in that manager's file.
+pub(super) fn word(manager: Manager, word: &str) -> String {
+    // In a desktop entry, backslashes are read twice: once as in any value, and again as in a quoted argument.
+    let in_entry = |c: char| match c {
+        '\\' => r"\\\\".into(),
+        '"' | '`' | '$' => format!(r"\\{c}"),
+        '%' => "%%".into(),
+        c => c.to_string(),
+    };
+    match manager {
+        Manager::Systemd => {
+            format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"))
+        }
+        Manager::XdgAutostart => format!("\"{}\"", word.chars().map(in_entry).collect::<String>()),
+        Manager::Launchd => format!("<string>{}</string>", xml(word)),
+        Manager::TaskScheduler => xml(&windows_word(word)),
+    }
+}
+
 fn systemd_unit(service: &Service) -> String {
-    let quote =
-        |word: &str| format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"));
+    let quote = |text: &str| word(Manager::Systemd, text);
     // Variables are expanded in the arguments, and not in the program's path.
     let args = service.args.iter().map(|arg| format!(" {}", quote(&arg.replace('$', "$$"))));
     let variables = service
@@ -85,17 +103,9 @@ fn systemd_unit(service: &Service) -> String {
 }
 
 fn desktop_entry(service: &Service) -> String {
-    // Backslashes are read twice: once as in any value, and again as in a quoted argument.
-    let escape = |c: char| match c {
-        '\\' => r"\\\\".into(),
-        '"' | '`' | '$' => format!(r"\\{c}"),
-        '%' => "%%".into(),
-        c => c.to_string(),
-    };
     let variables = service.environment.iter().map(|(name, value)| format!("{name}={value}"));
-    let words = variables
-        .chain(service.words())
-        .map(|word| format!(" \"{}\"", word.chars().map(escape).collect::<String>()));
+    let words =
+        variables.chain(service.words()).map(|text| format!(" {}", word(Manager::XdgAutostart, &text)));
     format!(
         "[Desktop Entry]\nType=Application\nName={}\nExec=env{}\nTerminal=false\nNoDisplay=true\n",
         service.description.replace('\\', r"\\"),
@@ -104,7 +114,7 @@ fn desktop_entry(service: &Service) -> String {
 }
 
 fn launchd_agent(service: &Service) -> String {
-    let words: String = service.words().map(|word| format!("<string>{}</string>", xml(&word))).collect();
+    let words: String = service.words().map(|text| word(Manager::Launchd, &text)).collect();
     let variables = service
         .environment
         .iter()
