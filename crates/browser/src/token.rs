@@ -38,7 +38,7 @@ impl Token {
         let path = file(paths);
         let create = || -> io::Result<()> {
             collie_host::create_private_dir(&paths.state)?;
-            let staged = tempfile::NamedTempFile::new_in(&paths.state)?;
+            let staged = tempfile::Builder::new().make_in(&paths.state, collie_host::disk::create_private)?;
             fs::write(&staged, Self::random()?.0)?;
             staged.as_file().sync_all()?;
             // Of two processes that start together, the first to get here decides.

@@ -19,7 +19,7 @@ Examples:
 
 /// A coding agent that proves its work
 #[derive(Parser)]
-#[command(name = "collie", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(name = "collie", bin_name = "collie", version, after_help = EXAMPLES, max_term_width = 110)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,

@@ -23,13 +23,14 @@ pub(crate) struct Args {
 
 impl Args {
     /// The folder that the pattern spells out, so that only that is walked, and the rest of it.
-    fn split(&self) -> (&str, String) {
-        let plain = self.pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(self.pattern.len());
-        match self.pattern[..plain].rfind('/').map(|slash| self.pattern.split_at(slash + 1)) {
-            Some((folder, "")) => (folder, "**".into()),
-            Some((folder, rest)) => (folder, rest.into()),
-            None if self.pattern.contains('/') => (".", self.pattern.clone()),
-            None => (".", format!("**/{}", self.pattern)),
+    fn split(&self) -> (String, String) {
+        let pattern = self.pattern.replace(std::path::MAIN_SEPARATOR, "/");
+        let plain = pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len());
+        match pattern[..plain].rfind('/').map(|slash| pattern.split_at(slash + 1)) {
+            Some((folder, "")) => (folder.into(), "**".into()),
+            Some((folder, rest)) => (folder.into(), rest.into()),
+            None if pattern.contains('/') => (".".into(), pattern),
+            None => (".".into(), format!("**/{pattern}")),
         }
     }
 }
@@ -41,14 +42,14 @@ impl TypedTool for Glob {
     const DESCRIPTION: &'static str = "Find files by name, such as *.py (at any depth) or src/**/*.ts.";
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
-        Ok(Effect::Read { path: self.files.literal(args.split().0)?.path })
+        Ok(Effect::Read { path: self.files.literal(&args.split().0)?.path })
     }
 
     async fn call(&self, args: Args, context: ToolContext<'_>) -> ToolOutput {
         let (files, cancel) = (self.files.clone(), context.cancel.clone());
         off_thread(move || {
             let (folder, rest) = args.split();
-            let start = files.literal(folder)?.real;
+            let start = files.literal(&folder)?.real;
             let glob = GlobBuilder::new(&rest).literal_separator(true).build();
             // A glob's own matcher panics on a pattern that is too deep or too long, where a set's says so.
             let matcher = glob.and_then(|glob| GlobSet::new([glob]));

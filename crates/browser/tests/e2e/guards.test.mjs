@@ -83,7 +83,7 @@ test("fields and pictures named after every member of a form and of the document
   const model = await world.run();
   const page = await model.does("open", { url: at("shop", "/namesakes") });
   assert.match(page, /## Order\n\[e\d+ textbox "Item"\]\n\[e\d+ textbox "Note"\]\n\[e\d+ button "Go"\]/);
-  assert.match(page, /button "Order Item Go"/);
+  assert.match(page, /button "Order Item Note Go"/);
   await model.does("type", { label: "Item", text: "tea" });
   await model.does("hover", { selector: "form" });
   assert.match(await model.does("fields"), /textbox "Item" ="tea"/);

@@ -3,6 +3,7 @@
 mod detect;
 mod outputs;
 mod real_runners;
+#[cfg(unix)]
 mod relocate;
 
 use std::fs;

@@ -48,7 +48,8 @@ fn a_hand_edited_file_reads_like_a_clean_one() {
 fn a_bad_value_is_named_with_its_place_and_the_way_to_mend_it() {
     for bad in ["\"1,5\"", "-1", "\"NaN\"", "\"inf\"", "[1]"] {
         let message = load(format!("{{\"MAX_COST\": {bad}}}")).validate().unwrap_err().to_string();
-        assert!(message.starts_with("MAX_COST in /"), "{message}");
+        let place = message.strip_prefix("MAX_COST in ").and_then(|rest| rest.split_once(" must")).unwrap().0;
+        assert!(std::path::Path::new(place).is_absolute() && place.ends_with("settings.json"), "{message}");
         assert!(message.ends_with("Mend it with `collie config MAX_COST VALUE`."), "{message}");
     }
 }

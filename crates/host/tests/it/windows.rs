@@ -21,6 +21,10 @@ fn without_bash() -> Environment {
     environment
 }
 
+fn id_in(output: &str) -> u32 {
+    output.trim().parse().unwrap_or_else(|_| panic!("not a process's id: {output:?}"))
+}
+
 fn script(command: &str) -> Script<'_> {
     Script { command, cwd: Path::new(r"C:\"), unconfined: false, pipefail: true, max_output: 3000 }
 }
@@ -58,7 +62,7 @@ async fn powershell_is_given_a_long_command_as_it_is_and_all_its_output_is_kept(
 #[tokio::test]
 async fn a_process_that_outlives_its_shell_lives_until_the_end() {
     let processes = Processes::default();
-    let id = run(without_bash(), &processes, START_ANOTHER).await.output.trim().parse().unwrap();
+    let id = id_in(&run(without_bash(), &processes, START_ANOTHER).await.output);
     assert!(is_alive(id));
     processes.end_all().await;
     assert!(!is_alive(id));
@@ -77,7 +81,7 @@ async fn cancelling_ends_a_grandchild() {
         shell.run(script(&command), MINUTE, &cancel, &on_output).await.unwrap().ending,
         Ending::Cancelled
     );
-    assert!(!is_alive(seen.lock().unwrap().trim().parse().unwrap()));
+    assert!(!is_alive(id_in(&seen.lock().unwrap())));
 }
 
 #[tokio::test]

@@ -278,7 +278,8 @@ class Model(StandIn):
 
     def answer(self, _verb, _address, _headers, body):
         request = json.loads(body)
-        assert not request.get("tools")
+        # Only a run has tools. What writes the report and the drafts has none.
+        assert not request.get("tools") or "Wake the schedule." in body.decode()
         self.requests.append(request["messages"][-1]["content"])
         is_report = "morning report" in request["messages"][0]["content"]
         content = self.report if is_report else self.reply(self.requests[-1])

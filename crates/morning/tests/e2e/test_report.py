@@ -154,7 +154,7 @@ def test_the_saved_report_is_private_and_keeps_no_draft_or_others_signal_text(wo
     world.model.report = (
         f"Here it is:\n```json\n{json.dumps({'headline': 'One easy yes', 'ready': [item]})}\n```"
     )
-    report = world.build()
+    report = world.build(COLLIE_REPORT_PROJECT_ROOTS=str(world.home))
     assert (report["headline"], report["provenance"]["model"]) == ("One easy yes", "scripted")
     for name in (report["date"], "latest"):
         file = world.state / f"morning-report/{name}.json"

@@ -5,7 +5,7 @@ mod agents;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpStream};
 
-use collie_testkit::{Home, ModelServer, Step};
+use collie_testkit::{ModelServer, Step};
 
 #[test]
 fn a_probe_uses_no_step_and_a_spent_script_is_an_error() {
@@ -22,9 +22,10 @@ fn a_probe_uses_no_step_and_a_spent_script_is_an_error() {
     assert_eq!(server.wait_for_requests(3)[1].text(), "{}");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_command_inherits_nothing_and_runs_in_a_committed_project() {
-    let home = Home::new();
+    let home = collie_testkit::Home::new();
     home.write("src/a.txt", "a").commit();
     assert_eq!(home.git(&["ls-tree", "-r", "--name-only", "HEAD"]), "src/a.txt\n");
     let printed = String::from_utf8(home.command("env").output().unwrap().stdout).unwrap();

@@ -68,9 +68,7 @@ impl Files {
         let is_invented = nearest
             .filter(|up| *up > 1)
             .and_then(|up| target.path.ancestors().nth(up))
-            .is_some_and(|folder| {
-                matches!(folder.to_str(), Some("/" | "/home" | "/Users")) && !folder.starts_with(&self.0.root)
-            });
+            .is_some_and(|folder| is_top_or_homes(folder) && !folder.starts_with(&self.0.root));
         let meant = is_invented.then(|| self.by_ending(&target.path)).flatten();
         Ok(match meant.filter(|path| self.0.seen.contains(&disk::real_path(path))) {
             Some(path) => self.instead(written, path),
@@ -125,9 +123,14 @@ impl Files {
     }
 
     fn as_written<'a>(&self, path: &'a Path) -> &'a Path {
-        let bases = [self.cwd(), &self.0.root, Path::new("/")];
+        let bases = [self.cwd(), &self.0.root, path.ancestors().last().unwrap_or(path)];
         bases.iter().find_map(|base| path.strip_prefix(base).ok()).unwrap_or(path)
     }
+}
+
+fn is_top_or_homes(folder: &Path) -> bool {
+    let is_homes = folder.ends_with("home") || folder.ends_with("Users");
+    folder.parent().is_none_or(|above| is_homes && above.parent().is_none())
 }
 
 fn is_missing(path: &Path) -> bool {

@@ -54,7 +54,7 @@ async fn a_write_is_redirected_only_from_an_invented_place_to_a_file_already_rea
         Effect::Write { path, .. } => path,
         other => panic!("{other:?}"),
     };
-    assert_eq!(destination(INVENTED).to_str(), Some(INVENTED));
+    assert_eq!(destination(INVENTED), std::path::absolute(bench.path(INVENTED)).unwrap());
     ok(bench.read("calc.py").await);
     assert_eq!(destination(INVENTED), bench.path("calc.py"));
     assert_eq!(destination("new/calc.py"), bench.path("new/calc.py"));
@@ -96,6 +96,7 @@ async fn no_tool_quotes_a_hidden_file_even_before_policy_is_asked() {
     assert_eq!(bench.text("keys/id"), "secret");
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_pipe_or_a_device_never_blocks_a_tool() {
     let bench = Bench::new();

@@ -1,4 +1,5 @@
 //! Long stretches of time, on a clock that the test moves, against a scripted model in this process.
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod night;
