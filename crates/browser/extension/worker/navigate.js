@@ -90,6 +90,11 @@ async function blankTab(inOwnWindow) {
   if (tab?.id === undefined) {
     throw new Error("the browser would not open a tab.");
   }
+  // Chrome can drop a navigation that starts while the blank page is still arriving.
+  const deadline = Date.now() + ARRIVAL_MS;
+  while ((await chrome.tabs.get(tab.id)).status !== "complete" && Date.now() < deadline) {
+    await sleep(5);
+  }
   return tab.id;
 }
 

@@ -8,8 +8,8 @@ use collie_protocol::CancellationToken;
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// Starts a process that would outlive its shell, and prints its id.
-const START_ANOTHER: &str = "[Diagnostics.Process]::Start([Environment]::GetCommandLineArgs()[0] -replace '.dll$', '.exe', \
-    '-NoProfile -Command Start-Sleep 600').Id";
+const START_ANOTHER: &str =
+    "[Diagnostics.Process]::Start((Get-Process -Id $PID).Path, '-NoProfile -Command Start-Sleep 600').Id";
 
 /// This computer's, with nothing that leads to Git Bash.
 fn without_bash() -> Environment {
