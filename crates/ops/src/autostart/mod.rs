@@ -174,15 +174,18 @@ impl Autostart {
         for render::Step { program, args, may_fail } in steps {
             let path = self.environment.find_program(program);
             let path = path.ok_or_else(|| io::Error::other(format!("{program} is not on PATH.")))?;
-            let mut command = Command::new(path);
-            let output = command
+            // Not a pipe, which whatever the manager starts could hold open for ever.
+            let complaints = tempfile::NamedTempFile::new()?;
+            let status = Command::new(path)
                 .args(&args)
                 .env_clear()
                 .envs(self.environment.variables.clone())
                 .stdin(Stdio::null())
-                .output()?;
-            if !output.status.success() && !may_fail {
-                let said = one_line(&String::from_utf8_lossy(&output.stderr), 300);
+                .stdout(Stdio::null())
+                .stderr(complaints.reopen()?)
+                .status()?;
+            if !status.success() && !may_fail {
+                let said = one_line(&String::from_utf8_lossy(&fs::read(&complaints)?), 300);
                 return Err(io::Error::other(format!("`{program} {}` failed: {said}", args.join(" "))));
             }
         }
