@@ -48,7 +48,7 @@ jobs:
       - if: matrix.packages == 'linux'
         run: sudo scripts/try-packages linux
       - if: matrix.packages == 'macos'
-        run: tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP" && "$RUNNER_TEMP"/collie-*/collie selftest
+        run: tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP" --strip-components 1 && "$RUNNER_TEMP/collie" selftest
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.packages }}
