@@ -44,8 +44,8 @@ pub(super) fn screen() -> Result<(RgbImage, Done)> {
 }
 
 fn from_screen(Rect { x, y, width, height }: Rect) -> Result<(RgbImage, Done)> {
-    // SAFETY: both contexts are live while this is called.
     let copy = |canvas, screen| {
+        // SAFETY: both contexts are live while this is called.
         unsafe { BitBlt(canvas, 0, 0, width, height, Some(screen), x, y, SRCCOPY | CAPTUREBLT) }.is_ok()
     };
     Ok((draw(Rect { x, y, width, height }, copy)?, Layer::System.by("BitBlt")))

@@ -55,8 +55,8 @@ fn hold(held: Held, is_down: bool) -> Vec<INPUT> {
         Held::Key(Key::Function(number)) => vec![VK_F1.0 + u16::from(number) - 1],
         // A layout with no Latin letters still has these keys, and shortcuts go by them.
         Held::Key(Key::Char(letter @ 'a'..='z')) => vec![letter.to_ascii_uppercase() as u16],
-        // SAFETY: it takes only a number.
         Held::Key(Key::Char(character)) => {
+            // SAFETY: it takes only a number.
             match u16::try_from(character).map(|unit| unsafe { VkKeyScanW(unit) }) {
                 Ok(found @ 0..0x100) => vec![found as u16],
                 Ok(found @ 0x100..0x200) => vec![VK_SHIFT.0, found as u16 & 0xff],
