@@ -96,10 +96,10 @@ pub(crate) fn media_type(file: &Path) -> &'static str {
 }
 
 #[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 
-    #[cfg(unix)]
     #[test]
     fn only_plain_files_of_the_workspace_are_served() {
         let home = collie_testkit::Home::new();

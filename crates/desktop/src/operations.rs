@@ -38,6 +38,7 @@ pub(crate) fn words(op: impl std::fmt::Debug) -> String {
     format!("{op:?}").chars().flat_map(spaced).skip(1).collect()
 }
 
+#[cfg_attr(target_os = "macos", allow(dead_code))]
 pub(crate) fn needed<T>(given: Option<T>, what: &str) -> Result<T> {
     given.ok_or_else(|| Fault::Failed(format!("this op needs {what}.")))
 }
@@ -52,6 +53,7 @@ pub(crate) struct Pattern {
     pub y: Option<f64>,
 }
 
+#[cfg_attr(target_os = "macos", allow(dead_code))]
 impl Pattern {
     pub fn only_reads(&self) -> bool {
         use PatternOp::*;

@@ -139,6 +139,7 @@ pub(crate) fn window(all: &[Window], wanted: &str) -> Result<Window> {
 }
 
 /// The one of `items` whose label is `wanted`, in a menu or a list.
+#[cfg_attr(target_os = "macos", allow(dead_code))]
 pub(crate) fn item<T>(items: impl IntoIterator<Item = (String, T)>, wanted: &str) -> Result<T> {
     let mut found: Vec<(String, T)> =
         items.into_iter().filter(|(label, _)| bare(label) == bare(wanted)).collect();

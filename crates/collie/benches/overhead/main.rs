@@ -3,6 +3,7 @@
 //! Every target is a ratio between things measured in turn in the same run. It exits 1 if one is missed.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
+#[cfg(unix)]
 mod chat;
 mod codemap;
 mod extensions;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         ("steps", steps::run),
         ("gate", gate::run),
         ("workers", workers::run),
+        #[cfg(unix)]
         ("chat", chat::run),
         ("codemap", codemap::run),
         ("memory", memory::run),

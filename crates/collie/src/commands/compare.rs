@@ -29,7 +29,7 @@ const PLANNED: [&str; 11] = [
 ];
 
 #[derive(Args)]
-#[command(mut_arg("effort", refused), mut_arg("mode", refused), mut_arg("runner", refused))]
+#[command(mut_args(refuse_if_not_shared))]
 pub struct Compare {
     /// A task's file or a folder of them; with --check, what to do in this project [default: the built-in tasks]
     task: Option<String>,
@@ -68,7 +68,10 @@ pub struct Compare {
 }
 
 /// For a flag of `run` that no trial would heed.
-fn refused(flag: Arg) -> Arg {
+fn refuse_if_not_shared(flag: Arg) -> Arg {
+    if !["effort", "mode", "runner"].contains(&flag.get_id().as_str()) {
+        return flag;
+    }
     let reason = "in a comparison each harness keeps its own defaults, and --vs chooses the harnesses";
     flag.hide(true).value_parser(move |_: &str| Err::<String, _>(reason))
 }

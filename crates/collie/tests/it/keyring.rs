@@ -1,10 +1,12 @@
 //! Keys in a Secret Service, on a session bus of the test's own.
 
 use std::io::{BufRead, BufReader};
+#[cfg(target_os = "linux")]
 use std::os::unix::net::UnixListener;
 use std::process::{Child, Command, Stdio};
 
 use collie_testkit::{ModelServer, Step, Terminal};
+#[cfg(target_os = "linux")]
 use serde_json::json;
 
 use crate::setup::{KEY, answer, collie, saved};

@@ -22,7 +22,7 @@ fn without_bash() -> Environment {
 }
 
 fn id_in(output: &str) -> u32 {
-    output.trim().parse().unwrap_or_else(|_| panic!("not a process's id: {output:?}"))
+    output.trim().parse().map_err(|_| output).unwrap()
 }
 
 fn script(command: &str) -> Script<'_> {

@@ -2,6 +2,8 @@
 
 mod acp;
 mod conformance;
+#[cfg(target_os = "linux")]
+mod connection;
 mod hooks;
 mod library;
 mod mcp;
