@@ -22,6 +22,8 @@ const OLD: &str = concat!("collie ", env!("CARGO_PKG_VERSION"), "\n");
 
 type Files = Arc<Mutex<Vec<(String, Vec<u8>)>>>;
 
+type Mishap = fn(&[u8]) -> Step;
+
 struct Rig {
     project: Project,
     feed: ModelServer,
@@ -30,7 +32,7 @@ struct Rig {
     files: Files,
     tag: Arc<Mutex<String>>,
     /// How the archive is sent, in place of whole.
-    mishap: Arc<OnceLock<fn(&[u8]) -> Step>>,
+    mishap: Arc<OnceLock<Mishap>>,
 }
 
 fn key(seed: u8) -> Ed25519KeyPair {
