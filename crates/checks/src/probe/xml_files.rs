@@ -74,7 +74,7 @@ impl XmlFiles {
         let during_run = |time| self.started < time && time <= SystemTime::now();
         files
             .iter()
-            .filter(|path| modified(path).is_some_and(during_run))
+            .filter(|path| modified(path).is_some_and(during_run) && changed(path).is_some_and(during_run))
             .filter_map(|path| read(path))
             .collect()
     }
@@ -83,6 +83,20 @@ impl XmlFiles {
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()
 }
+
+/// A program can date a file ahead, into a run that is yet to start. It cannot choose this time.
+#[cfg(unix)]
+fn changed(path: &Path) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+
+    let metadata = path.metadata().ok()?;
+    let seconds = std::time::Duration::from_secs(metadata.ctime().try_into().ok()?);
+    let rest = std::time::Duration::from_nanos(metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(seconds.checked_add(rest)?)
+}
+
+#[cfg(not(unix))]
+use modified as changed;
 
 fn read(path: &Path) -> Option<Suite> {
     junit::read(&String::from_utf8_lossy(&fs::read(path).ok()?))

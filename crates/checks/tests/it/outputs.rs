@@ -2,11 +2,14 @@
 
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use collie_checks::{Env, Probe, Report, Status};
 
 use crate::*;
+
+/// Files are dated by a clock that moves in steps: 10 ms at most on Linux, 16 ms on Windows.
+const FILE_CLOCK_TICK: Duration = Duration::from_millis(20);
 
 fn captured(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/outputs").join(name)).unwrap()
@@ -168,10 +171,8 @@ fn only_junit_files_written_during_the_run_count() {
     let run = |command: &str, writes: Option<&str>| {
         let probe = Probe::prepare(command, &mut Env::new(), root.path(), support.path()).unwrap();
         if let Some(path) = writes {
+            std::thread::sleep(FILE_CLOCK_TICK);
             write(root.path(), path, &captured("junit.xml"));
-            let file = fs::File::open(root.path().join(path)).unwrap();
-            std::thread::sleep(Duration::from_millis(1));
-            file.set_modified(SystemTime::now()).unwrap();
         }
         probe
             .report("")
@@ -183,6 +184,25 @@ fn only_junit_files_written_during_the_run_count() {
     assert_eq!(run("mvn test", Some("core/target/surefire-reports/TEST-a.xml")), read);
     assert_eq!(run("gradle test", Some("build/test-results/test/TEST-a.xml")), read);
     assert_eq!(run("mvn test", None), Some((false, None)));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_old_junit_file_that_is_dated_into_the_run_does_not_count() {
+    for (command, path) in [
+        ("mvn test", "target/surefire-reports/TEST-a.xml"),
+        ("make check", "core/build/test-results/test/TEST-a.xml"),
+    ] {
+        let (root, support) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        write(root.path(), path, &captured("junit.xml"));
+        let date = std::time::SystemTime::now() + Duration::from_millis(300);
+        fs::File::open(root.path().join(path)).unwrap().set_modified(date).unwrap();
+
+        let probe = Probe::prepare(command, &mut Env::new(), root.path(), support.path()).unwrap();
+        std::thread::sleep(Duration::from_millis(300));
+        let counted = probe.report("BUILD SUCCESS").map_or(0, |report| report.tests.len());
+        assert_eq!(counted, 0, "{command}");
+    }
 }
 
 #[test]
