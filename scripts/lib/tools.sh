@@ -65,6 +65,14 @@ need_runners() {
     conda_tool misc cargo-nextest make openssl time
 }
 
+# Debian's packages fill a Maven repository on disk, so that the builds need no network.
+need_jvm() {
+    local plugins=/usr/share/maven-repo/org/apache/maven/plugins
+    conda_tool jvm 'openjdk=21' 'maven=3.9' 'gradle=9.2'
+    [[ -d $plugins/maven-surefire-plugin && -d $plugins/maven-compiler-plugin && -d $plugins/maven-resources-plugin ]] ||
+        debian_tool maven-plugins junit4 libsurefire-java libmaven-{compiler,resources}-plugin-java
+}
+
 # Unpacks published releases, each given as pypi:NAME:VERSION, npm:NAME:VERSION or crate:NAME:VERSION.
 unpack_releases() {
     local into="$TOOLS/published" release registry name version work

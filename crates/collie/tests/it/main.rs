@@ -25,6 +25,8 @@ mod extensions;
 #[cfg(unix)]
 mod gate;
 #[cfg(unix)]
+mod jvm;
+#[cfg(unix)]
 mod keyring;
 #[cfg(unix)]
 mod lab;

@@ -21,6 +21,12 @@ const buttons = (page) => texts(page.locator(".morning-button > :first-child"));
 const skyOf = (page) => page.locator(".sky").getAttribute("data-sky");
 const tick = (page, title) => button(page, `Mark done: ${title}`).click();
 
+/** Runs in the page. From 0 for black to 255 for white. */
+function meanLight(canvas) {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return data.reduce((sum, value, index) => (index % 4 === 3 ? sum : sum + value), 0) / (data.length * 0.75);
+}
+
 test("today's report is shown until noon, while the logo steps aside", async (t) => {
   const rig = await startDesk(t, browser, { report: sampleReport({ date: "2030-03-04" }) });
   const page = await rig.show();
@@ -375,6 +381,27 @@ test("by a clock that waits for every frame, each sky is drawn at its rate and n
     // One frame either way is where the two seconds happen to be cut.
     assert.ok(Math.abs(count - 2 * rate) <= 1, `${name}: ${count} frames in two seconds`);
   }
+});
+
+test("a storm has the odd flash of lightning, and rain has none", async (t) => {
+  const rig = await startDesk(t, browser);
+  const page = await rig.show({ reducedMotion: "no-preference", viewport: { width: 320, height: 180 } });
+  const flashesIn = async (sky, seconds) => {
+    await rig.setSky(page, sky);
+    await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 60_000);
+    const light = [];
+    for (let step = 0; step < seconds * 5; step++) {
+      await page.clock.fastForward(180);
+      await page.clock.runFor(20);
+      light.push(await page.locator("canvas").evaluate(meanLight));
+    }
+    await page.clock.resume();
+    const isLit = light.map((each, step) => step > 0 && each > light[step - 1] + 3);
+    return isLit.filter((lit, step) => lit && !isLit[step - 1]).length;
+  };
+  const flashes = await flashesIn(SKIES.storm, 22);
+  assert.ok(flashes >= 1 && flashes <= 3, `${flashes} flashes in 22 seconds`);
+  assert.equal(await flashesIn(SKIES.rain, 22), 0);
 });
 
 test("the sky moves in real time, and stops when hidden, under the code map, closed or told to be still", async (t) => {

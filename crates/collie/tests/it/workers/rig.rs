@@ -18,7 +18,7 @@ const INSIDE: &str = "COLLIE_TEST_IS_OFFLINE";
 macro_rules! offline_test {
     ($name:ident, $body:expr) => {
         #[test]
-        #[ignore = "needs the agents and their SDKs, unshare and ip"]
+        #[ignore = "needs outside programs and network namespaces"]
         fn $name() {
             $crate::workers::rig::offline(concat!(module_path!(), "::", stringify!($name)), $body);
         }
