@@ -1,13 +1,15 @@
 //! The messages that go with each request, and how much of the model's context they fill.
 
 use collie_protocol::text::{abridge, estimate_tokens};
-use collie_protocol::{Block, Message, ModelInfo, Usage};
+use collie_protocol::{Block, Lineage, Message, ModelInfo, Usage};
 
 /// About what a shrunk image costs with any vendor.
 const IMAGE_TOKENS: u64 = 1600;
 
 pub(crate) struct Conversation {
     messages: Vec<Message>,
+    /// Renewed whenever `messages` changes other than at its end.
+    lineage: Lineage,
     /// What the user has asked for in this run. A compaction keeps these word for word.
     requests: Vec<String>,
     /// The arguments of the latest call to `plan`, which a compaction keeps too.
@@ -23,11 +25,23 @@ pub(crate) struct Conversation {
 impl Conversation {
     pub fn new(model: &ModelInfo) -> Self {
         let room = model.context_tokens - model.max_output_tokens.min(model.context_tokens / 4);
-        Self { messages: Vec::new(), requests: Vec::new(), plan: None, tokens: 0, undercount: 0, room }
+        Self {
+            messages: Vec::new(),
+            lineage: Lineage::fresh(),
+            requests: Vec::new(),
+            plan: None,
+            tokens: 0,
+            undercount: 0,
+            room,
+        }
     }
 
     pub fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    pub fn lineage(&self) -> Lineage {
+        self.lineage
     }
 
     pub fn requests(&self) -> &[String] {
@@ -74,7 +88,7 @@ impl Conversation {
 
     pub fn replace(&mut self, messages: Vec<Message>) {
         (self.tokens, self.undercount) = (messages.iter().map(size).sum(), 0);
-        self.messages = messages;
+        (self.messages, self.lineage) = (messages, Lineage::fresh());
     }
 
     /// Corrects the estimate by what the provider counted for the request just made.

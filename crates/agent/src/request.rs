@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use collie_protocol::{Control, Delta, ErrorClass, EventKind, Halt, ProviderError, Reply, Request, Stop};
+use collie_protocol::{
+    Control, Delta, ErrorClass, EventKind, Halt, Lineage, ProviderError, Reply, Request, Stop,
+};
 
 use crate::Agent;
 
@@ -76,10 +78,13 @@ impl Agent {
             Delta::Text(text) => control.emit(EventKind::Text { text: text.into() }),
             Delta::Thinking(text) => control.emit(EventKind::Thinking { text: text.into() }),
         };
+        let lineage =
+            if purpose == Purpose::Summary { Lineage::fresh() } else { self.conversation.lineage() };
         let mut attempt = 0;
         loop {
             control.admit(purpose == Purpose::Turn && attempt == 0)?;
-            let answered = control.cancel().run_until_cancelled(self.provider.complete(request, &show)).await;
+            let asking = self.provider.complete_in(lineage, request, &show);
+            let answered = control.cancel().run_until_cancelled(asking).await;
             let mut error = match answered.ok_or_else(Halt::cancelled)? {
                 Ok(reply) => {
                     control.spend(reply.usage, None);

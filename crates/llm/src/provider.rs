@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use collie_net::{Client, ClientError, HttpError, Response, cause_of};
-use collie_protocol::{Delta, ErrorClass, ModelInfo, Provider, ProviderError, Reply, Request};
+use collie_protocol::{Delta, ErrorClass, Lineage, ModelInfo, Provider, ProviderError, Reply, Request};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::concessions::{Concessions, Extra};
@@ -47,7 +47,16 @@ impl Provider for HttpProvider {
         request: Request<'_>,
         on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
     ) -> Result<Reply, ProviderError> {
-        let (mut response, sent) = self.open(request, on_delta).await?;
+        self.complete_in(Lineage::fresh(), request, on_delta).await
+    }
+
+    async fn complete_in(
+        &self,
+        lineage: Lineage,
+        request: Request<'_>,
+        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+    ) -> Result<Reply, ProviderError> {
+        let (mut response, sent) = self.open(lineage, request, on_delta).await?;
         if sent.images_left_out && !self.told_of_images.swap(true, Ordering::Relaxed) {
             on_delta(Delta::Notice(&format!("Left out images that {} cannot read.", self.target.info.label)));
         }
@@ -81,6 +90,7 @@ impl HttpProvider {
     /// Gets a response with a good status, leaving out any optional part that the server refuses.
     async fn open(
         &self,
+        lineage: Lineage,
         request: Request<'_>,
         on_delta: OnDelta<'_>,
     ) -> Result<(Response, Encoded), ProviderError> {
@@ -88,6 +98,7 @@ impl HttpProvider {
         let mut conceded: Vec<Extra> = Vec::new();
         loop {
             let mut sent = self.encoder.lock().unwrap_or_else(PoisonError::into_inner).encode(
+                lineage,
                 request,
                 &self.target,
                 &concessions,
@@ -122,7 +133,7 @@ impl HttpProvider {
         now: &Concessions,
     ) -> Option<(Extra, Concessions)> {
         let body = |concessions: &Concessions| {
-            Encoder::default().encode(request, &self.target, concessions).map(|sent| sent.body)
+            Encoder::afresh(request, &self.target, concessions).map(|sent| sent.body)
         };
         let refused = body(now);
         let mut options = Extra::named_in(&failure.detail)

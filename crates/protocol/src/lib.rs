@@ -21,7 +21,7 @@ pub use domains::domain_allowed;
 pub use event::{Decision, Event, EventKind, TreeRole};
 pub use message::{Block, Image, Message, Opaque, Role, Thinking, ToolCall, ToolResult};
 pub use mode::{Effort, Mode};
-pub use provider::{Delta, ErrorClass, Finish, ModelInfo, Provider, ProviderError, Reply, Request};
+pub use provider::{Delta, ErrorClass, Finish, Lineage, ModelInfo, Provider, ProviderError, Reply, Request};
 pub use receipt::{Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts, Verdict};
 pub use schema::parse as parse_arguments;
 pub use source::{Editor, ToolSource};

@@ -1,5 +1,6 @@
 //! One request to a model, and what can come of it.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -17,6 +18,28 @@ pub trait Provider: Send + Sync {
         request: Request<'_>,
         on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
     ) -> Result<Reply, ProviderError>;
+
+    /// [`Self::complete`], with the caller's word that the messages start with those of every earlier request
+    /// of this `lineage`. A provider can then reuse what it made of them, without reading them again.
+    async fn complete_in(
+        &self,
+        _lineage: Lineage,
+        request: Request<'_>,
+        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+    ) -> Result<Reply, ProviderError> {
+        self.complete(request, on_delta).await
+    }
+}
+
+/// Names a conversation for as long as it only grows at its end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lineage(u64);
+
+impl Lineage {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{
-    Billing, Delta, Effect, Halt, Message, ModelInfo, Money, Provider, ProviderError, Reply, Request, Tool,
-    ToolCall, ToolOutput, Usage, WorkerInfo,
+    Billing, Delta, Effect, Halt, Lineage, Message, ModelInfo, Money, Provider, ProviderError, Reply,
+    Request, Tool, ToolCall, ToolOutput, Usage, WorkerInfo,
 };
 use collie_workspace::{Tree, Workspace};
 
@@ -160,7 +160,16 @@ impl Provider for Watched {
         request: Request<'_>,
         on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
     ) -> Result<Reply, ProviderError> {
-        let answered = self.provider.complete(request, on_delta).await;
+        self.complete_in(Lineage::fresh(), request, on_delta).await
+    }
+
+    async fn complete_in(
+        &self,
+        lineage: Lineage,
+        request: Request<'_>,
+        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+    ) -> Result<Reply, ProviderError> {
+        let answered = self.provider.complete_in(lineage, request, on_delta).await;
         self.overseer.model_answered(answered.as_ref().err());
         answered
     }

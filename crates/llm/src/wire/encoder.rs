@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use collie_protocol::text::estimate_tokens;
-use collie_protocol::{ErrorClass, Message, ProviderError, Request, Role, ToolSpec};
+use collie_protocol::{ErrorClass, Lineage, ProviderError, Request, Role, ToolSpec};
 
 use super::{Format, Prompt, anthropic, chat, ollama, responses};
 use crate::concessions::Concessions;
@@ -27,7 +27,8 @@ pub(crate) struct Encoded {
 #[derive(Default)]
 pub(crate) struct Encoder {
     concessions: Concessions,
-    messages: Vec<Message>,
+    lineage: Option<Lineage>,
+    message_count: usize,
     /// All of it before its first turn.
     head: Vec<u8>,
     /// All of it before its [`END`].
@@ -39,37 +40,52 @@ pub(crate) struct Encoder {
 }
 
 impl Encoder {
+    pub fn afresh(
+        request: Request<'_>,
+        target: &Target,
+        concessions: &Concessions,
+    ) -> Result<Encoded, ProviderError> {
+        Self::default().encode(Lineage::fresh(), request, target, concessions)
+    }
+
     pub fn encode(
         &mut self,
+        lineage: Lineage,
         request: Request<'_>,
         target: &Target,
         concessions: &Concessions,
     ) -> Result<Encoded, ProviderError> {
         let head = write(request, &[], target, concessions)?;
-        let added = request.messages.strip_prefix(self.messages.as_slice()).unwrap_or_default();
+        let added = request.messages.get(self.message_count..).unwrap_or_default();
         // What follows an assistant's turn cannot change how anything before it is written.
         let is_extension = added.first().is_some_and(|message| message.role == Role::Assistant)
-            && (&self.head, &self.concessions) == (&head, concessions);
+            && (self.lineage, &self.head, &self.concessions) == (Some(lineage), &head, concessions);
         let history = is_extension.then(|| History::new(added, Some(&self.call_ids), target, concessions));
         let history = history.filter(|history| matches!(history.turns.first(), Some(Turn::Assistant(_))));
         let Some(history) = history else {
             let history = History::new(request.messages, None, target, concessions);
             let bytes = write(request, &history.turns, target, concessions)?;
-            *self = Self { concessions: concessions.clone(), head, bytes, ..Self::default() };
-            return Ok(self.finish(request.messages, Tally::of(history)));
+            *self = Self {
+                concessions: concessions.clone(),
+                lineage: Some(lineage),
+                head,
+                bytes,
+                ..Self::default()
+            };
+            return Ok(self.finish(request, Tally::of(history)));
         };
 
         let with_head = write(request, &history.turns, target, concessions)?;
         let turns = with_head.get(head.len()..).unwrap_or_default();
         self.bytes.push(b',');
         self.bytes.extend(turns.strip_prefix(b",").unwrap_or(turns));
-        let encoded = self.finish(added, Tally::of(history));
-        debug_assert_eq!(Ok(&encoded), Self::default().encode(request, target, concessions).as_ref());
+        let encoded = self.finish(request, Tally::of(history));
+        debug_assert_eq!(Ok(&encoded), Self::afresh(request, target, concessions).as_ref());
         Ok(encoded)
     }
 
-    fn finish(&mut self, added: &[Message], tally: Tally) -> Encoded {
-        self.messages.extend_from_slice(added);
+    fn finish(&mut self, request: Request<'_>, tally: Tally) -> Encoded {
+        self.message_count = request.messages.len();
         self.call_ids.extend(tally.call_ids);
         self.images += tally.image_sizes.len() as u64;
         self.image_bytes += tally.image_sizes.iter().sum::<usize>();

@@ -12,6 +12,17 @@ use serde_json::{Value, json};
 use crate::rig::*;
 
 #[tokio::test]
+async fn a_request_has_nothing_of_another_conversation_that_it_seems_to_continue() {
+    for provider in PROVIDERS {
+        let rig = Rig::new(provider, [Step::say("ok"), Step::say("ok")]);
+        rig.send(&[Message::user("apples")]).await.unwrap();
+        rig.send(&[Message::user("pears"), Message::assistant("ok"), Message::user("more")]).await.unwrap();
+        let sent = rig.body(1).to_string();
+        assert!(sent.contains("pears") && !sent.contains("apples"), "{sent}");
+    }
+}
+
+#[tokio::test]
 async fn a_ragged_history_is_put_in_order_and_loses_no_words() {
     let history = [
         assistant([call("a"), call("b:1"), call("c")]),

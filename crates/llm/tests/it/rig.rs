@@ -18,6 +18,7 @@ pub struct Rig {
     pub tools: Vec<ToolSpec>,
     pub shown: Mutex<String>,
     pub notices: Mutex<Vec<String>>,
+    last: Mutex<(Lineage, Vec<Message>)>,
 }
 
 impl Rig {
@@ -43,6 +44,7 @@ impl Rig {
             tools: vec![tool("read"), tool("bash")],
             shown: Mutex::default(),
             notices: Mutex::default(),
+            last: Mutex::new((Lineage::fresh(), Vec::new())),
         }
     }
 
@@ -52,7 +54,15 @@ impl Rig {
             Delta::Notice(notice) => self.notices.lock().unwrap().push(notice.into()),
             Delta::Thinking(_) => {}
         };
-        self.provider.complete(Request { system: "Be brief.", tools: &self.tools, messages }, &on_delta).await
+        let request = Request { system: "Be brief.", tools: &self.tools, messages };
+        self.provider.complete_in(self.lineage_of(messages), request, &on_delta).await
+    }
+
+    /// As the agent's loop would give it, so that requests are also written by adding to the last.
+    fn lineage_of(&self, messages: &[Message]) -> Lineage {
+        let mut last = self.last.lock().unwrap();
+        *last = (if messages.starts_with(&last.1) { last.0 } else { Lineage::fresh() }, messages.to_vec());
+        last.0
     }
 
     pub async fn ask(&self) -> Result<Reply, ProviderError> {
