@@ -11,7 +11,8 @@ use crate::harness::{Harness, collie_binary, native_codex};
 use crate::{median, repository, within};
 
 const STEPS: usize = 20;
-const ROUNDS: usize = 7;
+/// One round swings by more than the tenth that is being looked for.
+const ROUNDS: usize = 31;
 const TASK: &str = "Run the steps.";
 const WITH_THE_SDK: &str = "from openai_codex import ApprovalMode, Codex, Sandbox
 with Codex() as codex:
@@ -37,7 +38,9 @@ fn compare(key: &str) -> bool {
         .collect();
     let (own, whole) = (median(rounds[1..].iter().map(|it| it.0)), median(rounds[1..].iter().map(|it| it.1)));
     println!("\n{key} takes {own:.0} ms alone, and {whole:.0} ms under Collie.");
-    within("its time under Collie, over its own", whole / own, 1.1)
+    // The machine's speed drifts, so each time is compared with the one just before it.
+    let ratio = median(rounds[1..].iter().map(|(own, whole)| whole / own));
+    within("its time under Collie, over its own", ratio, 1.1)
 }
 
 fn time(key: &str, round: usize, command: impl FnOnce(&ModelServer) -> Command) -> f64 {
