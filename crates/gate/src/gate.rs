@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use collie_protocol::text::some_of;
 use collie_protocol::{CancellationToken, CheckSource, EventKind, TreeRole, Verdict};
-use collie_workspace::{Change, Entry, Touched, Tree, Workspace};
+use collie_workspace::{Change, Entry, Scratch, Touched, Tree, Workspace};
 
 use crate::judgement::{Finding, Judgement};
 use crate::runner::{Place, Runner};
@@ -68,6 +68,12 @@ impl Gate {
     /// Keeps these variables from the checks that a model names. The user's and the project's still get them.
     pub fn withholding(mut self, variables: Vec<String>) -> Self {
         self.runner.withheld = variables;
+        self
+    }
+
+    /// Runs checks in this copy of its workspace. Otherwise it takes one when it first needs it.
+    pub fn with_scratch(mut self, scratch: Scratch) -> Self {
+        self.runner.scratch = Some(scratch);
         self
     }
 

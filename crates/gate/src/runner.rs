@@ -37,7 +37,7 @@ struct Remembered {
 
 pub(crate) struct Runner {
     pub setup: Setup,
-    scratch: Option<Scratch>,
+    pub scratch: Option<Scratch>,
     history: Vec<Remembered>,
     pub passes: Passes,
     pub withheld: Vec<String>,

@@ -63,6 +63,11 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     let user = site.user_check(request.check)?;
     let log = Arc::new(Log::new(surface.on_event.clone(), None, host.secrets()));
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
+    // A large copy's record is slow to read, and a core is idle while the project's own is read.
+    let scratch = tokio::task::spawn_blocking({
+        let workspace = workspace.clone();
+        move || workspace.scratch()
+    });
     let now = workspace.snapshot()?;
     let base = request.base.unwrap_or("HEAD");
     let (start, base) = match workspace.tree_at(base, &now) {
@@ -80,6 +85,10 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     };
 
     let mut gate = open_gate(&site, &workspace, start, &log, &surface);
+    // If the gate needs a copy, it meets the same failure and reports it.
+    if let Ok(Ok(scratch)) = scratch.await {
+        gate = gate.with_scratch(scratch);
+    }
     let project = (!gate.saw(now).is_empty() && user.is_none()).then(|| site.project_check(&gate)).flatten();
     let allow_test_changes = request.allow_test_changes;
     let judgement =

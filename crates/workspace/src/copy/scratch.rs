@@ -11,6 +11,8 @@ use crate::disk::{self, Lock};
 use crate::error::{Doing, Result};
 use crate::{Tree, Workspace};
 
+const RECORD: &str = "contents";
+
 /// A copy of the project in the state folder, held for one user until it is dropped. It stays on disk, so
 /// the next user finds the same path and warm build outputs.
 pub struct Scratch {
@@ -37,9 +39,9 @@ impl Workspace {
                     disk::force_dir(&root).doing("create", &root)?;
                     return Ok(Scratch {
                         workspace: self.clone(),
+                        contents: Contents::load(&slot.join(RECORD)),
                         slot,
                         root,
-                        contents: None,
                         _held: Lock(lock),
                     });
                 }
@@ -69,8 +71,8 @@ impl Scratch {
     ///
     /// A repository's copy has a `.git` of its own, which borrows the user's objects and has no remotes.
     pub fn checkout(&mut self, tree: &Tree, leave_out: &[String]) -> Result<()> {
-        let (record, aside) = (self.slot.join("contents"), self.slot.join("contents.aside"));
-        let old = self.contents.take().or_else(|| Contents::load(&record));
+        let (record, aside) = (self.slot.join(RECORD), self.slot.join("contents.aside"));
+        let old = self.contents.take();
         // With the record out of the way, a checkout that is cut short makes the next one trust nothing.
         let was_recorded = fs::rename(&record, &aside).is_ok();
         let new = checkout(&self.workspace, tree, &self.root, leave_out, old.as_ref())?;
