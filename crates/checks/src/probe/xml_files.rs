@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
+use collie_host::disk::Stamp;
+
 use crate::env::{self, Env};
 use crate::invocation::{Invocation, Runner};
 use crate::read::junit;
@@ -19,6 +21,8 @@ pub(super) struct XmlFiles {
     root: PathBuf,
     /// By the file system's clock.
     started: SystemTime,
+    /// Of a file made at that moment.
+    start_stamp: Stamp,
     /// Each path that the command names, and when it had last been written.
     named: Vec<(PathBuf, Option<SystemTime>)>,
 }
@@ -40,7 +44,8 @@ impl XmlFiles {
         named.sort();
         named.dedup();
         let named = named.into_iter().map(|path| (path.clone(), modified(&path))).collect();
-        Ok(Self { root: root.into(), started: just_made.metadata()?.modified()?, named })
+        let started = just_made.metadata()?.modified()?;
+        Ok(Self { root: root.into(), started, start_stamp: Stamp::at(just_made)?, named })
     }
 
     pub fn named(&self) -> Vec<Suite> {
@@ -70,33 +75,19 @@ impl XmlFiles {
         let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
         files.retain(|path| path.file_name().is_some_and(|name| is_report(&name.to_string_lossy())));
         files.sort();
-        // A report dated in the future was not written by this run either.
-        let during_run = |time| self.started < time && time <= SystemTime::now();
-        files
-            .iter()
-            .filter(|path| modified(path).is_some_and(during_run) && changed(path).is_some_and(during_run))
-            .filter_map(|path| read(path))
-            .collect()
+        files.iter().filter(|path| self.was_written_in_run(path)).filter_map(|path| read(path)).collect()
+    }
+
+    /// A program can date a file ahead, even into a run that is yet to start. That does not move its stamp ahead.
+    fn was_written_in_run(&self, path: &Path) -> bool {
+        modified(path).is_some_and(|time| self.started < time && time <= SystemTime::now())
+            && Stamp::at(path).is_ok_and(|stamp| self.start_stamp.changed < stamp.changed)
     }
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()
 }
-
-/// A program can date a file ahead, into a run that is yet to start. It cannot choose this time.
-#[cfg(unix)]
-fn changed(path: &Path) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-
-    let metadata = path.metadata().ok()?;
-    let seconds = std::time::Duration::from_secs(metadata.ctime().try_into().ok()?);
-    let rest = std::time::Duration::from_nanos(metadata.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(seconds.checked_add(rest)?)
-}
-
-#[cfg(not(unix))]
-use modified as changed;
 
 fn read(path: &Path) -> Option<Suite> {
     junit::read(&String::from_utf8_lossy(&fs::read(path).ok()?))

@@ -186,7 +186,6 @@ fn only_junit_files_written_during_the_run_count() {
     assert_eq!(run("mvn test", None), Some((false, None)));
 }
 
-#[cfg(unix)]
 #[test]
 fn an_old_junit_file_that_is_dated_into_the_run_does_not_count() {
     for (command, path) in [
@@ -196,7 +195,7 @@ fn an_old_junit_file_that_is_dated_into_the_run_does_not_count() {
         let (root, support) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         write(root.path(), path, &captured("junit.xml"));
         let date = std::time::SystemTime::now() + Duration::from_millis(300);
-        fs::File::open(root.path().join(path)).unwrap().set_modified(date).unwrap();
+        fs::File::options().write(true).open(root.path().join(path)).unwrap().set_modified(date).unwrap();
 
         let probe = Probe::prepare(command, &mut Env::new(), root.path(), support.path()).unwrap();
         std::thread::sleep(Duration::from_millis(300));
