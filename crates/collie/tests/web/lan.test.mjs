@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
 import { ask, assertAccessible, button, CHECK, CHROMIUM, fix, launch, Rig, verdict } from "./rig.mjs";
 
 const [DESK, PHONE] = ["10.77.0.1", "10.77.0.2"];
@@ -23,12 +24,20 @@ async function plugInPhone(t) {
   const inside = `nsenter --target ${phone.pid} --net`;
   run("ip link set lo up");
   run(`ip link add desk type veth peer name phone netns ${phone.pid}`);
-  for (const [ip, name, address] of [
+  const ends = [
     ["ip", "desk", DESK],
     [`${inside} ip`, "phone", PHONE],
-  ]) {
+  ];
+  // Chromium drops its requests when the network changes, as when an IPv6 address arrives a second or two late.
+  for (const [ip, name, address] of ends) {
+    if (existsSync("/proc/net/if_inet6")) run(`${ip} link set ${name} addrgenmode none`);
     run(`${ip} address add ${address}/24 dev ${name}`);
     run(`${ip} link set ${name} up`);
+  }
+  const isUp = ([ip, name]) => run(`${ip} link show ${name}`).includes("state UP");
+  for (let tries = 0; !ends.every(isUp); tries++) {
+    assert.ok(tries < 200, "the link did not come up");
+    await pause(50);
   }
   return inside;
 }
