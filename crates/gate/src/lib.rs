@@ -13,6 +13,7 @@ mod reproduction;
 mod run;
 mod runner;
 mod split;
+pub mod stage;
 mod trial;
 mod user_check;
 mod view;
