@@ -2,25 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use super::words::{Word, has_option, operands, option_value};
+use collie_shell::options::{has_option, operands, option_value};
+use collie_shell::{Scope, Word};
+
 use super::{Concern, Reader};
 use crate::place::Place;
 
 const MAX_BRACE_FORMS: usize = 64;
 
 impl Reader<'_> {
-    pub(super) fn files(&mut self, name: &str, args: &[Word]) {
+    pub(super) fn files(&mut self, name: &str, args: &[Word], scope: &Scope) {
         let all = operands(args, &[]);
         let given = |options: &[&str]| option_value(args, options).map(Word::known);
         let destination = || given(&["-t", "--target-directory"]).or_else(|| all.last().copied().cloned());
         let written: Vec<Word> = match name {
             "rm" | "rmdir" | "unlink" | "shred" | "rimraf" => {
-                return all.iter().for_each(|word| self.deletes(word));
+                return all.iter().for_each(|word| self.deletes(word, scope));
             }
             "rsync" if has_option(args, &["--delete"]) => {
                 let emptied =
                     all.last().map(|word| Word { text: format!("{}/…", word.text), ..(*word).clone() });
-                return emptied.iter().for_each(|word| self.deletes(word));
+                return emptied.iter().for_each(|word| self.deletes(word, scope));
             }
             "mv" | "tee" | "touch" | "mkdir" | "truncate" | "chmod" | "chown" | "chgrp" => {
                 all.iter().copied().cloned().collect()
@@ -37,24 +39,24 @@ impl Reader<'_> {
             "unzip" => given(&["-d"]).into_iter().collect(),
             _ => return,
         };
-        written.iter().filter(|word| !is_stream(word)).for_each(|word| self.writes(word));
+        written.iter().filter(|word| !is_stream(word)).for_each(|word| self.writes(word, scope));
     }
 
-    pub(super) fn change_folder(&mut self, target: Option<&Word>) {
+    pub(super) fn change_folder(&mut self, target: Option<&Word>, scope: &Scope) -> Option<PathBuf> {
         let path = match target {
             None => Some(self.policy.home.clone()),
             Some(word) if word.text == "-" || word.has_unknown => None,
-            Some(word) => self.path_of(word, &word.text),
+            Some(word) => self.path_of(word, &word.text, scope),
         };
         let located = path.map(|path| self.map.locate(&path));
         // Relative to another project, a listed command such as `make` is a different command.
         if !located.as_ref().is_some_and(|(_, real)| real.starts_with(&self.policy.root)) {
             self.report.parts.push(super::Part::default());
         }
-        self.scope.cwd = located.map(|(_, real)| real);
+        located.map(|(_, real)| real)
     }
 
-    pub(super) fn deletes(&mut self, word: &Word) {
+    pub(super) fn deletes(&mut self, word: &Word, scope: &Scope) {
         if word.starts_unset && word.text.contains('/') {
             let reason = format!(
                 "`{}` deletes from the top of the disk if its variable is empty. Write the path out.",
@@ -63,7 +65,7 @@ impl Reader<'_> {
             return self.flag_always(Concern::Destructive, reason);
         }
         for form in brace_forms(&word.text).iter().filter(|form| !form.is_empty()) {
-            let Some(path) = self.path_of(word, form) else {
+            let Some(path) = self.path_of(word, form, scope) else {
                 let reason =
                     format!("what `{}` would delete is not known until the command runs.", word.text);
                 return self.flag_always(Concern::Risky, reason);
@@ -92,8 +94,8 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn writes(&mut self, word: &Word) {
-        let located = self.path_of(word, &word.text).map(|path| self.map.locate(&path));
+    pub(super) fn writes(&mut self, word: &Word, scope: &Scope) {
+        let located = self.path_of(word, &word.text, scope).map(|path| self.map.locate(&path));
         let (concern, why) = match located {
             Some((Place::Open, _)) => return,
             Some((Place::Control, _)) => (Concern::Destructive, "controls what git or Collie runs later"),
@@ -104,24 +106,24 @@ impl Reader<'_> {
     }
 
     /// With no sandbox to keep hidden paths shut, naming one takes the user's approval.
-    pub(super) fn mentions(&mut self, word: &Word) {
+    pub(super) fn mentions(&mut self, word: &Word, scope: &Scope) {
         if !self.bare || is_stream(word) {
             return;
         }
         let text = word.text.rsplit(['=', '@']).next().unwrap_or_default();
         let names_environment = text.starts_with("/proc/") && text.ends_with("/environ");
-        let path = self.path_of(word, text).filter(|_| !text.starts_with("/proc/"));
+        let path = self.path_of(word, text, scope).filter(|_| !text.starts_with("/proc/"));
         if names_environment || path.is_some_and(|path| self.map.locate(&path).0 == Place::Hidden) {
             let reason = format!("the command names {text}, which may hold keys or Collie's own state.");
             self.flag_always(Concern::Destructive, reason);
         }
     }
 
-    fn path_of(&self, word: &Word, text: &str) -> Option<PathBuf> {
+    fn path_of(&self, word: &Word, text: &str, scope: &Scope) -> Option<PathBuf> {
         let is_git_bash = cfg!(windows) && !self.is_powershell;
         let meant = is_git_bash.then(|| super::windows::from_git_bash(text, &self.policy.temp)).flatten();
         let text = meant.as_deref().unwrap_or(text);
-        match &self.scope.cwd {
+        match &scope.cwd {
             _ if word.starts_unknown => None,
             _ if Path::new(text).is_absolute() => Some(text.into()),
             cwd => Some(cwd.as_ref()?.join(text)),

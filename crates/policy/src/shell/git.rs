@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use collie_shell::Word;
+use collie_shell::options::{after_options, has_option, operands};
+
 use super::Concern;
-use super::words::{Word, after_options, has_option, operands};
 
 /// Settings, or their first words, whose value git runs as a command.
 const RUNS_CODE: &[&str] = &[

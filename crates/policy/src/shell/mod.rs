@@ -8,13 +8,11 @@ mod git;
 mod outward;
 pub(crate) mod powershell;
 mod programs;
-mod syntax;
 mod windows;
-mod words;
-mod wrappers;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
+
+use collie_shell::{Doubt, Scope, Visitor, Word};
 
 use crate::Policy;
 use crate::place::Map;
@@ -68,39 +66,30 @@ fn read(policy: &Policy, command: &str, bare: bool, is_powershell: bool) -> Repo
         map: Map::of(policy),
         bare,
         is_powershell,
-        scope: Scope { cwd: Some(policy.cwd.clone()), variables: variables.into() },
-        depth: 0,
-        budget: syntax::MAX_SCRIPTS,
         lists_processes: false,
         report: Report::default(),
     };
-    reader.script(command);
+    let scope = Scope { cwd: Some(policy.cwd.clone()), variables: variables.into() };
+    collie_shell::walk(command, scope, &mut reader);
     reader.report
 }
 
-/// What a subshell inherits, and cannot change for its parent. `None` is a value that is not known.
-#[derive(Clone)]
-struct Scope {
-    cwd: Option<PathBuf>,
-    variables: HashMap<String, Option<String>>,
-}
-
-/// Follows a command in the order that the shell would run it.
+/// Judges each thing that the walk over a command comes to.
 struct Reader<'a> {
     policy: &'a Policy,
     map: Map<'a>,
     bare: bool,
     is_powershell: bool,
-    scope: Scope,
-    depth: usize,
-    /// How many more nested scripts and loop rounds will be read.
-    budget: usize,
     /// An earlier part searched for processes, so a later `kill` may be fed by it.
     lists_processes: bool,
     report: Report,
 }
 
 impl Reader<'_> {
+    fn follows_windows(&self) -> bool {
+        cfg!(windows) || self.is_powershell
+    }
+
     /// Records something about the current part's program, which a rule for that program settles.
     fn flag(&mut self, concern: Concern, reason: String) {
         let part = self.report.parts.len().checked_sub(1);
@@ -111,10 +100,66 @@ impl Reader<'_> {
     fn flag_always(&mut self, concern: Concern, reason: String) {
         self.report.findings.push(Finding { concern, reason, part: None });
     }
+}
 
-    fn in_subshell(&mut self, read: impl FnOnce(&mut Self)) {
-        let outer = self.scope.clone();
-        read(self);
-        self.scope = outer;
+impl Visitor for Reader<'_> {
+    fn command(&mut self, words: &[Word]) {
+        let certain = words.iter().take_while(|word| !word.has_unknown).map(|word| word.text.clone());
+        if words.first().is_none_or(|name| name.text != "cd") {
+            self.report.parts.push(Part(certain.collect()));
+        }
+    }
+
+    fn name_of(&self, program: &Word) -> String {
+        match self.follows_windows().then(|| windows::program_name(&program.text)) {
+            Some(name) if self.is_powershell && powershell::DELETES.contains(&name.as_str()) => "rm".into(),
+            Some(name) => name,
+            None => program.text.rsplit('/').next().unwrap_or_default().into(),
+        }
+    }
+
+    fn program(&mut self, name: &str, program: &Word, args: &[Word], scope: &Scope) {
+        self.judge_program(name, program, args, scope);
+    }
+
+    fn enter(&mut self, target: Option<&Word>, scope: &Scope) -> Option<PathBuf> {
+        self.change_folder(target, scope)
+    }
+
+    fn redirection(&mut self, target: &Word, writes: bool, scope: &Scope) {
+        if files::is_stream(target) {
+            return;
+        }
+        self.mentions(target, scope);
+        if writes {
+            self.shell_changes();
+            self.writes(target, scope);
+        }
+    }
+
+    fn find_deletes(&mut self, found: &Word, scope: &Scope) {
+        self.deletes(found, scope);
+    }
+
+    /// `PATH=.` changes what a later, listed command is, so it counts as a part that no rule lists.
+    fn shell_changes(&mut self) {
+        self.report.parts.push(Part::default());
+    }
+
+    fn doubt(&mut self, doubt: Doubt) {
+        let (concern, reason) = match doubt {
+            Doubt::Unparsed => (Concern::Risky, "the command could not be parsed in full.".into()),
+            Doubt::TooDeep => (
+                Concern::Destructive,
+                "the command is nested too deeply to be judged. Split it into simpler ones.".into(),
+            ),
+            Doubt::HereDocumentRunsCommands => {
+                (Concern::Risky, "a here-document in the command runs other commands.".into())
+            }
+            Doubt::UnseenCode { runner } => {
+                (Concern::Risky, format!("{runner} would run code that is not known until it runs."))
+            }
+        };
+        self.flag_always(concern, reason);
     }
 }

@@ -1,6 +1,8 @@
 //! Commands that act on something other than the project: a registry, a forge, a server or a daemon.
 
-use super::words::{Word, has_option, operands, option_value};
+use collie_shell::Word;
+use collie_shell::options::{has_option, operands, option_value};
+
 use crate::domains::is_remote;
 
 /// Programs, and the verbs with which they act. With no verb listed, they always do.

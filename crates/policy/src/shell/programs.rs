@@ -1,8 +1,9 @@
 //! Judges one simple command by its program.
 
-use super::syntax::Input;
-use super::words::{Word, has_option, operands};
-use super::{Concern, Reader, git, outward, powershell, windows};
+use collie_shell::options::has_option;
+use collie_shell::{Scope, Word};
+
+use super::{Concern, Reader, git, outward, windows};
 
 /// They change the machine rather than the project.
 const SYSTEM_TOOLS: &[&str] = &[
@@ -13,21 +14,14 @@ const SYSTEM_TOOLS: &[&str] = &[
 ];
 
 impl Reader<'_> {
-    pub(super) fn program(&mut self, words: &[Word], input: &Input) {
-        let Some((program, args)) = words.split_first() else { return };
-        let on_windows = (cfg!(windows) || self.is_powershell).then(|| windows::program_name(&program.text));
-        let name = match on_windows.as_deref() {
-            Some(name) if self.is_powershell && powershell::DELETES.contains(&name) => "rm",
-            Some(name) => name,
-            None => program.text.rsplit('/').next().unwrap_or_default(),
-        };
+    pub(super) fn judge_program(&mut self, name: &str, program: &Word, args: &[Word], scope: &Scope) {
         // `$unquoted` holding several words is split by the shell, and not here.
         if program.has_unknown || name.contains([' ', '*', '?', '{']) {
             let reason = format!("the program `{}` is not known until the command runs.", program.text);
             self.flag_always(Concern::Risky, reason);
         }
-        args.iter().for_each(|word| self.mentions(word));
-        self.files(name, args);
+        args.iter().for_each(|word| self.mentions(word, scope));
+        self.files(name, args, scope);
         self.processes(name, args);
         if let Some(act) = outward::act(name, args) {
             let reason = format!(
@@ -37,22 +31,14 @@ impl Reader<'_> {
         }
         let is_global =
             matches!(name, "npm" | "pnpm" | "yarn" | "bun") && has_option(args, &["-g", "--global"]);
-        let is_of_windows = on_windows.is_some() && windows::SYSTEM_TOOLS.contains(&name);
+        let is_of_windows = self.follows_windows() && windows::SYSTEM_TOOLS.contains(&name);
         if is_global || is_of_windows || SYSTEM_TOOLS.contains(&name) || name.starts_with("mkfs.") {
             self.flag(Concern::Risky, format!("`{name}` reaches beyond the project."));
         }
-        match name {
-            "cd" | "pushd" => self.change_folder(operands(args, &[]).first().copied()),
-            "popd" => self.scope.cwd = None,
-            "read" => {
-                self.scope.variables.extend(operands(args, &[]).iter().map(|name| (name.text.clone(), None)))
-            }
-            "git" => {
-                if let Some((concern, reason)) = git::concern(args, self.scope.cwd.as_deref()) {
-                    self.flag(concern, reason);
-                }
-            }
-            _ => self.deeper(|reader| reader.wrapped(name, args, input)),
+        if name == "git"
+            && let Some((concern, reason)) = git::concern(args, scope.cwd.as_deref())
+        {
+            self.flag(concern, reason);
         }
     }
 

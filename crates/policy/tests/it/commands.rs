@@ -77,6 +77,8 @@ fn a_delete_that_reaches_outside_is_denied_in_every_mode() {
         "sh -c 'rm -r $1' _ ../proj-2",
         "bash <<EOF\nrm -r ../proj-2\nEOF",
         "eval 'rm -r ../proj-2'",
+        "pipenv run xvfb-run -a cross-env A=1 rm -r ../proj-2",
+        "uv run --directory .. rm -r proj-2",
         "trap 'rm -r ../proj-2' EXIT",
         "sudo -u root env A=1 timeout 5 nice -n 1 rm -r ../proj-2",
         "echo x | xargs -n 1 rm -r ../proj-2",

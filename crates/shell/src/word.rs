@@ -1,16 +1,21 @@
 //! The words of a command, with quotes removed and known variables filled in.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
-use super::Scope;
+use crate::Scope;
+use crate::tree::text_of;
 
 /// Keeps `a=$a$a`, repeated, from growing without end.
 const MAX_VALUE_BYTES: usize = 4096;
 
-#[derive(Debug, Clone, Default)]
-pub(super) struct Word {
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Word {
     /// An expansion whose value is not known stands as it was written.
     pub text: String,
+    /// Where it stands in the script given, quotes included. None inside a nested script, as of `sh -c`.
+    pub span: Option<Range<usize>>,
     pub has_unknown: bool,
     /// It opens with such an expansion, so as a path it could be anywhere.
     pub starts_unknown: bool,
@@ -24,17 +29,17 @@ impl Word {
     }
 
     /// Stands for arguments that arrive on standard input.
-    pub fn from_input() -> Self {
-        Self { text: "$input".into(), has_unknown: true, starts_unknown: true, starts_unset: false }
+    pub(crate) fn from_input() -> Self {
+        Self { text: "$input".into(), has_unknown: true, starts_unknown: true, ..Self::default() }
     }
 
-    pub fn read(node: Node, source: &str, scope: &Scope) -> Self {
+    pub(crate) fn read(node: Node, source: &str, scope: &Scope) -> Self {
         let mut word = Self::default();
         word.append(node, source, scope);
         word
     }
 
-    pub fn value(&self) -> Option<String> {
+    pub(crate) fn value(&self) -> Option<String> {
         (!self.has_unknown && self.text.len() <= MAX_VALUE_BYTES).then(|| self.text.clone())
     }
 
@@ -127,54 +132,4 @@ impl Word {
         self.has_unknown = true;
         self.text.push_str(written.trim_start());
     }
-}
-
-pub(super) fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
-    source.get(node.byte_range()).unwrap_or_default()
-}
-
-/// The arguments that are not options. Each option in `valued` takes the next word with it.
-pub(super) fn operands<'a>(args: &'a [Word], valued: &[&str]) -> Vec<&'a Word> {
-    let mut found = Vec::new();
-    let mut args = args.iter();
-    while let Some(word) = args.next() {
-        if word.text == "--" {
-            found.extend(args.by_ref());
-        } else if valued.contains(&word.text.as_str()) {
-            args.next();
-        } else if !word.is_option() {
-            found.push(word);
-        }
-    }
-    found
-}
-
-/// `args` from the first that is not an option.
-pub(super) fn after_options<'a>(mut args: &'a [Word], valued: &[&str]) -> &'a [Word] {
-    while let Some(word) = args.first().filter(|word| word.is_option()) {
-        let taken = if valued.contains(&word.text.as_str()) { 2 } else { 1 };
-        args = args.get(taken..).unwrap_or_default();
-    }
-    args
-}
-
-/// Whether one of `options` is given: `-f` is also found in `-xdf`, and `--data` in `--data=x`.
-pub(super) fn has_option(args: &[Word], options: &[&str]) -> bool {
-    let given = args.iter().take_while(|word| word.text != "--").filter(|word| word.is_option());
-    given.map(|word| word.text.split('=').next().unwrap_or_default()).any(|name| {
-        let letters = name.strip_prefix('-').unwrap_or_default();
-        let letters = letters.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-        options.iter().any(|option| *option == name || (option.len() == 2 && letters.contains(&option[1..])))
-    })
-}
-
-/// The value of one of `options`, written as `-X v`, `-Xv`, `--name v` or `--name=v`.
-pub(super) fn option_value<'a>(args: &'a [Word], options: &[&str]) -> Option<&'a str> {
-    args.iter().enumerate().find_map(|(index, word)| {
-        options.iter().find_map(|option| match word.text.strip_prefix(option)? {
-            "" => args.get(index + 1).map(|next| next.text.as_str()),
-            rest if option.len() == 2 => Some(rest),
-            rest => rest.strip_prefix('='),
-        })
-    })
 }

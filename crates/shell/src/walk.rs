@@ -1,33 +1,51 @@
 //! Walks the syntax tree down to its simple commands, assignments and redirections.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
-use super::words::{Word, text_of};
-use super::{Concern, Part, Reader};
+use crate::command::{Command, Position};
+use crate::tree::{self, child_of_kind, redirects_of, text_of};
+use crate::{Doubt, Scope, Visitor, Word};
 
 const MAX_DEPTH: usize = 150;
-pub(super) const MAX_SCRIPTS: usize = 200;
+const MAX_SCRIPTS: usize = 200;
+
+/// Follows `script` in the order that the shell would run it, and returns what [`crate::commands`] describes.
+pub fn walk(script: &str, scope: Scope, visitor: &mut dyn Visitor) -> Vec<Command> {
+    let mut walker =
+        Walker { visitor, scope, depth: 0, budget: MAX_SCRIPTS, host: None, commands: Vec::new() };
+    walker.script(script);
+    walker.commands
+}
+
+pub(crate) struct Walker<'a> {
+    pub visitor: &'a mut dyn Visitor,
+    pub scope: Scope,
+    depth: usize,
+    /// How many more nested scripts and loop rounds will be read.
+    budget: usize,
+    /// Inside a nested script, the position of the command that runs that script.
+    host: Option<Position>,
+    commands: Vec<Command>,
+}
 
 /// What a command is given on standard input.
 #[derive(Clone, Default)]
-pub(super) enum Input {
+pub(crate) enum Input {
     #[default]
     Nothing,
     Text(String),
     Pipe,
 }
 
-impl Reader<'_> {
-    pub(super) fn script(&mut self, source: &str) {
+impl Walker<'_> {
+    pub(crate) fn script(&mut self, source: &str) {
         if self.budget == 0 {
-            return self.give_up();
+            return self.visitor.doubt(Doubt::TooDeep);
         }
         self.budget -= 1;
-        let mut parser = Parser::new();
-        let loaded = parser.set_language(&tree_sitter_bash::LANGUAGE.into());
-        let tree = loaded.ok().and_then(|()| parser.parse(source, None));
+        let tree = tree::parse(source);
         if tree.as_ref().is_none_or(|tree| tree.root_node().has_error()) {
-            self.flag_always(Concern::Risky, "the command could not be parsed in full.".into());
+            self.visitor.doubt(Doubt::Unparsed);
         }
         if let Some(tree) = tree {
             self.node(tree.root_node(), source);
@@ -35,37 +53,43 @@ impl Reader<'_> {
     }
 
     /// Runs `read` one level down, unless that is too deep to be safe for the stack.
-    pub(super) fn deeper(&mut self, read: impl FnOnce(&mut Self)) {
+    pub(crate) fn deeper(&mut self, read: impl FnOnce(&mut Self)) {
         if self.depth >= MAX_DEPTH {
-            return self.give_up();
+            return self.visitor.doubt(Doubt::TooDeep);
         }
         self.depth += 1;
         read(self);
         self.depth -= 1;
     }
 
-    fn give_up(&mut self) {
-        let reason = "the command is nested too deeply to be judged. Split it into simpler ones.";
-        self.flag_always(Concern::Destructive, reason.into());
+    pub(crate) fn in_subshell(&mut self, read: impl FnOnce(&mut Self)) {
+        let outer = self.scope.clone();
+        read(self);
+        self.scope = outer;
+    }
+
+    fn word(&self, node: Node, source: &str) -> Word {
+        let span = self.host.is_none().then(|| node.byte_range());
+        Word { span, ..Word::read(node, source, &self.scope) }
     }
 
     fn node(&mut self, node: Node, source: &str) {
-        self.deeper(|reader| match node.kind() {
-            "command" => reader.command(node, source),
-            "variable_assignment" => reader.assignment(node, source),
-            "file_redirect" => reader.redirection(node, source),
-            "for_statement" => reader.for_loop(node, source),
+        self.deeper(|walker| match node.kind() {
+            "command" => walker.command(node, source),
+            "variable_assignment" => walker.assignment(node, source),
+            "file_redirect" => walker.redirection(node, source),
+            "for_statement" => walker.for_loop(node, source),
             "subshell" | "command_substitution" | "process_substitution" => {
-                reader.in_subshell(|reader| reader.children(node, source));
+                walker.in_subshell(|walker| walker.children(node, source));
             }
-            "heredoc_body" => reader.heredoc(node, source),
+            "heredoc_body" => walker.heredoc(node, source),
             kind => {
                 let assigns = kind == "expansion" && text_of(node, source).contains('=');
                 if assigns || matches!(kind, "declaration_command" | "unset_command" | "function_definition")
                 {
-                    reader.changes_the_shell();
+                    walker.visitor.shell_changes();
                 }
-                reader.children(node, source);
+                walker.children(node, source);
             }
         });
     }
@@ -76,14 +100,9 @@ impl Reader<'_> {
         }
     }
 
-    /// `PATH=.` changes what a later, listed command is, so it counts as a part that no rule lists.
-    fn changes_the_shell(&mut self) {
-        self.report.parts.push(Part::default());
-    }
-
     fn assignment(&mut self, node: Node, source: &str) {
         self.children(node, source);
-        self.changes_the_shell();
+        self.visitor.shell_changes();
         let value = node.child_by_field_name("value").map(|value| Word::read(value, source, &self.scope));
         if let Some(name) = node.child_by_field_name("name") {
             let appends = name.next_sibling().is_some_and(|operator| operator.kind() == "+=");
@@ -93,7 +112,7 @@ impl Reader<'_> {
     }
 
     fn for_loop(&mut self, node: Node, source: &str) {
-        self.changes_the_shell();
+        self.visitor.shell_changes();
         let mut values = Vec::new();
         for value in node.children_by_field_name("value", &mut node.walk()) {
             self.node(value, source);
@@ -118,36 +137,25 @@ impl Reader<'_> {
         let body = text_of(node, source);
         // The grammar misses backticks here, and substitutions in indented lines.
         if !is_quoted && (body.contains('`') || body.contains("$(")) {
-            self.flag_always(Concern::Risky, "a here-document in the command runs other commands.".into());
+            self.visitor.doubt(Doubt::HereDocumentRunsCommands);
         }
         self.children(node, source);
     }
 
     fn redirection(&mut self, node: Node, source: &str) {
         self.children(node, source);
-        let Some(destination) = node.child_by_field_name("destination") else { return };
-        let target = Word::read(destination, source, &self.scope);
-        let operator = source.get(node.start_byte()..destination.start_byte()).unwrap_or_default().trim();
-        let copies_descriptor =
-            operator.ends_with('&') && target.text.chars().all(|c| c.is_ascii_digit() || c == '-');
-        if copies_descriptor
-            || destination.kind() == "process_substitution"
-            || super::files::is_stream(&target)
-        {
-            return;
-        }
-        self.mentions(&target);
-        if operator.contains('>') {
-            self.changes_the_shell();
-            self.writes(&target);
+        if let Some((destination, writes)) = tree::redirected_file(node, source) {
+            let target = self.word(destination, source);
+            self.visitor.redirection(&target, writes, &self.scope);
         }
     }
 
     fn command(&mut self, node: Node, source: &str) {
+        let slot = self.commands.len();
         // An assignment in front of a command lasts only for that command.
         let has_prefix = child_of_kind(node, "variable_assignment").is_some();
         if has_prefix {
-            self.in_subshell(|reader| reader.children(node, source));
+            self.in_subshell(|walker| walker.children(node, source));
         } else {
             self.children(node, source);
         }
@@ -159,14 +167,26 @@ impl Reader<'_> {
             nodes.extend(redirect.children_by_field_name("destination", &mut redirect.walk()).skip(1));
             nodes.extend(redirect.children_by_field_name("argument", &mut redirect.walk()));
         }
-        let words: Vec<Word> = nodes.iter().map(|word| Word::read(*word, source, &self.scope)).collect();
+        let words: Vec<Word> = nodes.iter().map(|word| self.word(*word, source)).collect();
+        self.visitor.command(&words);
 
-        let certain = words.iter().take_while(|word| !word.has_unknown).map(|word| word.text.clone());
-        if words.first().is_none_or(|name| name.text != "cd") {
-            self.report.parts.push(Part(certain.collect()));
-        }
         let input = self.input_of(node, &redirects, source);
+        let position = Position::of(node, source).within(self.host.unwrap_or_default());
+        let outer = self.host.replace(position);
+        let before = self.commands.len();
         self.program(&words, &input);
+        self.host = outer;
+
+        let command = Command::new(words, position);
+        // The `-c` in `sh run.sh -c x` was followed in case it is the shell's, but it belongs to the script.
+        if command.is_shell() && command.script().is_some() {
+            self.commands.truncate(before);
+        }
+        let is_only_a_host =
+            self.commands.len() > before && (command.is_shell() || command.program() == "eval");
+        if !is_only_a_host {
+            self.commands.insert(slot, command);
+        }
     }
 
     fn input_of(&self, command: Node, redirects: &[Node], source: &str) -> Input {
@@ -178,25 +198,4 @@ impl Reader<'_> {
         let is_piped = || command.prev_sibling().is_some_and(|before| matches!(before.kind(), "|" | "|&"));
         text.map(Input::Text).unwrap_or_else(|| if is_piped() { Input::Pipe } else { Input::Nothing })
     }
-}
-
-/// The grammar hangs the last command's redirections on the whole list or pipeline that it ends.
-fn redirects_of(command: Node) -> Vec<Node> {
-    let mut found: Vec<Node> = command.children_by_field_name("redirect", &mut command.walk()).collect();
-    let mut inner = command;
-    while let Some(outer) = inner.parent() {
-        match outer.kind() {
-            "redirected_statement" => {
-                found.extend(outer.named_children(&mut outer.walk()).filter(|child| *child != inner));
-                break;
-            }
-            "list" | "pipeline" | "negated_command" if outer.end_byte() == inner.end_byte() => inner = outer,
-            _ => break,
-        }
-    }
-    found
-}
-
-fn child_of_kind<'tree>(node: Node<'tree>, kind: &str) -> Option<Node<'tree>> {
-    node.named_children(&mut node.walk()).find(|child| child.kind() == kind)
 }
