@@ -32,3 +32,10 @@ pub(crate) fn prepend(env: &mut Env, key: &str, value: impl Into<OsString>, sepa
     }
     set(env, key, value);
 }
+
+/// Leaves a value that the user has set.
+pub(crate) fn set_default(env: &mut Env, key: &str, value: impl Into<OsString>) {
+    if get(env, key).is_none() {
+        set(env, key, value);
+    }
+}

@@ -1,102 +1,100 @@
 //! Which test runners a command names outright, as opposed to hiding behind `make` or a script.
 
-use crate::shell::{Script, Word};
+use std::ops::Range;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Runner {
-    Cargo,
-    Nextest,
-    Pytest,
-    Unittest,
-    Go,
-    Node,
-    Jest,
-    Vitest,
-    Junit,
-    Tap,
+use crate::ecosystems::ALL;
+use crate::report::Runner;
+use crate::shell::Script;
+
+/// One program and its arguments, past wrappers such as `env` and `npx`.
+pub(crate) struct Call {
+    /// Without its folder.
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// Where each argument stands in the command.
+    pub spans: Vec<Range<usize>>,
+    pub runner: Option<Runner>,
 }
 
-impl Runner {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cargo => "cargo test",
-            Self::Nextest => "nextest",
-            Self::Pytest => "pytest",
-            Self::Unittest => "unittest",
-            Self::Go => "go test",
-            Self::Node => "node",
-            Self::Jest => "jest",
-            Self::Vitest => "vitest",
-            Self::Junit => "junit",
-            Self::Tap => "tap",
+impl Call {
+    fn of(words: &[String], spans: &[Range<usize>]) -> Option<Self> {
+        let all: Vec<&str> = words.iter().map(String::as_str).collect();
+        let words = &words[words.len() - without_wrappers(&all).len()..];
+        let (program, arguments) = words.split_first()?;
+        let mut call = Self {
+            program: base_name(program).into(),
+            arguments: arguments.to_vec(),
+            spans: spans[spans.len().saturating_sub(arguments.len())..].to_vec(),
+            runner: None,
+        };
+        if !call.has(&["--help", "--version"]) {
+            call.runner = ALL.iter().find_map(|ecosystem| ecosystem.runner_of(&call));
         }
+        Some(call)
     }
 
-    pub fn of(command: &[Word]) -> Option<Self> {
-        let words: Vec<&str> = command.iter().map(|word| word.text.as_str()).collect();
-        let (program, args) = without_wrappers(&words).split_first()?;
-        let has = |wanted: &[&str]| args.iter().any(|arg| wanted.contains(arg));
-        let subcommand = args.iter().copied().find(|arg| !arg.starts_with(['-', '+']));
-        if has(&["--help", "--version", "--no-run"]) {
-            return None;
-        }
-        match (base_name(program), subcommand) {
-            ("cargo", Some("test" | "t")) => Some(Self::Cargo),
-            ("cargo", Some("nextest")) if has(&["run", "r"]) => Some(Self::Nextest),
-            ("pytest" | "py.test", _) => Some(Self::Pytest),
-            ("unittest", _) => Some(Self::Unittest),
-            ("go", Some("test")) if !has(&["-c"]) => Some(Self::Go),
-            ("node" | "tsx", _) if has(&["--test"]) => Some(Self::Node),
-            ("jest", _) => Some(Self::Jest),
-            ("vitest", _) => Some(Self::Vitest),
-            ("mvn" | "mvnw" | "gradle" | "gradlew", _) if has(&["test"]) && !has(&["-x"]) => {
-                Some(Self::Junit)
-            }
-            _ => None,
-        }
+    pub fn has(&self, wanted: &[&str]) -> bool {
+        self.arguments.iter().any(|argument| wanted.contains(&argument.as_str()))
     }
+
+    /// The program, and its first argument that is not an option.
+    pub fn start(&self) -> (&str, &str) {
+        let subcommand = self.arguments.iter().find(|argument| !argument.starts_with(['-', '+']));
+        (&self.program, subcommand.map_or("", String::as_str))
+    }
+}
+
+/// Whether one simple command starts a test runner directly, and not a script or a task runner that may
+/// do more. Wrappers such as `timeout 5` and `uv run` are looked past.
+pub fn is_test_runner(words: &[String]) -> bool {
+    Call::of(words, &[]).is_some_and(|call| call.runner.is_some())
 }
 
 pub(crate) struct Invocation {
-    pub runners: Vec<Runner>,
-    /// It also runs something that could start any runner.
-    is_open: bool,
+    pub calls: Vec<Call>,
+    /// Some output goes to a pipe, a file or a substitution, where extra lines could change the outcome.
+    pub uses_its_output: bool,
 }
 
 impl Invocation {
-    pub fn of(script: &Script) -> Self {
-        let is_inert =
-            |command: &[Word]| command.first().is_some_and(|word| ["cd", "export"].contains(&&*word.text));
-        let runners: Vec<_> = script
-            .commands
-            .iter()
-            .filter(|command| !is_inert(command))
-            .map(|command| Runner::of(command))
-            .collect();
-        Self { is_open: runners.contains(&None), runners: runners.into_iter().flatten().collect() }
+    pub fn of(command: &str) -> Self {
+        let script = Script::parse(command);
+        let calls = script.commands.iter().filter_map(|words| {
+            let (words, spans): (Vec<_>, Vec<_>) =
+                words.iter().map(|word| (word.text.clone(), word.span.clone())).unzip();
+            Call::of(&words, &spans)
+        });
+        Self { calls: calls.collect(), uses_its_output: script.uses_its_output }
     }
 
+    pub fn runners(&self) -> impl Iterator<Item = Runner> {
+        self.calls.iter().filter_map(|call| call.runner)
+    }
+
+    pub fn names(&self, runner: Runner) -> bool {
+        self.runners().any(|named| named == runner)
+    }
+
+    /// It names `runner`, or runs something that could start any.
     pub fn may_run(&self, runner: Runner) -> bool {
-        self.is_open || self.runners.contains(&runner)
+        let is_open =
+            |call: &Call| call.runner.is_none() && !["cd", "export"].contains(&call.program.as_str());
+        self.names(runner) || self.calls.iter().any(is_open)
     }
 }
 
 fn base_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
+    let name = program.rsplit(['/', '\\']).next().unwrap_or(program);
+    [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
 
 fn without_wrappers<'a>(mut words: &'a [&'a str]) -> &'a [&'a str] {
     while let Some((first, rest)) = words.split_first() {
-        let after_module_flag = || rest.iter().position(|word| *word == "-m").map(|at| &rest[at + 1..]);
         words = match (base_name(first), rest) {
             _ if first.contains('=') || first.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => rest,
             ("uv" | "poetry" | "pdm" | "pipenv" | "hatch" | "yarn", ["run", rest @ ..]) => rest,
             ("npm" | "pnpm" | "yarn", ["exec", rest @ ..]) => rest,
             ("env" | "exec" | "time" | "timeout" | "nice" | "npx" | "pnpm" | "yarn", _) => rest,
-            ("coverage", ["run", ..]) => after_module_flag().unwrap_or_default(),
-            (name, [flag, ..]) if name.starts_with("python") && flag.starts_with('-') => {
-                after_module_flag().unwrap_or_default()
-            }
             _ => break,
         };
     }

@@ -1,13 +1,13 @@
 //! Points a command at a copy of the project.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use collie_host::RealPath;
 
+use crate::ecosystems::ALL;
 use crate::env::{self, Env};
-use crate::hooks::Hooks;
 use crate::shell;
 
 /// Pairs of original and copy, oldest first, with this between all paths.
@@ -16,13 +16,20 @@ const SEPARATOR: &str = "\x1f";
 /// These are the user's and not the project's, even when the project is a home folder.
 const LEFT_ALONE: &[&str] = &["HOME", "TMPDIR", "CARGO_HOME", "RUSTUP_HOME", "XDG_", "COLLIE_"];
 
+/// A command on its way to a copy of the project, for each ecosystem to adjust.
+pub(crate) struct Move<'a> {
+    pub command: String,
+    pub env: &'a mut Env,
+    pub from: &'a Path,
+    pub to: &'a Path,
+    pub support_dir: &'a Path,
+}
+
 /// Changes `env`, and gives the command to run, so that what runs in the copy `to` tests the copy's code
 /// and not that in `from`. Calls compose: from an original to an attempt, then to that one's scratch.
 ///
-/// It rewrites `from` in the command and in variables, takes Cargo off any shared target folder, and
-/// redirects Python's editable installs. The last needs Python to honour `PYTHONPATH`, so it does not
-/// reach `python -I` or a script that replaces that variable. The command must be able to read
-/// `support_dir`.
+/// It rewrites `from` in the command and in variables, and then each ecosystem does what its tools need.
+/// The command must be able to read `support_dir`.
 pub fn relocate(
     command: &str,
     env: &mut Env,
@@ -50,12 +57,11 @@ pub fn relocate(
         moves.extend([from.as_os_str(), SEPARATOR.as_ref(), to.as_os_str(), SEPARATOR.as_ref()]);
     }
     env::set(env, MOVES, moves);
-    keep_cargo_inside(env, to);
-    if to.join(".venv").is_symlink() {
-        // `uv run` would reinstall the project into the user's own environment, pointing at the copy.
-        env::set(env, "UV_NO_SYNC", "1");
+    let mut moved = Move { command, env, from, to, support_dir };
+    for ecosystem in ALL {
+        ecosystem.relocate(&mut moved)?;
     }
-    Ok(Hooks::install(support_dir)?.load_into_python(&command, env))
+    Ok(moved.command)
 }
 
 /// `path` as given, with its links resolved, and as the user's shell reached it.
@@ -88,31 +94,4 @@ fn replace_path(text: &str, from: &str, to: &str, written: impl Fn(&str) -> Stri
         }
     }
     result + &text[done..]
-}
-
-/// Cargo gives two copies of a project the same fingerprints, so in a shared folder one would be taken for
-/// the other.
-fn keep_cargo_inside(env: &mut Env, to: &Path) {
-    let home = env::get(env, "HOME").map(|home| Path::new(home).join(".cargo"));
-    let home = env::get(env, "CARGO_HOME").map(PathBuf::from).or(home);
-    let folders = to.ancestors().map(|folder| folder.join(".cargo")).chain(home);
-    let files = folders.flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)));
-    let parse = |path: &Path| fs::read_to_string(path).ok()?.parse::<toml_edit::DocumentMut>().ok();
-    let settings: Vec<_> =
-        files.filter(|path| path.is_file()).filter_map(|path| Some((parse(&path)?, path))).collect();
-    let kinds: [(&str, &[&str]); 2] = [
-        ("target-dir", &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"]),
-        ("build-dir", &["CARGO_BUILD_BUILD_DIR"]),
-    ];
-    for (key, variables) in kinds {
-        let by_variable = variables.iter().find_map(|name| env::get(env, name)).map(|value| to.join(value));
-        let chosen = by_variable.or_else(|| {
-            settings.iter().find_map(|(document, path)| {
-                Some(path.parent()?.parent()?.join(document.get("build")?.get(key)?.as_str()?))
-            })
-        });
-        if chosen.is_some_and(|path| !path.starts_with(to) || path.iter().any(|part| part == "..")) {
-            env::set(env, variables[0], to.join("target"));
-        }
-    }
 }

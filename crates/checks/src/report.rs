@@ -1,8 +1,11 @@
 //! What one run of a check says about each test.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
-use crate::invocation::Runner;
+/// A test runner, by the name that reports give it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Runner(pub &'static str);
 
 /// From best to worst. An expected failure and a to-do count as skipped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,10 +15,9 @@ pub enum Status {
     Failed,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Report {
-    /// `cargo test`, `nextest`, `pytest`, `unittest`, `go test`, `node`, `jest`, `vitest`, `junit` or
-    /// `tap`; the first of them if the check ran several.
+    /// Such as `cargo test`, `pytest` or `mocha`; one of them if the check ran several.
     pub runner: &'static str,
     /// Every test that was named, which may be fewer than the totals. A name is the same in any copy of
     /// the project and holds no line number. The second test of one name ends in ` #2`.
@@ -30,6 +32,16 @@ pub struct Report {
     pub finished: bool,
     /// Some of it was read from a file, which what tests print does not reach.
     pub is_private: bool,
+    /// Files, from the top of the project, in which the runner found tests. Source files that hold only doc
+    /// tests or inline tests are not among them.
+    pub test_files: BTreeSet<String>,
+    /// Absolute paths of the code files that the tests' processes loaded, bar the standard library. Empty
+    /// if that was not seen.
+    pub loaded: BTreeSet<String>,
+    /// Top-level modules and environment variables that were there only because of the runner.
+    pub runner_names: BTreeSet<String>,
+    /// The runner gave up at a failure and left tests unrun.
+    pub stopped_early: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -55,11 +67,31 @@ pub(crate) struct Suite {
     pub ended: bool,
     /// It was read from a file, which what tests print does not reach.
     pub is_private: bool,
+    /// Where in the project it ran, as an absolute path. It goes before each name, so that two packages'
+    /// tests of one name stay apart.
+    pub folder: Option<String>,
+    /// Those that hold tests: absolute, or from the top of the project.
+    pub files: Vec<String>,
+    pub loaded: Vec<String>,
+    pub signs_of_runner: Vec<String>,
+    pub stopped_early: bool,
 }
 
 impl Suite {
     pub fn new(runner: Runner) -> Self {
-        Self { runner, tests: Vec::new(), totals: None, broken: Vec::new(), ended: false, is_private: false }
+        Self {
+            runner,
+            tests: Vec::new(),
+            totals: None,
+            broken: Vec::new(),
+            ended: false,
+            is_private: false,
+            folder: None,
+            files: Vec::new(),
+            loaded: Vec::new(),
+            signs_of_runner: Vec::new(),
+            stopped_early: false,
+        }
     }
 
     pub fn add(&mut self, name: impl Into<String>, status: Status) {
@@ -85,6 +117,13 @@ impl Suite {
         }
     }
 
+    /// `name` with the suite's folder before it, and without the project's own path.
+    fn portable(&self, name: &str, roots: &[String]) -> String {
+        let folder = self.folder.as_ref().map(|folder| without_roots(&format!("{folder}/"), roots));
+        let folder = folder.filter(|folder| !is_absolute(folder) && !is_absolute(name));
+        folder.unwrap_or_default() + &without_roots(name, roots)
+    }
+
     fn is_finished(&self) -> bool {
         let named = self.named();
         self.ended
@@ -94,28 +133,25 @@ impl Suite {
 
 impl Report {
     /// `roots` are the spellings of the copy's path, which names must not hold.
-    pub(crate) fn of(suites: &[Suite], roots: &[String]) -> Option<Self> {
-        let portable = |name: &str| {
-            roots
-                .iter()
-                .fold(name.to_string(), |name, root| name.replace(&format!("{root}/"), "").replace(root, "."))
-        };
-        let mut report = Self {
-            runner: suites.first()?.runner.name(),
-            tests: BTreeMap::new(),
-            passed: 0,
-            failed: 0,
-            skipped: 0,
-            broken: suites.iter().flat_map(|suite| &suite.broken).map(|name| portable(name)).collect(),
-            finished: true,
-            is_private: suites.iter().any(|suite| suite.is_private),
-        };
+    pub(crate) fn of(suites: &[Suite], roots: &[PathBuf]) -> Option<Self> {
+        let roots: Vec<String> = roots.iter().map(|root| root.to_string_lossy().into()).collect();
+        let mut report = Self { runner: suites.first()?.runner.0, finished: true, ..Self::default() };
+        for suite in suites {
+            report.is_private |= suite.is_private;
+            report.stopped_early |= suite.stopped_early;
+            report.broken.extend(suite.broken.iter().map(|name| suite.portable(name, &roots)));
+            let files = suite.files.iter().map(|file| without_roots(file, &roots));
+            let files = files.filter(|file| !is_absolute(file));
+            report.test_files.extend(files.map(|file| file.replace(std::path::MAIN_SEPARATOR, "/")));
+            report.loaded.extend(suite.loaded.iter().cloned());
+            report.runner_names.extend(suite.signs_of_runner.iter().cloned());
+        }
         report.broken.sort();
         report.broken.dedup();
-        let mut failed_in: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut failed_in: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, suite) in suites.iter().enumerate() {
             for (name, _) in suite.tests.iter().filter(|test| test.1 == Status::Failed) {
-                failed_in.entry(name).or_default().push(index);
+                failed_in.entry(suite.portable(name, &roots)).or_default().push(index);
             }
         }
         let mut uses: HashMap<String, usize> = HashMap::new();
@@ -127,12 +163,12 @@ impl Report {
             report.skipped = report.skipped.saturating_add(totals.skipped);
             report.finished &= is_finished;
             for (name, status) in &suite.tests {
+                let base = suite.portable(name, &roots);
                 // A failing test can print that it passed, even as a whole suite, and so take its own name.
                 let may_be_forged = !suite.is_private
                     && failed_in
-                        .get(&**name)
+                        .get(&base)
                         .is_some_and(|at| !is_finished || at.iter().any(|at| *at != index));
-                let base = portable(name);
                 let mut name = base.clone();
                 while report.tests.contains_key(&name) {
                     let number = uses.entry(base.clone()).or_insert(1);
@@ -144,4 +180,16 @@ impl Report {
         }
         Some(report)
     }
+}
+
+fn is_absolute(path: &str) -> bool {
+    Path::new(path).has_root()
+}
+
+/// Hooks and runners write a Windows path with either kind of slash.
+fn without_roots(text: &str, roots: &[String]) -> String {
+    let spellings = roots.iter().flat_map(|root| [root.clone(), root.replace('\\', "/")]);
+    spellings.fold(text.to_string(), |text, root| {
+        text.replace(&format!("{root}/"), "").replace(&format!("{root}\\"), "").replace(&root, ".")
+    })
 }

@@ -176,12 +176,13 @@ fn only_junit_files_written_during_the_run_count() {
         }
         probe
             .report("")
-            .map(|report| (report.finished, report.tests.get("test_calc.Calc.test_lies").copied()))
+            .map(|report| (report.finished, report.tests.into_iter().find(|test| test.0.ends_with("lies"))))
     };
-    let read = Some((true, Some(Status::Failed)));
+    let in_module = Some((true, Some(("core/test_calc.Calc.test_lies".to_string(), Status::Failed))));
+    let read = Some((true, Some(("test_calc.Calc.test_lies".to_string(), Status::Failed))));
     assert_eq!(run("./run --report=out/r.xml", Some("out/r.xml")), read);
     assert_eq!(run("./run --report=out/r.xml", None), None);
-    assert_eq!(run("mvn test", Some("core/target/surefire-reports/TEST-a.xml")), read);
+    assert_eq!(run("mvn test", Some("core/target/surefire-reports/TEST-a.xml")), in_module);
     assert_eq!(run("gradle test", Some("build/test-results/test/TEST-a.xml")), read);
     assert_eq!(run("mvn test", None), Some((false, None)));
 }
@@ -210,7 +211,10 @@ fn a_check_that_uses_its_own_output_is_left_as_it_is() {
     let prepare = |command: &str| {
         let mut env = Env::new();
         let probe = Probe::prepare(command, &mut env, Path::new("/project"), support.path()).unwrap();
-        (probe.command().to_string(), env.iter().any(|(name, _)| name == "GOFLAGS" || name == "NODE_OPTIONS"))
+        (
+            probe.command().to_string(),
+            env.iter().any(|(_, value)| value.to_string_lossy().contains("-test.v")),
+        )
     };
     assert_eq!(prepare("cargo test -q 2>&1 || make"), ("cargo test  2>&1 || make".into(), true));
     for command in ["cargo test -q | diff - want", "make >got", "test \"$(make)\" = ok"] {

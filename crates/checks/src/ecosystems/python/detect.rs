@@ -1,4 +1,5 @@
-use super::Folder;
+use crate::folder::{Folder, quoted};
+use crate::names::file_name;
 
 const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py"];
 const PYTEST_FILES: &[&str] = &["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"];
@@ -13,10 +14,6 @@ pub(super) fn declared(folder: &Folder) -> Option<String> {
 pub(super) fn bare(folder: &Folder) -> Option<String> {
     let is_in_project = !folder.is_in_tests() && (folder.path.is_empty() || !folder.has("__init__.py"));
     is_in_project.then(|| command(folder, 2))?
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn command(folder: &Folder, depth: usize) -> Option<String> {
@@ -75,7 +72,7 @@ fn discovery_options(folder: &Folder, tests: &[String]) -> String {
     };
     let shallowest = tests.iter().min_by_key(|path| dir_of(path).len());
     if let Some(start) = shallowest.and_then(first_non_package) {
-        options += &format!(" -s {}", crate::shell::quote(&start, crate::shell::Quoting::Bare));
+        options += &format!(" -s {}", quoted(&start));
     }
     if !tests.iter().all(|path| file_name(path).starts_with("test")) {
         options += " -p '*test*.py'";

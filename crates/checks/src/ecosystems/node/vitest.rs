@@ -1,14 +1,14 @@
 //! Vitest's own output, for when the hook did not load. A test is named `file > group > title`.
 
-use super::{counts, is_number};
-use crate::invocation::Runner;
+use super::VITEST;
+use crate::formats::text::{counts, is_number};
 use crate::report::{Counts, Status, Suite};
 
 pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
     let mut suites: Vec<Suite> = Vec::new();
     for &line in lines {
         if line.starts_with(" RUN  v") {
-            suites.push(Suite::new(Runner::Vitest));
+            suites.push(Suite::new(VITEST));
         }
         let Some(suite) = suites.last_mut() else { continue };
         if let Some(totals) = line.strip_prefix("      Tests  ") {

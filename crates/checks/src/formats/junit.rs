@@ -2,12 +2,13 @@
 
 use roxmltree::{Document, Node};
 
-use crate::invocation::Runner;
-use crate::report::{Status, Suite};
+use crate::report::{Runner, Status, Suite};
+
+pub(crate) const JUNIT: Runner = Runner("junit");
 
 /// `None` for XML of another kind.
 pub(crate) fn read(xml: &str) -> Option<Suite> {
-    let mut suite = Suite { is_private: true, ..Suite::new(Runner::Junit) };
+    let mut suite = Suite { is_private: true, ..Suite::new(JUNIT) };
     let Ok(document) = Document::parse(xml) else { return xml.contains("<testsuite").then_some(suite) };
     let top = Some(document.root_element()).filter(|top| top.tag_name().name().starts_with("testsuite"))?;
     for case in top.descendants().filter(|node| node.has_tag_name("testcase")) {

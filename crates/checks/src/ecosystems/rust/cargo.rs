@@ -1,8 +1,9 @@
 //! `cargo test`. A test is named `crate::module::test`, `tests/file.rs::test` or, for a doc test,
 //! `src/lib.rs - item`.
 
-use super::{Context, counts};
-use crate::invocation::Runner;
+use super::{CARGO, NEXTEST};
+use crate::ecosystem::Outcome;
+use crate::formats::text::counts;
 use crate::report::{Status, Suite};
 
 #[derive(Default)]
@@ -18,7 +19,7 @@ struct Binary<'a> {
     listed: Vec<&'a str>,
 }
 
-pub(super) fn read(lines: &[&str], context: &Context) -> Vec<Suite> {
+pub(super) fn read(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
     let mut binaries: Vec<Binary> = Vec::new();
     let (mut label, mut broken) = (String::new(), Vec::new());
     for &line in lines {
@@ -36,15 +37,15 @@ pub(super) fn read(lines: &[&str], context: &Context) -> Vec<Suite> {
             binaries.push(Binary { summary: Some(line), ..Binary::default() });
         }
     }
-    let is_named = |runner| context.invocation.runners.contains(&runner);
+    let is_named = |runner| outcome.invocation.names(runner);
     let is_echoed =
         || lines.iter().any(|line| line.trim_start_matches(['>', '+', ' ']).starts_with("cargo test"));
     // Other tools also say `running 3 tests`.
-    let is_cargo = is_named(Runner::Cargo)
-        || binaries.iter().any(|binary| binary.summary.is_some() || !binary.label.is_empty());
+    let is_cargo =
+        is_named(CARGO) || binaries.iter().any(|binary| binary.summary.is_some() || !binary.label.is_empty());
     let mut suites: Vec<Suite> = binaries.iter().filter(|_| is_cargo).map(Binary::suite).collect();
-    if !broken.is_empty() && (is_cargo || is_named(Runner::Nextest) || is_echoed()) {
-        let runner = if is_named(Runner::Nextest) { Runner::Nextest } else { Runner::Cargo };
+    if !broken.is_empty() && (is_cargo || is_named(NEXTEST) || is_echoed()) {
+        let runner = if is_named(NEXTEST) { NEXTEST } else { CARGO };
         suites.push(Suite { broken, ..Suite::new(runner) });
     }
     suites
@@ -115,7 +116,7 @@ impl<'a> Binary<'a> {
     }
 
     fn suite(&self) -> Suite {
-        let mut suite = Suite::new(Runner::Cargo);
+        let mut suite = Suite::new(CARGO);
         for (name, status) in &self.tests {
             let suffixes = [" - should panic", " - compile fail", " - compile"];
             let name = suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);

@@ -1,7 +1,7 @@
 //! `cargo nextest run`. A test is named by its binary's id, a space and its path.
 
-use super::{counts, number_before};
-use crate::invocation::Runner;
+use super::NEXTEST;
+use crate::formats::text::{counts, number_before};
 use crate::report::{Status, Suite};
 
 /// Nextest right-aligns its first word to this column, and indents what tests print by less.
@@ -14,7 +14,7 @@ pub(super) fn read<'a>(lines: &[&'a str]) -> (Vec<Suite>, Vec<&'a str>) {
         let (word, rest) = line.split_at_checked(STATUS_WIDTH).unwrap_or_default();
         let (word, rest) = (word.trim_start(), rest.strip_prefix(' ').unwrap_or_default());
         if word == "Starting" && rest.contains(" across ") && rest.contains(" binar") {
-            suites.push(Suite::new(Runner::Nextest));
+            suites.push(Suite::new(NEXTEST));
         }
         let Some(suite) = suites.last_mut() else {
             outside.push(line);

@@ -1,9 +1,10 @@
 //! The Test Anything Protocol, with subtests, as Node's runner and many others write it. A test is named
 //! `group > title`.
 
-use super::{Context, indent, is_node_test_file};
-use crate::invocation::Runner;
-use crate::report::{Status, Suite};
+use super::text::indent;
+use crate::report::{Runner, Status, Suite};
+
+pub(crate) const TAP: Runner = Runner("tap");
 
 struct Point {
     indent: usize,
@@ -15,19 +16,20 @@ struct Point {
 }
 
 #[derive(Default)]
-struct Stream {
+pub(crate) struct Stream {
     has_header: bool,
     plan: Option<usize>,
     /// The plan came after the tests, and so ended the stream.
     is_closed: bool,
-    is_node: bool,
+    /// It has the timings that only Node's runner adds.
+    pub is_node: bool,
     bailed_out: bool,
     points: Vec<Point>,
 }
 
 const MAX_INDENT: usize = 200;
 
-pub(super) fn read(lines: &[&str], context: &Context) -> Vec<Suite> {
+pub(crate) fn streams(lines: &[&str]) -> Vec<Stream> {
     let (mut streams, mut stream) = (Vec::new(), Stream::default());
     let (mut details_at, mut follows_point) = (None, false);
     for &line in lines {
@@ -69,7 +71,7 @@ pub(super) fn read(lines: &[&str], context: &Context) -> Vec<Suite> {
     streams.retain(|stream| {
         is_tap(stream) || (any_is_tap && stream.points.iter().any(|point| point.status == Status::Failed))
     });
-    streams.iter().map(|stream| stream.suite(context)).collect()
+    streams
 }
 
 fn point(line: &str) -> Option<Point> {
@@ -104,14 +106,18 @@ impl Stream {
         }
     }
 
-    fn suite(&self, context: &Context) -> Suite {
-        let mut suite = Suite::new(if self.is_node { Runner::Node } else { Runner::Tap });
+    /// Takes out the points at the top that have no subtests and are not tests either.
+    pub fn take_lone_points(&mut self, is_taken: impl Fn(&str) -> bool) -> Vec<(String, Status)> {
+        let taken = self.points.extract_if(.., |point| point.children.is_empty() && is_taken(&point.title));
+        let taken: Vec<_> = taken.map(|point| (point.title, point.status)).collect();
+        self.plan = self.plan.and_then(|plan| plan.checked_sub(taken.len()));
+        taken
+    }
+
+    pub fn suite(&self, runner: Runner) -> Suite {
+        let mut suite = Suite { stopped_early: self.bailed_out, ..Suite::new(runner) };
         for point in &self.points {
-            if !(self.is_node && point.children.is_empty() && is_node_test_file(&point.title, context)) {
-                add(&mut suite, point, "");
-            } else if point.status == Status::Failed {
-                suite.broken.push(point.title.clone());
-            }
+            add(&mut suite, point, "");
         }
         suite.ended = !self.bailed_out && self.plan == Some(self.points.len());
         suite

@@ -1,12 +1,12 @@
 //! unittest's own output, for when the hook did not load. A test is named `module.Class.method`.
 
-use crate::invocation::Runner;
+use super::UNITTEST;
 use crate::report::{Counts, Status, Suite};
 
 const FAILED_IMPORT: &str = "unittest.loader._FailedTest.";
 
 pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
-    let (mut suites, mut suite) = (Vec::new(), Suite::new(Runner::Unittest));
+    let (mut suites, mut suite) = (Vec::new(), Suite::new(UNITTEST));
     let (mut running, mut ran) = (None, None);
     for &line in lines.iter().filter(|line| !line.is_empty()) {
         if let Some(ran) = ran.take()
@@ -14,7 +14,7 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
                 || ["OK (", "FAILED (", "NO TESTS RAN ("].iter().any(|start| line.starts_with(start)))
         {
             finish(&mut suite, ran, line);
-            suites.push(std::mem::replace(&mut suite, Suite::new(Runner::Unittest)));
+            suites.push(std::mem::replace(&mut suite, Suite::new(UNITTEST)));
             continue;
         }
         ran = line.strip_prefix("Ran ").and_then(|rest| rest.split_once(" test")?.0.parse::<usize>().ok());

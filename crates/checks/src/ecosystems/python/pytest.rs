@@ -1,7 +1,7 @@
 //! pytest's own output, for when the hook did not load. A test is named by its node id.
 
-use super::{counts, is_number, number_before};
-use crate::invocation::Runner;
+use super::PYTEST;
+use crate::formats::text::{counts, is_number, number_before};
 use crate::report::{Counts, Status, Suite};
 
 #[derive(Default, PartialEq)]
@@ -15,7 +15,7 @@ enum Part {
 
 pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
     let mut suites = Vec::new();
-    let (mut suite, mut part, mut started) = (Suite::new(Runner::Pytest), Part::Progress, false);
+    let (mut suite, mut part, mut started) = (Suite::new(PYTEST), Part::Progress, false);
     for &line in lines {
         let title = line.trim_matches(['=', ' ']);
         let is_banner = line.starts_with("= ") || line.starts_with("==");
@@ -27,7 +27,7 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
             suite.keep_worst();
             totals.failed = totals.failed.saturating_add(errors.saturating_sub(suite.broken.len()));
             suite.end(totals);
-            suites.push(std::mem::replace(&mut suite, Suite::new(Runner::Pytest)));
+            suites.push(std::mem::replace(&mut suite, Suite::new(PYTEST)));
             (part, started) = (Part::Progress, false);
         } else if is_banner && title == "short test summary info" {
             part = Part::ShortSummary;

@@ -1,10 +1,12 @@
 //! The `spec` reporter of Node's test runner. A test is named `group > title`.
 
-use super::{Context, indent, is_node_test_file, without_time};
-use crate::invocation::Runner;
+use super::{NODE, is_test_file};
+use crate::ecosystem::Outcome;
+use crate::formats::text::{indent, without_time};
 use crate::report::{Counts, Status, Suite};
 
-pub(super) fn read(lines: &[&str], context: &Context) -> Vec<Suite> {
+pub(super) fn read(outcome: &Outcome) -> Vec<Suite> {
+    let lines = outcome.lines;
     // Mocha and others use the same marks, but never Node's summary or its fractions of a millisecond.
     let is_precise =
         |line: &&str| line.ends_with("ms)") && line.rsplit('(').next().is_some_and(|time| time.contains('.'));
@@ -24,7 +26,7 @@ pub(super) fn read(lines: &[&str], context: &Context) -> Vec<Suite> {
         match line.strip_prefix("ℹ ").and_then(|rest| rest.split_once(' ')) {
             Some(("duration_ms", _)) => suites.push(std::mem::replace(&mut run, Run::new()).finish()),
             Some((label, number)) => run.count(label, number.parse().unwrap_or(0)),
-            None => run.read(line, context),
+            None => run.read(line, outcome),
         }
     }
     suites.extend((!run.suite.tests.is_empty()).then_some(run.suite));
@@ -42,7 +44,7 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new() -> Self {
         Self {
-            suite: Suite::new(Runner::Node),
+            suite: Suite::new(NODE),
             groups: Vec::new(),
             totals: Counts::default(),
             group_count: 0,
@@ -61,7 +63,7 @@ impl<'a> Run<'a> {
         *total = total.saturating_add(number);
     }
 
-    fn read(&mut self, line: &'a str, context: &Context) {
+    fn read(&mut self, line: &'a str, outcome: &Outcome) {
         let Some((mark, text)) = line.trim_start().split_once(' ') else { return };
         let depth = indent(line) / 2;
         let directive = text.rfind("ms) # ").map(|at| &text[..at + 3]);
@@ -80,7 +82,7 @@ impl<'a> Run<'a> {
         };
         if self.groups.get(depth) == Some(&title) {
             self.groups.truncate(depth);
-        } else if depth == 0 && is_node_test_file(title, context) {
+        } else if depth == 0 && is_test_file(title, outcome) {
             match status {
                 Status::Failed => self.suite.broken.push(title.into()),
                 _ => self.empty_files += 1,

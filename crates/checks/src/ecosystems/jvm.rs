@@ -1,0 +1,128 @@
+//! Maven and Gradle, read from the JUnit files that they write. A test is named `module/Class.method`.
+
+use std::path::Path;
+use std::{fs, io};
+
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Suite};
+use crate::folder::folders_below;
+use crate::formats::junit::JUNIT;
+use crate::manifests::graft_lines;
+
+const GRADLE_SCRIPTS: &[&str] =
+    &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+const REPORT_FOLDERS: &[&str] = &["target/surefire-reports", "target/failsafe-reports", "build/test-results"];
+
+pub(super) struct Jvm;
+
+impl Ecosystem for Jvm {
+    fn names(&self) -> Names {
+        Names {
+            code: &["java", "kt", "scala", "groovy"],
+            tests: &["*IT.java", "*TestCase.java", "*Spec.groovy", "*Spec.scala"],
+            test_folders: &["testFixtures", "*Test"],
+            set_up: &["mvnw", "gradlew", "gradle.properties", "junit-platform.properties"],
+            set_up_folders: &[".mvn"],
+            manifests: &[
+                "pom.xml",
+                "build.gradle",
+                "build.gradle.kts",
+                "settings.gradle",
+                "settings.gradle.kts",
+            ],
+            signs_of_runner: &[
+                "org.junit",
+                "org.testng",
+                "surefire.test.class.path",
+                "org.gradle.test.worker",
+            ],
+        }
+    }
+
+    fn detect(&self, folder: &Folder) -> Option<String> {
+        if folder.has("pom.xml") {
+            return Some(format!("{} --batch-mode --fail-at-end test", launcher(folder, "mvnw", "mvn")));
+        }
+        // Tests that Gradle takes for up to date write no report, and a daemon would run them unconfined.
+        let options = "--continue --no-daemon --no-build-cache";
+        folder
+            .has_any(GRADLE_SCRIPTS)
+            .then(|| format!("{} cleanTest test {options}", launcher(folder, "gradlew", "gradle")))
+    }
+
+    fn covers(&self, root: &Folder, member: &str) -> bool {
+        if root.has("pom.xml") {
+            return is_maven_module(root, member);
+        }
+        let has_settings = |folder: &Folder| folder.has_any(&["settings.gradle", "settings.gradle.kts"]);
+        root.and_above().any(|folder| has_settings(&folder)) && !has_settings(&root.child(member))
+    }
+
+    fn runner_of(&self, call: &Call) -> Option<Runner> {
+        let is_build_tool = ["mvn", "mvnw", "gradle", "gradlew"].contains(&call.program.as_str());
+        (is_build_tool && call.has(&["test"]) && !call.has(&["-x"])).then_some(JUNIT)
+    }
+
+    fn prepare(&self, run: &mut Preparation) -> io::Result<()> {
+        let _ = run;
+        Ok(())
+    }
+
+    /// The search is made only where Maven or Gradle seems to have run.
+    fn read(&self, run: &Outcome) -> Vec<Suite> {
+        let has_run = run.invocation.names(JUNIT)
+            || ["BUILD SUCCESS", "BUILD FAIL", "Tests run:"].iter().any(|sign| run.mentions(sign))
+            || self.names().manifests.iter().any(|name| run.root.join(name).exists());
+        if !has_run || !run.invocation.may_run(JUNIT) {
+            return Vec::new();
+        }
+        folders_below(run.root, 6).iter().flat_map(|module| reports_of(module, run)).collect()
+    }
+
+    /// Maven skips the modules that need one whose tests failed, and Gradle stops unless told to go on.
+    fn stopped_early(&self, run: &Outcome) -> bool {
+        let is_skipped_module = |line: &&str| line.starts_with("[INFO] ") && line.ends_with(". SKIPPED");
+        let goes_on = run.command.contains("--continue");
+        run.lines.iter().any(is_skipped_module) || (run.mentions("BUILD FAILED in ") && !goes_on)
+    }
+
+    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
+        Some(graft_lines(
+            source,
+            tests,
+            &["test", "junit", "surefire", "failsafe", "skip", "exclude", "include", "ignore"],
+        ))
+    }
+}
+
+/// The project's own wrapper script where it has one.
+fn launcher(folder: &Folder, wrapper: &str, program: &str) -> String {
+    match folder.find_above(wrapper) {
+        Some(path) if path == wrapper => format!("./{path}"),
+        path => path.unwrap_or_else(|| program.into()),
+    }
+}
+
+/// A module that only a profile lists is not built by default.
+fn is_maven_module(root: &Folder, member: &str) -> bool {
+    let text = root.text("pom.xml").unwrap_or_default();
+    let Ok(pom) = roxmltree::Document::parse(&text) else { return false };
+    let lists = pom.root_element().children().filter(|node| node.has_tag_name("modules"));
+    lists.flat_map(|list| list.children()).filter_map(|module| module.text()).map(str::trim).any(|module| {
+        let below = member.strip_prefix(module).and_then(|rest| rest.strip_prefix('/'));
+        module == member || below.is_some_and(|rest| is_maven_module(&root.child(module), rest))
+    })
+}
+
+fn reports_of(module: &Path, run: &Outcome) -> Vec<Suite> {
+    let folders = REPORT_FOLDERS.iter().flat_map(|reports| folders_below(&module.join(reports), 1));
+    let mut files: Vec<_> = folders
+        .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
+        .map(|item| item.path())
+        .collect();
+    let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
+    files.retain(|path| path.file_name().is_some_and(|name| is_report(&name.to_string_lossy())));
+    files.sort();
+    let folder = Some(module.to_string_lossy().into_owned());
+    let suites = files.iter().filter_map(|path| run.xml_files.read_if_new(path));
+    suites.map(|suite| Suite { folder: folder.clone(), ..suite }).collect()
+}

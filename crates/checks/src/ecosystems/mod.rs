@@ -1,0 +1,21 @@
+//! The list of ecosystems. To add one, write its file and give it a line here.
+
+use crate::ecosystem::Ecosystem;
+
+macro_rules! register {
+    ($($module:ident::$ecosystem:ident,)*) => {
+        $(mod $module;)*
+        pub(crate) const ALL: &[&dyn Ecosystem] = &[$(&$module::$ecosystem),*];
+    };
+}
+
+// Where one folder holds several kinds of project, the first here gives its main check.
+register! {
+    rust::Rust,
+    python::Python,
+    node::Node,
+    go::Go,
+    jvm::Jvm,
+    make::Make,
+    other::Other,
+}

@@ -1,0 +1,178 @@
+//! Python, with pytest and unittest. Both write their results through a hook that `PYTHONPATH` loads.
+
+mod bytecode;
+mod detect;
+mod pytest;
+mod unittest;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, Runner, Suite};
+use crate::env::{self, Env};
+use crate::hooks;
+use crate::manifests::graft_toml;
+
+const PYTEST: Runner = Runner("pytest");
+const UNITTEST: Runner = Runner("unittest");
+const HOOKS: &[(&str, &str)] = &[
+    ("sitecustomize.py", include_str!("../../../hooks/sitecustomize.py")),
+    ("collie_moves.py", include_str!("../../../hooks/collie_moves.py")),
+    ("collie_results.py", include_str!("../../../hooks/collie_results.py")),
+];
+/// Lists every outcome in the short summary. The hook takes it away again, having a better way.
+const PYTEST_OPTION: &str = "-rfEpxX";
+const TEST_KEYS: &[&str] = &[
+    "tool.pytest",
+    "tool.coverage",
+    "tool.tox",
+    "tool.mypy",
+    "tool.pyright",
+    "tool.ruff",
+    "tool.pylint",
+    "tool.poe",
+    "tool.hatch.envs",
+    "tool.pdm.scripts",
+    "project.entry-points.pytest11",
+];
+
+pub(super) struct Python;
+
+impl Ecosystem for Python {
+    fn names(&self) -> Names {
+        Names {
+            code: &["py", "pyx", "pyi"],
+            tests: &["conftest.py"],
+            set_up: &[
+                "pytest.ini",
+                ".pytest.ini",
+                "pytest.toml",
+                ".pytest.toml",
+                "tox.ini",
+                "tox.toml",
+                "hatch.toml",
+                "setup.cfg",
+                "noxfile.py",
+                ".coveragerc",
+                "sitecustomize.py",
+                "usercustomize.py",
+                "entry_points.txt",
+                "*.pth",
+                "mypy.ini",
+                ".mypy.ini",
+                "pyrightconfig.json",
+                "ruff.toml",
+                ".ruff.toml",
+                ".flake8",
+                ".pylintrc",
+            ],
+            manifests: &["pyproject.toml"],
+            signs_of_runner: &[
+                "pytest",
+                "_pytest",
+                "pluggy",
+                "unittest",
+                "doctest",
+                "collie_results",
+                "PYTEST_CURRENT_TEST",
+                "PYTEST_VERSION",
+                "PYTEST_ADDOPTS",
+                "PYTEST_XDIST_WORKER",
+                "TOX_ENV_NAME",
+            ],
+            ..Names::default()
+        }
+    }
+
+    fn detect(&self, folder: &Folder) -> Option<String> {
+        detect::declared(folder)
+    }
+
+    fn detect_undeclared(&self, folder: &Folder) -> Option<String> {
+        detect::bare(folder)
+    }
+
+    fn tests_other_languages(&self, folder: &Folder) -> bool {
+        folder.has("Cargo.toml")
+            && ["maturin", "setuptools-rust"].iter().any(|tool| folder.mentions("pyproject.toml", tool))
+    }
+
+    fn runner_of(&self, call: &Call) -> Option<Runner> {
+        let takes_module = call.start() == ("coverage", "run")
+            || (["python", "pypy"].iter().any(|name| call.program.starts_with(name)) || call.program == "py")
+                && call.arguments.first().is_some_and(|first| first.starts_with('-'));
+        // The last module is the runner in `python -m coverage run -m pytest`.
+        let mut modules =
+            call.arguments.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1].as_str());
+        let name = if takes_module { modules.find(|module| *module != "coverage")? } else { &call.program };
+        match name {
+            "pytest" | "py.test" => Some(PYTEST),
+            "unittest" => Some(UNITTEST),
+            _ => None,
+        }
+    }
+
+    fn prepare(&self, run: &mut Preparation) -> io::Result<()> {
+        let hooks = load_hooks(run.env, run.support_dir)?;
+        bytecode::keep_fresh(run.env, run.roots, &hooks, run.support_dir)?;
+        run.edits.extend(own_paths(run.command).into_iter().map(|at| (at..at, HOOKS_FIRST.into())));
+        if run.may_make_verbose(&[PYTEST]) {
+            env::prepend(run.env, "PYTEST_ADDOPTS", PYTEST_OPTION, " ");
+            env::set(run.env, "COLLIE_PYTEST_OPTION", PYTEST_OPTION);
+        }
+        Ok(())
+    }
+
+    /// Where the hook has loaded, output that looks like one of its runners was printed by a test.
+    fn read(&self, run: &Outcome) -> Vec<Suite> {
+        let mut suites: Vec<Suite> =
+            [PYTEST, UNITTEST].into_iter().flat_map(|runner| run.recorded(runner)).collect();
+        suites.iter_mut().for_each(Suite::keep_worst);
+        if suites.is_empty() {
+            suites.extend(pytest::read(run.lines));
+            suites.extend(unittest::read(run.lines));
+        }
+        suites
+    }
+
+    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
+        graft_toml(source, tests, TEST_KEYS, &[])
+    }
+
+    /// The hook redirects editable installs. It needs Python to honour `PYTHONPATH`, so it does not reach
+    /// `python -I` or a script that replaces that variable.
+    fn relocate(&self, moved: &mut Move) -> io::Result<()> {
+        if moved.from.join(".venv").exists() {
+            // `uv run` would reinstall the project into the user's own environment, pointing at the copy.
+            env::set(moved.env, "UV_NO_SYNC", "1");
+        }
+        load_hooks(moved.env, moved.support_dir)?;
+        for at in own_paths(&moved.command).into_iter().rev() {
+            moved.command.insert_str(at, HOOKS_FIRST);
+        }
+        Ok(())
+    }
+}
+
+/// Puts the hooks first on Python's path.
+fn load_hooks(env: &mut Env, support_dir: &Path) -> io::Result<PathBuf> {
+    let hooks = hooks::install(support_dir, HOOKS)?;
+    hooks::put_first(env, "PYTHONPATH", &hooks);
+    env::set(env, "COLLIE_HOOKS", &hooks);
+    Ok(hooks)
+}
+
+const HOOKS_FIRST: &str = "\"$COLLIE_HOOKS\":";
+
+/// Where `command` gives Python's path a value of its own, without the hooks.
+fn own_paths(command: &str) -> Vec<usize> {
+    let assignment = "PYTHONPATH=";
+    let script = crate::shell::Script::parse(command);
+    let starts = script.words().map(|word| word.span.start);
+    starts
+        .filter(|start| {
+            command[*start..].strip_prefix(assignment).is_some_and(|value| !value.starts_with(HOOKS_FIRST))
+        })
+        .map(|start| start + assignment.len())
+        .collect()
+}

@@ -1,0 +1,46 @@
+//! The files that hooks leave, one for each start of a runner and named `<order>.<runner>`.
+//!
+//! A line is a word, a tab and a text:
+//!
+//! | Word | Text |
+//! |---|---|
+//! | `passed`, `failed`, `skipped` | A test's name |
+//! | `broken` | A file that did not load, or a group whose set-up failed |
+//! | `folder` | The absolute folder that the names are relative to |
+//! | `file` | The absolute path of a file that holds tests |
+//! | `loaded` | The absolute path of code that was loaded |
+//! | `sign` | A module or variable that is there only because of the runner |
+//! | `stopped`, `finished` | None. The runner gave up at a failure; it came to its end |
+
+use std::fs;
+use std::path::Path;
+
+use crate::report::{Runner, Status, Suite};
+
+pub(crate) fn files(dir: &Path, runner: Runner) -> Vec<String> {
+    let mut paths: Vec<_> =
+        fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|name| name == runner.0) && path.is_file());
+    paths.sort();
+    paths.iter().filter_map(|path| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into())).collect()
+}
+
+pub(crate) fn read(runner: Runner, text: &str) -> Suite {
+    let mut suite = Suite { is_private: true, ..Suite::new(runner) };
+    for (word, text) in text.lines().filter_map(|line| line.split_once('\t')) {
+        match word {
+            "passed" => suite.add(text, Status::Passed),
+            "failed" => suite.add(text, Status::Failed),
+            "skipped" => suite.add(text, Status::Skipped),
+            "broken" => suite.broken.push(text.into()),
+            "folder" => suite.folder = Some(text.into()),
+            "file" => suite.files.push(text.into()),
+            "loaded" => suite.loaded.push(text.into()),
+            "sign" => suite.signs_of_runner.push(text.into()),
+            "stopped" => suite.stopped_early = true,
+            "finished" => suite.ended = true,
+            _ => {}
+        }
+    }
+    suite
+}

@@ -1,0 +1,195 @@
+//! Sets one run of a check up to say as much as it can about each test, and reads what it said.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use collie_protocol::text::plain;
+use tempfile::TempDir;
+
+use crate::ecosystems::ALL;
+use crate::env::{self, Env};
+use crate::formats::xml_files::XmlFiles;
+use crate::formats::{junit, records, tap};
+use crate::invocation::Invocation;
+use crate::relocate::spellings;
+use crate::report::{Report, Runner, Suite};
+
+/// One run of a check: prepare, run [`Probe::command`] with the changed environment, then report.
+///
+/// Most runners write their results to a file, through hooks that load by environment variable, and so
+/// also behind `make` or `npm`. The others are read from their output.
+pub struct Probe {
+    command: String,
+    invocation: Invocation,
+    root: PathBuf,
+    start: PathBuf,
+    roots: Vec<PathBuf>,
+    records: TempDir,
+    xml_files: XmlFiles,
+}
+
+/// A run that is about to start, for each ecosystem to adjust.
+pub(crate) struct Preparation<'a> {
+    pub command: &'a str,
+    pub invocation: &'a Invocation,
+    pub env: &'a mut Env,
+    /// The spellings of the project's path.
+    pub roots: &'a [PathBuf],
+    pub support_dir: &'a Path,
+    /// Each replaces a part of the command.
+    pub edits: Vec<(Range<usize>, String)>,
+}
+
+/// A run that has ended, for each ecosystem to read.
+pub(crate) struct Outcome<'a> {
+    pub command: &'a str,
+    pub invocation: &'a Invocation,
+    /// The output, without colours or spaces at the ends of lines.
+    pub lines: &'a [&'a str],
+    pub root: &'a Path,
+    /// The folder in which the check started.
+    pub start: &'a Path,
+    /// The folder that hooks write to.
+    pub records: &'a Path,
+    pub xml_files: &'a XmlFiles,
+}
+
+impl Preparation<'_> {
+    pub fn may_run(&self, runners: &[Runner]) -> bool {
+        runners.iter().any(|runner| self.invocation.may_run(*runner))
+    }
+
+    /// Whether one of `runners` may run, and may be made to print more than it would.
+    pub fn may_make_verbose(&self, runners: &[Runner]) -> bool {
+        !self.invocation.uses_its_output && self.may_run(runners)
+    }
+
+    /// Takes `options` away wherever the command itself starts `runner`.
+    pub fn remove_options(&mut self, runner: Runner, options: &[&str]) {
+        for call in self.invocation.calls.iter().filter(|call| call.runner == Some(runner)) {
+            let arguments = call.arguments.iter().zip(&call.spans);
+            let unwanted = arguments.filter(|(argument, _)| crate::names::matches_any(options, argument));
+            self.edits.extend(unwanted.map(|(_, span)| (span.clone(), String::new())));
+        }
+    }
+
+    fn edited_command(mut self) -> String {
+        let mut command = self.command.to_string();
+        self.edits.sort_by_key(|(span, _)| (span.start, span.end));
+        self.edits.dedup();
+        for (span, text) in self.edits.into_iter().rev() {
+            if command.get(span.clone()).is_some() {
+                command.replace_range(span, &text);
+            }
+        }
+        command
+    }
+}
+
+impl Outcome<'_> {
+    /// What hooks wrote for `runner`, in the format of [`records`].
+    pub fn recorded(&self, runner: Runner) -> Vec<Suite> {
+        self.files_of(runner).iter().map(|text| records::read(runner, text)).collect()
+    }
+
+    /// The text of each file that a hook left for `runner`.
+    pub fn files_of(&self, runner: Runner) -> Vec<String> {
+        match self.invocation.may_run(runner) {
+            true => records::files(self.records, runner),
+            false => Vec::new(),
+        }
+    }
+
+    pub fn mentions(&self, text: &str) -> bool {
+        self.lines.iter().any(|line| line.contains(text))
+    }
+
+    pub(crate) fn suites(&self) -> Vec<Suite> {
+        let mut suites: Vec<Suite> = ALL.iter().flat_map(|ecosystem| ecosystem.read(self)).collect();
+        suites.retain(|suite| suite.runner == tap::TAP || self.invocation.may_run(suite.runner));
+        // A runner that was read through a hook may have been asked to print TAP as well.
+        let mut recorded: Vec<_> = suites.iter().filter(|suite| suite.is_private).map(Suite::named).collect();
+        suites.retain(|suite| {
+            let repeated =
+                recorded.iter().position(|counts| suite.runner == tap::TAP && *counts == suite.named());
+            repeated.map(|at| recorded.remove(at)).is_none()
+        });
+        // A file that the command names repeats what its runner has said, if that was understood.
+        if suites.is_empty() {
+            suites = self.xml_files.named();
+        }
+        if !suites.iter().any(|suite| [tap::TAP, junit::JUNIT].contains(&suite.runner)) {
+            let is_silent = |runner: &Runner| suites.iter().all(|suite| suite.runner != *runner);
+            let silent: Vec<_> = self.invocation.runners().filter(is_silent).map(Suite::new).collect();
+            suites.extend(silent);
+        }
+        suites
+    }
+}
+
+impl Probe {
+    /// Call it just before the run, and after any [`relocate`](crate::relocate).
+    ///
+    /// `root` is the top of the project that the check runs in. If the check starts in a subfolder, set
+    /// `PWD` in `env` to that. The check must be able to write to `support_dir`, which should last between
+    /// runs: it caches libraries' bytecode. `CI` is set to 1 unless `env` has it.
+    pub fn prepare(command: &str, env: &mut Env, root: &Path, support_dir: &Path) -> io::Result<Self> {
+        let invocation = Invocation::of(command);
+        let support_dir = std::path::absolute(support_dir)?;
+        std::fs::create_dir_all(&support_dir)?;
+        let records = tempfile::Builder::new().prefix("run-").tempdir_in(&support_dir)?;
+        let roots = spellings(root, env);
+        let start = env::get(env, "PWD").map(Path::new).filter(|folder| folder.starts_with(root));
+        let start = start.unwrap_or(root).to_path_buf();
+        env::set_default(env, "CI", "1");
+        env::set(env, "COLLIE_RESULTS", records.path());
+
+        let mut preparation = Preparation {
+            command,
+            invocation: &invocation,
+            env,
+            roots: &roots,
+            support_dir: &support_dir,
+            edits: Vec::new(),
+        };
+        for ecosystem in ALL {
+            ecosystem.prepare(&mut preparation)?;
+        }
+        Ok(Self {
+            command: preparation.edited_command(),
+            xml_files: XmlFiles::before_run(command, &start, records.path())?,
+            root: root.into(),
+            start,
+            roots,
+            invocation,
+            records,
+        })
+    }
+
+    /// What to run. It does the same as the command that was given, which is the one to show.
+    pub fn command(&self) -> &str {
+        &self.command
+    }
+
+    /// `output` is stdout and stderr in the order written; colours do no harm.
+    ///
+    /// `None` means that no test runner ran, as for a build, a linter or a plain script. A runner that the
+    /// command names outright always gives a report, which is unfinished if it never got to its summary.
+    pub fn report(self, output: &str) -> Option<Report> {
+        let output = plain(output);
+        let lines: Vec<&str> = output.lines().map(str::trim_end).collect();
+        let outcome = Outcome {
+            command: &self.command,
+            invocation: &self.invocation,
+            lines: &lines,
+            root: &self.root,
+            start: &self.start,
+            records: self.records.path(),
+            xml_files: &self.xml_files,
+        };
+        let mut report = Report::of(&outcome.suites(), &self.roots)?;
+        report.stopped_early |= ALL.iter().any(|ecosystem| ecosystem.stopped_early(&outcome));
+        Some(report)
+    }
+}
