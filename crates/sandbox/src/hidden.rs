@@ -59,9 +59,25 @@ const SECRETS_ON_WINDOWS: &[&str] = &[
     "AppData/Roaming/gnupg",
 ];
 
-/// Collie's state and the usual homes of keys, whether or not they exist.
+/// Collie's state, its copies of projects and the usual homes of keys, whether or not they exist.
 pub fn hidden_paths(home: &Path, state_dir: &Path) -> Vec<PathBuf> {
     let names = SECRETS.iter().chain(if cfg!(windows) { SECRETS_ON_WINDOWS } else { &[] });
     let secrets = names.map(|name| home.join(name)).filter(|path| path != state_dir);
-    std::iter::once(state_dir.to_path_buf()).chain(secrets).collect()
+    std::iter::once(state_dir.to_path_buf()).chain(secrets).chain(folders_for_copies(home)).collect()
+}
+
+/// Where copies of projects may be kept, best first. The state folder will not do, as some projects' tests
+/// fail beneath a dot folder. The home folder comes first, since tools obey settings that they find in any
+/// folder above their own, and every user can write to `/var/tmp`.
+pub fn folders_for_copies(home: &Path) -> Vec<PathBuf> {
+    let in_home = match std::env::consts::OS {
+        "macos" => "Library/Caches/collie-copies",
+        "windows" => "AppData/Local/collie-copies",
+        _ => "collie-copies",
+    };
+    #[cfg(unix)]
+    let shared = Some(format!("/var/tmp/collie-copies-{}", rustix::process::geteuid().as_raw()).into());
+    #[cfg(windows)]
+    let shared = None;
+    std::iter::once(home.join(in_home)).chain(shared).collect()
 }

@@ -1,7 +1,8 @@
 //! Confines one command: Landlock on Linux, `sandbox-exec` on macOS. Windows has no sandbox.
 //!
 //! A [`Reach`] is first turned into a plan of canonical paths that is the same on every system, and
-//! each back end then says that plan in its own terms.
+//! each back end then says that plan in its own terms. On Linux an [`Overlay`] can also show the command
+//! other files at the project's path.
 
 #[cfg(windows)]
 mod absent;
@@ -12,6 +13,7 @@ mod git;
 mod hidden;
 #[cfg(target_os = "linux")]
 mod linux;
+mod overlay;
 #[cfg(unix)]
 mod plan;
 #[cfg(all(unix, any(not(target_os = "linux"), test)))]
@@ -27,9 +29,10 @@ use collie_protocol::Confinement;
 
 #[cfg(windows)]
 use absent::Backend;
-pub use hidden::hidden_paths;
+pub use hidden::{folders_for_copies, hidden_paths};
 #[cfg(target_os = "linux")]
 use linux::Backend;
+pub use overlay::Overlay;
 #[cfg(all(unix, not(target_os = "linux")))]
 use seatbelt::Backend;
 

@@ -33,6 +33,7 @@ impl Plan {
         own.extend(reach.writable.iter().map(|path| canonical(path)));
         let mut readable: Vec<PathBuf> = reach.readable.iter().map(|path| canonical(path)).collect();
         let mut guarded = vec![home.clone()];
+        guarded.extend(readable.iter().cloned());
         let mut writable = Vec::new();
         if reach.read_only {
             guarded.extend(own.iter().cloned());

@@ -4,9 +4,9 @@
 //! itself alone as it opens the folder, so nothing is ever taken from a tree that is in use.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use collie_host::disk::{Advisory, Positioned};
 
@@ -16,9 +16,9 @@ use crate::disk::{self, Lock};
 use crate::error::{Doing, Error, Result};
 use crate::folder::Folder;
 use crate::limits::Limits;
-use crate::name;
 use crate::node::{Dir, Hash};
 use crate::store::Store;
+use crate::{copy, name};
 
 const VERSION: u32 = 1;
 const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -52,11 +52,18 @@ impl Data {
         }
         let checkpoints = Checkpoints::new(dir.join("checkpoints"), limits.checkpoints);
         if alone {
+            // The first release kept its copies here.
+            let _ = disk::remove(&dir.join("scratch"));
             // A full disk stops a collection, which must not stop an undo.
             let _ = collect_if_due(&dir, &checkpoints, limits);
             lock.0.hold_shared().doing("lock", &format)?;
         }
         Ok(Self { store: Store::open(&dir.join("store"))?, dir, checkpoints, _in_use: lock })
+    }
+
+    /// Removes a workspace's folder, and its copies elsewhere.
+    pub fn remove(dir: &Path) -> io::Result<()> {
+        copy::remove_outside(dir).and_then(|()| disk::remove(dir))
     }
 
     pub fn load_scan(store: &Store) -> Option<std::sync::Arc<Folder>> {
@@ -84,7 +91,7 @@ fn remove_abandoned(all: &Path) {
             && let Some((VERSION, root)) = read_format(&item.path().join("format"))
             && matches!(root.try_exists(), Ok(false))
         {
-            let _ = disk::remove(&item.path());
+            let _ = Data::remove(&item.path());
         }
     }
 }

@@ -111,6 +111,20 @@ pub struct Touched {
 }
 
 impl Workspace {
+    /// Whether the workspace has a build tool's working folder, such as `target`, that `copy` has yet to make.
+    pub fn has_builds_missing_from(&self, copy: Option<&Path>) -> bool {
+        let Ok(latest) = self.latest_or_scan() else { return true };
+        // A check may have made one since the last snapshot.
+        let at_top = std::fs::read_dir(self.root()).into_iter().flatten().flatten();
+        let at_top = at_top.map(|item| name::from_os(&item.file_name()).into_owned());
+        let is_missing = |path: &str| {
+            let found = copy.and_then(|copy| name::under(copy, path).symlink_metadata().ok());
+            !found.is_some_and(|found| found.is_dir() || found.is_file())
+        };
+        let mut candidates = latest.tree.ignored().iter().cloned().chain(at_top);
+        candidates.any(|path| Purpose::of(&self.path_of(&path)) == Purpose::Build && is_missing(&path))
+    }
+
     /// The present by the file system's clock, which lags the system's by up to a tick. Files written
     /// before this call are older than the result and files written after it are not, so this is the
     /// time to give to [`Workspace::touched_ignored`].

@@ -27,7 +27,7 @@ mod workspace;
 
 pub use apply::Applied;
 pub use checkpoint::{Checkpoint, CheckpointId};
-pub use copy::{Scratch, isolate};
+pub use copy::{Packages, Scratch, isolate, remove_orphaned_copies};
 pub use error::{Error, Result};
 pub use identity::Identity;
 pub use ignored::Touched;

@@ -144,7 +144,7 @@ impl Workspace {
     /// Deletes all that is stored about this folder, scratch copies and checkpoints too, and leaves the
     /// folder itself alone. For a one-off copy that is about to be removed.
     pub fn discard(self) -> Result<()> {
-        disk::remove(&self.0.data.dir).doing("remove", &self.0.data.dir)
+        Data::remove(&self.0.data.dir).doing("remove", &self.0.data.dir)
     }
 
     /// Like [`Workspace::read`], with an error that names the file.

@@ -14,9 +14,9 @@ fn pack(project: &Project, server: &ModelServer, flags: &[&str]) -> Command {
 }
 
 fn is_tidy(project: &Project) -> bool {
-    [project.home().join(".collie/pack"), project.tmp()]
-        .iter()
-        .all(|folder| folder.read_dir().unwrap().next().is_none())
+    let copies = ["collie-copies", "Library/Caches/collie-copies", "AppData/Local/collie-copies"];
+    copies.iter().all(|folder| !project.home().join(folder).exists())
+        && project.tmp().read_dir().unwrap().next().is_none()
 }
 
 #[test]

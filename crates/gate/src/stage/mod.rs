@@ -1,12 +1,21 @@
-//! Runs commands on a tree: in the user's folder if that is the tree it holds, and else in a copy.
+//! Runs commands on a tree. The tree that the user's folder holds runs there. Any other is written to a lasting
+//! copy, which commands see as an overlay on the project's own path where the system allows that, and else at a
+//! neutral path. The copy is made by the same code in both cases, so both give the same results.
 
+mod choice;
+mod launch;
+
+use std::io;
 use std::time::{Duration, Instant};
 
-use collie_checks::{Probe, Report, relocate};
-use collie_host::{Ending, Processes, Script};
+use collie_checks::Report;
+use collie_host::{Ending, Finished, Processes, Script};
 use collie_protocol::EventKind;
-use collie_workspace::{Scratch, Tree};
+use collie_workspace::Tree;
 
+use self::choice::{Method, Shown};
+pub use self::choice::{folder_for_copies, remove_orphaned_copies};
+use self::launch::Launch;
 use crate::{GateError, Setup, blocking};
 
 /// Reports are read from the output, so nearly all of it is needed.
@@ -47,61 +56,62 @@ pub struct Ran {
 
 pub struct Stage {
     setup: Setup,
-    scratch: Option<Scratch>,
-    is_elsewhere: bool,
-    has_run_elsewhere: bool,
+    may_overlay: bool,
+    /// The other tree that jobs see, and what is left out of it. `None` while they run in the workspace.
+    elsewhere: Option<(Tree, Vec<String>)>,
+    /// It is kept while jobs run in the workspace. `None` until it is needed, and after a failure.
+    shown: Option<Shown>,
+    /// Whether the last job elsewhere ran to its end. `None` before the first.
+    last_finished: Option<bool>,
 }
 
 impl Stage {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, scratch: None, is_elsewhere: false, has_run_elsewhere: false }
+        Self { setup, may_overlay: true, elsewhere: None, shown: None, last_finished: None }
+    }
+
+    /// A stage that does as it would on a system with no overlays.
+    pub fn without_overlay(setup: Setup) -> Self {
+        Self { may_overlay: false, ..Self::new(setup) }
     }
 
     /// Makes `tree` what the following jobs see. For [`Place::Workspace`] there is nothing to do.
     pub async fn set(&mut self, tree: &Tree, place: &Place) -> Result<(), GateError> {
-        self.is_elsewhere = *place != Place::Workspace;
-        let Place::Elsewhere { leave_out } = place else { return Ok(()) };
-        let (held, workspace) = (self.scratch.take(), self.setup.workspace.clone());
-        let (tree, leave_out) = (tree.clone(), leave_out.clone());
-        let scratch = blocking(move || {
-            let mut scratch = held.map_or_else(|| workspace.scratch(), Ok)?;
-            scratch.checkout(&tree, &leave_out).map(|()| scratch)
-        });
-        self.scratch = Some(scratch.await?);
+        self.elsewhere = match place {
+            Place::Workspace => None,
+            Place::Elsewhere { leave_out } => Some((tree.clone(), leave_out.clone())),
+        };
+        self.lay_out().await
+    }
+
+    async fn lay_out(&mut self) -> Result<(), GateError> {
+        let Some((tree, leave_out)) = self.elsewhere.clone() else { return Ok(()) };
+        let (held, may_overlay, setup) = (self.shown.take(), self.may_overlay, self.setup.clone());
+        let span = tracing::info_span!("lay_out", tree = %tree.digest());
+        let lay_out = move || span.in_scope(|| Shown::lay_out(held, may_overlay, &setup, &tree, &leave_out));
+        self.shown = Some(blocking(lay_out).await?);
+        if !self.inexact().is_empty() {
+            tracing::warn!(files = ?self.inexact(), "large files are as the workspace now has them");
+        }
         Ok(())
     }
 
     /// Several jobs may follow one [`Stage::set`], and each sees what the earlier ones wrote.
     pub async fn run(&mut self, job: Job<'_>) -> Result<Ran, GateError> {
-        let Setup { workspace, support_dir, cancel, emit, .. } = &self.setup;
-        let is_copy = self.is_elsewhere;
-        let root = match &self.scratch {
-            _ if !is_copy => workspace.root(),
-            Some(scratch) => scratch.root(),
-            None => return Err(std::io::Error::other("the tree could not be laid out").into()),
-        };
-        let mut conditions = self.setup.conditions.clone();
-        job.withheld.iter().for_each(|name| conditions.environment.unset(name));
-        let cwd = root.join(job.dir);
-        conditions.environment.set("PWD", cwd.components().as_path());
-        let variables = &mut conditions.environment.variables;
-        collie_host::create_private_dir(support_dir)?;
-        let command = match is_copy {
-            true => relocate(job.command, variables, workspace.root(), root, support_dir)?,
-            false => job.command.to_owned(),
-        };
-        let probe = Probe::prepare(&command, variables, root, support_dir)?;
-        if let Some(reach) = &mut conditions.reach {
-            reach.writable.push(support_dir.clone());
-            reach.readable.push(std::mem::replace(&mut reach.root, root.to_owned()));
-            reach.read_only &= !is_copy;
+        if self.may_overlay && choice::needs_a_server(job.command) {
+            tracing::info!("the check hands its work to a server, which would not see an overlay");
+            self.may_overlay = false;
+            self.lay_out().await?;
         }
-        if is_copy {
-            std::fs::create_dir_all(&cwd)?;
-        }
-
+        let shown = match &self.elsewhere {
+            Some(_) => {
+                Some(self.shown.as_ref().ok_or_else(|| io::Error::other("the tree was not laid out"))?)
+            }
+            None => None,
+        };
+        let Setup { workspace, cancel, emit, .. } = &self.setup;
         let processes = Processes::default();
-        let (shell, _sandbox) = conditions.shell(&processes)?;
+        let Launch { shell, probe, cwd } = Launch::prepare(&self.setup, shown, job, &processes)?;
         let script = Script {
             command: probe.command(),
             cwd: &cwd,
@@ -115,32 +125,53 @@ impl Stage {
         let wall_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         processes.end_all().await;
 
-        // `prog | grep -q x` cuts `prog` off once it has its answer, which is no failure of either.
-        let only_cut_off = finished.stages.last() == Some(&0)
-            && finished.stages.iter().all(|stage| [0, BROKEN_PIPE].contains(stage));
-        let exit = match finished.ending {
-            Ending::Exited(BROKEN_PIPE) if only_cut_off => 0,
-            Ending::Exited(exit) => exit,
-            Ending::TimedOut => TIMED_OUT,
-            Ending::Cancelled => return Err(GateError::Cancelled),
-        };
-        let (timed_out, report) = (finished.ending == Ending::TimedOut, probe.report(&finished.output));
-        let mut output = finished.output;
-        if let (true, Some(copy), Some(original)) = (is_copy, root.to_str(), workspace.root().to_str()) {
-            output = output.replace(copy, original);
+        let (exit, timed_out) = (exit_of(&finished)?, finished.ending == Ending::TimedOut);
+        let (report, mut output) = (probe.report(&finished.output), finished.output);
+        if let Some(shown) = shown {
+            if let (Some(copy), Some(project)) = (shown.scratch.root().to_str(), workspace.root().to_str()) {
+                output = output.replace(copy, project);
+            }
+            self.last_finished = Some(!timed_out);
         }
-        self.has_run_elsewhere |= is_copy;
         Ok(Ran { exit, timed_out, report, output, wall_ms })
     }
 
     /// Whether the next job elsewhere has to build from nothing, so that its time cannot be told from a run
-    /// in the workspace.
+    /// in the workspace. Ask after [`Stage::set`]: before it, the copy's own builds are not known.
     pub fn builds_cold(&self) -> bool {
-        !self.has_run_elsewhere
+        let workspace = &self.setup.workspace;
+        let copy = self.shown.as_ref().map(|shown| shown.scratch.root());
+        let warm_copy = copy.filter(|_| self.last_finished != Some(false));
+        // Cargo and Go may keep the workspace's builds outside it, where other trees do not get them.
+        let has = |file| workspace.path_of(file).is_file();
+        workspace.has_builds_missing_from(warm_copy)
+            || (has("Cargo.toml") && !warm_copy.is_some_and(|copy| copy.join("target").is_dir()))
+            || (has("go.mod") && self.last_finished != Some(true))
+    }
+
+    /// The files that jobs do not see as the tree has them, because they were too large to store and have
+    /// changed since. Jobs see them as the workspace now has them.
+    pub fn inexact(&self) -> &[String] {
+        self.shown.as_ref().filter(|_| self.elsewhere.is_some()).map_or(&[], |shown| shown.scratch.inexact())
     }
 
     /// "overlay" or "copy", once known.
     pub fn method(&self) -> Option<&'static str> {
-        self.scratch.as_ref().map(|_| "copy")
+        self.shown.as_ref().map(|shown| match shown.method {
+            Method::Overlay => "overlay",
+            Method::Copy => "copy",
+        })
+    }
+}
+
+fn exit_of(finished: &Finished) -> Result<i32, GateError> {
+    // `prog | grep -q x` cuts `prog` off once it has its answer, which is no failure of either.
+    let only_cut_off = finished.stages.last() == Some(&0)
+        && finished.stages.iter().all(|stage| [0, BROKEN_PIPE].contains(stage));
+    match finished.ending {
+        Ending::Exited(BROKEN_PIPE) if only_cut_off => Ok(0),
+        Ending::Exited(exit) => Ok(exit),
+        Ending::TimedOut => Ok(TIMED_OUT),
+        Ending::Cancelled => Err(GateError::Cancelled),
     }
 }

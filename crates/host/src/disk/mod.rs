@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 #[cfg(windows)]
 pub use system::destination;
 pub use system::{
-    create_private, is_executable, is_ordinary_name, is_ordinary_path, is_private, is_program, link,
-    lock_of_folder, make_executable, make_writable, open_private, remove_file,
+    create_private, is_executable, is_ordinary_name, is_ordinary_path, is_own_folder, is_private, is_program,
+    link, lock_of_folder, make_executable, make_writable, open_private, remove_file,
 };
 
 pub trait RealPath {

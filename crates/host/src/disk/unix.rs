@@ -24,6 +24,13 @@ pub fn is_private(path: &Path) -> io::Result<bool> {
     Ok(path.metadata()?.mode() & 0o077 == 0)
 }
 
+/// Whether `path` is a real folder that is this user's, and closed to all others.
+pub fn is_own_folder(path: &Path) -> bool {
+    let me = rustix::process::geteuid().as_raw();
+    path.symlink_metadata()
+        .is_ok_and(|found| found.is_dir() && found.uid() == me && found.mode() & 0o077 == 0)
+}
+
 /// Whether the owner's executable bit is set.
 pub fn is_executable(file: &Metadata) -> bool {
     file.mode() & 0o100 != 0

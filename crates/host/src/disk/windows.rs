@@ -220,3 +220,8 @@ fn try_lock(file: &File, flags: LOCK_FILE_FLAGS) -> Result<(), TryLockError> {
         _ => TryLockError::Error(error),
     })
 }
+
+/// Whether `path` is a real folder that is closed to other users.
+pub fn is_own_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir()) && is_private(path).unwrap_or(false)
+}

@@ -80,6 +80,16 @@ impl Shell {
         for (name, value) in UNATTENDED {
             environment.set(name, value);
         }
+        Self::with_exact_environment(environment, confinement, processes)
+    }
+
+    /// Sets no variable, for a project's tests, which can notice any. With no input and no terminal, a prompt
+    /// still fails and no pager starts.
+    pub fn with_exact_environment(
+        environment: Environment,
+        confinement: Option<Arc<dyn Confinement>>,
+        processes: Processes,
+    ) -> Self {
         let interpreter = Interpreter::find(&environment);
         Self { interpreter, environment: Arc::new(environment), confinement, processes }
     }

@@ -82,7 +82,7 @@ pub async fn pack(host: &Host, pack: Pack) -> Result<Outcome, StartError> {
         ));
     }
     let field = Field {
-        yard: Yard::open(&site.data)?,
+        yard: Yard::open(&collie_gate::stage::folder_for_copies(&host.paths.home, &site.root)?)?,
         budget: Budget::from_settings(&host.settings),
         site,
         workspace,
@@ -166,9 +166,11 @@ impl Field {
         let plot = self.yard.plot(index);
         let root = plot.join("copy").join(self.site.root.file_name().unwrap_or("project".as_ref()));
         let (workspace, start, into) = (self.workspace.clone(), self.start.clone(), root.clone());
-        tokio::task::spawn_blocking(move || isolate(&workspace, &start, &into))
-            .await
-            .map_err(std::io::Error::from)??;
+        tokio::task::spawn_blocking(move || {
+            isolate(&workspace, &start, &into, collie_workspace::Packages::Copied)
+        })
+        .await
+        .map_err(std::io::Error::from)??;
 
         let mut site = Site {
             host: entrant.host.clone(),

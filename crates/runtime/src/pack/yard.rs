@@ -12,18 +12,22 @@ pub(super) struct Yard {
 }
 
 impl Yard {
-    pub fn open(state: &Path) -> io::Result<Self> {
-        let yards = state.join("pack");
-        collie_host::create_private_dir(&yards)?;
+    pub fn open(copies: &Path) -> io::Result<Self> {
+        // Another pack that is just ending may take the empty folder away.
+        Self::open_in(&copies.join("pack")).or_else(|_| Self::open_in(&copies.join("pack")))
+    }
+
+    fn open_in(yards: &Path) -> io::Result<Self> {
+        collie_host::create_private_dir(yards)?;
         // Held while sweeping and until the new yard is locked, or another pack could sweep it away.
-        let turn = disk::lock_of_folder(&yards)?;
+        let turn = disk::lock_of_folder(yards)?;
         turn.lock()?;
-        for yard in fs::read_dir(&yards)?.flatten() {
+        for yard in fs::read_dir(yards)?.flatten() {
             if disk::lock_of_folder(&yard.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
                 remove(&yard.path());
             }
         }
-        let path = tempfile::Builder::new().prefix("run-").tempdir_in(&yards)?.keep();
+        let path = tempfile::Builder::new().prefix("run-").tempdir_in(yards)?.keep();
         let lock = disk::lock_of_folder(&path)?;
         lock.lock()?;
         Ok(Self { path, _lock: lock })
@@ -37,6 +41,11 @@ impl Yard {
 impl Drop for Yard {
     fn drop(&mut self) {
         remove(&self.path);
+        if let [_, yards, copies, ..] = self.path.ancestors().collect::<Vec<_>>()[..] {
+            let _ = fs::remove_dir(yards);
+            // The gate may have made copies of the attempts.
+            collie_workspace::remove_orphaned_copies(copies);
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The Linux back end: Landlock for files, sockets and signals, and seccomp to turn the network off.
 
 mod enter;
+pub(crate) mod mount;
 mod network;
 mod rules;
 
-use std::ffi::OsString;
+use std::ffi::{CString, OsString};
 use std::io;
 use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -72,9 +73,18 @@ impl Backend {
     }
 
     pub fn apply(&self, command: &mut Command) -> io::Result<()> {
+        self.apply_with_mount(command, None)
+    }
+
+    /// Also lets the command write beneath `mounted`, a file system that it mounts as it starts.
+    pub fn apply_with_mount(&self, command: &mut Command, mounted: Option<CString>) -> io::Result<()> {
         let mut rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
         if rules.is_stale() {
             *rules = Rules::build(&self.plan).map_err(io::Error::other)?;
+        }
+        if let Some(mounted) = mounted {
+            let rights = rules::write_rights_of(enter::landlock_abi());
+            enter::grant_on_start(command, rules.descriptor(), mounted, rights);
         }
         enter::on_start(command, rules.descriptor(), self.network_filter.clone());
         Ok(())

@@ -85,6 +85,17 @@ pub(super) fn holds_protected(plan: &Plan, shared: &Path) -> bool {
     plan.hidden.iter().chain(&plan.guarded).any(|path| path.starts_with(shared))
 }
 
+/// Every writable folder gets the same rights, because a rename may not gain any. They leave out sockets, as
+/// ssh-agent and tmux listen in the temp folder.
+fn write_rights() -> Rights {
+    AccessFs::from_all(NEWEST) & !make_bitflags!(AccessFs::{ResolveUnix | MakeBlock | MakeChar | IoctlDev})
+}
+
+/// Those of a writable folder's rights that this version of Landlock knows, as the kernel takes them.
+pub(super) fn write_rights_of(abi: libc::c_long) -> u64 {
+    (write_rights() & AccessFs::from_all(ABI::from(i32::try_from(abi).unwrap_or(i32::MAX)))).bits()
+}
+
 fn stamp(folder: &Path) -> Option<Stamp> {
     fs::metadata(folder).ok().map(|metadata| (metadata.ctime(), metadata.ctime_nsec()))
 }
@@ -111,10 +122,7 @@ impl Builder {
             builder.grant(&Path::new("/dev").join(name), DEVICE)?;
         }
 
-        // Every writable folder gets the same rights, because a rename may not gain any. They leave out
-        // sockets, as ssh-agent and tmux listen in the temp folder.
-        let not_for_folders = make_bitflags!(AccessFs::{ResolveUnix | MakeBlock | MakeChar | IoctlDev});
-        let write = AccessFs::from_all(NEWEST) & !not_for_folders;
+        let write = write_rights();
         let shared_memory = Some(Path::new("/dev/shm")).filter(|folder| !holds_protected(plan, folder));
         for folder in shared_memory.into_iter().chain([plan.temp.as_path()]) {
             builder.grant(folder, write)?;

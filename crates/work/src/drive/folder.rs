@@ -34,7 +34,12 @@ impl Work {
             collie_host::create_private_dir(&staged)?;
             if let Place::CopyOf(source) = &spec.place {
                 let source = self.workspace(source)?;
-                collie_workspace::isolate(&source, &source.snapshot()?, &staged)?;
+                collie_workspace::isolate(
+                    &source,
+                    &source.snapshot()?,
+                    &staged,
+                    collie_workspace::Packages::Linked,
+                )?;
             }
             fs::rename(&staged, &spec.cwd)?;
         }

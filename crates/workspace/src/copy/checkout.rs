@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use super::lend::{self, Loan};
-use super::private_git;
+use super::lend::{self, Layout, Loan, Roots};
+use super::{large, mask, private_git};
 use crate::codec::{Reader, put_count, put_str, put_u64};
 use crate::crew::Crew;
 use crate::disk::{self, CWD, FileType, Opened, Parent, Stamp};
@@ -24,6 +24,8 @@ pub(super) struct Contents {
     pub top: Arc<Folder>,
     pub lent: BTreeMap<String, Loan>,
     git: Loan,
+    /// See [`Scratch::inexact`](super::Scratch::inexact). It is not saved.
+    pub inexact: Vec<String>,
     /// When it finished, and others could start to write.
     finished: u64,
 }
@@ -50,7 +52,7 @@ impl Contents {
         let mut reader = Reader(&header);
         let (finished, git) = (reader.u64()?, Loan::decode(&mut reader)?);
         let lent = reader.list(|reader| Some((reader.str()?.to_string(), Loan::decode(reader)?)))?;
-        Some(Self { top, lent: lent.into_iter().collect(), git, finished })
+        Some(Self { top, lent: lent.into_iter().collect(), git, inexact: Vec::new(), finished })
     }
 }
 
@@ -58,6 +60,7 @@ pub(super) fn checkout(
     workspace: &Workspace,
     tree: &Tree,
     root: &Path,
+    layout: Layout,
     leave_out: &[String],
     old: Option<&Contents>,
 ) -> Result<Contents> {
@@ -74,22 +77,42 @@ pub(super) fn checkout(
         is_reserved: &|path| offers.contains_key(path) || (path == ".git" && repository.is_some()),
         loans_changed: old.is_none_or(|old| !old.lent.keys().eq(offers.keys())),
         folders_for_loans,
+        inexact: Mutex::default(),
         crew: Crew::default(),
     };
     let top = writer.folder(CWD, "", &tree.top, old.map(|old| &old.top))?;
 
+    let mut inexact = writer.inexact.into_inner().unwrap_or_else(PoisonError::into_inner);
+    inexact.sort();
+
+    let roots = Roots { from: workspace.root(), to: root, layout };
+    let handed_over = old.map_or(0, |old| old.finished);
     let mut lent = BTreeMap::new();
     for (path, offer) in &offers {
         let last = old.and_then(|old| old.lent.get(path)).copied();
-        let loan = offer.lend(workspace.root(), root, path, last).doing("lend", &workspace.path_of(path))?;
+        let loan = offer.lend(roots, path, last, handed_over).doing("lend", &workspace.path_of(path))?;
         lent.insert(path.clone(), loan);
     }
+    // An overlay covers the path by which the copy's repository would otherwise borrow them.
+    let objects_show_through = layout == Layout::Overlay
+        && repository.as_ref().is_some_and(|repository| repository.common_dir == workspace.path_of(".git"));
     let git = match &repository {
-        Some(repository) => private_git::refresh(repository, root, offers.keys(), old.map(|old| old.git))
-            .doing("copy", &repository.git_dir)?,
+        Some(repository) => private_git::refresh(
+            repository,
+            root,
+            offers.keys(),
+            old.map(|old| old.git),
+            objects_show_through,
+        )
+        .doing("copy", &repository.git_dir)?,
         None => Loan::default(),
     };
-    Ok(Contents { top, lent, git, finished: disk::nanos(SystemTime::now()) })
+    if layout == Layout::Overlay {
+        let borrowed = offers.iter().filter(|(_, offer)| offer.shows_through()).map(|(path, _)| &**path);
+        let borrowed = borrowed.chain(objects_show_through.then_some(".git/objects")).collect();
+        mask::hide_all_but(&borrowed, workspace.root(), root).doing("prepare an overlay in", root)?;
+    }
+    Ok(Contents { top, lent, git, inexact, finished: disk::nanos(SystemTime::now()) })
 }
 
 struct Writer<'a> {
@@ -101,6 +124,7 @@ struct Writer<'a> {
     loans_changed: bool,
     /// The subfolders that each folder needs for what is lent, whether or not the tree has them.
     folders_for_loans: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    inexact: Mutex<Vec<String>>,
     crew: Crew,
 }
 
@@ -230,10 +254,18 @@ impl Writer<'_> {
         }
         let path = name::join(folder, file);
         let full = name::under(self.root, &path);
-        let content = self.workspace.read_named(&path, entry)?;
+        let content =
+            self.workspace.read(entry).ok().or_else(|| large::recover(self.workspace, &path, entry));
         if found.is_some() {
             disk::remove(&full).doing("replace", &full)?;
         }
+        let Some(content) = content else {
+            lend::copy_file(&self.workspace.path_of(&path), &full, Some(SystemTime::now()))
+                .doing("write", &full)?;
+            self.inexact.lock().unwrap_or_else(PoisonError::into_inner).push(path);
+            // This stamp matches no file, so the next checkout looks again.
+            return Ok(Stamp::default());
+        };
         // The kernel's own time for the file could equal that of an output built just before.
         disk::create(&full, entry.kind, &content, SystemTime::now()).doing("write", &full)?;
         Ok(Stamp::of(&disk::stat_in(dir, file).doing("write", &full)?))

@@ -6,8 +6,10 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::node_modules;
+use super::packages::{Lender, Packages};
+use super::plug_n_play;
 use crate::codec::{Reader, mix, put_u64};
+use crate::crew::Crew;
 use crate::disk::{self, Stamp};
 use crate::error::Result;
 use crate::ignored::{self, Purpose};
@@ -15,6 +17,15 @@ use crate::{Tree, Workspace, name};
 
 /// The year 2000: older than any source, and late enough for a zip archive.
 const LONG_AGO: Duration = Duration::from_secs(946_684_800);
+
+/// Where commands will see a copy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    /// At the workspace's own path, as the upper folder of an overlay.
+    Overlay,
+    /// At its own path.
+    Apart(Packages),
+}
 
 /// The most that is copied of one entry.
 #[derive(Clone, Copy)]
@@ -52,8 +63,9 @@ pub(super) enum Offer {
     Copy(u64),
     /// Copied again only when the original changes, since the copy's own builds go there.
     Seed(u64),
+    /// Too large to copy, or tied to its path.
     Link,
-    Mirror,
+    NodeModules,
     EmptyFolder,
 }
 
@@ -81,18 +93,24 @@ impl Offer {
         let metadata = original.symlink_metadata().ok()?;
         match Purpose::of(original) {
             Purpose::Cache | Purpose::Build => None,
-            Purpose::NodeModules if metadata.is_dir() => Some(Self::Mirror),
+            Purpose::NodeModules if metadata.is_dir() => Some(Self::NodeModules),
             Purpose::Environment => Some(Self::Link),
             Purpose::Output if original.is_dir() => {
                 fingerprint(original, Budget::OUTPUT).filter(|_| metadata.is_dir()).map(Self::Seed)
             }
+            _ if plug_n_play::is_map(original) => fingerprint(original, Budget::UNLIMITED).map(Self::Copy),
             _ => Some(fingerprint(original, Budget::PLAIN).map_or(Self::Link, Self::Copy)),
         }
     }
 
-    pub fn lend(&self, from: &Path, to: &Path, path: &str, last: Option<Loan>) -> io::Result<Loan> {
-        let (original, copy) = (name::under(from, path), name::under(to, path));
-        let roots = Roots { from, to };
+    /// Whether an overlay shows the workspace's own, so that the copy holds only what commands write there.
+    pub fn shows_through(&self) -> bool {
+        matches!(self, Self::Link | Self::NodeModules)
+    }
+
+    /// `handed_over` is when commands were last free to write to the copy.
+    pub fn lend(&self, roots: Roots, path: &str, last: Option<Loan>, handed_over: u64) -> io::Result<Loan> {
+        let (original, copy) = (name::under(roots.from, path), name::under(roots.to, path));
         let copy_now = || fingerprint(&copy, Budget::UNLIMITED).unwrap_or_default();
         match (self, last) {
             (Self::Copy(now), Some(last)) if last == (Loan { original: *now, copy: copy_now() }) => {
@@ -106,8 +124,14 @@ impl Offer {
                 roots.copy(&original, &copy)?;
                 return Ok(Loan { original: *now, copy: copy_now() });
             }
-            (Self::Link, _) => ensure_link(&original, &copy)?,
-            (Self::Mirror, _) => node_modules::mirror(roots, &original, &copy)?,
+            (Self::Link | Self::NodeModules, _) => match roots.layout {
+                Layout::Overlay => disk::remove(&copy)?,
+                Layout::Apart(packages) if matches!(self, Self::NodeModules) => {
+                    Lender { roots, packages, handed_over, crew: Crew::default() }
+                        .folder(&original, &copy)?;
+                }
+                Layout::Apart(_) => ensure_link(&original, &copy)?,
+            },
             (Self::EmptyFolder, _) => {
                 if !disk::is_real_dir(&copy)
                     || !fs::read_dir(&copy).is_ok_and(|mut items| items.next().is_none())
@@ -173,11 +197,24 @@ pub(super) fn copy_file(original: &Path, copy: &Path, modified: Option<SystemTim
     target.set_modified(modified.map_or_else(|| metadata.modified(), Ok)?)
 }
 
+/// `path` without its `..`, going by the names alone.
+pub(super) fn resolve(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
+
 /// The tops of the user's workspace and of its copy.
 #[derive(Clone, Copy)]
 pub(super) struct Roots<'a> {
-    from: &'a Path,
-    to: &'a Path,
+    pub from: &'a Path,
+    pub to: &'a Path,
+    pub layout: Layout,
 }
 
 impl Roots<'_> {
@@ -190,7 +227,11 @@ impl Roots<'_> {
             let mut items = children(original).filter(|item| item.file_name() != ".git");
             items.try_for_each(|item| self.copy(&item.path(), &copy.join(item.file_name())))
         } else {
-            copy_file(original, copy, Some(UNIX_EPOCH + LONG_AGO))
+            copy_file(original, copy, Some(UNIX_EPOCH + LONG_AGO))?;
+            if self.layout != Layout::Overlay && plug_n_play::is_map(original) {
+                plug_n_play::repoint(original, copy, self.from)?;
+            }
+            Ok(())
         }
     }
 
@@ -198,13 +239,10 @@ impl Roots<'_> {
     /// same place. `None` if it is no link.
     pub fn target_in_copy(self, link: &Path) -> Option<PathBuf> {
         let target = fs::read_link(link).ok()?;
-        let mut resolved = PathBuf::new();
-        for component in link.parent()?.join(&target).components() {
-            match component {
-                Component::ParentDir => drop(resolved.pop()),
-                other => resolved.push(other),
-            }
+        if self.layout == Layout::Overlay {
+            return Some(target);
         }
+        let resolved = resolve(&link.parent()?.join(&target));
         Some(
             resolved.strip_prefix(self.from).map_or_else(|_| resolved.clone(), |inside| self.to.join(inside)),
         )

@@ -1,10 +1,15 @@
 //! Copies of a tree on disk, for running checks and attempts away from the user's files.
 
 mod checkout;
+mod large;
 mod lend;
-mod node_modules;
+mod mask;
+mod outside;
+mod packages;
+mod plug_n_play;
 mod private_git;
 mod scratch;
+mod surroundings;
 
 use std::fs;
 use std::io::{self, BufRead};
@@ -12,19 +17,23 @@ use std::path::Path;
 
 use collie_host::RealPath;
 
+use self::lend::Layout;
+pub(crate) use self::outside::remove_all as remove_outside;
+pub use self::outside::remove_orphaned_copies;
+pub use self::packages::Packages;
 pub use self::scratch::Scratch;
 use crate::error::{Doing, Result};
 use crate::{Tree, Workspace, disk, name};
 
 /// Writes `tree` into `into`, which must be missing or empty, and lends it ignored things as
 /// [`Scratch::checkout`] does. A [`Workspace`] opened on the copy gives the same digest.
-pub fn isolate(source: &Workspace, tree: &Tree, into: &Path) -> Result<()> {
+pub fn isolate(source: &Workspace, tree: &Tree, into: &Path, packages: Packages) -> Result<()> {
     fs::create_dir_all(into).doing("create", into)?;
     if fs::read_dir(into).doing("read", into)?.next().is_some() {
         return Err(io::Error::from(io::ErrorKind::DirectoryNotEmpty)).doing("copy the workspace into", into);
     }
     let into = into.real_path().doing("open", into)?;
-    let contents = checkout::checkout(source, tree, &into, &[], None)?;
+    let contents = checkout::checkout(source, tree, &into, Layout::Apart(packages), &[], None)?;
 
     // The ignore rules alone would not do: `.venv/` matches no symlink, and the tree may hold ignored files.
     let empty_folders = source.latest_or_scan()?.tree.outside.empty_folders.clone();

@@ -28,6 +28,7 @@ pub(super) fn refresh<'a>(
     root: &Path,
     lent: impl Iterator<Item = &'a String>,
     last: Option<Loan>,
+    objects_show_through: bool,
 ) -> io::Result<Loan> {
     let Repository { git_dir, common_dir, .. } = repository;
     let is_shared_index = |path: &PathBuf| path.file_stem().is_some_and(|stem| stem == "sharedindex");
@@ -41,21 +42,25 @@ pub(super) fn refresh<'a>(
     let copy = root.join(".git");
     let print = |path: &Path| fingerprint(path, Budget::UNLIMITED).unwrap_or_default();
     let original = parts.iter().fold(mix(0, &excludes), |sum, part| sum.wrapping_add(print(part)));
-    if let Some(last) = last.filter(|last| *last == Loan { original, copy: print(&copy) }) {
+    // An overlay's marks and writes are left in the copy, so there it is always made afresh.
+    if let Some(last) =
+        last.filter(|last| !objects_show_through && *last == Loan { original, copy: print(&copy) })
+    {
         return Ok(last);
     }
     disk::remove(&copy)?;
-    for folder in ["objects/info", "info"] {
-        fs::create_dir_all(copy.join(folder))?;
-    }
+    fs::create_dir_all(copy.join("info"))?;
     for part in &parts {
         copy_all(part, &copy.join(part.file_name().unwrap_or_default()))?;
     }
-    let objects = common_dir.join("objects");
-    fs::write(
-        copy.join("objects/info/alternates"),
-        [objects.as_os_str().as_encoded_bytes(), b"\n"].concat(),
-    )?;
+    if !objects_show_through {
+        let objects = common_dir.join("objects");
+        fs::create_dir_all(copy.join("objects/info"))?;
+        fs::write(
+            copy.join("objects/info/alternates"),
+            [objects.as_os_str().as_encoded_bytes(), b"\n"].concat(),
+        )?;
+    }
     fs::write(copy.join("info/exclude"), excludes)?;
     let setting = |(section, key): &(&str, &str)| {
         let value = repository.setting(section, key)?.replace(['"', '\\'], "");

@@ -7,52 +7,84 @@ use std::sync::Arc;
 use collie_host::disk::Advisory;
 
 use super::checkout::{Contents, checkout};
+use super::lend::Layout;
+use super::{Packages, outside, surroundings};
 use crate::disk::{self, Lock};
 use crate::error::{Doing, Result};
 use crate::{Tree, Workspace};
 
 const RECORD: &str = "contents";
 
-/// A copy of the project in the state folder, held for one user until it is dropped. It stays on disk, so
-/// the next user finds the same path and warm build outputs.
+/// A copy of the project, held for one user until it is dropped. It stays on disk, so the next user finds the
+/// same path and warm build outputs.
 pub struct Scratch {
     workspace: Workspace,
-    slot: PathBuf,
+    layout: Layout,
+    /// Holds the copy and its record.
+    folder: PathBuf,
     root: PathBuf,
     contents: Option<Contents>,
     _held: Lock,
 }
 
 impl Workspace {
-    /// The first scratch copy that nobody holds. Its last component is named like the root's.
+    /// A copy in the state folder, to be laid over the workspace as the upper folder of an overlay. It is of
+    /// no use by itself, as it lacks what shows through.
+    pub fn scratch_for_overlay(&self) -> Result<Scratch> {
+        let (slot, held) = self.free_slot("overlays")?;
+        let root = slot.join("upper");
+        disk::force_dir(&root).doing("create", &root)?;
+        Ok(Scratch::open(self, Layout::Overlay, slot, root, held))
+    }
+
+    /// A copy somewhere in the folder `copies`. Its path ends in the workspace's whole path, and the folders
+    /// above it link to what lies above the workspace.
+    pub fn scratch_in(&self, copies: &Path) -> Result<Scratch> {
+        let (slot, held) = self.free_slot(outside::SLOTS)?;
+        let folder = outside::claim(&slot, copies).doing("make a copy in", copies)?;
+        let root = surroundings::place_under(&folder.join("top"), self.root());
+        Ok(Scratch::open(self, Layout::Apart(Packages::Copied), folder, root, held))
+    }
+
+    /// A copy in the state folder.
     pub fn scratch(&self) -> Result<Scratch> {
+        self.scratch_in(&self.0.data.dir.join("apart"))
+    }
+
+    /// The first of the numbered folders in `kind` that nobody holds.
+    fn free_slot(&self, kind: &str) -> Result<(PathBuf, Lock)> {
         let mut number = 0;
         loop {
-            let slot = self.0.data.dir.join(format!("scratch/{number}"));
-            let root = slot.join("copy").join(self.root().file_name().unwrap_or("root".as_ref()));
-            disk::create_private_dirs(&slot.join("copy")).doing("create", &slot)?;
+            let slot = self.0.data.dir.join(kind).join(number.to_string());
+            disk::create_private_dirs(&slot).doing("create", &slot)?;
             let lock = disk::open_or_create(&slot.join("lock")).doing("open", &slot)?;
             match lock.try_hold() {
                 Err(TryLockError::WouldBlock) => number += 1,
-                locked => {
-                    locked.doing("lock", &slot)?;
-                    disk::force_dir(&root).doing("create", &root)?;
-                    return Ok(Scratch {
-                        workspace: self.clone(),
-                        contents: Contents::load(&slot.join(RECORD)),
-                        slot,
-                        root,
-                        _held: Lock(lock),
-                    });
-                }
+                locked => return locked.doing("lock", &slot).map(|()| (slot, Lock(lock))),
             }
         }
     }
 }
 
 impl Scratch {
+    fn open(workspace: &Workspace, layout: Layout, folder: PathBuf, root: PathBuf, held: Lock) -> Self {
+        let contents = Contents::load(&folder.join(RECORD));
+        Self { workspace: workspace.clone(), layout, folder, root, contents, _held: held }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder that holds the copy and all that goes with it.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The files that the last checkout could not give the tree's content, because they were too large to
+    /// store and have changed since. Each is as the workspace now has it, or missing if it has none.
+    pub fn inexact(&self) -> &[String] {
+        self.contents.as_ref().map_or(&[], |contents| &contents.inexact)
     }
 
     /// Makes the copy equal `tree`, whatever a check or a kill did to it. Only what differs is written,
@@ -65,17 +97,21 @@ impl Scratch {
     /// |---|---|
     /// | Caches, `target`, object files, a configured CMake or Ninja folder | Never lent |
     /// | `dist`, `build`, `out`, `*.egg-info` | Copied unless large, and again when the user's change |
-    /// | `node_modules` | A folder of links, in which those back into the project lead to the copy |
-    /// | A virtual environment, or anything large | A symlink, so only a sandbox stops writes through it |
+    /// | `node_modules` | Shows through an overlay, and is else copied. Its caches are left out |
+    /// | A virtual environment, or anything large | Shows through an overlay, and is else a symlink |
     /// | Anything else | Copied, and dated long ago so that `make` never takes it for up to date |
     ///
     /// A repository's copy has a `.git` of its own, which borrows the user's objects and has no remotes.
     pub fn checkout(&mut self, tree: &Tree, leave_out: &[String]) -> Result<()> {
-        let (record, aside) = (self.slot.join(RECORD), self.slot.join("contents.aside"));
+        let (record, aside) = (self.folder.join(RECORD), self.folder.join("contents.aside"));
         let old = self.contents.take();
         // With the record out of the way, a checkout that is cut short makes the next one trust nothing.
         let was_recorded = fs::rename(&record, &aside).is_ok();
-        let new = checkout(&self.workspace, tree, &self.root, leave_out, old.as_ref())?;
+        if self.layout != Layout::Overlay {
+            disk::force_dir(&self.folder.join("top")).doing("create", &self.folder)?;
+            surroundings::mirror(self.workspace.root(), &self.root).doing("create", &self.root)?;
+        }
+        let new = checkout(&self.workspace, tree, &self.root, self.layout, leave_out, old.as_ref())?;
         if was_recorded && old.is_some_and(|old| Arc::ptr_eq(&old.top, &new.top) && old.same_loans(&new)) {
             fs::rename(&aside, &record).doing("write", &record)?;
         } else {

@@ -89,7 +89,7 @@ fn a_large_file_is_copied_while_it_lasts_and_named_once_it_is_lost() {
     let project = Project::new("head -c 9000000 /dev/zero > big; put a 1");
     let workspace = project.open();
     let start = workspace.snapshot().unwrap();
-    let mut scratch = workspace.scratch().unwrap();
+    let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
     scratch.checkout(&start, &[]).unwrap();
     assert_eq!(scratch.root().join("big").metadata().unwrap().len(), 9_000_000);
     project.sh("rm big; put a 2");

@@ -1,4 +1,4 @@
-use collie_workspace::{Workspace, isolate};
+use collie_workspace::{Packages, Workspace, isolate, remove_orphaned_copies};
 
 use crate::*;
 
@@ -9,7 +9,7 @@ fn a_checkout_repairs_whatever_a_check_did_and_writes_nothing_else() {
     );
     let workspace = project.open();
     let tree = workspace.snapshot().unwrap();
-    let mut scratch = workspace.scratch().unwrap();
+    let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
     scratch.checkout(&tree, &[]).unwrap();
     let root = scratch.root().to_path_buf();
     let modified = || root.join("same").metadata().unwrap().modified().unwrap();
@@ -22,7 +22,7 @@ fn a_checkout_repairs_whatever_a_check_did_and_writes_nothing_else() {
         "touch -r edited ~/time; put edited EDITED; touch -r ~/time edited; rm gone; mkdir gone; chmod +x mode
          rm -r d; ln -s ~/outside d; put e/stray; put locked/a; chmod 500 locked e; put empty/stray; put target/kept",
     );
-    workspace.scratch().unwrap().checkout(&tree, &[]).unwrap();
+    workspace.scratch_in(&project.copies()).unwrap().checkout(&tree, &[]).unwrap();
     let copy = Workspace::open(&root, &project.home.path().join("other")).unwrap().snapshot().unwrap();
     assert_eq!(changed(&tree, &copy), ["+target/kept"]);
     assert_eq!(modified(), first_written);
@@ -36,11 +36,11 @@ fn one_tree_leaves_nothing_behind_for_the_next_even_after_a_kill() {
     let with = workspace.snapshot().unwrap();
     let without = with.with([("build/script".into(), None)]);
     for was_killed in [false, true] {
-        workspace.scratch().unwrap().checkout(&with, &[]).unwrap();
+        workspace.scratch_in(&project.copies()).unwrap().checkout(&with, &[]).unwrap();
         if was_killed {
-            project.sh("rm ../state/workspaces/*/scratch/0/contents");
+            project.sh("rm ../copies/*/contents");
         }
-        let mut scratch = workspace.scratch().unwrap();
+        let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
         scratch.checkout(&without, &[]).unwrap();
         assert_eq!(project.sh_in(scratch.root(), "ls"), "a");
     }
@@ -49,11 +49,14 @@ fn one_tree_leaves_nothing_behind_for_the_next_even_after_a_kill() {
 #[test]
 fn a_second_user_gets_another_copy() {
     let project = Project::new("put a");
-    let (first, second) = (project.open().scratch().unwrap(), project.open().scratch().unwrap());
+    let (first, second) = (
+        project.open().scratch_in(&project.copies()).unwrap(),
+        project.open().scratch_in(&project.copies()).unwrap(),
+    );
     assert!(first.root() != second.root() && first.root().ends_with("project"));
     let root = first.root().to_path_buf();
     drop(first);
-    assert_eq!(project.open().scratch().unwrap().root(), root);
+    assert_eq!(project.open().scratch_in(&project.copies()).unwrap().root(), root);
 }
 
 const WITH_IGNORED: &str = "put .gitignore '.env\\ndist/\\ntarget/\\n.venv/\\ngen/\\n*.o\\nnode_modules\\n'
@@ -67,7 +70,7 @@ fn ignored_things_are_lent_and_links_into_the_project_lead_to_the_copy() {
     let workspace = project.open();
     let start = workspace.snapshot().unwrap();
     project.sh("put packages/p/i.js new");
-    let mut scratch = workspace.scratch().unwrap();
+    let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
     for _ in 0..2 {
         scratch.checkout(&start, &[]).unwrap();
         project.sh_in(
@@ -95,7 +98,7 @@ fn git_works_in_a_copy_and_cannot_reach_the_users_repository() {
         Workspace::open(&project.root.with_file_name("linked"), &project.home.path().join("state")).unwrap();
     let list = "find .git -type f | sort | xargs cksum";
     let before = project.sh(list);
-    let mut scratch = workspace.scratch().unwrap();
+    let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
     for _ in 0..2 {
         scratch.checkout(&workspace.snapshot().unwrap(), &[]).unwrap();
         assert_eq!(project.sh_in(scratch.root(), "git describe; git diff --name-only; git remote"), "v1\na");
@@ -106,13 +109,15 @@ fn git_works_in_a_copy_and_cannot_reach_the_users_repository() {
 
 #[test]
 fn an_isolated_copy_has_the_same_digest_and_a_scratch_of_its_own() {
-    for project in [Project::new(WITH_IGNORED), Project::committed(WITH_IGNORED)] {
+    for (project, packages) in
+        [(Project::new(WITH_IGNORED), Packages::Linked), (Project::committed(WITH_IGNORED), Packages::Copied)]
+    {
         let source = project.open();
         let tree = source.snapshot().unwrap();
         let tree = tree.with([("forced.o".into(), tree.get(".gitignore"))]);
         let into = project.home.path().join("attempt");
-        isolate(&source, &tree, &into).unwrap();
-        assert!(isolate(&source, &tree, &into).is_err());
+        isolate(&source, &tree, &into, packages).unwrap();
+        assert!(isolate(&source, &tree, &into, packages).is_err());
 
         let attempt = Workspace::open(&into, &project.home.path().join("state")).unwrap();
         assert_eq!(changed(&tree, &attempt.snapshot().unwrap()), [""; 0]);
@@ -120,10 +125,75 @@ fn an_isolated_copy_has_the_same_digest_and_a_scratch_of_its_own() {
             &into,
             "put packages/p/i.js new; if [ -e .git ]; then test $(git status -s | wc -l) = 1; fi",
         );
-        let mut scratch = attempt.scratch().unwrap();
+        let mut scratch = attempt.scratch_in(&project.copies()).unwrap();
         scratch.checkout(&attempt.snapshot().unwrap(), &[]).unwrap();
         let seen = project
             .sh_in(scratch.root(), "cat .env .venv/pyvenv.cfg node_modules/.bin/dep node_modules/@s/p/i.js");
         assert_eq!(seen, "mine.venv/pyvenv.cfgdepnew");
     }
+}
+
+#[test]
+fn copies_go_with_their_workspaces_data_and_the_first_releases_are_cleared() {
+    let project = Project::new("put a");
+    let make = || {
+        let workspace = project.open();
+        workspace
+            .scratch_in(&project.copies())
+            .unwrap()
+            .checkout(&workspace.snapshot().unwrap(), &[])
+            .unwrap();
+        assert_eq!(project.sh("find ../copies -type f -name a | wc -l"), "1");
+        workspace
+    };
+    make().discard().unwrap();
+    assert_eq!(project.sh("ls ../copies"), "");
+
+    make();
+    project.sh("cd ../state/workspaces/*; put scratch/0/copy/project/a");
+    project.open();
+    remove_orphaned_copies(&project.copies());
+    project.sh("test -d ../copies/*/top; cd ../state/workspaces/*; test ! -e scratch");
+    project.sh("rm -r ../state");
+    remove_orphaned_copies(&project.copies());
+    assert_eq!(project.sh("ls ..; cat a"), "project\na");
+}
+
+#[test]
+fn a_large_file_that_was_not_stored_is_recovered_or_else_taken_as_it_is() {
+    let project = Project::committed("big() { head -c 9500000 /dev/zero > $1; echo $1 >> $1; }; big tracked");
+    project.sh("for f in log rewritten deleted; do cp tracked $f; echo $f >> $f; done");
+    let sums = project.sh("cksum log tracked");
+    let workspace = project.open();
+    let start = workspace.snapshot().unwrap();
+    project.sh("echo more >> log; put tracked new; put rewritten new; rm deleted");
+    workspace.snapshot().unwrap();
+    let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
+    for _ in 0..2 {
+        scratch.checkout(&start, &[]).unwrap();
+        assert_eq!(scratch.inexact(), ["deleted", "rewritten"]);
+        assert_eq!(project.sh_in(scratch.root(), "cksum log tracked"), sums);
+        assert_eq!(project.sh_in(scratch.root(), "test ! -e deleted; cat rewritten"), "new");
+        settle();
+    }
+}
+
+#[test]
+fn a_plug_n_play_map_leads_to_the_real_cache_and_to_the_copys_own_packages() {
+    let project = Project::new("put .gitignore .pnp.cjs; put lib/a; put ../cache/dep.zip/a");
+    let locations = ["./lib/", "../cache/dep.zip/", "./.yarn/__virtual__/dep-virtual-1/2/cache/dep.zip/"];
+    let map = locations.map(|location| format!("\"packageLocation\": \"{location}\",\\\n")).concat();
+    fs::write(project.root.join(".pnp.cjs"), map).unwrap();
+    let workspace = project.open();
+    let mut scratch = workspace.scratch_in(&project.copies()).unwrap();
+    scratch.checkout(&workspace.snapshot().unwrap(), &[]).unwrap();
+
+    let map = fs::read_to_string(scratch.root().join(".pnp.cjs")).unwrap();
+    let depth = scratch.root().strip_prefix(project.root.parent().unwrap()).unwrap().iter().count();
+    let expected = [
+        "./lib/".into(),
+        format!("{}cache/dep.zip/", "../".repeat(depth)),
+        format!("./.yarn/__virtual__/dep-virtual-1/{}/cache/dep.zip/", depth + 1),
+    ];
+    assert_eq!(map.lines().map(|line| line.split('"').nth(3).unwrap()).collect::<Vec<_>>(), expected);
 }

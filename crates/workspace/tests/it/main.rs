@@ -31,6 +31,10 @@ impl Project {
         Self { home, root }
     }
 
+    fn copies(&self) -> PathBuf {
+        self.root.with_file_name("copies")
+    }
+
     fn open(&self) -> Workspace {
         Workspace::open(&self.root, &self.home.path().join("state")).unwrap()
     }

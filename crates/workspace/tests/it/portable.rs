@@ -44,8 +44,9 @@ fn changes_are_seen_by_a_second_user_and_can_be_taken_back() {
 fn a_copy_is_put_right_and_two_are_never_the_same_folder() {
     let project = with_files(&["a", "d/b"]);
     let workspace = project.open();
-    let (tree, mut scratch) = (workspace.snapshot().unwrap(), workspace.scratch().unwrap());
-    assert_ne!(scratch.root(), workspace.scratch().unwrap().root());
+    let (tree, mut scratch) =
+        (workspace.snapshot().unwrap(), workspace.scratch_in(&project.copies()).unwrap());
+    assert_ne!(scratch.root(), workspace.scratch_in(&project.copies()).unwrap().root());
     scratch.checkout(&tree, &[]).unwrap();
     put(scratch.root(), "a", "A");
     put(scratch.root(), "d/stray", "");

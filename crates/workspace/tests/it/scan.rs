@@ -118,7 +118,7 @@ fn the_state_folder_is_never_part_of_a_tree() {
     let project = Project::new("put a");
     let workspace = Workspace::open(&project.root, &project.root.join("tmp/state")).unwrap();
     let tree = workspace.snapshot().unwrap();
-    workspace.scratch().unwrap().checkout(&tree, &[]).unwrap();
+    workspace.scratch_in(&project.copies()).unwrap().checkout(&tree, &[]).unwrap();
     assert_eq!(paths(&workspace.snapshot().unwrap()), ["a"]);
 }
 
