@@ -60,9 +60,26 @@ need_agents() {
 need_runners() {
     need_node
     pip_tool python pytest==9.2.0 setuptools==65.5.0 wheel==0.48.0
-    npm_tool js-runners jest@30.5.2 vitest@5.1.2 tape@3.6.1
+    npm_tool js-runners jest@30.5.2 vitest@5.1.2 tape@3.6.1 \
+        mocha@12.0.3 mocha-10@npm:mocha@10.8.2 nyc@18.0.0 ava@8.6.0
     conda_tool go 'go=1.26'
     conda_tool misc cargo-nextest make openssl time
+}
+
+# What only the tests of `collie-checks` need: more runners, and the tools that people install them with.
+need_ecosystems() {
+    npm_tool js-managers @yarnpkg/cli-dist@4.19.0 turbo@2.11.14 nx@24.1.1
+    npm_tool pnpm-10 pnpm@10
+    npm_tool pnpm-11 pnpm@11
+    npm_tool pnpm-12 pnpm@12.31.0
+    pip_tool python-managers poetry==2.5.4 pipenv==2026.14.2 hatch==1.18.2 tox==4.71.1 uv==0.14.0 maturin==1.17.3
+    conda_tool other-runners deno=2.8 bun=1.3 just=1.48
+    conda_tool dotnet dotnet-sdk=10.0
+    debian_tool rspec ruby ruby-rspec ruby-minitest ruby-test-unit ruby-bundler rake
+    debian_tool phpunit phpunit
+    debian_tool composer composer
+    debian_tool mix elixir
+    debian_tool ctest cmake
 }
 
 # Debian's packages fill a Maven repository on disk, so that the builds need no network.

@@ -13,6 +13,10 @@ pub trait Files {
     /// Ignored files count too, such as `.venv/bin/python`.
     fn exists(&self, path: &str) -> bool;
     fn on_path(&self, program: &str) -> bool;
+    /// Where the project's top is on disk, if anywhere. A linked worktree may use its checkout's environment.
+    fn location(&self) -> Option<&Path> {
+        None
+    }
 }
 
 pub(crate) struct Folder<'a> {
@@ -121,5 +125,5 @@ pub(crate) fn folders_below(top: &Path, depth: usize) -> Vec<PathBuf> {
 
 /// `word` as one word of a command.
 pub(crate) fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into()
+    collie_shell::quote(word, collie_shell::Quoting::Bare)
 }

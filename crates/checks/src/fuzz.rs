@@ -17,7 +17,7 @@ pub fn test_report(bytes: &[u8]) -> bool {
     let Ok(folder) = tempfile::tempdir() else { return false };
     let (root, records) = (Path::new("/project"), folder.path());
     let written = std::fs::write(records.join("1.jest"), output);
-    let Ok(xml_files) = written.and_then(|()| XmlFiles::before_run(command, root, records)) else {
+    let Ok(xml_files) = written.and_then(|()| XmlFiles::before_run(command, root, root, records)) else {
         return false;
     };
     let printed = plain(output);

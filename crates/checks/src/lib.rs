@@ -19,7 +19,6 @@ mod names;
 mod probe;
 mod relocate;
 mod report;
-mod shell;
 
 pub use detect::{Detected, checks_for, detect};
 pub use env::Env;

@@ -5,13 +5,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use collie_protocol::text::plain;
+use collie_shell::Word;
 use tempfile::TempDir;
 
 use crate::ecosystems::ALL;
 use crate::env::{self, Env};
+use crate::folder::quoted;
 use crate::formats::xml_files::XmlFiles;
 use crate::formats::{junit, records, tap};
 use crate::invocation::Invocation;
+use crate::names::matches_any;
 use crate::relocate::spellings;
 use crate::report::{Report, Runner, Suite};
 
@@ -37,6 +40,8 @@ pub(crate) struct Preparation<'a> {
     /// The spellings of the project's path.
     pub roots: &'a [PathBuf],
     pub support_dir: &'a Path,
+    /// A folder that lasts only for this run.
+    pub records: &'a Path,
     /// Each replaces a part of the command.
     pub edits: Vec<(Range<usize>, String)>,
 }
@@ -68,10 +73,15 @@ impl Preparation<'_> {
     /// Takes `options` away wherever the command itself starts `runner`.
     pub fn remove_options(&mut self, runner: Runner, options: &[&str]) {
         for call in self.invocation.calls.iter().filter(|call| call.runner == Some(runner)) {
-            let arguments = call.arguments.iter().zip(&call.spans);
-            let unwanted = arguments.filter(|(argument, _)| crate::names::matches_any(options, argument));
-            self.edits.extend(unwanted.map(|(_, span)| (span.clone(), String::new())));
+            let unwanted = call.command.arguments().iter().filter(|word| matches_any(options, &word.text));
+            self.edits.extend(unwanted.filter_map(|word| Some((word.span.clone()?, String::new()))));
         }
+    }
+
+    /// Writes `options` into the command after `word`.
+    pub fn add_options(&mut self, word: &Word, options: &[&str]) {
+        let text: String = options.iter().flat_map(|option| [" ".into(), quoted(option)]).collect();
+        self.edits.extend(word.span.as_ref().map(|span| (span.end..span.end, text)));
     }
 
     fn edited_command(mut self) -> String {
@@ -101,6 +111,11 @@ impl Outcome<'_> {
         }
     }
 
+    /// For a runner that names its tests from the folder in which the check started.
+    pub fn suite_at_start(&self, runner: Runner) -> Suite {
+        Suite { folder: Some(self.start.to_string_lossy().into()), ..Suite::new(runner) }
+    }
+
     pub fn mentions(&self, text: &str) -> bool {
         self.lines.iter().any(|line| line.contains(text))
     }
@@ -109,12 +124,9 @@ impl Outcome<'_> {
         let mut suites: Vec<Suite> = ALL.iter().flat_map(|ecosystem| ecosystem.read(self)).collect();
         suites.retain(|suite| suite.runner == tap::TAP || self.invocation.may_run(suite.runner));
         // A runner that was read through a hook may have been asked to print TAP as well.
-        let mut recorded: Vec<_> = suites.iter().filter(|suite| suite.is_private).map(Suite::named).collect();
-        suites.retain(|suite| {
-            let repeated =
-                recorded.iter().position(|counts| suite.runner == tap::TAP && *counts == suite.named());
-            repeated.map(|at| recorded.remove(at)).is_none()
-        });
+        if suites.iter().any(|suite| suite.prints_tap) {
+            suites.retain(|suite| suite.runner != tap::TAP);
+        }
         // A file that the command names repeats what its runner has said, if that was understood.
         if suites.is_empty() {
             suites = self.xml_files.named();
@@ -144,6 +156,8 @@ impl Probe {
         let start = start.unwrap_or(root).to_path_buf();
         env::set_default(env, "CI", "1");
         env::set(env, "COLLIE_RESULTS", records.path());
+        // Collie may itself be running under a check.
+        env::unset(env, "COLLIE_LOADED");
 
         let mut preparation = Preparation {
             command,
@@ -151,6 +165,7 @@ impl Probe {
             env,
             roots: &roots,
             support_dir: &support_dir,
+            records: records.path(),
             edits: Vec::new(),
         };
         for ecosystem in ALL {
@@ -158,13 +173,19 @@ impl Probe {
         }
         Ok(Self {
             command: preparation.edited_command(),
-            xml_files: XmlFiles::before_run(command, &start, records.path())?,
+            xml_files: XmlFiles::before_run(command, root, &start, records.path())?,
             root: root.into(),
             start,
             roots,
             invocation,
             records,
         })
+    }
+
+    /// For a run under an overlay, which this process does not see: what the check writes in the project is
+    /// in `upper`, and its report files are looked for there.
+    pub fn writes_to(&mut self, upper: &Path) {
+        self.xml_files.look_in(&self.root, upper);
     }
 
     /// What to run. It does the same as the command that was given, which is the one to show.

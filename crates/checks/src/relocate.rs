@@ -8,7 +8,6 @@ use collie_host::RealPath;
 
 use crate::ecosystems::ALL;
 use crate::env::{self, Env};
-use crate::shell;
 
 /// Pairs of original and copy, oldest first, with this between all paths.
 pub(crate) const MOVES: &str = "COLLIE_MOVES";
@@ -41,7 +40,7 @@ pub fn relocate(
     let mut moves = env::get(env, MOVES).map(OsString::from).unwrap_or_default();
     for from in spellings(from, env) {
         if let (Some(from), Some(to)) = (from.to_str(), to.to_str()) {
-            let quoted = |before: &str| shell::quote(to, shell::quoting_after(before));
+            let quoted = |before: &str| collie_shell::quote(to, collie_shell::quoting_after(before));
             command = replace_path(&command, from, to, quoted);
             if from.contains(' ') {
                 command = replace_path(&command, &from.replace(' ', "\\ "), to, quoted);

@@ -74,6 +74,8 @@ pub(crate) struct Suite {
     pub files: Vec<String>,
     pub loaded: Vec<String>,
     pub signs_of_runner: Vec<String>,
+    /// The output repeats these results as TAP.
+    pub prints_tap: bool,
     pub stopped_early: bool,
 }
 
@@ -90,6 +92,7 @@ impl Suite {
             files: Vec::new(),
             loaded: Vec::new(),
             signs_of_runner: Vec::new(),
+            prints_tap: false,
             stopped_early: false,
         }
     }
@@ -141,7 +144,7 @@ impl Report {
             report.stopped_early |= suite.stopped_early;
             report.broken.extend(suite.broken.iter().map(|name| suite.portable(name, &roots)));
             let files = suite.files.iter().map(|file| without_roots(file, &roots));
-            let files = files.filter(|file| !is_absolute(file));
+            let files = files.filter(|file| !is_absolute(file) && !file.is_empty());
             report.test_files.extend(files.map(|file| file.replace(std::path::MAIN_SEPARATOR, "/")));
             report.loaded.extend(suite.loaded.iter().cloned());
             report.runner_names.extend(suite.signs_of_runner.iter().cloned());

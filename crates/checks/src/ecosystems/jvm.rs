@@ -7,10 +7,14 @@ use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Run
 use crate::folder::folders_below;
 use crate::formats::junit::JUNIT;
 use crate::manifests::graft_lines;
+use crate::{env, hooks};
 
 const GRADLE_SCRIPTS: &[&str] =
     &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 const REPORT_FOLDERS: &[&str] = &["target/surefire-reports", "target/failsafe-reports", "build/test-results"];
+
+/// Gradle would skip the tests that it takes for up to date, or finds in its build cache.
+const ALWAYS_TEST: &str = "allprojects { tasks.withType(Test).configureEach { outputs.upToDateWhen { false }; outputs.cacheIf { false } } }";
 
 pub(super) struct Jvm;
 
@@ -58,12 +62,25 @@ impl Ecosystem for Jvm {
     }
 
     fn runner_of(&self, call: &Call) -> Option<Runner> {
-        let is_build_tool = ["mvn", "mvnw", "gradle", "gradlew"].contains(&call.program.as_str());
+        let is_build_tool = ["mvn", "mvnw", "gradle", "gradlew"].contains(&call.program());
         (is_build_tool && call.has(&["test"]) && !call.has(&["-x"])).then_some(JUNIT)
     }
 
     fn prepare(&self, run: &mut Preparation) -> io::Result<()> {
-        let _ = run;
+        if !run.may_run(&[JUNIT]) {
+            return Ok(());
+        }
+        // A script's Gradle cannot be given the init script, and so only loses its build cache.
+        env::prepend(run.env, "GRADLE_OPTS", "-Dorg.gradle.caching=false", " ");
+        for call in run.invocation.calls.iter().filter(|call| ["gradle", "gradlew"].contains(&call.program()))
+        {
+            let script =
+                hooks::install(run.support_dir, &[("collie.gradle", ALWAYS_TEST)])?.join("collie.gradle");
+            if let Some(program) = call.command.unwrapped().first() {
+                run.add_options(program, &["--init-script", &script.to_string_lossy()]);
+            }
+        }
+        run.remove_options(JUNIT, &["--continuous"]);
         Ok(())
     }
 
@@ -75,7 +92,14 @@ impl Ecosystem for Jvm {
         if !has_run || !run.invocation.may_run(JUNIT) {
             return Vec::new();
         }
-        folders_below(run.root, 6).iter().flat_map(|module| reports_of(module, run)).collect()
+        let is_replayed =
+            |line: &&str| [":test UP-TO-DATE", ":test FROM-CACHE"].iter().any(|end| line.ends_with(end));
+        let replayed = run.lines.iter().any(is_replayed).then(|| Suite::new(JUNIT));
+        folders_below(&run.xml_files.top, 6)
+            .iter()
+            .flat_map(|module| reports_of(module, run))
+            .chain(replayed)
+            .collect()
     }
 
     /// Maven skips the modules that need one whose tests failed, and Gradle stops unless told to go on.
@@ -122,7 +146,9 @@ fn reports_of(module: &Path, run: &Outcome) -> Vec<Suite> {
     let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
     files.retain(|path| path.file_name().is_some_and(|name| is_report(&name.to_string_lossy())));
     files.sort();
-    let folder = Some(module.to_string_lossy().into_owned());
+    let inside = module.strip_prefix(&run.xml_files.top).ok();
+    let folder =
+        inside.map(|inside| run.root.join(inside).components().as_path().to_string_lossy().into_owned());
     let suites = files.iter().filter_map(|path| run.xml_files.read_if_new(path));
     suites.map(|suite| Suite { folder: folder.clone(), ..suite }).collect()
 }

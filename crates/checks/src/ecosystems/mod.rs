@@ -13,9 +13,18 @@ macro_rules! register {
 register! {
     rust::Rust,
     python::Python,
+    ruby::Ruby,
+    php::Php,
+    elixir::Elixir,
+    bun::Bun,
     node::Node,
     go::Go,
     jvm::Jvm,
+    dotnet::Dotnet,
+    dart::Dart,
+    swift::Swift,
+    cmake::Cmake,
+    just::Just,
     make::Make,
     other::Other,
 }

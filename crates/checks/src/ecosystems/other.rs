@@ -14,6 +14,7 @@ impl Ecosystem for Other {
             set_up: &[".shellcheckrc", "taskfile.yml"],
             signs_of_runner: &[
                 "COLLIE_RESULTS",
+                "COLLIE_LOADED",
                 "COLLIE_HOOKS",
                 "COLLIE_ROOT",
                 "COLLIE_MOVES",

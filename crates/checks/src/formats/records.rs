@@ -10,6 +10,7 @@
 //! | `file` | The absolute path of a file that holds tests |
 //! | `loaded` | The absolute path of code that was loaded |
 //! | `sign` | A module or variable that is there only because of the runner |
+//! | `tap` | None. The runner also prints its results as TAP |
 //! | `stopped`, `finished` | None. The runner gave up at a failure; it came to its end |
 
 use std::fs;
@@ -38,6 +39,7 @@ pub(crate) fn read(runner: Runner, text: &str) -> Suite {
             "loaded" => suite.loaded.push(text.into()),
             "sign" => suite.signs_of_runner.push(text.into()),
             "stopped" => suite.stopped_early = true,
+            "tap" => suite.prints_tap = true,
             "finished" => suite.ended = true,
             _ => {}
         }

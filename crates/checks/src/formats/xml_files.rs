@@ -5,12 +5,14 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use collie_host::disk::Stamp;
+use collie_shell::Command;
 
 use super::junit;
 use crate::report::Suite;
-use crate::shell::Script;
 
 pub(crate) struct XmlFiles {
+    /// Where what the check writes in the project is to be found.
+    pub top: PathBuf,
     /// By the file system's clock.
     started: SystemTime,
     /// Of a file made at that moment.
@@ -20,24 +22,38 @@ pub(crate) struct XmlFiles {
 }
 
 impl XmlFiles {
-    pub fn before_run(command: &str, start: &Path, just_made: &Path) -> io::Result<Self> {
-        let script = Script::parse(command);
+    pub fn before_run(command: &str, root: &Path, start: &Path, just_made: &Path) -> io::Result<Self> {
         let mut folder = start.to_path_buf();
         let mut named = Vec::new();
-        for words in &script.commands {
+        for Command { words, .. } in collie_shell::commands(command) {
             if let [cd, target] = &words[..]
                 && cd.text == "cd"
             {
                 folder.push(&target.text);
             }
-            let paths = words.iter().filter_map(|word| word.text.rsplit(['=', '>', ':']).next());
+            let paths = words.iter().filter_map(|word| word.text.rsplit(['=', ':']).next());
             named.extend(paths.filter(|path| path.ends_with(".xml")).map(|path| folder.join(path)));
         }
+        // A redirection's target is not among a command's words.
+        let targets = command.split('>').skip(1).filter_map(|rest| rest.split_whitespace().next());
+        let targets = targets.map(|target| target.trim_matches(['"', '\'', ';']));
+        named.extend(targets.filter(|path| path.ends_with(".xml")).map(|path| folder.join(path)));
         named.sort();
         named.dedup();
         let named = named.into_iter().map(|path| (path.clone(), modified(&path))).collect();
         let started = just_made.metadata()?.modified()?;
-        Ok(Self { started, start_stamp: Stamp::at(just_made)?, named })
+        Ok(Self { top: root.into(), started, start_stamp: Stamp::at(just_made)?, named })
+    }
+
+    /// Call it before the run.
+    pub fn look_in(&mut self, root: &Path, top: &Path) {
+        self.top = top.into();
+        for (path, before) in &mut self.named {
+            if let Ok(inside) = path.strip_prefix(root) {
+                *path = top.join(inside);
+                *before = modified(path);
+            }
+        }
     }
 
     pub fn named(&self) -> Vec<Suite> {

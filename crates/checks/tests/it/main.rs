@@ -1,7 +1,12 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod detect;
+mod javascript;
+mod languages;
+mod names;
 mod outputs;
+mod project;
+mod python_tools;
 mod real_runners;
 #[cfg(unix)]
 mod relocate;

@@ -221,3 +221,28 @@ fn a_check_that_uses_its_own_output_is_left_as_it_is() {
         assert_eq!(prepare(command), (command.into(), false));
     }
 }
+
+#[test]
+fn junit_files_written_under_an_overlay_are_found_in_its_upper_folder() {
+    for (command, path, name) in [
+        ("mvn test", "core/target/surefire-reports/TEST-a.xml", "core/test_calc.Calc.test_lies"),
+        ("./run > r.xml", "r.xml", "test_calc.Calc.test_lies"),
+    ] {
+        let (upper, support) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let mut probe =
+            Probe::prepare(command, &mut Env::new(), Path::new("/project"), support.path()).unwrap();
+        probe.writes_to(upper.path());
+        std::thread::sleep(FILE_CLOCK_TICK);
+        write(upper.path(), path, &captured("junit.xml"));
+        assert_eq!(probe.report("").unwrap().tests[name], Status::Failed);
+    }
+}
+
+#[test]
+fn ci_is_set_unless_the_user_has_set_it() {
+    for (given, expected) in [(&[][..], "1"), (&[("CI", "false")], "false")] {
+        let (mut env, support) = (env_of(given), tempfile::tempdir().unwrap());
+        Probe::prepare("make", &mut env, Path::new("/project"), support.path()).unwrap();
+        assert_eq!(env.iter().find(|pair| pair.0 == "CI").unwrap().1, expected);
+    }
+}

@@ -1,85 +1,17 @@
 //! The real runners, found on the PATH in `COLLIE_E2E_PATH`.
 
 use std::fs;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
 
-use collie_checks::{Env, Probe, relocate};
-use tempfile::TempDir;
-
+use crate::project::Project;
 use crate::*;
 
-struct Project {
-    home: TempDir,
-    root: PathBuf,
-    env: Env,
-}
-
-impl Project {
-    fn empty() -> Self {
-        let home = tempfile::tempdir().unwrap();
-        let root = home.path().canonicalize().unwrap().join("my project");
-        fs::create_dir(&root).unwrap();
-        let path = std::env::var("COLLIE_E2E_PATH").expect("set COLLIE_E2E_PATH, or use scripts/e2e");
-        Self { env: env_of(&[("PATH", &path), ("HOME", home.path().to_str().unwrap())]), home, root }
-    }
-
-    fn new(name: &str) -> Self {
-        let project = Self::empty();
-        project.sh(&format!("cp -R '{}/tests/projects/{name}/.' .", env!("CARGO_MANIFEST_DIR")));
-        let _ = fs::rename(project.root.join("Cargo.toml.in"), project.root.join("Cargo.toml"));
-        if name == "jest" || name == "vitest" {
-            project.sh(&format!("ln -s \"$(dirname \"$(command -v {name})\")/..\" node_modules"));
-        }
-        project
-    }
-
-    fn run(&self, command: &str, env: Env) -> (bool, String) {
-        let (mut reader, writer) = std::io::pipe().unwrap();
-        let mut child = Command::new("/bin/sh")
-            .args(["-c", command])
-            .current_dir(&self.root)
-            .env_clear()
-            .envs(env)
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone().unwrap())
-            .stderr(writer)
-            .spawn()
-            .unwrap();
-        let mut output = String::new();
-        reader.read_to_string(&mut output).unwrap();
-        (child.wait().unwrap().success(), output)
-    }
-
-    fn sh(&self, command: &str) -> String {
-        let (succeeded, output) = self.run(command, self.env.clone());
-        assert!(succeeded, "{command}: {output}");
-        output
-    }
-
-    fn check(&self, command: &str) -> Vec<String> {
-        let mut env = self.env.clone();
-        let probe =
-            Probe::prepare(command, &mut env, &self.root, &self.home.path().join("sup port")).unwrap();
-        let (succeeded, output) = self.run(probe.command(), env);
-        #[allow(clippy::print_stdout, reason = "shown when the test fails")]
-        {
-            println!("{output}");
-        }
-        probe
-            .report(&output)
-            .map_or_else(|| vec![format!("no report, passed: {succeeded}")], |report| describe(&report))
-    }
-
-    /// Goes on in a copy, as a scratch or an attempt does.
-    fn move_to(&mut self, name: &str) {
-        let copy = self.root.with_file_name(name);
-        self.sh(&format!("cp -R . '{}'", copy.display()));
-        relocate("", &mut self.env, &self.root, &copy, &self.home.path().join(format!("support {name}")))
-            .unwrap();
-        self.root = copy;
-    }
+/// Through the hook, each of the two subtests is a result of its own.
+fn with_subtests(lines: &[&str]) -> Vec<String> {
+    let mut lines: Vec<String> = lines.iter().map(|line| line.replace("1/2/2", "2/3/2")).collect();
+    let parent = lines[2][2..].to_string();
+    lines.splice(3..3, [format!("+ {parent} (n=1)"), format!("- {parent} (n=2)")]);
+    lines
 }
 
 #[test]
@@ -97,8 +29,8 @@ fn cargo_and_nextest() {
 fn pytest_behind_a_script_and_with_its_own_path() {
     let project = Project::new("python");
     write(&project.root, "run.sh", "pytest -qq -s -W error");
-    assert_eq!(project.check("sh run.sh"), PYTEST);
-    assert_eq!(project.check("PYTHONPATH=src python -m pytest | tail -1"), PYTEST);
+    assert_eq!(project.check("sh run.sh"), with_subtests(PYTEST));
+    assert_eq!(project.check("PYTHONPATH=src python -m pytest | tail -1"), with_subtests(PYTEST));
     assert_eq!(project.check("python -E -m pytest")[1..], [PYTEST[1], PYTEST[2], PYTEST[3], PYTEST[5]]);
     assert_eq!(project.check("pytest -k nothing"), ["pytest 0/0/0"]);
     write(&project.root, "test_broken.py", "import missing");
@@ -121,7 +53,7 @@ fn python_that_exits_early_is_unfinished_whatever_it_prints() {
 #[ignore = "needs python"]
 fn unittest_is_named_without_being_verbose() {
     let project = Project::new("python");
-    assert_eq!(project.check("python -m unittest"), UNITTEST);
+    assert_eq!(project.check("python -m unittest"), with_subtests(UNITTEST));
     let nested = "import subprocess, sys, unittest\nclass A(unittest.TestCase):\n def test(self):\n  \
         subprocess.run([sys.executable, '-m', 'unittest', 'test_calc'])\nunittest.main()";
     write(&project.root, "outer.py", nested);
@@ -192,7 +124,9 @@ fn go_names_tests_and_leaves_other_commands_quiet() {
 #[ignore = "needs node"]
 fn node_runner() {
     let project = Project::new("node");
-    assert_eq!(project.check("node --test"), NODE);
+    let in_file: Vec<_> = NODE.iter().map(|line| line.replace("calc >", "calc.test.js > calc >")).collect();
+    assert_eq!(project.check("node --test"), in_file);
+    assert_eq!(project.check("NODE_OPTIONS= node --test"), NODE);
     assert_eq!(project.check("node --test empty.test.js"), ["node 0/0/0"]);
     assert_eq!(project.check("node --test --test-reporter=spec empty.test.js"), ["node 0/0/0"]);
 }
@@ -207,4 +141,88 @@ fn jest_and_vitest_behind_npm() {
         assert_eq!(report[1..], *JEST_AND_VITEST);
         assert_eq!(project.check("npm test -- --passWithNoTests nothing"), [format!("{runner} 0/0/0")]);
     }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn python_says_what_it_loaded_and_where_its_tests_are() {
+    let test = "import calc, subprocess, sys, unittest\nclass A(unittest.TestCase):\n def test(self):\n  \
+        subprocess.run([sys.executable, 'cli.py'], check=True)";
+    let project = Project::with_files(&[
+        ("api/calc.py", "'>>> 1\\n1'"),
+        ("api/cli.py", ""),
+        ("api/unused.py", ""),
+        ("api/conftest.py", "import wheel"),
+        ("api/test_a.py", test),
+    ]);
+    let loaded = |report: &Report| {
+        let inside = report.loaded.iter().filter_map(|path| Path::new(path).strip_prefix(&project.root).ok());
+        inside.map(|path| path.display().to_string()).collect::<Vec<_>>()
+    };
+    let report = project.report("cd api && python -m unittest");
+    assert_eq!(describe(&report), ["unittest 1/0/0", "+ api/test_a.A.test"]);
+    assert_eq!(loaded(&report), ["api/calc.py", "api/cli.py", "api/test_a.py"]);
+    assert!(
+        !report.loaded.iter().any(|path| path.ends_with("/subprocess.py") || path.contains("collie-hooks"))
+    );
+    assert_eq!(Vec::from_iter(report.test_files), ["api/test_a.py"]);
+
+    let report = project.report("cd api && pytest --doctest-modules calc.py test_a.py");
+    assert_eq!(describe(&report), ["pytest 2/0/0", "+ api/calc.py::calc", "+ api/test_a.py::A::test"]);
+    assert_eq!(loaded(&report), ["api/calc.py", "api/cli.py", "api/conftest.py", "api/test_a.py"]);
+    let is_sign = |name: &str| report.runner_names.contains(name);
+    assert_eq!(["pluggy", "iniconfig", "PYTEST_VERSION"].map(is_sign), [true; 3]);
+    assert_eq!(["calc", "subprocess", "argparse", "wheel", "PATH"].map(is_sign), [false; 5]);
+    assert_eq!(Vec::from_iter(report.test_files), ["api/test_a.py"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn each_python_subtest_counts_even_without_a_description() {
+    let project = Project::empty();
+    for (limit, failed) in [(2, 1), (0, 3)] {
+        let test = format!(
+            "import unittest\nclass A(unittest.TestCase):\n def test(self):\n  for n in range(3):\n   \
+            with self.subTest(): assert n < {limit}\n   with self.subTest(x=object()): pass"
+        );
+        project.write(&[("test_a.py", &test)]);
+        for command in ["pytest", "python -m unittest"] {
+            let report = project.report(command);
+            assert_eq!((report.failed, report.tests.len()), (failed + 1, 7), "{report:?}");
+            assert!(report.tests.keys().all(|name| !name.contains("0x")), "{report:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs pytest and cargo-nextest"]
+fn a_runner_that_gives_up_says_so() {
+    let (python, rust) = (Project::new("python"), Project::new("cargo"));
+    for (project, command, stops) in [
+        (&python, "pytest -x", true),
+        (&python, "pytest", false),
+        (&python, "python -m unittest -f", true),
+        (&python, "python -m unittest", false),
+        (&rust, "cargo test", true),
+        (&rust, "cargo test --tests --no-fail-fast", false),
+        (&rust, "cargo nextest run -j1 --fail-fast", true),
+    ] {
+        assert_eq!(project.report(command).stopped_early, stops, "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs cargo"]
+fn two_crates_tests_of_one_name_stay_apart() {
+    let project = Project::with_files(&[("Cargo.toml", "[workspace]\nmembers = ['a', 'b']")]);
+    for (name, body) in [("a", ""), ("b", "panic!()")] {
+        project.write(&[
+            (&format!("{name}/Cargo.toml"), &format!("[package]\nname = '{name}'\nedition = '2021'")),
+            (&format!("{name}/src/lib.rs"), ""),
+            (&format!("{name}/tests/api.rs"), &format!("#[test] fn works() {{ {body} }}")),
+        ]);
+    }
+    let report = project.report(&project.detected());
+    assert_eq!(describe(&report), ["cargo test 1/1/0", "+ a/tests/api.rs::works", "- b/tests/api.rs::works"]);
+    assert_eq!(Vec::from_iter(report.test_files), ["a/tests/api.rs", "b/tests/api.rs"]);
 }

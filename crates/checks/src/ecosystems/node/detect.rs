@@ -68,7 +68,7 @@ pub(super) fn script(folder: &Folder) -> Option<String> {
             "pnpm" => "pnpm --recursive --no-bail run test".into(),
             "bun" => "bun run --filter '*' test".into(),
             "yarn" | "corepack yarn" if folder.has(".yarnrc.yml") || folder.has(".pnp.cjs") => {
-                format!("{manager} workspaces foreach --all --parallel run test")
+                format!("{manager} workspaces foreach --all --parallel --jobs 4 run test")
             }
             _ => "npm test --workspaces --if-present".into(),
         },

@@ -15,6 +15,7 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
     for &line in lines {
         let text = line.trim_start();
         if let Some(totals) = line.strip_prefix("Tests:").filter(|_| previous.starts_with("Test Suites:")) {
+            suite.stopped_early = previous.contains(" of ") && !previous.contains("skipped");
             suite.end(counts(totals, &["passed"], &["failed"], &["skipped", "todo"]));
             suites.push(std::mem::replace(&mut suite, Suite::new(JEST)));
         } else if line.starts_with("No tests found, exiting with code") {
@@ -65,9 +66,6 @@ struct Results {
     test_results: Vec<FileResult>,
     #[serde(default)]
     was_interrupted: bool,
-    /// Files for Jest, and groups for Vitest.
-    #[serde(default)]
-    num_total_test_suites: usize,
 }
 
 #[derive(Deserialize)]
@@ -89,7 +87,6 @@ struct TestResult {
 pub(super) fn read_json(runner: Runner, json: &str) -> Suite {
     let mut suite = Suite { is_private: true, ..Suite::new(runner) };
     let Ok(results) = serde_json::from_str::<Results>(json) else { return suite };
-    suite.stopped_early = results.test_results.len() < results.num_total_test_suites && runner == JEST;
     suite.ended = !results.was_interrupted;
     for file in results.test_results {
         suite.files.push(file.name.clone());

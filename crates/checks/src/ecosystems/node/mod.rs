@@ -7,6 +7,7 @@ mod spec;
 mod vitest;
 
 use std::io;
+use std::path::PathBuf;
 
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
 use crate::formats::tap;
@@ -17,8 +18,32 @@ use crate::{env, hooks};
 const NODE: Runner = Runner("node");
 const JEST: Runner = Runner("jest");
 const VITEST: Runner = Runner("vitest");
+const MOCHA: Runner = Runner("mocha");
+const AVA: Runner = Runner("ava");
 const SCRIPTS: &[&str] = &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte"];
-const HOOKS: &[(&str, &str)] = &[("collie_results.cjs", include_str!("../../../hooks/collie_results.cjs"))];
+const HOOKS: &[(&str, &str)] = &[
+    ("collie_results.cjs", include_str!("../../../hooks/node/collie_results.cjs")),
+    ("ava.cjs", include_str!("../../../hooks/node/ava.cjs")),
+    ("jest_vitest.cjs", include_str!("../../../hooks/node/jest_vitest.cjs")),
+    ("mocha.cjs", include_str!("../../../hooks/node/mocha.cjs")),
+    ("node_test.cjs", include_str!("../../../hooks/node/node_test.cjs")),
+    ("options.cjs", include_str!("../../../hooks/node/options.cjs")),
+    ("record.cjs", include_str!("../../../hooks/node/record.cjs")),
+];
+/// So that a task runner runs every package's tests, afresh and with the whole environment, and so that a
+/// package manager installs nothing. pnpm reads these from version 11 on.
+const TASK_RUNNER_SETTINGS: &[(&str, &str)] = &[
+    ("pnpm_config_verify_deps_before_run", "false"),
+    ("pnpm_config_bail", "false"),
+    ("TURBO_FORCE", "true"),
+    ("TURBO_ENV_MODE", "loose"),
+    ("TURBO_DAEMON", "false"),
+    ("TURBO_LOG_ORDER", "grouped"),
+    ("TURBO_LOG_PREFIX", "none"),
+    ("NX_SKIP_NX_CACHE", "true"),
+    ("NX_DAEMON", "false"),
+    ("NX_BAIL", "false"),
+];
 const TEST_KEYS: &[&str] = &[
     "scripts",
     "config",
@@ -103,20 +128,36 @@ impl Ecosystem for Node {
     }
 
     fn runner_of(&self, call: &Call) -> Option<Runner> {
-        match call.program.as_str() {
+        match call.program() {
             "node" | "tsx" if call.has(&["--test"]) => Some(NODE),
             "jest" => Some(JEST),
             "vitest" => Some(VITEST),
+            "mocha" | "_mocha" => Some(MOCHA),
+            "ava" => Some(AVA),
             _ => None,
         }
     }
 
     fn prepare(&self, run: &mut Preparation) -> io::Result<()> {
-        if run.may_make_verbose(&[JEST, VITEST]) {
-            let hook = hooks::install(run.support_dir, HOOKS)?.join(HOOKS[0].0);
-            let quoted = hook.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-            env::prepend(run.env, "NODE_OPTIONS", format!("--require \"{quoted}\""), " ");
+        if !run.may_run(&[NODE, JEST, VITEST, MOCHA, AVA]) {
+            return Ok(());
         }
+        run.remove_options(NODE, &["--watch"]);
+        for (name, value) in TASK_RUNNER_SETTINGS {
+            env::set(run.env, name, value);
+        }
+        // This is for pnpm 10. npm warns of settings that it does not know, so other projects do without it.
+        let has_lock_file = |root: &PathBuf| root.join("pnpm-lock.yaml").exists();
+        if run.command.contains("pnpm") || run.roots.iter().any(has_lock_file) {
+            env::set(run.env, "npm_config_verify_deps_before_run", "false");
+        }
+        match run.invocation.uses_its_output {
+            true => env::set(run.env, "COLLIE_OUTPUT_IS_USED", "1"),
+            false => env::unset(run.env, "COLLIE_OUTPUT_IS_USED"),
+        }
+        let hook = hooks::install(run.support_dir, HOOKS)?.join(HOOKS[0].0);
+        let quoted = hook.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+        env::prepend(run.env, "NODE_OPTIONS", format!("--require \"{quoted}\""), " ");
         Ok(())
     }
 
@@ -129,10 +170,32 @@ impl Ecosystem for Node {
         if suites.is_empty() {
             suites.extend(jest::read(run.lines));
             suites.extend(vitest::read(run.lines));
+        } else if let Some(unwritten) = suites.iter_mut().find(|suite| suite.runner == JEST && !suite.ended) {
+            // Jest writes no report when it bails.
+            if let Some(bailed) = jest::read(run.lines)
+                .into_iter()
+                .rfind(|suite| suite.totals.is_some_and(|totals| totals.failed > 0))
+            {
+                *unwritten = bailed;
+            }
         }
-        suites.extend(spec::read(run));
-        suites.extend(read_tap(run));
+        suites.extend([MOCHA, AVA].into_iter().flat_map(|runner| run.recorded(runner)));
+        let recorded = run.recorded(NODE);
+        let printed = spec::read(run).into_iter().chain(read_tap(run));
+        suites.extend(printed.filter(|suite| suite.runner != NODE || recorded.is_empty()));
+        suites.extend(recorded);
         suites
+    }
+
+    fn stopped_early(&self, run: &Outcome) -> bool {
+        let signs = ["ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL", "`--fail-fast` is on", "Tasks not run because"];
+        // Yarn stops at a workspace that fails, unless it runs several at once.
+        let yarn_stopped = (run.mentions("The command failed in workspace ")
+            && !run.command.contains("--jobs"))
+            || (run.mentions("yarn workspaces v1") && run.mentions("error Command failed"));
+        let vitest_bailed =
+            (run.command.contains("--bail") || run.mentions(" --bail")) && run.mentions(" FAIL  ");
+        signs.iter().any(|sign| run.mentions(sign)) || yarn_stopped || vitest_bailed
     }
 
     fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {

@@ -1,7 +1,9 @@
+use super::environment::{self, Interpreter};
 use crate::folder::{Folder, quoted};
 use crate::names::file_name;
 
-const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py"];
+const MANIFESTS: &[&str] =
+    &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py", "Pipfile", "tox.toml"];
 const PYTEST_FILES: &[&str] = &["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"];
 const PYTEST_SECTIONS: &[(&str, &str)] =
     &[("pyproject.toml", "[tool.pytest"), ("setup.cfg", "[tool:pytest]"), ("tox.ini", "[pytest]")];
@@ -27,22 +29,17 @@ fn command(folder: &Folder, depth: usize) -> Option<String> {
     if tests.is_empty() && !is_configured {
         return None;
     }
-    let environment = [".venv", "venv", "env"]
-        .iter()
-        .find_map(|name| folder.find_above(&format!("{name}/bin/python")).zip(Some(name)));
-    let manager = [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("pdm.lock", "pdm")]
-        .into_iter()
-        .find(|(lock, program)| folder.find_above(lock).is_some() && folder.files.on_path(program));
-    let (python, has_pytest) = match (environment, manager) {
-        (Some((python, name)), _) => (python, folder.find_above(&format!("{name}/bin/pytest")).is_some()),
-        (None, Some((_, program))) => {
-            (format!("{program} run python"), folder.mentions("pyproject.toml", "pytest"))
-        }
-        (None, None) => {
-            let only_python = !folder.files.on_path("python3") && folder.files.on_path("python");
-            (if only_python { "python" } else { "python3" }.into(), folder.files.on_path("pytest"))
-        }
-    };
+    let own = environment::of_project(folder);
+    let has_folder = own.as_ref().is_some_and(|own| own.programs.is_some());
+    if !has_folder && environment::hatch_environment(folder, "hatch-test").is_some() {
+        return Some(format!("hatch test {PYTEST_OPTIONS}"));
+    }
+    if own.is_none() && prefers_tox(folder) {
+        return Some("tox -e py".into());
+    }
+    let interpreter = own.unwrap_or_else(|| environment::of_system(folder, cfg!(windows)));
+    let has_pytest = interpreter.has_pytest;
+    let python = build_step(folder, &interpreter).unwrap_or_default() + &interpreter.command;
     if !is_configured && folder.mentions("manage.py", "django") {
         return Some(format!("{python} manage.py test"));
     }
@@ -54,6 +51,41 @@ fn command(folder: &Folder, depth: usize) -> Option<String> {
         return Some(format!("{python} -m pytest {PYTEST_OPTIONS}"));
     }
     Some(format!("{python} -m unittest discover{}", discovery_options(folder, &tests)))
+}
+
+/// tox builds an environment, which is slow. So it is for those who have used it here, or have no pytest.
+fn prefers_tox(folder: &Folder) -> bool {
+    let is_configured = folder.has("tox.toml")
+        || [("tox.ini", "[testenv"), ("setup.cfg", "[testenv"), ("pyproject.toml", "[tool.tox")]
+            .iter()
+            .any(|(name, section)| folder.mentions(name, section));
+    is_configured && folder.files.on_path("tox") && (folder.has(".tox") || !folder.files.on_path("pytest"))
+}
+
+/// What must go before the interpreter so that a maturin project's tests load its Rust code as it now is.
+/// Nothing is installed, since the environment is the user's and is shared with other trees.
+fn build_step(folder: &Folder, interpreter: &Interpreter) -> Option<String> {
+    let manifest: toml_edit::DocumentMut = folder.text("pyproject.toml")?.parse().ok()?;
+    let setting =
+        |keys: &[&str]| keys.iter().try_fold(manifest.as_item(), |item, key| item.get(key))?.as_str();
+    setting(&["build-system", "build-backend"]).filter(|backend| *backend == "maturin")?;
+    let python = &interpreter.command;
+    let beside = interpreter.programs.iter().find(|programs| {
+        let path = format!("{}/maturin", programs.trim_start_matches("../"));
+        folder.find_above(&path).or_else(|| folder.find_above(&format!("{path}.exe"))).is_some()
+    });
+    let maturin = beside.map(|programs| format!("{programs}/maturin"));
+    let maturin = maturin.or_else(|| folder.files.on_path("maturin").then(|| "maturin".into()))?;
+    // A package at the top is found ahead of any path, so its extension is built in place.
+    let package = setting(&["project", "name"]).unwrap_or_default().replace('-', "_");
+    if folder.has(&format!("{package}/__init__.py")) {
+        return Some(format!("{maturin} develop --skip-install && "));
+    }
+    let chosen = if python.contains(' ') { String::new() } else { format!(" --interpreter {python}") };
+    Some(format!(
+        "rm -rf target/collie && {maturin} build{chosen} --out target/collie && \
+        {python} -m zipfile -e target/collie/*.whl target/collie/site && PYTHONPATH=target/collie/site "
+    ))
 }
 
 fn is_found_by_pytest(path: &str) -> bool {

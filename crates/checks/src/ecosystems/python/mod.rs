@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod detect;
+mod environment;
 mod pytest;
 mod unittest;
 
@@ -16,12 +17,15 @@ use crate::manifests::graft_toml;
 const PYTEST: Runner = Runner("pytest");
 const UNITTEST: Runner = Runner("unittest");
 const HOOKS: &[(&str, &str)] = &[
-    ("sitecustomize.py", include_str!("../../../hooks/sitecustomize.py")),
-    ("collie_moves.py", include_str!("../../../hooks/collie_moves.py")),
-    ("collie_results.py", include_str!("../../../hooks/collie_results.py")),
+    ("sitecustomize.py", include_str!("../../../hooks/python/sitecustomize.py")),
+    ("collie_moves.py", include_str!("../../../hooks/python/collie_moves.py")),
+    ("collie_record.py", include_str!("../../../hooks/python/collie_record.py")),
+    ("collie_results.py", include_str!("../../../hooks/python/collie_results.py")),
 ];
 /// Lists every outcome in the short summary. The hook takes it away again, having a better way.
 const PYTEST_OPTION: &str = "-rfEpxX";
+/// tox drops every variable that it is not told to pass on.
+const THROUGH_TOX: &str = "pass_env+=COLLIE_*,PYTHONPATH,PYTHONPYCACHEPREFIX,PYTEST_ADDOPTS,CI";
 const TEST_KEYS: &[&str] = &[
     "tool.pytest",
     "tool.coverage",
@@ -74,6 +78,7 @@ impl Ecosystem for Python {
                 "unittest",
                 "doctest",
                 "collie_results",
+                "collie_record",
                 "PYTEST_CURRENT_TEST",
                 "PYTEST_VERSION",
                 "PYTEST_ADDOPTS",
@@ -98,14 +103,7 @@ impl Ecosystem for Python {
     }
 
     fn runner_of(&self, call: &Call) -> Option<Runner> {
-        let takes_module = call.start() == ("coverage", "run")
-            || (["python", "pypy"].iter().any(|name| call.program.starts_with(name)) || call.program == "py")
-                && call.arguments.first().is_some_and(|first| first.starts_with('-'));
-        // The last module is the runner in `python -m coverage run -m pytest`.
-        let mut modules =
-            call.arguments.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1].as_str());
-        let name = if takes_module { modules.find(|module| *module != "coverage")? } else { &call.program };
-        match name {
+        match call.program() {
             "pytest" | "py.test" => Some(PYTEST),
             "unittest" => Some(UNITTEST),
             _ => None,
@@ -116,6 +114,11 @@ impl Ecosystem for Python {
         let hooks = load_hooks(run.env, run.support_dir)?;
         bytecode::keep_fresh(run.env, run.roots, &hooks, run.support_dir)?;
         run.edits.extend(own_paths(run.command).into_iter().map(|at| (at..at, HOOKS_FIRST.into())));
+        if run.invocation.calls.iter().any(|call| call.runner.is_none()) {
+            for section in ["testenv", "env_run_base", "tool.tox.env_run_base"] {
+                env::prepend(run.env, "TOX_OVERRIDE", format!("{section}.{THROUGH_TOX}"), ";");
+            }
+        }
         if run.may_make_verbose(&[PYTEST]) {
             env::prepend(run.env, "PYTEST_ADDOPTS", PYTEST_OPTION, " ");
             env::set(run.env, "COLLIE_PYTEST_OPTION", PYTEST_OPTION);
@@ -142,10 +145,7 @@ impl Ecosystem for Python {
     /// The hook redirects editable installs. It needs Python to honour `PYTHONPATH`, so it does not reach
     /// `python -I` or a script that replaces that variable.
     fn relocate(&self, moved: &mut Move) -> io::Result<()> {
-        if moved.from.join(".venv").exists() {
-            // `uv run` would reinstall the project into the user's own environment, pointing at the copy.
-            env::set(moved.env, "UV_NO_SYNC", "1");
-        }
+        environment::share_with_copy(moved)?;
         load_hooks(moved.env, moved.support_dir)?;
         for at in own_paths(&moved.command).into_iter().rev() {
             moved.command.insert_str(at, HOOKS_FIRST);
@@ -167,12 +167,14 @@ const HOOKS_FIRST: &str = "\"$COLLIE_HOOKS\":";
 /// Where `command` gives Python's path a value of its own, without the hooks.
 fn own_paths(command: &str) -> Vec<usize> {
     let assignment = "PYTHONPATH=";
-    let script = crate::shell::Script::parse(command);
-    let starts = script.words().map(|word| word.span.start);
+    let is_assignment = |start: &usize| {
+        let before = &command[..*start];
+        (before.is_empty() || before.ends_with([' ', '\t', '\n', ';', '&', '|', '(']))
+            && collie_shell::quoting_after(before) == collie_shell::Quoting::Bare
+    };
+    let starts = command.match_indices(assignment).map(|(start, _)| start).filter(is_assignment);
     starts
-        .filter(|start| {
-            command[*start..].strip_prefix(assignment).is_some_and(|value| !value.starts_with(HOOKS_FIRST))
-        })
         .map(|start| start + assignment.len())
+        .filter(|at| !command[*at..].starts_with(HOOKS_FIRST))
         .collect()
 }

@@ -1,6 +1,7 @@
-//! `cargo test`. A test is named `crate::module::test`, `tests/file.rs::test` or, for a doc test,
+//! `cargo test`. A test is named `crate::module::test`, `package/tests/file.rs::test` or, for a doc test,
 //! `src/lib.rs - item`.
 
+use super::packages::Packages;
 use super::{CARGO, NEXTEST};
 use crate::ecosystem::Outcome;
 use crate::formats::text::counts;
@@ -9,6 +10,8 @@ use crate::report::{Status, Suite};
 #[derive(Default)]
 struct Binary<'a> {
     label: String,
+    /// For a file of tests, its path from the top of the project.
+    file: Option<String>,
     announced: Option<usize>,
     /// `None` where a test's own output came between its name and its result.
     tests: Vec<(&'a str, Option<Status>)>,
@@ -22,13 +25,19 @@ struct Binary<'a> {
 pub(super) fn read(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
     let mut binaries: Vec<Binary> = Vec::new();
     let (mut label, mut broken) = (String::new(), Vec::new());
+    let (mut packages, mut file) = (Packages::new(outcome), None);
     for &line in lines {
         if let Some(binary) = binaries.last_mut().filter(|binary| binary.replay.is_some()) {
             binary.read_replayed(line);
-        } else if let Some(next) = header(line) {
-            label = next;
+        } else if let Some(next) = header(line, &mut packages) {
+            (label, file) = next;
         } else if let Some(announced) = announced(line) {
-            binaries.push(Binary { label: label.clone(), announced: Some(announced), ..Binary::default() });
+            binaries.push(Binary {
+                label: label.clone(),
+                file: file.clone(),
+                announced: Some(announced),
+                ..Binary::default()
+            });
         } else if let Some(rest) = line.strip_prefix("error: could not compile `") {
             broken.push(rest.split(" due to").next().unwrap_or(rest).replace('`', ""));
         } else if let Some(binary) = binaries.last_mut() {
@@ -51,17 +60,20 @@ pub(super) fn read(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
     suites
 }
 
-fn header(line: &str) -> Option<String> {
+/// What goes before the names that follow, and the file if it holds only tests.
+fn header(line: &str, packages: &mut Packages) -> Option<(String, Option<String>)> {
     if line.starts_with("   Doc-tests ") {
-        return Some(String::new());
+        return Some((String::new(), None));
     }
     let (source, binary) = line.strip_prefix("     Running ")?.strip_suffix(')')?.split_once(" (")?;
-    let stem = binary.rsplit('/').next()?.rsplit_once('-')?.0;
-    Some(match source.strip_prefix("unittests ") {
-        Some("src/lib.rs") => format!("{stem}::"),
-        Some(source) => format!("{stem} ({source})::"),
-        None => format!("{source}::"),
-    })
+    let stem = binary.rsplit(['/', '\\']).next()?.rsplit_once('-')?.0;
+    let source = source.replace('\\', "/");
+    let Some(inline) = source.strip_prefix("unittests ") else {
+        let file = packages.path_of(&source);
+        return Some((format!("{file}::"), Some(file)));
+    };
+    packages.enter(stem);
+    Some((if inline == "src/lib.rs" { format!("{stem}::") } else { format!("{stem} ({inline})::") }, None))
 }
 
 fn announced(line: &str) -> Option<usize> {
@@ -117,6 +129,7 @@ impl<'a> Binary<'a> {
 
     fn suite(&self) -> Suite {
         let mut suite = Suite::new(CARGO);
+        suite.files.extend(self.file.clone().filter(|_| self.announced != Some(0)));
         for (name, status) in &self.tests {
             let suffixes = [" - should panic", " - compile fail", " - compile"];
             let name = suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);

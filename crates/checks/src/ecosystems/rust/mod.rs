@@ -2,6 +2,7 @@
 
 mod cargo;
 mod nextest;
+mod packages;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -45,6 +45,10 @@ def _start() -> None:
         import collie_moves
 
         collie_moves.install(list(zip(moves[::2], moves[1::2])))
+    if "COLLIE_RESULTS" in os.environ or "COLLIE_LOADED" in os.environ:
+        import collie_record
+
+        collie_record.follow_loading()
     if "COLLIE_RESULTS" in os.environ:
         import collie_results
 

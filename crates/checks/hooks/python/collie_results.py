@@ -1,14 +1,12 @@
-"""Writes the result of each pytest or unittest test to a file, where printed text cannot reach it.
-
-A line is a word (passed, failed, skipped, broken or finished), a tab and a name.
-"""
+"""Records the result of each pytest or unittest test, and of each subtest."""
 
 from __future__ import annotations
 
 import os
 import sys
-import time
 from importlib.machinery import ModuleSpec, PathFinder
+
+from collie_record import Record, file_of, is_library, open_record
 
 # Importing typing would slow the start of every Python.
 TYPE_CHECKING = False
@@ -17,38 +15,16 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-_FOLDER = "COLLIE_RESULTS"
-
-
-class _Record:
-    """While one is open, the variable is withheld, so that runners started by a test are not counted."""
-
-    def __init__(self, runner: str) -> None:
-        self._folder = os.environ.pop(_FOLDER)
-        path = os.path.join(self._folder, f"{int(time.time() * 1e6)}-{os.getpid()}.{runner}")
-        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        # Tests may patch os.write.
-        self._write = os.write
-
-    def add(self, word: str, name: str = "") -> None:
-        line = word + "\t" + name.replace("\n", "\\n").replace("\r", "\\r") + "\n"
-        self._write(self._file, line.encode("utf-8", "backslashreplace"))
-
-    def close(self) -> None:
-        os.close(self._file)
-        os.environ[_FOLDER] = self._folder
-
-
-def _open_record(runner: str) -> _Record | None:
-    try:
-        return _Record(runner)
-    except (KeyError, OSError):
-        return None
+_modules_at_start = set(sys.modules)
+_variables_at_start = set(os.environ)
+_signs: set[str] = set()
 
 
 class _PytestPlugin:
-    def __init__(self, record: _Record) -> None:
+    def __init__(self, record: Record, root: str, collects_any_file: bool) -> None:
         self._record = record
+        self._root = root
+        self._collects_any_file = collects_any_file
         self._passing: set[str] = set()
         self._completed = 0
         self._is_broken = False
@@ -59,39 +35,84 @@ class _PytestPlugin:
             self._record.add("broken" if report.failed else "skipped", report.nodeid or ".")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        is_subtest = hasattr(report, "context")
-        if report.failed:
+        if hasattr(report, "context"):
+            self._add_subtest(report)
+        elif report.failed:
             self._record.add("failed", report.nodeid)
-        elif report.skipped and not is_subtest:
+        elif report.skipped:
             self._record.add("skipped", report.nodeid)
-        elif report.passed and report.when == "call" and not is_subtest:
+        elif report.passed and report.when == "call":
             self._passing.add(report.nodeid)
         if report.when == "teardown":
             self._completed += 1
+            self._add_file(report)
             if report.nodeid in self._passing:
                 self._record.add("passed", report.nodeid)
 
+    def _add_subtest(self, report: Any) -> None:
+        message, values = report.context.msg, report.context.kwargs
+        parts = [f"[{message}]"] if isinstance(message, str) else []
+        if values:
+            # Some versions of pytest have turned each value into text already.
+            shown = (f"{key}={value if isinstance(value, str) else repr(value)}" for key, value in values.items())
+            parts.append(f"({', '.join(shown)})")
+        self._record.add_subtest(report.outcome, f"{report.nodeid} {' '.join(parts) or '(<subtest>)'}")
+        if report.failed:
+            self._record.add("failed", report.nodeid)
+
+    def _add_file(self, report: Any) -> None:
+        """Doc tests and linters' plug-ins make tests of source files too, but not of a function in one."""
+        path = report.nodeid.split("::")[0]
+        _, line, title = report.location
+        is_function = isinstance(line, int) and line >= 0 and title and not title.startswith("[")
+        if is_function and ("test" in path or not self._collects_any_file):
+            self._record.add("file", os.path.join(self._root, path))
+
     def pytest_sessionfinish(self, session: Any) -> None:
         gave_up = session.testsfailed and (session.shouldfail or session.shouldstop or self._is_broken)
-        if gave_up or self._completed >= session.testscollected:
+        is_complete = self._completed >= session.testscollected
+        if gave_up and (not is_complete or (self._is_broken and session.shouldfail)):
+            self._record.add("stopped")
+        if gave_up or is_complete:
             self._record.add("finished")
+
+
+def _note_signs() -> None:
+    """What pytest and its plug-ins have brought in, before any of the project's own files is loaded."""
+    root = os.environ.get("COLLIE_ROOT", "")
+    for name, module in list(sys.modules.items()):
+        if "." not in name and name not in _modules_at_start and is_library(file_of(module)):
+            places = (os.path.join(root, folder, name) for folder in ("", "src"))
+            if not any(os.path.exists(place) or os.path.exists(place + ".py") for place in places):
+                _signs.add(name)
+    _signs.update(set(os.environ) - _variables_at_start)
+
+
+def pytest_load_initial_conftests() -> None:
+    _note_signs()
 
 
 def pytest_configure(config: Any) -> None:
     """This module is itself a plugin, so that each session gets its own recorder."""
-    record = None if config.option.help or config.option.version else _open_record("pytest")
+    root = str(getattr(config, "rootpath", None) or config.rootdir)
+    record = None if config.option.help or config.option.version else open_record("pytest", root)
     if record is not None:
+        for sign in _signs:
+            record.add("sign", sign)
         config.add_cleanup(record.close)
-        config.pluginmanager.register(_PytestPlugin(record))
+        config.pluginmanager.register(_PytestPlugin(record, root, "*.py" in config.getini("python_files")))
 
 
 def _hook_pytest(module: ModuleType) -> None:
     vars(module)["default_plugins"] = (*module.default_plugins, __name__)
 
 
-def _watch_unittest_result(result: Any, record: _Record) -> None:
+def _watch_unittest_result(result: Any, record: Record) -> None:
     failed_import = "unittest.loader._FailedTest."
     script = os.path.splitext(os.path.basename(sys.argv[0]))[0]
+
+    def name_of(test: Any) -> str:
+        return str(test.id()).replace("__main__.", script + ".")
 
     def watch(method: str, word: str) -> None:
         original = getattr(result, method, None)
@@ -99,11 +120,25 @@ def _watch_unittest_result(result: Any, record: _Record) -> None:
             return
 
         def report(test: Any, *details: object) -> object:
-            name = getattr(test, "test_case", test).id().replace("__main__.", script + ".")
+            # For addSubTest the details are the subtest and its error; addSkip is given the subtest itself.
+            subject: Any = details[0] if method == "addSubTest" else test
+            parent = getattr(subject, "test_case", subject)
+            name = name_of(parent)
             if name.startswith(failed_import):
                 record.add("broken", name[len(failed_import) :])
-            elif method != "addSubTest" or details[-1] is not None:
+            elif parent is subject:
                 record.add(word, name)
+            elif method == "addSubTest" and details[-1] is None:
+                record.add_subtest("passed", name_of(subject))
+            else:
+                record.add_subtest(word, name_of(subject))
+                if word == "failed":
+                    record.add(word, name)
+            module = type(parent).__module__
+            # A program that is run by name may hold its own tests.
+            path = file_of(sys.modules.get(module))
+            if path and (module != "__main__" or "test" in script):
+                record.add("file", os.path.abspath(path))
             return original(test, *details)
 
         setattr(result, method, report)
@@ -118,10 +153,11 @@ def _watch_unittest_result(result: Any, record: _Record) -> None:
 def _hook_unittest(module: ModuleType) -> None:
     original = module.TextTestRunner.run
 
-    def run(runner: Any, test: object) -> object:
-        record = _open_record("unittest")
+    def run(runner: Any, test: Any) -> object:
+        record = open_record("unittest", os.getcwd())
         if record is None:
             return original(runner, test)
+        total = test.countTestCases()
         make_result = runner._makeResult
 
         def make_watched_result() -> object:
@@ -132,6 +168,8 @@ def _hook_unittest(module: ModuleType) -> None:
         runner._makeResult = make_watched_result
         try:
             result = original(runner, test)
+            if result.shouldStop and result.testsRun < total:
+                record.add("stopped")
             if not (result.shouldStop and result.wasSuccessful()):
                 record.add("finished")
             return result

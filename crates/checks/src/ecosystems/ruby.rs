@@ -1,0 +1,98 @@
+//! Ruby, with RSpec, Minitest and test-unit. They write their results through a hook that `RUBYOPT` loads.
+
+use std::io;
+
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Suite};
+use crate::manifests::graft_lines;
+use crate::names::{file_name, matches_any};
+use crate::{env, hooks};
+
+const RSPEC: Runner = Runner("rspec");
+const MINITEST: Runner = Runner("minitest");
+const TEST_UNIT: Runner = Runner("test-unit");
+const HOOK: (&str, &str) = ("collie_results.rb", include_str!("../../hooks/ruby/collie_results.rb"));
+const TEST_FILES: &[&str] = &["test_*.rb", "*_test.rb", "*_spec.rb", "spec_*.rb"];
+
+pub(super) struct Ruby;
+
+impl Ecosystem for Ruby {
+    fn names(&self) -> Names {
+        Names {
+            code: &["rb", "rake"],
+            set_up: &["rakefile", ".rspec", ".rspec-local", ".simplecov", ".rubocop*"],
+            manifests: &["Gemfile"],
+            signs_of_runner: &["RSpec", "Minitest", "Test::Unit", "CollieResults"],
+            ..Names::default()
+        }
+    }
+
+    fn detect(&self, folder: &Folder) -> Option<String> {
+        let is_manifest = |name: &String| matches_any(&["Gemfile", "Rakefile", ".rspec", "*.gemspec"], name);
+        folder.files_below("", 0).iter().any(is_manifest).then(|| command(folder))?
+    }
+
+    fn detect_undeclared(&self, folder: &Folder) -> Option<String> {
+        command(folder)
+    }
+
+    fn runner_of(&self, call: &Call) -> Option<Runner> {
+        match call.start() {
+            ("rspec", _) => Some(RSPEC),
+            ("rails", "test") | ("minitest", _) => Some(MINITEST),
+            _ => None,
+        }
+    }
+
+    fn prepare(&self, run: &mut Preparation) -> io::Result<()> {
+        if !run.may_run(&[RSPEC, MINITEST, TEST_UNIT]) {
+            return Ok(());
+        }
+        let folder = hooks::install(run.support_dir, &[HOOK])?;
+        let mut hook = folder.join(HOOK.0).to_string_lossy().into_owned();
+        // `RUBYOPT` has no quoting.
+        if hook.contains(char::is_whitespace) {
+            hooks::put_first(run.env, "RUBYLIB", &folder);
+            hook = HOOK.0.into();
+        }
+        env::prepend(run.env, "RUBYOPT", format!("-r{hook}"), " ");
+        // Rails' preloader would run the code that it loaded earlier.
+        env::set(run.env, "DISABLE_SPRING", "1");
+        Ok(())
+    }
+
+    fn read(&self, run: &Outcome) -> Vec<Suite> {
+        [RSPEC, MINITEST, TEST_UNIT].into_iter().flat_map(|runner| run.recorded(runner)).collect()
+    }
+
+    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
+        Some(graft_lines(source, tests, &["test", "rspec", "minitest"]))
+    }
+}
+
+fn command(folder: &Folder) -> Option<String> {
+    let tests_in = |dir: &str| {
+        let mut files = folder.files_below(dir, 3);
+        files.retain(|path| matches_any(TEST_FILES, file_name(path)));
+        files
+    };
+    let (specs, tests) = (tests_in("spec"), tests_in("test"));
+    // Without a lock file the gems were not installed with Bundler, which would then try to resolve them.
+    let bundler =
+        if folder.has("Gemfile.lock") && folder.files.on_path("bundle") { "bundle exec " } else { "" };
+    let uses_minitest = specs.iter().take(20).any(|path| folder.mentions(path, "minitest"));
+    if !specs.is_empty() && (folder.has(".rspec") || !uses_minitest) {
+        return Some(format!("{bundler}rspec"));
+    }
+    let dir = [("test", &tests), ("spec", &specs)].into_iter().find(|(_, files)| !files.is_empty())?.0;
+    if folder.has("bin/rails") {
+        return Some("bin/rails test".into());
+    }
+    let has_task = ["TestTask", "task :test", "task(:test", "task test:", "Hoe."]
+        .iter()
+        .any(|sign| folder.mentions("Rakefile", sign));
+    if has_task && folder.files.on_path("rake") {
+        return Some(format!("{bundler}rake test"));
+    }
+    let files = format!("{dir}/**/{{{}}}", TEST_FILES.join(","));
+    Some(format!("{bundler}ruby -Ilib -I{dir} -e 'Dir[\"./{files}\"].sort.each {{ |file| require file }}'"))
+}

@@ -1,0 +1,26 @@
+//! Swift packages. Their tests are not named one by one, so the check's exit status is all that counts.
+
+use crate::ecosystem::{Ecosystem, Folder, Names};
+use crate::manifests::graft_lines;
+
+pub(super) struct Swift;
+
+impl Ecosystem for Swift {
+    fn names(&self) -> Names {
+        Names {
+            code: &["swift"],
+            set_up: &["*.xctestplan", ".swiftlint.yml"],
+            manifests: &["Package.swift"],
+            signs_of_runner: &["XCTest", "XCTestCase", "XCTestConfigurationFilePath"],
+            ..Names::default()
+        }
+    }
+
+    fn detect(&self, folder: &Folder) -> Option<String> {
+        folder.mentions("Package.swift", ".testTarget").then(|| "swift test".into())
+    }
+
+    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
+        Some(graft_lines(source, tests, &["test"]))
+    }
+}
