@@ -1,7 +1,7 @@
 //! Gives one job its folder, its environment and its sandbox.
 
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use collie_checks::{Probe, relocate};
@@ -45,17 +45,17 @@ impl Launch {
         let cwd: PathBuf = root.join(job.dir).components().collect();
 
         job.withheld.iter().for_each(|name| environment.unset(name));
+        environment.set("PWD", &cwd);
         collie_host::create_private_dir(support_dir)?;
         let command = match shown {
             // An overlay moves no path, but it too must keep off a shared target folder and install nothing.
             Some(_) => relocate(job.command, &mut environment.variables, project, root, support_dir)?,
             None => job.command.to_owned(),
         };
-        // The probe looks for report files beneath `PWD`, and from outside an overlay they are in its upper folder.
-        let reports = overlaid.map(|overlaid| path_by_way_of(project, &overlaid.root().join(job.dir)));
-        environment.set("PWD", reports.as_ref().unwrap_or(&cwd));
-        let probe = Probe::prepare(&command, &mut environment.variables, root, support_dir)?;
-        environment.set("PWD", &cwd);
+        let mut probe = Probe::prepare(&command, &mut environment.variables, root, support_dir)?;
+        if let Some(overlaid) = overlaid {
+            probe.writes_to(overlaid.root());
+        }
 
         if let Some(reach) = &mut reach {
             reach.writable.push(support_dir.clone());
@@ -87,15 +87,6 @@ impl Launch {
             cwd,
         })
     }
-}
-
-/// A spelling of `target` that starts with `folder`.
-fn path_by_way_of(folder: &Path, target: &Path) -> PathBuf {
-    if target.starts_with(folder) {
-        return target.into();
-    }
-    let up = folder.ancestors().skip(1).map(|_| Component::ParentDir);
-    folder.components().chain(up).chain(target.components().skip(1)).collect()
 }
 
 fn avoid_servers(environment: &mut Environment) {

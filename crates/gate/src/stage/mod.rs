@@ -48,6 +48,7 @@ pub struct Ran {
     /// 124 on a timeout.
     pub exit: i32,
     pub timed_out: bool,
+    /// The files that it says were loaded have the project's path, and not a copy's.
     pub report: Option<Report>,
     /// Whole, as plain text, with a copy's path put back to the project's.
     pub output: String,
@@ -126,10 +127,13 @@ impl Stage {
         processes.end_all().await;
 
         let (exit, timed_out) = (exit_of(&finished)?, finished.ending == Ending::TimedOut);
-        let (report, mut output) = (probe.report(&finished.output), finished.output);
+        let (mut report, mut output) = (probe.report(&finished.output), finished.output);
         if let Some(shown) = shown {
             if let (Some(copy), Some(project)) = (shown.scratch.root().to_str(), workspace.root().to_str()) {
                 output = output.replace(copy, project);
+                if let Some(Report { loaded, .. }) = &mut report {
+                    *loaded = loaded.iter().map(|path| path.replacen(copy, project, 1)).collect();
+                }
             }
             self.last_finished = Some(!timed_out);
         }

@@ -419,6 +419,20 @@ async fn cargo_and_an_editable_install_use_the_tree_that_is_shown() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn a_report_names_tests_and_loaded_files_as_it_does_in_the_workspace() {
+    let script = r"put sub/m.py 'n = 1'
+        put sub/test_m.py 'import m, unittest\nclass T(unittest.TestCase):\n  def test_n(self): assert m.n'";
+    for world in World::both_ways(script) {
+        let mut stage = world.stage();
+        let here = run_in(&mut stage, "sub", "python3 -m unittest").await.report.unwrap();
+        assert!(here.loaded.contains(world.root.join("sub/m.py").to_str().unwrap()), "{here:?}");
+        let mut stage = world.showing(&world.tree()).await;
+        assert_eq!(run_in(&mut stage, "sub", "python3 -m unittest").await.report, Some(here));
+    }
+}
+
 /// An overlay would show the mount point as an empty folder. Development containers often have one.
 #[tokio::test]
 async fn a_file_system_mounted_inside_the_project_is_seen() {
