@@ -380,7 +380,8 @@ async fn vitest_checks_types_under_pnpm() {
         world.sh(r#"put pnpm-workspace.yaml 'packages: [lib]'
             put package.json '{"type":"module","devDependencies":
                 {"vitest":"3","vite":"6","typescript":"5","lib":"workspace:*"}}'
-            put tsconfig.json '{"compilerOptions":{"module":"esnext","moduleResolution":"bundler","skipLibCheck":true}}'
+            put tsconfig.json '{"compilerOptions":
+                {"module":"esnext","moduleResolution":"bundler","skipLibCheck":true}}'
             put lib/package.json '{"name":"lib","main":"index.ts"}'; put lib/index.ts 'export const n = 1'
             put a.test-d.ts 'import {test, expectTypeOf} from "vitest"; import {n} from "lib"
                 test("type", () => { expectTypeOf(n).toBeNumber() })'
