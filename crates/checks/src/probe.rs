@@ -39,6 +39,8 @@ pub(crate) struct Preparation<'a> {
     pub env: &'a mut Env,
     /// The spellings of the project's path.
     pub roots: &'a [PathBuf],
+    /// The folder in which the check starts.
+    pub start: &'a Path,
     pub support_dir: &'a Path,
     /// A folder that lasts only for this run.
     pub records: &'a Path,
@@ -164,6 +166,7 @@ impl Probe {
             invocation: &invocation,
             env,
             roots: &roots,
+            start: &start,
             support_dir: &support_dir,
             records: records.path(),
             edits: Vec::new(),

@@ -5,9 +5,9 @@ mod detect;
 mod jest;
 mod spec;
 mod vitest;
+mod workspaces;
 
 use std::io;
-use std::path::PathBuf;
 
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
 use crate::formats::tap;
@@ -29,20 +29,6 @@ const HOOKS: &[(&str, &str)] = &[
     ("node_test.cjs", include_str!("../../../hooks/node/node_test.cjs")),
     ("options.cjs", include_str!("../../../hooks/node/options.cjs")),
     ("record.cjs", include_str!("../../../hooks/node/record.cjs")),
-];
-/// So that a task runner runs every package's tests, afresh and with the whole environment, and so that a
-/// package manager installs nothing. pnpm reads these from version 11 on.
-const TASK_RUNNER_SETTINGS: &[(&str, &str)] = &[
-    ("pnpm_config_verify_deps_before_run", "false"),
-    ("pnpm_config_bail", "false"),
-    ("TURBO_FORCE", "true"),
-    ("TURBO_ENV_MODE", "loose"),
-    ("TURBO_DAEMON", "false"),
-    ("TURBO_LOG_ORDER", "grouped"),
-    ("TURBO_LOG_PREFIX", "none"),
-    ("NX_SKIP_NX_CACHE", "true"),
-    ("NX_DAEMON", "false"),
-    ("NX_BAIL", "false"),
 ];
 const TEST_KEYS: &[&str] = &[
     "scripts",
@@ -143,14 +129,7 @@ impl Ecosystem for Node {
             return Ok(());
         }
         run.remove_options(NODE, &["--watch"]);
-        for (name, value) in TASK_RUNNER_SETTINGS {
-            env::set(run.env, name, value);
-        }
-        // This is for pnpm 10. npm warns of settings that it does not know, so other projects do without it.
-        let has_lock_file = |root: &PathBuf| root.join("pnpm-lock.yaml").exists();
-        if run.command.contains("pnpm") || run.roots.iter().any(has_lock_file) {
-            env::set(run.env, "npm_config_verify_deps_before_run", "false");
-        }
+        workspaces::prepare(run);
         match run.invocation.uses_its_output {
             true => env::set(run.env, "COLLIE_OUTPUT_IS_USED", "1"),
             false => env::unset(run.env, "COLLIE_OUTPUT_IS_USED"),
@@ -188,14 +167,9 @@ impl Ecosystem for Node {
     }
 
     fn stopped_early(&self, run: &Outcome) -> bool {
-        let signs = ["ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL", "`--fail-fast` is on", "Tasks not run because"];
-        // Yarn stops at a workspace that fails, unless it runs several at once.
-        let yarn_stopped = (run.mentions("The command failed in workspace ")
-            && !run.command.contains("--jobs"))
-            || (run.mentions("yarn workspaces v1") && run.mentions("error Command failed"));
         let vitest_bailed =
             (run.command.contains("--bail") || run.mentions(" --bail")) && run.mentions(" FAIL  ");
-        signs.iter().any(|sign| run.mentions(sign)) || yarn_stopped || vitest_bailed
+        vitest_bailed || run.mentions("`--fail-fast` is on") || workspaces::stopped_early(run)
     }
 
     fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
