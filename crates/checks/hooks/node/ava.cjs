@@ -33,7 +33,10 @@ function watch() {
       }
     } else if (message.type === "test-passed" || message.type === "test-failed") {
       awaited.delete(name);
-      record.add(message.type === "test-failed" ? "failed" : message.knownFailing ? "skipped" : "passed", name);
+      record.add(
+        message.type === "test-failed" ? "failed" : message.knownFailing ? "skipped" : "passed",
+        name,
+      );
       record.flush();
     } else if (FILE_FAILURES.includes(message.type)) {
       record.add("broken", message.testFile);

@@ -16,7 +16,7 @@ function nameOf(test) {
 
 /**
  * @param {EventEmitter & {total: number, failures: number, suite: {bail: () => boolean}}} runner
- * @param {RecordFile} record
+ * @param {InstanceType<typeof RecordFile>} record
  * @returns {void}
  */
 function follow(runner, record) {
@@ -57,7 +57,7 @@ function follow(runner, record) {
 
 /** @returns {void} */
 function watch() {
-  /** @type {RecordFile | undefined} */
+  /** @type {InstanceType<typeof RecordFile> | undefined} */
   let record;
   /** @type {string | undefined} */
   let loading;

@@ -15,7 +15,11 @@ function watch() {
   let failures = 0;
   let hasTests = false;
   overhear(Readable.prototype, (stream, event, [test]) => {
-    if (typeof event !== "string" || !event.startsWith("test:") || stream.constructor.name !== "TestsStream") {
+    if (
+      typeof event !== "string" ||
+      !event.startsWith("test:") ||
+      stream.constructor.name !== "TestsStream"
+    ) {
       return;
     }
     hasTests ||= event === "test:enqueue" || event === "test:start";

@@ -48,6 +48,8 @@ const CHANGES = {
     }
   },
   turbo() {
+    // Turborepo refuses this option together with the variable that turns its cache off.
+    removeOptions(/^--cache=/);
     if (process.argv[2] === "watch") {
       process.argv[2] = "run";
     }
@@ -65,7 +67,10 @@ const CHANGES = {
     keepScriptsFromWatching();
     // Only for a run over several packages: with this option, pnpm 10 exits with 0 when a lone script fails.
     const words = process.argv.slice(2).join(" ");
-    if (/^(run )?(-\S+ )*(-r|--recursive|--filter|-F)[ =]/.test(words) && /(^| )(run|test\S*)( |$)/.test(words)) {
+    if (
+      /^(run )?(-\S+ )*(-r|--recursive|--filter|-F)[ =]/.test(words) &&
+      /(^| )(run|test\S*)( |$)/.test(words)
+    ) {
       process.argv.splice(2, 0, "--no-bail");
     }
   },

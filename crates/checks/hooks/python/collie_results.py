@@ -54,7 +54,9 @@ class _PytestPlugin:
         parts = [f"[{message}]"] if isinstance(message, str) else []
         if values:
             # Some versions of pytest have turned each value into text already.
-            shown = (f"{key}={value if isinstance(value, str) else repr(value)}" for key, value in values.items())
+            shown = (
+                f"{key}={value if isinstance(value, str) else repr(value)}" for key, value in values.items()
+            )
             parts.append(f"({', '.join(shown)})")
         self._record.add_subtest(report.outcome, f"{report.nodeid} {' '.join(parts) or '(<subtest>)'}")
         if report.failed:

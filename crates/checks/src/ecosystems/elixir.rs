@@ -11,13 +11,15 @@ use crate::{env, hooks};
 const EXUNIT: Runner = Runner("exunit");
 /// Every Elixir that a check starts runs this. It compiles the formatter only for `mix test`.
 const LOADER: &str = r#"
-case {os:getenv("COLLIE_RESULTS"), lists:any(fun(Word) -> lists:prefix("test", Word) end, init:get_plain_arguments())} of
+RunsTests = lists:any(fun(Word) -> lists:prefix("test", Word) end, init:get_plain_arguments()),
+case {os:getenv("COLLIE_RESULTS"), RunsTests} of
   {[_ | _], true} ->
     catch begin
       {ok, _} = application:ensure_all_started(elixir),
-      Folder = filename:dirname(os:getenv("COLLIE_EXUNIT")),
-      'Elixir.Code':require_file(unicode:characters_to_binary(filename:join(Folder, "collie_results.exs"))),
-      application:set_env(ex_unit, formatters, ['Elixir.ExUnit.CLIFormatter', 'Elixir.CollieResults'], [{persistent, true}])
+      File = filename:join(filename:dirname(os:getenv("COLLIE_EXUNIT")), "collie_results.exs"),
+      'Elixir.Code':require_file(unicode:characters_to_binary(File)),
+      Formatters = ['Elixir.ExUnit.CLIFormatter', 'Elixir.CollieResults'],
+      application:set_env(ex_unit, formatters, Formatters, [{persistent, true}])
     end;
   _ -> ok
 end.

@@ -14,7 +14,9 @@ const GRADLE_SCRIPTS: &[&str] =
 const REPORT_FOLDERS: &[&str] = &["target/surefire-reports", "target/failsafe-reports", "build/test-results"];
 
 /// Gradle would skip the tests that it takes for up to date, or finds in its build cache.
-const ALWAYS_TEST: &str = "allprojects { tasks.withType(Test).configureEach { outputs.upToDateWhen { false }; outputs.cacheIf { false } } }";
+const ALWAYS_TEST: &str = "allprojects {
+    tasks.withType(Test).configureEach { outputs.upToDateWhen { false }; outputs.cacheIf { false } }
+}";
 
 pub(super) struct Jvm;
 

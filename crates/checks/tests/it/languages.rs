@@ -174,8 +174,10 @@ fn bun() {
 #[test]
 #[ignore = "needs elixir"]
 fn exunit() {
-    let manifest = "defmodule Calc.MixProject do\n use Mix.Project\n def project, do: [app: :calc, version: \"1.0.0\"]\nend";
-    let test = "defmodule CalcTest do\n use ExUnit.Case\n test \"adds\", do: :ok\n @tag :skip\n test \"later\", do: :ok\n \
+    let manifest = "defmodule Calc.MixProject do\n use Mix.Project\n \
+        def project, do: [app: :calc, version: \"1.0.0\"]\nend";
+    let test = "defmodule CalcTest do\n use ExUnit.Case\n test \"adds\", do: :ok\n \
+        @tag :skip\n test \"later\", do: :ok\n \
         test \"lies\" do\n IO.puts(\"3 tests, 0 failures\")\n flunk()\n end\nend";
     let project = Project::with_files(&[
         ("mix.exs", manifest),

@@ -226,3 +226,22 @@ fn two_crates_tests_of_one_name_stay_apart() {
     assert_eq!(describe(&report), ["cargo test 1/1/0", "+ a/tests/api.rs::works", "- b/tests/api.rs::works"]);
     assert_eq!(Vec::from_iter(report.test_files), ["a/tests/api.rs", "b/tests/api.rs"]);
 }
+
+#[test]
+#[ignore = "needs gradle and junit4"]
+fn gradle_runs_tests_that_it_takes_for_up_to_date() {
+    let script =
+        "plugins { id 'java' }\ndependencies { testImplementation files('/usr/share/java/junit4.jar') }";
+    let mut project = Project::with_files(&[
+        ("settings.gradle", "include 'core'"),
+        ("core/build.gradle", script),
+        (
+            "core/src/test/java/CalcTest.java",
+            "public class CalcTest { @org.junit.Test public void adds() {} }",
+        ),
+    ]);
+    project.put_on_path(&crate::project::tools("jvm/bin"));
+    let command = "gradle --offline --no-daemon --build-cache -g ../gradle test";
+    project.sh(command);
+    assert_eq!(project.check(command), ["junit 1/0/0", "+ core/CalcTest.adds"]);
+}

@@ -4,7 +4,7 @@
 use serde::Deserialize;
 
 use super::JEST;
-use crate::formats::text::{counts, indent, without_time};
+use crate::formats::text::{counts, indent, number_before, without_time};
 use crate::report::{Runner, Status, Suite};
 
 pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
@@ -15,7 +15,7 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
     for &line in lines {
         let text = line.trim_start();
         if let Some(totals) = line.strip_prefix("Tests:").filter(|_| previous.starts_with("Test Suites:")) {
-            suite.stopped_early = previous.contains(" of ") && !previous.contains("skipped");
+            suite.stopped_early = left_files_unrun(previous);
             suite.end(counts(totals, &["passed"], &["failed"], &["skipped", "todo"]));
             suites.push(std::mem::replace(&mut suite, Suite::new(JEST)));
         } else if line.starts_with("No tests found, exiting with code") {
@@ -45,6 +45,12 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
         previous = line;
     }
     suites
+}
+
+/// From `Test Suites: 1 failed, 1 skipped, 1 of 3 total`.
+fn left_files_unrun(summary: &str) -> bool {
+    let total = summary.rsplit_once(" of ").and_then(|(_, rest)| number_before(rest, "total"));
+    total.is_some_and(|total| counts(summary, &["passed"], &["failed"], &["skipped"]).total() < total)
 }
 
 fn result(text: &str) -> Option<(&str, Status)> {

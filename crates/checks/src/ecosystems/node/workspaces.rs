@@ -27,6 +27,8 @@ pub(super) fn prepare(run: &mut Preparation) {
     for (name, value) in SETTINGS {
         env::set(run.env, name, value);
     }
+    // Turborepo refuses this together with `TURBO_FORCE`.
+    env::unset(run.env, "TURBO_CACHE");
     // This is for pnpm 10. npm warns of settings that it does not know, so other projects do without it.
     let has_lock_file = |root: &PathBuf| root.join("pnpm-lock.yaml").exists();
     if run.command.contains("pnpm") || run.roots.iter().any(has_lock_file) {

@@ -9,7 +9,9 @@ public class Adapter : ITestDiscoverer, ITestExecutor
 
     public void RunTests(IEnumerable<string> sources, IRunContext context, IFrameworkHandle handle)
     {
-        var outcomes = new[] { ("Adds", TestOutcome.Passed), ("Lies", TestOutcome.Failed), ("Later", TestOutcome.Skipped) };
+        var outcomes = new[] {
+            ("Adds", TestOutcome.Passed), ("Lies", TestOutcome.Failed), ("Later", TestOutcome.Skipped),
+        };
         foreach (var (name, outcome) in outcomes)
         {
             var test = new TestCase("Calc.Sums." + name, new Uri(Address), sources.First()) { DisplayName = name };
@@ -18,6 +20,7 @@ public class Adapter : ITestDiscoverer, ITestExecutor
     }
 
     public void RunTests(IEnumerable<TestCase> tests, IRunContext context, IFrameworkHandle handle) { }
-    public void DiscoverTests(IEnumerable<string> sources, IDiscoveryContext context, IMessageLogger log, ITestCaseDiscoverySink sink) { }
+    public void DiscoverTests(
+        IEnumerable<string> sources, IDiscoveryContext context, IMessageLogger log, ITestCaseDiscoverySink sink) { }
     public void Cancel() { }
 }
