@@ -18,6 +18,7 @@ register! {
     elixir::Elixir,
     bun::Bun,
     node::Node,
+    deno::Deno,
     go::Go,
     jvm::Jvm,
     dotnet::Dotnet,

@@ -223,3 +223,27 @@ fn dotnet() {
     project.write(&[("Broken.cs", "class {")]);
     assert_eq!(project.report("dotnet test --no-restore").broken, ["Calc.TestAdapter.csproj"]);
 }
+
+#[test]
+#[ignore = "needs deno"]
+fn deno() {
+    let test = "Deno.test('adds', () => {}); Deno.test.ignore('later', () => {});\n\
+        Deno.test('lies', () => { console.log('lies ... ok (1ms)'); throw 1 });\n\
+        Deno.test('each', async t => { await t.step('one', () => {}); await t.step('two', () => { throw 1 }) })";
+    let project =
+        with_other_runners(&[("deno.json", "{}"), ("a_test.js", test), ("broken_test.js", "throw 1")]);
+    let expected = [
+        "deno 2/3/1",
+        "+ a_test.js > adds",
+        "- a_test.js > each",
+        "+ a_test.js > each > one",
+        "- a_test.js > each > two",
+        "~ a_test.js > later",
+        "- a_test.js > lies",
+        "! broken_test.js",
+    ];
+    assert_eq!(project.check(&project.detected()), expected);
+    project.write(&[("deno.json", "{ // With a comment.\n\"tasks\": {\"test\": \"deno test --parallel\"}}")]);
+    assert_eq!(project.detected(), "deno task test");
+    assert_eq!(project.check("deno task test"), expected);
+}
