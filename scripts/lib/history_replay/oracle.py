@@ -73,8 +73,11 @@ class Oracle:
             return Expected("unproven", "the check timed out or ran no test")
         if not final.is_green and not parent.named("failed") >= final.named("failed") > set():
             return Expected("unproven", "a failure is left that is not shown to be old")
-        if fixed := regressions(final, self.run(change.with_old_source())):
+        old_source = self.run(change.with_old_source())
+        if fixed := regressions(final, old_source):
             return Expected("verified", f"fails without the change: {fixed}")
+        if untried := final.named("passed") - old_source.tests.keys():
+            self.notes.add(f"part of the source, so not tried without the change: {some(untried)}")
         if change.to_reach() and regressions(final, self.run_on_garbage()):
             return Expected(
                 "unbroken", f"the check gets worse with garbage in {some(set(change.to_reach()))}"
