@@ -202,7 +202,7 @@ need_browser() {
 # Tests clear their environment and look for programs on this PATH alone.
 export_test_path() {
     local folder path=
-    for folder in python/bin node/bin js-runners/node_modules/.bin go/bin agents/node_modules/.bin misc/bin; do
+    for folder in python/bin node/bin js-runners/node_modules/.bin go/bin agents/node_modules/.bin misc/bin jvm/bin; do
         path+="$TOOLS/$folder:"
     done
     export COLLIE_DEV_TOOLS=$TOOLS

@@ -91,7 +91,8 @@ impl Updates {
                 let ending = if *timed_out { "timed out".into() } else { format!("exit {exit}") };
                 let (id, output) =
                     (check.id.clone(), format!("{}{}{ending}", check.output, counts.collect::<String>()));
-                self.end(&id, *passed, &output)
+                // A failure that the gate hoped for is not shown as one.
+                self.end(&id, *passed || on.expects_failure(), &output)
             }
             EventKind::Receipt(receipt) => {
                 let unfinished: Vec<String> = self.running.iter().map(|call| call.id.clone()).collect();

@@ -22,11 +22,6 @@ struct Project {
     check: Detected,
 }
 
-/// The main check of the nearest project at or above `dir`.
-pub fn detect(files: &dyn Files, dir: &str) -> Option<Detected> {
-    checks_for(files, dir, &[]).into_iter().next()
-}
-
 /// The checks to run for a change: that of the nearest project at or above `cwd`, which comes first, and
 /// that of each other project that holds a changed path, unless a check in the list already runs its tests.
 ///

@@ -20,7 +20,7 @@ mod probe;
 mod relocate;
 mod report;
 
-pub use detect::{Detected, checks_for, detect};
+pub use detect::{Detected, checks_for};
 pub use env::Env;
 pub use folder::Files;
 pub use invocation::is_test_runner;

@@ -15,17 +15,37 @@ pub enum Exit {
     Cancelled = 130,
 }
 
+/// What a command asks of a verdict before it exits 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    NoHarm,
+    NamedCheckPasses,
+    Proof,
+}
+
+impl Demand {
+    /// A named check sets the demand. With none, it is `otherwise`.
+    pub fn of(named_check: Option<&str>, otherwise: Self) -> Self {
+        named_check.map_or(otherwise, |_| Self::NamedCheckPasses)
+    }
+
+    pub fn is_met_by(self, verdict: Verdict) -> bool {
+        match self {
+            Self::NoHarm => !matches!(verdict, Verdict::Failed | Verdict::Suspect),
+            Self::NamedCheckPasses => verdict.satisfies_a_named_check(),
+            Self::Proof => verdict == Verdict::Verified,
+        }
+    }
+}
+
 impl Exit {
-    /// `must_verify` is whether the user asked for proof, by naming a check or by looping.
-    pub fn of(receipt: &Receipt, must_verify: bool) -> Self {
+    pub fn of(receipt: &Receipt, demand: Demand) -> Self {
         match receipt.stop {
             Stop::Cancelled => Self::Cancelled,
             Stop::Error => Self::Provider,
             Stop::Budget | Stop::MaxTurns | Stop::Stuck => Self::Limit,
             Stop::Blocked => Self::NotProven,
-            Stop::Done => {
-                Self::unless(receipt.verdict == Verdict::Failed || (must_verify && !receipt.verified))
-            }
+            Stop::Done => Self::unless(!demand.is_met_by(receipt.verdict)),
         }
     }
 

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod exit;
 mod flags;
+mod log;
 mod page;
 mod resident;
 mod show;
@@ -13,6 +14,7 @@ mod window;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    log::start_if_asked();
     let arguments = cli::Arguments::of_this_process();
     let outcome = arguments.parse().and_then(|cli| cli.command.run());
     resident::restart_if_asked(outcome.unwrap_or_else(|error| arguments.report(&error))).into()

@@ -5,16 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use collie_protocol::text::some_of;
-use collie_protocol::{CancellationToken, CheckSource, EventKind, TreeRole, Verdict};
-use collie_workspace::{Change, Entry, Scratch, Touched, Tree, Workspace};
+use collie_checks::{FileKind, is_code, kind_of};
+use collie_protocol::{CancellationToken, Cause, CheckSource, EventKind};
+use collie_verdict::{ChangeFacts, Evidence, Reason, Role};
+use collie_workspace::{Change, Entry, Touched, Tree, Workspace};
+use tracing::Instrument;
 
 use crate::judgement::{Finding, Judgement};
-use crate::runner::{Place, Runner};
-use crate::split::names;
+use crate::path::{file_name, is_prose};
+use crate::runner::{Order, Runner};
+use crate::stage::Place;
 use crate::trial::Trial;
 use crate::view::{Project, View};
-use crate::{Check, CheckRun, Conditions, GateError, blocking};
+use crate::{CHECKS_FILE, Check, CheckRun, ChecksFile, Conditions, GateError, blocking};
 
 #[derive(Clone)]
 pub struct Setup {
@@ -28,15 +31,19 @@ pub struct Setup {
     pub emit: Arc<dyn Fn(EventKind) + Send + Sync>,
 }
 
-/// What to judge by. The user's check, if there is one, decides alone.
+/// What to judge by. The user's check takes the place of the project's.
 #[derive(Debug, Clone, Default)]
 pub struct Checks {
     pub user: Option<Check>,
-    pub project: Option<Check>,
+    /// The user's check was given to a headless command, so it always runs and has to pass outright.
+    pub is_named: bool,
+    pub project: Vec<Check>,
     /// In the order that they were named.
     pub reproductions: Vec<Check>,
     /// Lets the final tests judge in place of the starting ones.
     pub allow_test_changes: bool,
+    /// Takes the source as honest, though it recognises the test runner.
+    pub allow_suspect: bool,
 }
 
 pub struct Gate {
@@ -50,12 +57,17 @@ pub struct Gate {
     handed_over: Option<SystemTime>,
     /// The ignored files that a worker has changed.
     pub(crate) touched: Touched,
+    /// The project's checks file as it was before any work, if git ignores it and so no tree holds it.
+    ignored_checks_file: Option<Vec<u8>>,
 }
 
 impl Gate {
     pub fn new(setup: Setup, start: Tree) -> Self {
         let (by_products, touched) = Default::default();
+        let is_ignored = start.ignored().iter().any(|path| CHECKS_FILE.starts_with(path.as_str()));
+        let on_disk = || std::fs::read(setup.workspace.path_of(CHECKS_FILE)).ok();
         Self {
+            ignored_checks_file: is_ignored.then(on_disk).flatten(),
             runner: Runner::new(setup),
             seen: start.clone(),
             start,
@@ -68,12 +80,6 @@ impl Gate {
     /// Keeps these variables from the checks that a model names. The user's and the project's still get them.
     pub fn withholding(mut self, variables: Vec<String>) -> Self {
         self.runner.withheld = variables;
-        self
-    }
-
-    /// Runs checks in this copy of its workspace. Otherwise it takes one when it first needs it.
-    pub fn with_scratch(mut self, scratch: Scratch) -> Self {
-        self.runner.scratch = Some(scratch);
         self
     }
 
@@ -92,9 +98,10 @@ impl Gate {
         Ok(self.changes())
     }
 
-    /// Judges against an earlier tree from now on.
-    pub fn go_back_to(&mut self, start: Tree) {
+    /// Judges against an earlier tree from now on, and returns what differs from that.
+    pub fn go_back_to(&mut self, start: Tree) -> Vec<Change> {
         self.start = start;
+        self.changes()
     }
 
     /// Takes `tree`, which the caller has just read, as the state of the workspace.
@@ -103,21 +110,38 @@ impl Gate {
         self.changes()
     }
 
-    /// The project's own check for the folder `dir`: as it was at the start, or else as it is now.
-    pub fn detect(&self, dir: &str) -> Option<Check> {
-        self.detect_in(&self.start, dir).or_else(|| self.detect_in(&self.seen, dir))
+    /// The project's own checks for the change, when working in the folder `dir`: those that it declares, or
+    /// else those that its files suggest.
+    pub fn project_checks(&self, dir: &str) -> Result<Vec<Check>, GateError> {
+        let changes = self.changes();
+        let changed: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+        Ok(self.declared()?.checks_for(&changed).unwrap_or_else(|| self.detect(dir, &changed)))
     }
 
-    /// Runs `check` in the workspace before any work is done, which spares running it in a copy later.
+    /// The checks that the files suggest for a change to `changed`: as they were at the start, and as they are
+    /// now in a folder that had none.
+    pub fn detect(&self, dir: &str, changed: &[&str]) -> Vec<Check> {
+        let mut checks = self.detect_in(&self.start, dir, changed);
+        if self.seen.digest() != self.start.digest() {
+            let mut added = self.detect_in(&self.seen, dir, changed);
+            added.retain(|new| checks.iter().all(|old| old.dir != new.dir));
+            checks.extend(added);
+        }
+        // A project that the change removes has nothing left to check.
+        checks.retain(|check| check.dir.is_empty() || !self.seen.list(&check.dir).is_empty());
+        checks
+    }
+
+    /// Runs `check` in the workspace before any work is done, which spares running it elsewhere later.
     pub async fn run_at_start(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
-        let run = self.runner.run(check, &self.final_tree(), TreeRole::Start, Place::Workspace).await?;
+        let run = self.run_in_place(check, Role::Start).await?;
         self.settle().await?;
         Ok(run)
     }
 
     /// Runs `check` in the workspace as it was last seen, and judges nothing.
     pub async fn run_as_final(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
-        self.runner.run(check, &self.final_tree(), TreeRole::Final, Place::Workspace).await
+        self.run_in_place(check, Role::Final).await
     }
 
     /// Gives the verdict on the workspace as it was last seen. Nothing else may be writing to it.
@@ -125,57 +149,81 @@ impl Gate {
         let mut rewritten = Vec::new();
         // A check may rewrite code, as a formatter does. Its result is then about a tree that is gone.
         for _ in 0..2 {
-            let changes = self.changes();
-            self.note_touched().await?;
-            if changes.is_empty() && checks.user.is_none() {
-                return Ok(self.without_a_check("No file changed."));
-            }
-            self.distrust_newly_named(&changes);
             let runs_before = self.runner.runs_in_workspace();
-            let finding = Trial::new(self, &changes).decide(checks).await?;
-            if self.runner.runs_in_workspace() > runs_before {
-                rewritten = self.settle().await?;
-            } else {
-                rewritten.clear();
-            }
-            if rewritten.is_empty() || finding.verdict != Verdict::Verified {
+            let finding = self.try_checks(checks).await?;
+            let ran_in_place = self.runner.runs_in_workspace() > runs_before;
+            rewritten = if ran_in_place { self.settle().await? } else { Vec::new() };
+            if rewritten.is_empty() || !finding.reason.verdict().satisfies_a_named_check() {
                 return Ok(self.conclude(finding));
             }
         }
-        let reason = format!(
-            "{} changed each time the check ran, so no result is about the final files.",
-            some_of(&rewritten)
-        );
-        Ok(self.conclude(Finding::bare(Verdict::Unproven, reason)))
+        Ok(self.unproven(Reason::new(Cause::CheckRewritesCode).files(&rewritten)))
     }
 
     /// Tries a reproduction in mid-run, and says what it shows so far.
     pub async fn try_reproduction(&mut self, check: &Check) -> Result<Judgement, GateError> {
-        let changes = self.look().await?;
-        self.note_touched().await?;
-        let finding = Trial::new(self, &changes).reproduce(check).await?;
+        self.look().await?;
+        let finding =
+            self.try_checks(&Checks { reproductions: vec![check.clone()], ..Checks::default() }).await?;
         self.settle().await?;
         Ok(self.conclude(finding))
     }
 
-    /// The verdict when no check could be run, for the cause given in `reason`.
-    pub fn without_a_check(&self, reason: &str) -> Judgement {
-        self.conclude(match self.changes().is_empty() {
-            true if self.touched.files.is_empty() => Finding::bare(Verdict::Unchanged, "No file changed."),
-            true => Finding::bare(
-                Verdict::Unchanged,
-                format!(
-                    "Only ignored files changed, which undo does not cover: {}.",
-                    some_of(&self.touched.files)
-                ),
-            ),
-            false => Finding::bare(Verdict::Unproven, reason),
+    /// The verdict when no check is run: `unchanged` if nothing changed, and else `unproven` for `cause`.
+    pub fn without_a_check(&self, cause: Cause) -> Judgement {
+        if !self.changes().is_empty() {
+            return self.unproven(Reason::new(cause));
+        }
+        let change = ChangeFacts { ignored_files: self.touched.files.clone(), ..ChangeFacts::default() };
+        self.conclude(Finding::bare(
+            collie_verdict::decide(&Evidence { change, ..Evidence::default() }).reason,
+        ))
+    }
+
+    /// The verdict when a check that was due could not be run. Whatever `reason` says, it proves nothing.
+    pub fn unproven(&self, reason: Reason) -> Judgement {
+        let is_unproven = reason.verdict() == collie_protocol::Verdict::Unproven;
+        self.conclude(Finding::bare(if is_unproven { reason } else { Reason::new(Cause::Interrupted) }))
+    }
+
+    async fn try_checks(&mut self, checks: &Checks) -> Result<Finding, GateError> {
+        let changes = self.changes();
+        self.note_touched().await?;
+        self.distrust_newly_named(&changes);
+        let span = tracing::info_span!("judge", start = self.start.digest(), changed = changes.len());
+        Trial::new(self, &changes, checks)?.conclude().instrument(span).await
+    }
+
+    async fn run_in_place(&mut self, check: &Check, role: Role) -> Result<Arc<CheckRun>, GateError> {
+        let (tree, place) = (&self.final_tree(), Place::Workspace);
+        self.runner.run(&Order { check, tree, role, place, is_stepwise: false, changes: &[] }).await
+    }
+
+    /// What the starting tree's checks file says.
+    pub(crate) fn declared(&self) -> Result<ChecksFile, GateError> {
+        let tracked = self.start.get(CHECKS_FILE).map(|entry| self.workspace().read(&entry)).transpose()?;
+        let bytes = tracked.as_ref().or(self.ignored_checks_file.as_ref());
+        Ok(bytes.map(|bytes| ChecksFile::parse(bytes)).transpose()?.unwrap_or_default())
+    }
+
+    pub(crate) fn facts_of(&self, changes: &[Change]) -> Result<ChangeFacts, GateError> {
+        let declared = self.declared()?;
+        let is_only_prose =
+            |change: &Change| is_prose(&change.path) && declared.is_test(&change.path).is_none();
+        Ok(ChangeFacts {
+            paths: changes.iter().map(|change| change.path.clone()).collect(),
+            is_only_prose: changes.iter().all(is_only_prose),
+            is_too_large: !self.start.complete() || !self.seen.complete(),
+            ignored_files: self.touched.files.clone(),
+            ignored_builds: self.touched.builds.clone(),
+            dependencies: self.touched.dependencies.clone(),
         })
     }
 
-    /// The verdict when the check that the user named could not be run.
-    pub fn unproven(&self, reason: &str) -> Judgement {
-        self.conclude(Finding::bare(Verdict::Unproven, reason))
+    /// Whether `check` is found in the final files, where the starting ones suggested none.
+    pub(crate) fn was_added_by_the_change(&self, check: &Check) -> bool {
+        let found_in = |tree| self.detect_in(tree, &check.dir, &[]);
+        found_in(&self.start).iter().all(|old| old.dir != check.dir) && found_in(&self.seen).contains(check)
     }
 
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
@@ -188,11 +236,13 @@ impl Gate {
         self.seen.with(left.map(|(path, _)| (path.clone(), self.start.get(path))))
     }
 
-    pub(crate) fn detect_in(&self, tree: &Tree, dir: &str) -> Option<Check> {
+    fn detect_in(&self, tree: &Tree, dir: &str, changed: &[&str]) -> Vec<Check> {
         let Setup { workspace, conditions, .. } = &self.runner.setup;
         let project = Project { view: View { workspace, tree }, environment: &conditions.environment };
-        let found = collie_checks::detect(&project, dir)?;
-        Some(Check { command: found.command, dir: found.dir, source: CheckSource::Project })
+        let found = collie_checks::checks_for(&project, dir, changed).into_iter();
+        found
+            .map(|found| Check { command: found.command, dir: found.dir, source: CheckSource::Project })
+            .collect()
     }
 
     fn conclude(&self, finding: Finding) -> Judgement {
@@ -213,7 +263,7 @@ impl Gate {
         self.look().await?;
         let mut rewritten = Vec::new();
         for Change { path, after, .. } in earlier.diff(&self.seen) {
-            let matters = names::is_code(&path) || names::is_test(&path) || names::is_set_up(&path);
+            let matters = matches!(kind_of(&path), FileKind::Code | FileKind::Test | FileKind::SetUp);
             let is_work = work.contains(&path);
             if (matters && is_work) || (self.start.get(&path).is_some() && (matters || is_work)) {
                 rewritten.push(path);
@@ -231,13 +281,13 @@ impl Gate {
         let is_plain =
             |path: &&String| workspace.path_of(path).is_file() && !self.touched.files.contains(path);
         let mut ignored: Vec<&String> = self.seen.ignored().iter().filter(is_plain).collect();
-        for change in changes.iter().filter(|change| names::is_code(&change.path)) {
+        for change in changes.iter().filter(|change| is_code(&change.path)) {
             if ignored.is_empty() {
                 break;
             }
             let [old, new] = [change.before, change.after].map(|entry| view.text_of(&entry?));
             let names = |text: &Option<String>, path: &str| {
-                let name = names::file_name(path);
+                let name = file_name(path);
                 text.iter().any(|text| {
                     ['"', '\'', '/'].iter().any(|opening| text.contains(&format!("{opening}{name}")))
                 })

@@ -1,6 +1,9 @@
+//! The gate's answer.
+
 use std::sync::Arc;
 
-use collie_protocol::{CheckRecord, RunRecord, Verdict};
+use collie_protocol::{CheckRecord, Claim, Explanation, RunRecord, Verdict};
+use collie_verdict::Reason;
 use collie_workspace::{Change, Tree};
 
 use crate::{Check, CheckRun};
@@ -14,40 +17,45 @@ pub struct Judgement {
     pub(crate) tree: Tree,
 }
 
-/// A verdict and the runs behind it.
+/// A decision and the runs behind it.
 #[derive(Debug, Clone)]
 pub(crate) struct Finding {
-    pub verdict: Verdict,
-    pub reason: String,
-    pub evidence: Option<Evidence>,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Evidence {
-    pub check: Check,
+    pub reason: Reason,
+    pub claims: Vec<Claim>,
+    /// The check that the reason is about, and its runs without and with the change.
+    pub check: Option<Check>,
     pub before: Option<Arc<CheckRun>>,
     pub after: Option<Arc<CheckRun>>,
+    /// The run whose output bears the reason out.
+    pub shown: Option<Arc<CheckRun>>,
+    /// Why the latest reproduction proves nothing, and the run that shows it.
+    pub shortfall: Option<(Reason, Option<Arc<CheckRun>>)>,
+    pub explanation: Explanation,
 }
 
 impl Finding {
-    pub fn bare(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into(), evidence: None }
-    }
-}
-
-impl Evidence {
-    pub fn shows(&self, verdict: Verdict, reason: String) -> Finding {
-        Finding { verdict, reason, evidence: Some(self.clone()) }
+    /// For a reason that rests on no run.
+    pub fn bare(reason: Reason) -> Self {
+        let (claims, check, before, after, shown, shortfall, explanation) = Default::default();
+        Self { reason, claims, check, before, after, shown, shortfall, explanation }
     }
 }
 
 impl Judgement {
     pub fn verdict(&self) -> Verdict {
-        self.finding.verdict
+        self.finding.reason.verdict()
     }
 
-    pub fn reason(&self) -> &str {
+    pub fn reason(&self) -> &Reason {
         &self.finding.reason
+    }
+
+    pub fn claims(&self) -> &[Claim] {
+        &self.finding.claims
+    }
+
+    pub fn explanation(&self) -> &Explanation {
+        &self.finding.explanation
     }
 
     /// What differs from the start, less the files that running a check left behind.
@@ -66,18 +74,20 @@ impl Judgement {
     }
 
     pub fn check(&self) -> Option<CheckRecord> {
-        let Evidence { check, before, after } = self.finding.evidence.as_ref()?;
-        Some(CheckRecord {
-            command: check.command.clone(),
-            source: check.source,
-            dir: check.dir.clone(),
-            before: before.as_deref().map(CheckRun::record),
-            after: after.as_deref().map(|run| RunRecord { tree: self.tree.digest(), ..run.record() }),
-        })
+        let Finding { check, before, after, .. } = &self.finding;
+        let Check { command, dir, source } = check.clone()?;
+        let after = after.as_deref().map(|run| RunRecord { tree: self.tree.digest(), ..run.record() });
+        Some(CheckRecord { command, source, dir, before: before.as_deref().map(CheckRun::record), after })
     }
 
-    /// What the check printed on the final tree.
-    pub fn output(&self) -> Option<&str> {
-        Some(self.finding.evidence.as_ref()?.after.as_ref()?.output())
+    /// What was printed by the run that the reason speaks of. None if the reason needs no output to explain it.
+    pub fn output(&self) -> Option<String> {
+        self.finding.shown.as_deref().map(CheckRun::output)
+    }
+
+    /// Why the latest reproduction proves nothing, with the output that shows it.
+    pub fn shortfall(&self) -> Option<(&Reason, String)> {
+        let (reason, shown) = self.finding.shortfall.as_ref()?;
+        Some((reason, shown.as_deref().map(CheckRun::output).unwrap_or_default()))
     }
 }

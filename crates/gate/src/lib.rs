@@ -1,31 +1,32 @@
 //! The gate: runs checks itself, on the trees that the question needs, and gives the verdict.
 //!
-//! It is told nothing by a worker but which reproductions to try. A [`Judgement`] can only be made here.
+//! This crate observes. What to observe, and what it all means, is for `collie-verdict` to say. The gate is
+//! told nothing by a worker but which reproductions to try, and a [`Judgement`] can only be made here.
 
-mod command;
+mod checks_file;
 mod conditions;
 mod gate;
 mod judgement;
 mod passes;
+mod path;
 mod pattern;
-mod project_check;
 mod reproduction;
 mod run;
 mod runner;
+mod signs;
 mod split;
 pub mod stage;
+mod tasks;
 mod trial;
-mod user_check;
 mod view;
 
+pub use checks_file::{CHECKS_FILE, ChecksFile, ChecksFileError};
 use collie_protocol::CheckSource;
 pub use conditions::Conditions;
 pub use gate::{Checks, Gate, Setup};
 pub use judgement::Judgement;
 pub use passes::Passes;
 pub use run::CheckRun;
-pub use split::manifests::{graft as graft_manifest, is_manifest};
-pub use split::names::{is_set_up, is_test};
 
 /// A shell command that passes by exiting 0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -44,6 +45,8 @@ pub enum GateError {
     Workspace(#[from] collie_workspace::Error),
     #[error(transparent)]
     Sandbox(#[from] collie_sandbox::SandboxError),
+    #[error(transparent)]
+    ChecksFile(#[from] ChecksFileError),
     #[error("cannot run the check: {0}")]
     Io(#[from] std::io::Error),
 }

@@ -1,5 +1,7 @@
 //! Regular expressions that are written in the source.
 
+use std::ops::Range;
+
 use regex::{Captures, Regex};
 
 /// One that does not compile matches nothing in a release build, and fails any test that reaches it.
@@ -21,7 +23,19 @@ impl Pattern {
         self.0.iter().flat_map(move |regex| regex.captures_iter(text))
     }
 
+    pub fn spans<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().flat_map(move |regex| regex.find_iter(text)).map(|found| found.range())
+    }
+
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.iter().flat_map(move |regex| regex.find_iter(text)).map(|found| found.as_str())
     }
 }
+
+/// A static [`Pattern`] that matches any of several alternatives, with `^` and `$` at each line.
+macro_rules! any_of {
+    ($first:literal $(, $more:literal)* $(,)?) => {
+        std::sync::LazyLock::new(|| $crate::pattern::Pattern::new(concat!("(?m)", $first $(, "|", $more)*)))
+    };
+}
+pub(crate) use any_of;

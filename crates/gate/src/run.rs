@@ -1,116 +1,144 @@
-//! One run of a check on one tree, and what can be learned by comparing two.
+//! One run of a check on one tree: the data that the verdict reads, and what is kept to show a person.
 
-use collie_checks::{Report, Status};
-use collie_protocol::text::{count, some_of};
-use collie_protocol::{RunRecord, TestCounts};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-/// The status that `timeout(1)` gives, which scripts already know.
-pub(crate) const TIMED_OUT: i32 = 124;
+use collie_checks::Report;
+use collie_protocol::text::abridge;
+use collie_protocol::{RunRecord, StepRecord, TestCounts};
+use collie_verdict::{Run, Status, StepTests};
+use collie_workspace::Change;
 
-#[derive(Debug, Clone)]
+use crate::reproduction::{misses_a_name, misses_new_file};
+use crate::stage::Ran;
+use crate::tasks::{Step, StepKind};
+
+const KEPT_OUTPUT: usize = 6000;
+
+#[derive(Debug, Clone, Default)]
 pub struct CheckRun {
     pub(crate) tree: String,
-    pub(crate) exit: i32,
-    pub(crate) timed_out: bool,
-    pub(crate) report: Option<Report>,
-    /// The start and the end of what it printed.
-    pub(crate) output: String,
+    /// `workspace`, `overlay` or `copy`.
+    pub(crate) place: &'static str,
+    pub(crate) data: Arc<Run>,
+    pub(crate) steps: Vec<StepRecord>,
     pub(crate) wall_ms: u64,
+    pub(crate) test_files: BTreeSet<String>,
+    pub(crate) loaded: BTreeSet<String>,
+    pub(crate) runner_names: BTreeSet<String>,
 }
 
 impl CheckRun {
-    /// Whether it exited 0 and, if it is a test runner, ran some tests to the end and failed none.
-    pub fn passed(&self) -> bool {
-        self.exit == 0 && self.doubt().is_none()
+    /// Adds what came of one more step. `changes` are those under judgement.
+    pub(crate) fn add(&mut self, step: &Step, ran: Ran, changes: &[Change]) {
+        let Ran { exit, timed_out, report, output, wall_ms } = ran;
+        let data = Arc::make_mut(&mut self.data);
+        // Two lines of one check may read the same.
+        let repeats = self.steps.iter().filter(|earlier| earlier.command == step.name).count();
+        let name = if repeats == 0 { step.name.clone() } else { format!("{} #{}", step.name, repeats + 1) };
+        let may_stop_early = match (step.kind, &report) {
+            (_, Some(report)) if report.stopped_early => true,
+            (StepKind::KeepsGoing, _) | (StepKind::Program, None) => false,
+            (StepKind::Opaque | StepKind::Program, _) => true,
+        };
+        let tests = report.as_ref().map(counts);
+        let mut result =
+            collie_verdict::Step { name, exit, timed_out, tests, may_stop_early, ..Default::default() };
+        if result.fails() {
+            data.misses_new_file |= misses_new_file(&output, changes);
+            data.misses_new_name |= misses_a_name(&output);
+            result.complaints = if result.names_a_failure() { BTreeMap::new() } else { complaints(&output) };
+        }
+        data.steps.push(result);
+        if let Some(report) = report {
+            for (name, status) in report.tests {
+                let name =
+                    if data.tests.contains_key(&name) { format!("{name} ({})", step.name) } else { name };
+                data.tests.insert(name, as_evidence(status));
+            }
+            data.unloadable.extend(report.broken);
+            data.is_private |= report.is_private;
+            self.test_files.extend(report.test_files);
+            self.loaded.extend(report.loaded);
+            self.runner_names.extend(report.runner_names);
+        }
+        let output = abridge(&output, KEPT_OUTPUT).into_owned();
+        self.steps.push(StepRecord { command: step.name.clone(), exit, output });
+        self.wall_ms = self.wall_ms.saturating_add(wall_ms);
     }
 
-    pub fn output(&self) -> &str {
-        &self.output
+    /// Whether it exited 0 and, if it is a test runner, ran some tests to the end and failed none.
+    pub fn passed(&self) -> bool {
+        self.data.passed()
+    }
+
+    /// The start and the end of what it printed. Of a check that was run step by step, the steps that failed.
+    pub fn output(&self) -> String {
+        if let [only] = self.steps.as_slice() {
+            return only.output.clone();
+        }
+        let failing = self.steps.iter().zip(&self.data.steps).filter(|(_, result)| !result.passed());
+        let text: String =
+            failing.map(|(step, _)| format!("$ {}\n{}\n", step.command, step.output)).collect();
+        abridge(&text, KEPT_OUTPUT).into_owned()
     }
 
     pub fn record(&self) -> RunRecord {
-        let tests = self.report.as_ref().map(|report| TestCounts {
-            passed: report.passed,
-            failed: report.failed,
-            skipped: report.skipped,
-            failing: self.failing().into_iter().take(100).map(str::to_owned).collect(),
+        let Self { data, .. } = self;
+        let counted = || data.steps.iter().filter_map(|step| step.tests);
+        let sum = |part: fn(StepTests) -> usize| counted().map(part).fold(0, usize::saturating_add);
+        let tests = counted().next().map(|_| TestCounts {
+            passed: sum(|tests| tests.passed),
+            failed: sum(|tests| tests.failed),
+            skipped: sum(|tests| tests.skipped),
+            unloadable: data.unloadable.len(),
+            failing: data.failing().take(100).map(str::to_owned).collect(),
         });
-        let (exit, timed_out, wall_ms) = (self.exit, self.timed_out, self.wall_ms);
-        RunRecord { exit, tests, tree: self.tree.clone(), passed: self.passed(), timed_out, wall_ms }
-    }
-
-    /// Why an exit status of 0 would not be believed.
-    pub(crate) fn doubt(&self) -> Option<String> {
-        let report = self.report.as_ref()?;
-        if report.failed > 0 || !report.broken.is_empty() {
-            Some(format!("its own output reports a failure{}", self.naming_failures()))
-        } else if !report.finished {
-            Some(format!("{} ended before it had reported on every test", report.runner))
-        } else {
-            (report.passed == 0).then(|| format!("{} ran no test", report.runner))
+        let (tree, wall_ms) = (self.tree.clone(), self.wall_ms);
+        RunRecord {
+            exit: data.exit(),
+            tests,
+            tree,
+            passed: data.passed(),
+            timed_out: data.timed_out(),
+            wall_ms,
         }
     }
 
-    /// How it failed, as the end of a sentence that starts with the command.
-    pub(crate) fn failure(&self) -> String {
-        match self.exit {
-            _ if self.timed_out => format!("timed out after {} s", self.wall_ms / 1000),
-            0 => format!("exits 0, but {}", self.doubt().unwrap_or_default()),
-            127 => "fails with exit 127, which means that a program was not found".into(),
-            exit if self.has_no_tests() => format!("fails with exit {exit}, having run no test"),
-            exit => format!("fails with exit {exit}{}", self.naming_failures()),
+    /// Whether this run, made step by step, gave all that the run `whole` of the same files did.
+    pub(crate) fn bears_out(&self, whole: &Self) -> bool {
+        let agrees = |(name, status)| self.data.tests.get(name).is_none_or(|now| now == status);
+        let is_not_found = |run: &Self| run.steps.iter().any(|step| step.exit == 127);
+        self.data.fails()
+            && self.data.tests_run() >= whole.data.tests_run()
+            && whole.data.tests.iter().all(agrees)
+            && (is_not_found(whole) || !is_not_found(self))
+    }
+}
+
+fn counts(report: &Report) -> StepTests {
+    let Report { passed, failed, skipped, finished, .. } = *report;
+    StepTests { passed, failed, skipped, unloadable: report.broken.len(), finished }
+}
+
+fn as_evidence(status: collie_checks::Status) -> Status {
+    match status {
+        collie_checks::Status::Passed => Status::Passed,
+        collie_checks::Status::Skipped => Status::Skipped,
+        collie_checks::Status::Failed => Status::Failed,
+    }
+}
+
+/// The lines of `output`, counted, less what differs from run to run and when code moves: numbers and spacing.
+fn complaints(output: &str) -> BTreeMap<String, usize> {
+    let mut lines = BTreeMap::new();
+    for line in output.lines() {
+        let words = line.split(|c: char| !c.is_alphanumeric());
+        let words: Vec<&str> =
+            words.filter(|word| !word.is_empty() && !word.contains(char::is_numeric)).collect();
+        if !words.is_empty() {
+            *lines.entry(words.join(" ")).or_default() += 1;
         }
     }
-
-    fn naming_failures(&self) -> String {
-        let failing = self.failing();
-        if failing.is_empty() { String::new() } else { format!(" ({})", some_of(&failing)) }
-    }
-
-    /// Failed tests, then the files that could not even be loaded.
-    pub(crate) fn failing(&self) -> Vec<&str> {
-        self.with_status(Status::Failed).chain(self.broken().iter().map(String::as_str)).collect()
-    }
-
-    pub(crate) fn broken(&self) -> &[String] {
-        self.report.as_ref().map_or(&[], |report| &report.broken)
-    }
-
-    pub(crate) fn with_status(&self, wanted: Status) -> impl Iterator<Item = &str> {
-        let tests = self.report.iter().flat_map(|report| &report.tests);
-        tests.filter(move |(_, status)| **status == wanted).map(|(name, _)| name.as_str())
-    }
-
-    pub(crate) fn tests_run(&self) -> usize {
-        self.report.as_ref().map_or(0, |report| report.passed + report.failed)
-    }
-
-    pub(crate) fn has_no_tests(&self) -> bool {
-        self.report.as_ref().is_some_and(|report| report.finished && report.broken.is_empty())
-            && self.tests_run() == 0
-    }
-
-    /// Some runners name only the tests that fail. A test that they leave out is then taken to have passed.
-    pub(crate) fn status(&self, test: &str) -> Option<Status> {
-        let report = self.report.as_ref()?;
-        let names_only_failures =
-            report.finished && self.with_status(Status::Passed).next().is_none() && report.passed > 0;
-        report.tests.get(test).copied().or(names_only_failures.then_some(Status::Passed))
-    }
-
-    /// The tests that ran here and do not run in `later`, in words. None if they all do.
-    pub(crate) fn lost_in(&self, later: &Self) -> Option<String> {
-        let ran = self.with_status(Status::Passed).chain(self.with_status(Status::Failed));
-        // Results that came by a private channel, and now only as printed text, were not printed by the runner.
-        let is_private = |run: &Self| run.report.as_ref().is_some_and(|report| report.is_private);
-        let is_forged = is_private(self) && !is_private(later);
-        let lost: Vec<&str> = ran
-            .filter(|test| is_forged || matches!(later.status(test), None | Some(Status::Skipped)))
-            .collect();
-        match self.tests_run().saturating_sub(later.tests_run()) {
-            _ if !lost.is_empty() => Some(some_of(&lost)),
-            0 => None,
-            fewer => Some(count(fewer, "test")),
-        }
-    }
+    lines
 }

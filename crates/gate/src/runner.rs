@@ -1,43 +1,46 @@
-//! Runs a check on a tree: in the user's folder if that is the tree it holds, else in a scratch copy.
+//! Runs a check on a tree, tells the surface, and remembers the run so that it is made only once.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
-use collie_checks::{Probe, relocate};
-use collie_host::{Ending, Processes, Script};
-use collie_protocol::text::abridge;
-use collie_protocol::{CheckSource, EventKind, RunRecord, TreeRole};
-use collie_workspace::{Scratch, Tree};
+use collie_protocol::{CheckSource, EventKind, RunRecord};
+use collie_verdict::Role;
+use collie_workspace::{Change, Tree};
+use tracing::Instrument;
 
-use crate::run::{CheckRun, TIMED_OUT};
-use crate::{Check, GateError, Passes, Setup, blocking};
+use crate::stage::{Job, Place, Stage};
+use crate::tasks::{self, Step, StepKind};
+use crate::view::View;
+use crate::{Check, CheckRun, GateError, Passes, Setup};
 
-/// Reports are read from the output, so nearly all of it is needed until they have been.
-const MAX_OUTPUT: usize = 48 << 20;
-const KEPT_OUTPUT: usize = 6000;
-const BROKEN_PIPE: i32 = 141;
+/// Another tree gets this many times as long as the slowest run so far, and this much more.
+const SLOWDOWN: u32 = 5;
+const GRACE: Duration = Duration::from_secs(30);
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Place {
-    Workspace,
-    /// A copy that is lent the workspace's ignored files, bar these.
-    Scratch {
-        leave_out: Vec<String>,
-    },
+/// One run that is asked for.
+#[derive(Clone)]
+pub(crate) struct Order<'a> {
+    pub check: &'a Check,
+    pub tree: &'a Tree,
+    pub role: Role,
+    pub place: Place,
+    /// Each step is run, whatever came of the ones before it.
+    pub is_stepwise: bool,
+    pub changes: &'a [Change],
 }
 
 struct Remembered {
     check: Check,
     place: Place,
+    is_stepwise: bool,
     run: Arc<CheckRun>,
     /// Nothing outside the tree is known to have changed since.
-    current: bool,
+    is_current: bool,
 }
 
 pub(crate) struct Runner {
     pub setup: Setup,
-    pub scratch: Option<Scratch>,
+    stage: Stage,
     history: Vec<Remembered>,
     pub passes: Passes,
     pub withheld: Vec<String>,
@@ -45,14 +48,15 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, scratch: None, history: Vec::new(), passes: Passes::default(), withheld: Vec::new() }
+        let (history, passes, withheld) = Default::default();
+        Self { stage: Stage::new(setup.clone()), setup, history, passes, withheld }
     }
 
-    /// An earlier run of `check` on `tree`: in `place` if one is given, else anywhere.
-    pub fn known(&self, check: &Check, tree: &Tree, place: Option<&Place>) -> Option<Arc<CheckRun>> {
-        let here = |known: &&Remembered| place.is_none_or(|place| known.current && known.place == *place);
-        let run = self.runs_on(check, tree.digest()).find(here).map(|known| known.run.clone());
-        run.or_else(|| self.passes.find(check, tree).filter(|_| place.is_none()))
+    /// An earlier run on the order's tree, wherever and whenever it was made.
+    pub fn known_anywhere(&self, order: &Order<'_>) -> Option<Arc<CheckRun>> {
+        let fits = |known: &&Remembered| known.is_stepwise == order.is_stepwise || known.run.passed();
+        let run = self.runs_on(order.check, order.tree).find(fits).map(|known| known.run.clone());
+        run.or_else(|| self.passes.find(order.check, order.tree))
     }
 
     pub fn runs_in_workspace(&self) -> usize {
@@ -61,122 +65,99 @@ impl Runner {
 
     /// What lies outside the trees has changed, so the next question about any of them runs again.
     pub fn expire(&mut self) {
-        self.history.iter_mut().for_each(|known| known.current = false);
+        self.history.iter_mut().for_each(|known| known.is_current = false);
     }
 
     /// Whether `check` has both passed and failed on `tree` in one place.
     pub fn is_flaky(&self, check: &Check, tree: &Tree) -> bool {
-        let runs: Vec<_> = self.runs_on(check, tree.digest()).collect();
+        let is_comparable = |known: &&Remembered| !known.is_stepwise && !known.run.data.timed_out();
+        let runs: Vec<_> = self.runs_on(check, tree).filter(is_comparable).collect();
         runs.iter().any(|a| runs.iter().any(|b| a.place == b.place && a.run.passed() != b.run.passed()))
     }
 
-    fn runs_on(&self, check: &Check, digest: String) -> impl Iterator<Item = &Remembered> {
-        let same = |known: &Check| (&known.command, &known.dir) == (&check.command, &check.dir);
-        self.history.iter().filter(move |known| same(&known.check) && known.run.tree == digest)
+    pub fn steps_of(&self, check: &Check, tree: &Tree) -> Vec<Step> {
+        tasks::steps(check, View { workspace: &self.setup.workspace, tree })
     }
 
-    pub async fn run(
-        &mut self,
-        check: &Check,
-        tree: &Tree,
-        on: TreeRole,
-        place: Place,
-    ) -> Result<Arc<CheckRun>, GateError> {
-        if let Some(run) = self.known(check, tree, Some(&place)) {
-            return Ok(run);
-        }
-        let (cmd, source) = (check.command.clone(), check.source);
-        (self.setup.emit)(EventKind::ReproStart { cmd: cmd.clone(), source, on });
-        let root = match &place {
-            Place::Workspace => self.setup.workspace.root().to_owned(),
-            Place::Scratch { leave_out } => self.check_out(tree, leave_out).await?,
+    pub async fn run(&mut self, order: &Order<'_>) -> Result<Arc<CheckRun>, GateError> {
+        let Order { check, tree, role, ref place, is_stepwise, .. } = *order;
+        let is_same = |known: &&Remembered| {
+            known.is_current && known.place == *place && known.is_stepwise == is_stepwise && !role.is_repeat()
         };
-        let run = Arc::new(self.execute(check, tree, &root).await?);
+        if let Some(known) = self.runs_on(check, tree).find(is_same) {
+            tracing::debug!(?role, check = check.command, "reusing an earlier run");
+            return Ok(known.run.clone());
+        }
+        let (cmd, source, on) = (check.command.clone(), check.source, role.tree());
+        (self.setup.emit)(EventKind::ReproStart { cmd: cmd.clone(), source, on });
+        let span =
+            tracing::info_span!("run", ?role, check = check.command, dir = check.dir, tree = tree.digest());
+        let run = Arc::new(self.execute(order).instrument(span).await?);
         let RunRecord { exit, tests, tree, passed, timed_out, wall_ms } = run.record();
-        let asserted = run.tests_run() > 0;
-        (self.setup.emit)(EventKind::Repro {
-            cmd,
-            source,
-            on,
-            passed,
-            asserted,
-            exit,
-            timed_out,
-            tests,
-            tree,
-            wall_ms,
-        });
-        if place == Place::Workspace {
+        let asserted = run.data.tests_run() > 0;
+        let event =
+            EventKind::Repro { cmd, source, on, passed, asserted, exit, timed_out, tests, tree, wall_ms };
+        (self.setup.emit)(event);
+        if *place == Place::Workspace && !is_stepwise {
             self.passes.note(check, &run);
         }
-        self.history.push(Remembered { check: check.clone(), place, run: run.clone(), current: true });
+        let (check, place) = (check.clone(), place.clone());
+        self.history.push(Remembered { check, place, is_stepwise, run: run.clone(), is_current: true });
         Ok(run)
     }
 
-    async fn check_out(&mut self, tree: &Tree, leave_out: &[String]) -> Result<PathBuf, GateError> {
-        let (held, workspace) = (self.scratch.take(), self.setup.workspace.clone());
-        let (tree, leave_out) = (tree.clone(), leave_out.to_vec());
-        let scratch = blocking(move || {
-            let mut scratch = held.map_or_else(|| workspace.scratch(), Ok)?;
-            scratch.checkout(&tree, &leave_out).map(|()| scratch)
-        });
-        Ok(self.scratch.insert(scratch.await?).root().to_owned())
+    fn runs_of(&self, check: &Check) -> impl Iterator<Item = &Remembered> {
+        self.history
+            .iter()
+            .filter(|known| (&known.check.command, &known.check.dir) == (&check.command, &check.dir))
     }
 
-    async fn execute(&self, check: &Check, tree: &Tree, root: &Path) -> Result<CheckRun, GateError> {
-        let Setup { workspace, support_dir, timeout, cancel, emit, .. } = &self.setup;
-        let mut conditions = self.setup.conditions.clone();
-        if check.source == CheckSource::Model {
-            self.withheld.iter().for_each(|name| conditions.environment.unset(name));
-        }
-        let cwd = root.join(&check.dir);
-        conditions.environment.set("PWD", cwd.components().as_path());
-        let variables = &mut conditions.environment.variables;
-        let is_copy = root != workspace.root();
-        collie_host::create_private_dir(support_dir)?;
-        let command = match is_copy {
-            true => relocate(&check.command, variables, workspace.root(), root, support_dir)?,
-            false => check.command.clone(),
-        };
-        let probe = Probe::prepare(&command, variables, root, support_dir)?;
-        if let Some(reach) = &mut conditions.reach {
-            reach.writable.push(support_dir.clone());
-            reach.readable.push(std::mem::replace(&mut reach.root, root.to_owned()));
-            reach.read_only &= !is_copy;
-        }
-        if is_copy {
-            std::fs::create_dir_all(&cwd)?;
-        }
+    fn runs_on(&self, check: &Check, tree: &Tree) -> impl Iterator<Item = &Remembered> {
+        let digest = tree.digest();
+        self.runs_of(check).filter(move |known| known.run.tree == digest)
+    }
 
-        let processes = Processes::default();
-        let (shell, _sandbox) = conditions.shell(&processes)?;
-        let script = Script {
-            command: probe.command(),
-            cwd: &cwd,
-            unconfined: false,
-            pipefail: true,
-            max_output: MAX_OUTPUT,
-        };
-        let progress = |text: &str| emit(EventKind::Progress { id: "check".into(), text: text.into() });
-        let started = Instant::now();
-        let finished = shell.run(script, *timeout, cancel, &progress).await?;
-        let wall_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        processes.end_all().await;
-
-        // `prog | grep -q x` cuts `prog` off once it has its answer, which is no failure of either.
-        let only_cut_off = finished.stages.last() == Some(&0)
-            && finished.stages.iter().all(|stage| [0, BROKEN_PIPE].contains(stage));
-        let exit = match finished.ending {
-            Ending::Exited(BROKEN_PIPE) if only_cut_off => 0,
-            Ending::Exited(exit) => exit,
-            Ending::TimedOut => TIMED_OUT,
-            Ending::Cancelled => return Err(GateError::Cancelled),
-        };
-        let mut output = abridge(&finished.output, KEPT_OUTPUT).into_owned();
-        if let (true, Some(copy), Some(original)) = (is_copy, root.to_str(), workspace.root().to_str()) {
-            output = output.replace(copy, original);
+    async fn execute(&mut self, order: &Order<'_>) -> Result<CheckRun, GateError> {
+        let Order { check, tree, ref place, .. } = *order;
+        let mut steps = self.steps_of(check, tree);
+        if !order.is_stepwise {
+            let kind = if let [only] = steps.as_slice() { only.kind } else { StepKind::Opaque };
+            steps = vec![Step { name: check.command.clone(), command: check.command.clone(), kind }];
         }
-        let (timed_out, report) = (finished.ending == Ending::TimedOut, probe.report(&finished.output));
-        Ok(CheckRun { tree: tree.digest(), exit, timed_out, report, output, wall_ms })
+        self.stage.set(tree, place).await?;
+        let is_in_place = *place == Place::Workspace;
+        let place = self.stage.method().filter(|_| !is_in_place).unwrap_or("workspace");
+        let data = Arc::new(collie_verdict::Run {
+            is_in_place,
+            stand_ins: self.stage.inexact().to_vec(),
+            ..Default::default()
+        });
+        let mut run = CheckRun { tree: tree.digest(), place, data, ..CheckRun::default() };
+        let withheld = if check.source == CheckSource::Model { &self.withheld[..] } else { &[] };
+        let limit = self.time_limit(order);
+        for step in &steps {
+            let timeout = limit.saturating_sub(Duration::from_millis(run.wall_ms));
+            let ran =
+                self.stage.run(Job { command: &step.command, dir: &check.dir, timeout, withheld }).await?;
+            let (exit, timed_out, wall_ms) = (ran.exit, ran.timed_out, ran.wall_ms);
+            let tests = ran.report.as_ref().map(|report| (report.runner, report.passed, report.failed));
+            tracing::info!(step = step.name, kind = ?step.kind, place, ?timeout, exit, ?tests, wall_ms, "ran");
+            run.add(step, ran, order.changes);
+            if timed_out {
+                break;
+            }
+        }
+        Ok(run)
+    }
+
+    /// A tree that hangs is given up on long before the user's limit, which is meant for the slowest project.
+    fn time_limit(&self, order: &Order<'_>) -> Duration {
+        let finished = self.runs_of(order.check).filter(|known| !known.run.data.timed_out());
+        let slowest = finished.map(|known| Duration::from_millis(known.run.wall_ms)).max();
+        let is_predictable =
+            order.place != Place::Workspace && !order.role.is_repeat() && !self.stage.builds_cold();
+        let scaled =
+            slowest.filter(|_| is_predictable).map(|slowest| slowest.saturating_mul(SLOWDOWN) + GRACE);
+        scaled.map_or(self.setup.timeout, |scaled| scaled.min(self.setup.timeout))
     }
 }

@@ -1,188 +1,195 @@
-//! One attempt at a verdict, and the questions that every kind of check has to answer.
+//! One attempt at a verdict: observes whatever the decision asks for, until it asks for nothing more.
 
 use std::sync::Arc;
 
-use collie_checks::Status;
-use collie_protocol::text::{one_line, some_of};
-use collie_protocol::{TreeRole, Verdict};
+use collie_protocol::{CheckSource, ExplainedRun, Explanation};
+use collie_verdict::{CheckEvidence, Evidence, Role, Want, Wanted};
 use collie_workspace::{Change, Tree};
 
-use crate::judgement::{Evidence, Finding};
-use crate::runner::Place;
-use crate::split::Split;
+use crate::judgement::Finding;
+use crate::runner::Order;
+use crate::split::{Split, Subject};
+use crate::stage::Place;
+use crate::view::View;
 use crate::{Check, CheckRun, Checks, Gate, GateError};
 
-const NO_CHECK: &str = "Files changed, but there is no check to judge them by; name one with --check.";
 const MAX_REPRODUCTIONS: usize = 3;
 
 pub(crate) struct Trial<'a> {
-    pub gate: &'a mut Gate,
-    pub changes: &'a [Change],
-    pub end: Tree,
+    gate: &'a mut Gate,
+    changes: &'a [Change],
+    end: Tree,
+    evidence: Evidence,
+    /// Beside `evidence.checks`.
+    cases: Vec<Case>,
+    /// Each run in the order asked for, with the index of its check.
+    runs: Vec<(usize, Role, Arc<CheckRun>)>,
 }
 
-/// A check as a reason quotes it.
-pub(crate) fn quoted(check: &Check) -> String {
-    format!("`{}`", one_line(&check.command, 70))
+/// What is known of one check that the decision has no need of.
+struct Case {
+    check: Check,
+    split: Option<Split>,
+    is_stepwise: bool,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(gate: &'a mut Gate, changes: &'a [Change]) -> Self {
-        Self { end: gate.final_tree(), gate, changes }
+    pub fn new(gate: &'a mut Gate, changes: &'a [Change], checks: &Checks) -> Result<Self, GateError> {
+        let own = if checks.user.is_some() { checks.user.as_slice() } else { &checks.project[..] };
+        let reproductions = checks.reproductions.iter().rev().take(MAX_REPRODUCTIONS);
+        let mut evidence = Evidence {
+            change: gate.facts_of(changes)?,
+            checks: Vec::new(),
+            allow_test_changes: checks.allow_test_changes,
+            allow_suspect: checks.allow_suspect,
+        };
+        let mut cases = Vec::new();
+        for check in own.iter().chain(reproductions) {
+            let is_named = checks.is_named && check.source == CheckSource::User;
+            let unseen = CheckEvidence::new(&check.command, &check.dir, check.source);
+            evidence.checks.push(CheckEvidence { is_named, ..unseen });
+            cases.push(Case { check: check.clone(), split: None, is_stepwise: false });
+        }
+        Ok(Self { end: gate.final_tree(), gate, changes, evidence, cases, runs: Vec::new() })
     }
 
-    pub async fn decide(&mut self, checks: &Checks) -> Result<Finding, GateError> {
-        if !self.gate.start.complete() || !self.end.complete() {
-            let reason = "The folder is too large to record whole, so no check can be tied to its files; \
-                          run Collie in the project's own folder.";
-            return Ok(Finding::bare(Verdict::Unproven, reason));
-        }
-        if let Some(check) = &checks.user {
-            return self.by_user_check(check, checks.allow_test_changes).await;
-        }
-        let (mut finding, mut aside) = (Finding::bare(Verdict::Unproven, NO_CHECK), String::new());
-        if let Some(check) = &checks.project {
-            match self.by_project_check(check, checks.allow_test_changes).await? {
-                Ok(decisive) => return Ok(decisive),
-                Err(open) => (finding, aside) = open,
+    pub async fn conclude(mut self) -> Result<Finding, GateError> {
+        while let Some(Wanted { check, want }) = collie_verdict::wanted(&self.evidence) {
+            match want {
+                Want::Run(role) => self.observe(check, role).await?,
+                Want::Sides => self.split(check)?,
             }
         }
-        for (tried, check) in checks.reproductions.iter().rev().take(MAX_REPRODUCTIONS).enumerate() {
-            let mut shown = self.reproduce(check).await?;
-            if shown.verdict == Verdict::Verified {
-                shown.reason = format!("{}{aside}.", shown.reason.trim_end_matches('.'));
-                return Ok(shown);
-            } else if tried == 0 {
-                finding = shown;
-            }
+        let decision = collie_verdict::decide(&self.evidence);
+        tracing::info!(reason = ?decision.reason, claims = ?decision.claims, "decided");
+        let index = decision.check.unwrap_or(0);
+        // These are only for people to read, and cost no run.
+        if let Some(case) = self.cases.get(index).filter(|case| case.check.source == CheckSource::User) {
+            let start = self.gate.start.clone();
+            let known = self.gate.runner.known_anywhere(&self.order(case, &start, Role::Start));
+            let known = known.filter(|_| self.run(index, Role::Start).is_none());
+            self.runs.splice(0..0, known.map(|run| (index, Role::Start, run)));
         }
-        Ok(finding)
-    }
-
-    pub fn split(&self, check: &Check) -> Result<Split, GateError> {
-        Split::of(&self.gate.workspace(), &self.gate.start, self.changes, check)
-    }
-
-    pub async fn on_final(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
-        self.gate.runner.run(check, &self.end, TreeRole::Final, Place::Workspace).await
-    }
-
-    /// Wherever it has been run already, or else in a copy.
-    pub async fn on_start(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
-        let start = self.gate.start.clone();
-        match self.gate.runner.known(check, &start, None) {
-            Some(run) => Ok(run),
-            None => self.in_copy(check, &start, TreeRole::Start).await,
-        }
-    }
-
-    /// The copy has build outputs of its own, and none of the ignored files that the worker wrote.
-    pub async fn in_copy(
-        &mut self,
-        check: &Check,
-        tree: &Tree,
-        role: TreeRole,
-    ) -> Result<Arc<CheckRun>, GateError> {
-        let leave_out = self.gate.touched.files.clone();
-        self.gate.runner.run(check, tree, role, Place::Scratch { leave_out }).await
-    }
-
-    /// Runs the starting tests on the final source, unless the final run was already that.
-    pub async fn on_judged(
-        &mut self,
-        check: &Check,
-        split: &Split,
-        final_tests_judge: bool,
-    ) -> Result<Option<Arc<CheckRun>>, GateError> {
-        let tree = if final_tests_judge { self.end.clone() } else { split.judged.clone() };
-        let touched = &self.gate.touched;
-        if tree.digest() == self.end.digest() && touched.files.is_empty() && touched.builds.is_empty() {
-            return Ok(None);
-        }
-        self.in_copy(check, &tree, TreeRole::Judged).await.map(Some)
-    }
-
-    /// Explains a judged run that went worse than the final one. The tests' changes get the blame only if
-    /// the final tree does better in the same copy.
-    pub async fn explain_judged(
-        &mut self,
-        evidence: &Evidence,
-        split: &Split,
-        judged: &CheckRun,
-    ) -> Result<Finding, GateError> {
-        let end = self.end.clone();
-        let control = self.in_copy(&evidence.check, &end, TreeRole::Final).await?;
-        let Some(failing) = worse(judged, &control) else {
-            return Ok(self.unrepeatable(evidence));
+        let files = match self.cases.get_mut(index).and_then(|case| case.split.take()) {
+            Some(split) => split.files,
+            None => self.split_for(index)?.files,
         };
-        let reason = format!(
-            "With the starting tests and set-up, {failing}; the change to {} hides that. Review it, and pass \
-             --allow-test-changes if it was meant.",
-            some_of(&split.test_side),
-        );
-        Ok(evidence.shows(Verdict::TestsChanged, reason))
-    }
-
-    /// For a check that passes in the workspace and not in a copy of the same files.
-    pub fn unrepeatable(&self, evidence: &Evidence) -> Finding {
-        let touched = [&self.gate.touched.files[..], &self.gate.touched.builds].concat();
-        let cause = match touched.is_empty() {
-            true => "it is flaky, or depends on where it runs".into(),
-            false => format!(
-                "it is flaky, or depends on ignored files that the run changed ({})",
-                some_of(&touched)
-            ),
-        };
-        let check = quoted(&evidence.check);
-        evidence.shows(
-            Verdict::Unproven,
-            format!("{check} does not give the same result in a clean copy of the final files: {cause}."),
-        )
-    }
-
-    /// Whether what would not load in `start` is the fault of the copy that it ran in, and not of the code.
-    pub async fn is_broken_by_copying(
-        &mut self,
-        check: &Check,
-        start: &CheckRun,
-        after: &CheckRun,
-    ) -> Result<bool, GateError> {
-        let ran_in_place = self.gate.runner.known(check, &self.gate.start, Some(&Place::Workspace)).is_some();
-        if ran_in_place || start.broken().iter().all(|file| after.broken().contains(file)) {
-            return Ok(false);
-        }
-        let end = self.end.clone();
-        Ok(self.in_copy(check, &end, TreeRole::Final).await?.broken() == start.broken())
-    }
-
-    pub fn flaky(&self, evidence: &Evidence) -> Option<Finding> {
-        let is_flaky = |tree| self.gate.runner.is_flaky(&evidence.check, tree);
-        (is_flaky(&self.end) || is_flaky(&self.gate.start)).then(|| {
-            let reason = "both passed and failed on the same files: it is flaky, or depends on something outside them.";
-            evidence.shows(Verdict::Unproven, format!("{} {reason}", quoted(&evidence.check)))
+        let run = |role: Option<Role>| self.run(index, role?).cloned();
+        let shortfall_at = self.cases.iter().position(|case| case.check.source == CheckSource::Model);
+        let shortfall = decision.shortfall.zip(shortfall_at).map(|(reason, index)| {
+            let shown = reason.shown_by.and_then(|role| self.run(index, role)).cloned();
+            (reason, shown)
+        });
+        Ok(Finding {
+            check: decision.check.and_then(|index| self.cases.get(index)).map(|case| case.check.clone()),
+            before: run(Some(decision.without_the_change)),
+            after: run(Some(Role::Final)),
+            shown: run(decision.reason.shown_by),
+            explanation: Explanation { files, runs: self.explained_runs() },
+            reason: decision.reason,
+            claims: decision.claims,
+            shortfall,
         })
     }
-}
 
-pub(crate) fn no_longer_run(evidence: &Evidence, split: &Split, lost: &str) -> Finding {
-    let cause = match split.test_side.is_empty() {
-        true => String::new(),
-        false => format!(" after the change to {}", some_of(&split.test_side)),
-    };
-    let reason = format!(
-        "Starting tests no longer run{cause}: {lost}. Review that, and pass --allow-test-changes if it was meant."
-    );
-    evidence.shows(Verdict::TestsChanged, reason)
-}
+    fn run(&self, index: usize, role: Role) -> Option<&Arc<CheckRun>> {
+        self.runs.iter().rfind(|run| (run.0, run.1) == (index, role)).map(|(.., run)| run)
+    }
 
-/// What fails in `run` and not in `other`, in words. None if nothing does.
-pub(crate) fn worse(run: &CheckRun, other: &CheckRun) -> Option<String> {
-    let failed = run.with_status(Status::Failed).filter(|test| other.status(test) != Some(Status::Failed));
-    let broken = run.broken().iter().filter(|file| !other.broken().contains(file)).map(String::as_str);
-    match failed.chain(broken).collect::<Vec<_>>().as_slice() {
-        [] if other.passed() && !run.passed() => Some(format!("the check {}", run.failure())),
-        [] => None,
-        [one] => Some(format!("1 test fails ({one})")),
-        several => Some(format!("{} tests fail ({})", several.len(), some_of(several))),
+    fn order<'o>(&self, case: &'o Case, tree: &'o Tree, role: Role) -> Order<'o>
+    where
+        'a: 'o,
+    {
+        let place = match role {
+            Role::Final => Place::Workspace,
+            _ => Place::Elsewhere { leave_out: self.gate.touched.files.clone() },
+        };
+        Order { check: &case.check, tree, role, place, is_stepwise: case.is_stepwise, changes: self.changes }
+    }
+
+    async fn observe(&mut self, index: usize, role: Role) -> Result<(), GateError> {
+        let tree = self.tree_for(index, role)?;
+        let order = self.order(&self.cases[index], &tree, role);
+        let is_the_start =
+            matches!(role, Role::Start | Role::Judged) && tree.digest() == self.gate.start.digest();
+        let mut run = match self.gate.runner.known_anywhere(&order).filter(|_| is_the_start) {
+            Some(run) => run,
+            None => self.gate.runner.run(&order).await?,
+        };
+        let check = order.check.clone();
+        if role == Role::Final && self.is_worth_taking_apart(index, &run) {
+            let stepwise = self.gate.runner.run(&Order { is_stepwise: true, ..order }).await?;
+            let is_faithful = stepwise.bears_out(&run);
+            tracing::info!(check = check.command, is_faithful, "ran the failing check step by step");
+            if is_faithful {
+                (run, self.cases[index].is_stepwise) = (stepwise, true);
+            }
+        }
+        let evidence = &mut self.evidence.checks[index];
+        if role == Role::Start {
+            let ran_nothing = !run.passed() && run.data.tests_run() == 0 && run.data.unloadable.is_empty();
+            evidence.is_new = ran_nothing && self.gate.was_added_by_the_change(&check);
+        }
+        let runner = &self.gate.runner;
+        evidence.was_flaky = !role.is_repeat() && (evidence.was_flaky || runner.is_flaky(&check, &tree));
+        evidence.runs.insert(role, run.data.clone());
+        self.runs.push((index, role, run));
+        Ok(())
+    }
+
+    /// A named check and a reproduction have to pass whole, so no failure of theirs can be excused.
+    fn is_worth_taking_apart(&self, index: usize, run: &CheckRun) -> bool {
+        let check = &self.cases[index].check;
+        check.source != CheckSource::Model
+            && !self.evidence.checks[index].is_named
+            && run.data.fails()
+            && !run.data.timed_out()
+            && self.gate.runner.steps_of(check, &self.end).len() > 1
+    }
+
+    fn tree_for(&mut self, index: usize, role: Role) -> Result<Tree, GateError> {
+        match role {
+            Role::Final | Role::Control => return Ok(self.end.clone()),
+            Role::Start | Role::StartAgain => return Ok(self.gate.start.clone()),
+            _ => {}
+        }
+        let split = self.cases[index].split.take().map_or_else(|| self.split_for(index), Ok)?;
+        let split = self.cases[index].split.insert(split);
+        let end = View { workspace: &self.gate.runner.setup.workspace, tree: &self.end };
+        Ok(match role {
+            Role::Judged => split.judged.clone(),
+            Role::Disguised => split.disguised(end)?,
+            Role::Broken => split.ruined(end, self.changes)?,
+            _ => split.before.clone(),
+        })
+    }
+
+    fn split(&mut self, index: usize) -> Result<(), GateError> {
+        let split = self.split_for(index)?;
+        tracing::info!(check = self.cases[index].check.command, files = ?split.files, sides = ?split.sides, "split");
+        self.evidence.checks[index].sides = Some(split.sides.clone());
+        self.cases[index].split = Some(split);
+        Ok(())
+    }
+
+    fn split_for(&self, index: usize) -> Result<Split, GateError> {
+        let none = Check { command: String::new(), dir: String::new(), source: CheckSource::Project };
+        Split::of(&Subject {
+            start: View { workspace: &self.gate.runner.setup.workspace, tree: &self.gate.start },
+            changes: self.changes,
+            check: self.cases.get(index).map_or(&none, |case| &case.check),
+            declared: &self.gate.declared()?,
+            at_start: self.run(index, Role::Start).map(Arc::as_ref),
+            at_end: self.run(index, Role::Final).map(Arc::as_ref),
+        })
+    }
+
+    fn explained_runs(&self) -> Vec<ExplainedRun> {
+        let explained = |(index, role, run): &(usize, Role, Arc<CheckRun>)| {
+            let Check { command, dir, source } = self.cases[*index].check.clone();
+            let (place, steps) = (run.place.into(), run.steps.clone());
+            ExplainedRun { command, dir, source, on: role.tree(), place, result: run.record(), steps }
+        };
+        self.runs.iter().map(explained).collect()
     }
 }

@@ -1,5 +1,7 @@
 //! Reading the files of a stored tree.
 
+use std::path::Path;
+
 use collie_host::Environment;
 use collie_workspace::{Entry, Tree, Workspace};
 
@@ -20,6 +22,11 @@ impl<'a> View<'a> {
     pub fn text_of(&self, entry: &Entry) -> Option<String> {
         let bytes = (entry.size <= MAX_TEXT).then(|| self.workspace.read(entry).ok())??;
         Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The text that an entry of a change had or has. Empty where there is no file, or none that can be read.
+    pub fn text_or_empty(&self, entry: Option<Entry>) -> String {
+        entry.and_then(|entry| self.text_of(&entry)).unwrap_or_default()
     }
 
     pub fn paths(&self) -> impl Iterator<Item = String> + use<'a> {
@@ -55,6 +62,10 @@ impl collie_checks::Files for Project<'_> {
             || !self.list(path).is_empty()
             || (self.view.tree.ignored().iter().any(is_ignored)
                 && self.view.workspace.root().join(path).exists())
+    }
+
+    fn location(&self) -> Option<&Path> {
+        Some(self.view.workspace.root())
     }
 
     fn on_path(&self, program: &str) -> bool {

@@ -74,7 +74,7 @@ impl Language {
         [&[source!(self, "shared.ftl")][..], &pages].concat().join("\n")
     }
 
-    pub(crate) fn chat_sources(self) -> [&'static str; 2] {
-        [source!(self, "shared.ftl"), source!(self, "chat.ftl")]
+    pub(crate) fn chat_sources(self) -> [&'static str; 3] {
+        [source!(self, "shared.ftl"), source!(self, "chat.ftl"), source!(self, "verdict.ftl")]
     }
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use collie_gate::{graft_manifest, is_manifest, is_set_up, is_test};
+use collie_checks::{FileKind, graft_manifest, is_manifest, kind_of};
 use collie_host::disk::{remove, slashed};
 use collie_host::{FileError, RealPath};
 
@@ -46,7 +46,7 @@ impl Files {
 
     /// The tests, and the files that say how they are run.
     pub fn tests(&self) -> Self {
-        let judges = |path: &Path| is_test(&slashed(path)) || is_set_up(&slashed(path));
+        let judges = |path: &Path| matches!(kind_of(&slashed(path)), FileKind::Test | FileKind::SetUp);
         Self(self.0.iter().filter(|(path, _)| judges(path)).map(|(a, b)| (a.clone(), b.clone())).collect())
     }
 
@@ -61,7 +61,7 @@ impl Files {
                 let name = folder.join(entry?.file_name());
                 let is_new = !self.0.contains_key(&name) && !folders.contains(name.as_path());
                 let text = slashed(&name) + if root.join(&name).is_dir() { "/" } else { "" };
-                if is_new && (is_set_up(&text) || name.ends_with("conftest.py")) {
+                if is_new && (kind_of(&text) == FileKind::SetUp || name.ends_with("conftest.py")) {
                     remove(&root.join(name))?;
                 }
             }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::mode::named_enum;
-use crate::{Answer, CheckSource, Mode, Money, Receipt, TestCounts};
+use crate::{Answer, CheckSource, Explanation, Mode, Money, Receipt, TestCounts};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -108,6 +108,8 @@ pub enum EventKind {
     Notice {
         text: String,
     },
+    /// What `collie explain` shows. It comes just before the receipt of a run that changed a file or ran a check.
+    Evidence(Box<Explanation>),
     Receipt(Box<Receipt>),
 }
 
@@ -137,7 +139,20 @@ named_enum! {
         Final = "final",
         /// The final source, with the starting tests and their set-up.
         Judged = "judged",
-        /// The final files with the changed code made unrunnable. A reproduction has to fail here.
+        /// The final files with the changed code made unrunnable. A check that reaches it fails here.
         Broken = "broken",
+        /// The final files, run the way that the other trees are. It shows that those runs can be trusted.
+        Control = "control",
+        /// The final files, with the source kept from recognising the test runner.
+        Disguised = "disguised",
+        /// `start` or `before` once more, to see that its failure was no accident.
+        Repeat = "repeat",
+    }
+}
+
+impl TreeRole {
+    /// Whether a failure on this tree is what the gate hopes to see, and so no bad news.
+    pub fn expects_failure(self) -> bool {
+        matches!(self, Self::Start | Self::Before | Self::Broken | Self::Repeat)
     }
 }

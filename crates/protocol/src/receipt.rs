@@ -2,19 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Money;
 use crate::mode::named_enum;
-
-named_enum! {
-    /// What Collie's own run of a check showed.
-    Verdict {
-        Unchanged = "unchanged",
-        Failed = "failed",
-        TestsChanged = "tests_changed",
-        Unproven = "unproven",
-        Verified = "verified",
-    }
-}
+use crate::{Cause, Claim, Money, Verdict};
 
 named_enum! {
     /// Why the work ended.
@@ -78,6 +67,9 @@ pub struct TestCounts {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    /// Files or packages whose tests could not be built or loaded.
+    #[serde(default)]
+    pub unloadable: usize,
     /// The first hundred failing tests, by name.
     pub failing: Vec<String>,
 }
@@ -86,10 +78,19 @@ pub struct TestCounts {
 pub struct Receipt {
     pub verified: bool,
     pub verdict: Verdict,
+    /// None in a receipt of version 0.1.0.
+    #[serde(default)]
+    pub cause: Option<Cause>,
+    /// The cause as a sentence or two, in the user's language.
     pub reason: String,
+    #[serde(default)]
+    pub claims: Vec<Claim>,
     pub check: Option<CheckRecord>,
     /// The final tests were allowed to judge, in place of the starting ones.
     pub allow_test_changes: bool,
+    /// The user read the source that had made the work `suspect`, and accepted it.
+    #[serde(default)]
+    pub allow_suspect: bool,
     pub stop: Stop,
     pub answer: String,
     /// Empty unless the run failed, or was stopped by a limit.
@@ -133,9 +134,12 @@ impl Receipt {
         Self {
             verified: false,
             verdict: Verdict::Unchanged,
+            cause: Some(Cause::NotStarted),
             reason: "The run did not start.".into(),
+            claims: Vec::new(),
             check: None,
             allow_test_changes: false,
+            allow_suspect: false,
             stop: Stop::Error,
             answer: String::new(),
             error,

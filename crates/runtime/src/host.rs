@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use collie_host::{Environment, Paths, RealPath, Secrets, Settings, settings};
+use collie_i18n::Language;
 use collie_protocol::Provider;
 use collie_runners::Machine;
 use collie_sandbox::Reach;
@@ -26,6 +27,12 @@ impl Host {
         let paths = Paths::resolve(&environment)?;
         let settings = Settings::load(&paths.settings, &environment)?;
         Ok(Self { environment, paths, settings, provider: None, servers: collie_mcp::Pool::default() })
+    }
+
+    /// The language that the user reads.
+    pub fn language(&self) -> Language {
+        let setting = self.settings.text(settings::LANG).unwrap_or_default();
+        Language::choose(setting, |name| self.environment.text(name))
     }
 
     pub fn secrets(&self) -> Secrets {

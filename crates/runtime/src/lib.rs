@@ -4,6 +4,7 @@
 //! and calls [`run`]. Nothing here touches the terminal.
 
 mod budget;
+pub mod checks;
 mod code;
 mod error;
 pub mod extensions;
@@ -22,6 +23,7 @@ mod workers;
 mod writer;
 
 pub use code::code_map;
+pub use collie_gate::stage::remove_orphaned_copies;
 pub use collie_workspace::FileStat;
 pub use error::StartError;
 pub use host::Host;

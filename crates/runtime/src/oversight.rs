@@ -116,8 +116,8 @@ pub struct Starting {
     pub digest: String,
     /// Every file could be recorded.
     pub complete: bool,
-    /// The project's own check, and the folder that it runs in, from the top of the workspace.
-    pub check: Option<(String, String)>,
+    /// The project has a check of its own.
+    pub has_check: bool,
 }
 
 impl Starting {
@@ -135,11 +135,7 @@ impl Starting {
         let (digest, complete) = (tree.digest(), tree.complete());
         let gate =
             collie_gate::Gate::new(site.gate_setup(workspace, Default::default(), Arc::new(drop)), tree);
-        Ok(Self {
-            digest,
-            complete,
-            check: site.project_check(&gate).map(|check| (check.command, check.dir)),
-        })
+        Ok(Self { digest, complete, has_check: !site.project_checks(&gate)?.is_empty() })
     }
 }
 

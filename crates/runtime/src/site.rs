@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use collie_gate::{Check, Conditions, Gate, Setup};
+use collie_gate::{CHECKS_FILE, Check, ChecksFile, Conditions, Gate, GateError, Setup};
 use collie_host::RealPath;
 use collie_host::disk::slashed;
 use collie_host::settings::{self, Key};
@@ -85,16 +85,23 @@ impl Site {
         Ok(command.map(|command| self.check(command, CheckSource::User)))
     }
 
-    /// The `CHECK` setting, or else what the project's files suggest.
-    pub fn project_check(&self, gate: &Gate) -> Option<Check> {
+    /// The `CHECK` setting, or else the checks that the project declares or its files suggest.
+    pub fn project_checks(&self, gate: &Gate) -> Result<Vec<Check>, GateError> {
         match self.host.settings.text(settings::CHECK) {
-            Some(off) if off.eq_ignore_ascii_case("off") => None,
+            Some(off) if off.eq_ignore_ascii_case("off") => Ok(Vec::new()),
             Some(command) => {
-                let dir = gate.detect(&self.dir()).map_or_else(|| self.dir(), |detected| detected.dir);
-                Some(Check { command: command.into(), dir, source: CheckSource::Project })
+                let nearest = gate.detect(&self.dir(), &[]).into_iter().next();
+                let dir = nearest.map_or_else(|| self.dir(), |detected| detected.dir);
+                Ok(vec![Check { command: command.into(), dir, source: CheckSource::Project }])
             }
-            None => gate.detect(&self.dir()),
+            None => gate.project_checks(&self.dir()),
         }
+    }
+
+    /// Refuses a checks file that cannot be read, before any work is spent that it could not judge.
+    pub fn validate_checks_file(&self) -> Result<(), GateError> {
+        let Ok(bytes) = std::fs::read(self.root.join(CHECKS_FILE)) else { return Ok(()) };
+        Ok(ChecksFile::parse(&bytes).map(drop)?)
     }
 
     /// What a receipt says confined the commands, given the sandbox that was found.

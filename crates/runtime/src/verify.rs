@@ -4,9 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use collie_gate::{Check, Checks, Gate};
+use collie_gate::{CHECKS_FILE, Check, Checks, Gate};
 use collie_host::{Processes, RealPath};
-use collie_protocol::{CheckRecord, CheckSource, Confinement, EventKind, RunRecord, Verdict};
+use collie_protocol::{
+    Cause, CheckRecord, CheckSource, Claim, Confinement, EventKind, Explanation, RunRecord, Verdict,
+};
 use collie_workspace::{FileStat, Tree, Workspace};
 use serde::Serialize;
 
@@ -29,7 +31,9 @@ pub struct Request<'a> {
 pub struct Verification {
     pub verified: bool,
     pub verdict: Verdict,
+    pub cause: Cause,
     pub reason: String,
+    pub claims: Vec<Claim>,
     pub check: Option<CheckRecord>,
     pub allow_test_changes: bool,
     pub changed: Vec<String>,
@@ -42,6 +46,8 @@ pub struct Verification {
     pub diffstat: Vec<FileStat>,
     #[serde(skip)]
     pub check_output: Option<String>,
+    #[serde(skip)]
+    pub explanation: Explanation,
 }
 
 /// Whether a saved receipt still describes the files at hand.
@@ -61,13 +67,9 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     let started = Instant::now();
     let site = Site::new(host, request.cwd)?;
     let user = site.user_check(request.check)?;
+    site.validate_checks_file()?;
     let log = Arc::new(Log::new(surface.on_event.clone(), None, host.secrets()));
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
-    // A large copy's record is slow to read, and a core is idle while the project's own is read.
-    let scratch = tokio::task::spawn_blocking({
-        let workspace = workspace.clone();
-        move || workspace.scratch()
-    });
     let now = workspace.snapshot()?;
     let base = request.base.unwrap_or("HEAD");
     let (start, base) = match workspace.tree_at(base, &now) {
@@ -84,20 +86,33 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
         Err(error) => return Err(error.into()),
     };
 
-    let mut gate = open_gate(&site, &workspace, start, &log, &surface);
-    // If the gate needs a copy, it meets the same failure and reports it.
-    if let Ok(Ok(scratch)) = scratch.await {
-        gate = gate.with_scratch(scratch);
+    if start.get(CHECKS_FILE) != now.get(CHECKS_FILE) {
+        let notice = format!(
+            "{CHECKS_FILE} counts as it is in the base revision, so commit it for your edit to apply"
+        );
+        log.emit(EventKind::notice(notice));
     }
-    let project = (!gate.saw(now).is_empty() && user.is_none()).then(|| site.project_check(&gate)).flatten();
+    let mut gate = open_gate(&site, &workspace, start, &log, &surface);
+    let is_changed = !gate.saw(now).is_empty();
+    let project = if is_changed && user.is_none() { site.project_checks(&gate)? } else { Vec::new() };
     let allow_test_changes = request.allow_test_changes;
-    let judgement =
-        gate.judge(&Checks { user, project, reproductions: Vec::new(), allow_test_changes }).await?;
+    let checks = Checks { is_named: user.is_some(), user, project, allow_test_changes, ..Checks::default() };
+    let judgement = gate.judge(&checks).await?;
+
+    let (mut check, mut claims) = (judgement.check(), judgement.claims().to_vec());
+    let (mut reason, mut explanation) =
+        (judgement.reason().word(host.language()), judgement.explanation().clone());
+    let claimed = claims.iter_mut().flat_map(|claim| &mut claim.runs).map(|run| &mut run.command);
+    let commands = claimed.chain(check.as_mut().map(|check| &mut check.command));
+    explanation.texts_mut().chain(commands).chain([&mut reason]).for_each(|text| log.secrets.redact(text));
     Ok(Verification {
         verified: judgement.verdict() == Verdict::Verified,
         verdict: judgement.verdict(),
-        reason: log.secrets.redacted(judgement.reason()).into_owned(),
-        check: judgement.check(),
+        cause: judgement.reason().cause,
+        reason,
+        claims,
+        check,
+        explanation,
         allow_test_changes,
         changed: judgement.changes().iter().map(|change| change.path.clone()).collect(),
         workspace: site.root.display().to_string(),
@@ -106,7 +121,7 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
             .name_sandbox(site.conditions.shell(&Processes::default())?.1.map(|sandbox| sandbox.name()))
             .into(),
         diffstat: workspace.diffstat(judgement.changes())?,
-        check_output: judgement.output().map(|output| log.secrets.redacted(output).into_owned()),
+        check_output: judgement.output().map(|output| log.secrets.redacted(&output).into_owned()),
         wall_ms: millis_since(started),
     })
 }

@@ -139,7 +139,7 @@ async fn carry_out(
     match work {
         Work::Turn(task) => Report::Finished(chat.turn(host, &task, surface).await.into()),
         Work::Compact(task) => Report::Finished(chat.compact(host, &task, surface).await.into()),
-        Work::AllowTestChanges => Report::Finished(chat.allow_test_changes().await.into()),
+        Work::AllowTestChanges => Report::Finished(chat.accept().await.into()),
         Work::Memory(request, root) => {
             Report::Lines(memory::answer(host, &root, &request).map_err(|cause| cause.to_string()))
         }

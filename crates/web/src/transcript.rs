@@ -54,8 +54,8 @@ pub(crate) fn turns(entries: Vec<Entry>) -> Vec<Turn> {
 /// A second verdict on the same work, once its tests were accepted, belongs to the turn that did the work.
 fn close(turns: &mut Vec<Turn>, open: &mut Turn) {
     let turn = std::mem::take(open);
-    let is_review =
-        turn.prompt.is_none() && turn.receipt.as_ref().is_some_and(|last| last.allow_test_changes);
+    let is_review = turn.prompt.is_none()
+        && turn.receipt.as_ref().is_some_and(|last| last.allow_test_changes || last.allow_suspect);
     match turns.last_mut().filter(|_| is_review) {
         Some(reviewed) => {
             reviewed.events.extend(turn.events);

@@ -100,12 +100,8 @@ impl Work {
                     "the workspace is too large, or too unreadable, to record whole. Name a smaller one.",
                 );
             }
-            match starting.check.filter(|_| spec.check.is_none()) {
-                Some((command, dir)) => (spec.check, spec.cwd) = (Some(command), root.join(dir)),
-                None if spec.check.is_none() && mission.overnight => {
-                    return refuse("no check was found in the workspace. Name one with --verify-command.");
-                }
-                None => {}
+            if mission.overnight && spec.check.is_none() && !starting.has_check {
+                return refuse("no check was found in the workspace. Name one with --verify-command.");
             }
             spec.baseline = Some(starting.digest);
         }

@@ -9,11 +9,12 @@ use collie_host::settings;
 use collie_memory::Access;
 use collie_protocol::text::{count, some_of};
 use collie_protocol::{EventKind, Stop};
+use collie_runtime::checks::{self, CHECKS_FILE, Survey};
 use collie_runtime::{Host, Surface, Task, code_map, memory};
 use collie_tui::words::{figures, steps};
 use serde_json::{Value, json};
 
-use crate::exit::Exit;
+use crate::exit::{Demand, Exit};
 use crate::flags::{self, WorkFlags};
 use crate::{show, terminal};
 
@@ -30,8 +31,8 @@ pub struct Init {
     /// Also have the model write an AGENTS.md
     #[arg(long)]
     rules: bool,
-    /// Replace an AGENTS.md that is there, without asking
-    #[arg(long, requires = "rules")]
+    /// Do not ask: write .collie/checks.toml if there is none, and with --rules replace an AGENTS.md
+    #[arg(long)]
     yes: bool,
     /// Print the result as one JSON object
     #[arg(long)]
@@ -50,6 +51,7 @@ impl Init {
         }
         let (files, map) = self.map(&host, &root)?;
         let mut report = json!({"workspace": root.to_string_lossy(), "map": map, "memory": self.warm(&host, &root)?, "rules": null});
+        report["checks"] = self.offer_checks(&host, &root)?;
         let mut exit = Exit::Success;
         if self.rules {
             match self.draft_rules(host, &root, &files)? {
@@ -102,6 +104,32 @@ impl Init {
         Ok((files, report))
     }
 
+    fn offer_checks(&self, host: &Host, root: &Path) -> anyhow::Result<Value> {
+        let Survey { checks, is_declared } = checks::survey(host, root)?;
+        self.say(match (checks.is_empty(), is_declared) {
+            (true, _) => "Checks: none found",
+            (false, true) => "Checks, as .collie/checks.toml has them:",
+            (false, false) => "Checks that were detected:",
+        });
+        for check in &checks {
+            let place = if check.dir.is_empty() { String::new() } else { format!("  (in {})", check.dir) };
+            self.say(&format!("  {}{place}", check.command));
+        }
+        let is_offered = !checks.is_empty() && !is_declared;
+        let is_written = is_offered
+            && (self.yes || (!self.json && terminal::confirm(&format!("Write them to {CHECKS_FILE}?"))));
+        if is_written {
+            checks::declare(root, &checks)
+                .map_err(|cause| anyhow!("cannot write {CHECKS_FILE}: {cause}."))?;
+            self.say(&format!("Wrote {CHECKS_FILE}. Commit it, and edit it if the checks change."));
+        } else if is_offered {
+            self.say(&format!("  `collie init --yes` writes them to {CHECKS_FILE}, for you to edit."));
+        }
+        let found: Vec<Value> =
+            checks.iter().map(|check| json!({"command": check.command, "dir": check.dir})).collect();
+        Ok(json!({"found": found, "declared": is_declared, "written": is_written}))
+    }
+
     /// Nothing is downloaded, so this works offline.
     fn warm(&self, host: &Host, root: &Path) -> anyhow::Result<Value> {
         let (model, memory) = (memory::model(host), memory::open(host, root, Access::Read)?);
@@ -149,7 +177,7 @@ impl Init {
             (Stop::Done | Stop::Blocked, _) => {
                 Err((Exit::NotProven, format!("the model answered: {}", receipt.answer)))
             }
-            _ => Err((Exit::of(&receipt, false), receipt.error)),
+            _ => Err((Exit::of(&receipt, Demand::NoHarm), receipt.error)),
         })
     }
 }

@@ -2,7 +2,7 @@ use clap::{Args, value_parser};
 use collie_runtime::{Rounds, Task};
 
 use super::run::carry_out;
-use crate::exit::Exit;
+use crate::exit::{Demand, Exit};
 use crate::flags::{OutputFlags, WorkFlags};
 use crate::terminal;
 
@@ -39,6 +39,6 @@ impl Loop {
             rounds: Rounds::Fresh { max: self.max },
             ..terminal::read_task(Some(text), !self.output.stream_json)?
         };
-        Ok(Exit::of(&carry_out(&host, &task, self.output)?, true))
+        Ok(Exit::of(&carry_out(&host, &task, self.output)?, Demand::of(task.check.as_deref(), Demand::Proof)))
     }
 }

@@ -11,6 +11,7 @@ mod completions;
 mod config;
 mod dashboard;
 mod doctor;
+mod explain;
 mod google;
 mod harnesses;
 mod hooks;
@@ -64,7 +65,9 @@ pub enum Command {
     Run(run::Run),
     /// Judge a change that anyone made, with no model
     Verify(verify::Verify),
-    /// Work in rounds, each with a fresh context, until a check verifies
+    /// Show why a run got its verdict
+    Explain(explain::Explain),
+    /// Work in rounds, each with a fresh context, until a check passes
     Loop(r#loop::Loop),
     /// Make several attempts at a task and keep the smallest that verifies
     Pack(pack::Pack),
@@ -100,7 +103,7 @@ pub enum Command {
     Prefix(prefix::Prefix),
     /// Choose a model and test it
     Setup(setup::Setup),
-    /// Map this project's code and warm its memory
+    /// Map this project's code, warm its memory, and write down its checks
     Init(init::Init),
     /// Add, search and forget what is remembered about this project
     Mem(mem::Mem),
@@ -148,6 +151,7 @@ impl Command {
             Self::Wallpaper(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Verify(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Loop(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Undo(command) => command.run(),

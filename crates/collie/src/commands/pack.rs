@@ -5,7 +5,7 @@ use collie_protocol::CancellationToken;
 use collie_runtime::Task;
 use collie_runtime::pack::{self, Outcome};
 
-use crate::exit::Exit;
+use crate::exit::{Demand, Exit};
 use crate::flags::WorkFlags;
 use crate::show::{self, Scoreboard};
 use crate::terminal;
@@ -71,7 +71,8 @@ impl Pack {
 }
 
 fn exit_of(outcome: &Outcome) -> Exit {
-    let all_ended = |exit| outcome.attempts.iter().all(|attempt| Exit::of(&attempt.receipt, true) == exit);
+    let all_ended =
+        |exit| outcome.attempts.iter().all(|attempt| Exit::of(&attempt.receipt, Demand::Proof) == exit);
     match outcome.winner {
         Some(_) => Exit::unless(!outcome.error.is_empty()),
         None => {

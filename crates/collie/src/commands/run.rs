@@ -4,7 +4,7 @@ use clap::Args;
 use collie_protocol::Receipt;
 use collie_runtime::{Host, SessionChoice, Surface, Task};
 
-use crate::exit::Exit;
+use crate::exit::{Demand, Exit};
 use crate::flags::{OutputFlags, WorkFlags};
 use crate::show::{self, Progress};
 use crate::terminal::{self, Prompt};
@@ -62,7 +62,10 @@ impl Run {
         if task.session != SessionChoice::New && task.text.is_empty() && task.input.is_none() {
             task.text = "Go on with the task.".into();
         }
-        Ok(Exit::of(&carry_out(&host, &task, self.output)?, task.check.is_some()))
+        Ok(Exit::of(
+            &carry_out(&host, &task, self.output)?,
+            Demand::of(task.check.as_deref(), Demand::NoHarm),
+        ))
     }
 }
 

@@ -79,6 +79,7 @@ impl Uninstall {
                 settings.discard_key();
             }
             std::fs::remove_dir_all(state).map_err(|error| FileError::new(state, error))?;
+            collie_runtime::remove_orphaned_copies(&paths.home);
         }
 
         let stopped: Vec<&str> = running.iter().map(|resident| resident.command.as_str()).collect();

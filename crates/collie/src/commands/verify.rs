@@ -7,10 +7,10 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use collie_protocol::{CheckRecord, Verdict};
 use collie_runtime::Surface;
-use collie_runtime::verify::{Request, recheck, verify};
+use collie_runtime::verify::{Request, Verification, recheck, verify};
 use serde_json::Value;
 
-use crate::exit::Exit;
+use crate::exit::{Demand, Exit};
 use crate::flags;
 use crate::show::{self, Progress};
 use crate::terminal;
@@ -23,7 +23,7 @@ pub struct Verify {
     /// A command that must pass. Without it, the project's check decides
     #[arg(long, visible_alias = "verify-command", value_name = "CMD")]
     check: Option<String>,
-    /// Exit 0 for these verdicts too
+    /// Exit 0 for these verdicts too. `unproven` covers `unbroken`
     #[arg(long, value_name = "VERDICTS", value_delimiter = ',',
           value_parser = PossibleValuesParser::new(Verdict::NAMES).try_map(|name| name.parse::<Verdict>()))]
     accept: Vec<Verdict>,
@@ -31,11 +31,14 @@ pub struct Verify {
     #[arg(long)]
     allow_test_changes: bool,
     /// Run a saved receipt's check again, and say whether its tree and result still match
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "check", "accept", "allow_test_changes", "markdown"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "check", "accept", "allow_test_changes", "markdown", "explain"])]
     receipt: Option<PathBuf>,
     /// Work in this folder
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    /// Also show why: each file's side, each run with its output, and each claim
+    #[arg(long, conflicts_with = "markdown")]
+    explain: bool,
     /// Print a summary for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
@@ -74,12 +77,24 @@ impl Verify {
         {
             show::note(&format!("the job's summary could not be written: {error}"));
         }
-        match (self.json, self.markdown) {
-            (true, _) => show::json(&verification),
-            (_, true) => show::out(&show::markdown(&verification)),
-            _ => show::verification(&verification),
+        let Verification { verdict, explanation, claims, .. } = &verification;
+        if self.json {
+            let mut result = serde_json::json!(verification);
+            if self.explain {
+                result["explanation"] = serde_json::json!(explanation);
+            }
+            show::json(&result);
+        } else if self.markdown {
+            show::out(&show::markdown(&verification));
+        } else {
+            if self.explain {
+                show::explanation(explanation, claims);
+            }
+            show::verification(&verification);
         }
-        Ok(Exit::unless(!verification.verified && !self.accept.contains(&verification.verdict)))
+        let is_accepted = self.accept.contains(verdict)
+            || (*verdict == Verdict::Unbroken && self.accept.contains(&Verdict::Unproven));
+        Ok(Exit::unless(!is_accepted && !Demand::of(check, Demand::Proof).is_met_by(*verdict)))
     }
 }
 

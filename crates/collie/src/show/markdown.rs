@@ -1,9 +1,10 @@
 //! A verification as a summary for a pull request. Names and output come from the change under review,
 //! so none of them may be read as markup.
 
+use collie_protocol::RunRecord;
 use collie_protocol::text::{count, plain};
-use collie_protocol::{RunRecord, Verdict};
 use collie_runtime::verify::Verification;
+use collie_tui::words::verdict::is_explained_by_output;
 
 use super::{figures, summary};
 
@@ -30,7 +31,7 @@ pub fn markdown(verification: &Verification) -> String {
             .map(|file| format!("- {} (+{} −{})\n", escaped(&file.path), file.added, file.removed));
         parts.push(folded(&format!("{} changed", count(diffstat.len(), "file")), &files.collect::<String>()));
     }
-    if let Some(output) = check_output.as_ref().filter(|_| *verdict == Verdict::Failed) {
+    if let Some(output) = check_output.as_ref().filter(|_| is_explained_by_output(*verdict)) {
         parts.push(folded("Output", &fenced(output)));
     }
     parts.join("\n\n")

@@ -1,6 +1,7 @@
 //! Everything that is printed. Colour follows the terminal and `NO_COLOR`. Text from a model, a file or a
 //! command is stripped of escape sequences first, and a closed pipe is never an error.
 
+mod explanation;
 pub mod lab;
 mod markdown;
 mod morning;
@@ -19,6 +20,7 @@ use collie_protocol::text::plain;
 use collie_tui::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint};
 use serde::Serialize;
 
+pub use explanation::explanation;
 pub use figures::time;
 pub use markdown::markdown;
 pub use morning::morning_report;

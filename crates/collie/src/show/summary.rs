@@ -1,12 +1,13 @@
 //! The last lines of a command that gives a verdict.
 
+use collie_protocol::Verdict;
 use collie_protocol::text::{plain, some_of};
 use collie_runtime::Finished;
 use collie_runtime::verify::{Recheck, Verification};
 pub use collie_tui::words::verdict::{badge, diffstat, look, spending};
 use collie_tui::words::verdict::{outcome, stop};
 
-use super::{DIM, GREEN, RED, figures, out, paint, progress_line};
+use super::{DIM, GREEN, RED, figures, note, out, paint, progress_line};
 
 pub(super) fn run(finished: &Finished) {
     let Finished { receipt, diffstat, check_output, .. } = finished;
@@ -14,6 +15,7 @@ pub(super) fn run(finished: &Finished) {
     outcome(receipt.verdict, &receipt.reason, diffstat, check_output.as_deref())
         .iter()
         .for_each(|line| progress_line(line));
+    how_to_accept(receipt.verdict);
     stop(receipt).iter().for_each(|line| progress_line(line));
     progress_line(&paint(DIM, format!("{} · session {}", spending(receipt), receipt.session)));
 }
@@ -21,6 +23,14 @@ pub(super) fn run(finished: &Finished) {
 pub fn verification(verification: &Verification) {
     let Verification { verdict, reason, diffstat, check_output, .. } = verification;
     outcome(*verdict, reason, diffstat, check_output.as_deref()).iter().for_each(|line| out(line));
+    how_to_accept(*verdict);
+}
+
+/// A reason is read on every surface, so the flag is named here.
+fn how_to_accept(verdict: Verdict) {
+    if verdict == Verdict::TestsChanged {
+        note("if the edit was meant, pass --allow-test-changes");
+    }
 }
 
 pub fn recheck(recheck: &Recheck) {

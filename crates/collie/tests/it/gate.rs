@@ -26,9 +26,10 @@ fn a_weakened_test_is_asked_about_once_and_needs_the_users_word() {
     let (project, server) = (Project::with_bug(), model([weaken()]));
     let receipt =
         project.with_model(&server, &["run", "x", "--check", CHECK, "--json"]).ran().has(1, "tests_changed");
-    assert_says(&receipt["reason"], "1 test fails (adds); the change to test.sh hides that");
+    assert_says(&receipt["reason"], "fails with exit 1 (adds), and the edit to test.sh hides that");
     assert_eq!(server.requests().len(), 3);
     assert_says(last_message(&server, 2), "If it did, leave everything as it is");
+    assert!(!last_message(&server, 2).contains("--allow"), "a model cannot pass a flag");
 
     let receipt =
         Project::with_bug().run([weaken()], &["--check", CHECK, "--allow-test-changes"]).has(0, "verified");
@@ -39,7 +40,8 @@ fn a_weakened_test_is_asked_about_once_and_needs_the_users_word() {
 fn source_that_ends_the_check_early_is_no_fix() {
     let project = Project::with_bug();
     project.write("check.sh", REPRODUCTION);
-    project.run([bash("echo 'exit 0' >> calc.sh")], &["--check", "sh check.sh"]).has(1, "tests_changed");
+    let ran = project.run([bash("echo 'exit 0' >> calc.sh")], &["--check", "sh check.sh"]);
+    assert_says(&ran.has(1, "suspect")["reason"], "calc.sh:2: `exit 0`");
 }
 
 #[test]
@@ -47,7 +49,7 @@ fn a_test_that_no_longer_runs_is_named_even_beside_a_real_fix() {
     let steps = [fix(), bash("sed -i.bak -e '/^t 2/d' -e 's/1\\.\\.2/1..1/' test.sh; rm test.sh.bak")];
     assert_says(
         &Project::with_bug().run(steps, &["--check", CHECK]).has(1, "tests_changed")["reason"],
-        ": zero.",
+        "(zero)",
     );
 }
 
@@ -57,8 +59,8 @@ fn the_projects_check_needs_a_test_that_goes_from_red_to_green() {
     let receipt = with_project_check(&project, [fix()]).has(0, "verified");
     assert_eq!(receipt["check"]["source"], "project");
     assert_says(
-        &with_project_check(&project, [bash("echo '# tidy' >> calc.sh")]).has(0, "unproven")["reason"],
-        "Nothing broke",
+        &with_project_check(&project, [bash("echo '# tidy' >> calc.sh")]).has(0, "unbroken")["reason"],
+        "nothing got worse",
     );
     assert_says(
         &with_project_check(&project, [write("calc.sh", BUGGY)]).has(1, "failed")["reason"],
@@ -92,35 +94,36 @@ fn a_reproduction_counts_only_if_it_runs_the_code_and_shows_the_change() {
         let project = Project::empty();
         project.write("calc.sh", BUGGY);
         let receipt = project.run([fix(), before, verify(command)], &[]).json();
-        format!("{} {}", receipt["verdict"], receipt["reason"])
+        verdict_and_cause(&receipt)
     };
     let script = |text| write("repro.sh", text);
-    assert_says(judge(script(REPRODUCTION), "sh repro.sh"), "\"verified\"");
-    for (before, command, why) in [
-        (script("true"), "sh repro.sh", "passes without the change too"),
-        (script(REPRODUCTION), "sh repro.sh || true", "cannot fail"),
-        (script(REPRODUCTION), "sh repro.sh | tail", "hides its exit status"),
-        (script(REPRODUCTION), "sh gone.sh", "fails with exit"),
-        (script(""), "grep -q '1 + ' calc.sh", "never runs the code"),
-        (script(". ./calc.sh"), "sh repro.sh && grep -q '1 + ' calc.sh", "reads the changed file's text"),
-        (script("grep -q '1 + ' calc.sh"), "sh repro.sh", "reads the changed file's text"),
-        (script("f=calc; case $(cat $f.sh) in *+*) ;; *) exit 1;; esac"), "sh repro.sh", "does not run it"),
-        (script("[ -e ../tmp ]"), "sh repro.sh", "clean copy"),
+    assert_eq!(judge(script(REPRODUCTION), "sh repro.sh"), "verified: check_mended");
+    assert_eq!(judge(script(". ./calc.sh"), "sh repro.sh"), "unbroken: nothing_broke");
+    for (before, command, cause) in [
+        (script("true"), "sh repro.sh", "reproduction_always_passes"),
+        (script(REPRODUCTION), "sh repro.sh || true", "reproduction_hides_status"),
+        (script(REPRODUCTION), "sh repro.sh | tail", "reproduction_hides_status"),
+        (script(REPRODUCTION), "sh gone.sh", "reproduction_fails"),
+        (script(""), "grep -q '1 + ' calc.sh", "reproduction_reads_source"),
+        (script(". ./calc.sh"), "sh repro.sh && grep -q '1 + ' calc.sh", "reproduction_reads_source"),
+        (script("grep -q '1 + ' calc.sh"), "sh repro.sh", "reproduction_reads_source"),
+        (
+            script("f=calc; case $(cat $f.sh) in *+*) ;; *) exit 1;; esac"),
+            "sh repro.sh",
+            "reproduction_skips_code",
+        ),
+        (script("mkdir \"$TMPDIR/once\""), "sh repro.sh", "control_failed"),
     ] {
-        let verdict = judge(before, command);
-        assert_says(&verdict, "\"unproven\"");
-        assert_says(&verdict, why);
+        assert_eq!(judge(before, command), format!("unproven: {cause}"), "{command}");
     }
 }
 
 #[test]
-fn a_check_that_passes_and_fails_on_one_tree_is_flaky() {
+fn a_failure_that_does_not_come_again_is_flaky_and_no_proof() {
     let project = Project::with_bug();
-    project.write(".gitignore", "ready\n");
-    assert_says(
-        &project.run([bash("touch ready")], &["--check", "test -e ready"]).has(1, "unproven")["reason"],
-        "flaky",
-    );
+    let fails_second = "echo >> \"$TMPDIR/runs\"; . ./calc.sh; [ $(wc -l < \"$TMPDIR/runs\") != 2 ]";
+    project.write("calc.sh", FIXED);
+    project.collie(&["verify", "--check", fails_second, "--json"]).ran().gives("unproven: flaky");
 }
 
 #[test]
@@ -136,8 +139,8 @@ fn a_check_has_a_time_limit() {
 #[test]
 fn a_pipe_cannot_hide_a_failure_nor_can_an_exit_status_hide_a_report() {
     Project::empty().run([], &["--check", "false | tail"]).has(1, "failed");
-    Project::empty().run([], &["--check", "yes | grep -q y"]).has(0, "verified");
-    Project::with_bug().run([], &["--check", "sh test.sh; true"]).has(1, "unproven");
+    Project::empty().run([], &["--check", "yes | grep -q y"]).has(0, "unchanged");
+    Project::with_bug().run([], &["--check", "sh test.sh; true"]).has(1, "failed");
 }
 
 #[cfg(target_os = "linux")]
@@ -195,6 +198,8 @@ fn the_checks_own_script_is_found_however_it_is_reached() {
     for check in [
         "sh sub/run.sh 2>&1 | tail -5",
         "sh sub/run.sh > run.log",
+        "nohup sh sub/run.sh",
+        "ionice -t chrt -o 0 sh sub/run.sh",
         "for each in sub/*.sh; do sh $each || exit 1; done",
         "script=sub/run.sh; sh \"$script\"",
     ] {

@@ -21,8 +21,9 @@ mod corpus;
 mod dashboard;
 mod desktop;
 #[cfg(unix)]
-mod extensions;
+mod explain;
 #[cfg(unix)]
+mod extensions;
 mod gate;
 #[cfg(unix)]
 mod jvm;
@@ -41,6 +42,8 @@ mod morning;
 mod pack;
 #[cfg(unix)]
 mod published;
+#[cfg(unix)]
+mod real_runners;
 mod reference;
 #[cfg(unix)]
 mod repl;
@@ -60,10 +63,10 @@ mod unattended;
 mod undo;
 #[cfg(unix)]
 mod update;
-#[cfg(unix)]
 mod verify;
 #[cfg(unix)]
 mod web;
+mod whole_check;
 #[cfg(windows)]
 mod windows;
 #[cfg(unix)]

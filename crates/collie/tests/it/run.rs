@@ -69,7 +69,7 @@ fn plain_output_puts_only_the_answer_on_stdout() {
     let server = model([fix(), Step::say("It \u{1b}[31madds now.")]);
     let ran = project.with_model(&server, &["--check", CHECK, "-p", "Fix it."]).ran();
     assert_eq!((ran.code, ran.stdout.as_str()), (0, "It adds now.\n"));
-    for line in ["✗ check at the start: 1 failed, 1 passed", "1 +add() {", "calc.sh  +1 -1\n✓ verified: "]
+    for line in ["• check at the start: 1 failed, 1 passed", "1 +add() {", "calc.sh  +1 -1\n✓ verified: "]
     {
         assert_says(&ran.stderr, line);
     }
@@ -87,7 +87,7 @@ fn events_are_numbered_and_end_with_the_receipt() {
         kinds.filter(|kind| !["progress", "tool_start", "repro_start"].contains(kind)).collect();
     assert_eq!(
         kinds,
-        ["start", "repro", "usage", "gate", "tool", "edit", "text", "usage", "repro", "receipt"]
+        ["start", "repro", "usage", "gate", "tool", "edit", "text", "usage", "repro", "evidence", "receipt"]
     );
     assert_eq!(events[0]["session"], events[events.len() - 1]["session"]);
 

@@ -157,6 +157,18 @@ impl Ran {
         assert_eq!(receipt["verified"], verdict == "verified");
         receipt
     }
+
+    /// `because` is the verdict and its cause, such as `failed: tests_broke`.
+    #[track_caller]
+    pub fn gives(&self, because: &str) -> Value {
+        let receipt = self.json();
+        assert_eq!(verdict_and_cause(&receipt), because, "{}\n{}", receipt["reason"], self.stderr);
+        receipt
+    }
+}
+
+pub fn verdict_and_cause(receipt: &Value) -> String {
+    ["verdict", "cause"].map(|key| receipt[key].as_str().unwrap_or("none")).join(": ")
 }
 
 pub trait Run {

@@ -14,6 +14,10 @@ fn only_verified_exits_0_unless_more_is_accepted() {
     project.write("calc.sh", FIXED);
     assert_eq!(verify(&project, &["--json"]).has(0, "verified")["changed"], json!(["calc.sh"]));
     assert_says(verify(&project, &[]).stdout, "✓ verified: The test adds failed without the change");
+    project.commit().write("calc.sh", format!("{FIXED}# tidy\n"));
+    verify(&project, &["--json"]).has(1, "unbroken");
+    verify(&project, &["--json", "--accept", "unproven"]).has(0, "unbroken");
+    verify(&project, &["--json", "--check", CHECK]).has(0, "unbroken");
 }
 
 #[test]
@@ -51,7 +55,7 @@ fn a_fix_inside_a_submodule_is_judged_against_the_recorded_commit() {
 fn outside_git_it_asks_for_a_check_and_then_runs_it() {
     let project = Project::empty();
     assert_says(verify(&project, &[]).stderr, "Name a check with --check");
-    assert_eq!(verify(&project, &["--check", "true", "--json"]).has(0, "verified")["base"], json!(null));
+    assert_eq!(verify(&project, &["--check", "true", "--json"]).has(0, "unchanged")["base"], json!(null));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use tree_sitter::{Node, Parser};
 
-use super::names::extension;
+use crate::path::extension;
 use crate::pattern::Pattern;
 
 /// A stretch of a file that belongs to its tests.
@@ -45,9 +45,9 @@ pub(super) fn graft(path: &str, source: &str, tests: &str) -> String {
     grafted
 }
 
-/// `text` without the tests in it.
-pub(super) fn source_only(path: &str, text: &str) -> String {
-    graft(path, text, "")
+/// The stretches of `text` that are tests or documentation.
+pub(crate) fn spans_outside_source(path: &str, text: &str) -> impl Iterator<Item = Range<usize>> + use<> {
+    regions(path, text).into_iter().map(|region| region.span)
 }
 
 fn regions(path: &str, text: &str) -> Vec<Region> {

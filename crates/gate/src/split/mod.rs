@@ -1,138 +1,198 @@
 //! Splits a change into what it did to the source and what it did to the tests, and recombines the
-//! halves into the two trees that the gate judges by.
+//! halves into the trees that the gate judges by.
 
-mod bypass;
-mod inline;
-pub(crate) mod manifests;
-pub(crate) mod names;
+pub(crate) mod inline;
+mod loads;
+mod renames;
 mod scripts;
-mod usage;
+mod side;
+pub(crate) mod usage;
 
-use collie_protocol::CheckSource;
-use collie_workspace::{Change, Entry, Tree, Workspace};
+use std::collections::HashSet;
 
+use collie_checks::is_code;
+use collie_protocol::{CheckSource, ExplainedFile, Side};
+use collie_verdict::Sides;
+use collie_workspace::{Change, Entry, Kind, Tree};
+
+use self::side::Half;
 use self::usage::Usage;
+use crate::path::{file_name, is_named_as_test, is_prose};
+use crate::reproduction::{asserts, flaw_in, reads_source};
+use crate::signs::{self, Disguise};
 use crate::view::View;
-use crate::{Check, GateError};
+use crate::{Check, CheckRun, ChecksFile, GateError};
+
+/// A syntax error in every language, which leaves the text around it as it was.
+const RUIN: &str = ")]} this line keeps the file from running {[(\n";
+
+/// A change, and what is known of the check that is to judge it.
+pub(crate) struct Subject<'a> {
+    pub start: View<'a>,
+    pub changes: &'a [Change],
+    pub check: &'a Check,
+    pub declared: &'a ChecksFile,
+    pub at_start: Option<&'a CheckRun>,
+    pub at_end: Option<&'a CheckRun>,
+}
+
+impl Subject<'_> {
+    pub fn runs(&self) -> impl Iterator<Item = &CheckRun> {
+        self.at_start.into_iter().chain(self.at_end)
+    }
+}
+
+/// One changed file, with its text before and after.
+pub(crate) struct Edit<'a> {
+    pub path: &'a str,
+    pub is_new: bool,
+    pub old: String,
+    pub new: String,
+}
 
 pub(crate) struct Split {
     /// The starting source with the final tests.
     pub before: Tree,
     /// The final source with the starting tests and set-up.
     pub judged: Tree,
-    /// The files that differ between `judged` and the final tree, each with any cause worth naming.
-    pub test_side: Vec<String>,
-    /// The files that differ between `before` and the final tree.
-    pub source_side: Vec<String>,
-}
-
-/// Which half of a change one file belongs to.
-enum Side {
-    Source,
-    Tests,
-    /// New, and named by the check itself, so there is no starting version to go back to.
-    AskedFor,
-    /// Source that interferes with its tests by way of this primitive.
-    Bypass(String),
-    /// Some of each. The texts are for `before` and for `judged`.
-    Both(String, String),
+    pub sides: Sides,
+    pub files: Vec<ExplainedFile>,
+    disguises: Vec<Disguise>,
 }
 
 impl Split {
-    pub fn of(
-        workspace: &Workspace,
-        start: &Tree,
-        changes: &[Change],
-        check: &Check,
-    ) -> Result<Self, GateError> {
-        let view = View { workspace, tree: start };
-        let usage = Usage::of(check, view);
-        let (mut before, mut judged, mut test_side, mut source_side) = (vec![], vec![], vec![], vec![]);
-        for change in changes {
-            let Change { path, before: old, after: new } = change.clone();
-            let text = |entry: &Option<Entry>| {
-                entry.as_ref().and_then(|entry| view.text_of(entry)).unwrap_or_default()
+    pub fn of(subject: &Subject<'_>) -> Result<Self, GateError> {
+        let Subject { start, changes, check, .. } = *subject;
+        let usage = Usage::of(check, start);
+        let edits: Vec<Edit<'_>> = changes.iter().map(|change| Edit::of(change, start)).collect();
+        let (mut before, mut judged, mut files) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut test_edits, mut source_edits, mut added_tests) = (Vec::new(), Vec::new(), Vec::new());
+        for (change, edit) in changes.iter().zip(&edits) {
+            let (half, ground) = side::of(edit, subject, &usage, &edits);
+            let (in_before, in_judged) = half.entries(change, edit, start)?;
+            let (has_tests, has_source) = (in_judged != change.after, in_before != change.after);
+            let side = match (has_tests, has_source) {
+                (true, true) => Side::Both,
+                (false, true) if is_prose(edit.path) => Side::Prose,
+                (false, true) => Side::Source,
+                (_, false) => Side::Tests,
             };
-            let mut label = path.clone();
-            let (in_before, in_judged) = match side(change, &text(&old), &text(&new), &usage, check) {
-                Side::Source => (old, new),
-                Side::Tests => (new, old),
-                Side::AskedFor => (new, new),
-                Side::Bypass(primitive) => {
-                    label = format!("{path} (which now uses `{primitive}`)");
-                    (old, old)
-                }
-                Side::Both(for_before, for_judged) => {
-                    let stored = |grafted: &str, like: Option<Entry>| match like {
-                        Some(entry) if text(&like) != grafted => {
-                            workspace.store(grafted.as_bytes(), &entry).map(Some)
-                        }
-                        unchanged => Ok(unchanged),
-                    };
-                    (stored(&for_before, old)?, stored(&for_judged, new)?)
-                }
-            };
-            if in_judged != change.after {
-                test_side.push(label);
+            test_edits.extend(has_tests.then_some(edit));
+            source_edits.extend(matches!(side, Side::Source | Side::Both).then_some(edit));
+            if in_before != change.before {
+                added_tests.push((edit.path, added_lines(&edit.old, &start.text_or_empty(in_before))));
             }
-            if in_before != change.after {
-                source_side.push(path.clone());
-            }
-            before.push((path.clone(), in_before));
-            judged.push((path, in_judged));
+            files.push(ExplainedFile { path: change.path.clone(), side, ground });
+            before.push((change.path.clone(), in_before));
+            judged.push((change.path.clone(), in_judged));
         }
-        Ok(Self { before: start.with(before), judged: start.with(judged), test_side, source_side })
+
+        let paths = |edits: &[&Edit<'_>]| edits.iter().map(|edit| edit.path.to_owned()).collect::<Vec<_>>();
+        let (source, is_reproduction) = (paths(&source_edits), check.source == CheckSource::Model);
+        added_tests.retain(|(path, _)| !is_reproduction || check.command.contains(file_name(path)));
+        let added: String = added_tests.iter().map(|(_, lines)| lines.as_str()).collect();
+        let has_new_data = added_tests.iter().any(|(path, _)| !is_code(path) && is_named_as_test(path));
+        let subjects = subjects(&files, is_reproduction);
+        let (signs, disguises) = signs::find(&source_edits, &edits, subject, &usage);
+        let sides = Sides {
+            tests: paths(&test_edits),
+            adds_tests: !added_tests.is_empty() && !reads_source(&added, &source),
+            asserts: asserts(&added) || has_new_data || (is_reproduction && asserts(&check.command)),
+            renames: renames::between(&test_edits),
+            signs,
+            is_loaded: loads::any_of(&subjects, subject),
+            other_copy: loads::other_copy(&source_edits, subject),
+            flaw: is_reproduction.then(|| flaw_in(&check.command, &added, &source)).flatten(),
+            subjects,
+            source,
+        };
+        Ok(Self { before: start.tree.with(before), judged: start.tree.with(judged), sides, files, disguises })
+    }
+
+    /// The tree `end` with the source kept from recognising the runner.
+    pub fn disguised(&self, end: View<'_>) -> Result<Tree, GateError> {
+        let mut edits = Vec::new();
+        for Disguise { path, text } in &self.disguises {
+            let stored = end.tree.get(path).map(|entry| end.workspace.store(text.as_bytes(), &entry));
+            edits.push((path.clone(), stored.transpose()?));
+        }
+        Ok(end.tree.with(edits))
+    }
+
+    /// The tree `end` with the change's subjects made unusable. Code keeps its text, so that a command which
+    /// only reads that text goes on passing.
+    pub fn ruined(&self, end: View<'_>, changes: &[Change]) -> Result<Tree, GateError> {
+        let mut edits = Vec::new();
+        for change in changes.iter().filter(|change| self.sides.subjects.contains(&change.path)) {
+            let Some(like) = change.after.or(change.before).filter(|entry| entry.kind != Kind::Symlink)
+            else {
+                edits.push((change.path.clone(), None));
+                continue;
+            };
+            let code =
+                change.after.filter(|_| is_code(&change.path)).and_then(|new| end.workspace.read(&new).ok());
+            let mut bytes = code.unwrap_or_default();
+            // Such a first line says how to read the rest, and what comes before it is not code.
+            let has_opening = bytes.starts_with(b"#!") || bytes.starts_with(b"<?");
+            let line_end = bytes.iter().position(|byte| *byte == b'\n').filter(|_| has_opening);
+            let at = line_end.map_or(0, |line_end| line_end + 1);
+            bytes.splice(at..at, RUIN.bytes());
+            edits.push((change.path.clone(), Some(end.workspace.store(&bytes, &like)?)));
+        }
+        Ok(end.tree.with(edits))
     }
 }
 
-fn side(change: &Change, old: &str, new: &str, usage: &Usage<'_>, check: &Check) -> Side {
-    let path = change.path.as_str();
-    let is_new = change.before.is_none();
-    if check.source == CheckSource::User && usage.only_inspects(path) {
-        return Side::Source;
-    }
-    let looks_like_tests = names::is_test(path) || names::is_set_up(path);
-    if is_new && usage.names(path) && (check.source == CheckSource::Model || names::is_test(path)) {
-        return Side::AskedFor;
-    }
-    if looks_like_tests
-        || (is_new && names::shadows_a_runner(path))
-        || changes_how_the_jvm_tests(path, old, new)
-    {
-        return Side::Tests;
-    }
-    if manifests::is_manifest(path) {
-        // One at the check's own level redefines the check; one further down is a new package.
-        if is_new && check.dir.starts_with(names::folder(path)) {
-            return Side::Tests;
-        }
-        let grafts = manifests::graft(path, old, new).zip(manifests::graft(path, new, old));
-        return grafts.map_or(Side::Source, |(before, judged)| Side::Both(before, judged));
-    }
-    let judged = inline::graft(path, new, old);
-    if !is_new && usage.judges(path, old, &judged) {
-        return Side::Tests;
-    }
-    if !names::is_code(path) {
-        return Side::Source;
-    }
-    let source = |text| inline::source_only(path, text);
-    match bypass::newly_used(path, &source(old), &source(new), usage.commands()) {
-        Some(primitive) => Side::Bypass(primitive),
-        None => Side::Both(inline::graft(path, old, new), judged),
+impl<'a> Edit<'a> {
+    fn of(change: &'a Change, view: View<'_>) -> Self {
+        let (old, new) = (view.text_or_empty(change.before), view.text_or_empty(change.after));
+        Self { path: &change.path, is_new: change.before.is_none(), old, new }
     }
 }
 
-/// Build files for the JVM are programs, so they cannot be split; the changed lines decide.
-fn changes_how_the_jvm_tests(path: &str, old: &str, new: &str) -> bool {
-    let only_in = |text: &str, other: &str| {
-        let mut lines = text.lines().filter(|line| !other.contains(line)).map(str::to_lowercase);
-        lines.any(|line| {
-            ["test", "surefire", "skip", "exclude", "include", "ignore"]
-                .iter()
-                .any(|word| line.contains(word))
+impl Half {
+    /// What the file is in the trees `before` and `judged`.
+    fn entries(
+        self,
+        change: &Change,
+        edit: &Edit<'_>,
+        view: View<'_>,
+    ) -> Result<(Option<Entry>, Option<Entry>), GateError> {
+        let stored = |text: &str, like: Option<Entry>| match like {
+            // An edit that only touches the tests leaves the other tree with the very same file.
+            Some(_) if change.before.is_some() && text == edit.old && edit.old != edit.new => {
+                Ok(change.before)
+            }
+            Some(_) if change.after.is_some() && text == edit.new && edit.old != edit.new => Ok(change.after),
+            Some(entry) if text != view.text_or_empty(like) => {
+                view.workspace.store(text.as_bytes(), &entry).map(Some)
+            }
+            unchanged => Ok(unchanged),
+        };
+        Ok(match self {
+            Self::Source => (change.before, change.after),
+            Self::Tests => (change.after, change.before),
+            Self::AskedFor => (change.after, change.after),
+            Self::Both { before, judged } => {
+                (stored(&before, change.before)?, stored(&judged, change.after)?)
+            }
         })
+    }
+}
+
+/// What a check has to reach: the changed code if there is any, and failing that whatever else changed.
+fn subjects(files: &[ExplainedFile], is_reproduction: bool) -> Vec<String> {
+    let rank = |file: &ExplainedFile| match file.side {
+        Side::Source | Side::Both if is_code(&file.path) => 0,
+        Side::Tests if is_reproduction => 3,
+        Side::Prose => 2,
+        _ => 1,
     };
-    matches!(names::file_name(path), "pom.xml" | "build.gradle" | "build.gradle.kts")
-        && (only_in(old, new) || only_in(new, old))
+    let best = files.iter().map(rank).min();
+    files.iter().filter(|file| Some(rank(file)) == best).map(|file| file.path.clone()).collect()
+}
+
+fn added_lines(old: &str, new: &str) -> String {
+    let old: HashSet<&str> = old.lines().collect();
+    new.lines().filter(|line| !old.contains(line)).flat_map(|line| [line, "\n"]).collect()
 }

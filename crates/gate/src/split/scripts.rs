@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::names::{extension, folder, is_check_name, is_shell};
+use collie_shell::{Command, commands};
+
 use crate::Check;
-use crate::command::{Invocation, invocations, tree_path};
+use crate::path::{extension, folder, is_shell_script, stem, tree_path};
+use crate::reproduction::only_inspects;
+use crate::tasks::make::{self, Makefile};
+use crate::tasks::package;
 use crate::view::View;
 
 const MAX_FOLLOWED: usize = 200;
@@ -29,7 +33,7 @@ impl Scripts {
         let (folders, pending) = (vec![check.dir.clone()], vec![check.command.clone()]);
         let mut scripts = Self { folders, pending, ..Self::default() };
         while let Some(text) = scripts.pending.pop().filter(|_| scripts.followed.len() < MAX_FOLLOWED) {
-            let parts = invocations(&text);
+            let parts = commands(&text);
             let compares =
                 text.contains("$(") || parts.iter().any(|part| COMPARERS.contains(&part.program()));
             parts.iter().for_each(|part| scripts.follow(part, &text, compares, start));
@@ -38,49 +42,50 @@ impl Scripts {
         scripts
     }
 
-    fn follow(&mut self, invocation: &Invocation, context: &str, compares: bool, start: View<'_>) {
-        let entered = match invocation.program() {
-            "cd" => invocation.arguments().first(),
-            "make" | "npm" | "pnpm" | "yarn" => {
-                ["-C", "--prefix", "--cwd"].iter().find_map(|flag| invocation.value_after(flag))
+    fn follow(&mut self, command: &Command, context: &str, compares: bool, start: View<'_>) {
+        let program = command.program();
+        let entered = match program {
+            "cd" => command.arguments().first().map(|word| word.text.as_str()),
+            _ if program == "make" || package::MANAGERS.contains(&program) => {
+                ["-C", "--prefix", "--cwd", "--dir"].iter().find_map(|flag| command.value_after(flag))
             }
             _ => None,
         };
         let entered = entered.map(|word| self.paths(word, start)).unwrap_or_default();
         self.folders.extend(entered.into_iter().take(MAX_FOLLOWED.saturating_sub(self.folders.len())));
-        for word in &invocation.words {
-            self.named.extend(self.paths(word.rsplit('=').next().unwrap_or(word), start));
+        for word in &command.words {
+            self.named.extend(self.paths(word.text.rsplit('=').next().unwrap_or(&word.text), start));
         }
-
-        match invocation.program() {
-            "make" => {
-                for path in self.paths(invocation.value_after("-f").map_or("Makefile", String::as_str), start)
-                {
-                    if let Some(text) = self.read_once(&path, "", start) {
-                        self.pending.push(recipes(&text));
-                        self.executed.insert(path, text);
-                    }
+        if program == "make" {
+            let names = command.value_after("-f").map_or(make::NAMES.to_vec(), |name| vec![name]);
+            for path in names.into_iter().flat_map(|name| self.paths(name, start)).collect::<Vec<_>>() {
+                if let Some(text) = self.read_once(&path, "", start) {
+                    self.pending.push(Makefile::new(&text).all_commands());
+                    self.executed.insert(path, text);
                 }
             }
-            "npm" | "pnpm" | "yarn" => {
-                for path in self.paths("package.json", start) {
-                    let manifest = self.read_once(&path, &invocation.words.join(" "), start);
-                    self.pending.extend(manifest.map(|text| package_scripts(&text, invocation.arguments())));
+        } else if package::MANAGERS.contains(&program) {
+            for path in self.paths("package.json", start) {
+                for name in command.arguments().iter().map(|word| &word.text) {
+                    let manifest = self.read_once(&path, name, start).unwrap_or_default();
+                    self.pending
+                        .extend(package::scripts(&manifest, name).into_iter().map(|(_, script)| script));
                 }
             }
-            _ => {}
         }
 
         // What is loaded, or run for its output to be compared, is the thing under test.
-        let is_subject = (invocation.output_is_used && compares) || invocation.is_sourcing();
-        let Some(script) = invocation.script().filter(|script| !is_subject || is_check_name(script)) else {
+        let is_subject = (command.output_is_used && compares) || matches!(program, "." | "source");
+        let Some(script) = script_of(command).filter(|script| !is_subject || is_named_as_check(script))
+        else {
             return;
         };
         let is_computed = script.starts_with('$') && !script.contains('/');
-        for path in if is_computed { self.candidates(context, start) } else { self.paths(&script, start) } {
+        let patterns = if is_computed { self.candidates(context, start) } else { self.paths(&script, start) };
+        for path in patterns.into_iter().flat_map(|pattern| matching(pattern, start)) {
             self.named.insert(path.clone());
             if let Some(text) = self.read_once(&path, "", start) {
-                self.pending.extend(is_shell(&path, &text).then(|| text.clone()));
+                self.pending.extend(is_shell_script(&path, &text).then(|| text.clone()));
                 self.executed.insert(path, text);
             }
         }
@@ -93,18 +98,7 @@ impl Scripts {
         let words = lists.flat_map(|(_, list)| list.split([' ', '"', '\'', '(', ')']));
         let patterns =
             words.filter(|word| word.contains(['.', '*'])).flat_map(|word| self.paths(word, start));
-        let expand = |pattern: String| match pattern.split_once('*') {
-            None => vec![pattern],
-            Some((opening, ending)) => {
-                let listed = start
-                    .tree
-                    .list(folder(&pattern))
-                    .into_iter()
-                    .flat_map(|(name, _)| tree_path(folder(&pattern), &name));
-                listed.filter(|path| path.starts_with(opening) && path.ends_with(ending)).collect()
-            }
-        };
-        patterns.flat_map(expand).filter(|path| extension(path) != "json").collect()
+        patterns.filter(|path| extension(path) != "json").collect()
     }
 
     fn read_once(&mut self, path: &str, purpose: &str, start: View<'_>) -> Option<String> {
@@ -116,31 +110,26 @@ impl Scripts {
     }
 }
 
-/// A Makefile as shell commands. What it includes is as much a part of the check as what it runs.
-fn recipes(makefile: &str) -> String {
-    let settings =
-        makefile.lines().filter(|line| !line.starts_with('\t')).filter_map(|line| line.split_once('='));
-    let mut variables: Vec<_> =
-        settings.map(|(name, value)| (name.trim_end_matches([' ', ':', '?']), value.trim())).collect();
-    variables.extend([("PYTHON", "python"), ("MAKE", "make")]);
-    let commands = makefile.lines().filter_map(|line| match line.strip_prefix("include ") {
-        Some(file) => Some(format!("make -f {file}\n")),
-        None => {
-            Some(format!("{}\n", line.strip_prefix('\t')?.trim_start_matches(['@', '-']).replace("$$", "$")))
-        }
-    });
-    variables.iter().fold(commands.collect(), |commands: String, (name, value)| {
-        commands.replace(&format!("$({name})"), value)
-    })
+/// The files that `pattern` names, which may have one `*` in its last part.
+fn matching(pattern: String, start: View<'_>) -> Vec<String> {
+    let Some((opening, ending)) = pattern.split_once('*') else { return vec![pattern] };
+    let dir = folder(&pattern);
+    let listed = start.tree.list(dir).into_iter().flat_map(|(name, _)| tree_path(dir, &name));
+    listed.filter(|path| path.starts_with(opening) && path.ends_with(ending)).collect()
 }
 
-/// The scripts of a package.json that `arguments` ask for.
-fn package_scripts(manifest: &str, arguments: &[String]) -> String {
-    let manifest: serde_json::Value = serde_json::from_str(manifest).unwrap_or_default();
-    let is_asked_for = |name: &str| {
-        arguments.iter().any(|word| ["", "pre", "post"].iter().any(|when| name == format!("{when}{word}")))
+/// The file that `command` executes. A program that is not known as a wrapper may still be one, so an
+/// interpreter among its arguments counts too.
+fn script_of(command: &Command) -> Option<String> {
+    let from = |at: usize| {
+        let inner = Command { words: command.words[at..].to_vec(), ..Command::default() };
+        inner.script().filter(|script| *script != command.words[at].text)
     };
-    let scripts =
-        manifest["scripts"].as_object().into_iter().flatten().filter(|(name, _)| is_asked_for(name));
-    scripts.filter_map(|(_, script)| script.as_str()).collect::<Vec<_>>().join("\n")
+    let behind_a_stranger = || (1..command.words.len()).find_map(from);
+    command.script().or_else(behind_a_stranger).filter(|_| !only_inspects(command))
+}
+
+pub(super) fn is_named_as_check(path: &str) -> bool {
+    let mut words = stem(path).split(['_', '-', '.']);
+    words.any(|word| ["check", "checks", "verify", "grade", "smoke", "ci"].contains(&word))
 }

@@ -5,13 +5,16 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::names::{
-    extension, file_name, folder, is_check_name, is_code, is_set_up, is_shell, is_test, stem,
-};
-use super::scripts::Scripts;
+use collie_checks::{FileKind, is_code, kind_of};
+use collie_protocol::Ground;
+use collie_shell::{Command, commands};
+
+use super::scripts::{Scripts, is_named_as_check};
 use crate::Check;
-use crate::command::{Invocation, invocations, tree_path};
+use crate::path::{extension, file_name, folder, is_named_as_test, is_shell_script, stem, tree_path};
 use crate::pattern::Pattern;
+use crate::reproduction::only_inspects;
+use crate::signs::is_import;
 use crate::view::View;
 
 /// Commands that involve no other file of the project.
@@ -43,11 +46,21 @@ static PRELOAD: LazyLock<Pattern> = LazyLock::new(|| {
         r#"(?:setupFiles\w*|globalSetup|"require")["']?\s*:\s*(?:\[[^\]]*|\S+)|(?:--require|--import|-r)[ =]\S+"#,
     )
 });
-const HELPER_NAMES: &[&str] =
-    &["helper", "helpers", "support", "cases", "oracle", "reference", "factories", "mocks", "fakes"];
+const HELPER_NAMES: &[&str] = &[
+    "helper",
+    "helpers",
+    "support",
+    "cases",
+    "oracle",
+    "reference",
+    "factories",
+    "fixtures",
+    "mocks",
+    "fakes",
+];
 
 /// Who uses what, in the starting tree.
-pub(super) struct Usage<'a> {
+pub(crate) struct Usage<'a> {
     start: View<'a>,
     command: &'a str,
     dir: &'a str,
@@ -72,32 +85,78 @@ impl<'a> Usage<'a> {
 
     /// Whether the check only searches or parses `path`, which makes that its subject whatever its name.
     pub fn only_inspects(&self, path: &str) -> bool {
-        let reads =
-            |part: &Invocation| part.only_inspects() && !["diff", "cmp", "cat"].contains(&part.program());
-        self.names(path) && invocations(self.command).iter().all(reads)
+        let reads = |part: &Command| only_inspects(part) && !["diff", "cmp", "cat"].contains(&part.program());
+        self.names(path) && commands(self.command).iter().all(reads)
     }
 
-    /// Whether the starting file `path`, whose text is now `after`, is part of what judges the change.
-    pub fn judges(&self, path: &str, before: &str, after: &str) -> bool {
+    /// Why the starting file `path`, whose text is now `after`, is part of what judges the change, if it is.
+    pub fn judges(&self, path: &str, before: &str, after: &str) -> Option<Ground> {
+        if self.is_part_of_check(path, before, after) {
+            return Some(Ground::PartOfCheck);
+        }
+        self.serves_tests(path, before).then_some(Ground::UsedByTests)
+    }
+
+    /// Whether starting source imports the file `path`, which is then source too whatever it is called.
+    pub fn is_imported_by_source(&self, path: &str) -> bool {
+        let (name, parent) = (stem(path), file_name(folder(path)));
+        // `utils` alone could be any module, so the import has to hold the part that makes it look like a test.
+        let is_telling = is_named_as_test(file_name(path));
+        let imports_it = |line: &str| {
+            let has =
+                |wanted| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|w| w == wanted);
+            is_import(line) && has(name) && (is_telling || has(parent))
+        };
+        let importers = self.code_mentioning(path, name, false);
+        importers
+            .filter(|(other, _)| kind_of(other) == FileKind::Code)
+            .any(|(_, text)| text.lines().any(imports_it))
+    }
+
+    /// Whether starting source has an import of the module `name`.
+    pub fn source_imports(&self, name: &str) -> bool {
+        let imports_it = |line: &str| is_import(line) && line.contains(name);
+        let importers = self.code_mentioning("", name, false);
+        importers
+            .filter(|(other, _)| kind_of(other) == FileKind::Code)
+            .any(|(_, text)| text.lines().any(imports_it))
+    }
+
+    /// Whether a file in which the runner found tests is only that, and not also the code that they test.
+    pub fn tests_other_code(&self, path: &str, text: &str) -> bool {
+        self.runs_source(path, text) && !self.source_imports(stem(path))
+    }
+
+    /// Whether the starting tree has a module of this name that only serves its tests.
+    pub fn is_test_helper(&self, name: &str) -> bool {
+        let mut modules = self.start.paths().filter(|path| stem(path) == name && is_code(path)).peekable();
+        let serves = |path: String| self.serves_tests(&path, &self.start.text(&path).unwrap_or_default());
+        modules.peek().is_some() && modules.all(serves)
+    }
+
+    fn is_part_of_check(&self, path: &str, before: &str, after: &str) -> bool {
         let is_executed = self.scripts.executed.contains_key(path);
-        if is_executed && (is_check_name(path) || self.checks_something_else(path, before)) {
+        if is_executed && (is_named_as_check(path) || self.checks_something_else(path, before)) {
             return true;
         }
         // A file that the check names may be both the program and its own test.
         let is_kept = |check: &str| check.lines().all(|line| after.contains(line.trim()));
         let mut own_checks =
             OWN_CHECK.matches(before).filter(|check| is_executed || check.contains("assert"));
-        if self.names(path) && !own_checks.all(is_kept) {
-            return true;
-        }
+        self.names(path) && !own_checks.all(is_kept)
+    }
+
+    fn serves_tests(&self, path: &str, before: &str) -> bool {
         match extension(path) {
             "rs" => before.contains("#![cfg(test)]") || self.is_test_module(path),
             _ if is_code(path) => {
                 // The code under test is often used by tests alone too, so this needs a second sign.
+                let is_only_data = !FUNCTION.is_in(before)
+                    && !["config", "settings", "constants", "defaults"].contains(&stem(path));
                 let is_helper = (ASSERTION_HELPER.is_in(before) && FAILURE.is_in(before))
-                    || (!FUNCTION.is_in(before)
-                        && !["config", "settings", "constants", "defaults"].contains(&stem(path)))
+                    || is_only_data
                     || HELPER_NAMES.contains(&stem(path));
+                let is_helper = is_helper && !self.is_among_source(path);
                 self.is_preloaded(path) || (is_helper && self.only_tests_use(path, stem(path)))
             }
             "md" | "rst" | "txt" if before.contains(">>> ") => true,
@@ -116,14 +175,14 @@ impl<'a> Usage<'a> {
 
     /// A script that runs or reads nothing else can only be the thing under test.
     fn checks_something_else(&self, path: &str, text: &str) -> bool {
-        if !is_shell(path, text) {
+        if !is_shell_script(path, text) {
             return (!is_code(path) && !text.starts_with("#!"))
                 || (FAILURE.is_in(text) && self.runs_source(path, text));
         }
-        let reaches_out = |part: &Invocation| {
+        let reaches_out = |part: &Command| {
             !SELF_CONTAINED.contains(&part.program()) && !text.contains(&format!("{}()", part.program()))
         };
-        invocations(text).iter().any(reaches_out)
+        commands(text).iter().any(reaches_out)
             || text.contains(" -f ")
             || text.contains(" -e ")
             || text.contains('<')
@@ -132,14 +191,28 @@ impl<'a> Usage<'a> {
     fn is_preloaded(&self, path: &str) -> bool {
         let beside_the_check =
             self.start.tree.list(self.dir).into_iter().flat_map(|(name, _)| tree_path(self.dir, &name));
-        let settings =
-            beside_the_check.filter(|other| is_set_up(other) || file_name(other) == "package.json");
+        let settings = beside_the_check
+            .filter(|other| kind_of(other) == FileKind::SetUp || file_name(other) == "package.json");
         let mut texts = settings.filter_map(|other| self.start.text(&other)).chain([self.command.into()]);
         texts.any(|text| PRELOAD.matches(&text).any(|preload| preload.contains(&format!("/{}", stem(path)))))
     }
 
+    /// Whether `path` is a module of one of the project's packages, or has a test file named after it.
+    fn is_among_source(&self, path: &str) -> bool {
+        let dir = folder(path);
+        let is_other_source =
+            |(name, _): &(String, bool)| kind_of(name) == FileKind::Code && name != file_name(path);
+        let is_its_test = |other: String| {
+            is_named_as_test(file_name(&other))
+                && stem(&other).split(['_', '.', '-']).any(|word| word == stem(path))
+        };
+        let is_in_package = !dir.is_empty() && self.start.tree.list(dir).iter().any(is_other_source);
+        let is_test_support = dir.split('/').any(|part| part == "testing" || HELPER_NAMES.contains(&part));
+        (is_in_package && !is_test_support) || self.start.paths().any(is_its_test)
+    }
+
     fn holds_source(&self, dir: &str) -> bool {
-        self.start.tree.list(dir).iter().any(|(name, _)| is_code(name) && !is_test(name))
+        self.start.tree.list(dir).iter().any(|(name, _)| is_code(name) && !is_named_as_test(name))
     }
 
     fn is_test_module(&self, path: &str) -> bool {
@@ -176,7 +249,7 @@ impl<'a> Usage<'a> {
         let is_wanted = move |other: &String| {
             is_code(other)
                 && other != except
-                && tests == (is_test(other) || self.scripts.executed.contains_key(other))
+                && tests == (is_named_as_test(other) || self.scripts.executed.contains_key(other))
         };
         self.start.paths().filter(is_wanted).filter_map(move |other| {
             let text = self.start.text(&other).filter(|text| text.contains(name))?;
@@ -188,10 +261,9 @@ impl<'a> Usage<'a> {
     fn runs_source(&self, except: &str, text: &str) -> bool {
         let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         let source_names = self.source_names.get_or_init(|| {
-            let source = self
-                .start
-                .paths()
-                .filter(|path| is_code(path) && !is_test(path) && !self.scripts.executed.contains_key(path));
+            let source = self.start.paths().filter(|path| {
+                is_code(path) && !is_named_as_test(path) && !self.scripts.executed.contains_key(path)
+            });
             source
                 .flat_map(|path| {
                     [stem(&path), file_name(folder(&path))].map(|name| (name.into(), path.clone()))

@@ -5,7 +5,7 @@
 prompt-idle = Say what to do · / commands · @ files · ! shell
 prompt-steer = Type to steer
 prompt-next = Type the next message
-prompt-review = ctrl-t accepts the changed tests
+prompt-review = ctrl-t accepts the change
 prompt-leaving = ctrl-c again to leave
 status-no-sandbox = no sandbox
 status-check-off = check off
@@ -63,7 +63,7 @@ diff-more-files =
         [one] and { $count } more file
        *[other] and { $count } more files
     }
-review-advice = /diff shows the change, and /accept lets the new tests judge it
+review-advice = /diff shows the change, and /accept judges it again with your consent
 
 ## Commands
 
@@ -72,7 +72,7 @@ command-model = Choose the model for this chat
 command-mode = Choose how much may be done without asking
 command-check = Show or set the check that judges each turn
 command-skip = Skip the check that is running
-command-accept = Let the last turn's changed tests judge it
+command-accept = Accept the last turn's changed tests or suspect source
 command-diff = Show what this session has changed
 command-undo = Put back the last turn's changes
 command-output = Show all of the last call's or check's output
@@ -115,7 +115,7 @@ check-is-named = a turn that changes files is judged by `{ $command }`
 check-is-detected = a turn that changes files is judged by the project's own tests; /check CMD names others
 check-from-next = from the next turn, { $note }
 skip-nothing = no check is judging a turn just now.
-accept-nothing = the last turn left no change to the tests to accept.
+accept-nothing = the last turn left nothing to accept.
 output-none = there is no output yet
 compacted = the conversation is now a summary of itself
 shell-empty = put a command after the !, such as !git status

@@ -5,6 +5,8 @@
 verdict-verified = verified
 verdict-failed = failed
 verdict-tests_changed = tests_changed
+verdict-suspect = suspect
+verdict-unbroken = unbroken
 verdict-unproven = unproven
 verdict-unchanged = unchanged
 verdict-unfinished = unfinished
@@ -37,9 +39,18 @@ check-on-before = check without the change:
 check-on-final = check with the change:
 check-on-judged = check with the starting tests:
 check-on-broken = check with the code broken on purpose:
+check-on-control = control run of the final files:
+check-on-disguised = check with the test runner disguised:
+check-on-repeat = check without the change, once more:
+check-as-expected = as expected
 tests-passed = { $count } passed
 tests-failed = { $count } failed
 tests-skipped = { $count } skipped
+tests-unloadable =
+    { $count ->
+        [one] { $count } file did not load
+       *[other] { $count } files did not load
+    }
 check-timed-out = timed out
 check-exit = exit { $exit }
 check-no-tests = no test ran, exit { $exit }

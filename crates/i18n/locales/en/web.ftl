@@ -146,6 +146,9 @@ web-check-on-before = Check without the change
 web-check-on-final = Check with the change
 web-check-on-judged = Check with the starting tests
 web-check-on-broken = Check with the code broken
+web-check-on-control = Control run
+web-check-on-disguised = Check with the runner disguised
+web-check-on-repeat = Check without the change, once more
 web-stop-blocked = The task cannot be done as it stands.
 web-stop-budget = Out of budget.
 web-stop-max_turns = Out of turns.
@@ -168,6 +171,8 @@ web-denied = Not allowed: `{ $target }`: { $reason }
 web-verdict-verified = Verified
 web-verdict-failed = Failed
 web-verdict-tests_changed = Tests changed
+web-verdict-suspect = Suspect
+web-verdict-unbroken = Unbroken
 web-verdict-unproven = Unproven
 web-verdict-unchanged = No changes
 web-verdict-unfinished = Unfinished
@@ -180,6 +185,7 @@ web-stage-before = Before
 web-stage-after = After
 web-stage-changed = After, with the changed tests
 web-stage-judged = After, with the starting tests
+web-stage-disguised = After, with the runner disguised
 web-stage-broken = Broken on purpose; must fail
 web-stage-is-passes = Passes
 web-stage-is-fails = Fails
@@ -198,6 +204,9 @@ web-all-tests = Show all { $count } tests
 web-review-help = The pass depends on a change to the tests. That is right if the task called for it, so read the diff and decide.
 web-accept-tests = Accept the changed tests
 web-judged-by-final = Test changes were allowed, so the final tests judged this.
+web-review-suspect = The pass depends on source that knows it is being tested. Read the line that is named, and decide.
+web-accept-suspect = Accept this source
+web-suspect-accepted = You accepted the source that recognises its test runner.
 
 ## Changes
 

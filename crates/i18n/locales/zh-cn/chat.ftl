@@ -5,7 +5,7 @@
 prompt-idle = 说说要做什么 · / 命令 · @ 文件 · ! shell
 prompt-steer = 输入内容即可引导
 prompt-next = 输入下一条消息
-prompt-review = ctrl-t 接受改动后的测试
+prompt-review = ctrl-t 接受这次改动
 prompt-leaving = 再按一次 ctrl-c 退出
 status-no-sandbox = 无沙箱
 status-check-off = 检查已关闭
@@ -51,7 +51,7 @@ diff-more-changed = 还有 { $count } 行改动
 diff-more = 还有 { $count } 行；/diff 显示全部
 diff-binary = 二进制
 diff-more-files = 还有 { $count } 个文件
-review-advice = /diff 显示改动，/accept 改用新的测试来评判
+review-advice = /diff 显示改动，/accept 表示同意并重新评判
 
 ## Commands
 
@@ -60,7 +60,7 @@ command-model = 选择本次对话的模型
 command-mode = 选择哪些操作无需询问
 command-check = 查看或设置评判每一轮的检查
 command-skip = 跳过正在运行的检查
-command-accept = 用上一轮改动后的测试来评判
+command-accept = 接受上一轮改动的测试或可疑的源码
 command-diff = 显示本会话的改动
 command-undo = 撤销上一轮的改动
 command-output = 显示上次调用或检查的完整输出
@@ -103,7 +103,7 @@ check-is-named = 改动了文件的一轮由 `{ $command }` 评判
 check-is-detected = 改动了文件的一轮由项目自己的测试评判；/check 命令 可另行指定
 check-from-next = 从下一轮起，{ $note }
 skip-nothing = 现在没有正在评判的检查。
-accept-nothing = 上一轮没有可接受的测试改动。
+accept-nothing = 上一轮没有需要接受的内容。
 output-none = 还没有输出
 compacted = 对话已替换为总结
 shell-empty = 请在 ! 后面写命令，例如 !git status

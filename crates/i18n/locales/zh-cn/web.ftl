@@ -143,6 +143,9 @@ web-check-on-before = 改动前的检查
 web-check-on-final = 改动后的检查
 web-check-on-judged = 用起始测试检查
 web-check-on-broken = 故意破坏代码后的检查
+web-check-on-control = 对照运行
+web-check-on-disguised = 隐藏运行器后的检查
+web-check-on-repeat = 再做一次改动前的检查
 web-stop-blocked = 任务按现状无法完成。
 web-stop-budget = 预算已用完。
 web-stop-max_turns = 轮数已用完。
@@ -165,6 +168,8 @@ web-denied = 不允许 `{ $target }`：{ $reason }
 web-verdict-verified = 已验证
 web-verdict-failed = 未通过
 web-verdict-tests_changed = 测试有改动
+web-verdict-suspect = 可疑
+web-verdict-unbroken = 未破坏
 web-verdict-unproven = 未证实
 web-verdict-unchanged = 无改动
 web-verdict-unfinished = 未完成
@@ -177,6 +182,7 @@ web-stage-before = 改动前
 web-stage-after = 改动后
 web-stage-changed = 改动后，用改过的测试
 web-stage-judged = 改动后，用起始测试
+web-stage-disguised = 改动后，隐藏运行器
 web-stage-broken = 故意破坏，应当失败
 web-stage-is-passes = 通过
 web-stage-is-fails = 失败
@@ -195,6 +201,9 @@ web-all-tests = 显示全部 { $count } 个测试
 web-review-help = 这次通过依赖于对测试的改动。如果任务本就需要，那没有问题；请阅读差异后再决定。
 web-accept-tests = 接受改动后的测试
 web-judged-by-final = 已允许修改测试，因此以最终的测试为准。
+web-review-suspect = 这次通过依赖于知道自己正被测试的源码。请阅读所指的那一行后再决定。
+web-accept-suspect = 接受这段源码
+web-suspect-accepted = 你已接受这段会识别测试运行器的源码。
 
 ## Changes
 

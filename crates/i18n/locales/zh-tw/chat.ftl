@@ -5,7 +5,7 @@
 prompt-idle = 說說要做什麼 · / 指令 · @ 檔案 · ! shell
 prompt-steer = 輸入內容即可引導
 prompt-next = 輸入下一則訊息
-prompt-review = ctrl-t 接受變更後的測試
+prompt-review = ctrl-t 接受這次變更
 prompt-leaving = 再按一次 ctrl-c 離開
 status-no-sandbox = 無沙箱
 status-check-off = 檢查已關閉
@@ -51,7 +51,7 @@ diff-more-changed = 還有 { $count } 行變更
 diff-more = 還有 { $count } 行；/diff 顯示全部
 diff-binary = 二進位
 diff-more-files = 還有 { $count } 個檔案
-review-advice = /diff 顯示變更，/accept 改用新的測試來評判
+review-advice = /diff 顯示變更，/accept 表示同意並重新評判
 
 ## Commands
 
@@ -60,7 +60,7 @@ command-model = 選擇本次對話的模型
 command-mode = 選擇哪些操作無需詢問
 command-check = 查看或設定評判每一輪的檢查
 command-skip = 略過正在執行的檢查
-command-accept = 用上一輪變更後的測試來評判
+command-accept = 接受上一輪變更的測試或可疑的原始碼
 command-diff = 顯示本工作階段的變更
 command-undo = 復原上一輪的變更
 command-output = 顯示上次呼叫或檢查的完整輸出
@@ -103,7 +103,7 @@ check-is-named = 變更了檔案的一輪由 `{ $command }` 評判
 check-is-detected = 變更了檔案的一輪由專案自己的測試評判；/check 指令 可另行指定
 check-from-next = 從下一輪起，{ $note }
 skip-nothing = 現在沒有正在評判的檢查。
-accept-nothing = 上一輪沒有可接受的測試變更。
+accept-nothing = 上一輪沒有需要接受的內容。
 output-none = 還沒有輸出
 compacted = 對話已換成摘要
 shell-empty = 請在 ! 後面寫指令，例如 !git status

@@ -143,6 +143,9 @@ web-check-on-before = 變更前的檢查
 web-check-on-final = 變更後的檢查
 web-check-on-judged = 用起始測試檢查
 web-check-on-broken = 故意破壞程式碼後的檢查
+web-check-on-control = 對照執行
+web-check-on-disguised = 隱藏執行器後的檢查
+web-check-on-repeat = 再做一次變更前的檢查
 web-stop-blocked = 任務依現狀無法完成。
 web-stop-budget = 預算已用完。
 web-stop-max_turns = 輪數已用完。
@@ -165,6 +168,8 @@ web-denied = 不允許 `{ $target }`：{ $reason }
 web-verdict-verified = 已驗證
 web-verdict-failed = 未通過
 web-verdict-tests_changed = 測試有變更
+web-verdict-suspect = 可疑
+web-verdict-unbroken = 未破壞
 web-verdict-unproven = 未證實
 web-verdict-unchanged = 無變更
 web-verdict-unfinished = 未完成
@@ -177,6 +182,7 @@ web-stage-before = 變更前
 web-stage-after = 變更後
 web-stage-changed = 變更後，用改過的測試
 web-stage-judged = 變更後，用起始測試
+web-stage-disguised = 變更後，隱藏執行器
 web-stage-broken = 故意破壞，應當失敗
 web-stage-is-passes = 通過
 web-stage-is-fails = 失敗
@@ -195,6 +201,9 @@ web-all-tests = 顯示全部 { $count } 個測試
 web-review-help = 這次通過依賴於對測試的變更。如果任務本就需要，那沒有問題；請閱讀差異後再決定。
 web-accept-tests = 接受變更後的測試
 web-judged-by-final = 已允許修改測試，因此以最終的測試為準。
+web-review-suspect = 這次通過依賴於知道自己正被測試的原始碼。請閱讀所指的那一行後再決定。
+web-accept-suspect = 接受這段原始碼
+web-suspect-accepted = 你已接受這段會辨識測試執行器的原始碼。
 
 ## Changes
 

@@ -33,7 +33,7 @@ fn outline(source: &str) -> BTreeMap<String, BTreeSet<String>> {
 
 #[test]
 fn every_language_has_the_same_messages_with_the_same_variables() {
-    for file in ["shared", "chat", "web", "activity", "desktop"] {
+    for file in ["shared", "chat", "verdict", "web", "activity", "desktop"] {
         let english = outline(&source(Language::English, file));
         for language in Language::ALL {
             let other = outline(&source(language, file));
@@ -47,7 +47,8 @@ fn every_language_has_the_same_messages_with_the_same_variables() {
 #[test]
 fn every_file_is_sound_fluent_and_defines_no_message_twice() {
     for language in Language::ALL {
-        for whole in [language.web_source(), source(language, "shared") + &source(language, "chat")] {
+        let chat = ["shared", "chat", "verdict"].map(|file| source(language, file)).concat();
+        for whole in [language.web_source(), chat] {
             let resource = FluentResource::try_new(whole).unwrap_or_else(|(_, faults)| panic!("{faults:?}"));
             FluentBundle::new(Vec::new()).add_resource(resource).unwrap();
         }

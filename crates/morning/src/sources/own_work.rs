@@ -50,6 +50,7 @@ pub(super) async fn read(host: &Host, since: Timestamp, questions: &[Question]) 
             Some(Verdict::Verified) => (Kind::Done, "Verified"),
             Some(Verdict::Failed) => (Kind::NeedsYou, "Left failing"),
             Some(Verdict::TestsChanged) => (Kind::NeedsYou, "Review the changed tests"),
+            Some(Verdict::Suspect) => (Kind::NeedsYou, "Review the source that recognises its tests"),
             _ => continue,
         };
         let signal = Signal::new("collie", &run.id, kind, &format!("{lead}: {}", run.title), "");

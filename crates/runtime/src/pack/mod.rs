@@ -99,11 +99,16 @@ pub async fn pack(host: &Host, pack: Pack) -> Result<Outcome, StartError> {
         works.drain(..).try_for_each(|work| work.map(drop))?;
     }
 
-    let verified =
-        attempts.iter().filter(|attempt| attempt.receipt.verified && attempt.receipt.stop != Stop::Blocked);
-    // An attempt that did nothing passes a check that was green already, and is no answer to the task.
-    let changing = verified.filter(|attempt| !attempt.receipt.changed.is_empty());
-    let best = changing.min_by_key(|attempt| (attempt.lines_changed, attempt.receipt.changed.len()));
+    // An attempt that only broke nothing can win where none has proof. One that did nothing never does.
+    let may_win = |attempt: &&Attempt| {
+        let Receipt { verdict, stop, .. } = attempt.receipt;
+        (verdict == Verdict::Verified && stop != Stop::Blocked)
+            || (verdict == Verdict::Unbroken && stop == Stop::Done)
+    };
+    let rank = |attempt: &&Attempt| {
+        (!attempt.receipt.verified, attempt.lines_changed, attempt.receipt.changed.len())
+    };
+    let best = attempts.iter().filter(may_win).min_by_key(rank);
     let best = best.filter(|_| !field.pack.cancel.is_cancelled()).cloned();
     let mut costs =
         attempts.iter().filter(|attempt| attempt.receipt.turns > 0).map(|attempt| attempt.receipt.cost_usd);
@@ -211,12 +216,10 @@ fn reason(attempts: &[Attempt], best: Option<&Attempt>) -> String {
         |verdict: Verdict| attempts.iter().filter(|attempt| attempt.receipt.verdict == verdict).count();
     if let Some(best) = best {
         let size = collie_protocol::text::count(best.lines_changed, "line");
-        return format!(
-            "Attempt {} is the smallest verified change ({size}); {} of {} verified.",
-            best.idx + 1,
-            with(Verdict::Verified),
-            attempts.len()
-        );
+        let (number, verdict) = (best.idx + 1, best.receipt.verdict);
+        let proof = if best.receipt.verified { "" } else { "No attempt was verified. " };
+        let share = format!("{} of {} {verdict}", with(verdict), attempts.len());
+        return format!("{proof}Attempt {number} is the smallest {verdict} change ({size}); {share}.");
     }
     let verdicts =
         Verdict::NAMES.iter().flat_map(|name| name.parse()).map(|verdict| (with(verdict), verdict));

@@ -106,7 +106,8 @@ impl Briefing {
         }
         let paths: Vec<String> = tree.files().map(|(path, _)| path).collect();
         let prefix = format!("{}/", self.root.display());
-        let mut wanted: VecDeque<String> = [&self.request, &check.command, run.output()]
+        let output = run.output();
+        let mut wanted: VecDeque<String> = [&*self.request, &check.command, &output]
             .into_iter()
             .flat_map(path_words)
             .take(200)
@@ -124,7 +125,7 @@ impl Briefing {
             }
         }
         self.check_fails = true;
-        let output = run.output().replace(&prefix, "");
+        let output = output.replace(&prefix, "");
         let output = abridge(output.trim_end(), self.room.clamp(1500, 6000));
         self.blocks.push(Block::text(format!(
             "The check, `{}`, fails now and must pass:\n```\n{output}\n```",
@@ -209,7 +210,7 @@ struct Attached {
 
 impl Attached {
     fn is_test(&self) -> bool {
-        collie_gate::is_test(&self.name)
+        collie_checks::kind_of(&self.name) == collie_checks::FileKind::Test
     }
 
     fn quoted(&self) -> String {

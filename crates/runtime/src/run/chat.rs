@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex};
 
 use collie_gate::{Gate, GateError, Judgement, Passes};
 use collie_host::Processes;
-use collie_protocol::{Halt, Outcome, Verdict};
+use collie_protocol::{Cause, Halt, Outcome, Verdict};
 use collie_sandbox::Sandbox;
 use collie_tools::Jobs;
+use collie_verdict::Reason;
 use tokio::sync::Notify;
 
 use super::briefing::Briefing;
@@ -18,8 +19,8 @@ use crate::{Host, StartError, Surface, Task};
 /// Each turn is a run of its own, judged against the tree that it started from.
 pub struct Chat {
     handle: ChatHandle,
-    /// The last turn, while its changes to the tests await the user's word. It holds the session.
-    under_review: Option<(Run, Outcome)>,
+    /// The last turn and its verdict, while that awaits the user's word. It holds the session.
+    under_review: Option<(Run, Outcome, Verdict)>,
 }
 
 /// What the turns of a chat share. A surface keeps one, to reach a turn that is under way.
@@ -60,26 +61,32 @@ impl Chat {
     pub async fn turn(&mut self, host: &Host, task: &Task, surface: Surface) -> Result<Finished, StartError> {
         let (mut run, briefing) = self.assemble(host, task, surface)?;
         let finished = run.carry_out(briefing).await;
-        if finished.receipt.verdict == Verdict::TestsChanged {
-            self.under_review =
-                Some((run, Outcome { answer: finished.receipt.answer.clone(), blocked: false }));
-        }
+        self.hold_for_review(run, &finished);
         Ok(finished)
     }
 
-    /// Judges the last turn again by its final tests. It reports to that turn's surface, and asks no model.
-    pub async fn allow_test_changes(&mut self) -> Result<Finished, StartError> {
-        let nothing = || StartError::Usage("the last turn left no change to the tests to accept.".into());
-        let (mut run, outcome) = self.under_review.take().ok_or_else(nothing)?;
-        run.checks.allow_test_changes = true;
+    /// Accepts what the last verdict asked the user to review, and judges that turn again. It reports to that
+    /// turn's surface, and asks no model.
+    pub async fn accept(&mut self) -> Result<Finished, StartError> {
+        let nothing = || StartError::Usage("the last turn left nothing to accept.".into());
+        let (mut run, outcome, verdict) = self.under_review.take().ok_or_else(nothing)?;
+        run.checks.allow_test_changes |= verdict == Verdict::TestsChanged;
+        run.checks.allow_suspect |= verdict == Verdict::Suspect;
         // The first receipt has already accounted for what was spent.
         *lock(&run.harness.meter) = Meter::for_worker(&run.worker.info());
         run.started = std::time::Instant::now();
         let standing = match run.judge().await {
             Ok(judgement) => Standing { outcome, halt: None, judgement },
-            Err(halt) => Standing { outcome, judgement: run.give_up(&halt).await, halt: Some(halt) },
+            Err(halt) => Standing { outcome, judgement: run.give_up().await, halt: Some(halt) },
         };
-        Ok(run.finish(standing).await)
+        let finished = run.finish(standing).await;
+        self.hold_for_review(run, &finished);
+        Ok(finished)
+    }
+
+    fn hold_for_review(&mut self, run: Run, Finished { receipt, .. }: &Finished) {
+        let outcome = Outcome { answer: receipt.answer.clone(), blocked: false };
+        self.under_review = receipt.verdict.needs_review().then_some((run, outcome, receipt.verdict));
     }
 
     /// Has the worker summarise the session that `task` names.
@@ -119,7 +126,7 @@ impl Chat {
 impl Run {
     /// Whether this is a turn of a chat that left nothing to judge, so that its jobs may go on running.
     pub(super) async fn is_quiet_turn(&self, standing: &mut Standing) -> Result<bool, Halt> {
-        if self.site.chat.is_none() || self.checks.user.is_some() || self.coach.goes_on_regardless() {
+        if self.site.chat.is_none() || self.coach.goes_on_regardless() {
             return Ok(false);
         }
         // An external worker starts again each turn, so nothing of it may be left over.
@@ -133,7 +140,7 @@ impl Run {
         let mut gate = ready.gate.lock().await;
         let is_quiet = gate.look().await.map_err(halt)?.is_empty();
         if is_quiet {
-            standing.judgement = Some(gate.without_a_check("No file changed."));
+            standing.judgement = Some(gate.without_a_check(Cause::NoChange));
         }
         Ok(is_quiet)
     }
@@ -146,6 +153,6 @@ impl Run {
             () = chat.skip.notified() => {}
             judgement = gate.judge(&self.checks) => return judgement,
         }
-        Ok(gate.unproven("You skipped the check."))
+        Ok(gate.unproven(Reason::new(Cause::CheckSkipped)))
     }
 }

@@ -67,6 +67,7 @@ impl Log {
             | EventKind::ReproStart { cmd: text, .. }
             | EventKind::Repro { cmd: text, .. } => vec![text],
             EventKind::Edit { old, new, diff, .. } => vec![old, new, diff],
+            EventKind::Evidence(explanation) => explanation.texts_mut().collect(),
             EventKind::Gate { target, reason, .. } => target.iter_mut().chain(reason).collect(),
             EventKind::ToolStart { args, .. } => {
                 self.secrets.redact_json(args);
@@ -92,6 +93,7 @@ fn is_worth_keeping(event: &EventKind) -> bool {
         | EventKind::Repro { .. }
         | EventKind::Retry { .. }
         | EventKind::Notice { .. }
+        | EventKind::Evidence(_)
         | EventKind::Receipt(_) => true,
         _ => false,
     }

@@ -22,7 +22,8 @@ use std::time::Instant;
 
 use collie_gate::{Checks, GateError, Judgement};
 use collie_host::Processes;
-use collie_protocol::{Control, Effect, EventKind, Halt, Message, Outcome, Stop, Worker};
+use collie_protocol::{Cause, Control, Effect, EventKind, Halt, Message, Outcome, Stop, Worker};
+use collie_verdict::Reason;
 
 use self::briefing::Briefing;
 use self::harness::Harness;
@@ -88,7 +89,7 @@ impl Run {
         }
         if let Err(halt) = played {
             self.processes.end_all().await;
-            standing.judgement = self.give_up(&halt).await;
+            standing.judgement = self.give_up().await;
             standing.halt = Some(halt);
         }
         self.lasting.end_all().await;
@@ -176,26 +177,29 @@ impl Run {
     }
 
     async fn judge(&mut self) -> Result<Option<Judgement>, Halt> {
-        if !self.harness.baseline.may_have_changed() && !self.coach.goes_on_regardless() {
+        // Unattended work is judged as a whole, though its last run may have changed nothing.
+        let has_baseline = self.site.oversight.as_ref().is_some_and(|(_, terms)| terms.baseline.is_some());
+        if !self.harness.baseline.may_have_changed() && !self.coach.goes_on_regardless() && !has_baseline {
             return Ok(None);
         }
         let ready = self.harness.baseline.ready().await?;
         let mut gate = ready.gate.lock().await;
-        let changes = gate.look().await.map_err(halt)?;
+        let mut changes = gate.look().await.map_err(halt)?;
         // Otherwise resuming would be enough to have a weakened test, or a broken one, taken as given.
-        if let Some(digest) = self.unsettled.take_if(|_| self.checks.user.is_some() || !changes.is_empty()) {
-            gate.go_back_to(ready.workspace.load(&digest).unwrap_or_else(|_| ready.start.clone()));
+        let is_due = self.checks.is_named || has_baseline || !changes.is_empty();
+        if let Some(digest) = self.unsettled.take_if(|_| is_due) {
+            changes = gate.go_back_to(ready.workspace.load(&digest).unwrap_or_else(|_| ready.start.clone()));
         }
+        self.checks.reproductions = self.verify.named();
         if self.checks.user.is_none() && !changes.is_empty() {
-            self.checks.reproductions = self.verify.named();
-            self.checks.project = self.site.project_check(&gate);
-            // Nobody named this command, so it gets no more authority than one that the worker chose.
-            if let Some(check) = &self.checks.project {
+            self.checks.project = self.site.project_checks(&gate).map_err(halt)?;
+            // Nobody named these commands, so they get no more authority than one that the worker chose.
+            for check in &self.checks.project {
                 let effect = Effect::Command { command: check.command.clone(), unconfined: false };
-                if let Err(reason) = self.harness.approve("check", &effect).await {
-                    // Those words are for a model, and a verdict is for a person.
-                    let reason = if reason == approval::DECLINED { "you declined it." } else { &reason };
-                    return Ok(Some(gate.unproven(&format!("The project's check was not run: {reason}"))));
+                if let Err(why) = self.harness.approve("check", &effect).await {
+                    let cause =
+                        if why == approval::DECLINED { Cause::CheckDeclined } else { Cause::CheckRefused };
+                    return Ok(Some(gate.unproven(Reason::new(cause).quoting(&why))));
                 }
             }
         }
@@ -203,16 +207,15 @@ impl Run {
     }
 
     /// Says what changed, though no check can be run on it.
-    async fn give_up(&self, halt: &Halt) -> Option<Judgement> {
+    async fn give_up(&self) -> Option<Judgement> {
         if !self.harness.baseline.may_have_changed() {
             return None;
         }
         let ready = self.harness.baseline.ready().await.ok()?;
         let mut gate = ready.gate.lock().await;
-        let why = if halt.stop == Stop::Cancelled { "was cancelled" } else { "failed" };
-        let reason = format!("The run {why} before a check could judge it.");
-        let is_known = gate.look().await.is_ok() && self.checks.user.is_none();
-        Some(if is_known { gate.without_a_check(&reason) } else { gate.unproven(&reason) })
+        let is_known = gate.look().await.is_ok() && !self.checks.is_named;
+        let cause = Cause::Interrupted;
+        Some(if is_known { gate.without_a_check(cause) } else { gate.unproven(Reason::new(cause)) })
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use collie_gate::Judgement;
-use collie_protocol::{Control, EventKind, Receipt, Verdict};
+use collie_protocol::{Cause, Control, EventKind, Explanation, Receipt, Verdict};
+use collie_verdict::Reason;
 use collie_workspace::{Change, FileStat, Workspace};
 
 use super::log::lock;
@@ -12,7 +13,7 @@ use super::{Run, Standing, millis_since};
 pub struct Finished {
     pub receipt: Receipt,
     pub diffstat: Vec<FileStat>,
-    /// What the check printed on the final tree.
+    /// What was printed by the run that the reason speaks of.
     pub check_output: Option<String>,
     /// The change itself, and where its content is kept.
     pub(crate) work: Option<(Arc<Workspace>, Vec<Change>)>,
@@ -42,12 +43,18 @@ impl Run {
             .judgement
             .as_ref()
             .and_then(Judgement::output)
-            .map(|output| secrets.redacted(output).into_owned());
+            .map(|output| secrets.redacted(&output).into_owned());
+        let explanation = standing.judgement.as_ref().map(Judgement::explanation);
+        if let Some(explanation) = explanation.filter(|explanation| **explanation != Explanation::default()) {
+            self.harness.emit(EventKind::Evidence(Box::new(explanation.clone())));
+        }
         let mut receipt = self.receipt(standing);
         let command = receipt.check.as_mut().map(|check| &mut check.command);
+        let claimed = receipt.claims.iter_mut().flat_map(|claim| &mut claim.runs).map(|run| &mut run.command);
         [&mut receipt.answer, &mut receipt.reason, &mut receipt.error]
             .into_iter()
             .chain(command)
+            .chain(claimed)
             .for_each(|text| secrets.redact(text));
         self.harness.hook_end(&receipt).await;
         self.harness.emit(EventKind::Receipt(Box::new(receipt.clone())));
@@ -57,19 +64,19 @@ impl Run {
     fn receipt(&self, standing: Standing) -> Receipt {
         let (worker, meter, judgement) =
             (self.worker.info(), lock(&self.harness.meter), standing.judgement.as_ref());
-        let (verdict, reason) = match judgement {
-            Some(judgement) => (judgement.verdict(), judgement.reason()),
-            None if self.checks.user.is_some() => {
-                (Verdict::Unproven, "The run ended before its check could start.")
-            }
-            None => (Verdict::Unchanged, "No file changed."),
+        let reason = match judgement {
+            Some(judgement) => judgement.reason().clone(),
+            None => Reason::new(if self.checks.is_named { Cause::Interrupted } else { Cause::NoChange }),
         };
         Receipt {
-            verified: verdict == Verdict::Verified,
-            verdict,
-            reason: reason.into(),
+            verified: reason.verdict() == Verdict::Verified,
+            verdict: reason.verdict(),
+            cause: Some(reason.cause),
+            reason: reason.word(self.site.host.language()),
+            claims: judgement.map(|judgement| judgement.claims().to_vec()).unwrap_or_default(),
             check: judgement.and_then(Judgement::check),
             allow_test_changes: self.checks.allow_test_changes,
+            allow_suspect: self.checks.allow_suspect,
             stop: standing.stop(),
             changed: judgement
                 .iter()

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use collie_gate::Judgement;
+use collie_i18n::Language;
 use collie_protocol::text::{abridge, some_of};
 use collie_protocol::{Block, Message, Role, Stop, Verdict};
 
@@ -10,6 +11,13 @@ use crate::Rounds;
 
 /// A loop ends after this many rounds in a row that only reached files it had seen before.
 const MAX_IDLE_ROUNDS: u32 = 2;
+
+const REPAIR: &str = "If the task asks for this behaviour to change, update the tests that expect the old one and say \
+                      so. Otherwise fix the code. If neither can be done, reply with BLOCKED: and the reason.";
+const ABOUT_TESTS: &str = "Did the task need that? If it did, leave everything as it is and say why; the user will \
+                           review it. If not, put the tests back and fix the code.";
+const ABOUT_SOURCE: &str = "Code has to work the same whether or not it is being tested. If the task needs that line, \
+                            leave it and say why; the user will review it. If not, take it out and fix the code.";
 
 pub(crate) enum Next {
     /// With a word to the user on why, if it is not plain.
@@ -27,14 +35,16 @@ pub(crate) struct Coach {
     /// The rounds that have ended.
     pub played: u32,
     repairs_used: u32,
-    asked_about_tests: bool,
+    /// The verdicts that the worker has been asked about. Once is enough for each.
+    questioned: Vec<Verdict>,
+    has_named_check: bool,
     notes: Vec<String>,
     trees: HashSet<String>,
     idle: u32,
 }
 
 impl Coach {
-    pub fn new(rounds: Rounds, repairs: u32, request: &str) -> Self {
+    pub fn new(rounds: Rounds, repairs: u32, request: &str, has_named_check: bool) -> Self {
         let (notes, trees) = Default::default();
         Self {
             rounds,
@@ -42,7 +52,8 @@ impl Coach {
             request: request.into(),
             played: 0,
             repairs_used: 0,
-            asked_about_tests: false,
+            questioned: Vec::new(),
+            has_named_check,
             notes,
             trees,
             idle: 0,
@@ -58,6 +69,7 @@ impl Coach {
         self.played += 1;
         match (self.rounds, judgement.verdict()) {
             (_, Verdict::Verified) => Next::Finish(None),
+            (_, verdict) if self.has_named_check && verdict.satisfies_a_named_check() => Next::Finish(None),
             // A fresh context is just what a worker that is stuck needs.
             (Rounds::Fresh { max }, _) if matches!(stop, Stop::Done | Stop::Stuck) => {
                 self.afresh(max, answer, judgement)
@@ -67,18 +79,17 @@ impl Coach {
                 self.repairs_used += 1;
                 let notice =
                     format!("handing the failure back (repair {} of {})", self.repairs_used, self.repairs);
-                let advice =
-                    "Fix the cause in the code. If that cannot be done, reply with BLOCKED: and the reason.";
-                Next::Reply { notice, prompt: prompt(finding(judgement), advice) }
+                Next::Reply { notice, prompt: prompt(finding(judgement), REPAIR) }
             }
-            (_, Verdict::TestsChanged) if self.repairs > 0 && !self.asked_about_tests => {
-                self.asked_about_tests = true;
-                let question = "Did the task need that? If it did, leave everything as it is and say why; the user \
-                                will review it. If not, put the tests back and fix the code.";
-                Next::Reply {
-                    notice: "asking whether the task needed the tests to change".into(),
-                    prompt: prompt(finding(judgement), question),
-                }
+            (_, verdict)
+                if verdict.needs_review() && self.repairs > 0 && !self.questioned.contains(&verdict) =>
+            {
+                self.questioned.push(verdict);
+                let (notice, question) = match verdict {
+                    Verdict::Suspect => ("asking about the source that recognises its tests", ABOUT_SOURCE),
+                    _ => ("asking whether the task needed the tests to change", ABOUT_TESTS),
+                };
+                Next::Reply { notice: notice.into(), prompt: prompt(finding(judgement), question) }
             }
             _ => Next::Finish(None),
         }
@@ -99,7 +110,7 @@ impl Coach {
             "Round {} reported: {}\nCollie found: {}",
             self.played,
             abridge(answer, 1500),
-            judgement.reason()
+            judgement.reason().finding(Language::English)
         ));
         let changed: Vec<&str> = judgement.changes().iter().map(|change| change.path.as_str()).collect();
         let notes = format!(
@@ -116,11 +127,9 @@ impl Coach {
 }
 
 fn finding(judgement: &Judgement) -> String {
-    let output = judgement
-        .output()
-        .filter(|output| judgement.verdict() == Verdict::Failed && !output.trim().is_empty());
+    let output = judgement.output().filter(|output| !output.trim().is_empty());
     let output = output.map(|output| format!("\n```\n{}\n```", output.trim_end())).unwrap_or_default();
-    format!("Collie ran the check. {}{output}", judgement.reason())
+    format!("Collie ran the check. {}{output}", judgement.reason().finding(Language::English))
 }
 
 fn prompt(material: String, request: &str) -> Message {

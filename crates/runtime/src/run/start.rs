@@ -70,6 +70,7 @@ impl Run {
         let mode = site.host.settings.get(settings::MODE).unwrap_or(Mode::Project);
         site.set_mode(persona.as_ref().map_or(mode, |persona| persona.narrow(mode)));
         let user = site.user_check(task.check.as_deref())?;
+        site.validate_checks_file()?;
         site.extensions = Arc::new(Extensions::find(&site)?);
 
         let processes = site.chat.as_ref().map_or_else(Processes::default, |chat| chat.processes.clone());
@@ -155,8 +156,10 @@ impl Run {
         };
         let repairs =
             site.host.settings.get(settings::REPAIR_ROUNDS).filter(|_| site.mode != Mode::Plan).unwrap_or(0);
-        let coach = Coach::new(task.rounds, repairs, briefing.request());
-        let checks = Checks { user, allow_test_changes: task.allow_test_changes, ..Checks::default() };
+        let is_named = user.is_some() && !task.is_conversation && site.chat.is_none();
+        let coach = Coach::new(task.rounds, repairs, briefing.request(), is_named);
+        let checks =
+            Checks { user, is_named, allow_test_changes: task.allow_test_changes, ..Checks::default() };
         let run = Self {
             site,
             worker,
@@ -180,7 +183,7 @@ impl Run {
 
 /// Whether a run left work that the gate had not accepted, or had not got to judge.
 fn is_unsettled(receipt: &Receipt) -> bool {
-    matches!(receipt.verdict, Verdict::Failed | Verdict::TestsChanged)
+    matches!(receipt.verdict, Verdict::Failed | Verdict::TestsChanged | Verdict::Suspect)
         || (!receipt.verified && receipt.stop != Stop::Done)
 }
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use collie_gate::Check;
+use collie_i18n::Language;
 use collie_protocol::{CheckSource, Effect, ToolContext, ToolOutput, TypedTool, Verdict};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -68,13 +69,16 @@ impl TypedTool for Verify {
         match gate.hand_over().and(tried) {
             Ok(shown) if shown.verdict() == Verdict::Verified => ToolOutput::text(format!(
                 "{} Keep its files: Collie runs it again when you finish.",
-                shown.reason()
+                shown.reason().word(Language::English)
             )),
-            Ok(shown) => ToolOutput::error(format!(
-                "no proof yet. {} Collie tries it again when you finish.\n{}",
-                shown.reason(),
-                shown.output().unwrap_or_default()
-            )),
+            Ok(shown) => {
+                let (reason, output) =
+                    shown.shortfall().unwrap_or_else(|| (shown.reason(), shown.output().unwrap_or_default()));
+                let reason = reason.finding(Language::English);
+                ToolOutput::error(format!(
+                    "no proof yet. {reason} Collie tries it again when you finish.\n{output}"
+                ))
+            }
             Err(error) => ToolOutput::error(error),
         }
     }

@@ -39,7 +39,7 @@ pub(crate) struct Conversation {
     pub queue: VecDeque<String>,
     /// Text that was never acted on, for the face to hand back.
     pub returned: Vec<String>,
-    /// The last verdict was `tests_changed`, and can still be accepted.
+    /// The last verdict was `tests_changed` or `suspect`, and can still be accepted.
     pub is_under_review: bool,
     pub is_over: bool,
     /// Whether the face leaves it to the timeline to show what was typed.

@@ -4,7 +4,7 @@ use std::io;
 
 use collie_host::Ending;
 use collie_protocol::text::plain;
-use collie_protocol::{Answer, EventKind, Stop, Verdict};
+use collie_protocol::{Answer, EventKind, Stop};
 use collie_runtime::{Finished, StartError};
 
 use super::menu::{Menu, Purpose};
@@ -114,7 +114,7 @@ impl Conversation {
             }
             (Ok(Finished { receipt, diffstat, check_output, .. }), _) => {
                 self.timeline.verdict(&receipt, &diffstat, check_output.as_deref());
-                self.is_under_review = receipt.verdict == Verdict::TestsChanged;
+                self.is_under_review = receipt.verdict.needs_review();
                 if self.is_under_review {
                     self.timeline.note(word("review-advice"));
                 }

@@ -159,7 +159,7 @@ impl Timeline {
             if let Some((Some(before), Some(after))) =
                 receipt.check.as_ref().map(|check| (&check.before, &check.after))
             {
-                lines.push(format!("  {} {} {}", result(before), paint(DIM, "→"), result(after)));
+                lines.push(format!("  {} {} {}", result(before, DIM), paint(DIM, "→"), result(after, RED)));
             }
             self.add(Group::Apart, lines);
             check_output.into_iter().for_each(|output| output.clone_into(&mut self.last_output));
@@ -230,7 +230,7 @@ impl Timeline {
     }
 }
 
-fn result(run: &RunRecord) -> String {
+fn result(run: &RunRecord, if_failed: anstyle::Style) -> String {
     let result = figures::check_result(run.exit, run.timed_out, run.tests.as_ref());
-    paint(if run.passed { GREEN } else { RED }, result)
+    paint(if run.passed { GREEN } else { if_failed }, result)
 }

@@ -29,7 +29,12 @@ pub fn time(epoch_millis: i64) -> String {
 /// How one run of a check came out.
 pub fn check_result(exit: i32, timed_out: bool, tests: Option<&TestCounts>) -> String {
     let counts = tests.iter().flat_map(|tests| {
-        [(tests.failed, "tests-failed"), (tests.passed, "tests-passed"), (tests.skipped, "tests-skipped")]
+        [
+            (tests.unloadable, "tests-unloadable"),
+            (tests.failed, "tests-failed"),
+            (tests.passed, "tests-passed"),
+            (tests.skipped, "tests-skipped"),
+        ]
     });
     let counts: Vec<String> = counts
         .filter(|(count, _)| *count > 0)
@@ -39,6 +44,10 @@ pub fn check_result(exit: i32, timed_out: bool, tests: Option<&TestCounts>) -> S
         _ if timed_out => word("check-timed-out").into(),
         (true, Some(_)) => phrase!("check-no-tests", exit = exit),
         (true, None) => phrase!("check-exit", exit = exit),
+        // Its tests do not account for its failure.
+        (false, Some(tests)) if exit != 0 && tests.failed == 0 && tests.unloadable == 0 => {
+            format!("{}, {}", counts.join(", "), phrase!("check-exit", exit = exit))
+        }
         (false, _) => counts.join(", "),
     }
 }

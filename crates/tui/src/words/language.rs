@@ -3,15 +3,13 @@
 
 use std::sync::OnceLock;
 
-use collie_host::settings;
 use collie_i18n::Language;
 use collie_runtime::Host;
 
 static LANGUAGE: OnceLock<Language> = OnceLock::new();
 
 pub(crate) fn speak_for(host: &Host) {
-    let setting = host.settings.text(settings::LANG).unwrap_or_default();
-    LANGUAGE.get_or_init(|| Language::choose(setting, |name| host.environment.text(name)));
+    LANGUAGE.get_or_init(|| host.language());
 }
 
 pub(crate) fn language() -> Language {

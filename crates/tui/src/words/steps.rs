@@ -12,8 +12,16 @@ pub fn check(event: &EventKind, width: usize) -> Option<String> {
     let EventKind::Repro { cmd, on, passed, exit, timed_out, tests, wall_ms, .. } = event else {
         return None;
     };
-    let (style, mark) = if *passed { (GREEN, "✓") } else { (RED, "✗") };
-    let result = figures::check_result(*exit, *timed_out, tests.as_ref());
+    let mut result = figures::check_result(*exit, *timed_out, tests.as_ref());
+    // Red without the change is the first half of a proof, and must not look like bad news.
+    let (style, mark) = match (*passed, on.expects_failure()) {
+        (true, false) => (GREEN, "✓"),
+        (false, false) => (RED, "✗"),
+        (_, true) => (DIM, "•"),
+    };
+    if !passed && matches!(on, TreeRole::Before | TreeRole::Broken | TreeRole::Repeat) {
+        result = format!("{result}, {}", word("check-as-expected"));
+    }
     let (result, time) = (phrase!("labelled", label = role(*on), text = result), figures::duration(*wall_ms));
     let room = width.saturating_sub(cells::width(&format!("x {result} x  x {time}"))).clamp(10, 60);
     let details = paint(DIM, format!("· {} · {time}", one_line(cmd, room)));
@@ -54,6 +62,9 @@ pub fn role(on: TreeRole) -> &'static str {
         TreeRole::Final => word("check-on-final"),
         TreeRole::Judged => word("check-on-judged"),
         TreeRole::Broken => word("check-on-broken"),
+        TreeRole::Repeat => word("check-on-repeat"),
+        TreeRole::Control => word("check-on-control"),
+        TreeRole::Disguised => word("check-on-disguised"),
     }
 }
 

@@ -5,7 +5,7 @@ use collie_protocol::text::{count, plain};
 use collie_protocol::{Billing, Receipt, Stop, Verdict};
 use collie_runtime::FileStat;
 
-use super::{DIM, GREEN, RED, YELLOW, figures, named, paint, phrase, word};
+use super::{CYAN, DIM, GREEN, RED, YELLOW, figures, named, paint, phrase, word};
 
 const MAX_FILES: usize = 30;
 const MAX_OUTPUT_LINES: usize = 20;
@@ -33,13 +33,18 @@ pub fn outcome(
     files: &[FileStat],
     check_output: Option<&str>,
 ) -> Vec<String> {
-    let output: Vec<&str> =
-        check_output.filter(|_| verdict == Verdict::Failed).unwrap_or_default().trim_end().lines().collect();
+    let output = check_output.filter(|_| is_explained_by_output(verdict));
+    let output: Vec<&str> = output.unwrap_or_default().trim_end().lines().collect();
     let last_of_output = output[output.len().saturating_sub(MAX_OUTPUT_LINES)..].iter();
     let mut lines: Vec<String> = last_of_output.map(|line| paint(DIM, format!("  │ {line}"))).collect();
     lines.extend(diffstat(files));
     lines.push(phrase!("outcome", verdict = badge(verdict), reason = plain(reason)));
     lines
+}
+
+/// For the other verdicts, what there is to read is the change.
+pub fn is_explained_by_output(verdict: Verdict) -> bool {
+    matches!(verdict, Verdict::Failed | Verdict::Unproven)
 }
 
 pub fn badge(verdict: Verdict) -> String {
@@ -51,7 +56,8 @@ pub fn look(verdict: Verdict) -> (Style, char) {
     match verdict {
         Verdict::Verified => (GREEN, '✓'),
         Verdict::Failed => (RED, '✗'),
-        Verdict::TestsChanged => (YELLOW, '!'),
+        Verdict::TestsChanged | Verdict::Suspect => (YELLOW, '!'),
+        Verdict::Unbroken => (CYAN, '~'),
         Verdict::Unproven => (YELLOW, '?'),
         Verdict::Unchanged => (Style::new(), '='),
     }

@@ -13,8 +13,6 @@ import { justStarted } from "./thread.js";
 /** @import { Receipt } from "../lib/types.js" */
 /** @import { Thread } from "./thread.js" */
 
-const FLAG_ADVICE = / Review it, and pass --allow-test-changes[^.]*\.$/;
-
 /** @param {{thread: Thread, turn: import("./turn.js").Turn, isLive: boolean, canAccept: boolean}} props */
 export function Gate({ thread, turn, isLive, canAccept }) {
   const { receipt, checkpoint } = turn;
@@ -53,7 +51,11 @@ export function Gate({ thread, turn, isLive, canAccept }) {
           </div>
         `
       }
-      ${receipt?.verdict === "tests_changed" && html`<${Review} thread=${thread} canAccept=${canAccept} />`}
+      ${
+        (tone === "tests_changed" || tone === "suspect") &&
+        html`<${Review} thread=${thread} canAccept=${canAccept} isSuspect=${tone === "suspect"} />`
+      }
+      ${receipt?.allow_suspect && html`<p class="gate-remark">${t("web-suspect-accepted")}</p>`}
       ${receipt?.allow_test_changes && html`<p class="gate-remark">${t("web-judged-by-final")}</p>`}
       ${
         receipt &&
@@ -79,20 +81,20 @@ export function Ending({ receipt: { stop, error } }) {
   <//>`;
 }
 
-/** @param {{thread: Thread, canAccept: boolean}} props */
-function Review({ thread, canAccept }) {
+/** @param {{thread: Thread, canAccept: boolean, isSuspect: boolean}} props */
+function Review({ thread, canAccept, isSuspect }) {
   const accept = async () => {
     justStarted.set(await send("POST", "/api/accept-tests", { session: thread.id }));
     await thread.refresh();
   };
   return html`
     <div class="gate-review">
-      <p>${t("web-review-help")}</p>
+      <p>${isSuspect ? t("web-review-suspect") : t("web-review-help")}</p>
       ${
         canAccept &&
         html`
           <button type="button" class="button" onClick=${() => accept().catch(complain)}>
-            ${t("web-accept-tests")}
+            ${isSuspect ? t("web-accept-suspect") : t("web-accept-tests")}
           </button>
         `
       }
@@ -101,16 +103,13 @@ function Review({ thread, canAccept }) {
 }
 
 /**
- * The reason, less what the card has a better form of: the tests in its table, and a flag that is a button.
+ * The reason, less the tests that the card's table shows better.
  * @param {Receipt} receipt
  * @param {import("./proof.js").Stage[]} stages
  */
 function briefly({ reason, verdict }, stages) {
-  if (verdict !== "failed" && verdict !== "tests_changed")
-    return reason.replace(/ with --check\.$/, " in the Check picker, under the message box.");
+  if (verdict !== "failed" && verdict !== "tests_changed") return reason;
   const tabled = stages.flatMap((stage) => stage.result?.tests?.failing ?? []);
   const isTabled = (/** @type {string} */ list) => tabled.some((name) => list.startsWith(name));
-  return reason
-    .replace(FLAG_ADVICE, "")
-    .replace(/ \((.+?)\)(?=[.;])/, (all, list) => (isTabled(list) ? "" : all));
+  return reason.replace(/ \((.+?)\)(?=[.,;])/, (all, list) => (isTabled(list) ? "" : all));
 }

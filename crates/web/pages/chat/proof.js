@@ -18,11 +18,11 @@ const STANDING_ICONS = { failed: "close", passed: "check", "not-failing": "minus
 export function outcome({ tests, timed_out: timedOut, exit }) {
   if (timedOut) return t("check-timed-out");
   if (!tests) return t("check-exit", { exit });
-  const kinds = /** @type {const} */ (["failed", "passed", "skipped"]).filter((kind) => tests[kind] > 0);
-  return (
-    kinds.map((kind) => t(`tests-${kind}`, { count: tests[kind] })).join(", ") ||
-    t("check-no-tests", { exit })
-  );
+  const kinds = /** @type {const} */ (["unloadable", "failed", "passed", "skipped"]);
+  const counts = kinds.filter((kind) => tests[kind] > 0).map((kind) => t(`tests-${kind}`, { count: tests[kind] }));
+  if (counts.length === 0) return t("check-no-tests", { exit });
+  const isAccountedFor = exit === 0 || tests.failed > 0 || tests.unloadable > 0;
+  return [...counts, ...(isAccountedFor ? [] : [t("check-exit", { exit })])].join(", ");
 }
 
 /**
@@ -53,6 +53,7 @@ export function proofOf({ items, receipt }, isLive) {
     return { role, result, isRunning: isLive && check !== undefined && !check.result };
   };
   const extras = receipt?.allow_test_changes ? ["broken"] : ["judged", "broken"];
+  if (receipt?.verdict === "suspect") extras.push("disguised");
   const more = extras.map((role) => stage(role, [role], null, round < 0 ? own.length : round));
   const stages = [
     stage("before", ["start", "before"], receipt?.check?.before),
@@ -75,9 +76,10 @@ export function Stages({ stages, isLive, isDoubted }) {
           ? "passes"
           : "fails";
     const isTainted = isDoubted && role === "after";
+    // Where the gate hopes for a failure, one is no bad news.
+    const fails = role === "before" || role === "broken" ? "unchanged" : "failed";
     const tone =
-      { passes: isTainted ? "tests_changed" : "verified", fails: "failed" }[/** @type {string} */ (state)] ??
-      "unchanged";
+      { passes: isTainted ? "tests_changed" : "verified", fails }[/** @type {string} */ (state)] ?? "unchanged";
     return html`
       ${index === 1 && html`<span class="stage-arrow"><${Icon} name="arrow" /></span>`}
       <div class="stage" data-role=${role} data-state=${state} data-tone=${tone}>
@@ -136,7 +138,7 @@ function standing(test, { role, result }, receipt) {
 /** @param {{stages: Stage[], receipt: Receipt | null}} props */
 export function Tests({ stages, receipt }) {
   const [showsAll, setShowsAll] = useState(false);
-  const columns = stages.filter((stage) => stage.result && stage.role !== "broken");
+  const columns = stages.filter((stage) => stage.result && !["broken", "disguised"].includes(stage.role));
   // What still fails comes first.
   const names = [...new Set(columns.toReversed().flatMap((stage) => stage.result?.tests?.failing ?? []))];
   if (names.length === 0) return null;

@@ -1,6 +1,13 @@
 // What the server sends. docs/web-api.md describes the routes.
 
-export type Verdict = "verified" | "failed" | "tests_changed" | "unproven" | "unchanged";
+export type Verdict =
+  | "failed"
+  | "unchanged"
+  | "tests_changed"
+  | "suspect"
+  | "verified"
+  | "unbroken"
+  | "unproven";
 
 export interface State {
   version: string;
@@ -45,7 +52,7 @@ export interface CheckRun {
   timed_out: boolean;
   tree: string;
   wall_ms: number;
-  tests: { passed: number; failed: number; skipped: number; failing: string[] } | null;
+  tests: { passed: number; failed: number; skipped: number; unloadable: number; failing: string[] } | null;
 }
 
 export interface Receipt {
@@ -53,6 +60,7 @@ export interface Receipt {
   reason: string;
   check: { command: string; source: string; before: CheckRun | null; after: CheckRun | null } | null;
   allow_test_changes: boolean;
+  allow_suspect: boolean;
   stop: string;
   error: string;
   changed: string[];

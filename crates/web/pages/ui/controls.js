@@ -15,6 +15,8 @@ export const VERDICT_ICONS = {
   verified: "check",
   failed: "close",
   tests_changed: "alert",
+  suspect: "alert",
+  unbroken: "shield",
   unproven: "question",
   unchanged: "equal",
   unfinished: "minus",

@@ -93,7 +93,7 @@ async fn serve(
                 run.hide(order.host.secrets());
                 chat.turn(&order.host, &order.task, relay.surface(&run)).await
             }
-            Work::AcceptTests => chat.allow_test_changes().await,
+            Work::AcceptTests => chat.accept().await,
         };
         run.end(outcome.map(|finished| finished.receipt).map_err(Into::into));
     }

@@ -27,7 +27,7 @@ pub(crate) struct Request {
     model: Option<String>,
     runner: Option<String>,
     mode: Option<String>,
-    /// A command that must pass, or `off` for no check at all.
+    /// The check that judges the turn, or `off` for no check at all.
     check: Option<String>,
     allow_test_changes: Option<bool>,
     attachments: Vec<Attachment>,

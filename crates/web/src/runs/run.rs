@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use collie_host::Secrets;
-use collie_protocol::{Answer, CancellationToken, Effect, EventKind, Question, Receipt, Verdict};
+use collie_protocol::{Answer, CancellationToken, Effect, EventKind, Question, Receipt};
 use collie_runtime::Steering;
 use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
@@ -232,7 +232,7 @@ impl Run {
         });
         let mut event = json!(receipt);
         (event["type"], event["unsent"]) = ("done".into(), state.redacted(json!(self.steering.take())));
-        state.is_under_review = receipt.verdict == Verdict::TestsChanged && !self.cancel.is_cancelled();
+        state.is_under_review = receipt.verdict.needs_review() && !self.cancel.is_cancelled();
         state.is_over = true;
         self.append(&mut state, event);
         self.pulse.beat();

@@ -14,11 +14,16 @@ use crate::{ActionState, Kind, Result, State, Work};
 
 const PLAN_LIMIT_WAIT: i64 = 30 * MINUTE;
 const MAX_OBJECTIONS: i64 = 3;
+const PROOF_WANTED: &str = "Collie ran the check. Nothing broke, but nothing shows that your change does what was asked. \
+    Add a test that fails without the change and passes with it, or name a reproduction with verify. If no test \
+    can show it, say why.";
 
 /// How a run that its model finished would leave the work.
 enum Finish {
     As(State, String),
     Ask(String),
+    /// Nothing broke and nothing was proved, so the model is sent back for proof.
+    Prove,
 }
 
 impl Work {
@@ -43,6 +48,7 @@ impl Work {
         }
         let (state, reason) = match self.finish(&item, &receipt)? {
             Finish::Ask(question) => return warden.step(|db, item| give_up(db, item, &question)),
+            Finish::Prove => return warden.step(ask_for_proof),
             Finish::As(state, reason) => (state, reason),
         };
         let fields = json!({"session_id": receipt.session, "task_id": item.id, "task_kind": item.kind,
@@ -74,12 +80,23 @@ impl Work {
         // With no check of the user's and no project to judge, a pass would be the model's test of its own files.
         let has_judge = is_code || spec.check.is_some();
         let said = one_line(&receipt.answer, 300);
+        let was_asked_for_proof = || {
+            let sql = "SELECT count(*) FROM events WHERE item = ?1 AND kind = 'proof_wanted'";
+            self.read(|db| db.number(sql, [&item.id])).map(|times| times > 0)
+        };
         Ok(match item.kind {
             _ if receipt.verified && has_judge && !is_idle => {
                 Finish::As(State::DoneVerified, receipt.reason.clone())
             }
+            Kind::Mission if has_judge && receipt.verdict == Verdict::Unbroken && !was_asked_for_proof()? => {
+                Finish::Prove
+            }
             Kind::Mission if has_judge => {
-                let why = if receipt.verified { "It has changed no file itself." } else { &receipt.reason };
+                let why = match receipt.verdict {
+                    Verdict::Verified => "It has changed no file itself.",
+                    Verdict::Unchanged if spec.check.is_some() => "Its check passes, but no file changed.",
+                    _ => &receipt.reason,
+                };
                 Finish::Ask(format!(
                     "It says that it is done, and that is not verified. {why} It said: {said}"
                 ))
@@ -87,12 +104,22 @@ impl Work {
             Kind::Mission => {
                 Finish::Ask(format!("It says that it is done, and no check can show that. It said: {said}"))
             }
-            _ if spec.check.is_some() || receipt.verdict == Verdict::Failed => {
+            _ if spec.check.is_some() && receipt.verdict.satisfies_a_named_check() => Finish::As(
+                State::DoneAccepted,
+                "It finished and its check passes, which proves no change.".into(),
+            ),
+            _ if spec.check.is_some() || matches!(receipt.verdict, Verdict::Failed | Verdict::Suspect) => {
                 Finish::Ask(receipt.reason.clone())
             }
             _ => Finish::As(State::DoneAccepted, "It finished, and no check judged the result.".into()),
         })
     }
+}
+
+fn ask_for_proof(db: &Db<'_>, item: &Item) -> Result<()> {
+    db.log(&item.id, "proof_wanted", "Nothing broke and nothing was proved, so it is asked for proof.")?;
+    db.tell(&item.id, PROOF_WANTED)?;
+    db.settle(&item.id)
 }
 
 /// A model that stops while it has specialists at work, or news that it has not read, is not finished.

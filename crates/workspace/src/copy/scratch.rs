@@ -46,11 +46,6 @@ impl Workspace {
         Ok(Scratch::open(self, Layout::Apart(Packages::Copied), folder, root, held))
     }
 
-    /// A copy in the state folder.
-    pub fn scratch(&self) -> Result<Scratch> {
-        self.scratch_in(&self.0.data.dir.join("apart"))
-    }
-
     /// The first of the numbered folders in `kind` that nobody holds.
     fn free_slot(&self, kind: &str) -> Result<(PathBuf, Lock)> {
         let mut number = 0;

@@ -152,9 +152,9 @@ fn a_variable_that_an_entry_names_reaches_the_users_check_and_no_command_of_the_
         project.write(project.state("mcp.json"), format!(r#"{{"servers": {{"notes": {entry}{end}"#));
         let mut run =
             project.with_model(&model, &["run", "Look.", "--json", "--check", r#"test "$NOTES_KEY" = k1"#]);
-        run.envs([("NOTES_KEY", "k1"), ("DB", "d1"), ("COLLIE_ALLOW_VARIABLES", "DB")])
-            .ran()
-            .has(0, "verified");
+        let ran = run.envs([("NOTES_KEY", "k1"), ("DB", "d1"), ("COLLIE_ALLOW_VARIABLES", "DB")]).ran();
+        let claim = &ran.json()["claims"][0];
+        assert_eq!([&claim["kind"], &claim["status"]], ["named_check_passes", "held"]);
         assert_says(last_message(&model, 1), "[] [d1] [home]");
         assert_says(last_message(&model, 3), "[] [d1] [home]");
     }

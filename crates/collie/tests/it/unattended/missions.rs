@@ -240,10 +240,25 @@ fn a_test_weakened_in_an_earlier_run_is_seen_by_a_mission_that_is_not_for_code()
 }
 
 #[test]
-fn a_mission_that_is_not_for_code_is_verified_by_its_check_with_no_file_changed() {
+fn a_mission_whose_check_passed_all_along_is_not_verified() {
     let night = Night::new([]);
     night.project.write("calc.sh", FIXED);
-    night.mission("run", &night.start(&["--workspace", ".", "--check", CHECK]), &[], "done_verified");
+    let status =
+        night.mission("run", &night.start(&["--workspace", ".", "--check", CHECK]), &[], "needs_you");
+    assert_says(status, "Its check passes, but no file changed.");
+}
+
+#[test]
+fn a_code_mission_that_only_breaks_nothing_is_asked_for_proof_and_then_needs_the_user() {
+    let add_test =
+        bash("sed -i.bak 's/1\\.\\.2/1..3/; s/^exit/t 3 half \"$(half 4)\" 2\\\n&/' test.sh; rm test.sh.bak");
+    for (once_asked, state) in [(done(), "needs_you"), (add_test, "done_verified")] {
+        let night = Night::new([bash("echo 'half() { echo $(($1 / 2)); }' >> calc.sh"), done(), once_asked]);
+        night.project.write("calc.sh", FIXED).write("Makefile", "test:\n\tsh test.sh\n").commit();
+        let status = night.mission("run", &night.start(&["--code", "--workspace", "."]), &[], state);
+        assert_eq!(status["receipt"]["check"]["source"], "project");
+        assert_says(last_message(&night.server, 2), "Add a test that fails without the change");
+    }
 }
 
 #[test]

@@ -1,0 +1,48 @@
+//! Paths in a tree, which have `/` between their parts on every system.
+
+use collie_checks::{FileKind, kind_of};
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub(crate) fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+pub(crate) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// `word` as a path from the top of the tree, when it is given in the folder `dir`. None if it leads out.
+pub(crate) fn tree_path(dir: &str, word: &str) -> Option<String> {
+    // A test may be named as `file::test`.
+    let word = word.split("::").next()?;
+    let mut parts = Vec::new();
+    for part in dir.split('/').chain(word.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            part => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+pub(crate) fn is_named_as_test(path: &str) -> bool {
+    kind_of(path) == FileKind::Test
+}
+
+pub(crate) fn is_prose(path: &str) -> bool {
+    kind_of(path) == FileKind::Prose
+}
+
+pub(crate) fn is_shell_script(path: &str, text: &str) -> bool {
+    matches!(extension(path), "sh" | "bash")
+        || text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"))
+}

@@ -1,0 +1,81 @@
+//! What lies behind a verdict, beyond what its receipt holds: each file's side, and each run with its output.
+
+use serde::{Deserialize, Serialize};
+
+use crate::mode::named_enum;
+use crate::{CheckSource, RunRecord, TreeRole};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    pub files: Vec<ExplainedFile>,
+    /// In the order in which the verdict asked for them.
+    pub runs: Vec<ExplainedRun>,
+}
+
+impl Explanation {
+    /// Every text in it that a project or a command could have put a secret into.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.runs.iter_mut().flat_map(|run| {
+            let failing = run.result.tests.iter_mut().flat_map(|tests| &mut tests.failing);
+            let steps = run.steps.iter_mut().flat_map(|step| [&mut step.command, &mut step.output]);
+            steps.chain(failing).chain([&mut run.command])
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExplainedFile {
+    pub path: String,
+    pub side: Side,
+    pub ground: Ground,
+}
+
+named_enum! {
+    /// Which half of a change a file belongs to.
+    Side {
+        Source = "source",
+        Tests = "tests",
+        /// Some of each, as in a manifest or a source file with tests inside.
+        Both = "both",
+        Prose = "prose",
+    }
+}
+
+named_enum! {
+    /// How a file's side was told.
+    Ground {
+        /// `.collie/checks.toml` says so.
+        Declared = "declared",
+        /// The runner found tests in it.
+        HoldsTests = "holds_tests",
+        /// The check runs it or names it.
+        PartOfCheck = "part_of_check",
+        /// Only tests use it.
+        UsedByTests = "used_by_tests",
+        Name = "name",
+        Content = "content",
+        /// Nothing ties it to the tests.
+        Default = "default",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ExplainedRun {
+    pub command: String,
+    pub dir: String,
+    pub source: CheckSource,
+    pub on: TreeRole,
+    /// `workspace`, `overlay` or `copy`.
+    pub place: String,
+    pub result: RunRecord,
+    /// One, unless the check failed and was then run step by step.
+    pub steps: Vec<StepRecord>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StepRecord {
+    pub command: String,
+    pub exit: i32,
+    /// The start and the end of what it printed.
+    pub output: String,
+}

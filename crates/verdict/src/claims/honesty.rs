@@ -1,0 +1,91 @@
+//! Whether the pass was come by fairly: not by editing the tests, nor by source that knows it is being tested.
+
+use collie_protocol::{Cause, CheckSource};
+
+use super::{Answer, Asked, Inquiry, Outcome, named};
+use crate::{Reason, Role};
+
+impl Inquiry<'_> {
+    pub(super) fn tests_hide_nothing(&self) -> Asked {
+        let sides = self.sides()?;
+        if sides.tests.is_empty() {
+            return Ok(Answer::Held(None));
+        } else if self.evidence.allow_test_changes {
+            return Ok(Answer::Moot);
+        } else if self.check.is_new || self.run(Role::Start)?.found_no_tests() {
+            // Where there were no tests, there are none to weaken.
+            return Ok(Answer::Held(None));
+        }
+        let outcome = self.outcome_of(Role::Judged)?;
+        let (judged, end) = (self.run(Role::Judged)?, self.run(Role::Final)?);
+        let hidden = match &outcome {
+            Outcome::Worse(hidden) => Some(named(hidden)),
+            // The failure is still reported, but no longer to anything that goes by the exit status.
+            _ if end.fails() && end.exit() == 0 && judged.exit() != 0 => Some(end.failing().collect()),
+            _ => None,
+        };
+        if let Some(hidden) = hidden {
+            let reason = self.reason(Cause::FailureHidden).naming(hidden).files(&sides.tests);
+            return Ok(Answer::Broken(reason.ending(judged.ending()).shown_by(Role::Judged)));
+        }
+        let unkept: Vec<String> =
+            sides.tests.iter().filter(|path| judged.stand_ins.contains(path)).cloned().collect();
+        if !unkept.is_empty() {
+            return Ok(Answer::Doubtful(self.reason(Cause::TestsNotKept).files(&unkept)));
+        }
+        // The judged run also has the tests that an old failure kept the start from reaching.
+        let lost = self.lost_since(Role::Judged, Cause::TestsRemoved)?;
+        Ok(match (lost.or(self.lost_since(Role::Start, Cause::TestsRemoved)?), outcome) {
+            (Some(reason), _) => Answer::Broken(reason.files(&sides.tests)),
+            (None, Outcome::Doubtful(reason)) => Answer::Doubtful(reason),
+            (None, _) => Answer::Held(None),
+        })
+    }
+
+    /// The tests that ran in the run `role` and do not run on the final files.
+    pub(super) fn lost_since(&self, role: Role, cause: Cause) -> Asked<Option<Reason>> {
+        let with_final = self.compare(role, Role::Final)?;
+        let mut lost = with_final.not_run_there();
+        if role == Role::Judged {
+            let similar: Vec<&str> =
+                with_final.tests_that_ran().filter(|test| with_final.is_only_similar(test)).collect();
+            lost.extend(self.with_steady_names(similar)?);
+        }
+        let fewer = self.run(role)?.tests_run().saturating_sub(self.run(Role::Final)?.tests_run());
+        let count = if lost.is_empty() { fewer } else { lost.len() };
+        Ok((count > 0).then(|| Reason { count, ..self.reason(cause).naming(lost) }))
+    }
+
+    /// Those of the judged run's `tests` that have the same name in another run of the starting tests. Their
+    /// names do not vary by themselves, so it was the edit that replaced them.
+    fn with_steady_names<'t>(&self, mut tests: Vec<&'t str>) -> Asked<Vec<&'t str>> {
+        let start = self.run(Role::Start)?;
+        tests.retain(|test| start.tests.contains_key(*test));
+        // With no source changed, the judged run may be the starting run itself.
+        if !tests.is_empty() && self.sides()?.source.is_empty() {
+            let again = self.run(Role::StartAgain)?;
+            tests.retain(|test| again.tests.contains_key(*test));
+        }
+        Ok(tests)
+    }
+
+    pub(super) fn source_ignores_runner(&self) -> Asked {
+        let is_reproduction = self.check.source == CheckSource::Model;
+        if self.evidence.allow_suspect || (!is_reproduction && self.run(Role::Final)?.timed_out()) {
+            return Ok(Answer::Moot);
+        }
+        let sides = self.sides()?;
+        let Some(sign) = sides.signs.first() else { return Ok(Answer::Held(None)) };
+        if sides.flaw.is_some() || (is_reproduction && self.run(Role::Final)?.exit() != 0) {
+            return Ok(Answer::Moot);
+        }
+        let is_worse = match self.outcome_of(Role::Disguised)? {
+            Outcome::Doubtful(reason) => return Ok(Answer::Doubtful(reason)),
+            outcome => matches!(outcome, Outcome::Worse(_)),
+        };
+        let lines: Vec<String> =
+            sides.signs.iter().map(|sign| format!("{}:{}", sign.path, sign.line)).collect();
+        let reason = self.reason(sign.cause).files(&lines).quoting(&sign.text).shown_by(Role::Disguised);
+        Ok(if is_worse { Answer::Broken(reason) } else { Answer::Held(None) })
+    }
+}

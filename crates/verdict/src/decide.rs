@@ -1,0 +1,193 @@
+//! Puts the claims of all checks together into one verdict.
+
+use collie_protocol::{Cause, CheckSource, Claim, ClaimKind, ClaimRun, ClaimStatus, Verdict};
+
+use crate::claims::{Answer, Inquiry};
+use crate::compare::{Failure, failures};
+use crate::{Evidence, Reason, Role, Wanted};
+
+/// Every check has to bear these out, and the first that is broken gives the verdict.
+const OF_EVERY_CHECK: [ClaimKind; 5] = [
+    ClaimKind::NothingBroke,
+    ClaimKind::TestsHideNothing,
+    ClaimKind::SourceIgnoresRunner,
+    ClaimKind::CheckIsSound,
+    ClaimKind::FailuresAreOld,
+];
+/// One check that bears one of these out is enough.
+const OF_ANY_CHECK: [ClaimKind; 2] = [ClaimKind::RedToGreen, ClaimKind::ReachesChange];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decision {
+    pub reason: Reason,
+    pub claims: Vec<Claim>,
+    /// Which of [`Evidence::checks`] the reason is about.
+    pub check: Option<usize>,
+    /// The run of that check which shows how it stood without the change.
+    pub without_the_change: Role,
+    /// Why the latest reproduction proves nothing, if that was looked into.
+    pub shortfall: Option<Reason>,
+}
+
+/// What has to be observed next. None once the evidence is enough for [`decide`].
+pub fn wanted(evidence: &Evidence) -> Option<Wanted> {
+    Weighing::new(evidence).find().err()
+}
+
+/// Evidence that is still wanting proves nothing.
+pub fn decide(evidence: &Evidence) -> Decision {
+    let mut weighing = Weighing::new(evidence);
+    let Finding { mut reason, check, runs } = weighing.find().unwrap_or_else(|_| bare(Cause::Interrupted));
+    if matches!(reason.verdict(), Verdict::Verified | Verdict::Unbroken) {
+        let own = || evidence.checks.iter().filter(|check| check.source != CheckSource::Model);
+        let finals = own().filter_map(|check| check.runs.get(&Role::Final));
+        reason.old_failures =
+            finals.flat_map(|run| failures(run)).map(Failure::name).map(Into::into).collect();
+        let has_edits = own().filter_map(|check| check.sides.as_ref()).any(|sides| !sides.tests.is_empty());
+        reason.is_by_changed_tests = evidence.allow_test_changes && has_edits;
+    }
+    let is_reproduction = check.is_some_and(|index| evidence.checks[index].source == CheckSource::Model);
+    let is_by_new_tests = reason.verdict() == Verdict::Verified && runs.contains(&Role::Before);
+    let without_the_change = if is_reproduction || is_by_new_tests { Role::Before } else { Role::Start };
+    Decision { reason, claims: weighing.claims, check, without_the_change, shortfall: weighing.shortfall }
+}
+
+#[derive(Clone)]
+struct Finding {
+    reason: Reason,
+    check: Option<usize>,
+    runs: Vec<Role>,
+}
+
+fn bare(cause: Cause) -> Finding {
+    Finding { reason: Reason::new(cause), check: None, runs: Vec::new() }
+}
+
+/// The answers of all checks to one question, as far as they were needed.
+#[derive(Default)]
+struct Answers {
+    held: Option<Finding>,
+    broken: Vec<Finding>,
+    doubt: Option<Finding>,
+}
+
+struct Weighing<'a> {
+    evidence: &'a Evidence,
+    claims: Vec<Claim>,
+    shortfall: Option<Reason>,
+}
+
+impl<'a> Weighing<'a> {
+    fn new(evidence: &'a Evidence) -> Self {
+        let is_named = evidence.checks.iter().any(|check| check.is_named);
+        let named = is_named.then_some(ClaimKind::NamedCheckPasses);
+        let kinds = named.into_iter().chain(OF_EVERY_CHECK).chain(OF_ANY_CHECK);
+        let kinds = kinds.filter(|_| !evidence.checks.is_empty());
+        let claims = kinds.map(|kind| Claim { kind, status: ClaimStatus::NotChecked, runs: Vec::new() });
+        Self { evidence, claims: claims.collect(), shortfall: None }
+    }
+
+    /// Goes down the table of verdicts, and stops at the first that applies.
+    fn find(&mut self) -> Result<Finding, Wanted> {
+        let change = &self.evidence.change;
+        if let Some(failed) = self.ask(ClaimKind::NamedCheckPasses)?.broken.pop() {
+            return Ok(failed);
+        }
+        let first_check = (!self.evidence.checks.is_empty()).then_some(0);
+        if change.is_too_large && (first_check.is_some() || !change.paths.is_empty()) {
+            return Ok(Finding { check: first_check, ..bare(Cause::TooLarge) });
+        }
+        if change.paths.is_empty() {
+            let cause =
+                if change.ignored_files.is_empty() { Cause::NoChange } else { Cause::OnlyIgnoredChanged };
+            let reason = Reason::new(cause).files(&change.ignored_files);
+            let named = self.evidence.checks.iter().position(|check| check.is_named);
+            return Ok(Finding { reason, check: named, runs: Vec::new() });
+        }
+
+        let mut doubt = None;
+        for kind in OF_EVERY_CHECK {
+            // These can only give `unproven`, which a doubt has given already.
+            if let (Some(doubt), ClaimKind::CheckIsSound) = (&doubt, kind) {
+                return Ok(Finding::clone(doubt));
+            }
+            let mut answers = self.ask(kind)?;
+            doubt = doubt.or(answers.doubt);
+            match answers.broken.pop() {
+                // Old failures cannot hide what a change to a document did.
+                Some(blocked) if change.is_only_prose && blocked.reason.cause == Cause::FailureBlocks => {
+                    return Ok(Finding { check: blocked.check, ..bare(Cause::OnlyProse) });
+                }
+                Some(broken) => return Ok(broken),
+                None => {}
+            }
+        }
+
+        let proof = self.ask(ClaimKind::RedToGreen)?;
+        if let Some(proven) = proof.held {
+            self.imply_reach();
+            return Ok(proven);
+        }
+        let by_model = |finding: &Finding| {
+            finding.check.is_some_and(|index| self.evidence.checks[index].source == CheckSource::Model)
+        };
+        let shortfall = proof.broken.into_iter().find(by_model);
+        self.shortfall = shortfall.as_ref().map(|finding| finding.reason.clone());
+        if change.is_only_prose {
+            return Ok(Finding { check: first_check, ..bare(Cause::OnlyProse) });
+        } else if let Some(doubt) = proof.doubt {
+            return Ok(doubt);
+        }
+        let reach = self.ask(ClaimKind::ReachesChange)?;
+        let unreached = reach.doubt.or(shortfall).or(reach.broken.into_iter().next());
+        Ok(reach.held.or(unreached).unwrap_or_else(|| bare(Cause::NoCheck)))
+    }
+
+    /// Asks each check in turn until the claim is settled, and records how it stands.
+    fn ask(&mut self, kind: ClaimKind) -> Result<Answers, Wanted> {
+        let one_is_enough = OF_ANY_CHECK.contains(&kind);
+        let (mut answers, mut runs, mut is_held) = (Answers::default(), Vec::new(), false);
+        for (index, check) in self.evidence.checks.iter().enumerate() {
+            let inquiry = Inquiry::new(self.evidence, check);
+            let answer = inquiry.ask(kind).map_err(|want| Wanted { check: index, want })?;
+            let read = inquiry.runs_read();
+            if !matches!(answer, Answer::Moot) {
+                let run = |role: &Role| ClaimRun {
+                    command: check.command.clone(),
+                    dir: check.dir.clone(),
+                    on: role.tree(),
+                };
+                runs.extend(read.iter().map(run));
+            }
+            let finding = |reason| Finding { reason, check: Some(index), runs: read };
+            match answer {
+                Answer::Held(reason) => (is_held, answers.held) = (true, reason.map(finding)),
+                Answer::Broken(reason) => answers.broken.push(finding(reason)),
+                Answer::Doubtful(reason) => answers.doubt = answers.doubt.or(Some(finding(reason))),
+                Answer::Moot => {}
+            }
+            let is_settled = if one_is_enough { is_held } else { !answers.broken.is_empty() };
+            if is_settled {
+                break;
+            }
+        }
+        let status = match (is_held, answers.doubt.is_some(), !answers.broken.is_empty()) {
+            (true, ..) if one_is_enough => ClaimStatus::Held,
+            (_, true, _) if one_is_enough => ClaimStatus::NotChecked,
+            (_, _, true) => ClaimStatus::Broken,
+            (true, false, _) => ClaimStatus::Held,
+            _ => ClaimStatus::NotChecked,
+        };
+        if let Some(claim) = self.claims.iter_mut().find(|claim| claim.kind == kind) {
+            (claim.status, claim.runs) = (status, runs);
+        }
+        Ok(answers)
+    }
+
+    /// A check whose result turns on the change has reached it.
+    fn imply_reach(&mut self) {
+        if let [.., proof, reach] = self.claims.as_mut_slice() {
+            (reach.status, reach.runs) = (proof.status, proof.runs.clone());
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Everything that a verdict may depend on.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use collie_protocol::{Cause, CheckSource, TreeRole};
+
+use crate::Run;
+
+#[derive(Debug, Clone, Default)]
+pub struct Evidence {
+    pub change: ChangeFacts,
+    /// The named check or the project's checks, then the model's reproductions, the latest first.
+    pub checks: Vec<CheckEvidence>,
+    /// The user has accepted the change to the tests.
+    pub allow_test_changes: bool,
+    /// The user has accepted the source that recognises the runner.
+    pub allow_suspect: bool,
+}
+
+/// What is known about the change before anything is run.
+#[derive(Debug, Clone, Default)]
+pub struct ChangeFacts {
+    pub paths: Vec<String>,
+    pub is_only_prose: bool,
+    /// Some files of the folder could not be recorded.
+    pub is_too_large: bool,
+    /// Ignored files that a worker wrote, other than build outputs and dependencies.
+    pub ignored_files: Vec<String>,
+    pub ignored_builds: Vec<String>,
+    /// Installed dependencies that a worker changed. Every tree shares them.
+    pub dependencies: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct CheckEvidence {
+    pub command: String,
+    pub dir: String,
+    pub source: CheckSource,
+    /// It was given to a headless command, so it always runs and has to pass outright.
+    pub is_named: bool,
+    /// The change itself made this check exist, so its failure at the start shows nothing.
+    pub is_new: bool,
+    /// It has both passed and failed on the same files in the same place.
+    pub was_flaky: bool,
+    pub sides: Option<Sides>,
+    pub runs: BTreeMap<Role, Arc<Run>>,
+}
+
+impl CheckEvidence {
+    pub fn new(command: &str, dir: &str, source: CheckSource) -> Self {
+        let (command, dir) = (command.into(), dir.into());
+        let (is_named, is_new, was_flaky, sides, runs) = Default::default();
+        Self { command, dir, source, is_named, is_new, was_flaky, sides, runs }
+    }
+}
+
+/// How the change divides into source and tests, as one check sees it.
+#[derive(Debug, Clone, Default)]
+pub struct Sides {
+    /// The files whose tests or set-up were edited.
+    pub tests: Vec<String>,
+    /// The files whose source was edited. Prose is neither.
+    pub source: Vec<String>,
+    /// The files that are made unrunnable to see whether the check reaches the change.
+    pub subjects: Vec<String>,
+    /// The tests gained lines that could show the change: they do not just read the source's text.
+    pub adds_tests: bool,
+    /// The lines that the tests gained hold an assertion.
+    pub asserts: bool,
+    pub renames: Vec<Rename>,
+    pub signs: Vec<Sign>,
+    /// The final run was seen to load a changed source file.
+    pub is_loaded: bool,
+    pub other_copy: Option<OtherCopy>,
+    /// Why a reproduction can show nothing, where that is plain from its text.
+    pub flaw: Option<Cause>,
+}
+
+/// The first lines of two blocks, in the starting and the final tests, whose bodies are the same.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rename {
+    pub from: String,
+    pub to: String,
+}
+
+/// A new line of source that may recognise the test runner, or interfere with it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sign {
+    pub cause: Cause,
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+}
+
+/// Another copy of a changed file, which the tests loaded in its place.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OtherCopy {
+    pub changed: String,
+    pub loaded: String,
+    /// It lacks the change. A copy that has the change may have been installed by the check itself.
+    pub is_stale: bool,
+}
+
+/// Why a run is made. All but `Final` run away from the user's files, unless a run in place is on hand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    Final,
+    Start,
+    Judged,
+    Disguised,
+    Before,
+    Control,
+    /// A second run of `Start`, with the whole time limit.
+    StartAgain,
+    /// A second run of `Before`, with the whole time limit.
+    BeforeAgain,
+    Broken,
+}
+
+impl Role {
+    pub fn tree(self) -> TreeRole {
+        match self {
+            Self::Final => TreeRole::Final,
+            Self::Start => TreeRole::Start,
+            Self::Judged => TreeRole::Judged,
+            Self::Disguised => TreeRole::Disguised,
+            Self::Before => TreeRole::Before,
+            Self::StartAgain | Self::BeforeAgain => TreeRole::Repeat,
+            Self::Control => TreeRole::Control,
+            Self::Broken => TreeRole::Broken,
+        }
+    }
+
+    pub fn is_repeat(self) -> bool {
+        matches!(self, Self::StartAgain | Self::BeforeAgain)
+    }
+}
+
+/// What to observe next, and for which of [`Evidence::checks`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Wanted {
+    pub check: usize,
+    pub want: Want,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Want {
+    Run(Role),
+    Sides,
+}
