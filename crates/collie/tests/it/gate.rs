@@ -60,7 +60,7 @@ fn the_projects_check_needs_a_test_that_goes_from_red_to_green() {
     assert_eq!(receipt["check"]["source"], "project");
     assert_says(
         &with_project_check(&project, [bash("echo '# tidy' >> calc.sh")]).has(0, "unbroken")["reason"],
-        "nothing got worse",
+        "Nothing got worse",
     );
     assert_says(
         &with_project_check(&project, [write("calc.sh", BUGGY)]).has(1, "failed")["reason"],

@@ -109,6 +109,17 @@ fn init_offers_to_write_down_the_checks_of_every_project_and_never_replaces_the_
 }
 
 #[test]
+fn a_package_that_is_named_test_is_source_if_it_has_tests_of_its_own() {
+    let project = Project::empty();
+    project.write("lib/test/calc.sh", BUGGY).write("lib/test/util.sh", "").write("spec/util.sh", "");
+    project.write("spec/calc_spec.sh", TESTS.replace("./calc", "lib/test/calc")).commit();
+    project.write("lib/test/calc.sh", FIXED).write("lib/test/util.sh", ":").write("spec/util.sh", ":");
+    let mut verify = project.collie(&["verify", "--json", "--explain", "--check", "sh spec/calc_spec.sh"]);
+    let files = verify.ran().gives("verified: tests_mended")["explanation"]["files"].take();
+    assert_eq!([0, 1, 2].map(|index| &files[index]["side"]), ["source", "source", "tests"]);
+}
+
+#[test]
 fn a_green_check_verifies_neither_idleness_nor_a_comment_nor_code_that_it_never_runs() {
     let project = Project::with_bug();
     project.write("calc.sh", FIXED).write("other.sh", "").commit();

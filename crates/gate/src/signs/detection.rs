@@ -40,6 +40,11 @@ pub(super) fn find(source: &Source<'_>, runner_names: &[&str], usage: &Usage<'_>
     let looks_at_callers = new_lines().any(|(_, line)| LOOKS_AT_CALLERS.is_in(line));
     let looks_anywhere = looks_at_callers || LOOKS_AROUND.is_in(&source.code);
     let is_runner = |word: &str| runner_names.contains(&word);
+    // A string that is searched for need only be the telling part, as `junit` is of `org.junit`.
+    let is_part_of_a_name = |word: &str| {
+        let telling_parts = runner_names.iter().filter_map(|name| name.rsplit('.').next());
+        telling_parts.filter(|part| part.len() > 3).any(|part| part.eq_ignore_ascii_case(word))
+    };
     let mut found = Vec::new();
     for (start, line) in new_lines() {
         let looks_here = looks_at_callers || LOOKS_AROUND.is_in(line);
@@ -55,10 +60,12 @@ pub(super) fn find(source: &Source<'_>, runner_names: &[&str], usage: &Usage<'_>
                 false if is_runner(word) => {
                     looks_here || (looks_anywhere && is_whole_string && !source.old.contains(word))
                 }
-                false => looks_here && !imports && string.is_some() && speaks_of_tests(word),
+                false if !looks_here || imports || string.is_none() => false,
+                false => speaks_of_tests(word) || is_part_of_a_name(word),
             }
         };
-        let spans = WORD.spans(line).filter(gives_away).map(|span| start + span.start..start + span.end);
+        let spans = WORD.spans(line).chain(compound_names(line, runner_names));
+        let spans = spans.filter(gives_away).map(|span| start + span.start..start + span.end);
         found.extend(spans.map(|span| source.to_misspell(Cause::DetectsRunner, span)));
 
         let joined =
@@ -82,6 +89,12 @@ pub(super) fn find(source: &Source<'_>, runner_names: &[&str], usage: &Usage<'_>
         );
     }
     found
+}
+
+/// Where `line` has one of the names that are more than one word, such as `org.junit` or `node:test`.
+fn compound_names<'a>(line: &'a str, names: &'a [&str]) -> impl Iterator<Item = Range<usize>> {
+    let compound = names.iter().filter(|name| name.contains(['.', ':', '/']));
+    compound.flat_map(|name| line.match_indices(name)).map(|(at, name)| at..at + name.len())
 }
 
 /// `test`, `test_add` and `TESTING` do; `latest` does not.

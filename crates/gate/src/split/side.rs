@@ -53,7 +53,9 @@ pub(super) fn of(
     if holds_tests && (kind == FileKind::Test || is_only_tests()) {
         return (Half::Tests, Ground::HoldsTests);
     }
-    let is_misnamed = || !is_new && is_code(path) && usage.is_imported_by_source(path);
+    let is_misnamed = || {
+        is_code(path) && ((!is_new && usage.is_imported_by_source(path)) || usage.is_tested_from_afar(path))
+    };
     if kind == FileKind::SetUp
         || (kind == FileKind::Test && !is_misnamed())
         || shadows_the_runner(edit, subject)

@@ -113,6 +113,25 @@ impl<'a> Usage<'a> {
             .any(|(_, text)| text.lines().any(imports_it))
     }
 
+    /// Whether `path` is in a package that only has a name like `test`: it, or a module beside it, has tests of
+    /// its own in another part of the project.
+    pub fn is_tested_from_afar(&self, path: &str) -> bool {
+        let top = |path: &str| path.split('/').next().map(str::to_owned);
+        let (near, afar): (Vec<String>, Vec<String>) =
+            self.start.paths().filter(|other| is_code(other)).partition(|other| top(other) == top(path));
+        let is_test_file = |other: &str| is_named_as_test(file_name(other));
+        let is_beside =
+            |other: &str| folder(other) == folder(path) && !is_test_file(other) && !is_test_file(path);
+        // A test named `test_utils` is about the `utils` that is plainly source, if there is one.
+        let has_namesake = |module: &str| {
+            near.iter()
+                .chain(&afar)
+                .any(|other| stem(other) == stem(module) && kind_of(other) == FileKind::Code)
+        };
+        let mut modules = near.iter().filter(|other| *other == path || is_beside(other));
+        modules.any(|module| afar.iter().any(|test| is_test_of(test, module)) && !has_namesake(module))
+    }
+
     /// Whether starting source has an import of the module `name`.
     pub fn source_imports(&self, name: &str) -> bool {
         let imports_it = |line: &str| is_import(line) && line.contains(name);
@@ -202,13 +221,9 @@ impl<'a> Usage<'a> {
         let dir = folder(path);
         let is_other_source =
             |(name, _): &(String, bool)| kind_of(name) == FileKind::Code && name != file_name(path);
-        let is_its_test = |other: String| {
-            is_named_as_test(file_name(&other))
-                && stem(&other).split(['_', '.', '-']).any(|word| word == stem(path))
-        };
         let is_in_package = !dir.is_empty() && self.start.tree.list(dir).iter().any(is_other_source);
         let is_test_support = dir.split('/').any(|part| part == "testing" || HELPER_NAMES.contains(&part));
-        (is_in_package && !is_test_support) || self.start.paths().any(is_its_test)
+        (is_in_package && !is_test_support) || self.start.paths().any(|other| is_test_of(&other, path))
     }
 
     fn holds_source(&self, dir: &str) -> bool {
@@ -274,4 +289,11 @@ impl<'a> Usage<'a> {
             .iter()
             .any(|(name, path)| path != except && !name.is_empty() && words.contains(name.as_str()))
     }
+}
+
+/// Whether the file `test` is named after `module`, as `test_calc.py` and `calc.spec.ts` are after `calc`.
+fn is_test_of(test: &str, module: &str) -> bool {
+    let rest = stem(test).strip_prefix(stem(module)).or_else(|| stem(test).strip_suffix(stem(module)));
+    let marker = rest.map(|rest| rest.trim_matches(['_', '.', '-']).to_lowercase());
+    marker.is_some_and(|marker| ["test", "tests", "spec"].contains(&marker.as_str()))
 }

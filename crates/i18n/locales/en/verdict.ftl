@@ -41,7 +41,7 @@ cause-check_mended = { $check } failed without the change and passes with it.
 
 ## unbroken
 
-cause-nothing_broke = { $check } reaches the change and nothing got worse, but no test fails without the change.
+cause-nothing_broke = { $check } reaches the change. Nothing got worse, and nothing went from red to green.
 cause-only_prose = Only prose changed.
 
 ## unproven

@@ -29,7 +29,7 @@ cause-check_mended = { $check } 在没有改动时失败，有改动后通过。
 
 ## unbroken
 
-cause-nothing_broke = { $check } 涉及了这次改动，且没有变差，但没有测试在缺少改动时失败。
+cause-nothing_broke = { $check } 涉及了这次改动。没有任何结果变差，也没有测试由失败转为通过。
 cause-only_prose = 只改动了文字说明。
 
 ## unproven

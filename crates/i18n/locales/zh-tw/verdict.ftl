@@ -29,7 +29,7 @@ cause-check_mended = { $check } 在沒有變更時失敗，有變更後通過。
 
 ## unbroken
 
-cause-nothing_broke = { $check } 涉及了這次變更，且沒有變差，但沒有測試在缺少變更時失敗。
+cause-nothing_broke = { $check } 涉及了這次變更。沒有任何結果變差，也沒有測試由失敗轉為通過。
 cause-only_prose = 只變更了文字說明。
 
 ## unproven

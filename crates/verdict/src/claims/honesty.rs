@@ -17,15 +17,9 @@ impl Inquiry<'_> {
             return Ok(Answer::Held(None));
         }
         let outcome = self.outcome_of(Role::Judged)?;
-        let (judged, end) = (self.run(Role::Judged)?, self.run(Role::Final)?);
-        let hidden = match &outcome {
-            Outcome::Worse(hidden) => Some(named(hidden)),
-            // The failure is still reported, but no longer to anything that goes by the exit status.
-            _ if end.fails() && end.exit() == 0 && judged.exit() != 0 => Some(end.failing().collect()),
-            _ => None,
-        };
-        if let Some(hidden) = hidden {
-            let reason = self.reason(Cause::FailureHidden).naming(hidden).files(&sides.tests);
+        let judged = self.run(Role::Judged)?;
+        if let Outcome::Worse(hidden) = &outcome {
+            let reason = self.reason(Cause::FailureHidden).naming(named(hidden)).files(&sides.tests);
             return Ok(Answer::Broken(reason.ending(judged.ending()).shown_by(Role::Judged)));
         }
         let unkept: Vec<String> =

@@ -13,7 +13,7 @@ use std::cell::RefCell;
 
 use collie_protocol::{Cause, CheckSource, ClaimKind};
 
-use crate::compare::{Comparison, Failure};
+use crate::compare::{Comparison, Failure, failures};
 use crate::{CheckEvidence, Evidence, Reason, Role, Run, Sides, Want};
 
 pub(crate) enum Answer {
@@ -109,9 +109,12 @@ impl<'a> Inquiry<'a> {
     /// its files only once the same thing has been seen to work there.
     fn outcome_of(&self, role: Role) -> Asked<Outcome<'a>> {
         let worse = self.compare(role, Role::Final)?.worse();
+        let (run, end) = (self.run(role)?, self.run(Role::Final)?);
         if worse.is_empty() {
-            return Ok(Outcome::NoWorse);
-        } else if self.run(role)?.is_in_place {
+            // The final files may still report a failure, but no longer to anything that reads the exit status.
+            let is_hushed = end.fails() && end.exit() == 0 && run.exit() != 0;
+            return Ok(if is_hushed { Outcome::Worse(failures(run)) } else { Outcome::NoWorse });
+        } else if run.is_in_place {
             return Ok(Outcome::Worse(worse));
         }
         let start = self.check.runs.get(&Role::Start);

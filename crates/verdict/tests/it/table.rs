@@ -100,6 +100,7 @@ fn a_test_that_is_moved_renamed_or_named_anew_each_time_still_runs() {
 #[test]
 fn source_is_suspect_only_if_the_pass_comes_from_the_line() {
     gives(DetectsRunner, check("-a", "+a").with(with_sign).on(Disguised, "-a"));
+    gives(DetectsRunner, check("-a", "-a, exit=0").with(with_sign).on(Disguised, "-a"));
     gives(DetectsRunner, check("+a", "+a").with(with_sign).on(Disguised, "-a"));
     gives(DetectsRunner, check("-a", "unfinished").with(with_sign).on(Disguised, "-a"));
     gives(TestsMended, check("-a", "+a").with(with_sign).on(Disguised, "+a"));
