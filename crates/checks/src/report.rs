@@ -20,13 +20,15 @@ pub struct Report {
     /// Such as `cargo test`, `pytest` or `mocha`; one of them if the check ran several.
     pub runner: &'static str,
     /// Every test that was named, which may be fewer than the totals. A name is the same in any copy of
-    /// the project and holds no line number. The second test of one name ends in ` #2`.
+    /// the project and holds no line number. The second test of one name ends in ` #2`. A test
+    /// that has subtests has the status of its own code alone.
     pub tests: BTreeMap<String, Status>,
     /// The totals cover all suites in the output.
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
-    /// Files or packages that failed to build, import or collect. They are not counted in `failed`.
+    /// Files or packages that failed to build, import or collect, and groups whose own code failed, or in Go
+    /// may have. They are not counted in `failed`.
     pub broken: Vec<String>,
     /// Every suite that started gave its summary, and the numbers agree. Rely on a pass only if so.
     pub finished: bool,
@@ -99,6 +101,19 @@ impl Suite {
 
     pub fn add(&mut self, name: impl Into<String>, status: Status) {
         self.tests.push((name.into(), status));
+    }
+
+    /// Python's subtests need not have different descriptions, and an address in one changes with each run.
+    pub fn add_failed_subtest(&mut self, parent: &str, description: &str) {
+        let mut parts = description.split(" at 0x");
+        let start = parts.next().unwrap_or_default();
+        let rest: String =
+            parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_hexdigit())).collect();
+        let name = format!("{parent} {start}{rest}");
+        match self.tests.iter().filter(|test| test.0.starts_with(&name)).count() {
+            0 => self.add(name, Status::Failed),
+            earlier => self.add(format!("{name} #{}", earlier + 1), Status::Failed),
+        }
     }
 
     pub fn end(&mut self, totals: Counts) {

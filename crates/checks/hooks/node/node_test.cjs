@@ -29,9 +29,12 @@ function watch() {
       const name = [file, ...open.slice(0, test.nesting).map((group) => group.title), test.name].join(" > ");
       const isSkipped = Boolean(test.todo || (test.skip && event === "test:pass"));
       const hasFailed = event === "test:fail" && !isSkipped;
+      const onlySubtestsFailed =
+        test.details?.error?.failureType === "subtestsFailed" && open[test.nesting]?.failures !== failures;
+      const hasFailedItself = hasFailed && !onlySubtestsFailed;
       if (test.details?.type !== "suite") {
-        record.add(hasFailed ? "failed" : isSkipped ? "skipped" : "passed", name);
-      } else if (hasFailed && open[test.nesting]?.failures === failures) {
+        record.add(hasFailedItself ? "failed" : isSkipped ? "skipped" : "passed", name);
+      } else if (hasFailedItself) {
         record.add("broken", name);
       }
       failures += Number(hasFailed);

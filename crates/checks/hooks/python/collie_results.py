@@ -26,6 +26,7 @@ class _PytestPlugin:
         self._root = root
         self._collects_any_file = collects_any_file
         self._passing: set[str] = set()
+        self._with_failed_subtests: set[str] = set()
         self._completed = 0
         self._is_broken = False
 
@@ -37,6 +38,8 @@ class _PytestPlugin:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "context"):
             self._add_subtest(report)
+        elif report.failed and self._only_subtests_failed(report):
+            self._passing.add(report.nodeid)
         elif report.failed:
             self._record.add("failed", report.nodeid)
         elif report.skipped:
@@ -60,7 +63,12 @@ class _PytestPlugin:
             parts.append(f"({', '.join(shown)})")
         self._record.add_subtest(report.outcome, f"{report.nodeid} {' '.join(parts) or '(<subtest>)'}")
         if report.failed:
-            self._record.add("failed", report.nodeid)
+            self._with_failed_subtests.add(report.nodeid)
+
+    def _only_subtests_failed(self, report: Any) -> bool:
+        """pytest turns such a test's pass into a failure, with a sentence in place of a traceback."""
+        is_sentence = isinstance(report.longrepr, str) and report.longrepr.startswith("contains ")
+        return is_sentence and report.nodeid in self._with_failed_subtests
 
     def _add_file(self, report: Any) -> None:
         """Doc tests and linters' plug-ins make tests of source files too, but not of a function in one."""
@@ -73,7 +81,9 @@ class _PytestPlugin:
     def pytest_sessionfinish(self, session: Any) -> None:
         gave_up = session.testsfailed and (session.shouldfail or session.shouldstop or self._is_broken)
         is_complete = self._completed >= session.testscollected
-        if gave_up and (not is_complete or (self._is_broken and session.shouldfail)):
+        # Giving up at a subtest leaves the rest of its parent unrun.
+        is_cut_short = session.shouldfail and (self._is_broken or self._with_failed_subtests)
+        if gave_up and (not is_complete or is_cut_short):
             self._record.add("stopped")
         if gave_up or is_complete:
             self._record.add("finished")
@@ -134,8 +144,12 @@ def _watch_unittest_result(result: Any, record: Record) -> None:
                 record.add_subtest("passed", name_of(subject))
             else:
                 record.add_subtest(word, name_of(subject))
-                if word == "failed":
-                    record.add(word, name)
+                if word == "failed" and getattr(result, "failfast", False):
+                    # The rest of the parent is not run.
+                    record.add("stopped")
+                else:
+                    # unittest will not say that the parent passed. A failure of its own outweighs this.
+                    record.add("passed", name)
             module = type(parent).__module__
             # A program that is run by name may hold its own tests.
             path = file_of(sys.modules.get(module))

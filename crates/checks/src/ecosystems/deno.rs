@@ -111,13 +111,15 @@ fn add(suite: &mut Suite, run: &Outcome, file: &str, title: &str, status: Status
     suite.files.push(run.start.join(file).to_string_lossy().into());
 }
 
-/// From `title ... ok (1ms)`, or from `title ...` while its steps run.
+/// From `title ... ok (1ms)`, or from `title ...` while its steps run. A test that fails only through its
+/// steps has itself passed.
 fn progress(line: &str) -> Option<(&str, Option<Status>)> {
     let (title, result) = line.rsplit_once(" ...")?;
     let status = match result.trim_start().split(' ').next()? {
         "" => None,
         "ok" => Some(Status::Passed),
         "ignored" => Some(Status::Skipped),
+        "FAILED" if result.starts_with(" FAILED (due to ") && result.contains(" failed step") => Some(Status::Passed),
         "FAILED" | "cancelled" | "INCOMPLETE" => Some(Status::Failed),
         _ => return None,
     };

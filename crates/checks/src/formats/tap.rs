@@ -11,6 +11,8 @@ struct Point {
     title: String,
     status: Status,
     is_group: bool,
+    /// Why it failed, as Node's runner says: `Some(true)` if only because of its subtests.
+    blames_subtests: Option<bool>,
     /// A subtest comes before its parent, so this is filled in when the parent is read.
     children: Vec<Point>,
 }
@@ -94,6 +96,7 @@ fn point(line: &str) -> Option<Point> {
         title: if title.is_empty() { "unnamed".into() } else { title },
         status: if is_skipped { Status::Skipped } else { status },
         is_group: false,
+        blames_subtests: None,
         children: Vec::new(),
     })
 }
@@ -103,6 +106,9 @@ impl Stream {
         self.is_node |= text.starts_with("duration_ms: ");
         if let Some(point) = self.points.last_mut() {
             point.is_group |= text == "type: 'suite'";
+            if let Some(kind) = text.strip_prefix("failureType: ") {
+                point.blames_subtests = Some(kind == "'subtestsFailed'");
+            }
         }
     }
 
@@ -129,11 +135,13 @@ fn add(suite: &mut Suite, point: &Point, prefix: &str) {
     for child in &point.children {
         add(suite, child, &format!("{name} > "));
     }
+    let only_subtests_failed = point.status == Status::Failed
+        && point.blames_subtests.unwrap_or(point.is_group)
+        && point.children.iter().any(|child| child.status == Status::Failed);
+    let status = if only_subtests_failed { Status::Passed } else { point.status };
     if !point.is_group {
-        suite.add(name, point.status);
-    } else if point.status == Status::Failed
-        && point.children.iter().all(|child| child.status != Status::Failed)
-    {
+        suite.add(name, status);
+    } else if status == Status::Failed {
         suite.broken.push(name);
     }
 }

@@ -96,7 +96,7 @@ fn node_subtests_are_results_and_an_early_exit_is_no_pass() {
     let test = "require('node:test')('each', async t => {\n\
         for (const n of [1, 2]) await t.test('n' + n, () => { if (n > 1) throw 1 }) })";
     let project = Project::with_files(&[("a.test.js", test)]);
-    let expected = ["node 1/2/0", "- a.test.js > each", "+ a.test.js > each > n1", "- a.test.js > each > n2"];
+    let expected = ["node 2/1/0", "+ a.test.js > each", "+ a.test.js > each > n1", "- a.test.js > each > n2"];
     assert_eq!(project.check("node --test"), expected);
     project.write(&[("a.test.js", "require('node:test')('exits', () => process.exit(0))")]);
     let report = project.report("node --test");

@@ -233,9 +233,9 @@ fn deno() {
     let project =
         with_other_runners(&[("deno.json", "{}"), ("a_test.js", test), ("broken_test.js", "throw 1")]);
     let expected = [
-        "deno 2/3/1",
+        "deno 3/2/1",
         "+ a_test.js > adds",
-        "- a_test.js > each",
+        "+ a_test.js > each",
         "+ a_test.js > each > one",
         "- a_test.js > each > two",
         "~ a_test.js > later",

@@ -5,6 +5,7 @@ mod javascript;
 mod languages;
 mod names;
 mod outputs;
+mod parents;
 mod project;
 mod python_tools;
 mod real_runners;
@@ -53,17 +54,19 @@ const CARGO: &[&str] = &[
 ];
 const NEXTEST: &[&str] = &["nextest 2/1/1", "+ calc adds", "~ calc later", "- calc lies", "+ calc::api adds"];
 const PYTEST: &[&str] = &[
-    "pytest 1/2/2",
+    "pytest 2/2/2",
     "+ test_calc.py::Calc::test_adds",
-    "- test_calc.py::Calc::test_each",
+    "+ test_calc.py::Calc::test_each",
+    "- test_calc.py::Calc::test_each (n=2)",
     "~ test_calc.py::Calc::test_known",
     "~ test_calc.py::Calc::test_later",
     "- test_calc.py::Calc::test_lies",
 ];
 const UNITTEST: &[&str] = &[
-    "unittest 1/2/2",
+    "unittest 2/2/2",
     "+ test_calc.Calc.test_adds",
-    "- test_calc.Calc.test_each",
+    "+ test_calc.Calc.test_each",
+    "- test_calc.Calc.test_each (n=2)",
     "~ test_calc.Calc.test_known",
     "~ test_calc.Calc.test_later",
     "- test_calc.Calc.test_lies",

@@ -61,13 +61,13 @@ fn nextest_is_not_confused_with_the_output_it_replays() {
 
 #[test]
 fn pytest_is_read_without_its_hook() {
-    // Its own summary counts a test with a failing subtest as both passed and failed.
-    assert_eq!(read("pytest-verbose")[0], "pytest 2/2/2");
-    assert_eq!(read("pytest-verbose")[1..], PYTEST[1..]);
-    assert_eq!(read("pytest-xdist")[1..], PYTEST[1..]);
+    assert_eq!(read("pytest-verbose"), PYTEST);
+    // A worker has turned a subtest's values into text.
+    let from_workers: Vec<_> = PYTEST.iter().map(|line| line.replace("n=2", "n='2'")).collect();
+    assert_eq!(read("pytest-xdist")[1..], from_workers[1..]);
     assert_eq!(
         read("pytest-quiet"),
-        ["pytest 2/2/2", PYTEST[1], PYTEST[2], PYTEST[3], PYTEST[5], "! test_broken.py"]
+        ["pytest 2/2/2", PYTEST[1], PYTEST[2], PYTEST[3], PYTEST[4], PYTEST[6], "! test_broken.py"]
     );
 }
 
@@ -75,7 +75,7 @@ fn pytest_is_read_without_its_hook() {
 fn unittest_is_read_without_its_hook() {
     let read = |name| describe(&report("python -m unittest", &captured(name)).unwrap());
     assert_eq!(read("unittest-verbose.txt"), UNITTEST);
-    assert_eq!(read("unittest.txt"), [UNITTEST[0], UNITTEST[2], UNITTEST[5], "! test_broken"]);
+    assert_eq!(read("unittest.txt"), [UNITTEST[0], UNITTEST[2], UNITTEST[3], UNITTEST[6], "! test_broken"]);
 }
 
 #[test]

@@ -6,11 +6,11 @@ use std::path::Path;
 use crate::project::Project;
 use crate::*;
 
-/// Through the hook, each of the two subtests is a result of its own.
+/// Through the hook, the subtest that passes is named too.
 fn with_subtests(lines: &[&str]) -> Vec<String> {
-    let mut lines: Vec<String> = lines.iter().map(|line| line.replace("1/2/2", "2/3/2")).collect();
+    let mut lines: Vec<String> = lines.iter().map(|line| line.replace("2/2/2", "3/2/2")).collect();
     let parent = lines[2][2..].to_string();
-    lines.splice(3..3, [format!("+ {parent} (n=1)"), format!("- {parent} (n=2)")]);
+    lines.insert(3, format!("+ {parent} (n=1)"));
     lines
 }
 
@@ -31,7 +31,10 @@ fn pytest_behind_a_script_and_with_its_own_path() {
     write(&project.root, "run.sh", "pytest -qq -s -W error");
     assert_eq!(project.check("sh run.sh"), with_subtests(PYTEST));
     assert_eq!(project.check("PYTHONPATH=src python -m pytest | tail -1"), with_subtests(PYTEST));
-    assert_eq!(project.check("python -E -m pytest")[1..], [PYTEST[1], PYTEST[2], PYTEST[3], PYTEST[5]]);
+    assert_eq!(
+        project.check("python -E -m pytest")[1..],
+        [PYTEST[1], PYTEST[2], PYTEST[3], PYTEST[4], PYTEST[6]]
+    );
     assert_eq!(project.check("pytest -k nothing"), ["pytest 0/0/0"]);
     write(&project.root, "test_broken.py", "import missing");
     assert_eq!(project.check("pytest"), ["pytest 0/0/0", "! test_broken.py"]);
@@ -188,7 +191,7 @@ fn each_python_subtest_counts_even_without_a_description() {
         project.write(&[("test_a.py", &test)]);
         for command in ["pytest", "python -m unittest"] {
             let report = project.report(command);
-            assert_eq!((report.failed, report.tests.len()), (failed + 1, 7), "{report:?}");
+            assert_eq!((report.failed, report.tests.len()), (failed, 7), "{report:?}");
             assert!(report.tests.keys().all(|name| !name.contains("0x")), "{report:?}");
         }
     }

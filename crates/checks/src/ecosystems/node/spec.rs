@@ -16,15 +16,23 @@ pub(super) fn read(outcome: &Outcome) -> Vec<Suite> {
     if !lines.iter().any(is_node) {
         return Vec::new();
     }
-    let (mut suites, mut run) = (Vec::new(), Run::new());
-    let mut in_recap = false;
+    let (mut suites, mut run) = (Vec::<Suite>::new(), Run::new());
+    let (mut in_recap, mut failed_groups) = (false, Vec::<(&str, String)>::new());
     for &line in lines {
         in_recap = line == "✖ failing tests:" || (in_recap && !line.starts_with(['▶', '✔', '﹣', 'ℹ', '>']));
         if in_recap {
+            // The recap follows the summary, and lists a parent only if its own code failed.
+            let listed = failed_groups.iter().position(|(closing_line, _)| *closing_line == line);
+            if let (Some(at), Some(suite)) = (listed, suites.last_mut()) {
+                suite.add(failed_groups.remove(at).1, Status::Failed);
+            }
             continue;
         }
         match line.strip_prefix("ℹ ").and_then(|rest| rest.split_once(' ')) {
-            Some(("duration_ms", _)) => suites.push(std::mem::replace(&mut run, Run::new()).finish()),
+            Some(("duration_ms", _)) => {
+                failed_groups = std::mem::take(&mut run.failed_groups);
+                suites.push(std::mem::replace(&mut run, Run::new()).finish());
+            }
             Some((label, number)) => run.count(label, number.parse().unwrap_or(0)),
             None => run.read(line, outcome),
         }
@@ -36,6 +44,8 @@ pub(super) fn read(outcome: &Outcome) -> Vec<Suite> {
 struct Run<'a> {
     suite: Suite,
     groups: Vec<&'a str>,
+    /// The line that closed each, and its name.
+    failed_groups: Vec<(&'a str, String)>,
     totals: Counts,
     group_count: usize,
     empty_files: usize,
@@ -46,6 +56,7 @@ impl<'a> Run<'a> {
         Self {
             suite: Suite::new(NODE),
             groups: Vec::new(),
+            failed_groups: Vec::new(),
             totals: Counts::default(),
             group_count: 0,
             empty_files: 0,
@@ -81,6 +92,9 @@ impl<'a> Run<'a> {
             _ => return,
         };
         if self.groups.get(depth) == Some(&title) {
+            if status == Status::Failed {
+                self.failed_groups.push((line.trim_start(), self.groups[..=depth].join(" > ")));
+            }
             self.groups.truncate(depth);
         } else if depth == 0 && is_test_file(title, outcome) {
             match status {

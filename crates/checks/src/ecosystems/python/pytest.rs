@@ -16,6 +16,7 @@ enum Part {
 pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
     let mut suites = Vec::new();
     let (mut suite, mut part, mut started) = (Suite::new(PYTEST), Part::Progress, false);
+    let mut passed_parents = 0;
     for &line in lines {
         let title = line.trim_matches(['=', ' ']);
         let is_banner = line.starts_with("= ") || line.starts_with("==");
@@ -26,6 +27,8 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
             }
             suite.keep_worst();
             totals.failed = totals.failed.saturating_add(errors.saturating_sub(suite.broken.len()));
+            totals.failed = totals.failed.saturating_sub(passed_parents);
+            totals.passed = totals.passed.saturating_add(std::mem::take(&mut passed_parents));
             suite.end(totals);
             suites.push(std::mem::replace(&mut suite, Suite::new(PYTEST)));
             (part, started) = (Part::Progress, false);
@@ -38,6 +41,20 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
         } else if part != Part::Details
             && let Some((name, status)) = result(line, &part)
         {
+            if line.split(' ').any(|word| word.starts_with("SUBFAIL")) {
+                // The short summary names each subtest once.
+                if let Some(rest) = line.strip_prefix("SUBFAIL").filter(|_| part == Part::ShortSummary) {
+                    let description = rest.split(name).next().unwrap_or_default();
+                    suite.add_failed_subtest(name, description.trim_start_matches("ED").trim());
+                }
+                continue;
+            }
+            if line.strip_prefix("FAILED ").and_then(|rest| rest.strip_prefix(name)).is_some_and(blames_subtests) {
+                suite.tests.retain(|test| test.0 != name);
+                suite.add(name, Status::Passed);
+                passed_parents += 1;
+                continue;
+            }
             match name.contains("::") {
                 true => suite.add(name, status),
                 false if status == Status::Failed => suite.broken.push(name.into()),
@@ -62,6 +79,11 @@ fn summary(title: &str) -> Option<(Counts, usize)> {
     let is_all_numbers = numbers.split(", ").all(|part| part.split(' ').next().is_some_and(is_number))
         && !numbers.contains(';');
     (is_empty_run || (is_all_numbers && (totals.total() > 0 || errors > 0))).then_some((totals, errors))
+}
+
+/// What follows the name of a test whose own code passed, though pytest counts it as failed.
+fn blames_subtests(message: &str) -> bool {
+    message.starts_with(" - contains ") && message.trim_end_matches('s').ends_with(" failed subtest")
 }
 
 fn status(word: &str) -> Option<Status> {

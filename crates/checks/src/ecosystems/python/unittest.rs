@@ -20,8 +20,19 @@ pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
         ran = line.strip_prefix("Ran ").and_then(|rest| rest.split_once(" test")?.0.parse::<usize>().ok());
         let failed =
             ["FAIL: ", "ERROR: ", "UNEXPECTED SUCCESS: "].iter().find_map(|start| line.strip_prefix(start));
-        if let Some(name) = failed.and_then(test_id) {
-            suite.add(name, Status::Failed);
+        if let Some((name, text)) = failed.and_then(test_id).zip(failed) {
+            match text.split_once(") ") {
+                Some((_, subtest)) => {
+                    suite.add_failed_subtest(&name, subtest);
+                    suite.add(name, Status::Passed);
+                }
+                None => suite.add(name, Status::Failed),
+            }
+            continue;
+        }
+        // A subtest's progress is indented. Its failure is named again further down.
+        if line.starts_with("  ") && test_id(line.trim_start()).is_some() {
+            running = None;
             continue;
         }
         running = test_id(line).or(running);
@@ -63,12 +74,13 @@ fn finish(suite: &mut Suite, ran: usize, verdict: &str) {
     };
     suite.keep_worst();
     let skipped = sum(&["skipped", "expected failures"]);
-    // The summary counts each failing subtest, so the names are the better count where there are any.
+    // The summary counts a test twice if its clean-up fails too, so the names are the better count.
     let failed = match suite.named().failed {
         0 => sum(&["failures", "errors", "unexpected successes"]),
         named => named,
     };
-    let passed = ran.saturating_sub(failed).saturating_sub(skipped);
+    let subtests = suite.tests.iter().filter(|test| test.0.contains(' ')).count();
+    let passed = ran.saturating_sub(failed.saturating_sub(subtests)).saturating_sub(skipped);
     let imports = suite.tests.extract_if(.., |(name, _)| name.starts_with(FAILED_IMPORT));
     suite.broken = imports.map(|(name, _)| name[FAILED_IMPORT.len()..].into()).collect();
     suite.end(Counts { passed, failed: failed.saturating_sub(suite.broken.len()), skipped });

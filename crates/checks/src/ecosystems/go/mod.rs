@@ -1,11 +1,14 @@
 //! `go test`, with or without `-v` and `-json`. A test is named `package::Test/subtest`.
 
+mod parents;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Deserialize;
 
+use self::parents::OwnOutput;
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
 use crate::env::{self, Env};
 use crate::formats::text::{is_number, without_time};
@@ -100,6 +103,7 @@ fn saved_go_flags(env: &Env) -> Option<String> {
 #[serde(rename_all = "PascalCase")]
 struct Event {
     package: String,
+    test: Option<String>,
     output: String,
 }
 
@@ -107,7 +111,12 @@ fn read(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
     let mut by_package: BTreeMap<String, String> = BTreeMap::new();
     let events = lines.iter().filter(|line| line.starts_with("{\"Time\""));
     for event in events.filter_map(|line| serde_json::from_str::<Event>(line).ok()) {
-        by_package.entry(event.package).or_default().push_str(&event.output);
+        let text = by_package.entry(event.package).or_default();
+        // As JSON, a field takes the place of the line that says whose output follows.
+        if let Some(test) = event.test.filter(|_| text.ends_with('\n')) {
+            text.push_str(&format!("=== NAME  {test}\n"));
+        }
+        text.push_str(&event.output);
     }
     if by_package.is_empty() {
         return read_text(lines, outcome);
@@ -120,7 +129,9 @@ fn read_text(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
     let is_verbose =
         (was_asked && outcome.invocation.names(GO)) || lines.iter().any(|line| line.starts_with("=== RUN "));
     let (mut suites, mut suite, mut running) = (Vec::new(), Suite::new(GO), BTreeSet::new());
+    let mut own_output = OwnOutput::default();
     for &line in lines {
+        own_output.read(line);
         if let Some(name) = line.strip_prefix("=== RUN ") {
             running.insert(name.trim());
         } else if let Some((name, status)) = test_result(line) {
@@ -128,11 +139,12 @@ fn read_text(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
             suite.add(name, status);
         } else if let Some((verdict, package, note)) = package_result(line) {
             suite.ended = running.is_empty();
+            std::mem::take(&mut own_output).judge_parents(&mut suite);
             suite
                 .tests
                 .extend(std::mem::take(&mut running).into_iter().map(|name| (name.into(), Status::Failed)));
             suite.keep_worst();
-            for (name, _) in &mut suite.tests {
+            for name in suite.tests.iter_mut().map(|test| &mut test.0).chain(&mut suite.broken) {
                 *name = format!("{package}::{name}");
             }
             if verdict == "FAIL" && suite.named().failed == 0 {
