@@ -264,6 +264,32 @@ async fn each_tree_is_built_from_its_own_source_and_builds_last_between_runs() {
 }
 
 #[tokio::test]
+async fn git_finds_nothing_amiss_in_other_trees_when_the_change_is_staged_or_committed() {
+    let script = format!("put a old; put gone; {COMMIT}; git worktree add -q ../linked");
+    for (record, folder) in [("git add -A", "project"), (COMMIT, "project"), (COMMIT, "linked")] {
+        for mut world in World::both_ways(&script) {
+            world.root.set_file_name(folder);
+            let start = world.tree();
+            world.sh("put a between");
+            let between = world.tree();
+            world.sh(&format!("put a new; rm gone; put added; {record}"));
+            let (end, before) = (world.tree(), world.listing());
+            let mut stage = world.showing(&start).await;
+            for (tree, files) in [(&between, "betweengone"), (&end, "newadded"), (&start, "oldgone")] {
+                show(&mut stage, tree).await;
+                let check = "git diff --exit-code; git ls-files -o; git ls-files | xargs cat";
+                assert_eq!(passes(&mut stage, check).await, files);
+                if record == COMMIT {
+                    assert_eq!(passes(&mut stage, "git status -s; git show HEAD:a | cmp - a").await, "");
+                }
+            }
+            assert_eq!(passes(&mut stage, "git status -s; git rev-list --count HEAD").await, "1");
+            assert_eq!(world.listing(), before);
+        }
+    }
+}
+
+#[tokio::test]
 async fn other_trees_keep_off_a_shared_cargo_target_folder() {
     for mut world in World::both_ways("put Cargo.toml") {
         world.environment.set("CARGO_TARGET_DIR", world.home.join("shared"));

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::lend::{self, Layout, Loan, Roots};
-use super::{large, mask, private_git};
+use super::{git_state, large, mask, private_git};
 use crate::codec::{Reader, put_count, put_str, put_u64};
 use crate::crew::Crew;
 use crate::disk::{self, CWD, FileType, Opened, Parent, Stamp};
@@ -107,6 +107,10 @@ pub(super) fn checkout(
         .doing("copy", &repository.git_dir)?,
         None => Loan::default(),
     };
+    if let Some(repository) = &repository {
+        // What this writes makes the next refresh start again from the user's index and `HEAD`.
+        git_state::follow(workspace, tree, repository, root)?;
+    }
     if layout == Layout::Overlay {
         let borrowed = offers.iter().filter(|(_, offer)| offer.shows_through()).map(|(path, _)| &**path);
         let borrowed = borrowed.chain(objects_show_through.then_some(".git/objects")).collect();

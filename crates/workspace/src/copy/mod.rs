@@ -1,6 +1,7 @@
 //! Copies of a tree on disk, for running checks and attempts away from the user's files.
 
 mod checkout;
+mod git_state;
 mod large;
 mod lend;
 mod mask;

@@ -96,7 +96,9 @@ impl Scratch {
     /// | A virtual environment, or anything large | Shows through an overlay, and is else a symlink |
     /// | Anything else | Copied, and dated long ago so that `make` never takes it for up to date |
     ///
-    /// A repository's copy has a `.git` of its own, which borrows the user's objects and has no remotes.
+    /// A repository's copy has a `.git` of its own, which borrows the user's objects and has no remotes. Where
+    /// the user's index or `HEAD` has the workspace's version of a file, the copy's has the tree's, so git reports
+    /// no difference there that it does not report in the workspace.
     pub fn checkout(&mut self, tree: &Tree, leave_out: &[String]) -> Result<()> {
         let (record, aside) = (self.folder.join(RECORD), self.folder.join("contents.aside"));
         let old = self.contents.take();

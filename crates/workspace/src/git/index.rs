@@ -13,6 +13,8 @@ pub(crate) struct Index {
     pub items: Vec<Item>,
     /// False in mid-merge and for a split index, when the items are not simply one for each file.
     pub is_plain: bool,
+    /// Whether nothing was staged since the items were last read from a tree or written as one.
+    pub is_committed: bool,
 }
 
 pub(crate) struct Item {
@@ -27,6 +29,11 @@ pub(crate) struct Item {
 }
 
 impl Item {
+    /// Git records a size of 0 when it does not know.
+    pub fn may_have_size(&self, size: u64) -> bool {
+        [0, size & 0xffff_ffff].contains(&self.stamp.size)
+    }
+
     /// Whether a file with this stamp is sure to be as it was when the index was `written`.
     pub fn vouches_for(&self, stamp: Stamp, written: u64) -> bool {
         let cut = Stamp { size: stamp.size & 0xffff_ffff, inode: stamp.inode & 0xffff_ffff, ..stamp };
@@ -36,9 +43,7 @@ impl Item {
 
 impl Index {
     pub fn read(repository: &Repository) -> Option<Self> {
-        let is_sha256 =
-            repository.setting("extensions", "objectformat").is_some_and(|format| format == "sha256");
-        Self::parse(disk::read_or_empty(&repository.index_path()), if is_sha256 { 32 } else { 20 })
+        Self::parse(disk::read_or_empty(&repository.index_path()), repository.hash_length())
     }
 
     pub fn tracked_paths(repository: &Repository) -> Vec<String> {
@@ -54,6 +59,12 @@ impl Index {
 
     pub fn path(&self, item: &Item) -> &str {
         &self.paths[item.path.clone()]
+    }
+
+    pub fn find(&self, path: &str) -> Option<&Item> {
+        let wanted = name::to_bytes(path);
+        let at = self.items.binary_search_by(|item| name::to_bytes(self.path(item)).cmp(&wanted));
+        self.items.get(at.ok()?)
     }
 
     pub fn folder(&self, item: &Item) -> &str {
@@ -108,12 +119,16 @@ impl Index {
                 is_skipped: more_flags & 0x4000 != 0,
             });
         }
+        let mut is_committed = false;
         while reader.0.len() > hash_length {
-            is_plain &= reader.take(4)? != b"link";
+            let extension = reader.take(4)?;
             let length = word(&mut reader)? as usize;
-            reader.take(length)?;
+            let content = reader.take(length)?;
+            is_plain &= extension != b"link";
+            // The top folder comes first, with a count of -1 once anything in it has changed.
+            is_committed |= extension == b"TREE" && !content.starts_with(b"\0-");
         }
-        Some(Self { bytes, paths, items, is_plain })
+        Some(Self { bytes, paths, items, is_plain, is_committed })
     }
 }
 

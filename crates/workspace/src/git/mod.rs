@@ -1,12 +1,15 @@
-//! What little this crate needs of git. Nothing here writes to a repository.
+//! What little this crate needs of git. Nothing here writes to the user's repository.
 
 mod command;
 mod index;
+mod private;
 mod revision;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::index::Index;
+pub(crate) use self::private::{PrivateRepository, Versions};
+pub(crate) use self::revision::SUBMODULE;
 use crate::{disk, name};
 
 #[derive(Clone)]
@@ -36,6 +39,22 @@ impl Repository {
 
     pub fn index_path(&self) -> PathBuf {
         self.git_dir.join("index")
+    }
+
+    /// The bytes in an object's id.
+    pub fn hash_length(&self) -> usize {
+        if self.setting("extensions", "objectformat").is_some_and(|format| format == "sha256") {
+            32
+        } else {
+            20
+        }
+    }
+
+    /// Whether `HEAD` was last moved by a reset, which may have left the index behind.
+    pub fn was_just_reset(&self) -> bool {
+        let log = disk::read_or_empty(&self.git_dir.join("logs/HEAD"));
+        let reason = log.trim_ascii_end().rsplit(|byte| *byte == b'\t').next();
+        reason.is_some_and(|reason| reason.starts_with(b"reset"))
     }
 
     pub fn excludes(&self) -> Vec<u8> {

@@ -14,14 +14,15 @@ use crate::folder::Folder;
 use crate::node::{Entry, Kind, position};
 use crate::{Tree, Workspace, name};
 
-const SUBMODULE: u32 = 0o160_000;
+pub(crate) const SUBMODULE: u32 = 0o160_000;
 /// How many objects are asked of git, and so held in memory, at once.
 const BATCH: usize = 2000;
 
-/// What the revision has at a path.
-struct Object {
-    mode: u32,
-    id: String,
+/// What git has at a path.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Object {
+    pub mode: u32,
+    pub id: String,
 }
 
 /// Paths in one repository that may differ from the present tree; `None` where the revision has nothing.
@@ -228,7 +229,7 @@ fn explain_unborn(error: Error) -> Error {
 }
 
 /// From a row of `ls-tree`, or the old side of one of `diff-index`: both have the mode first and the id third.
-fn object_in(row: &str) -> Option<Object> {
+pub(super) fn object_in(row: &str) -> Option<Object> {
     let mut fields = row.trim_start_matches(':').split(' ');
     let mode = u32::from_str_radix(fields.next()?, 8).ok().filter(|mode| *mode != 0)?;
     Some(Object { mode, id: fields.nth(1)?.into() })

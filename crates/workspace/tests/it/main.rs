@@ -4,6 +4,8 @@
 mod apply;
 #[cfg(unix)]
 mod copies;
+#[cfg(unix)]
+mod git_state;
 mod portable;
 #[cfg(unix)]
 mod revisions;
