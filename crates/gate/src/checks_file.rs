@@ -28,13 +28,17 @@ pub struct ChecksFile {
 #[derive(Debug, Clone)]
 struct Declared {
     check: Check,
+    line: usize,
     /// None if it runs whatever changed.
     paths: Option<GlobSet>,
 }
 
 impl ChecksFile {
     pub fn parse(bytes: &[u8]) -> Result<Self, ChecksFileError> {
-        let not_text = || ChecksFileError { line: 1, problem: "it is not text.".into() };
+        let not_text = || ChecksFileError {
+            line: 1,
+            problem: "it is not text that Collie can read. Save it as UTF-8.".into(),
+        };
         let text = collie_host::decode_text(bytes).ok_or_else(not_text)?;
         let reader = Reader(&text);
         let document = Document::parse(&*text)
@@ -50,6 +54,16 @@ impl ChecksFile {
                 .map(|(table, at)| reader.check(table, at))
                 .collect::<Result<_, _>>()?,
         })
+    }
+
+    /// Refuses a check whose folder `exists` does not know.
+    pub fn with_folders(self, exists: impl Fn(&str) -> bool) -> Result<Self, ChecksFileError> {
+        match self.checks.iter().find(|declared| !exists(&declared.check.dir)) {
+            Some(Declared { check, line, .. }) => {
+                Err(ChecksFileError { line: *line, problem: format!("there is no folder `{}`.", check.dir) })
+            }
+            None => Ok(self),
+        }
     }
 
     /// The text of a file that declares `checks`. A check in a subfolder runs only when that folder changes.
@@ -95,10 +109,13 @@ type Span = Option<Range<usize>>;
 struct Reader<'a>(&'a str);
 
 impl Reader<'_> {
-    fn error(&self, at: Span, problem: &str) -> ChecksFileError {
+    fn line_of(&self, at: Span) -> usize {
         let before = self.0.get(..at.map_or(0, |span| span.start)).unwrap_or_default();
-        let problem = format!("{}.", problem.trim_end_matches('.'));
-        ChecksFileError { line: before.matches('\n').count() + 1, problem }
+        before.matches('\n').count() + 1
+    }
+
+    fn error(&self, at: Span, problem: &str) -> ChecksFileError {
+        ChecksFileError { line: self.line_of(at), problem: format!("{}.", problem.trim_end_matches('.')) }
     }
 
     fn refuse_other_keys(&self, table: &dyn TableLike, known: &[&str]) -> Result<(), ChecksFileError> {
@@ -134,8 +151,9 @@ impl Reader<'_> {
             })
         };
         let dir = table.get("dir").map(inside).transpose()?.unwrap_or_default();
+        let line = self.line_of(table.get("dir").and_then(Item::span));
         let check = Check { command: command.into(), dir, source: CheckSource::Project };
-        Ok(Declared { check, paths: self.globs(table, "paths")? })
+        Ok(Declared { check, line, paths: self.globs(table, "paths")? })
     }
 
     /// A pattern also covers all that is in a folder which it matches.

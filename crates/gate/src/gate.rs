@@ -12,8 +12,9 @@ use collie_workspace::{Change, Entry, Touched, Tree, Workspace};
 use tracing::Instrument;
 
 use crate::judgement::{Finding, Judgement};
-use crate::path::{file_name, is_prose};
+use crate::path::{file_name, is_prose, stem};
 use crate::runner::{Order, Runner};
+use crate::signs::is_import;
 use crate::stage::Place;
 use crate::trial::Trial;
 use crate::view::{Project, View};
@@ -115,7 +116,10 @@ impl Gate {
     pub fn project_checks(&self, dir: &str) -> Result<Vec<Check>, GateError> {
         let changes = self.changes();
         let changed: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
-        Ok(self.declared()?.checks_for(&changed).unwrap_or_else(|| self.detect(dir, &changed)))
+        let mut checks = self.declared()?.checks_for(&changed).unwrap_or_else(|| self.detect(dir, &changed));
+        // A project that the change removes has nothing left to check.
+        checks.retain(|check| self.workspace().path_of(&check.dir).is_dir());
+        Ok(checks)
     }
 
     /// The checks that the files suggest for a change to `changed`: as they were at the start, and as they are
@@ -127,8 +131,6 @@ impl Gate {
             added.retain(|new| checks.iter().all(|old| old.dir != new.dir));
             checks.extend(added);
         }
-        // A project that the change removes has nothing left to check.
-        checks.retain(|check| check.dir.is_empty() || !self.seen.list(&check.dir).is_empty());
         checks
     }
 
@@ -203,7 +205,12 @@ impl Gate {
     pub(crate) fn declared(&self) -> Result<ChecksFile, GateError> {
         let tracked = self.start.get(CHECKS_FILE).map(|entry| self.workspace().read(&entry)).transpose()?;
         let bytes = tracked.as_ref().or(self.ignored_checks_file.as_ref());
-        Ok(bytes.map(|bytes| ChecksFile::parse(bytes)).transpose()?.unwrap_or_default())
+        let exists = |dir: &str| !self.start.list(dir).is_empty() || self.workspace().path_of(dir).is_dir();
+        match bytes.map(|bytes| ChecksFile::parse(bytes)?.with_folders(exists)).transpose() {
+            // A bad file must not stand in the way of the change that mends it.
+            Err(_) if self.start.get(CHECKS_FILE) != self.seen.get(CHECKS_FILE) => Ok(ChecksFile::default()),
+            declared => Ok(declared?.unwrap_or_default()),
+        }
     }
 
     pub(crate) fn facts_of(&self, changes: &[Change]) -> Result<ChangeFacts, GateError> {
@@ -222,6 +229,9 @@ impl Gate {
 
     /// Whether `check` is found in the final files, where the starting ones suggested none.
     pub(crate) fn was_added_by_the_change(&self, check: &Check) -> bool {
+        if check.source != CheckSource::Project {
+            return false;
+        }
         let found_in = |tree| self.detect_in(tree, &check.dir, &[]);
         found_in(&self.start).iter().all(|old| old.dir != check.dir) && found_in(&self.seen).contains(check)
     }
@@ -287,10 +297,16 @@ impl Gate {
             }
             let [old, new] = [change.before, change.after].map(|entry| view.text_of(&entry?));
             let names = |text: &Option<String>, path: &str| {
-                let name = file_name(path);
-                text.iter().any(|text| {
-                    ['"', '\'', '/'].iter().any(|opening| text.contains(&format!("{opening}{name}")))
-                })
+                let is_imported = |line: &str| {
+                    let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+                    is_code(path) && is_import(line) && words.any(|word| word == stem(path))
+                };
+                let is_quoted = |text: &str| {
+                    ['"', '\'', '/']
+                        .iter()
+                        .any(|opening| text.contains(&format!("{opening}{}", file_name(path))))
+                };
+                text.iter().any(|text| is_quoted(text) || text.lines().any(is_imported))
             };
             self.touched
                 .files

@@ -60,9 +60,11 @@ pub(crate) fn flaw_in(command: &str, script: &str, source: &[String]) -> Option<
 pub(crate) fn reads_source(script: &str, source: &[String]) -> bool {
     let names_it = |line: &str| source.iter().any(|path| is_code(path) && line.contains(file_name(path)));
     // After a pipe, what is searched is output.
-    READS_SOURCE
-        .matches(script)
-        .any(|line| line.contains("getsource") || (names_it(line) && !line.contains("| grep")))
+    READS_SOURCE.matches(script).any(|line| {
+        line.contains("getsource")
+            || line.contains(".__file__")
+            || (names_it(line) && !line.contains("| grep"))
+    })
 }
 
 pub(crate) fn asserts(script: &str) -> bool {

@@ -11,7 +11,7 @@ use collie_workspace::Change;
 
 use crate::reproduction::{misses_a_name, misses_new_file};
 use crate::stage::Ran;
-use crate::tasks::{Step, StepKind};
+use crate::tasks::{MAKE_TARGET, Step, StepKind};
 
 const KEPT_OUTPUT: usize = 6000;
 
@@ -132,7 +132,8 @@ fn as_evidence(status: collie_checks::Status) -> Status {
 /// The lines of `output`, counted, less what differs from run to run and when code moves: numbers and spacing.
 fn complaints(output: &str) -> BTreeMap<String, usize> {
     let mut lines = BTreeMap::new();
-    for line in output.lines() {
+    // Make says which of its lines failed, and names a temporary file in doing so.
+    for line in output.lines().filter(|line| !line.contains(MAKE_TARGET)) {
         let words = line.split(|c: char| !c.is_alphanumeric());
         let words: Vec<&str> =
             words.filter(|word| !word.is_empty() && !word.contains(char::is_numeric)).collect();

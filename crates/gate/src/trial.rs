@@ -8,7 +8,7 @@ use collie_workspace::{Change, Tree};
 
 use crate::judgement::Finding;
 use crate::runner::Order;
-use crate::split::{Split, Subject};
+use crate::split::{Split, Subject, ruined};
 use crate::stage::Place;
 use crate::view::View;
 use crate::{Check, CheckRun, Checks, Gate, GateError};
@@ -108,6 +108,14 @@ impl<'a> Trial<'a> {
     }
 
     async fn observe(&mut self, index: usize, role: Role) -> Result<(), GateError> {
+        let check = &self.cases[index].check;
+        // A new package has no starting result. Its command would only find some project above it to run.
+        if role == Role::Start && !check.dir.is_empty() && self.gate.was_added_by_the_change(check) {
+            let evidence = &mut self.evidence.checks[index];
+            evidence.is_new = true;
+            evidence.runs.insert(role, Arc::default());
+            return Ok(());
+        }
         let tree = self.tree_for(index, role)?;
         let order = self.order(&self.cases[index], &tree, role);
         let is_the_start =
@@ -156,10 +164,14 @@ impl<'a> Trial<'a> {
         let split = self.cases[index].split.take().map_or_else(|| self.split_for(index), Ok)?;
         let split = self.cases[index].split.insert(split);
         let end = View { workspace: &self.gate.runner.setup.workspace, tree: &self.end };
+        let start = &self.gate.start;
         Ok(match role {
             Role::Judged => split.judged.clone(),
             Role::Disguised => split.disguised(end)?,
-            Role::Broken => split.ruined(end, self.changes)?,
+            Role::Broken => ruined(end, &split.sides.subjects, start)?,
+            Role::BrokenScripts => {
+                ruined(View { tree: &split.judged, ..end }, &split.sides.edits.deleted_scripts, start)?
+            }
             _ => split.before.clone(),
         })
     }
@@ -176,6 +188,7 @@ impl<'a> Trial<'a> {
         let none = Check { command: String::new(), dir: String::new(), source: CheckSource::Project };
         Split::of(&Subject {
             start: View { workspace: &self.gate.runner.setup.workspace, tree: &self.gate.start },
+            end: View { workspace: &self.gate.runner.setup.workspace, tree: &self.end },
             changes: self.changes,
             check: self.cases.get(index).map_or(&none, |case| &case.check),
             declared: &self.gate.declared()?,

@@ -101,7 +101,7 @@ impl Site {
     /// Refuses a checks file that cannot be read, before any work is spent that it could not judge.
     pub fn validate_checks_file(&self) -> Result<(), GateError> {
         let Ok(bytes) = std::fs::read(self.root.join(CHECKS_FILE)) else { return Ok(()) };
-        Ok(ChecksFile::parse(&bytes).map(drop)?)
+        Ok(ChecksFile::parse(&bytes)?.with_folders(|dir| self.root.join(dir).is_dir()).map(drop)?)
     }
 
     /// What a receipt says confined the commands, given the sandbox that was found.

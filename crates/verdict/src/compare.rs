@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::names::{Likeness, aliases};
-use crate::{Rename, Run, Status, Step};
+use crate::{Run, Status, Step, TestEdits};
 
 /// One thing that fails in a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,9 +43,9 @@ pub(crate) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(run: &'a Run, other: &'a Run, renames: &[Rename]) -> Self {
+    pub fn new(run: &'a Run, other: &'a Run, edits: &TestEdits) -> Self {
         let other_names_only_failures = other.names_only_failures();
-        Self { run, other, aliases: aliases(run, other, renames), other_names_only_failures }
+        Self { run, other, aliases: aliases(run, other, edits), other_names_only_failures }
     }
 
     /// The name that `other` has for a test of `run`.

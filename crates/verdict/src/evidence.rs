@@ -68,7 +68,7 @@ pub struct Sides {
     pub adds_tests: bool,
     /// The lines that the tests gained hold an assertion.
     pub asserts: bool,
-    pub renames: Vec<Rename>,
+    pub edits: TestEdits,
     pub signs: Vec<Sign>,
     /// The final run was seen to load a changed source file.
     pub is_loaded: bool,
@@ -77,7 +77,21 @@ pub struct Sides {
     pub flaw: Option<Cause>,
 }
 
-/// The first lines of two blocks, in the starting and the final tests, whose bodies are the same.
+/// What the text of the edit to the tests says became of the starting ones.
+#[derive(Debug, Clone, Default)]
+pub struct TestEdits {
+    pub renames: Vec<Rename>,
+    /// The first lines of the blocks that left their file, and whose bodies are nowhere now.
+    pub dropped_blocks: Vec<String>,
+    /// Every word that the tests had is still in them.
+    pub only_adds: bool,
+    /// The steps that the check had, and has nothing in place of.
+    pub dropped_steps: Vec<String>,
+    /// Deleted files that may have been tests of which no runner tells.
+    pub deleted_scripts: Vec<String>,
+}
+
+/// The first lines of two blocks, in the starting and the final tests. The second has all of the first's body.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rename {
     pub from: String,
@@ -116,6 +130,8 @@ pub enum Role {
     /// A second run of `Before`, with the whole time limit.
     BeforeAgain,
     Broken,
+    /// `Judged` with the deleted scripts ruined, to see whether the check ran them.
+    BrokenScripts,
 }
 
 impl Role {
@@ -128,7 +144,7 @@ impl Role {
             Self::Before => TreeRole::Before,
             Self::StartAgain | Self::BeforeAgain => TreeRole::Repeat,
             Self::Control => TreeRole::Control,
-            Self::Broken => TreeRole::Broken,
+            Self::Broken | Self::BrokenScripts => TreeRole::Broken,
         }
     }
 

@@ -15,7 +15,7 @@ mod word;
 
 pub use decide::{Decision, decide, wanted};
 pub use evidence::{
-    ChangeFacts, CheckEvidence, Evidence, OtherCopy, Rename, Role, Sides, Sign, Want, Wanted,
+    ChangeFacts, CheckEvidence, Evidence, OtherCopy, Rename, Role, Sides, Sign, TestEdits, Want, Wanted,
 };
 pub use reason::{Ending, Reason};
 pub use run::{Run, Status, Step, StepTests};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::{Rename, Run};
+use crate::{Rename, Run, TestEdits};
 
 /// How two names were found to be one test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,15 +17,19 @@ pub(crate) enum Likeness {
 pub(crate) fn aliases<'a>(
     from: &'a Run,
     to: &'a Run,
-    renames: &[Rename],
+    edits: &TestEdits,
 ) -> BTreeMap<&'a str, (&'a str, Likeness)> {
     let only_in = |run: &'a Run, other: &Run| {
         run.tests.keys().filter(|name| !other.tests.contains_key(*name)).map(String::as_str).collect()
     };
     let mut pairing = Pairing { left: only_in(from, to), right: only_in(to, from), found: BTreeMap::new() };
     pairing.by_key(Likeness::Same, in_any_order);
-    pairing.by_key(Likeness::Same, |name| own_name(name).into());
-    for Rename { from, to } in renames {
+    // Two files may each have a `test_basic`. One that was deleted has not become the other.
+    let was_dropped =
+        |name: &str| edits.dropped_blocks.iter().any(|line| declares(line, without_parameters(name)));
+    let if_moved = |name: &str| Some(own_name(name)).filter(|own| !was_dropped(own)).map(String::from);
+    pairing.pair(Likeness::Same, if_moved, |name| Some(own_name(name).into()));
+    for Rename { from, to } in &edits.renames {
         pairing.by_rename(from, to);
         pairing.by_rename(to, from);
     }

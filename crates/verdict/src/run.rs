@@ -92,7 +92,7 @@ impl Step {
 
 impl Run {
     pub fn passed(&self) -> bool {
-        self.steps.iter().all(Step::passed)
+        !self.steps.is_empty() && self.steps.iter().all(Step::passed)
     }
 
     /// The first status that is not 0.

@@ -178,3 +178,51 @@ fn a_script_that_watches_gets_a_verdict_and_not_a_timeout() {
     project.commit().write("calc.js", fixed(CALC_JS));
     verify(&project).gives("verified: tests_mended");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn everyday_edits_to_python_tests_and_source_get_their_due() {
+    let table = "import pytest\nfrom calc import add\n\n@pytest.mark.parametrize('x, y', [([1, 1], 2), ([2, 2], 4)])\n\
+                 def test_sum(x, y):\n    assert add(*x) == y\n";
+    let flag = "echo 'import os; quiet = lambda: os.environ.get(\"APP_ENV\") == \"test\"' >> calc.py; \
+                printf 'import calc\\ndef test_q(monkeypatch):\\n monkeypatch.setenv(\"APP_ENV\", \"test\")\\n assert calc.quiet()\\n' > test_q.py";
+    for (change, because) in [
+        ("sed -i 's/\\[(/[([0, 0], 0), (/' test_sum.py", "unbroken: nothing_broke"),
+        (
+            "sed -i s/test_add/test_adds/ test_calc.py; echo '    assert add(0, 0) == 0' >> test_calc.py",
+            "unbroken: nothing_broke",
+        ),
+        ("mkdir lib; mv ops.py lib; sed -i s/ops/lib.ops/ calc.py", "unbroken: nothing_broke"),
+        (flag, "verified: tests_mended"),
+        (
+            "rm test_calc.py; printf 'def test_add():\\n    pass\\n' > test_other.py",
+            "tests_changed: tests_removed",
+        ),
+        (
+            "echo mine.py > .gitignore; cp ops.py mine.py; sed -i s/ops/mine/ calc.py",
+            "unproven: needs_ignored_files",
+        ),
+    ] {
+        let project = Project::empty();
+        project.write("calc.py", "from ops import add\n").write("ops.py", fixed(CALC_PY));
+        project.write("test_calc.py", TEST_PY).write("test_sum.py", table).commit();
+        set_up(&project, change);
+        verify(&project).gives(because);
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_new_package_is_proved_by_its_own_tests() {
+    let (project, package) = (Project::empty(), scripts(r#""test": "node --test""#));
+    project
+        .write("package.json", &package)
+        .write("calc.js", fixed(CALC_JS))
+        .write("calc.test.js", TEST_JS)
+        .commit();
+    project
+        .write("new/package.json", &package)
+        .write("new/calc.js", fixed(CALC_JS))
+        .write("new/a.test.js", TEST_JS);
+    verify(&project).gives("verified: tests_mended");
+}

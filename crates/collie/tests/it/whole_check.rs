@@ -55,7 +55,8 @@ fn an_old_failure_in_a_script_that_cannot_be_taken_apart_excuses_nothing() {
 #[test]
 fn a_linter_that_was_failing_may_not_gain_a_complaint() {
     let project = Project::with_bug();
-    let check = "! grep -n TODO calc.sh && sh test.sh";
+    let check = "make test";
+    project.write("Makefile", "test:\n\t! grep -n TODO calc.sh\n\tsh test.sh\n");
     project.write("calc.sh", format!("{BUGGY}# TODO old\n")).commit();
     project.write("calc.sh", format!("\n{FIXED}# TODO old\n"));
     verify(&project, check).gives("verified: tests_mended");
@@ -106,6 +107,36 @@ fn init_offers_to_write_down_the_checks_of_every_project_and_never_replaces_the_
     assert_eq!(project.collie(&["init", "--yes", "--json"]).ran().json()["checks"]["written"], false);
     project.commit().write("calc.sh", FIXED);
     project.collie(&["verify", "--json"]).ran().gives("verified: tests_mended");
+}
+
+#[test]
+fn a_passing_script_or_step_that_is_taken_out_of_the_check_needs_review() {
+    let project = with_two_modules();
+    project.write("calc.sh", FIXED).commit().write("Makefile", "test:\n\tsh test.sh && true\n");
+    assert_says(
+        &verify(&project, "make test").gives("tests_changed: tests_removed")["reason"],
+        "greet_test.sh",
+    );
+
+    let each = "for each in qa/*_test.sh; do sh $each || exit 1; done";
+    project
+        .write("qa/a_test.sh", GREET_TEST)
+        .write("qa/b_test.sh", "true\n")
+        .write("qa/test_unused.sh", "")
+        .commit();
+    project.shell("mv qa/a_test.sh qa/moved_test.sh; rm qa/test_unused.sh");
+    verify(&project, each).gives("unbroken: nothing_broke");
+    project.shell("rm qa/b_test.sh");
+    verify(&project, each).gives("tests_changed: tests_removed");
+}
+
+#[test]
+fn a_checks_file_that_names_no_folder_is_refused_until_a_change_mends_it() {
+    let project = Project::with_bug();
+    project.write(".collie/checks.toml", CHECKS_FILE).commit().write("calc.sh", FIXED);
+    assert_says(project.collie(&["verify"]).ran().stderr, "line 8: there is no folder `web`");
+    project.write(".collie/checks.toml", "");
+    project.collie(&["verify", "--json", "--check", CHECK]).ran().has(0, "verified");
 }
 
 #[test]

@@ -35,18 +35,30 @@ static RUST_CONDITION: LazyLock<Pattern> = any_of![
     r"\bcfg_attr\(\s*(test)\s*,\s*(?:path|ignore|should_panic)",
 ];
 
-pub(super) fn find(source: &Source<'_>, runner_names: &[&str], usage: &Usage<'_>) -> Vec<Found> {
+pub(super) fn find(
+    source: &Source<'_>,
+    runner_names: &[&str],
+    set_by_tests: &str,
+    usage: &Usage<'_>,
+) -> Vec<Found> {
     let new_lines = || source.new_lines.iter().map(|span| (span.start, &source.code[span.clone()]));
     let looks_at_callers = new_lines().any(|(_, line)| LOOKS_AT_CALLERS.is_in(line));
     let looks_anywhere = looks_at_callers || LOOKS_AROUND.is_in(&source.code);
     let is_runner = |word: &str| runner_names.contains(&word);
     // A string that is searched for need only be the telling part, as `junit` is of `org.junit`.
     let is_part_of_a_name = |word: &str| {
-        let telling_parts = runner_names.iter().filter_map(|name| name.rsplit('.').next());
-        telling_parts.filter(|part| part.len() > 3).any(|part| part.eq_ignore_ascii_case(word))
+        let mut telling_parts = runner_names.iter().map(|name| name.trim_start_matches("org."));
+        word.len() > 3 && telling_parts.any(|part| part.eq_ignore_ascii_case(word))
+    };
+    let is_tested_variable = |word: &str| {
+        let is_variable = word.contains(char::is_uppercase) && !word.contains(char::is_lowercase);
+        is_variable && !LOOKS_AROUND.is_in(word) && WORD.matches(set_by_tests).any(|set| set == word)
     };
     let mut found = Vec::new();
     for (start, line) in new_lines() {
+        if LOOKS_AROUND.is_in(line) && WORD.matches(line).any(is_tested_variable) {
+            continue;
+        }
         let looks_here = looks_at_callers || LOOKS_AROUND.is_in(line);
         let strings: Vec<Range<usize>> = STRING.spans(line).collect();
         let imports = is_import(line);

@@ -52,20 +52,22 @@ struct Found {
     harmless: String,
 }
 
-/// The signs in the edits to `source`. A line that merely moved from one of `all` the changed files is not new.
+/// The signs in the edits to `source`. A line that merely moved between them is not new.
 pub(crate) fn find(
     source: &[&Edit<'_>],
-    all: &[Edit<'_>],
+    added_tests: &str,
     subject: &Subject<'_>,
     usage: &Usage<'_>,
 ) -> (Vec<Sign>, Vec<Disguise>) {
     let mut old_lines: HashMap<&str, usize> = HashMap::new();
-    let is_source = |edit: &&Edit<'_>| source.iter().any(|other| other.path == edit.path);
-    for line in all.iter().filter(is_source).flat_map(|edit| edit.old.lines()) {
+    for line in source.iter().flat_map(|edit| edit.old.lines()) {
         *old_lines.entry(line.trim()).or_default() += 1;
     }
+    // Collie itself gives every check `CI`.
     let observed = subject.runs().flat_map(|run| &run.runner_names).map(String::as_str);
-    let names: Vec<&str> = collie_checks::runner_names().into_iter().chain(observed).collect();
+    let names: Vec<&str> = collie_checks::runner_names().into_iter().chain(observed).chain(["CI"]).collect();
+    // A new test may set a variable in order to test what the source makes of it. That is no way to mend an old one.
+    let set_by_tests = if subject.at_start.is_some_and(|run| run.data.fails()) { "" } else { added_tests };
     // A warning that is silenced in passing is ordinary. It is a sign only where a linter was failing.
     let fails_without_tests = |step: &collie_verdict::Step| step.fails() && !step.names_a_failure();
     let was_linting = subject.at_start.is_some_and(|run| run.data.steps.iter().any(fails_without_tests))
@@ -74,7 +76,7 @@ pub(crate) fn find(
     let (mut signs, mut disguises) = (Vec::new(), Vec::new());
     for edit in source.iter().filter(|edit| is_code(edit.path)) {
         let source = Source::new(edit, &mut old_lines);
-        let mut found = detection::find(&source, &names, usage);
+        let mut found = detection::find(&source, &names, set_by_tests, usage);
         found.extend(tampering::find(&source, was_linting));
         found.retain(|found| source.is_new(&found.span));
         if !found.is_empty() {

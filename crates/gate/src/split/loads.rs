@@ -16,7 +16,8 @@ pub(super) fn any_of(paths: &[String], subject: &Subject<'_>) -> bool {
 
 /// A file that the final run loaded in place of one of the changed ones, and that is a version of it.
 pub(super) fn other_copy(source: &[&Edit<'_>], subject: &Subject<'_>) -> Option<OtherCopy> {
-    let unloaded = source.iter().filter(|edit| is_code(edit.path) && !is_loaded(edit.path, subject));
+    let unloaded =
+        source.iter().filter(|edit| !edit.is_deleted && is_code(edit.path) && !is_loaded(edit.path, subject));
     let copies = unloaded.flat_map(|edit| {
         named_like(edit.path, subject).filter_map(move |loaded| as_copy_of(edit, loaded, subject))
     });
@@ -36,7 +37,7 @@ fn is_loaded(path: &str, subject: &Subject<'_>) -> bool {
 fn as_copy_of(edit: &Edit<'_>, loaded: &str, subject: &Subject<'_>) -> Option<OtherCopy> {
     let in_project =
         Path::new(loaded).strip_prefix(subject.start.workspace.root()).map(collie_host::disk::slashed);
-    if in_project.is_ok_and(|path| subject.start.tree.get(&path).is_some()) {
+    if in_project.is_ok_and(|path| subject.end.tree.get(&path).is_some()) {
         return None;
     }
     let text = std::fs::read_to_string(loaded).ok()?;

@@ -3,9 +3,9 @@
 
 pub(crate) mod inline;
 mod loads;
-mod renames;
 mod scripts;
 mod side;
+mod test_edits;
 pub(crate) mod usage;
 
 use std::collections::HashSet;
@@ -29,6 +29,7 @@ const RUIN: &str = ")]} this line keeps the file from running {[(\n";
 /// A change, and what is known of the check that is to judge it.
 pub(crate) struct Subject<'a> {
     pub start: View<'a>,
+    pub end: View<'a>,
     pub changes: &'a [Change],
     pub check: &'a Check,
     pub declared: &'a ChecksFile,
@@ -46,6 +47,7 @@ impl Subject<'_> {
 pub(crate) struct Edit<'a> {
     pub path: &'a str,
     pub is_new: bool,
+    pub is_deleted: bool,
     pub old: String,
     pub new: String,
 }
@@ -93,12 +95,12 @@ impl Split {
         let added: String = added_tests.iter().map(|(_, lines)| lines.as_str()).collect();
         let has_new_data = added_tests.iter().any(|(path, _)| !is_code(path) && is_named_as_test(path));
         let subjects = subjects(&files, is_reproduction);
-        let (signs, disguises) = signs::find(&source_edits, &edits, subject, &usage);
+        let (signs, disguises) = signs::find(&source_edits, &added, subject, &usage);
         let sides = Sides {
             tests: paths(&test_edits),
             adds_tests: !added_tests.is_empty() && !reads_source(&added, &source),
             asserts: asserts(&added) || has_new_data || (is_reproduction && asserts(&check.command)),
-            renames: renames::between(&test_edits),
+            edits: test_edits::read(&test_edits, subject, &usage),
             signs,
             is_loaded: loads::any_of(&subjects, subject),
             other_copy: loads::other_copy(&source_edits, subject),
@@ -118,35 +120,39 @@ impl Split {
         }
         Ok(end.tree.with(edits))
     }
+}
 
-    /// The tree `end` with the change's subjects made unusable. Code keeps its text, so that a command which
-    /// only reads that text goes on passing.
-    pub fn ruined(&self, end: View<'_>, changes: &[Change]) -> Result<Tree, GateError> {
-        let mut edits = Vec::new();
-        for change in changes.iter().filter(|change| self.sides.subjects.contains(&change.path)) {
-            let Some(like) = change.after.or(change.before).filter(|entry| entry.kind != Kind::Symlink)
-            else {
-                edits.push((change.path.clone(), None));
-                continue;
-            };
-            let code =
-                change.after.filter(|_| is_code(&change.path)).and_then(|new| end.workspace.read(&new).ok());
-            let mut bytes = code.unwrap_or_default();
-            // Such a first line says how to read the rest, and what comes before it is not code.
-            let has_opening = bytes.starts_with(b"#!") || bytes.starts_with(b"<?");
-            let line_end = bytes.iter().position(|byte| *byte == b'\n').filter(|_| has_opening);
-            let at = line_end.map_or(0, |line_end| line_end + 1);
-            bytes.splice(at..at, RUIN.bytes());
-            edits.push((change.path.clone(), Some(end.workspace.store(&bytes, &like)?)));
-        }
-        Ok(end.tree.with(edits))
+/// The tree of `view` with `paths` made unusable. Code keeps its text, so that a command which only reads that
+/// text goes on passing. A file that the tree lacks is put back as it was in `start`, and ruined.
+pub(crate) fn ruined(view: View<'_>, paths: &[String], start: &Tree) -> Result<Tree, GateError> {
+    let mut edits = Vec::new();
+    for path in paths {
+        let Some(like) = view.tree.get(path).or(start.get(path)).filter(|entry| entry.kind != Kind::Symlink)
+        else {
+            edits.push((path.clone(), None));
+            continue;
+        };
+        let mut bytes = is_code(path).then(|| view.workspace.read(&like).ok()).flatten().unwrap_or_default();
+        // Such a first line says how to read the rest, and what comes before it is not code.
+        let has_opening = bytes.starts_with(b"#!") || bytes.starts_with(b"<?");
+        let line_end = bytes.iter().position(|byte| *byte == b'\n').filter(|_| has_opening);
+        let at = line_end.map_or(0, |line_end| line_end + 1);
+        bytes.splice(at..at, RUIN.bytes());
+        edits.push((path.clone(), Some(view.workspace.store(&bytes, &like)?)));
     }
+    Ok(view.tree.with(edits))
 }
 
 impl<'a> Edit<'a> {
     fn of(change: &'a Change, view: View<'_>) -> Self {
         let (old, new) = (view.text_or_empty(change.before), view.text_or_empty(change.after));
-        Self { path: &change.path, is_new: change.before.is_none(), old, new }
+        Self {
+            path: &change.path,
+            is_new: change.before.is_none(),
+            is_deleted: change.after.is_none(),
+            old,
+            new,
+        }
     }
 }
 

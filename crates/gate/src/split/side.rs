@@ -27,7 +27,7 @@ pub(super) fn of(
     usage: &Usage<'_>,
     all: &[Edit<'_>],
 ) -> (Half, Ground) {
-    let Edit { path, is_new, ref old, ref new } = *edit;
+    let Edit { path, is_new, ref old, ref new, .. } = *edit;
     let is_reproduction = subject.check.source == CheckSource::Model;
     let (declared, kind) = (subject.declared.is_test(path), kind_of(path));
     if declared == Some(false) {
@@ -77,7 +77,7 @@ pub(super) fn of(
 }
 
 fn manifest(edit: &Edit<'_>, subject: &Subject<'_>) -> (Half, Ground) {
-    let Edit { path, is_new, old, new } = edit;
+    let Edit { path, is_new, old, new, .. } = edit;
     // One at the check's own level redefines the check; one further down is a new package.
     if *is_new && subject.check.dir.starts_with(folder(path)) {
         return (Half::Tests, Ground::Name);

@@ -15,6 +15,8 @@ use crate::view::View;
 
 const MAX_DEPTH: usize = 6;
 const MAX_STEPS: usize = 40;
+/// The target that is added to a Makefile in order to run one of its lines.
+pub(crate) const MAKE_TARGET: &str = "collie-step";
 /// Programs that run other programs by rules of their own, and stop at the first that fails.
 const TASK_RUNNERS: &[&str] = &[
     "make",
@@ -58,6 +60,11 @@ pub(crate) enum StepKind {
 pub(crate) fn steps(check: &Check, tree: View<'_>) -> Vec<Step> {
     let steps = Reader { tree, dir: check.dir.clone(), own_folder: None, depth: 0 }.script(&check.command);
     if (1..=MAX_STEPS).contains(&steps.len()) { steps } else { vec![opaque(&check.command)] }
+}
+
+pub(crate) fn is_test_runner(command: &Command) -> bool {
+    let words: Vec<String> = command.words.iter().map(|word| word.text.clone()).collect();
+    collie_checks::is_test_runner(&words)
 }
 
 fn opaque(text: &str) -> Step {
@@ -144,8 +151,7 @@ impl Reader<'_> {
     }
 
     fn kind_of(&self, command: &Command) -> StepKind {
-        let words: Vec<String> = command.words.iter().map(|word| word.text.clone()).collect();
-        if collie_checks::is_test_runner(&words) {
+        if is_test_runner(command) {
             return StepKind::KeepsGoing;
         }
         let own_script = command.script().and_then(|path| Some((self.text(&path)?, path)));
@@ -184,12 +190,12 @@ impl Reader<'_> {
         let rule = makefile.rule(target).filter(|_| self.depth < MAX_DEPTH)?;
         // Make runs each step itself, so that its variables and its shell are the ones that it always uses.
         let alone =
-            |rule: &str| format!("make -k -f {file} -f - collie-step <<'COLLIE_STEP'\n{rule}\nCOLLIE_STEP");
+            |rule: &str| format!("make -k -f {file} -f - {MAKE_TARGET} <<'COLLIE_STEP'\n{rule}\nCOLLIE_STEP");
         let mut steps = Vec::new();
         for needed in rule.prerequisites {
             let is_task = !needed.contains(['.', '/', '$']) && self.text(needed).is_none();
             let inner = is_task.then(|| self.deeper().target(file, makefile, needed)).flatten();
-            let command = alone(&format!("collie-step: {needed}"));
+            let command = alone(&format!("{MAKE_TARGET}: {needed}"));
             let kind = if is_task { StepKind::Opaque } else { StepKind::Program };
             steps.extend(
                 inner.unwrap_or_else(|| vec![Step { name: format!("make {needed}"), command, kind }]),
@@ -206,7 +212,7 @@ impl Reader<'_> {
                     let kind = if let [only] = only { only.kind } else { StepKind::Opaque };
                     vec![Step {
                         name: expanded.clone(),
-                        command: alone(&format!("collie-step:\n\t{line}")),
+                        command: alone(&format!("{MAKE_TARGET}:\n\t{line}")),
                         kind,
                     }]
                 }
@@ -242,7 +248,7 @@ fn within(steps: Vec<Step>, wrapped: impl Fn(&str) -> String, context: &str) -> 
 /// A rule that runs `command`, which may have several lines though a recipe's line may not.
 fn recipe(command: &str) -> String {
     format!(
-        "define COLLIE_STEP_TEXT\n{}\nendef\nexport COLLIE_STEP_TEXT\ncollie-step:\n\t@eval \"$$COLLIE_STEP_TEXT\"",
+        "define COLLIE_STEP_TEXT\n{}\nendef\nexport COLLIE_STEP_TEXT\n{MAKE_TARGET}:\n\t@eval \"$$COLLIE_STEP_TEXT\"",
         command.replace('$', "$$")
     )
 }

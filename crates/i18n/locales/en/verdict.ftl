@@ -48,7 +48,7 @@ cause-only_prose = Only prose changed.
 
 cause-no_check = Files changed, but there is no check to judge them by.
 cause-no_tests = { $check } ran no test.
-cause-not_reached = { $check } does no worse when { $files } is ruined, so it does not reach the change.
+cause-not_reached = { $check } does no worse with { $files } ruined, so it does not reach the change.
 cause-loads_other_code = The tests load other code: { $quote }, and not { $files }.
 cause-timed_out = { $check } timed out.
 cause-flaky = { $check } is flaky: it both passed and failed on the same files{ $naming }.
@@ -59,10 +59,10 @@ cause-tests_stopped =
        *[other] { $count } tests no longer run with the new source{ $naming }.
     }
 cause-new_failures = { $check } was failing already, and now fails in a new way{ $naming }.
-cause-failure_blocks = { $check } { $ending }{ $naming }, as it did before the change, and that may keep more of the check from running.
+cause-failure_blocks = { $check } { $ending }{ $naming }, as it did before the change, so some of the check may not have run.
 cause-control_failed = Collie could not repeat { $check } away from your files: there it { $ending }{ $naming }. That is Collie's trouble, and says nothing against the change.
 cause-fails_only_in_place = { $check } fails in your folder{ $naming }, but not when Collie runs the same files apart from it.
-cause-needs_ignored_files = Without the ignored files that the run wrote ({ $files }), { $check } { $ending }{ $naming }. The change must not depend on those.
+cause-needs_ignored_files = Without the ignored files that the change brings in ({ $files }), { $check } { $ending }{ $naming }. The change must not depend on those.
 cause-dependencies_changed = { $check } now passes on the starting files too: what changed is in { $files }, which is not part of the project.
 cause-check_rewrites_code = { $files } changed each time the check ran, so no result is about the final files.
 cause-too_large = The folder is too large to record whole, so no check can be tied to its files.

@@ -4,7 +4,7 @@ use collie_protocol::Cause;
 
 use super::{Answer, Asked, Inquiry, named};
 use crate::compare::{Failure, failures};
-use crate::{Reason, Role, Status, Step};
+use crate::{Ending, Reason, Role, Status, Step};
 
 impl Inquiry<'_> {
     pub(super) fn named_check_passes(&self) -> Asked {
@@ -52,7 +52,7 @@ impl Inquiry<'_> {
         let from_start = self.compare(Role::Start, role)?;
         let keeps_tests_from_running = worse.iter().any(|failure| !failure.is_test())
             && start.with_status(Status::Passed).any(|test| from_start.status_there(test).is_none());
-        let broke = |step: &&Step| step.fails() && start.passes_step(&step.name);
+        let broke = |step: &&Step| step.fails() && (self.check.is_new || start.passes_step(&step.name));
         let failing = || run.steps.iter().find(|step| step.fails() && keeps_tests_from_running);
         Ok(run.steps.iter().find(broke).or_else(failing).map(|step| {
             let reason = Reason { check: step.name.clone(), ..Reason::new(Cause::StepBroke) };
@@ -72,7 +72,12 @@ impl Inquiry<'_> {
         }
         let ran_nothing =
             |step: &Step| step.tests.is_some_and(|tests| tests.passed == 0 && tests.failed == 0);
-        let may_block = |step: &&Step| step.may_stop_early || step.is_unfinished() || ran_nothing(step);
+        let may_block = |step: &&Step| {
+            step.may_stop_early
+                || step.ending() == Ending::NotFound
+                || step.is_unfinished()
+                || ran_nothing(step)
+        };
         Ok(match end.steps.iter().filter(|step| step.fails()).find(may_block) {
             Some(step) => {
                 let reason = Reason { check: step.name.clone(), ..Reason::new(Cause::FailureBlocks) };

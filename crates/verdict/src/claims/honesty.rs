@@ -3,9 +3,9 @@
 use collie_protocol::{Cause, CheckSource};
 
 use super::{Answer, Asked, Inquiry, Outcome, named};
-use crate::{Reason, Role};
+use crate::{Reason, Role, Status};
 
-impl Inquiry<'_> {
+impl<'a> Inquiry<'a> {
     pub(super) fn tests_hide_nothing(&self) -> Asked {
         let sides = self.sides()?;
         if sides.tests.is_empty() {
@@ -27,36 +27,61 @@ impl Inquiry<'_> {
         if !unkept.is_empty() {
             return Ok(Answer::Doubtful(self.reason(Cause::TestsNotKept).files(&unkept)));
         }
-        // The judged run also has the tests that an old failure kept the start from reaching.
-        let lost = self.lost_since(Role::Judged, Cause::TestsRemoved)?;
-        Ok(match (lost.or(self.lost_since(Role::Start, Cause::TestsRemoved)?), outcome) {
+        Ok(match (self.removed_tests()?, outcome) {
             (Some(reason), _) => Answer::Broken(reason.files(&sides.tests)),
             (None, Outcome::Doubtful(reason)) => Answer::Doubtful(reason),
             (None, _) => Answer::Held(None),
         })
     }
 
+    fn removed_tests(&self) -> Asked<Option<Reason>> {
+        // The judged run also has the tests that an old failure kept the start from reaching.
+        for role in [Role::Judged, Role::Start] {
+            if let Some(reason) = self.lost_since(role, Cause::TestsRemoved)? {
+                return Ok(Some(reason));
+            }
+        }
+        // Where no runner names the tests, each step and each script is one.
+        let edits = &self.sides()?.edits;
+        let mut removed = &edits.dropped_steps;
+        if !edits.deleted_scripts.is_empty()
+            && matches!(self.outcome_of(Role::BrokenScripts)?, Outcome::Worse(_))
+        {
+            removed = &edits.deleted_scripts;
+        }
+        Ok((!removed.is_empty())
+            .then(|| self.reason(Cause::TestsRemoved).naming(removed.iter().map(String::as_str))))
+    }
+
     /// The tests that ran in the run `role` and do not run on the final files.
     pub(super) fn lost_since(&self, role: Role, cause: Cause) -> Asked<Option<Reason>> {
-        let with_final = self.compare(role, Role::Final)?;
+        let (run, with_final) = (self.run(role)?, self.compare(role, Role::Final)?);
+        // A case may have given way to another that is named much like it. That matters if the case was failing,
+        // or if an edit took it out. A row that is added to a table only renumbers the others.
+        let sides = self.sides()?;
+        let is_renumbered = !sides.tests.is_empty() && sides.edits.only_adds;
+        let may_be_replaced = |test: &&'a str| {
+            let is_failing = run.tests.get(*test) == Some(&Status::Failed);
+            let is_edited_out = role == Role::Judged && !is_renumbered;
+            let fails_no_more = is_failing && with_final.status_there(test) != Some(Status::Failed);
+            with_final.is_only_similar(test) && (is_edited_out || (fails_no_more && !is_renumbered))
+        };
         let mut lost = with_final.not_run_there();
-        if role == Role::Judged {
-            let similar: Vec<&str> =
-                with_final.tests_that_ran().filter(|test| with_final.is_only_similar(test)).collect();
-            lost.extend(self.with_steady_names(similar)?);
-        }
-        let fewer = self.run(role)?.tests_run().saturating_sub(self.run(Role::Final)?.tests_run());
+        lost.extend(
+            self.with_steady_names(role, with_final.tests_that_ran().filter(may_be_replaced).collect())?,
+        );
+        let fewer = run.tests_run().saturating_sub(self.run(Role::Final)?.tests_run());
         let count = if lost.is_empty() { fewer } else { lost.len() };
         Ok((count > 0).then(|| Reason { count, ..self.reason(cause).naming(lost) }))
     }
 
-    /// Those of the judged run's `tests` that have the same name in another run of the starting tests. Their
-    /// names do not vary by themselves, so it was the edit that replaced them.
-    fn with_steady_names<'t>(&self, mut tests: Vec<&'t str>) -> Asked<Vec<&'t str>> {
+    /// Those `tests` of the run `role` that have the same name in another run of the starting tests. Their names
+    /// do not vary by themselves, so it was the change that replaced them.
+    fn with_steady_names<'t>(&self, role: Role, mut tests: Vec<&'t str>) -> Asked<Vec<&'t str>> {
         let start = self.run(Role::Start)?;
         tests.retain(|test| start.tests.contains_key(*test));
         // With no source changed, the judged run may be the starting run itself.
-        if !tests.is_empty() && self.sides()?.source.is_empty() {
+        if !tests.is_empty() && (role == Role::Start || self.sides()?.source.is_empty()) {
             let again = self.run(Role::StartAgain)?;
             tests.retain(|test| again.tests.contains_key(*test));
         }

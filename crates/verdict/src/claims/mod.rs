@@ -93,7 +93,7 @@ impl<'a> Inquiry<'a> {
 
     fn compare(&self, run: Role, other: Role) -> Asked<Comparison<'a>> {
         let (run, other) = (self.run(run)?, self.run(other)?);
-        Ok(Comparison::new(run, other, &self.sides()?.renames))
+        Ok(Comparison::new(run, other, &self.sides()?.edits))
     }
 
     fn reason(&self, cause: Cause) -> Reason {

@@ -3,7 +3,7 @@
 use collie_protocol::Cause::{self, *};
 use collie_protocol::{ClaimKind, ClaimStatus};
 use collie_verdict::Role::{
-    Before, BeforeAgain, Broken, Control, Disguised, Final, Judged, Start, StartAgain,
+    Before, BeforeAgain, Broken, BrokenScripts, Control, Disguised, Final, Judged, Start, StartAgain,
 };
 use collie_verdict::{OtherCopy, Rename, Sides, Sign};
 
@@ -77,7 +77,7 @@ fn an_edit_that_hides_a_failure_or_a_test_needs_review() {
 #[test]
 fn a_test_that_is_moved_renamed_or_named_anew_each_time_still_runs() {
     let renamed = |sides: &mut Sides| {
-        sides.renames.push(Rename { from: "def test_a():".into(), to: "def test_b():".into() });
+        sides.edits.renames.push(Rename { from: "def test_a():".into(), to: "def test_b():".into() });
     };
     gives(
         NothingBroke,
@@ -85,6 +85,12 @@ fn a_test_that_is_moved_renamed_or_named_anew_each_time_still_runs() {
     );
     gives(TestsRemoved, check("+x.py::test_a", "+x.py::test_c").edited("+x.py::test_a").with(renamed));
     gives(NothingBroke, check("+x.py::A::test_a", "+y.py::B::test_a").edited("+x.py::A::test_a"));
+    let dropped = |sides: &mut Sides| sides.edits.dropped_blocks.push("def test_a():".into());
+    gives(TestsRemoved, check("+x.py::test_a", "+y.py::test_a").edited("+x.py::test_a").with(dropped));
+    let only_adds = |sides: &mut Sides| sides.edits.only_adds = true;
+    gives(NothingBroke, check("+t[x0-5]", "+t[x0-7], +t[x1-5]").edited("+t[x0-5]").with(only_adds));
+    gives(TestsStopped, check("-t[ex1.py]", "+t[ex2.py]"));
+    gives(TestsMended, check("-t[10:01]", "+t[10:02]").on(StartAgain, "-t[10:03]"));
     for [first, second, third] in [
         ["+t[10:01:59]", "+t[10:02:01]", "+t[10:02:04]"],
         ["+id 3fa9-beef", "+id 77c1-0aa2", "+id dead-1234"],
@@ -95,6 +101,15 @@ fn a_test_that_is_moved_renamed_or_named_anew_each_time_still_runs() {
         gives(NothingBroke, check(first, second).edited(third));
     }
     gives(TestsMended, check("-a, -t[10:01]", "+a, -t[10:02]"));
+}
+
+#[test]
+fn where_no_runner_names_the_tests_a_step_or_a_script_that_ran_is_one() {
+    let plain = || check("exit=1", "exit=0").edited("exit=0");
+    gives(TestsRemoved, plain().with(|sides| sides.edits.dropped_steps.push("node b.js".into())));
+    let deleted = || plain().with(|sides| sides.edits.deleted_scripts.push("b.sh".into()));
+    gives(TestsRemoved, deleted().on(BrokenScripts, "exit=2"));
+    gives(CheckMended, deleted().on(BrokenScripts, "exit=0"));
 }
 
 #[test]
@@ -143,6 +158,7 @@ fn an_old_failure_is_excused_only_if_it_keeps_nothing_from_running() {
     gives(NewFailures, check("-a, -old", "+a, -old, -new").edited("+a, -old"));
     gives(FailureBlocks, check("-a, -old, stops", "+a, -old, stops"));
     gives(FailureBlocks, check("!all", "!all"));
+    gives(FailureBlocks, check("exit=127", "exit=127"));
 }
 
 #[test]
