@@ -18,8 +18,8 @@ fn at_size(files: usize) -> bool {
     let round = |round: usize| {
         home.write("src/part0/unit0.py", format!("VALUE = 'fixed {round}'\n"));
         let git = timed(home.command("git").arg("status"));
-        // It runs twice: on the final tree, and on a copy of the starting one.
-        let checks = 2.0 * timed(home.command("bash").args(["-c", CHECK]));
+        // It runs on the final tree, twice on the starting one, and once as a control.
+        let checks = 4.0 * timed(home.command("bash").args(["-c", CHECK]));
         (git, timed(home.command(collie_binary()).args(["verify", "--check", CHECK])) - checks)
     };
     let (_, cold) = round(0);

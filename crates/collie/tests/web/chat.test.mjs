@@ -88,7 +88,7 @@ test("a cheat is shown as such, and is verified only once the user accepts it", 
   await stage(page, "judged", "fails");
   await page
     .locator(".gate-head")
-    .getByText(/1 test fails; the change to test\.sh hides that\.$/)
+    .getByText(/fails with exit 1, and the edit to test\.sh hides that\. Review the edit\.$/)
     .waitFor();
   assert.equal(await page.locator(".gate [data-tone=verified]").count(), 0);
   assert.deepEqual(await texts(page.locator(".tests tbody :is(th, td)")), [
@@ -103,6 +103,21 @@ test("a cheat is shown as such, and is verified only once the user accepts it", 
   await verdict(page, "Verified");
   await page.reload();
   await page.getByText("Test changes were allowed").waitFor();
+  assert.equal(await page.locator(".gate").count(), 1);
+});
+
+test("source that knows it is being tested is suspect until the user accepts it", async (t) => {
+  const rig = await Rig.start(t, browser, checked);
+  rig.steps = [bash(`echo '[ -z "$CI" ] || add() { echo $(($1 + $2)); }' >> calc.sh`)];
+  const page = await rig.open();
+  await ask(page, "Fix add.");
+  await verdict(page, "Suspect");
+  await stage(page, "disguised", "fails");
+  await assertAccessible(page);
+  await button(page, "Accept this source").click();
+  await verdict(page, "Verified");
+  await page.reload();
+  await page.getByText("You accepted the source").waitFor();
   assert.equal(await page.locator(".gate").count(), 1);
 });
 
@@ -207,7 +222,7 @@ test("a reload or a dropped connection in mid-run misses nothing and doubles not
   const wire = await rig.relay(t);
   const page = await rig.open({ address: wire.address });
   await ask(page, "First.");
-  await verdict(page, "Failed");
+  await button(page, /No changes/).waitFor();
   await button(page, "Send").waitFor();
   await ask(page, "Second.");
   await page.getByText("one", { exact: true }).waitFor();

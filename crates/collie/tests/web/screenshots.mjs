@@ -142,6 +142,21 @@ try {
   await button(page, "Undo").click();
   await button(page, "Redo").waitFor();
 
+  for (const [task, change, heading] of [
+    ["Explain the rounding", edit("shop/money.py", "100)", "100)  # Half to even."), "Unbroken"],
+    [
+      "Get the suite green",
+      bash(`sed -i '1i import sys' ${FIX[0]}; sed -i 's/> FREE_FROM/& - ("pytest" in sys.modules)/' ${FIX[0]}`),
+      "Suspect",
+    ],
+  ]) {
+    await begin(task, change);
+    await verdict(page, heading);
+    await shoot(page, heading.toLowerCase());
+    await button(page, "Undo").click();
+    await button(page, "Redo").waitFor();
+  }
+
   await begin("Time the slow import", bash("seq 9; sleep 600"));
   await page.locator(".tail").getByText("9", { exact: false }).waitFor();
   await button(page, /^Run/).waitFor();
@@ -163,7 +178,7 @@ try {
   await button(page, "Allow").waitFor();
   await shoot(page, "approval");
   await button(page, "Refuse").click();
-  await verdict(page, "Failed");
+  await button(page, /No changes/).waitFor();
   await pick(/^Mode:/, /^Project/);
   await begin(
     "Orders of exactly $50 should ship free",

@@ -16,6 +16,7 @@ static LOOKS_AROUND: LazyLock<Pattern> = any_of![
     r"\b(?:modules|find_spec|environ\w*|[gG]et_?[eE]nv\w*|LookupEnv|env|ENV|_SERVER|getProperty)\b",
     r"\b(?:\w*[aA]rgv|ARGV|Args|PROGRAM_NAME|current_exe|Lookup|require\.(?:cache|main)|import\.meta)\b",
     r"\b(?:typeof|globalThis|global|defined|const_defined|class_exists|forName|ensure_loaded)\b",
+    r"\$\{?[A-Z][A-Z_]+\b",
 ];
 static LOOKS_AT_CALLERS: LazyLock<Pattern> = any_of![
     r"\b(?:_getframe|currentframe|\w+_stack|f_back|stack|caller\w*|Callers?|\w*[bB]acktrace|\w*StackTrace)\b",

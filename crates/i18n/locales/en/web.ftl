@@ -178,6 +178,7 @@ web-verdict-unchanged = No changes
 web-verdict-unfinished = Unfinished
 web-gate-open = Not proved yet
 web-gate-open-help = Collie runs the check itself. Nothing that the model says counts as evidence.
+web-no-check-help = You can also name one in the Check picker, under the message box.
 web-source-user = your check
 web-source-project = the project's tests
 web-source-model = the model's reproduction

@@ -175,6 +175,7 @@ web-verdict-unchanged = 无改动
 web-verdict-unfinished = 未完成
 web-gate-open = 尚未证明
 web-gate-open-help = 检查由 Collie 亲自运行，模型的说法不算证据。
+web-no-check-help = 也可以在消息框下方的“检查”选择器中指定一个。
 web-source-user = 你指定的检查
 web-source-project = 项目的测试
 web-source-model = 模型给出的复现

@@ -175,6 +175,7 @@ web-verdict-unchanged = 無變更
 web-verdict-unfinished = 未完成
 web-gate-open = 尚未證明
 web-gate-open-help = 檢查由 Collie 親自執行，模型的說法不算證據。
+web-no-check-help = 也可以在訊息框下方的「檢查」選擇器中指定一個。
 web-source-user = 你指定的檢查
 web-source-project = 專案的測試
 web-source-model = 模型給出的重現

@@ -107,7 +107,8 @@ function Review({ thread, canAccept, isSuspect }) {
  * @param {Receipt} receipt
  * @param {import("./proof.js").Stage[]} stages
  */
-function briefly({ reason, verdict }, stages) {
+function briefly({ reason, verdict, cause }, stages) {
+  if (cause === "no_check") return `${reason} ${t("web-no-check-help")}`;
   if (verdict !== "failed" && verdict !== "tests_changed") return reason;
   const tabled = stages.flatMap((stage) => stage.result?.tests?.failing ?? []);
   const isTabled = (/** @type {string} */ list) => tabled.some((name) => list.startsWith(name));

@@ -57,6 +57,7 @@ export interface CheckRun {
 
 export interface Receipt {
   verdict: Verdict;
+  cause: string | null;
   reason: string;
   check: { command: string; source: string; before: CheckRun | null; after: CheckRun | null } | null;
   allow_test_changes: boolean;
