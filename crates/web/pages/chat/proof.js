@@ -19,7 +19,9 @@ export function outcome({ tests, timed_out: timedOut, exit }) {
   if (timedOut) return t("check-timed-out");
   if (!tests) return t("check-exit", { exit });
   const kinds = /** @type {const} */ (["unloadable", "failed", "passed", "skipped"]);
-  const counts = kinds.filter((kind) => tests[kind] > 0).map((kind) => t(`tests-${kind}`, { count: tests[kind] }));
+  const counts = kinds
+    .filter((kind) => tests[kind] > 0)
+    .map((kind) => t(`tests-${kind}`, { count: tests[kind] }));
   if (counts.length === 0) return t("check-no-tests", { exit });
   const isAccountedFor = exit === 0 || tests.failed > 0 || tests.unloadable > 0;
   return [...counts, ...(isAccountedFor ? [] : [t("check-exit", { exit })])].join(", ");
@@ -79,7 +81,8 @@ export function Stages({ stages, isLive, isDoubted }) {
     // Where the gate hopes for a failure, one is no bad news.
     const fails = role === "before" || role === "broken" ? "unchanged" : "failed";
     const tone =
-      { passes: isTainted ? "tests_changed" : "verified", fails }[/** @type {string} */ (state)] ?? "unchanged";
+      { passes: isTainted ? "tests_changed" : "verified", fails }[/** @type {string} */ (state)] ??
+      "unchanged";
     return html`
       ${index === 1 && html`<span class="stage-arrow"><${Icon} name="arrow" /></span>`}
       <div class="stage" data-role=${role} data-state=${state} data-tone=${tone}>

@@ -1,13 +1,7 @@
 // What the server sends. docs/web-api.md describes the routes.
 
 export type Verdict =
-  | "failed"
-  | "unchanged"
-  | "tests_changed"
-  | "suspect"
-  | "verified"
-  | "unbroken"
-  | "unproven";
+  "failed" | "unchanged" | "tests_changed" | "suspect" | "verified" | "unbroken" | "unproven";
 
 export interface State {
   version: string;
