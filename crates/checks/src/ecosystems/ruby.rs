@@ -69,6 +69,20 @@ impl Ecosystem for Ruby {
     }
 }
 
+/// However the name is spelled: `task :spec`, `task "spec"`, `task(spec: …)`. A `TestTask` is `test` unless named.
+fn defines_task(rakefile: &str, name: &str) -> bool {
+    rakefile.lines().any(|line| {
+        let words: Vec<&str> =
+            line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+        match words.as_slice() {
+            ["task", own, ..] => *own == name,
+            [_, "TestTask", "new" | "create", "spec", ..] => name == "spec",
+            [_, "TestTask", ..] | ["Hoe", ..] => name == "test",
+            _ => false,
+        }
+    })
+}
+
 fn command(folder: &Folder) -> Option<String> {
     let tests_in = |dir: &str| {
         let mut files = folder.files_below(dir, 3);
@@ -87,12 +101,30 @@ fn command(folder: &Folder) -> Option<String> {
     if folder.has("bin/rails") {
         return Some("bin/rails test".into());
     }
-    let has_task = ["TestTask", "task :test", "task(:test", "task test:", "Hoe."]
-        .iter()
-        .any(|sign| folder.mentions("Rakefile", sign));
-    if has_task && folder.files.on_path("rake") {
-        return Some(format!("{bundler}rake test"));
+    let rakefile = folder.text("Rakefile").unwrap_or_default();
+    let task = ["test", "spec"].into_iter().find(|name| defines_task(&rakefile, name));
+    if let Some(task) = task.filter(|_| folder.files.on_path("rake")) {
+        return Some(format!("{bundler}rake {task}"));
     }
     let files = format!("{dir}/**/{{{}}}", TEST_FILES.join(","));
     Some(format!("{bundler}ruby -Ilib -I{dir} -e 'Dir[\"./{files}\"].sort.each {{ |file| require file }}'"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::defines_task;
+
+    #[test]
+    fn a_rake_task_is_found_however_it_is_spelled() {
+        for (rakefile, task) in [
+            ("task default: :spec\ntask \"spec\" do", "spec"),
+            ("task(:test) { }", "test"),
+            ("task test: [:compile]", "test"),
+            ("Rake::TestTask.new do |t|", "test"),
+            ("Rake::TestTask.new(:spec)", "spec"),
+        ] {
+            let found = ["test", "spec"].map(|name| defines_task(rakefile, name));
+            assert_eq!(found, [task == "test", task == "spec"], "{rakefile}");
+        }
+    }
 }

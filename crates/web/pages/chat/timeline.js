@@ -190,6 +190,9 @@ function CallStep({ call, isLive, workspace }) {
 /** @param {{check: Check, isLive: boolean}} props */
 function CheckStep({ check, isLive }) {
   const { result } = check;
+  // Red without the change is the first half of a proof, and must not look like bad news.
+  const expectsFailure = ["start", "before", "repeat", "broken"].includes(check.on);
+  const tone = expectsFailure ? "unchanged" : result?.passed ? "verified" : "failed";
   const summary = html`
     ${!result && isLive ? html`<${Spinner} />` : html`<${Icon} name="test" />`}
     <b>${t(`web-check-on-${check.on}`)}</b>
@@ -197,7 +200,7 @@ function CheckStep({ check, isLive }) {
     ${
       result &&
       html`
-        <span class="aside" data-tone=${result.passed ? "verified" : "failed"}>${outcome(result)}</span>
+        <span class="aside" data-tone=${tone}>${outcome(result)}</span>
       `
     }
     ${!result && !isLive && html`<span class="aside">${t("web-interrupted")}</span>`}
