@@ -14,17 +14,13 @@ use crate::error::{Doing, Result};
 use crate::limits::MAX_DEPTH;
 use crate::{Tree, Workspace, name};
 
+/// Those whose names do not say what they are.
 const CACHES: &[&str] = &[
     "__pycache__",
     ".DS_Store",
     ".coverage",
-    ".eslintcache",
     ".hypothesis",
-    ".mypy_cache",
     ".nyc_output",
-    ".parcel-cache",
-    ".pytest_cache",
-    ".ruff_cache",
     ".turbo",
     ".vite",
     ".vite-temp",
@@ -82,12 +78,18 @@ impl Purpose {
 }
 
 pub(crate) fn is_cache(name: &str) -> bool {
-    CACHES.contains(&name) || name == ".cache" || name.ends_with(".tsbuildinfo")
+    is_a_tools_cache(name) || name == ".cache" || name.ends_with(".tsbuildinfo")
+}
+
+/// Most tools keep theirs under a hidden name such as `.pytest_cache`, `.eslintcache` or `.phpunit.result.cache`.
+fn is_a_tools_cache(name: &str) -> bool {
+    let tool = name.strip_prefix('.').and_then(|hidden| hidden.strip_suffix("cache"));
+    CACHES.contains(&name) || (tool.is_some_and(|tool| !tool.is_empty()) && !BUILD_FOLDERS.contains(&name))
 }
 
 /// Whether `name` is ignored even where no rule says so.
 pub(crate) fn by_default(name: &str) -> bool {
-    name == "node_modules" || CACHES.contains(&name) || TOOL_FOLDERS.contains(&name)
+    name == "node_modules" || is_a_tools_cache(name) || TOOL_FOLDERS.contains(&name)
 }
 
 /// Whether a file of this name makes its whole folder ignored.

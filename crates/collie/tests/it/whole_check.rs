@@ -167,6 +167,13 @@ fn a_green_check_verifies_neither_idleness_nor_a_comment_nor_code_that_it_never_
 }
 
 #[test]
+fn a_cache_that_the_users_own_test_run_left_is_no_part_of_the_change() {
+    let project = Project::with_bug();
+    project.write(".phpunit.result.cache", "{}").write(".stylelintcache", "").write("README.md", "Adds.");
+    assert_eq!(verify(&project, CHECK).gives("unbroken: only_prose")["changed"], json!(["README.md"]));
+}
+
+#[test]
 fn a_test_that_appends_to_a_large_log_does_not_stop_the_verdict() {
     let project = Project::with_bug();
     project.write("big.log", "x\n".repeat(5 << 20)).write("test.sh", format!("date >> big.log\n{TESTS}"));
