@@ -24,6 +24,7 @@ mod desktop;
 mod explain;
 #[cfg(unix)]
 mod extensions;
+#[cfg(unix)]
 mod gate;
 #[cfg(unix)]
 mod jvm;
@@ -63,9 +64,11 @@ mod unattended;
 mod undo;
 #[cfg(unix)]
 mod update;
+#[cfg(unix)]
 mod verify;
 #[cfg(unix)]
 mod web;
+#[cfg(unix)]
 mod whole_check;
 #[cfg(windows)]
 mod windows;
