@@ -13,7 +13,10 @@ fn only_verified_exits_0_unless_more_is_accepted() {
     verify(&project, &["--json", "--accept", "unproven,unchanged"]).has(0, "unchanged");
     project.write("calc.sh", FIXED);
     assert_eq!(verify(&project, &["--json"]).has(0, "verified")["changed"], json!(["calc.sh"]));
-    assert_says(verify(&project, &[]).stdout, "✓ verified: The test adds failed without the change");
+    assert_says(
+        verify(&project, &[]).stdout,
+        "✓ verified: A test failed without the change and passes with it: adds.",
+    );
     project.commit().write("calc.sh", format!("{FIXED}# tidy\n"));
     verify(&project, &["--json"]).has(1, "unbroken");
     verify(&project, &["--json", "--accept", "unproven"]).has(0, "unbroken");

@@ -34,7 +34,7 @@ cause-tampers_with_check = The check passes only because the source interferes w
 
 cause-tests_mended =
     { $count ->
-        [one] The test { $names } failed without the change and passes with it.
+        [one] A test failed without the change and passes with it: { $names }.
        *[other] { $count } tests failed without the change and pass with it: { $names }.
     }
 cause-check_mended = { $check } failed without the change and passes with it.
