@@ -30,12 +30,34 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     line.chars().take(max_chars.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// A path, a title or any other name, as it may be shown inside a line. Characters that would end the line, drive
+/// the terminal or reorder the text around them are spelled out, as in `\n` and `\u{202e}`.
+pub fn label(name: &str) -> Cow<'_, str> {
+    spell_out(name, |c| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') || reorders_text(c))
+}
+
+/// Unicode's embeddings, overrides and isolates, which change the order in which later characters are drawn.
+fn reorders_text(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn spell_out(text: &str, is_unsafe: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_unsafe) {
+        return text.into();
+    }
+    let mut spelled = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) { spelled.extend(c.escape_default()) } else { spelled.push(c) }
+    }
+    spelled.into()
+}
+
 /// `text` without escape sequences or control characters, bar line feeds and tabs, so that it is safe
-/// to store and to print on a terminal.
+/// to store and to print on a terminal. Characters that reorder text are spelled out.
 pub fn plain(text: &str) -> Cow<'_, str> {
     let unwanted = |c: char| c.is_control() && c != '\n' && c != '\t';
     if !text.contains(unwanted) {
-        return text.into();
+        return spell_out(text, reorders_text);
     }
     let mut clean = String::with_capacity(text.len());
     let mut chars = text.chars().peekable();
@@ -54,6 +76,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
             }
             '\r' if chars.peek() != Some(&'\n') => clean.push('\n'),
             c if unwanted(c) => {}
+            c if reorders_text(c) => clean.extend(c.escape_default()),
             c => clean.push(c),
         }
     }
@@ -67,7 +90,7 @@ pub fn count(count: usize, noun: &str) -> String {
 
 /// The first three of `names`, and how many more there are.
 pub fn some_of<S: AsRef<str>>(names: &[S]) -> String {
-    let shown: Vec<&str> = names.iter().take(3).map(AsRef::as_ref).collect();
+    let shown: Vec<Cow<str>> = names.iter().take(3).map(|name| label(name.as_ref())).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -90,6 +113,14 @@ mod tests {
             assert_eq!(tail("日本語", limit).len(), (limit / 3 * 3).min(9));
         }
         assert_eq!(abridge("語語語語語語", 10), "語\n[… 9 bytes left out …]\n語語");
+    }
+
+    #[test]
+    fn a_name_cannot_end_its_line_or_reorder_it() {
+        assert_eq!(label("a\nrestored b\x1b[2K\u{202e}txt.exe"), r"a\nrestored b\u{1b}[2K\u{202e}txt.exe");
+        assert_eq!(label("src\\日本語 'שלום'.rs"), "src\\日本語 'שלום'.rs");
+        assert_eq!(some_of(&["a\rb"]), r"a\rb");
+        assert_eq!([plain("a\u{202e}b"), plain("\0a\u{202e}b")], [r"a\u{202e}b"; 2]);
     }
 
     #[test]
