@@ -225,6 +225,7 @@ impl<'a> Ring<'a> {
             readable: Vec::new(),
             network: true,
             variables: environment.variables.clone(),
+            watcher: None,
         };
         let sandbox = self.is_confined.then(|| Sandbox::prepare_hiding(&reach, &self.hidden)).transpose();
         let sandbox = sandbox.map_err(io::Error::other)?.flatten();

@@ -72,6 +72,15 @@ impl Policy {
         }
     }
 
+    /// The paths that `command` names as ones that it deletes, moves or writes. They may hold wildcards. A script
+    /// or a build can change others.
+    pub fn paths_changed_by(&self, dialect: Dialect, command: &str) -> Vec<PathBuf> {
+        match dialect {
+            Dialect::PowerShell => shell::powershell::examine(self, command, true).changed,
+            _ => shell::examine(self, command, true).changed,
+        }
+    }
+
     fn allows_tool(&self, target: &str) -> bool {
         let fits =
             |rule: &String| rule.strip_suffix('*').map_or(rule == target, |start| target.starts_with(start));

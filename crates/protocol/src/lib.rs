@@ -16,6 +16,7 @@ pub mod text;
 mod tool;
 mod usage;
 mod verdict;
+mod watcher;
 mod worker;
 
 pub use confinement::Confinement;
@@ -32,4 +33,5 @@ pub use tokio_util::sync::CancellationToken;
 pub use tool::{Effect, FileEdit, Tool, ToolContext, ToolOutput, ToolSpec, TypedTool};
 pub use usage::{Money, Price, Usage};
 pub use verdict::{Cause, Claim, ClaimKind, ClaimRun, ClaimStatus, Verdict};
+pub use watcher::{CommandWatcher, FileChange, Watcher};
 pub use worker::{Answer, Approver, Control, Halt, Outcome, Question, Worker, WorkerInfo};

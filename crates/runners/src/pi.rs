@@ -72,7 +72,9 @@ fn prepare(machine: &Machine) -> io::Result<()> {
 
 /// Unlike a command, Pi needs the network and its own folders in every mode.
 pub(crate) fn sandbox(machine: &Machine, setup: &Setup) -> Result<Option<Sandbox>, SandboxError> {
-    let Some(Reach { root, mut writable, mut readable, .. }) = setup.reach.clone() else { return Ok(None) };
+    let Some(Reach { root, mut writable, mut readable, watcher, .. }) = setup.reach.clone() else {
+        return Ok(None);
+    };
     // A failure here is met again, and reported, when Pi is started.
     let _ = prepare(machine);
     writable.push(root);
@@ -91,6 +93,7 @@ pub(crate) fn sandbox(machine: &Machine, setup: &Setup) -> Result<Option<Sandbox
         readable,
         network: true,
         variables: Vec::new(),
+        watcher,
     })
 }
 

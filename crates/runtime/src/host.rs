@@ -56,6 +56,7 @@ impl Host {
             readable: Vec::new(),
             network: self.settings.is_on(settings::NETWORK),
             variables: Vec::new(),
+            watcher: None,
         }
     }
 

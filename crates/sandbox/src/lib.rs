@@ -19,13 +19,15 @@ mod plan;
 #[cfg(all(unix, any(not(target_os = "linux"), test)))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "only the profile can be tested on Linux"))]
 mod seatbelt;
+mod watched;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
-use collie_protocol::Confinement;
+use collie_protocol::{Confinement, Watcher};
 
 #[cfg(windows)]
 use absent::Backend;
@@ -35,6 +37,7 @@ use linux::Backend;
 pub use overlay::Overlay;
 #[cfg(all(unix, not(target_os = "linux")))]
 use seatbelt::Backend;
+pub use watched::{Watched, can_watch};
 
 /// What confined commands may touch.
 #[derive(Debug, Clone)]
@@ -52,6 +55,8 @@ pub struct Reach {
     pub network: bool,
     /// The commands' environment, which says where the caches are and, by `PATH`, which will be needed.
     pub variables: Vec<(OsString, OsString)>,
+    /// Hears of each change to a file before it is made, where [`can_watch`] holds.
+    pub watcher: Option<Arc<dyn Watcher>>,
 }
 
 #[derive(Debug, thiserror::Error)]

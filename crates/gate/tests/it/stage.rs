@@ -85,6 +85,7 @@ impl World {
             readable: Vec::new(),
             network: true,
             variables: Vec::new(),
+            watcher: None,
         };
         let setup = Setup {
             workspace: self.workspace(),

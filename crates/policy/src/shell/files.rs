@@ -76,6 +76,7 @@ impl Reader<'_> {
             let is_everything = real.file_name().is_some_and(|name| name == "*" || name == ".*");
             let whole = real.parent().filter(|_| is_everything).unwrap_or(&real);
             let shown = real.display();
+            self.report.changed.push(real.clone());
             if !matches!(place, Place::Open | Place::Control) || self.map.holds_shared_folder(whole) {
                 let reason = format!(
                     "the command deletes {shown}, which reaches outside the project. No mode allows that: if it \
@@ -96,6 +97,7 @@ impl Reader<'_> {
 
     pub(super) fn writes(&mut self, word: &Word, scope: &Scope) {
         let located = self.path_of(word, &word.text, scope).map(|path| self.map.locate(&path));
+        self.report.changed.extend(located.iter().map(|(_, real)| real.clone()));
         let (concern, why) = match located {
             Some((Place::Open, _)) => return,
             Some((Place::Control, _)) => (Concern::Destructive, "controls what git or Collie runs later"),

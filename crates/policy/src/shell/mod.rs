@@ -51,6 +51,8 @@ impl Part {
 pub(crate) struct Report {
     pub parts: Vec<Part>,
     pub findings: Vec<Finding>,
+    /// The paths that it says it deletes, moves or writes. They may hold wildcards.
+    pub changed: Vec<PathBuf>,
 }
 
 /// `bare` says that no sandbox will confine the command.

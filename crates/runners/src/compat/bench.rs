@@ -87,6 +87,7 @@ pub(crate) fn setup(root: &Path, paths: Paths, model: Option<&str>) -> Setup {
             readable: Vec::new(),
             network: false,
             variables: Vec::new(),
+            watcher: None,
         }),
         processes: collie_host::Processes::default(),
         model: model.map(str::to_owned),

@@ -4,12 +4,14 @@ mod enter;
 pub(crate) mod mount;
 mod network;
 mod rules;
+pub(crate) mod watch;
 
 use std::ffi::{CString, OsString};
 use std::io;
 use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use collie_protocol::Watcher;
 use seccompiler::BpfProgram;
 use tempfile::TempDir;
 
@@ -20,19 +22,24 @@ use rules::Rules;
 /// The first version refuses every rename across folders, which breaks most builds.
 const OLDEST_USABLE_ABI: libc::c_long = 2;
 
+pub(crate) fn has_landlock() -> bool {
+    enter::landlock_abi() >= OLDEST_USABLE_ABI
+}
+
 #[derive(Debug)]
 pub(crate) struct Backend {
     plan: Plan,
     rules: Mutex<Rules>,
     network_filter: Option<Arc<BpfProgram>>,
     moved_temp: Option<TempDir>,
+    watcher: Option<Arc<dyn Watcher>>,
 }
 
 impl Backend {
     pub const NAME: &str = "landlock";
 
     pub fn prepare(reach: &Reach, secrets: &[std::path::PathBuf]) -> Result<Option<Self>, SandboxError> {
-        if enter::landlock_abi() < OLDEST_USABLE_ABI {
+        if !has_landlock() {
             return Ok(None);
         }
         let mut plan = Plan::of(reach)?.hiding(secrets);
@@ -48,7 +55,7 @@ impl Backend {
         }
         let rules = Mutex::new(Rules::build(&plan)?);
         let network_filter = if plan.network { None } else { Some(Arc::new(network::filter()?)) };
-        Ok(Some(Self { plan, rules, network_filter, moved_temp }))
+        Ok(Some(Self { plan, rules, network_filter, moved_temp, watcher: reach.watcher.clone() }))
     }
 
     pub fn env(&self) -> Vec<(OsString, OsString)> {
@@ -87,6 +94,6 @@ impl Backend {
             enter::grant_on_start(command, rules.descriptor(), mounted, rights);
         }
         enter::on_start(command, rules.descriptor(), self.network_filter.clone());
-        Ok(())
+        self.watcher.as_deref().map_or(Ok(()), |watcher| watch::on_start(command, watcher))
     }
 }

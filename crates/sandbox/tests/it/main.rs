@@ -5,6 +5,7 @@
 mod daily_work;
 mod files;
 mod outside;
+mod watching;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -40,6 +41,7 @@ impl World {
                 variable("HOME", base.join("home").as_os_str()),
                 variable("TMPDIR", base.join("tmp").as_os_str()),
             ],
+            watcher: None,
         };
         let world = Self { _folder: folder, base, reach };
         for file in ["home/.ssh/id", "home/.netrc", "home/.collie/settings.json"] {

@@ -120,6 +120,7 @@ async fn a_refusal_by_the_sandbox_offers_to_run_unconfined() {
             readable: Vec::new(),
             network: true,
             variables: Vec::new(),
+            watcher: None,
         };
         let sandbox =
             std::sync::Arc::new(collie_sandbox::Sandbox::prepare(&reach).unwrap().expect("a sandbox"));

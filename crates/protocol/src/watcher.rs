@@ -1,0 +1,34 @@
+//! How a run hears of each file that its commands change, so that it can tell its own work from other people's.
+
+use std::fmt::Debug;
+use std::io;
+use std::path::PathBuf;
+
+/// What a command is about to do. Paths are absolute, with their links resolved. The attempt may yet fail.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum FileChange {
+    /// Makes a file, a link or a folder, or opens a file for writing.
+    Write(PathBuf),
+    Mode(PathBuf),
+    Remove(PathBuf),
+    /// Whatever is at `to` is replaced, or takes the place of `from` if the two are exchanged.
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// The process keeps its memory private, so the path cannot be read.
+    Unknown,
+}
+
+pub trait Watcher: Debug + Send + Sync {
+    /// The result is dropped once the command has ended, with all that it started.
+    fn watch_command(&self) -> Box<dyn CommandWatcher>;
+}
+
+pub trait CommandWatcher: Send {
+    /// The command waits for the answer. An error fails its system call, and the file stays as it is.
+    fn before(&mut self, change: &FileChange) -> io::Result<()>;
+
+    /// The command has gone a moment without a change. Returns whether to be told of the next pause too.
+    fn paused(&mut self) -> bool;
+}
