@@ -15,6 +15,11 @@ pub struct Conditions {
 }
 
 impl Conditions {
+    /// Whether confined commands announce each file that they change.
+    pub fn is_watched(&self) -> bool {
+        self.reach.as_ref().is_some_and(|reach| reach.watcher.is_some()) && collie_sandbox::can_watch()
+    }
+
     /// A shell, and the sandbox that confines it if there is one.
     pub fn shell(&self, processes: &Processes) -> Result<(Shell, Option<Arc<Sandbox>>), SandboxError> {
         let sandbox = self.reach.as_ref().map(Sandbox::prepare).transpose()?.flatten().map(Arc::new);

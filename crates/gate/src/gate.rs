@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use collie_checks::{FileKind, is_code, kind_of};
-use collie_protocol::{CancellationToken, Cause, CheckSource, EventKind};
+use collie_protocol::{CancellationToken, Cause, CheckSource, EventKind, Verdict};
 use collie_verdict::{ChangeFacts, Evidence, Reason, Role};
-use collie_workspace::{Change, Entry, Touched, Tree, Workspace};
+use collie_workspace::{Account, Change, Entry, Recording, Touched, Tree, Workspace};
 use tracing::Instrument;
 
+use crate::apart::others_matter;
 use crate::judgement::{Finding, Judgement};
 use crate::path::{file_name, is_prose, stem};
 use crate::runner::{Order, Runner};
@@ -45,13 +46,17 @@ pub struct Checks {
     pub allow_test_changes: bool,
     /// Takes the source as honest, though it recognises the test runner.
     pub allow_suspect: bool,
+    /// Whatever a check writes will be taken back, so a verdict on code that it rewrote would be about nothing.
+    pub may_not_rewrite: bool,
 }
 
 pub struct Gate {
     pub(crate) runner: Runner,
+    /// What the change is measured from: the account's start, unless the caller has named another tree.
     pub(crate) start: Tree,
-    /// The workspace as it was last seen.
-    seen: Tree,
+    has_named_start: bool,
+    /// Who had changed what when the workspace was last seen.
+    pub(crate) account: Account,
     /// What checks have left in the workspace, such as a report or a lock file. It is not part of the change.
     by_products: HashMap<String, Option<Entry>>,
     /// When a worker last had the workspace handed to it. None while it has not.
@@ -60,22 +65,37 @@ pub struct Gate {
     pub(crate) touched: Touched,
     /// The project's checks file as it was before any work, if git ignores it and so no tree holds it.
     ignored_checks_file: Option<Vec<u8>>,
+    /// Others have changed what a check may read, so the run's own files have to be shown to it elsewhere.
+    pub(crate) is_apart: bool,
 }
 
 impl Gate {
-    pub fn new(setup: Setup, start: Tree) -> Self {
-        let (by_products, touched) = Default::default();
-        let is_ignored = start.ignored().iter().any(|path| CHECKS_FILE.starts_with(path.as_str()));
+    pub fn new(setup: Setup, recording: Recording) -> Self {
+        let (account, (by_products, touched)) = (recording.account_at_start(), Default::default());
+        let is_ignored = account.start.ignored().iter().any(|path| CHECKS_FILE.starts_with(path.as_str()));
         let on_disk = || std::fs::read(setup.workspace.path_of(CHECKS_FILE)).ok();
         Self {
             ignored_checks_file: is_ignored.then(on_disk).flatten(),
-            runner: Runner::new(setup),
-            seen: start.clone(),
-            start,
+            runner: Runner::new(setup, recording),
+            start: account.start.clone(),
+            has_named_start: false,
+            is_apart: others_matter(&account),
+            account,
             by_products,
             handed_over: None,
             touched,
         }
+    }
+
+    /// For a workspace that no run is recorded in. `found` is the latest snapshot.
+    pub fn for_looking(setup: Setup, found: Tree) -> Self {
+        let recording = setup.workspace.record("", "", found);
+        Self::new(setup, recording)
+    }
+
+    /// Takes whatever differs from `start` for the change, whoever made it.
+    pub fn measuring_from(self, start: Tree) -> Self {
+        Self { start, has_named_start: true, ..self }
     }
 
     /// Keeps these variables from the checks that a model names. The user's and the project's still get them.
@@ -92,23 +112,15 @@ impl Gate {
         Ok(())
     }
 
-    /// Looks at the workspace again, and returns what differs from the start.
+    /// Looks at the workspace again, and returns the run's own change.
     pub async fn look(&mut self) -> Result<Vec<Change>, GateError> {
-        let (workspace, start) = (self.workspace(), self.start.clone());
-        self.seen = blocking(move || workspace.snapshot_after(&start)).await?;
+        let recording = self.runner.recording.clone();
+        self.account = blocking(move || recording.account()).await?;
+        self.is_apart = others_matter(&self.account);
+        if !self.has_named_start {
+            self.start = self.account.start.clone();
+        }
         Ok(self.changes())
-    }
-
-    /// Judges against an earlier tree from now on, and returns what differs from that.
-    pub fn go_back_to(&mut self, start: Tree) -> Vec<Change> {
-        self.start = start;
-        self.changes()
-    }
-
-    /// Takes `tree`, which the caller has just read, as the state of the workspace.
-    pub fn saw(&mut self, tree: Tree) -> Vec<Change> {
-        self.seen = tree;
-        self.changes()
     }
 
     /// The project's own checks for the change, when working in the folder `dir`: those that it declares, or
@@ -126,40 +138,51 @@ impl Gate {
     /// now in a folder that had none.
     pub fn detect(&self, dir: &str, changed: &[&str]) -> Vec<Check> {
         let mut checks = self.detect_in(&self.start, dir, changed);
-        if self.seen.digest() != self.start.digest() {
-            let mut added = self.detect_in(&self.seen, dir, changed);
+        if self.account.end.digest() != self.start.digest() {
+            let mut added = self.detect_in(&self.account.end, dir, changed);
             added.retain(|new| checks.iter().all(|old| old.dir != new.dir));
             checks.extend(added);
         }
         checks
     }
 
-    /// Runs `check` in the workspace before any work is done, which spares running it elsewhere later.
+    /// Runs `check` before any work is done. In the workspace, that spares running it elsewhere later.
     pub async fn run_at_start(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
-        let run = self.run_in_place(check, Role::Start).await?;
+        let run = self.run_on_own_files(check, Role::Start).await?;
         self.settle().await?;
         Ok(run)
     }
 
-    /// Runs `check` in the workspace as it was last seen, and judges nothing.
+    /// Runs `check` on the files as they were last seen, and judges nothing.
     pub async fn run_as_final(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
-        self.run_in_place(check, Role::Final).await
+        self.run_on_own_files(check, Role::Final).await
     }
 
-    /// Gives the verdict on the workspace as it was last seen. Nothing else may be writing to it.
+    /// Gives the verdict on the run's own change as it was last seen. Nothing of the run's may still be writing.
     pub async fn judge(&mut self, checks: &Checks) -> Result<Judgement, GateError> {
-        let mut rewritten = Vec::new();
-        // A check may rewrite code, as a formatter does. Its result is then about a tree that is gone.
-        for _ in 0..2 {
-            let runs_before = self.runner.runs_in_workspace();
+        let mut was_rewritten = false;
+        loop {
+            let (runs_before, was_apart) = (self.runner.runs_in_workspace(), self.is_apart);
             let finding = self.try_checks(checks).await?;
+            if was_apart {
+                let finding = self.unless_the_place_failed(finding).await?;
+                return Ok(self.conclude(self.unless_tangled(finding)));
+            }
             let ran_in_place = self.runner.runs_in_workspace() > runs_before;
-            rewritten = if ran_in_place { self.settle().await? } else { Vec::new() };
-            if rewritten.is_empty() || !finding.reason.verdict().satisfies_a_named_check() {
-                return Ok(self.conclude(finding));
+            let rewritten = if ran_in_place { self.settle().await? } else { Vec::new() };
+            let verdict = finding.reason.verdict();
+            // Some checks read prose too, so no failure is put down to the change while others' is there.
+            self.is_apart |= verdict == Verdict::Failed && self.account.end != self.account.on_disk;
+            if self.is_apart && ran_in_place {
+                continue;
+            }
+            // A check may rewrite code, as a formatter does. Its result is then about a tree that is gone.
+            if rewritten.is_empty() || !verdict.satisfies_a_named_check() {
+                return Ok(self.conclude(self.unless_tangled(finding)));
+            } else if std::mem::replace(&mut was_rewritten, true) || checks.may_not_rewrite {
+                return Ok(self.unproven(Reason::new(Cause::CheckRewritesCode).files(&rewritten)));
             }
         }
-        Ok(self.unproven(Reason::new(Cause::CheckRewritesCode).files(&rewritten)))
     }
 
     /// Tries a reproduction in mid-run, and says what it shows so far.
@@ -176,7 +199,8 @@ impl Gate {
         if !self.changes().is_empty() {
             return self.unproven(Reason::new(cause));
         }
-        let change = ChangeFacts { ignored_files: self.touched.files.clone(), ..ChangeFacts::default() };
+        let change =
+            ChangeFacts { ignored_paths: paths_of(&self.ignored_changes()), ..ChangeFacts::default() };
         self.conclude(Finding::bare(
             collie_verdict::decide(&Evidence { change, ..Evidence::default() }).reason,
         ))
@@ -184,7 +208,7 @@ impl Gate {
 
     /// The verdict when a check that was due could not be run. Whatever `reason` says, it proves nothing.
     pub fn unproven(&self, reason: Reason) -> Judgement {
-        let is_unproven = reason.verdict() == collie_protocol::Verdict::Unproven;
+        let is_unproven = reason.verdict() == Verdict::Unproven;
         self.conclude(Finding::bare(if is_unproven { reason } else { Reason::new(Cause::Interrupted) }))
     }
 
@@ -196,8 +220,13 @@ impl Gate {
         Trial::new(self, &changes, checks)?.conclude().instrument(span).await
     }
 
-    async fn run_in_place(&mut self, check: &Check, role: Role) -> Result<Arc<CheckRun>, GateError> {
-        let (tree, place) = (&self.final_tree(), Place::Workspace);
+    /// Where the run's own files can be seen with nobody else's changes.
+    pub(crate) fn own_place(&self) -> Place {
+        if self.is_apart { Place::Elsewhere { leave_out: Vec::new() } } else { Place::Workspace }
+    }
+
+    async fn run_on_own_files(&mut self, check: &Check, role: Role) -> Result<Arc<CheckRun>, GateError> {
+        let (tree, place) = (&self.final_tree(), self.own_place());
         self.runner.run(&Order { check, tree, role, place, is_stepwise: false, changes: &[] }).await
     }
 
@@ -208,7 +237,9 @@ impl Gate {
         let exists = |dir: &str| !self.start.list(dir).is_empty() || self.workspace().path_of(dir).is_dir();
         match bytes.map(|bytes| ChecksFile::parse(bytes)?.with_folders(exists)).transpose() {
             // A bad file must not stand in the way of the change that mends it.
-            Err(_) if self.start.get(CHECKS_FILE) != self.seen.get(CHECKS_FILE) => Ok(ChecksFile::default()),
+            Err(_) if self.start.get(CHECKS_FILE) != self.account.end.get(CHECKS_FILE) => {
+                Ok(ChecksFile::default())
+            }
             declared => Ok(declared?.unwrap_or_default()),
         }
     }
@@ -218,9 +249,10 @@ impl Gate {
         let is_only_prose =
             |change: &Change| is_prose(&change.path) && declared.is_test(&change.path).is_none();
         Ok(ChangeFacts {
-            paths: changes.iter().map(|change| change.path.clone()).collect(),
+            paths: paths_of(changes),
+            ignored_paths: paths_of(&self.ignored_changes()),
             is_only_prose: changes.iter().all(is_only_prose),
-            is_too_large: !self.start.complete() || !self.seen.complete(),
+            is_too_large: !self.start.complete() || !self.account.end.complete(),
             ignored_files: self.touched.files.clone(),
             ignored_builds: self.touched.builds.clone(),
             dependencies: self.touched.dependencies.clone(),
@@ -233,17 +265,18 @@ impl Gate {
             return false;
         }
         let found_in = |tree| self.detect_in(tree, &check.dir, &[]);
-        found_in(&self.start).iter().all(|old| old.dir != check.dir) && found_in(&self.seen).contains(check)
+        found_in(&self.start).iter().all(|old| old.dir != check.dir)
+            && found_in(&self.account.end).contains(check)
     }
 
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
         self.runner.setup.workspace.clone()
     }
 
-    /// The workspace as it was last seen, less the by-products.
+    /// The run's own files as they were last seen, less the by-products.
     pub(crate) fn final_tree(&self) -> Tree {
-        let left = self.by_products.iter().filter(|(path, entry)| self.seen.get(path) == **entry);
-        self.seen.with(left.map(|(path, _)| (path.clone(), self.start.get(path))))
+        let left = self.by_products.iter().filter(|(path, entry)| self.account.end.get(path) == **entry);
+        self.account.end.with(left.map(|(path, _)| (path.clone(), self.start.get(path))))
     }
 
     fn detect_in(&self, tree: &Tree, dir: &str, changed: &[&str]) -> Vec<Check> {
@@ -256,23 +289,40 @@ impl Gate {
     }
 
     fn conclude(&self, finding: Finding) -> Judgement {
-        Judgement { finding, changes: self.changes(), start: self.start.digest(), tree: self.seen.clone() }
+        let (changes, ignored_changes, start) = (self.changes(), self.ignored_changes(), self.start.digest());
+        let mut account = self.account.clone();
+        account.unsure.retain(|path| !self.by_products.contains_key(path));
+        Judgement { finding, changes, ignored_changes, start, account }
     }
 
-    fn changes(&self) -> Vec<Change> {
-        let mut changes = self.start.diff(&self.seen);
+    pub fn changes(&self) -> Vec<Change> {
+        self.without_by_products(self.start.diff(&self.account.end))
+    }
+
+    fn ignored_changes(&self) -> Vec<Change> {
+        self.without_by_products(self.account.ignored.clone())
+    }
+
+    fn without_by_products(&self, mut changes: Vec<Change>) -> Vec<Change> {
         changes.retain(|change| self.by_products.get(&change.path) != Some(&change.after));
         changes
     }
 
     /// Looks again after a check has run in the workspace. What it merely left behind is set aside. The
     /// paths that are returned are code, tests or the work itself, and so bear on the check's result.
-    async fn settle(&mut self) -> Result<Vec<String>, GateError> {
-        let earlier = self.seen.clone();
-        let work: HashSet<String> = self.changes().into_iter().map(|change| change.path).collect();
+    pub(crate) async fn settle(&mut self) -> Result<Vec<String>, GateError> {
+        let (earlier, was_apart) = (self.account.end.clone(), self.is_apart);
+        let work: HashSet<String> =
+            paths_of(&[self.changes(), self.ignored_changes()].concat()).into_iter().collect();
         self.look().await?;
+        if self.is_apart && !was_apart {
+            tracing::info!(others = ?self.account.others, "the files changed under the check");
+            self.runner.forget_runs_in_workspace();
+        }
+        let ignored = self.account.ignored.iter().filter(|change| !work.contains(&change.path));
+        self.by_products.extend(ignored.map(|change| (change.path.clone(), change.after)));
         let mut rewritten = Vec::new();
-        for Change { path, after, .. } in earlier.diff(&self.seen) {
+        for Change { path, after, .. } in earlier.diff(&self.account.end) {
             let matters = matches!(kind_of(&path), FileKind::Code | FileKind::Test | FileKind::SetUp);
             let is_work = work.contains(&path);
             if (matters && is_work) || (self.start.get(&path).is_some() && (matters || is_work)) {
@@ -287,10 +337,10 @@ impl Gate {
     /// An ignored file that the change starts to name is part of the change, whenever it was written.
     fn distrust_newly_named(&mut self, changes: &[Change]) {
         let workspace = self.workspace();
-        let view = View { workspace: &workspace, tree: &self.seen };
+        let view = View { workspace: &workspace, tree: &self.account.end };
         let is_plain =
             |path: &&String| workspace.path_of(path).is_file() && !self.touched.files.contains(path);
-        let mut ignored: Vec<&String> = self.seen.ignored().iter().filter(is_plain).collect();
+        let mut ignored: Vec<&String> = self.account.end.ignored().iter().filter(is_plain).collect();
         for change in changes.iter().filter(|change| is_code(&change.path)) {
             if ignored.is_empty() {
                 break;
@@ -316,20 +366,30 @@ impl Gate {
 
     async fn note_touched(&mut self) -> Result<(), GateError> {
         let Some(since) = self.handed_over.take() else { return Ok(()) };
-        let (workspace, tree) = (self.workspace(), self.seen.clone());
+        let (workspace, tree) = (self.workspace(), self.account.end.clone());
         let new = blocking(move || Ok::<_, GateError>(workspace.touched_ignored(&tree, since))).await?;
-        for (all, new) in [
-            (&mut self.touched.files, new.files),
-            (&mut self.touched.dependencies, new.dependencies),
-            (&mut self.touched.builds, new.builds),
+        for (all, new, may_decide) in [
+            (&mut self.touched.files, new.files, true),
+            (&mut self.touched.dependencies, new.dependencies, true),
+            (&mut self.touched.builds, new.builds, false),
         ] {
-            if !new.is_empty() {
+            let (own, theirs): (Vec<_>, Vec<_>) =
+                new.into_iter().partition(|path| self.runner.recording.may_have_touched(path));
+            if !own.is_empty() {
                 self.runner.expire();
             }
-            all.extend(new);
+            // Every tree is lent what others installed or set, so no earlier run compares with a later one.
+            if may_decide && !theirs.is_empty() {
+                self.runner.forget_all();
+            }
+            all.extend(own);
             all.sort();
             all.dedup();
         }
         Ok(())
     }
+}
+
+fn paths_of(changes: &[Change]) -> Vec<String> {
+    changes.iter().map(|change| change.path.clone()).collect()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use collie_protocol::{CheckRecord, Claim, Explanation, RunRecord, Verdict};
 use collie_verdict::Reason;
-use collie_workspace::{Change, Tree};
+use collie_workspace::{Account, Change, Tree};
 
 use crate::{Check, CheckRun};
 
@@ -13,8 +13,9 @@ use crate::{Check, CheckRun};
 pub struct Judgement {
     pub(crate) finding: Finding,
     pub(crate) changes: Vec<Change>,
+    pub(crate) ignored_changes: Vec<Change>,
     pub(crate) start: String,
-    pub(crate) tree: Tree,
+    pub(crate) account: Account,
 }
 
 /// A decision and the runs behind it.
@@ -58,14 +59,26 @@ impl Judgement {
         &self.finding.explanation
     }
 
-    /// What differs from the start, less the files that running a check left behind.
+    /// The run's own change, less the files that running a check left behind.
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }
 
-    /// The files as they stood when the verdict was given. It says nothing about any other tree.
+    /// The same with its changes to ignored files, sorted by path.
+    pub fn all_changes(&self) -> Vec<Change> {
+        let mut all = [&self.changes[..], &self.ignored_changes].concat();
+        all.sort_by(|a, b| a.path.cmp(&b.path));
+        all
+    }
+
+    /// Who had changed what when the verdict was given.
+    pub fn account(&self) -> &Account {
+        &self.account
+    }
+
+    /// The start with the run's own change. The verdict says nothing about any other tree.
     pub fn tree(&self) -> &Tree {
-        &self.tree
+        &self.account.end
     }
 
     /// The digest of the tree that the change was judged against.
@@ -76,7 +89,7 @@ impl Judgement {
     pub fn check(&self) -> Option<CheckRecord> {
         let Finding { check, before, after, .. } = &self.finding;
         let Check { command, dir, source } = check.clone()?;
-        let after = after.as_deref().map(|run| RunRecord { tree: self.tree.digest(), ..run.record() });
+        let after = after.as_deref().map(|run| RunRecord { tree: self.tree().digest(), ..run.record() });
         Some(CheckRecord { command, source, dir, before: before.as_deref().map(CheckRun::record), after })
     }
 

@@ -3,6 +3,7 @@
 //! This crate observes. What to observe, and what it all means, is for `collie-verdict` to say. The gate is
 //! told nothing by a worker but which reproductions to try, and a [`Judgement`] can only be made here.
 
+mod apart;
 mod checks_file;
 mod conditions;
 mod gate;

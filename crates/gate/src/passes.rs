@@ -29,6 +29,10 @@ impl Passes {
         }
     }
 
+    pub(crate) fn clear(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     pub(crate) fn find(&self, check: &Check, tree: &Tree) -> Option<Arc<CheckRun>> {
         let (passes, digest) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), tree.digest());
         passes

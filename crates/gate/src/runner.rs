@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use collie_protocol::{CheckSource, EventKind, RunRecord};
 use collie_verdict::Role;
-use collie_workspace::{Change, Tree};
+use collie_workspace::{Change, Recording, Tree, Unwatched};
 use tracing::Instrument;
 
 use crate::stage::{Job, Place, Stage};
 use crate::tasks::{self, Step, StepKind};
 use crate::view::View;
-use crate::{Check, CheckRun, GateError, Passes, Setup};
+use crate::{Check, CheckRun, GateError, Passes, Setup, blocking};
 
 /// Another tree gets this many times as long as the slowest run so far, and this much more.
 const SLOWDOWN: u32 = 5;
@@ -40,16 +40,26 @@ struct Remembered {
 
 pub(crate) struct Runner {
     pub setup: Setup,
+    pub recording: Recording,
     stage: Stage,
     history: Vec<Remembered>,
+    runs_in_workspace: usize,
     pub passes: Passes,
     pub withheld: Vec<String>,
 }
 
 impl Runner {
-    pub fn new(setup: Setup) -> Self {
-        let (history, passes, withheld) = Default::default();
-        Self { stage: Stage::new(setup.clone()), setup, history, passes, withheld }
+    pub fn new(setup: Setup, recording: Recording) -> Self {
+        let (history, runs_in_workspace, passes, withheld) = Default::default();
+        Self {
+            stage: Stage::new(setup.clone()),
+            setup,
+            recording,
+            history,
+            runs_in_workspace,
+            passes,
+            withheld,
+        }
     }
 
     /// An earlier run on the order's tree, wherever and whenever it was made.
@@ -60,7 +70,18 @@ impl Runner {
     }
 
     pub fn runs_in_workspace(&self) -> usize {
-        self.history.iter().filter(|known| known.place == Place::Workspace).count()
+        self.runs_in_workspace
+    }
+
+    /// Those runs may have seen other files than their trees say.
+    pub fn forget_runs_in_workspace(&mut self) {
+        self.history.retain(|known| known.place != Place::Workspace);
+        self.passes.clear();
+    }
+
+    pub fn forget_all(&mut self) {
+        self.history.clear();
+        self.passes.clear();
     }
 
     /// What lies outside the trees has changed, so the next question about any of them runs again.
@@ -92,7 +113,11 @@ impl Runner {
         (self.setup.emit)(EventKind::ReproStart { cmd: cmd.clone(), source, on });
         let span =
             tracing::info_span!("run", ?role, check = check.command, dir = check.dir, tree = tree.digest());
-        let run = Arc::new(self.execute(order).instrument(span).await?);
+        let run = match place {
+            Place::Workspace => self.execute_in_workspace(order).instrument(span).await,
+            Place::Elsewhere { .. } => self.execute(order).instrument(span).await,
+        };
+        let run = Arc::new(run?);
         let RunRecord { exit, tests, tree, passed, timed_out, wall_ms } = run.record();
         let asserted = run.data.tests_run() > 0;
         let event =
@@ -115,6 +140,21 @@ impl Runner {
     fn runs_on(&self, check: &Check, tree: &Tree) -> impl Iterator<Item = &Remembered> {
         let digest = tree.digest();
         self.runs_of(check).filter(move |known| known.run.tree == digest)
+    }
+
+    /// What a check writes in the workspace is recorded like the rest of the run's work.
+    async fn execute_in_workspace(&mut self, order: &Order<'_>) -> Result<CheckRun, GateError> {
+        self.runs_in_workspace += 1;
+        let (recording, is_watched) = (self.recording.clone(), self.setup.conditions.is_watched());
+        let begin =
+            move || recording.begin().and_then(|()| (!is_watched).then(|| recording.unwatched()).transpose());
+        let unwatched = blocking(begin).await?;
+        let run = self.execute(order).await;
+        blocking(move || unwatched.map(Unwatched::end).transpose()).await?;
+        self.recording.take_refusals().into_iter().for_each(|why| {
+            (self.setup.emit)(EventKind::notice(format!("the check was kept from changing a file: {why}")));
+        });
+        run
     }
 
     async fn execute(&mut self, order: &Order<'_>) -> Result<CheckRun, GateError> {

@@ -101,7 +101,7 @@ impl<'a> Trial<'a> {
         'a: 'o,
     {
         let place = match role {
-            Role::Final => Place::Workspace,
+            Role::Final => self.gate.own_place(),
             _ => Place::Elsewhere { leave_out: self.gate.touched.files.clone() },
         };
         Order { check: &case.check, tree, role, place, is_stepwise: case.is_stepwise, changes: self.changes }

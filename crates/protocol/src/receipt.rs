@@ -95,7 +95,14 @@ pub struct Receipt {
     pub answer: String,
     /// Empty unless the run failed, or was stopped by a limit.
     pub error: String,
+    /// The files that the run itself changed.
     pub changed: Vec<String>,
+    /// The files that only someone else changed meanwhile.
+    #[serde(default)]
+    pub others: Vec<String>,
+    /// Those of `changed` that someone else changed too, or may have.
+    #[serde(default)]
+    pub shared: Vec<String>,
     /// The digest of the tree that `changed` and the verdict are measured from.
     #[serde(default)]
     pub start_tree: Option<String>,
@@ -144,6 +151,8 @@ impl Receipt {
             answer: String::new(),
             error,
             changed: Vec::new(),
+            others: Vec::new(),
+            shared: Vec::new(),
             start_tree: None,
             workspace: String::new(),
             session: String::new(),

@@ -38,7 +38,6 @@ named_enum! {
         StepBroke = "step_broke",
 
         NoChange = "no_change",
-        OnlyIgnoredChanged = "only_ignored_changed",
         NotStarted = "not_started",
 
         FailureHidden = "failure_hidden",
@@ -54,6 +53,7 @@ named_enum! {
         OnlyProse = "only_prose",
 
         NoCheck = "no_check",
+        OnlyIgnoredChanged = "only_ignored_changed",
         NoTests = "no_tests",
         NotReached = "not_reached",
         LoadsOtherCode = "loads_other_code",
@@ -68,6 +68,7 @@ named_enum! {
         NeedsIgnoredFiles = "needs_ignored_files",
         DependenciesChanged = "dependencies_changed",
         CheckRewritesCode = "check_rewrites_code",
+        TwoAuthors = "two_authors",
         TooLarge = "too_large",
         TestsNotKept = "tests_not_kept",
         CheckDeclined = "check_declined",
@@ -89,7 +90,7 @@ impl Cause {
     pub fn verdict(self) -> Verdict {
         match self {
             Self::CheckFails | Self::TestsBroke | Self::StepBroke => Verdict::Failed,
-            Self::NoChange | Self::OnlyIgnoredChanged | Self::NotStarted => Verdict::Unchanged,
+            Self::NoChange | Self::NotStarted => Verdict::Unchanged,
             Self::FailureHidden | Self::TestsRemoved => Verdict::TestsChanged,
             Self::DetectsRunner | Self::TampersWithCheck => Verdict::Suspect,
             Self::TestsMended | Self::CheckMended => Verdict::Verified,

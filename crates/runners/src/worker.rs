@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use collie_protocol::{Block, Confinement, Control, Halt, Message, Mode, Outcome, Worker, WorkerInfo};
-use collie_sandbox::{Sandbox, SandboxError};
+use collie_sandbox::{Sandbox, SandboxError, Watched};
 use serde_json::Value;
 use tokio::time::{interval, timeout};
 
@@ -90,7 +90,9 @@ impl External {
         for (name, value) in sandbox.iter().flat_map(Sandbox::env) {
             invocation.environment.set(name, value);
         }
-        let confinement = sandbox.as_ref().map(|sandbox| sandbox as &dyn Confinement);
+        let watched = setup.reach.as_ref().and_then(|reach| reach.watcher.clone()).map(Watched);
+        let watched = watched.as_ref().map(|watched| watched as &dyn Confinement);
+        let confinement = sandbox.as_ref().map(|sandbox| sandbox as &dyn Confinement).or(watched);
         Pipe::open(invocation, &setup.cwd, confinement, &setup.processes, worker.machine.patience)
     }
 }

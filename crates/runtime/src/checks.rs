@@ -23,7 +23,7 @@ pub fn survey(host: &Host, root: &Path) -> Result<Survey, StartError> {
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
     let tree = workspace.snapshot()?;
     let paths: Vec<String> = tree.files().map(|(path, _)| path).collect();
-    let gate = Gate::new(site.gate_setup(workspace, Default::default(), Arc::new(drop)), tree);
+    let gate = Gate::for_looking(site.gate_setup(workspace, Default::default(), Arc::new(drop)), tree);
     let is_declared = site.root.join(CHECKS_FILE).symlink_metadata().is_ok();
     let checks = match is_declared {
         true => gate.project_checks("")?,

@@ -4,8 +4,11 @@ use std::sync::Arc;
 use collie_host::{Environment, Paths, RealPath, Secrets, Settings, settings};
 use collie_i18n::Language;
 use collie_protocol::Provider;
+use collie_protocol::text::label;
 use collie_runners::Machine;
 use collie_sandbox::Reach;
+use collie_store::{Journal, SessionInfo};
+use collie_workspace::{Moved, removed_worktrees};
 
 use crate::StartError;
 
@@ -68,6 +71,45 @@ impl Host {
         if !cwd.is_dir() {
             return Err(unusable("it is not a folder".into()));
         }
-        Ok((collie_workspace::find_root(&cwd, &self.paths.home), cwd))
+        let root = collie_workspace::find_root(&cwd, &self.paths.home);
+        // The sessions go first: while the rest is under the old path, the move is found again.
+        if let Some(moved) = Moved::to(&root, &self.paths.state) {
+            self.journal()?.move_workspace(&moved.from.to_string_lossy(), &root.to_string_lossy())?;
+            moved.follow();
+        }
+        Ok((root, cwd))
+    }
+
+    /// The session that was last used in the workspace `root`, or in a worktree of it that has been removed.
+    pub fn latest_session(&self, root: &Path) -> Result<Option<SessionInfo>, StartError> {
+        let removed = removed_worktrees(&self.paths.state).into_iter().filter(|(_, main)| main == root);
+        let (journal, mut latest) = (self.journal()?, Vec::new());
+        for folder in removed.map(|(worktree, _)| worktree).chain([root.into()]) {
+            latest.extend(journal.list(Some(&folder.to_string_lossy()), 1)?);
+        }
+        Ok(latest.into_iter().max_by_key(|session| session.updated_ms))
+    }
+
+    /// Where `session` goes on: where it began, or in the main checkout if that was a worktree which has gone.
+    pub fn folder_of(&self, session: &SessionInfo) -> Result<PathBuf, StartError> {
+        let began = PathBuf::from(&session.workspace);
+        if began.exists() {
+            return Ok(began);
+        }
+        let removed =
+            removed_worktrees(&self.paths.state).into_iter().find(|(worktree, _)| *worktree == began);
+        let (_, main) = removed.ok_or_else(|| {
+            let folder = label(&session.workspace);
+            StartError::Usage(format!(
+                "that session began in {folder}, which has gone. Resume it from the project's new folder, or name \
+                 one with --cwd."
+            ))
+        })?;
+        self.journal()?.move_workspace(&session.workspace, &main.to_string_lossy())?;
+        Ok(main)
+    }
+
+    fn journal(&self) -> Result<Journal, StartError> {
+        Ok(Journal::open(&self.paths.journal())?)
     }
 }

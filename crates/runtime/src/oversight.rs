@@ -8,7 +8,7 @@ use collie_protocol::{
     Billing, Delta, Effect, Halt, Lineage, Message, ModelInfo, Money, Provider, ProviderError, Reply,
     Request, Tool, ToolCall, ToolOutput, Usage, WorkerInfo,
 };
-use collie_workspace::{Tree, Workspace};
+use collie_workspace::Workspace;
 
 use crate::workers::Choice;
 use crate::{Host, StartError};
@@ -50,8 +50,12 @@ pub struct Terms {
     /// Added to the system prompt.
     pub instructions: String,
     pub tools: Vec<Arc<dyn Tool>>,
-    /// The digest of the tree to judge against, in place of the one that this run starts from.
+    /// Names the work that this run is a stretch of. All of its stretches share one checkpoint.
+    pub owner: String,
+    /// The digest of the tree that the work started from. All that it has changed since is judged with this run.
     pub baseline: Option<String>,
+    /// Other sessions whose changes are part of the work.
+    pub helpers: Vec<String>,
     /// Calls to make before any model is asked.
     pub first_calls: Vec<ToolCall>,
     /// Confined commands get no network, though the web tools may.
@@ -121,20 +125,17 @@ pub struct Starting {
 }
 
 impl Starting {
-    /// Keeps `tree` stored for `owner`. It is no run's start, so `undo` must not take the user's later work back to it.
-    pub fn keep(workspace: &Workspace, owner: &str, tree: &Tree) -> Result<(), StartError> {
-        Ok(workspace.mark_undone(workspace.begin_checkpoint(owner, owner, tree)?)?)
-    }
-
     /// Records the workspace that `cwd` is in, as a checkpoint under the name `owner`.
     pub fn record(host: &Host, cwd: &Path, owner: &str) -> Result<Self, StartError> {
         let site = crate::site::Site::new(host, cwd)?;
         let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
         let tree = workspace.snapshot()?;
-        Self::keep(&workspace, owner, &tree)?;
+        workspace.hold(owner, &tree)?;
         let (digest, complete) = (tree.digest(), tree.complete());
-        let gate =
-            collie_gate::Gate::new(site.gate_setup(workspace, Default::default(), Arc::new(drop)), tree);
+        let gate = collie_gate::Gate::for_looking(
+            site.gate_setup(workspace, Default::default(), Arc::new(drop)),
+            tree,
+        );
         Ok(Self { digest, complete, has_check: !site.project_checks(&gate)?.is_empty() })
     }
 }

@@ -11,7 +11,7 @@ use collie_host::settings::{self, Key};
 use collie_policy::Policy;
 use collie_protocol::{CancellationToken, CheckSource, EventKind, Mode};
 use collie_sandbox::Reach;
-use collie_workspace::Workspace;
+use collie_workspace::{Recorder, Workspace};
 
 use crate::extensions::Extensions;
 use crate::oversight::{Overseer, Terms};
@@ -28,6 +28,8 @@ pub(crate) struct Site {
     pub data: PathBuf,
     pub mode: Mode,
     pub conditions: Conditions,
+    /// Takes what confined commands announce to the run's recording, once it has one.
+    pub recorder: Recorder,
     /// Empty until a run is assembled.
     pub extensions: Arc<Extensions>,
     /// The chat that this run is a turn of.
@@ -52,6 +54,7 @@ impl Site {
             data,
             mode: Mode::Project,
             conditions,
+            recorder: Recorder::default(),
             extensions,
             chat: None,
             oversight: None,
@@ -64,6 +67,15 @@ impl Site {
     pub fn set_mode(&mut self, mode: Mode) {
         self.mode = mode;
         self.conditions.reach.iter_mut().for_each(|reach| reach.read_only = mode == Mode::Plan);
+    }
+
+    /// Gives the site a recorder of its own, which hears from each sandbox that is prepared from now on.
+    pub fn watch_commands(&mut self) {
+        self.recorder = Recorder::default();
+        self.conditions
+            .reach
+            .iter_mut()
+            .for_each(|reach| reach.watcher = Some(Arc::new(self.recorder.clone())));
     }
 
     /// The working folder, from the top of the workspace.

@@ -1,10 +1,11 @@
-//! Puts back what a run changed.
+//! Shows what runs changed, and puts it back.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use collie_workspace::{Applied, Change, Tree, Workspace};
-pub use collie_workspace::{Checkpoint, CheckpointId};
+use collie_protocol::text::some_of;
+use collie_workspace::{Change, Workspace};
+pub use collie_workspace::{Checkpoint, CheckpointId, Undo, Undone};
 
 use crate::{FileStat, Host, StartError};
 
@@ -15,15 +16,16 @@ pub struct History {
 
 /// An undo that has been worked out and not yet done.
 pub struct Plan {
-    pub checkpoint: Checkpoint,
+    pub undo: Undo,
     /// What undoing would do to each file.
     pub diffstat: Vec<FileStat>,
-    /// Files that were edited after the run, or may have been, and would lose those edits.
-    pub overwritten: Vec<String>,
-    /// Files that cannot come back, because they were too large to keep.
-    pub not_kept: Vec<String>,
-    changes: Vec<Change>,
-    now: Tree,
+}
+
+impl Plan {
+    /// The files in which the undo would overwrite someone else's work, or might. It needs the user's word.
+    pub fn conflicts(&self) -> Vec<String> {
+        [&self.undo.edited_later[..], &self.undo.unsure].concat()
+    }
 }
 
 impl History {
@@ -38,30 +40,26 @@ impl History {
 
     /// The files that a run changed. None if it never finished.
     pub fn files(&self, checkpoint: &Checkpoint) -> Option<Vec<String>> {
-        let (start, end) = (
-            self.workspace.load(&checkpoint.start).ok()?,
-            self.workspace.load(checkpoint.end.as_ref()?).ok()?,
-        );
-        Some(start.diff(&end).into_iter().map(|change| change.path).collect())
+        let changes = checkpoint.end.as_ref().and_then(|_| self.workspace.changes_in(checkpoint).ok())?;
+        Some(changes.into_iter().map(|change| change.path).collect())
     }
 
-    /// Each file that `sessions` changed, with unified hunks from before their first change to now.
+    /// Each file that `sessions` changed, with unified hunks from before their first change to after their last.
     pub fn changes_of(&self, sessions: &[String]) -> Result<Vec<(FileStat, String)>, StartError> {
-        let mut checkpoints = self.checkpoints()?;
-        checkpoints.retain(|checkpoint| sessions.contains(&checkpoint.session));
-        let Some(first) = checkpoints.last() else { return Ok(Vec::new()) };
-        let theirs: HashSet<String> =
-            checkpoints.iter().filter_map(|each| self.files(each)).flatten().collect();
-        let start = self.workspace.load(&first.start)?;
-        let mut changes = start.diff(&self.workspace.snapshot_after(&start)?);
-        changes.retain(|change| theirs.contains(&change.path));
-        self.describe(changes)
+        let mut by_path: BTreeMap<String, Change> = BTreeMap::new();
+        for checkpoint in self.checkpoints()?.iter().rev().filter(|each| sessions.contains(&each.session)) {
+            for change in self.workspace.changes_in(checkpoint)? {
+                let after = change.after;
+                by_path.entry(change.path.clone()).or_insert(change).after = after;
+            }
+        }
+        self.describe(by_path.into_values().filter(|change| change.before != change.after).collect())
     }
 
     /// Each file that one run changed, with unified hunks. Empty if it never finished.
     pub fn changes_in(&self, checkpoint: &Checkpoint) -> Result<Vec<(FileStat, String)>, StartError> {
-        let Some(end) = &checkpoint.end else { return Ok(Vec::new()) };
-        self.describe(self.workspace.load(&checkpoint.start)?.diff(&self.workspace.load(end)?))
+        let changes = checkpoint.end.as_ref().map(|_| self.workspace.changes_in(checkpoint)).transpose()?;
+        self.describe(changes.unwrap_or_default())
     }
 
     fn describe(&self, changes: Vec<Change>) -> Result<Vec<(FileStat, String)>, StartError> {
@@ -72,14 +70,17 @@ impl History {
         described.collect()
     }
 
-    /// Plans to undo checkpoint `id`, or else the latest that has not been. None if there is none.
+    /// Plans to undo checkpoint `id`, or else the latest that has not been and whose run has ended. None if there
+    /// is none.
     pub fn plan(&self, id: Option<CheckpointId>) -> Result<Option<Plan>, StartError> {
-        let wanted = |checkpoint: &Checkpoint| id.map_or(!checkpoint.undone, |id| checkpoint.id == id);
+        let at_work = self.workspace.runs_at_work();
+        let is_next = |each: &Checkpoint| !each.undone && at_work.iter().all(|busy| busy.id != each.id);
+        let wanted = |each: &Checkpoint| id.map_or_else(|| is_next(each), |id| each.id == id);
         for checkpoint in self.checkpoints()?.into_iter().filter(wanted) {
-            let plan = self.plan_for(checkpoint)?;
+            let undo = self.workspace.plan_undo(checkpoint)?;
             // A run that was killed before its first write leaves a checkpoint with nothing in it.
-            if id.is_some() || plan.checkpoint.end.is_some() || !plan.changes.is_empty() {
-                return Ok(Some(plan));
+            if id.is_some() || undo.checkpoint.end.is_some() || !undo.changes.is_empty() {
+                return Ok(Some(Plan { diffstat: self.workspace.diffstat(&undo.changes)?, undo }));
             }
         }
         id.map_or(Ok(None), |id| {
@@ -87,52 +88,12 @@ impl History {
         })
     }
 
-    /// Carries `plan` out, and returns a checkpoint that takes the undo itself back.
-    pub fn undo(&self, plan: &Plan) -> Result<Option<CheckpointId>, StartError> {
-        let label = format!("undo of {}", plan.checkpoint.id);
-        let redo = self.workspace.begin_checkpoint(&plan.checkpoint.session, &label, &plan.now)?;
-        // It is marked at once, so that a second `undo` goes further back instead of forward again.
-        self.workspace.mark_undone(redo)?;
-        if let Applied::Conflicts(paths) = self.workspace.apply(&plan.changes, &self.workspace, false)? {
-            self.workspace.finish_checkpoint(redo, &plan.now)?;
-            let paths = collie_protocol::text::some_of(&paths);
-            return Err(StartError::Usage(format!(
+    pub fn undo(&self, plan: &Plan) -> Result<Undone, StartError> {
+        self.workspace.undo(&plan.undo)?.map_err(|paths| {
+            let paths = some_of(&paths);
+            StartError::Usage(format!(
                 "nothing was undone: {paths} changed just now, or something is in the way."
-            )));
-        }
-        let end = plan.now.with(plan.changes.iter().map(|change| (change.path.clone(), change.after)));
-        self.workspace.finish_checkpoint(redo, &end)?;
-        self.workspace.mark_undone(plan.checkpoint.id)?;
-        Ok((!plan.changes.is_empty()).then_some(redo))
-    }
-
-    fn plan_for(&self, checkpoint: Checkpoint) -> Result<Plan, StartError> {
-        let start = self.workspace.load(&checkpoint.start)?;
-        let end = checkpoint.end.as_ref().map(|end| self.workspace.load(end)).transpose()?;
-        let now = self.workspace.snapshot_after(&start)?;
-        let (mut changes, mut overwritten, mut not_kept) = (Vec::new(), Vec::new(), Vec::new());
-        for Change { path, before, after } in start.diff(end.as_ref().unwrap_or(&now)) {
-            let current = now.get(&path);
-            if current == before {
-                continue;
-            }
-            if before.is_some_and(|entry| !self.workspace.has(&entry)) {
-                not_kept.push(path);
-                continue;
-            }
-            // After a crash there is no telling the run's edits from later ones.
-            if current != after || end.is_none() {
-                overwritten.push(path.clone());
-            }
-            changes.push(Change { path, before: current, after: before });
-        }
-        Ok(Plan {
-            checkpoint,
-            diffstat: self.workspace.diffstat(&changes)?,
-            overwritten,
-            not_kept,
-            changes,
-            now,
+            ))
         })
     }
 }

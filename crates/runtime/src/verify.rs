@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use collie_gate::{CHECKS_FILE, Check, Checks, Gate};
 use collie_host::{Processes, RealPath};
+use collie_protocol::text::some_of;
 use collie_protocol::{
     Cause, CheckRecord, CheckSource, Claim, Confinement, EventKind, Explanation, RunRecord, Verdict,
 };
-use collie_workspace::{FileStat, Tree, Workspace};
+use collie_workspace::{FileStat, PutBack, Recording, Tree, Workspace};
 use serde::Serialize;
 
 use crate::run::log::Log;
@@ -37,6 +38,9 @@ pub struct Verification {
     pub check: Option<CheckRecord>,
     pub allow_test_changes: bool,
     pub changed: Vec<String>,
+    pub others: Vec<String>,
+    /// The files that the check changed, and that are as they were again.
+    pub put_back: Vec<String>,
     pub workspace: String,
     /// None if there was no revision to compare with.
     pub base: Option<String>,
@@ -65,7 +69,8 @@ pub struct Recheck {
 
 pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Result<Verification, StartError> {
     let started = Instant::now();
-    let site = Site::new(host, request.cwd)?;
+    let mut site = Site::new(host, request.cwd)?;
+    site.watch_commands();
     let user = site.user_check(request.check)?;
     site.validate_checks_file()?;
     let log = Arc::new(Log::new(surface.on_event.clone(), None, host.secrets()));
@@ -92,14 +97,21 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
         );
         log.emit(EventKind::notice(notice));
     }
-    let mut gate = open_gate(&site, &workspace, start, &log, &surface);
-    let is_changed = !gate.saw(now).is_empty();
-    let project = if is_changed && user.is_none() { site.project_checks(&gate)? } else { Vec::new() };
-    let allow_test_changes = request.allow_test_changes;
-    let checks = Checks { is_named: user.is_some(), user, project, allow_test_changes, ..Checks::default() };
-    let judgement = gate.judge(&checks).await?;
+    let (gate, recording) = open_gate(&site, &workspace, now.clone(), &log, &surface);
+    let mut gate = gate.measuring_from(start);
+    let changes = gate.changes();
+    let project =
+        if !changes.is_empty() && user.is_none() { site.project_checks(&gate)? } else { Vec::new() };
+    let (is_named, allow_test_changes) = (user.is_some(), request.allow_test_changes);
+    let checks =
+        Checks { is_named, user, project, allow_test_changes, may_not_rewrite: true, ..Checks::default() };
+    let judged = gate.judge(&checks).await;
+    let put_back = put_back(&recording, &log)?;
+    let judgement = judged?;
 
     let (mut check, mut claims) = (judgement.check(), judgement.claims().to_vec());
+    // What the check left behind has gone again.
+    check.iter_mut().flat_map(|check| &mut check.after).for_each(|run| run.tree = now.digest());
     let (mut reason, mut explanation) =
         (judgement.reason().word(host.language()), judgement.explanation().clone());
     let claimed = claims.iter_mut().flat_map(|claim| &mut claim.runs).map(|run| &mut run.command);
@@ -114,13 +126,15 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
         check,
         explanation,
         allow_test_changes,
-        changed: judgement.changes().iter().map(|change| change.path.clone()).collect(),
+        changed: changes.iter().map(|change| change.path.clone()).collect(),
+        others: judgement.account().others.clone(),
+        put_back,
         workspace: site.root.display().to_string(),
         base,
         sandbox: site
             .name_sandbox(site.conditions.shell(&Processes::default())?.1.map(|sandbox| sandbox.name()))
             .into(),
-        diffstat: workspace.diffstat(judgement.changes())?,
+        diffstat: workspace.diffstat(&changes)?,
         check_output: judgement.output().map(|output| log.secrets.redacted(&output).into_owned()),
         wall_ms: millis_since(started),
     })
@@ -136,7 +150,8 @@ pub async fn recheck(
 ) -> Result<Recheck, StartError> {
     let refuse = |why: &str| StartError::Usage(format!("the receipt cannot be checked again: {why}."));
     let then = saved.after.clone().ok_or_else(|| refuse("its check never ran on the final files"))?;
-    let site = Site::new(host, cwd)?;
+    let mut site = Site::new(host, cwd)?;
+    site.watch_commands();
     if !site.root.join(&saved.dir).real_path().is_ok_and(|dir| dir.starts_with(&site.root)) {
         return Err(refuse(&format!(
             "its check ran in `{}`, which is not a folder of this project",
@@ -152,7 +167,10 @@ pub async fn recheck(
         .map(|old| old.diff(&tree).into_iter().map(|change| change.path).collect());
 
     let check = Check { command: saved.command.clone(), dir: saved.dir.clone(), source: CheckSource::User };
-    let now = open_gate(&site, &workspace, tree, &log, &surface).run_as_final(&check).await?.record();
+    let (mut gate, recording) = open_gate(&site, &workspace, tree, &log, &surface);
+    let ran = gate.run_as_final(&check).await;
+    put_back(&recording, &log)?;
+    let now = ran?.record();
     let tree_matches = now.tree == then.tree;
     let result_matches = (now.passed, now.exit, &now.tests) == (then.passed, then.exit, &then.tests);
     Ok(Recheck {
@@ -180,13 +198,31 @@ fn without_the_receipt(workspace: &Workspace, receipt: &Path, digest: &str) -> R
 fn open_gate(
     site: &Site,
     workspace: &Arc<Workspace>,
-    start: Tree,
+    found: Tree,
     log: &Arc<Log>,
     surface: &Surface,
-) -> Gate {
-    let log = log.clone();
-    Gate::new(
-        site.gate_setup(workspace.clone(), surface.cancel.clone(), Arc::new(move |event| log.emit(event))),
-        start,
-    )
+) -> (Gate, Recording) {
+    let (log, recording) = (log.clone(), workspace.record("verify", "the check of `collie verify`", found));
+    site.recorder.connect(&recording);
+    let setup =
+        site.gate_setup(workspace.clone(), surface.cancel.clone(), Arc::new(move |event| log.emit(event)));
+    (Gate::new(setup, recording.clone()), recording)
+}
+
+/// Takes back what the check wrote, and returns the files that it had changed.
+fn put_back(recording: &Recording, log: &Log) -> Result<Vec<String>, StartError> {
+    let PutBack { restored, left, checkpoint } = recording.put_back()?;
+    if !restored.is_empty() {
+        log.emit(EventKind::notice(format!(
+            "the check changed {}, which Collie has put back",
+            some_of(&restored)
+        )));
+    }
+    if let Some(id) = checkpoint {
+        let files = some_of(&left);
+        log.emit(EventKind::notice(format!(
+            "{files} changed while the check ran, perhaps by someone else. `collie undo {id}` takes that back"
+        )));
+    }
+    Ok(restored)
 }

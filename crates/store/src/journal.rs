@@ -104,6 +104,13 @@ impl Journal {
         }
     }
 
+    /// Files the sessions of the workspace `from` under `to`.
+    pub fn move_workspace(&self, from: &str, to: &str) -> Result<(), StoreError> {
+        self.with(|db| {
+            Ok(db.execute("UPDATE sessions SET workspace = ?2 WHERE workspace = ?1", [from, to]).map(drop)?)
+        })
+    }
+
     /// The sessions with `words` in their title or in anything that was said, the most recently used first.
     pub fn search(&self, words: &str, limit: u32) -> Result<Vec<SessionInfo>, StoreError> {
         let clauses = "WHERE instr(lower(title), lower(?1)) OR EXISTS (

@@ -99,8 +99,8 @@ impl<'a> Weighing<'a> {
         }
         if change.paths.is_empty() {
             let cause =
-                if change.ignored_files.is_empty() { Cause::NoChange } else { Cause::OnlyIgnoredChanged };
-            let reason = Reason::new(cause).files(&change.ignored_files);
+                if change.ignored_paths.is_empty() { Cause::NoChange } else { Cause::OnlyIgnoredChanged };
+            let reason = Reason::new(cause).files(&change.ignored_paths);
             let named = self.evidence.checks.iter().position(|check| check.is_named);
             return Ok(Finding { reason, check: named, runs: Vec::new() });
         }

@@ -22,6 +22,8 @@ pub struct Evidence {
 #[derive(Debug, Clone, Default)]
 pub struct ChangeFacts {
     pub paths: Vec<String>,
+    /// Ignored files that the worker meant to change. No tree holds them.
+    pub ignored_paths: Vec<String>,
     pub is_only_prose: bool,
     /// Some files of the folder could not be recorded.
     pub is_too_large: bool,

@@ -71,7 +71,7 @@ impl Reason {
         Self { count: names.len(), names, ..self }
     }
 
-    pub(crate) fn ending(self, ending: Ending) -> Self {
+    pub fn ending(self, ending: Ending) -> Self {
         Self { ending: Some(ending), ..self }
     }
 

@@ -78,7 +78,7 @@ impl Step {
         self.tests.is_some_and(|tests| !tests.finished)
     }
 
-    pub(crate) fn ending(&self) -> Ending {
+    pub fn ending(&self) -> Ending {
         match self.exit {
             _ if self.timed_out => Ending::TimedOut,
             0 if self.names_a_failure() => Ending::ReportsFailure,
@@ -142,7 +142,7 @@ impl Run {
         self.step(name).map_or_else(|| self.passed(), Step::passed)
     }
 
-    pub(crate) fn ending(&self) -> Ending {
+    pub fn ending(&self) -> Ending {
         self.steps.iter().find(|step| !step.passed()).map_or(Ending::Exit(0), Step::ending)
     }
 }

@@ -1,13 +1,17 @@
-//! The trees before and after each run, one JSON file for each, so that a run can be undone.
+//! What is kept of each run so that it can be undone: a record in `ID.json`, and its edits in `ID.edits`.
 
+use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, fs, io};
 
+use collie_host::disk::Advisory;
 use serde::{Deserialize, Serialize};
 
+use crate::disk::Lock;
+use crate::edits::Edits;
 use crate::error::{Doing, Error, Result};
 use crate::node::Hash;
 use crate::tree::Outside;
@@ -31,14 +35,17 @@ pub struct Checkpoint {
     pub created: SystemTime,
     /// A digest, for [`Workspace::load`].
     pub start: String,
-    /// `None` while the run lasts, and after a crash.
+    /// The digest of the start with the run's own change. `None` while the run lasts, and after a crash.
     pub end: Option<String>,
     pub undone: bool,
+    /// Unfinished work that still needs it, such as a mission. It is kept however old it gets.
+    #[serde(default)]
+    pub held_by: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record {
-    checkpoint: Checkpoint,
+pub(crate) struct Record {
+    pub checkpoint: Checkpoint,
     /// What the starting tree left out, so that undoing a crashed run never takes it for new.
     ignored: Vec<String>,
     unread: Vec<String>,
@@ -60,11 +67,70 @@ impl Checkpoints {
     }
 
     pub fn remove(&self, id: CheckpointId) -> Result<()> {
-        disk::remove(&self.path(id)).doing("remove", &self.path(id))
+        [self.path(id), self.edits_path(id), self.versions_path(id)]
+            .iter()
+            .try_for_each(|path| disk::remove(path).doing("remove", path))
+    }
+
+    /// None for a checkpoint of format 1, which has only its trees.
+    pub fn edits(&self, id: CheckpointId) -> Option<Edits> {
+        fs::read(self.edits_path(id)).ok().map(|log| Edits::parse(&log))
+    }
+
+    /// Opens the file of edits to add to. Its lock says that the run is at work.
+    pub fn open_edits(&self, id: CheckpointId) -> Result<Lock> {
+        let path = self.edits_path(id);
+        let file = collie_host::disk::open_private(&path, File::options().read(true).append(true));
+        let file = file.doing("open", &path)?;
+        file.hold().doing("lock", &path).map(|()| Lock(file))
+    }
+
+    /// Replaces the file of edits with a shorter one that says the same.
+    pub fn write_edits(&self, id: CheckpointId, edits: &Edits) -> Result<()> {
+        let mut log = Vec::new();
+        let path = self.edits_path(id);
+        for event in edits.events() {
+            serde_json::to_writer(&mut log, &event).doing("write", &path)?;
+            log.push(b'\n');
+        }
+        self.draft(&log).doing("write", &path)?.persist(&path).doing("write", &path).map(drop)
+    }
+
+    /// The edits of checkpoints other than `own` that have been added to since `moment`, by the file system's clock.
+    pub fn edits_since(&self, moment: u64, own: Option<CheckpointId>) -> Vec<Edits> {
+        let is_recent = |id: &CheckpointId| disk::Stamp::at(&self.edits_path(*id)).mtime >= moment;
+        let ids = self.ids().unwrap_or_default().into_iter();
+        ids.filter(|id| Some(*id) != own && is_recent(id)).filter_map(|id| self.edits(id)).collect()
+    }
+
+    pub fn is_at_work(&self, id: CheckpointId) -> bool {
+        let log = File::open(self.edits_path(id)).map(Lock);
+        log.is_ok_and(|log| matches!(log.0.try_hold_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Where an undo puts the versions of a file that it cannot bring together.
+    pub fn versions_path(&self, id: CheckpointId) -> PathBuf {
+        self.dir.join(format!("{id}.versions"))
+    }
+
+    pub fn update(&self, id: CheckpointId, change: impl FnOnce(&mut Checkpoint)) -> Result<()> {
+        let (mut record, path) = (self.read(id)?, self.path(id));
+        change(&mut record.checkpoint);
+        let draft = serde_json::to_vec(&record).map_err(io::Error::from).and_then(|bytes| self.draft(&bytes));
+        draft.doing("write", &path)?.persist(&path).doing("write", &path).map(drop)
+    }
+
+    pub fn read(&self, id: CheckpointId) -> Result<Record> {
+        serde_json::from_slice(&disk::read_or_empty(&self.path(id)))
+            .map_err(|_| Error::UnknownCheckpoint(id.to_string()))
     }
 
     fn path(&self, id: CheckpointId) -> PathBuf {
         self.dir.join(format!("{id}.json"))
+    }
+
+    fn edits_path(&self, id: CheckpointId) -> PathBuf {
+        self.dir.join(format!("{id}.edits"))
     }
 
     /// Newest first.
@@ -83,42 +149,110 @@ impl Checkpoints {
         Ok(self.ids()?.into_iter().filter_map(|id| self.read(id).ok()))
     }
 
-    fn read(&self, id: CheckpointId) -> Result<Record> {
-        serde_json::from_slice(&disk::read_or_empty(&self.path(id)))
-            .map_err(|_| Error::UnknownCheckpoint(id.to_string()))
-    }
-
-    fn draft(&self, record: &Record) -> io::Result<tempfile::NamedTempFile> {
+    fn draft(&self, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
         disk::create_private_dirs(&self.dir)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
-        file.write_all(&serde_json::to_vec(record)?)?;
+        file.write_all(bytes)?;
         Ok(file)
     }
 
-    fn replace(&self, record: &Record) -> Result<()> {
-        let path = self.path(record.checkpoint.id);
-        self.draft(record).doing("write", &path)?.persist(&path).doing("write", &path).map(drop)
-    }
-
-    fn add(&self, mut record: Record) -> Result<CheckpointId> {
+    /// The file of edits is made first and claims the id, so that no record is ever seen without it.
+    fn add(&self, mut record: Record) -> Result<(CheckpointId, Lock)> {
+        disk::create_private_dirs(&self.dir).doing("create", &self.dir)?;
         let ids = self.ids()?;
         let mut id = ids.first().copied().unwrap_or(CheckpointId(0));
         loop {
             id.0 = id.0.wrapping_add(1);
-            record.checkpoint.id = id;
-            match self.draft(&record).and_then(|draft| Ok(draft.persist_noclobber(self.path(id))?)) {
+            match collie_host::disk::create_private(&self.edits_path(id)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                written => break written.doing("write to", &self.dir).map(drop)?,
+                claimed => break claimed.doing("write to", &self.dir).map(drop)?,
             }
         }
-        ids.into_iter().skip(self.limit - 1).try_for_each(|old| self.remove(old))?;
-        Ok(id)
+        let log = self.open_edits(id)?;
+        record.checkpoint.id = id;
+        let draft = serde_json::to_vec(&record).map_err(io::Error::from).and_then(|bytes| self.draft(&bytes));
+        draft.and_then(|draft| Ok(draft.persist(self.path(id))?)).doing("write to", &self.dir)?;
+        for old in ids.into_iter().skip(self.limit - 1) {
+            let is_held = self.read(old).is_ok_and(|record| record.checkpoint.held_by.is_some());
+            if !is_held && !self.is_at_work(old) {
+                self.remove(old)?;
+            }
+        }
+        Ok((id, log))
     }
 }
 
 impl Workspace {
-    /// Records `start`, before a run's first write. Only the newest hundred checkpoints are kept.
-    pub fn begin_checkpoint(&self, session: &str, label: &str, start: &Tree) -> Result<CheckpointId> {
+    /// Newest first, with the unfinished and the undone. Only the newest hundred are kept.
+    pub fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
+        self.0.data.checkpoints.list()
+    }
+
+    /// The runs that have begun to write in this folder and have not ended, in any process.
+    pub fn runs_at_work(&self) -> Vec<Checkpoint> {
+        let checkpoints = &self.0.data.checkpoints;
+        let ids = checkpoints.ids().unwrap_or_default().into_iter().filter(|id| checkpoints.is_at_work(*id));
+        ids.filter_map(|id| checkpoints.read(id).ok()).map(|record| record.checkpoint).collect()
+    }
+
+    /// Keeps `tree` stored until `owner` is released. It is no run's start, so there is nothing in it to undo.
+    pub fn hold(&self, owner: &str, tree: &Tree) -> Result<()> {
+        let is_held = |each: &Checkpoint| each.session == owner && each.held_by.is_some();
+        if !self.checkpoints()?.iter().any(is_held) {
+            let (id, _) = self.begin_checkpoint(owner, owner, tree, Some(owner))?;
+            self.0.data.checkpoints.update(id, |checkpoint| checkpoint.undone = true)?;
+        }
+        Ok(())
+    }
+
+    /// Lets go of the tree that is held for `owner`, and lets its runs' checkpoints age like any others.
+    pub fn release(&self, owner: &str) -> Result<()> {
+        let checkpoints = &self.0.data.checkpoints;
+        for checkpoint in checkpoints.list()? {
+            if checkpoint.session == owner {
+                checkpoints.remove(checkpoint.id)?;
+            } else if checkpoint.held_by.as_deref() == Some(owner) {
+                checkpoints.update(checkpoint.id, |checkpoint| checkpoint.held_by = None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A tree of a checkpoint, or of a recent snapshot. A checkpoint's starting tree still knows what was
+    /// ignored then, so [`Workspace::snapshot_after`] on it gives the end of a run that crashed.
+    pub fn load(&self, digest: &str) -> Result<Tree> {
+        let record = self.0.data.checkpoints.records()?.find(|record| record.checkpoint.start == digest);
+        self.load_with(digest, record)
+    }
+
+    pub(crate) fn start_of(&self, checkpoint: &Checkpoint) -> Result<Tree> {
+        self.load_with(&checkpoint.start, self.0.data.checkpoints.read(checkpoint.id).ok())
+    }
+
+    /// What the run of `checkpoint` did. Where that was not recorded, its trees have to tell.
+    pub(crate) fn edits_of(&self, checkpoint: &Checkpoint) -> Result<Edits> {
+        let recorded = self.0.data.checkpoints.edits(checkpoint.id);
+        let mut edits = match recorded {
+            Some(edits) if !edits.is_unwatched => return Ok(edits),
+            partial => partial.unwrap_or_default(),
+        };
+        let start = self.start_of(checkpoint)?;
+        let end = checkpoint
+            .end
+            .as_ref()
+            .map_or_else(|| self.snapshot_after(&start), |end| self.load_with(end, None))?;
+        edits.add_found(start.diff(&end), checkpoint.end.is_some(), |folder| start.dir(folder).is_some());
+        edits.is_unwatched = false;
+        Ok(edits)
+    }
+
+    pub(crate) fn begin_checkpoint(
+        &self,
+        session: &str,
+        label: &str,
+        start: &Tree,
+        held_by: Option<&str>,
+    ) -> Result<(CheckpointId, Lock)> {
         let checkpoint = Checkpoint {
             id: CheckpointId(0),
             session: session.into(),
@@ -127,40 +261,24 @@ impl Workspace {
             start: self.keep(start)?,
             end: None,
             undone: false,
+            held_by: held_by.map(str::to_owned),
         };
         let Outside { ignored, unread, capped, .. } = &*start.outside;
         let record = Record { checkpoint, ignored: ignored.clone(), unread: unread.clone(), capped: *capped };
         self.0.data.checkpoints.add(record)
     }
 
-    /// Records how the run ended, or drops the checkpoint if it changed nothing.
-    pub fn finish_checkpoint(&self, id: CheckpointId, end: &Tree) -> Result<()> {
-        let checkpoints = &self.0.data.checkpoints;
-        let mut record = checkpoints.read(id)?;
-        if record.checkpoint.start == end.digest() {
-            return checkpoints.remove(id);
+    pub(crate) fn keep(&self, tree: &Tree) -> Result<String> {
+        if self.latest().is_none_or(|latest| latest.tree != *tree) {
+            self.0.data.store.put_tree(&tree.top)?;
+            self.0.data.store.flush()?;
         }
-        record.checkpoint.end = Some(self.keep(end)?);
-        checkpoints.replace(&record)
+        Ok(tree.digest())
     }
 
-    /// Newest first, with the unfinished and the undone.
-    pub fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
-        self.0.data.checkpoints.list()
-    }
-
-    pub fn mark_undone(&self, id: CheckpointId) -> Result<()> {
-        let mut record = self.0.data.checkpoints.read(id)?;
-        record.checkpoint.undone = true;
-        self.0.data.checkpoints.replace(&record)
-    }
-
-    /// A tree of a checkpoint, or of a recent snapshot. A checkpoint's starting tree still knows what was
-    /// ignored then, so [`Workspace::snapshot_after`] on it gives the end of a run that crashed.
-    pub fn load(&self, digest: &str) -> Result<Tree> {
+    pub(crate) fn load_with(&self, digest: &str, record: Option<Record>) -> Result<Tree> {
         let top = Hash::parse(digest).and_then(|hash| self.0.data.store.get_tree(hash));
         let top = top.ok_or_else(|| Error::UnknownTree(digest.into()))?;
-        let record = self.0.data.checkpoints.records()?.find(|record| record.checkpoint.start == digest);
         let outside = record.map(|Record { ignored, unread, capped, .. }| Outside {
             ignored,
             unread,
@@ -168,13 +286,5 @@ impl Workspace {
             empty_folders: Vec::new(),
         });
         Ok(Tree { top, outside: Arc::new(outside.unwrap_or_default()) })
-    }
-
-    fn keep(&self, tree: &Tree) -> Result<String> {
-        if self.latest().is_none_or(|latest| latest.tree != *tree) {
-            self.0.data.store.put_tree(&tree.top)?;
-            self.0.data.store.flush()?;
-        }
-        Ok(tree.digest())
     }
 }

@@ -3,6 +3,8 @@ use std::path::{Path, PathBuf};
 
 use collie_protocol::text::some_of;
 
+use crate::CheckpointId;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,8 +23,12 @@ pub enum Error {
     #[error("there is no checkpoint {0}")]
     UnknownCheckpoint(String),
     /// Names the paths where they are known, and else the content's hash.
-    #[error("no copy was kept of {} (files over 8 MiB are not stored)", some_of(.0))]
+    #[error("no copy was kept of {}", some_of(.0))]
     NotKept(Vec<String>),
+    #[error("there is too little free space to save a copy of {0}")]
+    NoRoom(String),
+    #[error("the run of checkpoint {0} is still at work. Wait for it, or stop it")]
+    AtWork(CheckpointId),
     #[error("{0:?} is not a path inside the workspace")]
     BadPath(String),
 }

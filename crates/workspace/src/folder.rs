@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use crate::codec::{Reader, put_count, put_str, put_u64};
 use crate::disk::Stamp;
-use crate::name;
 use crate::node::{self, Dir, Entry, Hash, Named, find, position};
 
 const MAGIC: &[u8] = b"collie folders 1\n";
@@ -69,16 +68,6 @@ impl Folder {
     pub fn descend(&self, path: &str) -> Option<&Folder> {
         let mut names = path.split('/').filter(|name| !name.is_empty());
         names.try_fold(self, |folder, name| find(&folder.folders, name).map(|child| &**child))
-    }
-
-    /// The path of a file that had this content.
-    pub fn locate(&self, hash: Hash) -> Option<(String, Entry)> {
-        let here = self.dir.files.iter().find(|(_, entry)| entry.hash == hash);
-        here.map(|(file, entry)| (file.to_string(), *entry)).or_else(|| {
-            self.folders.iter().find_map(|(child, folder)| {
-                folder.locate(hash).map(|(path, entry)| (name::join(child, &path), entry))
-            })
-        })
     }
 
     /// Writes the cache file, with `header` for the caller's own use.

@@ -1,5 +1,6 @@
 //! What an ignored file or folder is for, which decides how it is lent and whether a change to it matters.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -31,6 +32,7 @@ const BUILD_FOLDERS: &[&str] = &["target", "obj", "_build", ".build", ".next", "
 const OUTPUT_FOLDERS: &[&str] = &["build", "dist", "out"];
 const ENVIRONMENT_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta"];
 const CACHE_TAG: &str = "CACHEDIR.TAG";
+const BUILD_MARKS: &[&str] = &[CACHE_TAG, "CMakeCache.txt", "build.ninja"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
@@ -64,7 +66,7 @@ impl Purpose {
         } else if ENVIRONMENT_MARKS.iter().any(has) {
             Self::Environment
         } else if [BUILD_FOLDERS, TOOL_FOLDERS].iter().any(|names| names.contains(&&*name))
-            || [CACHE_TAG, "CMakeCache.txt", "build.ninja"].iter().any(has)
+            || BUILD_MARKS.iter().any(has)
         {
             Self::Build
         } else if OUTPUT_FOLDERS.contains(&&*name) || extension == "egg-info" {
@@ -77,19 +79,67 @@ impl Purpose {
     }
 }
 
-pub(crate) fn is_cache(name: &str) -> bool {
-    is_a_tools_cache(name) || name == ".cache" || name.ends_with(".tsbuildinfo")
+/// What fills a folder that can be made again from nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Maker {
+    /// A build, or any tool that keeps a cache.
+    Build,
+    Installer,
 }
 
-/// Most tools keep theirs under a hidden name such as `.pytest_cache`, `.eslintcache` or `.phpunit.result.cache`.
-fn is_a_tools_cache(name: &str) -> bool {
+impl Maker {
+    /// Unlike [`Purpose::of`], this never goes by a name that people also use, such as `out` or `target`: a wrong
+    /// answer here would lose their files.
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_a_tools_own =
+            TOOL_FOLDERS.iter().chain(BUILD_FOLDERS).any(|it| *it == name && it.starts_with('.'));
+        let has = |mark: &&str| path.join(mark).exists();
+        if is_throwaway(&name) || is_a_tools_own {
+            Some(Self::Build)
+        } else if name == "node_modules" {
+            Some(Self::Installer)
+        } else if !disk::is_real_dir(path) {
+            None
+        } else if ENVIRONMENT_MARKS.iter().any(has) {
+            Some(Self::Installer)
+        } else {
+            BUILD_MARKS.iter().any(has).then_some(Self::Build)
+        }
+    }
+}
+
+/// Whether a file of this name shows what made the folder that it is in.
+pub(crate) fn shows_its_maker(name: &str) -> bool {
+    ENVIRONMENT_MARKS.contains(&name) || BUILD_MARKS.contains(&name)
+}
+
+/// Remembers which folders seem to hold what tools make, going by their names too.
+#[derive(Default)]
+pub(crate) struct MadeByTools(HashMap<String, bool>);
+
+impl MadeByTools {
+    pub fn holds(&mut self, workspace: &Workspace, path: &str) -> bool {
+        let is_made = |path: &str| Purpose::of(&workspace.path_of(path)) != Purpose::Other;
+        name::parents(path).any(|folder| *self.0.entry(folder.into()).or_insert_with(|| is_made(folder)))
+            || is_made(path)
+    }
+}
+
+pub(crate) fn is_cache(name: &str) -> bool {
+    is_throwaway(name) || name == ".cache" || name.ends_with(".tsbuildinfo")
+}
+
+/// One tool's cache, which nothing else has to agree with. Most have a hidden name such as `.pytest_cache`,
+/// `.eslintcache` or `.phpunit.result.cache`.
+pub(crate) fn is_throwaway(name: &str) -> bool {
     let tool = name.strip_prefix('.').and_then(|hidden| hidden.strip_suffix("cache"));
     CACHES.contains(&name) || (tool.is_some_and(|tool| !tool.is_empty()) && !BUILD_FOLDERS.contains(&name))
 }
 
 /// Whether `name` is ignored even where no rule says so.
 pub(crate) fn by_default(name: &str) -> bool {
-    name == "node_modules" || is_a_tools_cache(name) || TOOL_FOLDERS.contains(&name)
+    name == "node_modules" || is_throwaway(name) || TOOL_FOLDERS.contains(&name)
 }
 
 /// Whether a file of this name makes its whole folder ignored.

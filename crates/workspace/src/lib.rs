@@ -1,28 +1,40 @@
 //! Trees of files: digests, checkpoints and isolated copies.
 //!
 //! A [`Tree`] is a Merkle tree of Collie's own and not of git's, so it is exact to the byte, needs no
-//! repository, and takes nested repositories for plain folders. Only [`Workspace::apply`] writes to the
-//! user's files, and nothing writes to their `.git`. Every call blocks.
+//! repository, and takes nested repositories for plain folders. A [`Recording`] tells one run's changes
+//! from other people's, and saves what they destroy. Only [`Workspace::apply`] and an undo write to the user's
+//! files, and nothing writes inside their `.git`. Every call blocks.
 
 mod apply;
 mod checkpoint;
 mod codec;
+mod content;
 mod copy;
 mod crew;
 mod data;
 mod disk;
+mod edits;
 mod error;
 mod folder;
+mod garbage;
 mod git;
 mod identity;
 mod ignored;
+mod land;
+mod large;
 mod limits;
+mod merge;
+mod moved;
 mod name;
 mod node;
 mod patch;
+mod recording;
+mod recover;
 mod scan;
+mod state;
 mod store;
 mod tree;
+mod undo;
 mod workspace;
 
 pub use apply::Applied;
@@ -31,7 +43,11 @@ pub use copy::{Packages, Scratch, isolate, remove_orphaned_copies};
 pub use error::{Error, Result};
 pub use identity::Identity;
 pub use ignored::Touched;
+pub use merge::merge;
+pub use moved::{Moved, removed_worktrees};
 pub use node::{Entry, Hash, Kind};
 pub use patch::FileStat;
+pub use recording::{Account, Recorder, Recording, Unwatched, Writer};
 pub use tree::{Change, Tree};
+pub use undo::{PutBack, Undo, Undone};
 pub use workspace::{Workspace, find_root};

@@ -4,8 +4,12 @@ pub(crate) const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
-    /// A larger file is digested, but not stored.
+    /// A larger file is digested, and saved only when a run is about to change it.
     pub stored_file: u64,
+    /// What one run may save of larger files, however much space is free.
+    pub saved_bytes: u64,
+    /// What is saved of ignored and large files before an unwatched command that does not name them.
+    pub saved_in_advance: u64,
     /// A larger file counts as ignored, unless it is tracked.
     pub untracked_file: u64,
     /// A scan stops after this many files and folders.
@@ -13,7 +17,7 @@ pub(crate) struct Limits {
     /// A scan stops after files of this total size.
     pub bytes: u64,
     pub checkpoints: usize,
-    /// What older checkpoints may take up, beyond the present files and the newest checkpoint.
+    /// What older checkpoints may take up, beyond the present files and the two newest.
     pub history_bytes: u64,
     /// The store is collected once it has grown by this much.
     pub growth_bytes: u64,
@@ -24,6 +28,8 @@ impl Limits {
     pub fn new(is_repository: bool) -> Self {
         Self {
             stored_file: 8 * MIB,
+            saved_bytes: u64::MAX,
+            saved_in_advance: 256 * MIB,
             untracked_file: 64 * MIB,
             files: if is_repository { 500_000 } else { 100_000 },
             bytes: if is_repository { 8192 * MIB } else { 1024 * MIB },
@@ -68,7 +74,7 @@ mod tests {
         let trees = (0..8).map(|round| {
             fs::write(root.path().join("a"), [round; 10_000]).unwrap();
             let tree = user.snapshot().unwrap();
-            user.begin_checkpoint("s", "run", &tree).unwrap();
+            user.begin_checkpoint("s", "run", &tree, None).unwrap();
             tree
         });
         let trees: Vec<_> = trees.collect();
@@ -76,8 +82,8 @@ mod tests {
         drop(user);
 
         let alone = open();
-        assert_eq!(alone.checkpoints().unwrap().len(), 3);
-        assert!(alone.0.data.store.size() < 31_000 && alone.load(&trees[4].digest()).is_err());
+        assert_eq!(alone.checkpoints().unwrap().len(), 4);
+        assert!(alone.0.data.store.size() < 41_000 && alone.load(&trees[3].digest()).is_err());
         assert_eq!(
             alone.read(&alone.load(&trees[5].digest()).unwrap().get("a").unwrap()).unwrap(),
             [5; 10_000]

@@ -13,7 +13,7 @@ const ESCAPE_LEAD: u8 = 0xF4;
 
 /// Marks a one-off copy, and says which of its paths are the tree's and which are lent.
 pub(crate) const COPY_MARKER: &str = ".collie-copy";
-/// Holds new content until all of it can be renamed into place.
+/// A file on its way into place, where it cannot be renamed there straight from the state folder.
 pub(crate) const STAGING: &str = ".collie-staging";
 
 fn escaped_byte(c: char) -> Option<u8> {

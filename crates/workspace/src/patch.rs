@@ -15,15 +15,15 @@ pub struct FileStat {
     pub path: String,
     pub added: usize,
     pub removed: usize,
-    /// It is not text, or was too large to keep. No lines are counted then.
+    /// It is not text, or is too large to compare. No lines are counted then.
     pub binary: bool,
 }
 
 impl Workspace {
     pub fn diffstat(&self, changes: &[Change]) -> Result<Vec<FileStat>> {
         let text = |entry: Option<Entry>| {
-            let content = entry.map_or(Ok(Vec::new()), |entry| self.read(&entry)).ok()?;
-            (!content.iter().take(8000).any(|byte| *byte == 0)).then_some(content)
+            let Some(entry) = entry else { return Some(Vec::new()) };
+            (!self.is_large(entry.size)).then(|| self.read(&entry).ok())?.filter(|content| is_text(content))
         };
         let stat = |change: &Change| {
             let mut stat = FileStat { path: change.path.clone(), added: 0, removed: 0, binary: true };
@@ -105,11 +105,15 @@ fn quote(prefix: &str, path: &str) -> String {
     format!("\"{prefix}{}\"", name::to_bytes(path).iter().map(escape).collect::<String>())
 }
 
-fn lines(content: &[u8]) -> Vec<&[u8]> {
+pub(crate) fn is_text(content: &[u8]) -> bool {
+    !content.iter().take(8000).any(|byte| *byte == 0)
+}
+
+pub(crate) fn lines(content: &[u8]) -> Vec<&[u8]> {
     content.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
-fn diff(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+pub(crate) fn diff(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + DIFF_TIME))
 }
 

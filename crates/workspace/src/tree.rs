@@ -92,6 +92,13 @@ impl Tree {
         !self.outside.capped
     }
 
+    /// Whether `path` is one of the ignored entries that the scan saw, or inside one.
+    pub(crate) fn ignores(&self, path: &str) -> bool {
+        name::parents(path)
+            .chain([path])
+            .any(|it| self.ignored().binary_search_by(|other| (**other).cmp(it)).is_ok())
+    }
+
     /// Whether `path` is a file or a folder of this tree.
     pub(crate) fn holds(&self, path: &str) -> bool {
         self.get(path).is_some() || self.dir(path).is_some()

@@ -1,17 +1,18 @@
 //! The entry point: opening a folder, taking snapshots of it and reading their content.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use collie_host::RealPath;
 
 use crate::codec::mix;
 use crate::data::Data;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Doing, Result};
 use crate::folder::Folder;
 use crate::git::{self, Repository};
 use crate::limits::Limits;
-use crate::node::Entry;
+use crate::node::Hash;
 use crate::scan::{Rules, Scan};
 use crate::tree::{Outside, Tree};
 use crate::{disk, name};
@@ -29,7 +30,7 @@ pub(crate) struct Shared {
     /// The part of the root that is Collie's own.
     pub excluded: Option<String>,
     global_excludes: Option<PathBuf>,
-    limits: Limits,
+    pub limits: Limits,
     pub data: Data,
     /// The last scan by the ignore rules alone. Its lock lets one scan run at a time.
     cache: Mutex<Option<Scanned>>,
@@ -40,11 +41,20 @@ pub(crate) struct Shared {
 pub(crate) struct Scanned {
     pub folder: Arc<Folder>,
     pub tree: Tree,
+    /// A path for each content. It is made when first asked for.
+    by_content: Arc<OnceLock<HashMap<Hash, String>>>,
 }
 
 impl Scanned {
     fn new(folder: Arc<Folder>) -> Self {
-        Self { tree: Tree { top: folder.dir.clone(), outside: Arc::new(Outside::of(&folder)) }, folder }
+        let tree = Tree { top: folder.dir.clone(), outside: Arc::new(Outside::of(&folder)) };
+        Self { tree, folder, by_content: Arc::default() }
+    }
+
+    /// The path of a file that had this content.
+    pub fn locate(&self, hash: Hash) -> Option<&str> {
+        let index = || self.tree.files().map(|(path, entry)| (entry.hash, path)).collect();
+        self.by_content.get_or_init(index).get(&hash).map(String::as_str)
     }
 }
 
@@ -115,41 +125,10 @@ impl Workspace {
         Ok(self.remember(Scanned::new(self.scan(old.as_ref(), Some(start))?)))
     }
 
-    /// A file's bytes, or a link's target. A file over 8 MiB is not stored, so it can be read only while
-    /// the root still has it; after that this is [`Error::NotKept`].
-    pub fn read(&self, entry: &Entry) -> Result<Vec<u8>> {
-        let from_root = || {
-            let (path, found) = self.latest_or_scan().ok()?.folder.locate(entry.hash)?;
-            let content = disk::content(disk::CWD, self.path_of(&path).as_os_str(), found.kind).ok()?;
-            (Entry::of(entry.kind, &content) == *entry).then_some(content)
-        };
-        let content = self.0.data.store.get(entry.hash).or_else(from_root);
-        content.ok_or_else(|| Error::NotKept(vec![entry.hash.to_string()]))
-    }
-
-    /// Whether [`Workspace::read`] has this content, as far as the last snapshot shows.
-    pub fn has(&self, entry: &Entry) -> bool {
-        self.0.data.store.has(entry.hash)
-            || self.latest_or_scan().is_ok_and(|latest| latest.folder.locate(entry.hash).is_some())
-    }
-
-    /// Stores new content, as an entry of the same kind as `like`.
-    pub fn store(&self, bytes: &[u8], like: &Entry) -> Result<Entry> {
-        let entry = Entry::of(like.kind, bytes);
-        self.0.data.store.put(entry.hash, bytes)?;
-        self.0.data.store.flush()?;
-        Ok(entry)
-    }
-
     /// Deletes all that is stored about this folder, scratch copies and checkpoints too, and leaves the
     /// folder itself alone. For a one-off copy that is about to be removed.
     pub fn discard(self) -> Result<()> {
         Data::remove(&self.0.data.dir).doing("remove", &self.0.data.dir)
-    }
-
-    /// Like [`Workspace::read`], with an error that names the file.
-    pub(crate) fn read_named(&self, path: &str, entry: &Entry) -> Result<Vec<u8>> {
-        self.read(entry).map_err(|_| Error::NotKept(vec![path.into()]))
     }
 
     pub(crate) fn latest(&self) -> Option<Scanned> {

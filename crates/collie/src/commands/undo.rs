@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use collie_protocol::text::{count, plain, some_of};
-use collie_runtime::undo::{CheckpointId, History, Plan};
+use collie_protocol::text::{count, label, some_of};
+use collie_runtime::undo::{self, CheckpointId, History, Plan, Undone};
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -35,38 +35,22 @@ impl Undo {
         let Some(plan) = history.plan(self.id.map(CheckpointId))? else {
             return Ok(self.refuse("there is nothing to undo in this project.", &[]));
         };
-        if !plan.overwritten.is_empty() && !self.yes {
-            let risk = risk(&plan);
+        let conflicts = plan.conflicts();
+        if !conflicts.is_empty() && !self.yes {
+            let risk = risk(&plan.undo);
             if !terminal::confirm(&format!("{risk} Undo anyway?")) {
-                return Ok(self.refuse(
-                    &format!("nothing was undone. {risk} Pass --yes to undo anyway."),
-                    &plan.overwritten,
-                ));
+                let why =
+                    format!("nothing was undone. {risk} Pass --yes to undo anyway; a copy is saved first.");
+                return Ok(self.refuse(&why, &conflicts));
             }
         }
-        let redo = history.undo(&plan)?;
+        let undone = history.undo(&plan)?;
         if self.json {
-            let restored: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
-            let (id, not_kept) = (plan.checkpoint.id, &plan.not_kept);
-            show::json(
-                &json!({"undone": id, "restored": restored, "not_kept": not_kept, "redo": redo, "error": ""}),
-            );
+            report_as_json(&plan, &undone)
         } else {
-            show::out(&format!(
-                "Undid “{}”: {} put back.",
-                plain(&plan.checkpoint.label),
-                count(plan.diffstat.len(), "file")
-            ));
-            show::diffstat(&plan.diffstat).iter().for_each(|line| show::out(line));
-            if !plan.not_kept.is_empty() {
-                show::error(&format!(
-                    "too large to have been kept, so not put back: {}",
-                    some_of(&plan.not_kept)
-                ));
-            }
-            redo.iter().for_each(|id| show::note(&format!("`collie undo {id}` takes this back")));
+            report(&plan, &undone)
         }
-        Ok(Exit::unless(!plan.not_kept.is_empty()))
+        Ok(Exit::unless(!plan.undo.not_kept.is_empty()))
     }
 
     fn refuse(&self, why: &str, conflicts: &[String]) -> Exit {
@@ -95,7 +79,7 @@ impl Undo {
                     each.id.to_string(),
                     show::time(millis(each.created)),
                     files,
-                    format!("{}{state}", each.label),
+                    format!("{}{state}", label(&each.label)),
                 ]
             });
             show::table(["ID", "WHEN", "CHANGED", "TASK"], rows, "No run has changed this project yet.");
@@ -104,10 +88,52 @@ impl Undo {
     }
 }
 
-fn risk(plan: &Plan) -> String {
-    let files = some_of(&plan.overwritten);
-    match plan.checkpoint.end {
-        Some(_) => format!("Later edits to {files} would be overwritten."),
-        None => format!("That run did not finish, so its changes to {files} cannot be told from later ones."),
+fn risk(undo: &undo::Undo) -> String {
+    let (edited, unsure) = (some_of(&undo.edited_later), some_of(&undo.unsure));
+    let edited = (!edited.is_empty()).then(|| format!("Later edits to {edited} would be overwritten."));
+    let unsure = (!unsure.is_empty()).then(|| match undo.checkpoint.end {
+        Some(_) => format!("Collie cannot tell whether the run or someone else changed {unsure}."),
+        None => {
+            format!("That run did not finish, so its changes to {unsure} cannot be told from later ones.")
+        }
+    });
+    Vec::from_iter(edited.into_iter().chain(unsure)).join(" ")
+}
+
+fn report(Plan { undo, diffstat }: &Plan, Undone { redo, versions }: &Undone) {
+    show::out(&format!(
+        "Undid “{}”: {} put back.",
+        label(&undo.checkpoint.label),
+        count(diffstat.len(), "file")
+    ));
+    show::diffstat(diffstat).iter().for_each(|line| show::out(line));
+    for (path, place) in versions {
+        show::note(&format!(
+            "another version of {}, which may be someone else's, is in {}",
+            label(path),
+            label(&place.to_string_lossy())
+        ));
     }
+    if !undo.reinstalled.is_empty() {
+        show::note(&format!("the run reinstalled {}, which stays as it is", some_of(&undo.reinstalled)));
+    }
+    if !undo.not_kept.is_empty() {
+        show::error(&format!("no copy could be made, so not put back: {}", some_of(&undo.not_kept)));
+    }
+    redo.iter().for_each(|id| show::note(&format!("`collie undo {id}` takes this back")));
+}
+
+fn report_as_json(Plan { undo, diffstat }: &Plan, Undone { redo, versions }: &Undone) {
+    let restored: Vec<&str> = diffstat.iter().map(|file| file.path.as_str()).collect();
+    let versions =
+        versions.iter().map(|(path, place)| json!({"path": path, "kept_at": place.to_string_lossy()}));
+    show::json(&json!({
+        "undone": undo.checkpoint.id,
+        "restored": restored,
+        "not_kept": undo.not_kept,
+        "reinstalled": undo.reinstalled,
+        "other_versions": versions.collect::<Vec<_>>(),
+        "redo": redo,
+        "error": "",
+    }));
 }

@@ -63,6 +63,8 @@ impl Launch {
                 reach.readable.push(std::mem::replace(&mut reach.root, scratch.root().into()));
                 reach.readable.extend(copy.map(|copy| copy.folder().into()));
                 reach.read_only = false;
+                // An overlay has the project's path, but none of its writes reach the project.
+                reach.watcher = None;
             }
         }
         let sandbox = reach.as_ref().map(Sandbox::prepare).transpose()?.flatten();

@@ -84,6 +84,11 @@ impl Processes {
         Ok(child)
     }
 
+    /// The program that was started last, if any is remembered.
+    pub fn newest(&self) -> Option<Child> {
+        self.children.lock().unwrap_or_else(PoisonError::into_inner).last().cloned()
+    }
+
     /// Ends everything that is still running, and returns once it has gone.
     pub async fn end_all(&self) {
         let children = std::mem::take(&mut *self.children.lock().unwrap_or_else(PoisonError::into_inner));
@@ -94,7 +99,19 @@ impl Processes {
     }
 }
 
+impl PartialEq for Child {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.lifeline, &other.lifeline)
+    }
+}
+
 impl Child {
+    /// Waits until the program and all that it started have gone. The future does not keep them running.
+    pub fn gone(&self) -> impl Future<Output = ()> + use<> {
+        let mut state = self.state.clone();
+        async move { drop(state.wait_for(|state| state.all_gone).await) }
+    }
+
     /// Waits for the program itself, and gives its status as a shell would: 128 plus the signal, if one
     /// ended it. What it started may still be running.
     pub fn exited(&self) -> impl Future<Output = i32> + use<> {

@@ -13,7 +13,7 @@ cause-step_broke = The change breaks { $check }, which now { $ending }{ $naming 
 ## unchanged
 
 cause-no_change = No file changed.
-cause-only_ignored_changed = Only ignored files changed, which undo does not cover: { $files }.
+cause-only_ignored_changed = Only files that git ignores changed ({ $files }), and no check can show what they do.
 cause-not_started = The run did not start.
 
 ## tests_changed
@@ -64,7 +64,8 @@ cause-control_failed = Collie could not repeat { $check } away from your files: 
 cause-fails_only_in_place = { $check } fails in your folder{ $naming }, but not when Collie runs the same files apart from it.
 cause-needs_ignored_files = Without the ignored files that the change brings in ({ $files }), { $check } { $ending }{ $naming }. The change must not depend on those.
 cause-dependencies_changed = { $check } now passes on the starting files too: what changed is in { $files }, which is not part of the project.
-cause-check_rewrites_code = { $files } changed each time the check ran, so no result is about the final files.
+cause-check_rewrites_code = { $files } changed when the check ran, so no result is about the final files.
+cause-two_authors = Someone else edited the same lines of { $files } during the run, so the result may be theirs.
 cause-too_large = The folder is too large to record whole, so no check can be tied to its files.
 cause-tests_not_kept = { $files } changed, and its starting content was too large to keep, so the starting tests cannot be run.
 cause-check_declined = The project's check was not run: you declined it.
@@ -97,6 +98,7 @@ advice-new_failures = Mend that.
 advice-failure_blocks = Mend that failure first.
 advice-fails_only_in_place = Look for a stale build or a flaky test.
 advice-check_rewrites_code = Use a check that leaves the code alone.
+advice-two_authors = Run `collie verify` to judge both changes together.
 advice-too_large = Run Collie in the project's own folder.
 advice-tests_not_kept = Commit such a file before it is changed.
 

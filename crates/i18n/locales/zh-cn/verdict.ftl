@@ -9,7 +9,7 @@ cause-step_broke = 这次改动破坏了 { $check }，它现在{ $ending }{ $nam
 ## unchanged
 
 cause-no_change = 没有文件改动。
-cause-only_ignored_changed = 只有被忽略的文件有改动，撤销不涵盖它们：{ $files }。
+cause-only_ignored_changed = 只有被 git 忽略的文件有改动（{ $files }），没有检查能说明它们的作用。
 cause-not_started = 运行没有开始。
 
 ## tests_changed
@@ -48,7 +48,8 @@ cause-control_failed = Collie 无法在你的文件之外重现 { $check }：它
 cause-fails_only_in_place = { $check } 在你的文件夹中失败{ $naming }，但 Collie 在别处运行相同的文件时没有失败。
 cause-needs_ignored_files = 去掉这次改动引入的被忽略文件（{ $files }）后，{ $check } { $ending }{ $naming }。改动不应依赖这些文件。
 cause-dependencies_changed = { $check } 现在在原有文件上也能通过：变化发生在 { $files }，而它不属于项目。
-cause-check_rewrites_code = 每次运行检查，{ $files } 都会改变，所以没有任何结果针对最终的文件。
+cause-check_rewrites_code = 运行检查时 { $files } 被改动，所以没有任何结果针对最终的文件。
+cause-two_authors = 运行期间有人编辑了 { $files } 的同几行，所以结果可能来自对方。
 cause-too_large = 文件夹太大，无法完整记录，所以检查无法与其中的文件对应。
 cause-tests_not_kept = { $files } 有改动，而它原有的内容太大，没有保存，所以无法运行原有的测试。
 cause-check_declined = 没有运行项目的检查：你拒绝了它。
@@ -81,6 +82,7 @@ advice-new_failures = 请修复。
 advice-failure_blocks = 请先修复这个失败。
 advice-fails_only_in_place = 请查找过期的构建产物或不稳定的测试。
 advice-check_rewrites_code = 请使用不会改写代码的检查。
+advice-two_authors = 请运行 `collie verify`，一并判定两方的改动。
 advice-too_large = 请在项目自己的文件夹中运行 Collie。
 advice-tests_not_kept = 请在改动这类文件之前先提交它。
 

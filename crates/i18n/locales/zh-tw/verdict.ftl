@@ -9,7 +9,7 @@ cause-step_broke = 這次變更破壞了 { $check }，它現在{ $ending }{ $nam
 ## unchanged
 
 cause-no_change = 沒有檔案變更。
-cause-only_ignored_changed = 只有被忽略的檔案有變更，復原不涵蓋它們：{ $files }。
+cause-only_ignored_changed = 只有被 git 忽略的檔案有變更（{ $files }），沒有檢查能說明它們的作用。
 cause-not_started = 執行沒有開始。
 
 ## tests_changed
@@ -48,7 +48,8 @@ cause-control_failed = Collie 無法在你的檔案之外重現 { $check }：它
 cause-fails_only_in_place = { $check } 在你的資料夾中失敗{ $naming }，但 Collie 在別處執行相同的檔案時沒有失敗。
 cause-needs_ignored_files = 去掉這次變更引入的被忽略檔案（{ $files }）後，{ $check } { $ending }{ $naming }。變更不應依賴這些檔案。
 cause-dependencies_changed = { $check } 現在在原有檔案上也能通過：變化發生在 { $files }，而它不屬於專案。
-cause-check_rewrites_code = 每次執行檢查，{ $files } 都會改變，所以沒有任何結果針對最終的檔案。
+cause-check_rewrites_code = 執行檢查時 { $files } 被變更，所以沒有任何結果針對最終的檔案。
+cause-two_authors = 執行期間有人編輯了 { $files } 的同幾行，所以結果可能來自對方。
 cause-too_large = 資料夾太大，無法完整記錄，所以檢查無法與其中的檔案對應。
 cause-tests_not_kept = { $files } 有變更，而它原有的內容太大，沒有保存，所以無法執行原有的測試。
 cause-check_declined = 沒有執行專案的檢查：你拒絕了它。
@@ -81,6 +82,7 @@ advice-new_failures = 請修正。
 advice-failure_blocks = 請先修正這個失敗。
 advice-fails_only_in_place = 請尋找過期的建置產物或不穩定的測試。
 advice-check_rewrites_code = 請使用不會改寫程式碼的檢查。
+advice-two_authors = 請執行 `collie verify`，一併判定雙方的變更。
 advice-too_large = 請在專案自己的資料夾中執行 Collie。
 advice-tests_not_kept = 請在變更這類檔案之前先提交它。
 

@@ -33,6 +33,11 @@ impl Reader<'_> {
             "cp" | "ln" | "install" => destination().into_iter().collect(),
             "rsync" => all.last().copied().cloned().into_iter().collect(),
             "dd" => all.iter().filter_map(|word| word.text.strip_prefix("of=")).map(Word::known).collect(),
+            "git" if args.first().is_some_and(|verb| matches!(verb.text.as_str(), "mv" | "rm")) => {
+                let paths = all.iter().skip(1).filter_map(|word| self.path_of(word, &word.text, scope));
+                let paths: Vec<PathBuf> = paths.map(|path| self.map.locate_entry(&path).1).collect();
+                return self.report.changed.extend(paths);
+            }
             "curl" => given(&["-o", "--output"]).into_iter().collect(),
             "wget" => given(&["-O", "--output-document", "-P"]).into_iter().collect(),
             "tar" => given(&["-C", "--directory"]).into_iter().collect(),
@@ -76,7 +81,7 @@ impl Reader<'_> {
             let is_everything = real.file_name().is_some_and(|name| name == "*" || name == ".*");
             let whole = real.parent().filter(|_| is_everything).unwrap_or(&real);
             let shown = real.display();
-            self.report.changed.push(real.clone());
+            self.report.changed.extend([real.join("**"), real.clone()]);
             if !matches!(place, Place::Open | Place::Control) || self.map.holds_shared_folder(whole) {
                 let reason = format!(
                     "the command deletes {shown}, which reaches outside the project. No mode allows that: if it \

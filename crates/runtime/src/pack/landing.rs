@@ -38,10 +38,7 @@ impl Field {
         let now = self.workspace.snapshot_after(&self.start)?;
         let label =
             one_line(&format!("pack: {}", self.site.host.secrets().redacted(&self.pack.task.text)), 80);
-        let checkpoint = self.workspace.begin_checkpoint(session, &label, &now)?;
-        let applied = self.workspace.apply(changes, copy, false);
-        self.workspace.finish_checkpoint(checkpoint, &self.workspace.snapshot_after(&now)?)?;
-        if let Applied::Conflicts(paths) = applied? {
+        if let Applied::Conflicts(paths) = self.workspace.apply(changes, copy, session, &label)? {
             return Err(StartError::Usage(format!("you changed {} meanwhile.", some_of(&paths))));
         }
         let others: Vec<String> = self.start.diff(&now).into_iter().map(|change| change.path).collect();

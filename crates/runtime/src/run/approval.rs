@@ -33,6 +33,29 @@ impl Approval {
         log: &Log,
         cancel: &CancellationToken,
     ) -> Result<(), String> {
+        self.follow(self.policy.rule_in(self.dialect, effect), tool, effect, log, cancel).await
+    }
+
+    /// Asks for a reason that the policy cannot see.
+    pub async fn ask(
+        &self,
+        tool: &str,
+        effect: &Effect,
+        reason: String,
+        log: &Log,
+        cancel: &CancellationToken,
+    ) -> Result<(), String> {
+        self.follow(Ruling::Ask(reason), tool, effect, log, cancel).await
+    }
+
+    async fn follow(
+        &self,
+        ruling: Ruling,
+        tool: &str,
+        effect: &Effect,
+        log: &Log,
+        cancel: &CancellationToken,
+    ) -> Result<(), String> {
         let report = |decision, reason: Option<&str>, outcome| {
             let (name, risk, reason) = (tool.into(), effect.risk().into(), reason.map(str::to_owned));
             log.emit(EventKind::Gate { name, risk, decision, target: effect.target(), reason, outcome });
@@ -41,7 +64,7 @@ impl Approval {
             report(Decision::Denied, Some(&reason), outcome);
             Err(reason)
         };
-        let (reason, approver) = match (self.policy.rule_in(self.dialect, effect), &self.approver) {
+        let (reason, approver) = match (ruling, &self.approver) {
             (Ruling::Allow, _) => {
                 report(Decision::Allowed, None, None);
                 return Ok(());

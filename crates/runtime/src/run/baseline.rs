@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use collie_gate::Gate;
 use collie_protocol::text::some_of;
 use collie_protocol::{CancellationToken, EventKind, Halt};
-use collie_workspace::{CheckpointId, Tree, Workspace};
+use collie_workspace::{Recording, Tree, Workspace};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::Mutex;
@@ -22,16 +22,24 @@ pub(crate) struct Baseline {
     reading: Shared<BoxFuture<'static, Result<Arc<Ready>, Halt>>>,
     cancel: CancellationToken,
     log: Arc<Log>,
-    session: String,
-    label: String,
-    checkpoint: Mutex<Option<(CheckpointId, GitWatch)>>,
+    git: Mutex<Option<GitWatch>>,
+    /// Whether confined commands announce each file that they change.
+    pub is_watched: bool,
     may_have_changed: AtomicBool,
 }
 
 pub(crate) struct Ready {
     pub workspace: Arc<Workspace>,
     pub start: Tree,
+    pub recording: Recording,
     pub gate: Mutex<Gate>,
+}
+
+/// Earlier work that the gate has not accepted, and that is judged with a run which goes on from it.
+pub(crate) struct Unsettled {
+    /// The digest of the tree that it started from.
+    pub since: String,
+    pub sessions: Vec<String>,
 }
 
 impl Baseline {
@@ -42,24 +50,31 @@ impl Baseline {
         log: &Arc<Log>,
         cancel: &CancellationToken,
     ) -> Self {
+        let (is_watched, session, label) =
+            (site.conditions.is_watched(), session.to_owned(), label.to_owned());
         let (site, events, gate_cancel) = (site.clone(), log.clone(), cancel.clone());
         let reading = tokio::task::spawn_blocking(move || {
             let workspace = Arc::new(Workspace::open(&site.root, &site.data).map_err(Halt::error)?);
-            let start = workspace.snapshot().map_err(Halt::error)?;
+            let recording = workspace.record(&session, &label, workspace.snapshot().map_err(Halt::error)?);
+            recording.leave_out_runs_at_work();
+            if let Some((_, terms)) = &site.oversight {
+                recording.go_on_for(&terms.owner).map_err(Halt::error)?;
+            }
+            site.recorder.connect(&recording);
             let setup =
                 site.gate_setup(workspace.clone(), gate_cancel, Arc::new(move |event| events.emit(event)));
             let passes = site.chat.map(|chat| chat.passes).unwrap_or_default();
-            let gate =
-                Gate::new(setup, start.clone()).sharing(passes).withholding(site.extensions.withheld.clone());
-            Ok(Arc::new(Ready { gate: Mutex::new(gate), workspace, start }))
+            let gate = Gate::new(setup, recording.clone())
+                .sharing(passes)
+                .withholding(site.extensions.withheld.clone());
+            Ok(Arc::new(Ready { gate: Mutex::new(gate), workspace, start: recording.found(), recording }))
         });
         Self {
             reading: reading.map(|joined| joined.map_err(Halt::error).flatten()).boxed().shared(),
             cancel: cancel.clone(),
             log: log.clone(),
-            session: session.into(),
-            label: label.into(),
-            checkpoint: Mutex::default(),
+            git: Mutex::default(),
+            is_watched,
             may_have_changed: AtomicBool::new(false),
         }
     }
@@ -75,10 +90,10 @@ impl Baseline {
     /// Makes the starting tree something that `undo` can go back to, even after a crash.
     pub async fn secure(&self) -> Result<Arc<Ready>, Halt> {
         let ready = self.ready().await?;
-        let mut checkpoint = self.checkpoint.lock().await;
-        if checkpoint.is_none() {
-            let begun = ready.workspace.begin_checkpoint(&self.session, &self.label, &ready.start);
-            *checkpoint = Some((begun.map_err(Halt::error)?, GitWatch::start(ready.workspace.root())));
+        let mut git = self.git.lock().await;
+        if git.is_none() {
+            ready.recording.begin().map_err(Halt::error)?;
+            *git = Some(GitWatch::start(ready.workspace.root()));
             self.may_have_changed.store(true, Ordering::Relaxed);
             if !ready.start.complete() {
                 self.log.emit(EventKind::notice(TOO_LARGE));
@@ -97,12 +112,25 @@ impl Baseline {
         self.may_have_changed.load(Ordering::Relaxed)
     }
 
-    pub async fn close(&self, end: &Tree) -> Result<(), Halt> {
-        let Some((checkpoint, git)) = self.checkpoint.lock().await.take() else { return Ok(()) };
-        if let changed @ [_, ..] = git.changed().as_slice() {
-            let advice = "Git runs that outside the sandbox, and undo does not cover it, so read it first";
-            self.log.emit(EventKind::notice(format!("the run changed {}. {advice}", some_of(changed))));
-        }
-        self.ready().await?.workspace.finish_checkpoint(checkpoint, end).map_err(Halt::error)
+    /// None until the starting tree has been read.
+    pub fn recording(&self) -> Option<Recording> {
+        Some(self.reading.peek()?.as_ref().ok()?.recording.clone())
     }
+
+    pub async fn close(&self) -> Result<(), Halt> {
+        let changed = self.git.lock().await.take().map(|git| git.changed()).unwrap_or_default();
+        if !changed.is_empty() {
+            let advice = "Git runs that outside the sandbox, and undo does not cover it, so read it first";
+            self.log.emit(EventKind::notice(format!("the run changed {}. {advice}", some_of(&changed))));
+        }
+        let Some(recording) = self.recording() else { return Ok(()) };
+        on_disk(move || recording.finish()).await.map(drop)
+    }
+}
+
+/// Does file work off the async thread, so that events and cancellation keep flowing.
+pub(crate) async fn on_disk<T: Send + 'static>(
+    work: impl FnOnce() -> collie_workspace::Result<T> + Send + 'static,
+) -> Result<T, Halt> {
+    tokio::task::spawn_blocking(work).await.map_err(Halt::error)?.map_err(Halt::error)
 }

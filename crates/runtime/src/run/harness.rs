@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use async_trait::async_trait;
+use collie_host::Processes;
 use collie_protocol::text::one_line;
 use collie_protocol::{
     CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Stop, Tool, ToolCall,
@@ -26,6 +27,7 @@ pub(crate) struct Harness {
     pub log: Arc<Log>,
     pub approval: Approval,
     pub baseline: Arc<Baseline>,
+    pub processes: Processes,
     pub budget: Budget,
     pub meter: Mutex<Meter>,
     pub cancel: CancellationToken,
@@ -66,8 +68,13 @@ impl Harness {
         if let Some(instead) = self.clear(call, &effect).await? {
             return Ok(instead);
         }
+        let mut watch = None;
         if effect != Effect::Internal && !effect.is_read_only() {
             self.ready_to_write().await?;
+            watch = match self.begin_watch(&call.name, &effect).await? {
+                Ok(watch) => Some(watch),
+                Err(reason) => return Ok(ToolOutput::denied(reason)),
+            };
             // The user may have typed on while they were being asked.
             self.fetch_buffer(call).await;
         }
@@ -80,6 +87,9 @@ impl Harness {
         let progress = |text: &str| self.emit(EventKind::Progress { id: call.id.clone(), text: text.into() });
         let mut output =
             tool.run(&call.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
+        if let Some(watch) = watch {
+            self.end_watch(watch, &mut output).await?;
+        }
         if let Some(overseer) = &self.overseer {
             self.log.secrets.redact(&mut output.text);
             // An action that was cut short may or may not have happened, so its intent has to stay.
@@ -100,8 +110,16 @@ impl Harness {
 #[async_trait]
 impl Control for Harness {
     fn emit(&self, event: EventKind) {
-        if matches!(event, EventKind::Tool { .. }) {
-            lock(&self.meter).tool_calls += 1;
+        match &event {
+            EventKind::Tool { .. } => lock(&self.meter).tool_calls += 1,
+            EventKind::Edit { path, .. } => {
+                let path = self.approval.policy.root.join(path);
+                self.baseline
+                    .recording()
+                    .iter()
+                    .for_each(|recording| recording.name(std::slice::from_ref(&path)));
+            }
+            _ => {}
         }
         self.log.emit(event);
     }
@@ -162,6 +180,7 @@ impl Control for Harness {
 
     async fn approve(&self, tool: &str, effect: &Effect) -> Result<(), String> {
         self.hook_before_action(tool, effect).await?;
+        self.name_paths(effect);
         self.approval.decide(tool, effect, &self.log, &self.cancel).await
     }
 

@@ -211,16 +211,19 @@ impl Harness {
                 self.emit(EventKind::notice(format!("a {event} hook did not run: {cause}")));
                 continue;
             }
-            if event != Event::SessionEnd {
-                // What a hook changes has to be judged, and undone, with the rest.
-                self.ready_to_write().await?;
-            }
+            // What a hook changes has to be judged, and undone, with the rest.
+            let is_confined = matches!(owner, Owner::Project);
+            let watch = match event {
+                Event::SessionEnd => None,
+                _ => self.begin_hook_watch(is_confined).await?,
+            };
             let mut input = hooks.common.clone();
             input["hook_event_name"] = event.to_string().into();
             fields().as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
             self.log.secrets.redact_json(&mut input);
 
             let reaction = hooks.run(hook, owner, &input, cancel).await;
+            tokio::task::spawn_blocking(move || drop(watch)).await.map_err(Halt::error)?;
             if cancel.is_cancelled() {
                 return Err(Halt::cancelled());
             }

@@ -2,7 +2,8 @@
 
 pub(crate) mod announce;
 mod approval;
-mod baseline;
+mod authorship;
+pub(crate) mod baseline;
 pub(crate) mod briefing;
 mod buffers;
 pub(crate) mod chat;
@@ -22,9 +23,10 @@ use std::time::Instant;
 
 use collie_gate::{Checks, GateError, Judgement};
 use collie_host::Processes;
-use collie_protocol::{Cause, Control, Effect, EventKind, Halt, Message, Outcome, Stop, Worker};
+use collie_protocol::{Cause, Control, Effect, EventKind, Halt, Message, Mode, Outcome, Stop, Worker};
 use collie_verdict::Reason;
 
+use self::baseline::{Unsettled, on_disk};
 use self::briefing::Briefing;
 use self::harness::Harness;
 pub use self::receipt::Finished;
@@ -50,8 +52,7 @@ pub(crate) struct Run {
     verify: Arc<Verify>,
     checks: Checks,
     coach: Coach,
-    /// The tree that this session's unaccepted work started from, if it has any.
-    unsettled: Option<String>,
+    unsettled: Option<Unsettled>,
     recall: Option<Recall>,
     recalled: usize,
     session: String,
@@ -105,7 +106,7 @@ impl Run {
         loop {
             let prompt_on_record = self.harness.record(prompt)?;
             standing.halt = None;
-            match self.worker.work(prompt_on_record, &self.harness).await {
+            match self.set_to_work(prompt_on_record).await {
                 Ok(outcome) => standing.outcome = outcome,
                 Err(halt) if halt.stop == Stop::Cancelled => return Err(halt),
                 Err(halt) => standing.halt = Some(halt),
@@ -149,6 +150,18 @@ impl Run {
         }
     }
 
+    /// Another agent writes with tools of its own. Where those cannot be watched, its whole turn is one command.
+    async fn set_to_work(&mut self, prompt: Message) -> Result<Outcome, Halt> {
+        let is_seen = self.harness.baseline.is_watched || self.worker.info().runner == "collie";
+        if is_seen || self.site.mode == Mode::Plan {
+            return self.worker.work(prompt, &self.harness).await;
+        }
+        let recording = self.harness.baseline.secure().await?.recording.clone();
+        let unwatched = on_disk(move || recording.unwatched()).await?;
+        let worked = self.worker.work(prompt, &self.harness).await;
+        on_disk(move || unwatched.end()).await.and(worked)
+    }
+
     async fn brief(&mut self, mut briefing: Briefing) -> Result<Message, Halt> {
         self.recall_for(&mut briefing).await;
         if let Some(check) = &self.checks.user {
@@ -179,7 +192,7 @@ impl Run {
     async fn judge(&mut self) -> Result<Option<Judgement>, Halt> {
         // Unattended work is judged as a whole, though its last run may have changed nothing.
         let has_baseline = self.site.oversight.as_ref().is_some_and(|(_, terms)| terms.baseline.is_some());
-        if !self.harness.baseline.may_have_changed() && !self.coach.goes_on_regardless() && !has_baseline {
+        if !self.harness.baseline.may_have_changed() && !self.coach.goes_on_regardless() {
             return Ok(None);
         }
         let ready = self.harness.baseline.ready().await?;
@@ -187,8 +200,15 @@ impl Run {
         let mut changes = gate.look().await.map_err(halt)?;
         // Otherwise resuming would be enough to have a weakened test, or a broken one, taken as given.
         let is_due = self.checks.is_named || has_baseline || !changes.is_empty();
-        if let Some(digest) = self.unsettled.take_if(|_| is_due) {
-            changes = gate.go_back_to(ready.workspace.load(&digest).unwrap_or_else(|_| ready.start.clone()));
+        if let Some(Unsettled { since, mut sessions }) = self.unsettled.take_if(|_| is_due)
+            && let Ok(since) = ready.workspace.load(&since)
+        {
+            sessions.push(self.session.clone());
+            // A session's checkpoints age away, and those of unattended work do not.
+            if !ready.recording.include(&sessions, &since).map_err(Halt::error)? && !has_baseline {
+                ready.recording.include_all(&since);
+            }
+            changes = gate.look().await.map_err(halt)?;
         }
         self.checks.reproductions = self.verify.named();
         if self.checks.user.is_none() && !changes.is_empty() {

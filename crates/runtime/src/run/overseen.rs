@@ -7,6 +7,7 @@ use collie_policy::{Policy, Ruling};
 use collie_protocol::text::abridge;
 use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
 
+use super::baseline::Unsettled;
 use super::harness::Harness;
 use super::{Finished, Run, start};
 use crate::budget::Budget;
@@ -36,12 +37,14 @@ impl Run {
     pub(super) async fn open_overseen(&mut self) -> Result<(), Halt> {
         let Some((overseer, terms)) = self.site.oversight.clone() else { return Ok(()) };
         overseer.started(&self.session, &self.worker.info())?;
+        // Its earlier stretches may have changed files, even if this one changes none.
+        let ready = self.harness.baseline.secure().await?;
         if let Some(digest) = &terms.baseline {
             // Judging against any later tree would take a weakened test as given.
-            self.harness.baseline.ready().await?.workspace.load(digest).map_err(|error| {
+            ready.workspace.load(digest).map_err(|error| {
                 Halt::error(format!("the files that this work started from are no longer stored: {error}"))
             })?;
-            self.unsettled = Some(digest.clone());
+            self.unsettled = Some(Unsettled { since: digest.clone(), sessions: terms.helpers.clone() });
         }
         let mut reports = Vec::new();
         for call in &terms.first_calls {

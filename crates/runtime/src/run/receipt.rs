@@ -1,5 +1,6 @@
 //! Issues the receipt. Its verdict is the gate's and nobody else's.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use collie_gate::Judgement;
@@ -7,6 +8,7 @@ use collie_protocol::{Cause, Control, EventKind, Explanation, Receipt, Verdict};
 use collie_verdict::Reason;
 use collie_workspace::{Change, FileStat, Workspace};
 
+use super::authorship::remarks;
 use super::log::lock;
 use super::{Run, Standing, millis_since};
 
@@ -21,23 +23,17 @@ pub struct Finished {
 
 impl Run {
     pub(super) async fn finish(&self, standing: Standing) -> Finished {
-        let mut work = None;
-        if let Some(judgement) = &standing.judgement {
-            if let Err(error) = self.harness.baseline.close(judgement.tree()).await {
-                self.harness.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
-            }
-            work = self
-                .harness
-                .baseline
-                .ready()
-                .await
-                .ok()
-                .map(|ready| (ready.workspace.clone(), judgement.changes().to_vec()));
+        if let Err(error) = self.harness.baseline.close().await {
+            self.harness.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
         }
-        let diffstat = work
-            .as_ref()
-            .and_then(|(workspace, changes)| workspace.diffstat(changes).ok())
-            .unwrap_or_default();
+        let (mut work, mut diffstat) = (None, Vec::new());
+        if let Some(judgement) = &standing.judgement
+            && let Ok(ready) = self.harness.baseline.ready().await
+        {
+            remarks(judgement).into_iter().for_each(|remark| self.harness.emit(EventKind::notice(remark)));
+            diffstat = ready.workspace.diffstat(&judgement.all_changes()).unwrap_or_default();
+            work = Some((ready.workspace.clone(), judgement.changes().to_vec()));
+        }
         let secrets = &self.harness.log.secrets;
         let check_output = standing
             .judgement
@@ -68,6 +64,8 @@ impl Run {
             Some(judgement) => judgement.reason().clone(),
             None => Reason::new(if self.checks.is_named { Cause::Interrupted } else { Cause::NoChange }),
         };
+        let accounts = judgement.iter().map(|judgement| judgement.account());
+        let shared: BTreeSet<&String> = accounts.flat_map(|it| it.shared.iter().chain(&it.unsure)).collect();
         Receipt {
             verified: reason.verdict() == Verdict::Verified,
             verdict: reason.verdict(),
@@ -78,11 +76,9 @@ impl Run {
             allow_test_changes: self.checks.allow_test_changes,
             allow_suspect: self.checks.allow_suspect,
             stop: standing.stop(),
-            changed: judgement
-                .iter()
-                .flat_map(|judgement| judgement.changes())
-                .map(|change| change.path.clone())
-                .collect(),
+            changed: judgement.iter().flat_map(|it| it.all_changes()).map(|change| change.path).collect(),
+            others: judgement.map(|judgement| judgement.account().others.clone()).unwrap_or_default(),
+            shared: shared.into_iter().cloned().collect(),
             answer: standing.outcome.answer.clone(),
             error: standing.halt.as_ref().map(|halt| halt.reason.clone()).unwrap_or_default(),
             start_tree: judgement.map(|judgement| judgement.start().into()),

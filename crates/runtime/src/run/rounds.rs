@@ -129,7 +129,11 @@ impl Coach {
 fn finding(judgement: &Judgement) -> String {
     let output = judgement.output().filter(|output| !output.trim().is_empty());
     let output = output.map(|output| format!("\n```\n{}\n```", output.trim_end())).unwrap_or_default();
-    format!("Collie ran the check. {}{output}", judgement.reason().finding(Language::English))
+    let theirs = [&judgement.account().others[..], &judgement.account().shared].concat();
+    let apart =
+        (!theirs.is_empty()).then(|| format!(" It ran without others' edits to {}.", some_of(&theirs)));
+    let (apart, finding) = (apart.unwrap_or_default(), judgement.reason().finding(Language::English));
+    format!("Collie ran the check.{apart} {finding}{output}")
 }
 
 fn prompt(material: String, request: &str) -> Message {

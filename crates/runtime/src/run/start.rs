@@ -1,6 +1,6 @@
 //! Assembles a run. Whatever can be refused is refused here, before any request is made.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ use collie_tools::SearchConfig;
 
 use super::Run;
 use super::approval::Approval;
-use super::baseline::Baseline;
+use super::baseline::{Baseline, Unsettled};
 use super::briefing::Briefing;
 use super::buffers::Buffers;
 use super::harness::Harness;
@@ -33,22 +33,17 @@ use crate::{Host, SessionChoice, StartError, Surface, Task};
 /// Where `task` is to be done, and the session that it goes on with, if any.
 pub(crate) fn locate(host: &Host, task: &Task) -> Result<(Site, Option<SessionInfo>), StartError> {
     let here = Site::new(host, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
-    let journal = || Journal::open(&host.paths.journal());
     let earlier = match &task.session {
         SessionChoice::New => return Ok((here, None)),
-        SessionChoice::Id(id) => journal()?.find(id)?,
-        SessionChoice::Latest => {
-            journal()?.list(Some(&here.root.to_string_lossy()), 1)?.pop().ok_or_else(|| {
-                StartError::Usage(format!(
-                    "there is no session to continue in {}. Leave out --continue.",
-                    here.root.display()
-                ))
-            })?
-        }
+        SessionChoice::Id(id) => Journal::open(&host.paths.journal())?.find(id)?,
+        SessionChoice::Latest => host.latest_session(&here.root)?.ok_or_else(|| {
+            let root = here.root.display();
+            StartError::Usage(format!("there is no session to continue in {root}. Leave out --continue."))
+        })?,
     };
     // The conversation is about the files where it began, so it goes back there unless told otherwise.
-    let workspace = PathBuf::from(&earlier.workspace);
-    let site = if task.cwd.is_none() && workspace != here.root { Site::new(host, &workspace)? } else { here };
+    let folder = if task.cwd.is_none() { host.folder_of(&earlier)? } else { here.root.clone() };
+    let site = if folder == here.root { here } else { Site::new(host, &folder)? };
     Ok((site, Some(earlier)))
 }
 
@@ -69,6 +64,7 @@ impl Run {
             .transpose()?;
         let mode = site.host.settings.get(settings::MODE).unwrap_or(Mode::Project);
         site.set_mode(persona.as_ref().map_or(mode, |persona| persona.narrow(mode)));
+        site.watch_commands();
         let user = site.user_check(task.check.as_deref())?;
         site.validate_checks_file()?;
         site.extensions = Arc::new(Extensions::find(&site)?);
@@ -112,7 +108,7 @@ impl Run {
             unsettled = session
                 .last_judged()?
                 .filter(|last| site.chat.is_none() && is_unsettled(last))
-                .and_then(|last| last.start_tree);
+                .and_then(|last| Some(Unsettled { since: last.start_tree?, sessions: vec![last.session] }));
         }
 
         let Surface { on_event, approver, cancel, steering, editor } = surface;
@@ -146,6 +142,7 @@ impl Run {
             log,
             approval: Approval::new(policy, dialect, approver),
             baseline,
+            processes: processes.clone(),
             budget,
             meter,
             cancel,

@@ -2,7 +2,7 @@
 
 use collie_protocol::text::some_of;
 use collie_runtime::StartError;
-use collie_runtime::undo::{History, Plan};
+use collie_runtime::undo::{History, Plan, Undone};
 
 use super::Conversation;
 use super::menu::{Menu, Purpose};
@@ -30,17 +30,20 @@ impl Conversation {
             return Ok(());
         };
         let mut risks = Vec::new();
-        if !self.sessions.contains(&plan.checkpoint.session) {
+        if !self.sessions.contains(&plan.undo.checkpoint.session) {
             risks.push(word("undo-other-session").to_owned());
         }
-        if !plan.overwritten.is_empty() {
-            risks.push(phrase!("undo-overwrites", paths = some_of(&plan.overwritten)));
+        if !plan.undo.edited_later.is_empty() {
+            risks.push(phrase!("undo-overwrites", paths = some_of(&plan.undo.edited_later)));
+        }
+        if !plan.undo.unsure.is_empty() {
+            risks.push(phrase!("undo-unsure", paths = some_of(&plan.undo.unsure)));
         }
         if risks.is_empty() {
             return self.carry_out_undo(&history, &plan);
         }
         self.timeline.say(&paint(YELLOW, format!("? {}", risks.join(" "))));
-        let title = phrase!("undo-question", label = &plan.checkpoint.label);
+        let title = phrase!("undo-question", label = &plan.undo.checkpoint.label);
         self.menu = Some(Menu::new(
             &title,
             [word("answer-yes"), word("answer-no")],
@@ -50,16 +53,23 @@ impl Conversation {
     }
 
     pub(super) fn carry_out_undo(&mut self, history: &History, plan: &Plan) -> Result<(), StartError> {
-        let redo = history.undo(plan)?;
+        let Undone { redo, versions } = history.undo(plan)?;
         self.renew();
-        let label = &plan.checkpoint.label;
+        let label = &plan.undo.checkpoint.label;
         self.timeline.note(&match redo {
             Some(id) => phrase!("undo-done-redo", label = label, id = id.to_string()),
             None => phrase!("undo-done", label = label),
         });
         self.timeline.add(Group::Notes, verdict::diffstat(&plan.diffstat));
-        if !plan.not_kept.is_empty() {
-            self.timeline.error(phrase!("undo-not-kept", paths = some_of(&plan.not_kept)));
+        for (path, place) in versions {
+            let (path, place) = (some_of(&[path]), place.to_string_lossy());
+            self.timeline.note(&phrase!("undo-other-version", path = path, place = place));
+        }
+        if !plan.undo.reinstalled.is_empty() {
+            self.timeline.note(&phrase!("undo-reinstalled", paths = some_of(&plan.undo.reinstalled)));
+        }
+        if !plan.undo.not_kept.is_empty() {
+            self.timeline.error(phrase!("undo-not-kept", paths = some_of(&plan.undo.not_kept)));
         }
         let paths: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
         self.asides.push(format!("Before this, I undid the changes for “{label}”, in {}.", some_of(&paths)));

@@ -22,7 +22,7 @@ impl Conversation {
         let session = match &self.task.session {
             SessionChoice::New => return Ok(()),
             SessionChoice::Id(id) => self.journal()?.find(id)?,
-            SessionChoice::Latest => self.latest(1)?.pop().ok_or_else(|| {
+            SessionChoice::Latest => self.host.latest_session(&self.root)?.ok_or_else(|| {
                 let root = self.root.to_string_lossy();
                 StartError::Usage(phrase!("session-none-to-continue", folder = root))
             })?,
@@ -82,7 +82,7 @@ impl Conversation {
     /// A conversation is about the files where it began, so it goes back there unless told otherwise.
     fn enter(&mut self, session: SessionInfo) -> Result<(), StartError> {
         if self.task.cwd.is_none() && self.root != Path::new(&session.workspace) {
-            (self.root, self.cwd) = self.host.locate(Path::new(&session.workspace))?;
+            (self.root, self.cwd) = self.host.locate(&self.host.folder_of(&session)?)?;
             self.timeline.note(&phrase!("session-moved", folder = self.cwd.to_string_lossy()));
         }
         self.leave_session();

@@ -119,14 +119,14 @@ async fn undo(
             return Ok(Json(json!({"done": true, "restored": [], "not_kept": []})));
         }
         let plan = history.plan(Some(last))?.ok_or_else(not_kept)?;
-        if !plan.overwritten.is_empty() && !wish.overwrite {
-            return Ok(Json(json!({"done": false, "conflicts": plan.overwritten})));
+        if !plan.conflicts().is_empty() && !wish.overwrite {
+            return Ok(Json(json!({"done": false, "conflicts": plan.conflicts()})));
         }
         history.undo(&plan)?;
         let restored: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
         let lead = if wish.undone { UNDID } else { PUT_BACK };
         app.runs.note_aside(&thread.id, format!("{lead}{}.", some_of(&restored)));
-        Ok(Json(json!({"done": true, "restored": restored, "not_kept": plan.not_kept})))
+        Ok(Json(json!({"done": true, "restored": restored, "not_kept": plan.undo.not_kept})))
     })
     .await
 }

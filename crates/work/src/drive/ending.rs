@@ -75,8 +75,6 @@ impl Work {
     fn finish(&self, item: &Item, receipt: &Receipt) -> Result<Finish> {
         let spec = item.spec()?;
         let is_code = spec.baseline.is_some() && !spec.needs_no_change;
-        // A tree can differ from the baseline by another mission's work alone.
-        let is_idle = is_code && (receipt.changed.is_empty() || !self.has_made_changes(item)?);
         // With no check of the user's and no project to judge, a pass would be the model's test of its own files.
         let has_judge = is_code || spec.check.is_some();
         let said = one_line(&receipt.answer, 300);
@@ -85,15 +83,12 @@ impl Work {
             self.read(|db| db.number(sql, [&item.id])).map(|times| times > 0)
         };
         Ok(match item.kind {
-            _ if receipt.verified && has_judge && !is_idle => {
-                Finish::As(State::DoneVerified, receipt.reason.clone())
-            }
+            _ if receipt.verified && has_judge => Finish::As(State::DoneVerified, receipt.reason.clone()),
             Kind::Mission if has_judge && receipt.verdict == Verdict::Unbroken && !was_asked_for_proof()? => {
                 Finish::Prove
             }
             Kind::Mission if has_judge => {
                 let why = match receipt.verdict {
-                    Verdict::Verified => "It has changed no file itself.",
                     Verdict::Unchanged if spec.check.is_some() => "Its check passes, but no file changed.",
                     _ => &receipt.reason,
                 };

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use collie_runtime::oversight::Starting;
 use collie_workspace::Workspace;
 use rusqlite::params;
 
@@ -13,8 +12,6 @@ use crate::{Result, Work};
 
 /// How many of an automation's latest runs keep their folders.
 const KEPT: i64 = 20;
-/// A workspace keeps a hundred checkpoints, so the baseline's is made again before it gets near the end.
-const RENEW_BEYOND: usize = 50;
 
 pub(crate) fn own_folder(work: &Work, id: &str) -> PathBuf {
     work.folder("folders").join(id)
@@ -45,35 +42,21 @@ impl Work {
         }
         if let Some(digest) = &spec.baseline {
             let workspace = self.workspace(item.workspace.as_ref())?;
-            if !workspace
-                .checkpoints()?
-                .iter()
-                .take(RENEW_BEYOND)
-                .any(|checkpoint| checkpoint.session == item.id)
-            {
-                Starting::keep(&workspace, &item.id, &workspace.load(digest)?)?;
-            }
+            workspace.hold(&item.id, &workspace.load(digest)?)?;
         } else if spec.check.is_some() {
             let workspace = self.workspace(item.workspace.as_ref())?;
             let tree = workspace.snapshot()?;
-            Starting::keep(&workspace, &item.id, &tree)?;
+            workspace.hold(&item.id, &tree)?;
             return Ok(Some(tree.digest()));
         }
         Ok(None)
     }
 
-    /// Whether a run of `item` or of its specialists changed a file. One that did not leaves no checkpoint.
-    pub(super) fn has_made_changes(&self, item: &Item) -> Result<bool> {
-        let specialists = self.read(|db| db.specialists(&item.id))?;
-        let sessions: Vec<&String> = specialists.iter().chain([item]).flat_map(|it| &it.session).collect();
-        let checkpoints = self.workspace(item.workspace.as_ref())?.checkpoints()?;
-        Ok(checkpoints.iter().any(|checkpoint| !checkpoint.undone && sessions.contains(&&checkpoint.session)))
-    }
-
     /// Lets go of what finished work no longer needs. What cannot be removed does no harm.
     pub(crate) fn tidy(&self, id: &str) -> Result<()> {
         let item = self.read(|db| db.item(id))?;
-        if item.state.is_final() && item.spec.as_ref().is_ok_and(|spec| spec.baseline.is_some()) {
+        let has_baseline = item.spec.as_ref().is_ok_and(|spec| spec.baseline.is_some());
+        if item.state.is_final() && (has_baseline || item.session.is_some()) {
             let _ = self.release_baseline(item.workspace.as_ref(), &item.id);
         }
         let older = "automation = ?1 ORDER BY created_ms DESC LIMIT 5 OFFSET ?2";
@@ -87,12 +70,7 @@ impl Work {
     }
 
     pub(crate) fn release_baseline(&self, root: &Path, owner: &str) -> Result<()> {
-        let workspace = self.workspace(root)?;
-        for checkpoint in workspace.checkpoints()?.iter().filter(|checkpoint| checkpoint.session == owner) {
-            // One that ends where it began is dropped.
-            workspace.finish_checkpoint(checkpoint.id, &workspace.load(&checkpoint.start)?)?;
-        }
-        Ok(())
+        Ok(self.workspace(root)?.release(owner)?)
     }
 
     fn workspace(&self, root: &Path) -> Result<Workspace> {

@@ -40,6 +40,8 @@ pub(super) struct Seen {
     tools: Vec<Arc<dyn Tool>>,
     first_calls: Vec<ToolCall>,
     baseline: Option<String>,
+    /// The sessions of its specialists.
+    helpers: Vec<String>,
     /// The last of the messages that this run's prompt holds.
     told_up_to: i64,
     /// The digests of the repeats that the model has been warned about.
@@ -85,7 +87,9 @@ impl Warden {
         };
         // It may have been recorded since this run's claim.
         let baseline = self.step(|_, item| Ok(item.spec()?.baseline.clone()))?;
-        *self.seen() = Seen { tools, first_calls, baseline, told_up_to, ..Seen::default() };
+        let specialists = self.step(|db, item| db.specialists(&item.id))?;
+        let helpers = specialists.into_iter().filter_map(|specialist| specialist.session).collect();
+        *self.seen() = Seen { tools, first_calls, baseline, helpers, told_up_to, ..Seen::default() };
         Ok(())
     }
 
@@ -184,7 +188,9 @@ impl Overseer for Warden {
         Terms {
             instructions: UNATTENDED.into(),
             tools: std::mem::take(&mut seen.tools),
+            owner: self.lease.id.clone(),
             baseline: seen.baseline.take(),
+            helpers: std::mem::take(&mut seen.helpers),
             first_calls: std::mem::take(&mut seen.first_calls),
             commands_offline: !self.spec.authority.web || !self.spec.authority.domains.is_empty(),
         }

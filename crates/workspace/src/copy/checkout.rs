@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use super::lend::{self, Layout, Loan, Roots};
-use super::{git_state, large, mask, private_git};
+use super::{git_state, mask, private_git};
 use crate::codec::{Reader, put_count, put_str, put_u64};
 use crate::crew::Crew;
 use crate::disk::{self, CWD, FileType, Opened, Parent, Stamp};
@@ -258,20 +258,18 @@ impl Writer<'_> {
         }
         let path = name::join(folder, file);
         let full = name::under(self.root, &path);
-        let content =
-            self.workspace.read(entry).ok().or_else(|| large::recover(self.workspace, &path, entry));
         if found.is_some() {
             disk::remove(&full).doing("replace", &full)?;
         }
-        let Some(content) = content else {
+        // The kernel's own time for the file could equal that of an output built just before.
+        let write = || self.workspace.write_out(entry, &full, SystemTime::now()).doing("write", &full);
+        if !(write()? || (self.workspace.recover(&path, entry) && write()?)) {
             lend::copy_file(&self.workspace.path_of(&path), &full, Some(SystemTime::now()))
                 .doing("write", &full)?;
             self.inexact.lock().unwrap_or_else(PoisonError::into_inner).push(path);
             // This stamp matches no file, so the next checkout looks again.
             return Ok(Stamp::default());
-        };
-        // The kernel's own time for the file could equal that of an output built just before.
-        disk::create(&full, entry.kind, &content, SystemTime::now()).doing("write", &full)?;
+        }
         Ok(Stamp::of(&disk::stat_in(dir, file).doing("write", &full)?))
     }
 }

@@ -2,7 +2,6 @@
 
 mod checkout;
 mod git_state;
-mod large;
 mod lend;
 mod mask;
 mod outside;

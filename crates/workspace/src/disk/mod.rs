@@ -6,7 +6,7 @@ mod system;
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -15,10 +15,10 @@ pub(crate) use collie_host::disk::remove;
 use collie_host::disk::{Advisory, link, open_private, remove_file};
 
 pub(crate) use self::system::{
-    CWD, FileType, Opened, Parent, borrow, create_staging, is_usable, kind_of, list, open_dir, restat,
-    stat_in, take_after,
+    CWD, FileType, Opened, Parent, Stat, borrow, is_folder, is_open_for_writing, is_usable, kind_of, list,
+    mode_of, open_dir, restat, set_mode, stat_at, stat_in, take_after,
 };
-use self::system::{Within, create_file, open_file, open_up, read_link, stat_at};
+use self::system::{Within, create_file, open_file, open_up, read_link};
 use crate::name;
 use crate::node::{Entry, Hash, Kind};
 
@@ -86,19 +86,33 @@ pub(crate) fn digest(dir: impl Within, path: &OsStr, kind: Kind) -> io::Result<E
     Ok(Entry { kind, size: hasher.count(), hash: Hash(hasher.finalize().into()) })
 }
 
-pub(crate) fn entry_at(path: &Path) -> io::Result<Entry> {
-    let kind = kind_of(&stat_at(path)?).ok_or(io::ErrorKind::InvalidInput)?;
-    digest(CWD, path.as_os_str(), kind)
-}
-
 /// Makes a file or link where nothing is.
 pub(crate) fn create(path: &Path, kind: Kind, content: &[u8], modified: SystemTime) -> io::Result<()> {
     if kind == Kind::Symlink {
         return link(Path::new(&name::to_os(&name::from_bytes(content))), path);
     }
+    create_from(path, kind, content, modified)
+}
+
+/// Makes a file where nothing is.
+pub(crate) fn create_from(
+    path: &Path,
+    kind: Kind,
+    mut content: impl Read,
+    modified: SystemTime,
+) -> io::Result<()> {
     let mut file = create_file(path, kind)?;
-    file.write_all(content)?;
+    io::copy(&mut content, &mut file)?;
     file.set_modified(modified)
+}
+
+/// Copies a file to where nothing is, with its mode and its time. The mode comes first, as the content may be secret.
+pub(crate) fn copy_exactly(original: &Path, copy: &Path) -> io::Result<()> {
+    let (mut source, mut target) = (File::open(original)?, File::create_new(copy)?);
+    let metadata = source.metadata()?;
+    target.set_permissions(metadata.permissions())?;
+    io::copy(&mut source, &mut target)?;
+    target.set_modified(metadata.modified()?)
 }
 
 pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {

@@ -7,9 +7,8 @@ pub(crate) use std::os::fd::{AsFd as Within, BorrowedFd as Parent, OwnedFd as Op
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, chown};
 use std::path::Path;
 
-pub(crate) use collie_host::create_private_dir as create_staging;
-use rustix::fs::{AtFlags, Mode, OFlags, Stat};
-pub(crate) use rustix::fs::{CWD, FileType};
+use rustix::fs::{AtFlags, Mode, OFlags};
+pub(crate) use rustix::fs::{CWD, FileType, Stat};
 
 use super::{SECOND, Stamp};
 use crate::name;
@@ -85,7 +84,7 @@ pub(crate) fn restat(dir: &Opened) -> io::Result<Stat> {
     Ok(rustix::fs::fstat(dir)?)
 }
 
-pub(super) fn stat_at(path: &Path) -> io::Result<Stat> {
+pub(crate) fn stat_at(path: &Path) -> io::Result<Stat> {
     Ok(rustix::fs::lstat(path)?)
 }
 
@@ -111,15 +110,60 @@ pub(super) fn open_up(folder: &Path, found: &Metadata) -> io::Result<()> {
     }
 }
 
-/// Gives `staged` the mode and the owner of the file that it will replace.
-pub(crate) fn take_after(staged: &Path, kind: Kind, old: &Metadata) -> io::Result<()> {
-    let mode = match (kind, old.mode() & 0o777) {
-        (Kind::Executable, mode) if mode & 0o100 != 0 => mode,
-        (Kind::Executable, mode) => mode | 0o100 | (mode & 0o044) >> 2,
-        (_, mode) => mode & !0o111,
-    };
-    fs::set_permissions(staged, Permissions::from_mode(mode))?;
-    // Only root may give a file away; for anyone else the owner is already right.
-    let _ = chown(staged, Some(old.uid()), Some(old.gid()));
-    Ok(())
+pub(crate) fn is_folder(stat: &Stat) -> bool {
+    FileType::from_raw_mode(stat.st_mode) == FileType::Directory
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the type of this field differs between systems")]
+pub(crate) fn mode_of(stat: &Stat) -> u32 {
+    stat.st_mode as u32 & 0o7777
+}
+
+/// `path` must not be a link.
+pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
+
+/// Gives `staged` the mode and the owner of the file that it will replace, or else the owner of its folder.
+pub(crate) fn take_after(
+    staged: &Path,
+    kind: Kind,
+    old: Option<&Metadata>,
+    folder: Option<&Metadata>,
+) -> io::Result<()> {
+    if let Some(owned) = old.or(folder) {
+        // Only root may give a file away, but others may choose among their own groups.
+        let _ = chown(staged, Some(owned.uid()), Some(owned.gid()))
+            .or_else(|_| chown(staged, None, Some(owned.gid())));
+    }
+    old.map_or(Ok(()), |old| match (kind, old.mode() & 0o777) {
+        (Kind::Executable, mode) if mode & 0o100 != 0 => set_mode(staged, mode),
+        (Kind::Executable, mode) => set_mode(staged, mode | 0o100 | (mode & 0o044) >> 2),
+        (_, mode) => set_mode(staged, mode & !0o111),
+    })
+}
+
+/// Linux grants a read lease only on a file that nobody has open for writing. Where it cannot be asked, the
+/// answer is the careful one.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub(crate) fn is_open_for_writing(path: &Path) -> bool {
+    const F_SETSIG: libc::c_int = 10;
+    if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        return false;
+    }
+    let Ok((opened, _)) = open_file(CWD, path.as_os_str()) else { return true };
+    let file = std::os::fd::AsRawFd::as_raw_fd(&opened);
+    // SAFETY: the descriptor is open, and no call takes a pointer. A writer that comes while the lease is held
+    // raises a signal here, so one that is ignored is chosen first.
+    unsafe {
+        libc::fcntl(file, F_SETSIG, libc::SIGURG) != 0
+            || libc::fcntl(file, libc::F_SETLEASE, libc::F_RDLCK) != 0
+            || libc::fcntl(file, libc::F_SETLEASE, libc::F_UNLCK) != 0
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn is_open_for_writing(_: &Path) -> bool {
+    true
 }

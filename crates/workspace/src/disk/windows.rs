@@ -32,6 +32,7 @@ pub(crate) enum FileType {
 
 pub(crate) struct Stat {
     file_type: FileType,
+    is_read_only: bool,
     stamp: Stamp,
 }
 
@@ -60,7 +61,7 @@ pub(crate) fn kind_of(stat: &Stat) -> Option<Kind> {
     }
 }
 
-pub(super) fn stat_at(path: &Path) -> io::Result<Stat> {
+pub(crate) fn stat_at(path: &Path) -> io::Result<Stat> {
     // Other tools can make a file called `nul` or `a.`, which by that name is a device or another file.
     let last = path.as_os_str().to_string_lossy();
     if last
@@ -74,7 +75,11 @@ pub(super) fn stat_at(path: &Path) -> io::Result<Stat> {
     let (metadata, found) = (entry.metadata()?, host::Stamp::of(&entry)?);
     let ctime = (found.changed.0 as u64).wrapping_mul(SECOND).wrapping_add(found.changed.1 as u64);
     let stamp = Stamp { size: found.size, mtime: nanos(metadata.modified()?), ctime, inode: found.inode };
-    Ok(Stat { file_type: metadata.file_type().into(), stamp })
+    Ok(Stat {
+        file_type: metadata.file_type().into(),
+        is_read_only: metadata.permissions().readonly(),
+        stamp,
+    })
 }
 
 pub(crate) fn stat_in(dir: impl Within, file: &str) -> io::Result<Stat> {
@@ -95,7 +100,7 @@ pub(crate) fn open_dir(parent: impl Within, path: &OsStr) -> io::Result<(Opened,
 const UNTRUSTED: Stamp = Stamp { size: 0, mtime: 0, ctime: u64::MAX, inode: 0 };
 
 pub(crate) fn restat(_: &Opened) -> io::Result<Stat> {
-    Ok(Stat { file_type: FileType::Directory, stamp: UNTRUSTED })
+    Ok(Stat { file_type: FileType::Directory, is_read_only: false, stamp: UNTRUSTED })
 }
 
 pub(crate) fn borrow(dir: &Opened) -> Parent<'_> {
@@ -130,11 +135,6 @@ pub(super) fn create_file(path: &Path, _: Kind) -> io::Result<File> {
     File::create_new(path)
 }
 
-/// Not a private one: a file keeps the access list that it was made with, wherever it is moved.
-pub(crate) fn create_staging(path: &Path) -> io::Result<()> {
-    fs::create_dir(path)
-}
-
 /// Whether a folder's owner can list, enter and change it.
 pub(crate) fn is_usable(_: &Stat) -> bool {
     true
@@ -144,7 +144,32 @@ pub(super) fn open_up(folder: &Path, found: &Metadata) -> io::Result<()> {
     if found.permissions().readonly() { host::make_writable(folder) } else { Ok(()) }
 }
 
+pub(crate) fn is_folder(stat: &Stat) -> bool {
+    stat.file_type == FileType::Directory
+}
+
+/// Only a file's read-only mark is a mode here. On a folder that mark keeps nobody out.
+pub(crate) fn mode_of(stat: &Stat) -> u32 {
+    if stat.is_read_only && !is_folder(stat) { 0o555 } else { 0o777 }
+}
+
+pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    let mut permissions = path.metadata()?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    fs::set_permissions(path, permissions)
+}
+
 /// Makes `staged` read-only if the file that it will replace is.
-pub(crate) fn take_after(staged: &Path, _: Kind, old: &Metadata) -> io::Result<()> {
-    if old.permissions().readonly() { fs::set_permissions(staged, old.permissions()) } else { Ok(()) }
+pub(crate) fn take_after(
+    staged: &Path,
+    _: Kind,
+    old: Option<&Metadata>,
+    _: Option<&Metadata>,
+) -> io::Result<()> {
+    old.map_or(Ok(()), |old| fs::set_permissions(staged, old.permissions()))
+}
+
+/// No command is watched here, so nothing depends on the answer but a wait.
+pub(crate) fn is_open_for_writing(_: &Path) -> bool {
+    true
 }

@@ -2,7 +2,7 @@
 //! plumbing that never reads a working file, so no filter, textconv or diff driver applies; the rest is switched
 //! off here.
 
-use std::io::Write;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
@@ -28,6 +28,16 @@ impl Repository {
         run(git_in(&self.top), args, input)
     }
 
+    /// Hands git's output to `read` as it comes, for what may be too large to hold.
+    pub fn stream<T>(
+        &self,
+        args: &[&str],
+        input: &[u8],
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T> {
+        stream(git_in(&self.top), args, input, read)
+    }
+
     pub fn can_run_git(&self) -> bool {
         self.run(&["--version"], b"").is_ok()
     }
@@ -46,7 +56,17 @@ pub(super) fn git_in(folder: &Path) -> Command {
     git
 }
 
-pub(super) fn run(mut git: Command, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+pub(super) fn run(git: Command, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    let mut output = Vec::new();
+    stream(git, args, input, |printed| printed.read_to_end(&mut output)).map(|_| output)
+}
+
+fn stream<T>(
+    mut git: Command,
+    args: &[&str],
+    input: &[u8],
+    read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+) -> Result<T> {
     let cannot_run = |error| Error::Git(format!("cannot run git: {error}"));
     let mut child = git
         .args(args)
@@ -55,16 +75,20 @@ pub(super) fn run(mut git: Command, args: &[&str], input: &[u8]) -> Result<Vec<u
         .stderr(Stdio::piped())
         .spawn()
         .map_err(cannot_run)?;
-    let output = thread::scope(|scope| {
-        if let Some(mut stdin) = child.stdin.take() {
+    let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
+    let ended = thread::scope(|scope| {
+        if let Some(mut stdin) = stdin {
             thread::Builder::new().spawn_scoped(scope, move || stdin.write_all(input))?;
         }
-        child.wait_with_output()
+        let ending = thread::Builder::new().spawn_scoped(scope, || child.wait_with_output())?;
+        let read = read(&mut BufReader::new(stdout.ok_or(io::ErrorKind::BrokenPipe)?));
+        Ok((read, ending.join().map_err(|_| io::ErrorKind::Other)??))
     });
-    let output = output.map_err(cannot_run)?;
-    if output.status.success() {
-        return Ok(output.stdout);
+    let (read, ending) = ended.map_err(cannot_run)?;
+    // Git ends without a word if its reader gives up first, and then the reader knows why.
+    if ending.status.success() || (read.is_err() && ending.stderr.is_empty()) {
+        return read.map_err(|error| Error::Git(error.to_string()));
     }
-    let message = one_line(&plain(&String::from_utf8_lossy(&output.stderr)), 300);
+    let message = one_line(&plain(&String::from_utf8_lossy(&ending.stderr)), 300);
     Err(Error::Git(message.trim_start_matches("fatal: ").into()))
 }

@@ -67,11 +67,6 @@ impl Repository {
         String::from_utf8_lossy(&id).lines().next().map(str::to_owned)
     }
 
-    /// The bytes of a file as git holds them, by a name such as `HEAD:path`.
-    pub fn blob(&self, name: &str) -> Option<Vec<u8>> {
-        self.run(&["cat-file", "blob", name], &[]).ok()
-    }
-
     /// A value from the repository's own settings file.
     pub fn setting(&self, section: &str, key: &str) -> Option<String> {
         setting(&self.common_dir.join("config"), section, key)

@@ -4,10 +4,10 @@
 //! with the scan's. Every other file is read from git.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::{self, BufRead, Read};
 
 use super::Repository;
 use super::index::{Index, Item};
-use crate::codec::Reader;
 use crate::disk::Stamp;
 use crate::error::{Error, Result};
 use crate::folder::Folder;
@@ -174,17 +174,17 @@ impl Rewind<'_> {
 
     fn restore(&mut self, repository: &Repository, folder: &str, files: &[(&str, &Object)]) -> Result<()> {
         let ids: String = files.iter().flat_map(|(_, object)| [&object.id, "\n"]).collect();
-        let output = repository.run(&["cat-file", "--batch=%(objectsize)"], ids.as_bytes())?;
+        let read_all =
+            |output: &mut dyn BufRead| files.iter().map(|_| next_blob(self.workspace, output)).collect();
+        let blobs: Vec<_> =
+            repository.stream(&["cat-file", "--batch=%(objectsize)"], ids.as_bytes(), read_all)?;
         let trusts_modes = repository.setting("core", "filemode").is_none_or(|value| value != "false");
         // Git for Windows writes a link as a plain file, unless it may make real ones.
         let has_links =
             cfg!(unix) || repository.setting("core", "symlinks").is_none_or(|value| value != "false");
-        let mut reader = Reader(&output);
         let mut with_crlf_now = Vec::new();
-        for (inner, object) in files {
+        for ((inner, object), blob) in files.iter().zip(&blobs) {
             let path = name::join(folder, inner);
-            let blob =
-                next_blob(&mut reader).ok_or_else(|| Error::Git(format!("git has no copy of {path}")))?;
             let now = self.current.get(&path);
             let kind = match (object.mode, now) {
                 (0o120_000, _) if has_links => Kind::Symlink,
@@ -192,10 +192,21 @@ impl Rewind<'_> {
                 (0o100_755, _) if cfg!(unix) => Kind::Executable,
                 _ => Kind::File,
             };
+            let blob = match blob {
+                Blob::Missing => return Err(Error::Git(format!("git has no copy of {path}"))),
+                Blob::Saved(entry) => {
+                    self.edits.push((path, Some(Entry { kind, ..*entry })));
+                    continue;
+                }
+                Blob::Small(bytes) => bytes.as_slice(),
+            };
             if now == Some(Entry::of(kind, blob)) || now.is_some_and(|now| is_lfs_pointer_to(blob, &now)) {
                 continue;
             }
-            match now.and_then(|now| self.workspace.read(&now).ok()) {
+            match now
+                .filter(|now| !self.workspace.is_large(now.size))
+                .and_then(|now| self.workspace.read(&now).ok())
+            {
                 Some(now) if has_crlf(&now) && !has_crlf(blob) && !blob.contains(&0) => {
                     with_crlf_now.push((*inner, kind, blob, now));
                 }
@@ -235,10 +246,23 @@ pub(super) fn object_in(row: &str) -> Option<Object> {
     Some(Object { mode, id: fields.nth(1)?.into() })
 }
 
-fn next_blob<'a>(reader: &mut Reader<'a>) -> Option<&'a [u8]> {
-    let header = reader.take(reader.0.iter().position(|byte| *byte == b'\n')? + 1)?;
-    let blob = reader.take(str::from_utf8(header).ok()?.trim().parse().ok()?)?;
-    reader.byte().map(|_| blob)
+enum Blob {
+    Missing,
+    Small(Vec<u8>),
+    /// It went straight to disk.
+    Saved(Entry),
+}
+
+fn next_blob(workspace: &Workspace, output: &mut dyn BufRead) -> io::Result<Blob> {
+    let mut header = String::new();
+    output.read_line(&mut header)?;
+    let Ok(size) = header.trim().parse() else { return Ok(Blob::Missing) };
+    let (mut content, mut bytes) = (output.take(size), Vec::new());
+    let blob = match workspace.is_large(size) {
+        true => Blob::Saved(workspace.0.data.large.add(content, Kind::File)?),
+        false => content.read_to_end(&mut bytes).map(|_| Blob::Small(bytes))?,
+    };
+    output.read_exact(&mut [0]).map(|()| blob)
 }
 
 /// A pointer names its content by SHA-256, which no scan computes, so the size has to do.

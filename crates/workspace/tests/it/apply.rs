@@ -26,7 +26,7 @@ fn every_kind_of_change_is_undone_and_redone() {
     let (project, start, end) = edited();
     let workspace = project.open();
     for (from, to) in [(&end, &start), (&end, &start), (&start, &end), (&end, &start)] {
-        assert_eq!(workspace.apply(&from.diff(to), &workspace, false).unwrap(), Applied::Done);
+        assert_eq!(workspace.apply(&from.diff(to), &workspace, "s", "apply").unwrap(), Applied::Done);
         assert_eq!(changed(to, &workspace.snapshot().unwrap()), [""; 0]);
     }
     project.sh("test ! -e new; test ! -e .collie-staging");
@@ -54,16 +54,20 @@ fn the_diffstat_counts_lines_of_text_only() {
 }
 
 #[test]
-fn a_later_edit_stops_everything_unless_forced() {
+fn a_later_edit_stops_everything_and_a_replaced_file_keeps_its_mode() {
     let project = Project::new("put a 1; put b 1; chmod 600 a");
     let workspace = project.open();
     let start = workspace.snapshot().unwrap();
     project.sh("put a 2; put b 2");
     let undo = workspace.snapshot().unwrap().diff(&start);
     project.sh("put b mine");
-    assert_eq!(workspace.apply(&undo, &workspace, false).unwrap(), Applied::Conflicts(vec!["b".into()]));
+    assert_eq!(
+        workspace.apply(&undo, &workspace, "s", "apply").unwrap(),
+        Applied::Conflicts(vec!["b".into()])
+    );
     assert_eq!(project.sh("cat a b"), "2mine");
-    assert_eq!(workspace.apply(&undo, &workspace, true).unwrap(), Applied::Done);
+    project.sh("put b 2");
+    assert_eq!(workspace.apply(&undo, &workspace, "s", "apply").unwrap(), Applied::Done);
     assert_eq!(project.sh("cat a b; ls -l a | cut -c1-10"), "11-rw-------");
 }
 
@@ -75,13 +79,13 @@ fn nothing_is_written_or_deleted_through_a_link_or_outside_the_root() {
     let changes = start.diff(&start.with([("d/a".into(), None), ("d/new".into(), start.get("d/a"))]));
     project.sh("mv d ../outside; ln -s ../outside d");
     assert_eq!(
-        workspace.apply(&changes, &workspace, false).unwrap(),
+        workspace.apply(&changes, &workspace, "s", "apply").unwrap(),
         Applied::Conflicts(vec!["d/new".into()])
     );
-    assert_eq!(workspace.apply(&changes, &workspace, true).unwrap(), Applied::Done);
-    assert_eq!(project.sh("echo $(ls ../outside) $(ls d)"), "a b new");
+    assert_eq!(workspace.apply(&changes[..1], &workspace, "s", "apply").unwrap(), Applied::Done);
+    assert_eq!(project.sh("echo $(ls ../outside)"), "a b");
     let escape = Change { path: "../x".into(), before: None, after: start.get("d/a") };
-    assert!(matches!(workspace.apply(&[escape], &workspace, true), Err(Error::BadPath(_))));
+    assert!(matches!(workspace.apply(&[escape], &workspace, "s", "apply"), Err(Error::BadPath(_))));
 }
 
 #[test]
@@ -95,30 +99,7 @@ fn a_large_file_is_copied_while_it_lasts_and_named_once_it_is_lost() {
     project.sh("rm big; put a 2");
     let undo = workspace.snapshot().unwrap().diff(&start);
     assert!(
-        matches!(workspace.apply(&undo, &workspace, false), Err(Error::NotKept(paths)) if paths == ["big"])
+        matches!(workspace.apply(&undo, &workspace, "s", "apply"), Err(Error::NotKept(paths)) if paths == ["big"])
     );
     assert_eq!(project.sh("cat a"), "2");
-}
-
-#[test]
-fn a_crashed_run_is_undone_without_deleting_what_was_ignored() {
-    let project = Project::new("put .gitignore '.env\\n'; put .env secret; put a 1");
-    let crashed = project.open();
-    crashed.begin_checkpoint("s", "fix it", &crashed.snapshot().unwrap()).unwrap();
-    project.sh("rm .gitignore; put a 2; put new");
-    drop(crashed);
-
-    let workspace = project.open();
-    let checkpoint = workspace.checkpoints().unwrap().remove(0);
-    assert_eq!((&*checkpoint.label, &checkpoint.end), ("fix it", &None));
-    let start = workspace.load(&checkpoint.start).unwrap();
-    let undo = workspace.snapshot_after(&start).unwrap().diff(&start);
-    assert_eq!(workspace.apply(&undo, &workspace, false).unwrap(), Applied::Done);
-    assert_eq!(project.sh("test ! -e new; cat .env a"), "secret1");
-    workspace.mark_undone(checkpoint.id).unwrap();
-
-    let idle = workspace.begin_checkpoint("s", "a question", &start).unwrap();
-    workspace.finish_checkpoint(idle, &start).unwrap();
-    let left: Vec<_> = workspace.checkpoints().unwrap().iter().map(|kept| (kept.id, kept.undone)).collect();
-    assert_eq!(left, [(checkpoint.id, true)]);
 }

@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod apply;
 #[cfg(unix)]
+mod authors;
+#[cfg(unix)]
 mod copies;
 #[cfg(unix)]
 mod git_state;
@@ -11,6 +13,8 @@ mod portable;
 mod revisions;
 #[cfg(unix)]
 mod scan;
+#[cfg(unix)]
+mod undo;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -35,7 +35,7 @@ fn changes_are_seen_by_a_second_user_and_can_be_taken_back() {
     let mut changes = changed(&before, &after);
     changes.sort();
     assert_eq!(changes, ["+new/file", "-d/e/c", "a"]);
-    assert_eq!(other.apply(&after.diff(&before), &other, false).unwrap(), Applied::Done);
+    assert_eq!(other.apply(&after.diff(&before), &other, "s", "apply").unwrap(), Applied::Done);
     assert!(changed(&before, &workspace.snapshot().unwrap()).is_empty());
     assert!(project.root.join("a").metadata().unwrap().permissions().readonly());
 }

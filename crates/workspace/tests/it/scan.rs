@@ -149,7 +149,7 @@ fn a_damaged_store_heals_and_a_newer_one_is_refused() {
         assert_eq!(project.open().snapshot().unwrap(), tree);
         assert_eq!(project.open().load(&tree.digest()).unwrap(), tree, "{damage}");
     }
-    project.sh("cd ../state/workspaces/*; printf '2\\n' > format");
+    project.sh("cd ../state/workspaces/*; printf '3\\n' > format");
     assert!(matches!(
         Workspace::open(&project.root, &project.home.path().join("state")),
         Err(Error::Newer(_))

@@ -266,7 +266,7 @@ fn a_code_mission_is_not_verified_by_the_work_of_another() {
     let night = Night::new([fix()]);
     let [first, second] = [(); 2].map(|()| night.start(&CODE));
     night.mission("run", &first, &[], "done_verified");
-    assert_says(&night.mission("run", &second, &[], "needs_you")["reason"], "changed no file itself");
+    assert_says(&night.mission("run", &second, &[], "needs_you")["reason"], "no file changed");
 }
 
 #[test]
@@ -318,6 +318,19 @@ fn undo_does_not_take_the_users_own_work_back_to_a_missions_baseline() {
     night.start(&CODE);
     night.project.write("mine.txt", "x");
     night.command(&["undo", "--yes"]).ran();
+    assert!(night.project.exists("mine.txt"));
+}
+
+#[test]
+fn the_diff_and_the_undo_of_a_mission_cover_all_of_its_stretches_and_nothing_of_the_users() {
+    let nap = Step::call("wait", json!({"seconds": 600, "reason": "The build is slow."}));
+    let night = Night::new([write("plan.md", "x"), nap, fix()]);
+    let id = night.start(&CODE);
+    night.mission("run", &id, &[], "waiting");
+    night.project.write("mine.txt", "x");
+    let changed = night.mission("check", &id, &["--run"], "done_verified")["receipt"]["changed"].clone();
+    assert_eq!(changed, json!(["calc.sh", "plan.md"]));
+    assert_eq!(night.json(&["undo"])["restored"], json!(["calc.sh", "plan.md"]));
     assert!(night.project.exists("mine.txt"));
 }
 

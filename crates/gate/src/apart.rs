@@ -1,0 +1,59 @@
+//! Judging a run's change while other people's changes are in the workspace too.
+
+use collie_protocol::{Cause, Verdict};
+use collie_verdict::{Reason, Role};
+use collie_workspace::Account;
+
+use crate::judgement::Finding;
+use crate::path::is_prose;
+use crate::runner::Order;
+use crate::stage::Place;
+use crate::{Gate, GateError};
+
+/// Whether the workspace differs from the run's own files in something other than prose.
+pub(crate) fn others_matter(account: &Account) -> bool {
+    account.end.diff(&account.on_disk).iter().any(|change| !is_prose(&change.path))
+}
+
+impl Gate {
+    /// The final files ran elsewhere. If the files on disk fail there too and pass where they are, the place is
+    /// to blame for a failure, and not the change.
+    pub(crate) async fn unless_the_place_failed(&mut self, finding: Finding) -> Result<Finding, GateError> {
+        let Some(check) = finding.check.as_ref().filter(|_| finding.reason.verdict() == Verdict::Failed)
+        else {
+            return Ok(finding);
+        };
+        let (tree, place) = (&self.account.on_disk.clone(), self.own_place());
+        let order = Order { check, tree, role: Role::Control, place, is_stepwise: false, changes: &[] };
+        let elsewhere = self.runner.run(&order).await?;
+        if elsewhere.passed() {
+            return Ok(finding);
+        }
+        let in_place = self.runner.run(&Order { place: Place::Workspace, ..order }).await?;
+        let on_disk = self.account.on_disk.clone();
+        self.settle().await?;
+        let was_disturbed =
+            on_disk.diff(&self.account.on_disk).iter().any(|it| self.account.others.contains(&it.path));
+        if !in_place.passed() || was_disturbed {
+            return Ok(finding);
+        }
+        let reason = Reason { check: check.command.clone(), ..Reason::new(Cause::ControlFailed) };
+        Ok(Finding { reason: reason.ending(elsewhere.data.ending()), shown: Some(elsewhere), ..finding })
+    }
+
+    /// Where two authors' lines cannot be told apart, a pass or a new failure may be the other's.
+    pub(crate) fn unless_tangled(&self, finding: Finding) -> Finding {
+        let tangled: Vec<String> =
+            self.account.tangled.iter().filter(|path| !is_prose(path)).cloned().collect();
+        let rests_on_them = matches!(finding.reason.verdict(), Verdict::Verified | Verdict::Failed);
+        if tangled.is_empty() || !rests_on_them || finding.reason.cause == Cause::CheckFails {
+            return finding;
+        }
+        Finding {
+            reason: Reason::new(Cause::TwoAuthors).files(&tangled),
+            claims: Vec::new(),
+            shown: None,
+            ..finding
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Has each call's changes to the files recorded as the run's own, and what they destroy saved first.
+
+use std::time::Duration;
+
+use collie_gate::Judgement;
+use collie_host::Child;
+use collie_protocol::text::some_of;
+use collie_protocol::{Control, Effect, EventKind, Halt, ToolOutput};
+use collie_workspace::{Unwatched, Writer};
+
+use super::baseline::on_disk;
+use super::harness::Harness;
+
+/// A command's last process goes within this long of its shell, unless it has left one in the background.
+const LAST_PROCESS: Duration = Duration::from_millis(50);
+
+/// How one call's changes are being recorded.
+pub(super) enum Watch {
+    /// It changes no file, or its sandbox announces each change.
+    Nothing,
+    File(Writer),
+    /// The files are compared before and after it. The child is the newest from before it.
+    Folder(Unwatched, Option<Child>),
+}
+
+impl Harness {
+    /// The inner error is the reason for not making the call: something could not be saved, and may not be lost.
+    pub(super) async fn begin_watch(
+        &self,
+        tool: &str,
+        effect: &Effect,
+    ) -> Result<Result<Watch, String>, Halt> {
+        let recording = self.baseline.ready().await?.recording.clone();
+        self.name_paths(effect);
+        let (watch, trouble) = match effect.clone() {
+            Effect::Internal | Effect::Read { .. } | Effect::Fetch { .. } => (Watch::Nothing, None),
+            Effect::Command { unconfined: false, .. } if self.baseline.is_watched => (Watch::Nothing, None),
+            Effect::Write { path, .. } => {
+                let mut writer = recording.writer();
+                on_disk(move || {
+                    let trouble = writer.will_write(&path).err().map(|error| error.to_string());
+                    Ok((Watch::File(writer), trouble))
+                })
+                .await?
+            }
+            Effect::Command { .. } | Effect::External { .. } => {
+                let unwatched = on_disk(move || recording.unwatched()).await?;
+                let trouble = Some(some_of(&unwatched.at_risk)).filter(|files| !files.is_empty());
+                let trouble = trouble.map(|files| format!("no copy could be saved of {files}"));
+                (Watch::Folder(unwatched, self.processes.newest()), trouble)
+            }
+        };
+        let Some(trouble) = trouble else { return Ok(Ok(watch)) };
+        let reason = format!("{trouble}, so undo could not take this back.");
+        Ok(self.approval.ask(tool, effect, reason, &self.log, &self.cancel).await.map(|()| watch))
+    }
+
+    pub(super) async fn end_watch(&self, watch: Watch, output: &mut ToolOutput) -> Result<(), Halt> {
+        let Some(recording) = self.baseline.recording() else { return Ok(()) };
+        for refusal in recording.take_refusals() {
+            self.emit(EventKind::notice(format!("a command was kept from changing a file: {refusal}")));
+            output.text.push_str(&format!(
+                "\n[Collie kept the command from changing a file: {refusal}. If it must go on, retry with \
+                 unconfined=true, which asks the user.]"
+            ));
+        }
+        match watch {
+            Watch::Nothing => on_disk(move || recording.catch_up()).await,
+            Watch::File(writer) => {
+                tokio::task::spawn_blocking(move || drop(writer)).await.map_err(Halt::error)
+            }
+            Watch::Folder(unwatched, earlier) => {
+                if let Some(child) = self.processes.newest().filter(|child| Some(child) != earlier.as_ref())
+                    && tokio::time::timeout(LAST_PROCESS, child.gone()).await.is_err()
+                {
+                    let gone = child.gone();
+                    tokio::spawn(async move {
+                        gone.await;
+                        on_disk(move || unwatched.end()).await
+                    });
+                    return Ok(());
+                }
+                on_disk(move || unwatched.end()).await
+            }
+        }
+    }
+
+    /// Tells the recording which files an action says that it changes.
+    pub(super) fn name_paths(&self, effect: &Effect) {
+        let Some(recording) = self.baseline.recording() else { return };
+        match effect {
+            Effect::Write { path, .. } => recording.name(std::slice::from_ref(path)),
+            Effect::Command { command, .. } => {
+                recording.name(&self.approval.policy.paths_changed_by(self.approval.dialect, command));
+            }
+            _ => {}
+        }
+    }
+
+    /// A hook that nothing watches is often a formatter, so the files that the run has changed stay surely its own.
+    pub(super) async fn begin_hook_watch(
+        &self,
+        is_confined: bool,
+    ) -> Result<Option<(Writer, Unwatched)>, Halt> {
+        self.ready_to_write().await?;
+        if is_confined && self.baseline.is_watched {
+            return Ok(None);
+        }
+        let recording = self.baseline.ready().await?.recording.clone();
+        on_disk(move || {
+            let (unwatched, mut writer) = (recording.unwatched()?, recording.writer());
+            writer.will_rewrite_own_files().map(|()| Some((writer, unwatched)))
+        })
+        .await
+    }
+}
+
+/// What the user is told about other people's changes, a line for each kind.
+pub(super) fn remarks(judgement: &Judgement) -> Vec<String> {
+    let account = judgement.account();
+    let kinds = [
+        (&account.others, "someone else changed", "meanwhile, which the verdict and undo leave out"),
+        (
+            &account.shared,
+            "someone else changed",
+            "too. Both versions are kept, and undo asks before it overwrites theirs",
+        ),
+        (
+            &account.unsure,
+            "a command could not be watched, so the change to",
+            "may be someone else's. Undo asks first",
+        ),
+    ];
+    let found = kinds.into_iter().filter(|(paths, ..)| !paths.is_empty());
+    found.map(|(paths, start, end)| format!("{start} {} {end}", some_of(paths))).collect()
+}

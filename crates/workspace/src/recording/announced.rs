@@ -1,0 +1,342 @@
+//! Changes that are announced before they are made. The path's state is saved at once, and the path is then
+//! pending: whatever happens to it is the run's doing until its new state has been noted.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use collie_host::RealPath;
+use collie_protocol::{CommandWatcher, FileChange, Watcher};
+
+use super::generated::Treatment;
+use super::{Notes, Recording};
+use crate::disk::{self, CWD};
+use crate::edits::Event;
+use crate::error::{Error, Result};
+use crate::ignored::Maker;
+use crate::limits::MAX_DEPTH;
+use crate::state::{Glance, State};
+use crate::{Workspace, name};
+
+/// After this long, every call that was announced with the last one has had its turn.
+const IN_FLIGHT: Duration = Duration::from_millis(30);
+
+pub(super) struct Pending {
+    writers: Vec<u64>,
+    /// As it was at the latest announcement.
+    glance: Glance,
+    announced: Instant,
+}
+
+/// One tool call or command. Its paths stay pending no longer than it lives.
+pub struct Writer {
+    recording: Recording,
+    id: u64,
+    /// It changed something without saying what, so the whole folder is compared until it ends.
+    is_unwatched: bool,
+}
+
+impl Recording {
+    pub fn writer(&self) -> Writer {
+        let mut notes = self.notes();
+        notes.writers += 1;
+        Writer { recording: self.clone(), id: notes.writers, is_unwatched: false }
+    }
+
+    /// Notes the new state of each path that a command has finished writing, though the command may go on.
+    pub fn catch_up(&self) -> Result<()> {
+        self.notes().settle_written(Duration::ZERO)
+    }
+}
+
+impl Writer {
+    /// Saves the file at `path`, wherever that is, before a tool writes it and makes the folders above it. After
+    /// an error the path is recorded all the same, so the write may go on if the user accepts the loss.
+    pub fn will_write(&mut self, path: &Path) -> Result<()> {
+        let mut notes = self.recording.notes();
+        let existing = path
+            .ancestors()
+            .find_map(|start| Some((start.real_path().ok()?, path.strip_prefix(start).ok()?)));
+        let real = existing.map(|(start, rest)| start.components().chain(rest.components()).collect());
+        let Some(path) = notes.workspace.inside(&real.unwrap_or_else(|| path.to_path_buf())) else {
+            return Ok(());
+        };
+        notes.named.add(&path);
+        notes.announce_with_parents(self.id, &path).inspect_err(|_| {
+            let glance = Glance::at(&notes.workspace.path_of(&path));
+            let _ = notes.hold_pending(self.id, &path, glance, glance.unread());
+        })
+    }
+
+    /// Claims whatever next happens to the source files that the run has changed, as for a formatter of the user's.
+    pub fn will_rewrite_own_files(&mut self) -> Result<()> {
+        let notes = &mut *self.recording.notes();
+        let is_source = |path: &&String| {
+            let left = notes.edits.left_at(path).and_then(State::entry);
+            left.is_some_and(|entry| !notes.workspace.is_large(entry.size)) && !notes.found.ignores(path)
+        };
+        let own: Vec<String> = notes.edits.by_path.keys().filter(is_source).cloned().collect();
+        own.iter().try_for_each(|path| notes.announce(self.id, path))
+    }
+
+    /// Saves what is at `path` of the workspace.
+    pub(crate) fn will_change(&mut self, path: &str) -> Result<()> {
+        let mut notes = self.recording.notes();
+        notes.named.add(path);
+        notes.announce_with_parents(self.id, path)
+    }
+
+    /// As a watched command announces it.
+    pub fn announce(&mut self, change: &FileChange) -> Result<()> {
+        let mut notes = self.recording.notes();
+        match change {
+            FileChange::Write(path) | FileChange::Mode(path) | FileChange::Remove(path) => {
+                let Some(inner) = notes.workspace.inside(path) else { return Ok(()) };
+                // `mkdir -p` tries to make folders that are there already.
+                if matches!(change, FileChange::Write(_)) && disk::is_real_dir(path) {
+                    return Ok(());
+                }
+                notes.announce_unless_generated(self.id, &inner)
+            }
+            FileChange::Move { from, to } => {
+                // Two folders can be exchanged.
+                if disk::is_real_dir(to) {
+                    notes.announce_move(self.id, to, from, 0)?;
+                }
+                notes.announce_move(self.id, from, to, 0)
+            }
+            FileChange::Unknown if self.is_unwatched => Ok(()),
+            FileChange::Unknown => notes.start_comparing().map(|_| self.is_unwatched = true),
+        }
+    }
+}
+
+impl Drop for Writer {
+    /// What cannot be noted now stays pending, and is tried again when the recording finishes.
+    fn drop(&mut self) {
+        let mut notes = self.recording.notes();
+        notes.pending.values_mut().for_each(|pending| pending.writers.retain(|id| *id != self.id));
+        let _ = notes.settle(|pending| pending.writers.is_empty());
+        if self.is_unwatched {
+            let _ = notes.end_comparing();
+        }
+    }
+}
+
+impl Notes {
+    fn announce_unless_generated(&mut self, writer: u64, path: &str) -> Result<()> {
+        if self.pending.contains_key(path) {
+            return self.announce(writer, path);
+        }
+        match self.generated.treatment(&self.workspace, &self.found, path) {
+            Treatment::Record => self.announce(writer, path),
+            Treatment::Skip => Ok(()),
+            Treatment::GiveUp(folder) => {
+                self.pending.retain(|path, _| !name::is_within(path, &folder));
+                self.note(vec![Event::GaveUp { folder }])
+            }
+        }
+    }
+
+    fn announce_with_parents(&mut self, writer: u64, path: &str) -> Result<()> {
+        for parent in name::parents(path) {
+            if !disk::is_real_dir(&self.workspace.path_of(parent)) {
+                self.announce(writer, parent)?;
+            }
+        }
+        self.announce(writer, path)
+    }
+
+    /// Everything in a folder that moves is announced in both places, bar what is only noted as moved.
+    fn announce_move(&mut self, writer: u64, from: &Path, to: &Path, depth: usize) -> Result<()> {
+        let [source, target] = [from, to].map(|path| self.workspace.relative(path));
+        let is_folder = disk::is_real_dir(from);
+        let mut around = |path: &Option<String>| {
+            let (folder, maker) = self.generated.around(&self.workspace, &self.found, path.as_ref()?)?;
+            Some((Some(folder) == path.as_deref(), maker))
+        };
+        let (around_source, around_target) = (around(&source), around(&target));
+        let is_repository = from.file_name().is_some_and(|file| name::is_reserved(&name::from_os(file)));
+        if let (Some(from), Some(to)) = (&source, &target)
+            && (is_repository || (is_folder && around_source.is_some_and(|(is_top, _)| is_top)))
+        {
+            self.generated.will_move(from, to);
+            let is_new = !is_repository
+                && self.edits.by_path.get(from).is_some_and(|it| it[0].before == State::Absent);
+            return self.note(Vec::from_iter(
+                (!is_new).then(|| Event::Moved { from: from.clone(), to: to.clone() }),
+            ));
+        }
+        let [source, target] = [from, to].map(|path| self.workspace.inside(path));
+        for path in source.iter().chain(&target) {
+            self.announce_unless_generated(writer, path)?;
+        }
+        let is_skipped = |path: &Option<String>, around: Option<(bool, Maker)>| {
+            let is_given_up = |path: &String| self.edits.given_up.iter().any(|it| name::is_within(path, it));
+            path.as_ref().is_none_or(is_given_up) || around.is_some_and(|(_, maker)| maker == Maker::Build)
+        };
+        if !is_folder
+            || depth > MAX_DEPTH
+            || (is_skipped(&source, around_source) && is_skipped(&target, around_target))
+        {
+            return Ok(());
+        }
+        let names = disk::open_dir(CWD, from.as_os_str()).and_then(|(dir, _)| disk::list(&dir));
+        names.unwrap_or_default().iter().try_for_each(|(child, _)| {
+            self.announce_move(writer, &name::under(from, child), &name::under(to, child), depth + 1)
+        })
+    }
+
+    fn announce(&mut self, writer: u64, path: &str) -> Result<()> {
+        let glance = self.workspace.glance(path);
+        if let Some(pending) = self.pending.get_mut(path) {
+            pending.writers.extend(Some(writer).filter(|writer| !pending.writers.contains(writer)));
+            (pending.glance, pending.announced) = (glance, Instant::now());
+            return Ok(());
+        }
+        // What the run itself left there needs no saving.
+        let own = self.edits.left_at(path).filter(|left| left.is_same(self.workspace.examine(path, glance)));
+        let before = own.map_or_else(|| self.save_even_if_closed(path, glance), Ok)?;
+        self.hold_pending(writer, path, glance, before)
+    }
+
+    fn hold_pending(&mut self, writer: u64, path: &str, glance: Glance, before: State) -> Result<()> {
+        self.note(vec![Event::Began { path: path.into(), before }])?;
+        self.pending
+            .insert(path.into(), Pending { writers: vec![writer], glance, announced: Instant::now() });
+        Ok(())
+    }
+
+    /// A file can be deleted by an owner who has taken away their own right to read it.
+    fn save_even_if_closed(&mut self, path: &str, glance: Glance) -> Result<State> {
+        let (saved, full) = (self.workspace.save(path, glance, &mut self.room), self.workspace.path_of(path));
+        match (&saved, glance) {
+            (Err(Error::Io { .. }), Glance::File { mode, .. })
+                if mode & 0o400 == 0 && disk::set_mode(&full, mode | 0o400).is_ok() =>
+            {
+                let saved = self.workspace.save(path, glance, &mut self.room);
+                let _ = disk::set_mode(&full, mode);
+                saved
+            }
+            _ => saved,
+        }
+    }
+
+    /// Settles the paths that have changed since they were last announced, and that nothing has open for writing.
+    /// A large file waits for its writer's end, as it may be read again each time.
+    pub(super) fn settle_written(&mut self, age: Duration) -> Result<()> {
+        let workspace = &self.workspace;
+        let is_written = |(path, pending): &(&String, &Pending)| {
+            let now = workspace.glance(path);
+            pending.announced.elapsed() >= age
+                && now != pending.glance
+                && !workspace.is_large(now.size())
+                && !disk::is_open_for_writing(&workspace.path_of(path))
+        };
+        let written = self.pending.iter().filter(is_written).map(|(path, _)| path.clone()).collect();
+        self.settle_paths(written)
+    }
+
+    pub(super) fn settle(&mut self, is_due: impl Fn(&Pending) -> bool) -> Result<()> {
+        let due = self.pending.iter().filter(|(_, pending)| is_due(pending));
+        self.settle_paths(due.map(|(path, _)| path.clone()).collect())
+    }
+
+    fn settle_paths(&mut self, paths: Vec<String>) -> Result<()> {
+        let mut events = Vec::with_capacity(paths.len());
+        for path in &paths {
+            let glance = self.workspace.glance(path);
+            let after = self.state_left(path, glance);
+            self.inventory.iter_mut().for_each(|inventory| inventory.set(path, glance, after, true));
+            events.push(Event::Ended { path: path.clone(), after, is_sure: true });
+        }
+        self.note(events)?;
+        paths.iter().for_each(|path| drop(self.pending.remove(path)));
+        Ok(())
+    }
+
+    /// The run's own version is saved where a verdict or a diff may need it after someone else has written over it.
+    pub(super) fn state_left(&mut self, path: &str, glance: Glance) -> State {
+        let is_needed = !self.workspace.is_large(glance.size())
+            && (self.named.is_exactly(path) || !self.found.ignores(path));
+        let saved = is_needed.then(|| self.workspace.save(path, glance, &mut self.room).ok()).flatten();
+        saved.unwrap_or_else(|| self.workspace.examine(path, glance))
+    }
+}
+
+impl Workspace {
+    /// `path` as a tree would spell it, if it is in the root and may be recorded.
+    pub(crate) fn inside(&self, path: &Path) -> Option<String> {
+        self.relative(path).filter(|path| path.is_empty() || name::is_valid(path))
+    }
+
+    /// What is at `path`. Nothing is, if a link stands where one of its folders should.
+    pub(crate) fn glance(&self, path: &str) -> Glance {
+        let found = Glance::at(&self.path_of(path));
+        let is_link = |folder| self.path_of(folder).is_symlink();
+        if found != Glance::Absent && name::parents(path).any(is_link) { Glance::Absent } else { found }
+    }
+
+    fn relative(&self, path: &Path) -> Option<String> {
+        let is_own = |path: &String| self.0.excluded.as_ref().is_some_and(|own| name::is_within(path, own));
+        Some(name::of_path(path.strip_prefix(self.root()).ok()?)).filter(|path| !is_own(path))
+    }
+}
+
+/// Passes on what watched commands announce. A sandbox is prepared before its run has a recording, and a
+/// background job may outlive that, so this holds the recording only while there is one.
+#[derive(Clone, Debug, Default)]
+pub struct Recorder(Arc<OnceLock<Weak<Mutex<Notes>>>>);
+
+impl Recorder {
+    pub fn connect(&self, recording: &Recording) {
+        self.0.get_or_init(|| Arc::downgrade(&recording.0));
+    }
+
+    fn recording(&self) -> Option<Recording> {
+        self.0.get()?.upgrade().map(Recording)
+    }
+}
+
+impl Watcher for Recorder {
+    fn watch_command(&self) -> Box<dyn CommandWatcher> {
+        Box::new(WatchedCommand { recorder: self.clone(), writer: None })
+    }
+}
+
+struct WatchedCommand {
+    recorder: Recorder,
+    writer: Option<Writer>,
+}
+
+impl WatchedCommand {
+    /// None before the run has begun to write and after it has finished, when a change is no longer its own.
+    fn writer(&mut self) -> Option<&mut Writer> {
+        let recording = self.recorder.recording().filter(|recording| recording.notes().log.is_some());
+        match recording {
+            Some(recording) => Some(self.writer.get_or_insert_with(|| recording.writer())),
+            None => {
+                self.writer = None;
+                None
+            }
+        }
+    }
+}
+
+impl CommandWatcher for WatchedCommand {
+    fn before(&mut self, change: &FileChange) -> io::Result<()> {
+        let Some(writer) = self.writer() else { return Ok(()) };
+        writer.announce(change).map_err(|error| {
+            let (refusals, refusal) = (&mut writer.recording.notes().refusals, error.to_string());
+            refusals.extend(Some(refusal).filter(|refusal| !refusals.contains(refusal)));
+            io::ErrorKind::PermissionDenied.into()
+        })
+    }
+
+    fn paused(&mut self) -> bool {
+        let Some(writer) = self.writer() else { return false };
+        let mut notes = writer.recording.notes();
+        notes.settle_written(IN_FLIGHT).is_ok() && !notes.pending.is_empty()
+    }
+}
