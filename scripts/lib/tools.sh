@@ -90,9 +90,12 @@ need_jvm() {
         debian_tool maven-plugins junit4 libsurefire-java libmaven-{compiler,resources}-plugin-java
 }
 
+unpack_releases() { unpack_releases_into "$TOOLS/published" "$@"; }
+
 # Unpacks published releases, each given as pypi:NAME:VERSION, npm:NAME:VERSION or crate:NAME:VERSION.
-unpack_releases() {
-    local into="$TOOLS/published" release registry name version work
+unpack_releases_into() {
+    local into=$1 release registry name version work
+    shift
     for release in "$@"; do
         IFS=: read -r registry name version <<<"$release"
         work=$(mktemp -d)
@@ -114,6 +117,19 @@ unpack_releases() {
 need_releases() {
     PATH="$TOOLS/node/bin:$PATH" once published unpack_releases pypi:inflection:0.5.1 \
         pypi:cachetools:4.2.{0,1} npm:minimist:1.2.{5,6} crate:shlex:1.2.{0,1} pypi:django:4.2.16
+}
+
+# Two projects for the tests of worktrees, with what each has installed in its folder.
+fetch_worktree_projects() {
+    local into="$TOOLS/worktree-projects"
+    unpack_releases_into "$into" npm:minimist:1.2.6 pypi:cachetools:5.3.3
+    npm install --silent --no-audit --no-fund --prefix "$into/packages" tape@3.6.1
+    "$TOOLS/python/bin/pip" download -q --disable-pip-version-check -d "$into/wheels" "$@"
+}
+
+need_worktree_projects() {
+    PATH="$TOOLS/node/bin:$PATH" once worktree-projects fetch_worktree_projects \
+        pytest==9.2.0 setuptools==65.5.0 wheel==0.48.0
 }
 
 install_harbor() {

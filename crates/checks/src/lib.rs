@@ -19,6 +19,7 @@ mod names;
 mod probe;
 mod relocate;
 mod report;
+mod second_checkout;
 
 pub use detect::{Detected, checks_for};
 pub use env::Env;
@@ -27,5 +28,6 @@ pub use invocation::is_test_runner;
 pub use manifests::{graft_manifest, is_manifest};
 pub use names::{FileKind, is_code, kind_of, runner_names};
 pub use probe::Probe;
-pub use relocate::relocate;
+pub use relocate::{relocate, replace_path, rewrite_paths, spellings};
 pub use report::{Report, Status};
+pub use second_checkout::{OutsideEnvironment, outside_environments, settle_in};

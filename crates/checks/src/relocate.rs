@@ -22,6 +22,8 @@ pub(crate) struct Move<'a> {
     pub from: &'a Path,
     pub to: &'a Path,
     pub support_dir: &'a Path,
+    /// The copy has dependencies of its own, and must not be lent the original's.
+    pub has_own_dependencies: bool,
 }
 
 /// Changes `env`, and gives the command to run, so that what runs in the copy `to` tests the copy's code
@@ -36,35 +38,53 @@ pub fn relocate(
     to: &Path,
     support_dir: &Path,
 ) -> io::Result<String> {
-    let mut command = command.to_string();
+    move_command(command, env, from, to, support_dir, false)
+}
+
+pub(crate) fn move_command(
+    command: &str,
+    env: &mut Env,
+    from: &Path,
+    to: &Path,
+    support_dir: &Path,
+    has_own_dependencies: bool,
+) -> io::Result<String> {
     let mut moves = env::get(env, MOVES).map(OsString::from).unwrap_or_default();
     for from in spellings(from, env) {
-        if let (Some(from), Some(to)) = (from.to_str(), to.to_str()) {
-            let quoted = |before: &str| collie_shell::quote(to, collie_shell::quoting_after(before));
-            command = replace_path(&command, from, to, quoted);
-            if from.contains(' ') {
-                command = replace_path(&command, &from.replace(' ', "\\ "), to, quoted);
-            }
-            let is_left_alone =
-                |name: &OsString| LEFT_ALONE.iter().any(|start| name.to_string_lossy().starts_with(start));
-            for (_, value) in env.iter_mut().filter(|(name, _)| !is_left_alone(name)) {
-                if let Some(text) = value.to_str() {
-                    *value = replace_path(text, from, to, |_| to.into()).into();
-                }
-            }
-        }
         moves.extend([from.as_os_str(), SEPARATOR.as_ref(), to.as_os_str(), SEPARATOR.as_ref()]);
     }
+    let command = rewrite_paths(command, env, from, to);
     env::set(env, MOVES, moves);
-    let mut moved = Move { command, env, from, to, support_dir };
+    let mut moved = Move { command, env, from, to, support_dir, has_own_dependencies };
     for ecosystem in ALL {
         ecosystem.relocate(&mut moved)?;
     }
     Ok(moved.command)
 }
 
+/// Puts `to` in place of `from`, in the variables and in the command that it gives.
+pub fn rewrite_paths(command: &str, env: &mut Env, from: &Path, to: &Path) -> String {
+    let mut command = command.to_string();
+    for from in spellings(from, env) {
+        let (Some(from), Some(to)) = (from.to_str(), to.to_str()) else { continue };
+        let quoted = |before: &str| collie_shell::quote(to, collie_shell::quoting_after(before));
+        command = replace_path(&command, from, to, quoted);
+        if from.contains(' ') {
+            command = replace_path(&command, &from.replace(' ', "\\ "), to, quoted);
+        }
+        let is_left_alone =
+            |name: &OsString| LEFT_ALONE.iter().any(|start| name.to_string_lossy().starts_with(start));
+        for (_, value) in env.iter_mut().filter(|(name, _)| !is_left_alone(name)) {
+            if let Some(text) = value.to_str() {
+                *value = replace_path(text, from, to, |_| to.into()).into();
+            }
+        }
+    }
+    command
+}
+
 /// `path` as given, with its links resolved, and as the user's shell reached it.
-pub(crate) fn spellings(path: &Path, env: &Env) -> Vec<PathBuf> {
+pub fn spellings(path: &Path, env: &Env) -> Vec<PathBuf> {
     let real = path.real_path().ok();
     let reached = env::get(env, "PWD").map(Path::new).into_iter().flat_map(Path::ancestors);
     let reached =
@@ -77,7 +97,7 @@ pub(crate) fn spellings(path: &Path, env: &Env) -> Vec<PathBuf> {
 }
 
 /// Replaces `from` where it is a whole path or the start of one. `written` is told what comes before.
-fn replace_path(text: &str, from: &str, to: &str, written: impl Fn(&str) -> String) -> String {
+pub fn replace_path(text: &str, from: &str, to: &str, written: impl Fn(&str) -> String) -> String {
     let is_in_name = |c: char| c.is_alphanumeric() || "._-+~@".contains(c);
     let (mut result, mut done) = (String::new(), 0);
     for (at, _) in text.match_indices(from) {

@@ -30,6 +30,7 @@ pub struct Arguments(Vec<OsString>);
 impl Arguments {
     pub fn of_this_process() -> Self {
         let mut arguments = Self(std::env::args_os().collect());
+        crate::worktree_flag::spare_the_task(&mut arguments.0);
         let names_a_command = arguments.command().is_some_and(Command::has_subcommand);
         if !names_a_command && (arguments.has("-p") || arguments.has("--print")) {
             arguments.0.insert(1, "run".into());

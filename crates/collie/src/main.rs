@@ -10,6 +10,7 @@ mod resident;
 mod show;
 mod terminal;
 mod window;
+mod worktree_flag;
 
 use std::process::ExitCode;
 

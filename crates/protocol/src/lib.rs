@@ -26,7 +26,7 @@ pub use explanation::{ExplainedFile, ExplainedRun, Explanation, Ground, Side, St
 pub use message::{Block, Image, Message, Opaque, Role, Thinking, ToolCall, ToolResult};
 pub use mode::{Effort, Mode};
 pub use provider::{Delta, ErrorClass, Finish, Lineage, ModelInfo, Provider, ProviderError, Reply, Request};
-pub use receipt::{Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts};
+pub use receipt::{Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts, WorktreeRecord};
 pub use schema::parse as parse_arguments;
 pub use source::{Editor, ToolSource};
 pub use tokio_util::sync::CancellationToken;

@@ -74,6 +74,17 @@ pub struct TestCounts {
     pub failing: Vec<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorktreeRecord {
+    pub name: String,
+    pub branch: String,
+    pub path: String,
+    /// The folder that its work goes home to.
+    pub checkout: String,
+    /// The command that takes it there.
+    pub bring_home: String,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
     pub verified: bool,
@@ -107,6 +118,9 @@ pub struct Receipt {
     #[serde(default)]
     pub start_tree: Option<String>,
     pub workspace: String,
+    /// Set if the workspace is one of Collie's worktrees.
+    #[serde(default)]
+    pub worktree: Option<WorktreeRecord>,
     pub session: String,
     pub model: String,
     pub runner: String,
@@ -155,6 +169,7 @@ impl Receipt {
             shared: Vec::new(),
             start_tree: None,
             workspace: String::new(),
+            worktree: None,
             session: String::new(),
             model: String::new(),
             runner: String::new(),

@@ -17,6 +17,8 @@ pub enum StartError {
     #[error(transparent)]
     Workspace(#[from] collie_workspace::Error),
     #[error(transparent)]
+    Worktree(#[from] collie_worktree::Error),
+    #[error(transparent)]
     Gate(#[from] collie_gate::GateError),
     #[error(transparent)]
     File(#[from] collie_host::FileError),

@@ -20,10 +20,10 @@ mod task;
 pub mod undo;
 pub mod verify;
 mod workers;
+pub mod worktrees;
 mod writer;
 
 pub use code::code_map;
-pub use collie_gate::stage::remove_orphaned_copies;
 pub use collie_workspace::FileStat;
 pub use error::StartError;
 pub use host::Host;

@@ -15,14 +15,16 @@ use collie_workspace::{Recorder, Workspace};
 
 use crate::extensions::Extensions;
 use crate::oversight::{Overseer, Terms};
+use crate::worktrees::Inside;
 use crate::{ChatHandle, Host, StartError};
 
 #[derive(Clone)]
 pub(crate) struct Site {
     pub host: Host,
     pub root: PathBuf,
-    /// The user's own workspace, where `root` is a copy of it.
+    /// The user's own workspace, where `root` is a copy or a worktree of it.
     pub origin: PathBuf,
+    pub inside: Option<Inside>,
     pub cwd: PathBuf,
     /// Holds the journal, the checkpoints and the gate's copies.
     pub data: PathBuf,
@@ -41,15 +43,19 @@ impl Site {
     pub fn new(host: &Host, cwd: &Path) -> Result<Self, StartError> {
         host.settings.validate()?;
         let (root, cwd) = host.locate(cwd)?;
-        let environment = host.secrets().withhold_from(&host.environment);
+        let mut environment = host.secrets().withhold_from(&host.environment);
+        let inside = Inside::of(host, &root)?;
+        inside.iter().try_for_each(|inside| inside.redirect(&mut environment))?;
         let reach = || Reach { variables: environment.variables.clone(), ..host.reach(root.clone()) };
         let reach = host.settings.is_on(settings::SANDBOX).then(reach);
         let (data, conditions) = (host.paths.state.clone(), Conditions { environment, reach });
-        let (origin, extensions) = (root.clone(), Arc::default());
+        let origin = inside.as_ref().map_or(&*root, |inside| inside.worktree.checkout()).to_owned();
+        let extensions = Arc::default();
         let mut site = Self {
             host: host.clone(),
             root,
             origin,
+            inside,
             cwd,
             data,
             mode: Mode::Project,
@@ -84,7 +90,12 @@ impl Site {
     }
 
     pub fn check(&self, command: &str, source: CheckSource) -> Check {
-        Check { command: command.into(), dir: self.dir(), source }
+        Check { command: self.redirected(command), dir: self.dir(), source }
+    }
+
+    fn redirected(&self, command: &str) -> String {
+        let inside = self.inside.as_ref();
+        inside.map_or(command.into(), |inside| inside.redirect_check(command, &self.host.environment))
     }
 
     /// The check that the user named, which must not be blank: an empty command passes.
@@ -104,7 +115,7 @@ impl Site {
             Some(command) => {
                 let nearest = gate.detect(&self.dir(), &[]).into_iter().next();
                 let dir = nearest.map_or_else(|| self.dir(), |detected| detected.dir);
-                Ok(vec![Check { command: command.into(), dir, source: CheckSource::Project }])
+                Ok(vec![Check { command: self.redirected(command), dir, source: CheckSource::Project }])
             }
             None => gate.project_checks(&self.dir()),
         }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use collie_host::{Processes, Script, Shell};
 use collie_protocol::{Answer, Approver, CancellationToken, Effect, EventKind, Question};
+use collie_runtime::worktrees::{self, Entered, Inside};
 use collie_runtime::{Chat, ChatHandle, Finished, Host, StartError, Steering, Surface, Task};
 use tokio::sync::{mpsc, oneshot};
 
@@ -32,9 +33,15 @@ pub(crate) enum Work {
     ListModels,
     /// What came after `/memory`, and the top of the project.
     Memory(String, PathBuf),
+    /// Enters a worktree, in which `task` is to be done unless it is empty.
+    Worktree {
+        cwd: PathBuf,
+        name: Option<String>,
+        task: String,
+    },
 }
 
-/// Each piece of work ends with exactly one of the last four.
+/// Each piece of work ends with exactly one of the last five.
 pub(crate) enum Report {
     Event(EventKind),
     Question { lines: Vec<String>, effect: Effect, answer: oneshot::Sender<Answer> },
@@ -42,6 +49,7 @@ pub(crate) enum Report {
     Ran { command: String, result: io::Result<collie_host::Finished> },
     Models(Result<Vec<String>, String>),
     Lines(Result<Vec<String>, String>),
+    Moved { result: Box<Result<(Entered, PathBuf), StartError>>, task: String },
 }
 
 enum Order {
@@ -143,6 +151,9 @@ async fn carry_out(
         Work::Memory(request, root) => {
             Report::Lines(memory::answer(host, &root, &request).map_err(|cause| cause.to_string()))
         }
+        Work::Worktree { cwd, name, task } => {
+            Report::Moved { result: worktrees::enter(host, &cwd, name.as_deref(), &task).into(), task }
+        }
         Work::ListModels => {
             let config = model::config(host);
             let listed = surface.cancel.run_until_cancelled(model::list(host, &config, model::LIST_PATIENCE));
@@ -150,7 +161,13 @@ async fn carry_out(
         }
         Work::Shell { command, cwd } => {
             let (secrets, processes) = (host.secrets(), Processes::default());
-            let shell = Shell::new(secrets.withhold_from(&host.environment), None, processes.clone());
+            let mut environment = secrets.withhold_from(&host.environment);
+            if let Ok(Some(inside)) = host.locate(&cwd).and_then(|(root, _)| Inside::of(host, &root))
+                && let Err(cause) = inside.redirect(&mut environment)
+            {
+                return Report::Ran { command, result: Err(cause) };
+            }
+            let shell = Shell::new(environment, None, processes.clone());
             let max_output = MAX_SHELL_OUTPUT;
             let script =
                 Script { command: &command, cwd: &cwd, unconfined: true, pipefail: false, max_output };

@@ -23,7 +23,7 @@ use crate::store::Store;
 use crate::{copy, garbage, name};
 
 /// Version 2 adds files of edits, large files and `place`. All that version 1 stored is read as it is.
-const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 2;
 const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(crate) struct Data {

@@ -35,7 +35,7 @@ const CACHE_TAG: &str = "CACHEDIR.TAG";
 const BUILD_MARKS: &[&str] = &[CACHE_TAG, "CMakeCache.txt", "build.ninja"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub enum Purpose {
     /// Losing it changes no result.
     Cache,
     /// A build tool's working state. It is tied to one copy of the source, and often to its path.

@@ -35,14 +35,18 @@ mod state;
 mod store;
 mod tree;
 mod undo;
+mod usage;
 mod workspace;
 
 pub use apply::Applied;
 pub use checkpoint::{Checkpoint, CheckpointId};
-pub use copy::{Packages, Scratch, isolate, remove_orphaned_copies};
+pub use copy::{
+    Packages, SavedTrees, Scratch, isolate, remove_orphaned_copies, repoint_package_map, stray_copies,
+};
 pub use error::{Error, Result};
+pub use git::Repository;
 pub use identity::Identity;
-pub use ignored::Touched;
+pub use ignored::{Purpose, Touched};
 pub use merge::merge;
 pub use moved::{Moved, removed_worktrees};
 pub use node::{Entry, Hash, Kind};
@@ -50,4 +54,5 @@ pub use patch::FileStat;
 pub use recording::{Account, Recorder, Recording, Unwatched, Writer};
 pub use tree::{Change, Tree};
 pub use undo::{PutBack, Undo, Undone};
+pub use usage::{Stored, bytes_on_disk, is_made_by_a_tool};
 pub use workspace::{Workspace, find_root};

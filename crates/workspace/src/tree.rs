@@ -87,6 +87,11 @@ impl Tree {
         &self.outside.ignored
     }
 
+    /// The files and folders that the scan could not read, sorted.
+    pub fn unread(&self) -> &[String] {
+        &self.outside.unread
+    }
+
     /// False when the scan stopped at a cap, so that files are missing from the tree.
     pub fn complete(&self) -> bool {
         !self.outside.capped

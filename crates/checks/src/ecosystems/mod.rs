@@ -1,5 +1,6 @@
 //! The list of ecosystems. To add one, write its file and give it a line here.
 
+pub(crate) use self::python::python_environments;
 use crate::ecosystem::Ecosystem;
 
 macro_rules! register {

@@ -3,6 +3,7 @@ use clap::Args;
 use crate::exit::Exit;
 use crate::flags::WorkFlags;
 use crate::window::{Kind, Shown};
+use crate::worktree_flag::WorktreeFlag;
 
 #[derive(Args)]
 pub struct App {
@@ -13,13 +14,17 @@ pub struct App {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    worktree: WorktreeFlag,
+    #[command(flatten)]
     work: WorkFlags,
 }
 
 impl App {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub fn run(mut self) -> anyhow::Result<Exit> {
+        let host = self.work.host()?;
+        let place = self.worktree.enter_folder(&host, &mut self.work.cwd)?;
         let shown = Shown { kind: Kind::App, port: self.port, cwd: self.work.cwd.clone(), json: self.json };
-        shown.serve(&self.work.host()?)?;
+        place.leave(shown.serve(&host))?;
         Ok(Exit::Success)
     }
 }

@@ -6,6 +6,7 @@ use collie_tui::{Ending, Face, setup};
 
 use crate::exit::Exit;
 use crate::flags::WorkFlags;
+use crate::worktree_flag::WorktreeFlag;
 
 #[derive(Args, Default)]
 pub struct Chat {
@@ -30,11 +31,13 @@ pub struct Chat {
     #[arg(long, value_name = "TEXT")]
     goal: Option<String>,
     #[command(flatten)]
+    worktree: WorktreeFlag,
+    #[command(flatten)]
     work: WorkFlags,
 }
 
 impl Chat {
-    pub fn run(self, face: Face) -> anyhow::Result<Exit> {
+    pub fn run(mut self, face: Face) -> anyhow::Result<Exit> {
         if face == Face::Inline && !collie_tui::is_attended() {
             bail!(
                 "the chat needs a terminal. For one task use `collie -p TASK`, and for a piped conversation \
@@ -54,7 +57,11 @@ impl Chat {
             None if self.latest => SessionChoice::Latest,
             None => SessionChoice::New,
         };
-        let task = Task {
+        // A chat needs no task, so one word is a name, unless it is in a script that has no spaces.
+        if self.task.is_none() && self.worktree.plain_word().is_some_and(|word| !word.is_ascii()) {
+            self.task = self.worktree.take_plain_word();
+        }
+        let mut task = Task {
             text: self.task.unwrap_or_default(),
             cwd: self.work.cwd,
             allow_test_changes: self.allow_test_changes,
@@ -63,7 +70,8 @@ impl Chat {
             session,
             ..Task::default()
         };
-        Ok(match collie_tui::chat(host, task, face)? {
+        let place = self.worktree.enter(&host, &mut task, true)?;
+        Ok(match place.leave(collie_tui::chat(host, task, face).map_err(Into::into))? {
             Ending::Left => Exit::Success,
             Ending::Interrupted => Exit::Cancelled,
         })

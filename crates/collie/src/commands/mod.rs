@@ -6,6 +6,7 @@ mod app;
 mod automations;
 mod browser_bridge;
 mod chat;
+mod clean;
 mod compare;
 mod completions;
 mod config;
@@ -43,6 +44,7 @@ mod update;
 mod verify;
 mod wallpaper;
 mod web;
+mod worktree;
 
 use clap::Subcommand;
 use collie_tui::Face;
@@ -73,6 +75,8 @@ pub enum Command {
     Pack(pack::Pack),
     /// Put back what the last run changed
     Undo(undo::Undo),
+    /// List, compare, bring home or drop the worktrees that --worktree made
+    Worktree(worktree::WorktreeCommand),
     /// List, show, fork or export past sessions
     Sessions(sessions::Sessions),
     /// Start and control work that goes on while you are away
@@ -89,6 +93,8 @@ pub enum Command {
     Supervisor(supervisor::Supervisor),
     /// Look for problems, and say how to mend each
     Doctor(doctor::Doctor),
+    /// Show what Collie keeps on disk, and free what is safe to lose
+    Clean(clean::Clean),
     /// Inject faults into throw-away state, and check that nothing is lost
     Resilience(resilience::Resilience),
     /// Show which other agents can be the worker here, and test them
@@ -155,6 +161,7 @@ impl Command {
             Self::Loop(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Undo(command) => command.run(),
+            Self::Worktree(command) => command.run(),
             Self::Sessions(command) => command.run(),
             Self::Mission(command) => command.run(),
             Self::Jobs(command) => command.run(),
@@ -163,6 +170,7 @@ impl Command {
             Self::Recovery(command) => command.run(),
             Self::Supervisor(command) => command.run(),
             Self::Doctor(command) => command.run(),
+            Self::Clean(command) => command.run(),
             Self::Resilience(command) => command.run(),
             Self::Runners(command) => command.run(),
             Self::Harnesses(command) => command.run(),

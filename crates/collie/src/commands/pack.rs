@@ -9,6 +9,7 @@ use crate::exit::{Demand, Exit};
 use crate::flags::WorkFlags;
 use crate::show::{self, Scoreboard};
 use crate::terminal;
+use crate::worktree_flag::WorktreeFlag;
 
 #[derive(Args)]
 pub struct Pack {
@@ -20,7 +21,7 @@ pub struct Pack {
     /// A command that must pass. Without it, the project's check decides
     #[arg(long, visible_alias = "verify-command", value_name = "CMD")]
     check: Option<String>,
-    /// Bring the winning change into the project; otherwise it is kept as a patch
+    /// Bring the winning change into the project; otherwise it is kept as a patch. --worktree implies it
     #[arg(long)]
     apply: bool,
     /// How many attempts to run at once
@@ -36,36 +37,44 @@ pub struct Pack {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    worktree: WorktreeFlag,
+    #[command(flatten)]
     work: WorkFlags,
 }
 
 impl Pack {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub fn run(mut self) -> anyhow::Result<Exit> {
         let host = self.work.host()?;
         let usual = if self.roster.len() > 1 { self.roster.len() } else { 3 };
         let attempts = self.n.map_or(usual, usize::from);
         let (board, cancel) = (Arc::new(Scoreboard::new(attempts)), CancellationToken::new());
         let watching = board.clone();
+        let mut task = Task {
+            cwd: self.work.cwd,
+            check: self.check,
+            allow_test_changes: self.allow_test_changes,
+            ..self.worktree.read_task(self.task, false, true)?
+        };
+        let place = self.worktree.enter(&host, &mut task, true)?;
         let pack = pack::Pack {
-            task: Task {
-                cwd: self.work.cwd,
-                check: self.check,
-                allow_test_changes: self.allow_test_changes,
-                ..terminal::read_task(self.task, true)?
-            },
+            task,
             attempts,
             parallel: self.parallel.into(),
             roster: self.roster,
-            apply: self.apply,
+            apply: self.apply || self.worktree.is_given(),
             cancel: cancel.clone(),
             on_event: Arc::new(move |attempt, event| watching.show(attempt, &event.kind)),
         };
-        let outcome = terminal::block_on(cancel.clone(), pack::pack(&host, pack))??;
-        if self.json {
-            show::json(&outcome);
-        } else {
-            board.conclude(&outcome);
-        }
+        let play = || {
+            let outcome = terminal::block_on(cancel.clone(), pack::pack(&host, pack))??;
+            if self.json {
+                show::json(&outcome);
+            } else {
+                board.conclude(&outcome);
+            }
+            Ok(outcome)
+        };
+        let outcome = place.leave(play())?;
         Ok(if cancel.is_cancelled() { Exit::Cancelled } else { exit_of(&outcome) })
     }
 }

@@ -8,6 +8,7 @@ use crate::exit::{Demand, Exit};
 use crate::flags::{OutputFlags, WorkFlags};
 use crate::show::{self, Progress};
 use crate::terminal::{self, Prompt};
+use crate::worktree_flag::WorktreeFlag;
 
 #[derive(Args)]
 pub struct Run {
@@ -37,19 +38,23 @@ pub struct Run {
     #[arg(long, hide = true)]
     web_search: bool,
     #[command(flatten)]
+    worktree: WorktreeFlag,
+    #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
     work: WorkFlags,
 }
 
 impl Run {
-    pub fn run(self) -> anyhow::Result<Exit> {
+    pub fn run(mut self) -> anyhow::Result<Exit> {
         let host = self.work.host()?;
         let session = match self.resume {
             Some(id) => SessionChoice::Id(id),
             None if self.latest => SessionChoice::Latest,
             None => SessionChoice::New,
         };
+        let goes_on = session != SessionChoice::New;
+        let may_speak = !(self.output.stream_json && self.output.json);
         let mut task = Task {
             cwd: self.work.cwd,
             check: self.check,
@@ -57,15 +62,14 @@ impl Run {
             goal: self.goal,
             persona: self.persona,
             session,
-            ..terminal::read_task(self.task, !self.output.stream_json)?
+            ..self.worktree.read_task(self.task, goes_on, !self.output.stream_json)?
         };
-        if task.session != SessionChoice::New && task.text.is_empty() && task.input.is_none() {
+        if goes_on && task.text.is_empty() && task.input.is_none() {
             task.text = "Go on with the task.".into();
         }
-        Ok(Exit::of(
-            &carry_out(&host, &task, self.output)?,
-            Demand::of(task.check.as_deref(), Demand::NoHarm),
-        ))
+        let place = self.worktree.enter_or_offer(&host, &mut task, may_speak)?;
+        let receipt = place.leave(carry_out(&host, &task, self.output))?;
+        Ok(Exit::of(&receipt, Demand::of(task.check.as_deref(), Demand::NoHarm)))
     }
 }
 

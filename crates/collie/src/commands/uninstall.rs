@@ -1,11 +1,12 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use clap::Args;
 use collie_host::{Environment, FileError, Paths, Settings};
 use collie_ops::autostart::Autostart;
 use collie_protocol::text::plain;
 use collie_update::{Installation, Residents, Wish};
+use collie_worktree::Worktrees;
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -15,7 +16,7 @@ const SERVICES: [&str; 3] = ["collie-supervisor", "collie-bridge", "collie-wallp
 
 #[derive(Args)]
 pub struct Uninstall {
-    /// Also delete your settings, sessions, memory and missions
+    /// Also delete your settings, sessions, memory and missions. A worktree that holds work stays
     #[arg(long)]
     purge: bool,
     /// Do not ask first
@@ -74,17 +75,22 @@ impl Uninstall {
                 resident.pid
             );
         }
+        let kept = if purges { drop_spare_worktrees(&paths) } else { Vec::new() };
         if purges {
             if let Ok(settings) = Settings::load(&paths.settings, &environment) {
                 settings.discard_key();
             }
-            std::fs::remove_dir_all(state).map_err(|error| FileError::new(state, error))?;
-            collie_runtime::remove_orphaned_copies(&paths.home);
+            collie_host::disk::remove(state).map_err(|error| FileError::new(state, error))?;
+        }
+        if self.purge {
+            collie_ops::clean::remove_stray_copies(&paths.home)
+                .context("cannot remove Collie's copies of projects")?;
         }
 
         let stopped: Vec<&str> = running.iter().map(|resident| resident.command.as_str()).collect();
         if self.json {
-            show::json(&json!({"stopped": stopped, "autostarts": removed, "purged": purges, "data": state}));
+            show::json(&json!({"stopped": stopped, "autostarts": removed, "purged": purges, "data": state,
+                               "kept_worktrees": kept}));
         } else {
             let list = |names: &[&str]| if names.is_empty() { "none".into() } else { names.join(", ") };
             show::out(&plain(&format!(
@@ -94,10 +100,23 @@ impl Uninstall {
             )));
             let fate = if purges { "was deleted" } else { "stays" };
             show::out(&plain(&format!("Your data in {} {fate}.", state.display())));
+            for folder in &kept {
+                show::out(&plain(&format!(
+                    "{} holds work, so it stays as a plain git worktree.",
+                    folder.display()
+                )));
+            }
             show::out(&plain(&last_step(&installation)));
         }
         Ok(Exit::Success)
     }
+}
+
+/// Gives the folders of those that stay. Worktrees lie outside the state folder, so a purge takes only their records.
+fn drop_spare_worktrees(paths: &Paths) -> Vec<PathBuf> {
+    let mut worktrees = Worktrees::new(paths).all().unwrap_or_default();
+    worktrees.retain(|worktree| worktree.clone().remove(false).is_err() && worktree.folder().exists());
+    worktrees.iter().map(|worktree| worktree.folder().into()).collect()
 }
 
 /// `COLLIE_STATE_DIR` may name a folder that its owner keeps other things in.

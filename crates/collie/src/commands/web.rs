@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::exit::Exit;
 use crate::flags::{self, WorkFlags};
+use crate::worktree_flag::WorktreeFlag;
 use crate::{resident, show, terminal};
 
 #[derive(Args)]
@@ -38,6 +39,8 @@ pub struct Web {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     json: bool,
+    #[command(flatten)]
+    worktree: WorktreeFlag,
     #[command(flatten)]
     work: WorkFlags,
 }
@@ -94,14 +97,16 @@ impl Web {
         let (cwd, check, allow_test_changes) =
             (self.work.cwd.clone(), self.check.clone(), self.allow_test_changes);
         options.task = Task { cwd, check, allow_test_changes, ..Task::default() };
+        let place = self.worktree.enter(&host, &mut options.task, true)?;
 
         let closing = CancellationToken::new();
         // Signals are caught by the time that the address is out, so the server always tidies up.
-        terminal::block_on(closing.clone(), async {
+        let served = terminal::block_on(closing.clone(), async {
             let server = Server::bind(host.clone(), options)?;
             self.announce(&server, &host)?;
             anyhow::Ok(resident::stay(&host.paths, "web", &closing, server.serve(closing.clone())).await?)
-        })?
+        });
+        place.leave(served?)
     }
 
     fn announce(&self, server: &Server, host: &Host) -> anyhow::Result<()> {

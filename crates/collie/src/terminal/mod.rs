@@ -6,6 +6,6 @@ mod signals;
 mod stdin;
 
 pub use opener::open_in_browser;
-pub use prompt::{Prompt, confirm};
+pub use prompt::{Prompt, confirm, is_attended};
 pub use signals::{block_on, until_stopped};
 pub use stdin::read_task;

@@ -34,7 +34,7 @@ pub fn confirm(question: &str) -> bool {
     is_attended() && matches!(ask(&format!("{question} [y/N]")).as_str(), "y" | "yes")
 }
 
-fn is_attended() -> bool {
+pub fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 

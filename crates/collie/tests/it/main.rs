@@ -76,3 +76,7 @@ mod whole_check;
 mod windows;
 #[cfg(unix)]
 mod workers;
+#[cfg(unix)]
+mod worktree;
+#[cfg(target_os = "linux")]
+mod worktree_published;

@@ -118,14 +118,6 @@ pub fn folder_for_copies(home: &Path, project: &Path) -> io::Result<PathBuf> {
     found.ok_or_else(refusal)?.real_path()
 }
 
-/// Removes the copies of projects whose data in the state folder has been deleted.
-pub fn remove_orphaned_copies(home: &Path) {
-    for folder in collie_sandbox::folders_for_copies(home).iter().filter(|folder| disk::is_own_folder(folder))
-    {
-        collie_workspace::remove_orphaned_copies(folder);
-    }
-}
-
 fn home(setup: &Setup) -> PathBuf {
     let from_reach = setup.conditions.reach.as_ref().map(|reach| reach.home.clone());
     from_reach.or_else(|| setup.conditions.environment.home()).unwrap_or_default()

@@ -13,8 +13,8 @@ use collie_host::{Ending, Finished, Processes, Script};
 use collie_protocol::EventKind;
 use collie_workspace::Tree;
 
+pub use self::choice::folder_for_copies;
 use self::choice::{Method, Shown};
-pub use self::choice::{folder_for_copies, remove_orphaned_copies};
 use self::launch::Launch;
 use crate::{GateError, Setup, blocking};
 

@@ -83,6 +83,7 @@ impl Run {
             error: standing.halt.as_ref().map(|halt| halt.reason.clone()).unwrap_or_default(),
             start_tree: judgement.map(|judgement| judgement.start().into()),
             workspace: self.site.root.display().to_string(),
+            worktree: self.site.inside.as_ref().map(|inside| crate::worktrees::record_of(&inside.worktree)),
             session: self.session.clone(),
             model: worker.model,
             runner: worker.runner,

@@ -34,6 +34,12 @@ pub(crate) const ALL: &[Command] = &[
     Command { name: "resume", takes: "[ID]", help: "command-resume", run: Conversation::resume },
     Command { name: "fork", takes: "", help: "command-fork", run: |chat, _| chat.fork() },
     Command { name: "new", takes: "", help: "command-new", run: |chat, _| chat.start_afresh() },
+    Command {
+        name: "worktree",
+        takes: "[NAME]",
+        help: "command-worktree",
+        run: Conversation::move_to_worktree,
+    },
     Command { name: "cost", takes: "", help: "command-cost", run: cost },
     Command { name: "memory", takes: "[WORDS]", help: "command-memory", run: memory },
     Command { name: "quit", takes: "", help: "command-quit", run: quit },

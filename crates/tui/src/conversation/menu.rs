@@ -20,6 +20,8 @@ pub(super) enum Purpose {
         answer: oneshot::Sender<Answer>,
     },
     Undo(Box<(History, Plan)>),
+    /// Whether to do this turn in a worktree.
+    Worktree(String),
     /// The slash command to run, and its argument for each option.
     Pick {
         command: &'static str,
@@ -86,6 +88,7 @@ impl Conversation {
                 self.carry_out_undo(&undo.0, &undo.1).unwrap_or_else(|error| self.timeline.error(error))
             }
             (Purpose::Undo(_), _) => self.timeline.note(word("undo-declined")),
+            (Purpose::Worktree(text), _) => self.answer_offer(choice, text),
             (Purpose::Pick { command, values }, _) => choice
                 .and_then(|index| values.get(index))
                 .into_iter()

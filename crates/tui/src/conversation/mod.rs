@@ -7,6 +7,7 @@ mod menu;
 mod reports;
 mod sessions;
 mod tally;
+mod worktree;
 
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 use collie_host::settings;
 use collie_protocol::text::plain;
 use collie_protocol::{CancellationToken, Mode};
+use collie_runtime::worktrees::Entered;
 use collie_runtime::{Host, SessionChoice, StartError, Steering, Task};
 
 pub(crate) use self::menu::Menu;
@@ -65,6 +67,9 @@ pub(crate) struct Conversation {
     mode_in_force: Option<Mode>,
     is_unconfined: bool,
     has_just_started: bool,
+    /// The worktree that the chat has moved to since it opened.
+    worktree: Option<Entered>,
+    knows_of_other_run: bool,
     /// Those that a turn has opened with.
     notices: HashSet<String>,
 }
@@ -112,6 +117,8 @@ impl Conversation {
             mode_in_force: None,
             is_unconfined: false,
             has_just_started: false,
+            worktree: None,
+            knows_of_other_run: false,
             notices: HashSet::new(),
         };
         conversation.name_model()?;
@@ -147,6 +154,7 @@ impl Conversation {
                 match (command, text.strip_prefix('!')) {
                     (Some((name, argument)), _) => self.command(name, argument),
                     (_, Some(command)) => self.run_shell(command.trim()),
+                    _ if self.offers_worktree(text) => {}
                     _ => self.start_turn(text),
                 }
             }
@@ -171,6 +179,7 @@ impl Conversation {
         let _ = tokio::time::timeout(WIND_UP, self.engine.leave()).await;
         self.hear_waiting();
         self.timeline.end_work();
+        self.say_how_to_bring_it_home();
         if let Some(session) = self.sessions.last() {
             self.timeline.add(Group::Apart, [paint(DIM, phrase!("session-farewell", id = session))]);
         }

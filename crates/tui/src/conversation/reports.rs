@@ -34,6 +34,7 @@ impl Conversation {
     }
 
     fn hear(&mut self, report: Report) {
+        let mut waiting_turn = None;
         match report {
             Report::Event(event) => return self.hear_event(&event),
             Report::Question { .. } if self.is_stopping() => return,
@@ -50,6 +51,7 @@ impl Conversation {
             }
             Report::Finished(result) => self.conclude(*result),
             Report::Ran { command, result } => self.show_shell(&command, result),
+            Report::Moved { result, task } => waiting_turn = self.arrive(*result, task),
             Report::Lines(Ok(lines)) => lines.iter().for_each(|line| self.timeline.say(line)),
             Report::Lines(Err(cause)) => self.timeline.error(cause),
             Report::Models(Ok(values)) if !values.is_empty() => {
@@ -73,6 +75,9 @@ impl Conversation {
             self.renew();
         } else if !late.is_empty() {
             self.queue.push_front(late.join("\n\n"));
+        }
+        if let Some(text) = waiting_turn {
+            self.start_turn(&text);
         }
         self.take_up_queue();
     }

@@ -90,7 +90,7 @@ impl Conversation {
         Ok(())
     }
 
-    fn leave_session(&mut self) {
+    pub(super) fn leave_session(&mut self) {
         drop(self.engine.leave());
         self.renew();
         self.sessions.clear();

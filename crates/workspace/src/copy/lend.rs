@@ -228,8 +228,8 @@ impl Roots<'_> {
             items.try_for_each(|item| self.copy(&item.path(), &copy.join(item.file_name())))
         } else {
             copy_file(original, copy, Some(UNIX_EPOCH + LONG_AGO))?;
-            if self.layout != Layout::Overlay && plug_n_play::is_map(original) {
-                plug_n_play::repoint(original, copy, self.from)?;
+            if self.layout != Layout::Overlay {
+                plug_n_play::repoint_package_map(original, copy, self.from)?;
             }
             Ok(())
         }

@@ -8,6 +8,7 @@ mod outside;
 mod packages;
 mod plug_n_play;
 mod private_git;
+mod saved;
 mod scratch;
 mod surroundings;
 
@@ -18,9 +19,11 @@ use std::path::Path;
 use collie_host::RealPath;
 
 use self::lend::Layout;
-pub(crate) use self::outside::remove_all as remove_outside;
-pub use self::outside::remove_orphaned_copies;
+pub(crate) use self::outside::{of_workspace as outside_copies, remove_all as remove_outside};
+pub use self::outside::{remove_orphaned_copies, stray_copies};
 pub use self::packages::Packages;
+pub use self::plug_n_play::repoint_package_map;
+pub use self::saved::SavedTrees;
 pub use self::scratch::Scratch;
 use crate::error::{Doing, Result};
 use crate::{Tree, Workspace, disk, name};

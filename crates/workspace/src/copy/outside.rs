@@ -5,6 +5,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use collie_host::disk::lock_of_folder;
+
 use crate::node::Hash;
 use crate::{disk, name};
 
@@ -27,9 +29,28 @@ pub(super) fn claim(slot: &Path, copies: &Path) -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-/// Removes the copies of the workspace whose data is in `data`.
+/// The copies of the workspace whose data is in `data`.
+pub(crate) fn of_workspace(data: &Path) -> impl Iterator<Item = PathBuf> {
+    items(&data.join(SLOTS)).filter_map(|slot| of_slot(&slot))
+}
+
 pub(crate) fn remove_all(data: &Path) -> io::Result<()> {
-    fs::read_dir(data.join(SLOTS)).into_iter().flatten().flatten().try_for_each(|slot| release(&slot.path()))
+    of_workspace(data).try_for_each(|folder| disk::remove(&folder))
+}
+
+/// What lies in `copies` and belongs neither to a workspace nor to a `pack` that is running.
+pub fn stray_copies(copies: &Path) -> Vec<PathBuf> {
+    let is_free = |folder: &Path| lock_of_folder(folder).is_ok_and(|lock| lock.try_lock().is_ok());
+    let is_stray = |item: &PathBuf| match read_path(&item.join(OWNER)) {
+        Some(slot) => matches!(slot.try_exists(), Ok(false)),
+        None if item.ends_with("pack") => is_free(item) && items(item).all(|attempts| is_free(&attempts)),
+        None => true,
+    };
+    items(copies).filter(is_stray).collect()
+}
+
+fn items(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path())
 }
 
 /// Removes the copies in `copies` whose workspace's data has been deleted, and then `copies` if it is empty.
@@ -46,10 +67,14 @@ fn remove_orphans(copies: &Path) {
     }
 }
 
-/// A state folder that was moved or copied names copies that are not its own, and those are left alone.
 fn release(slot: &Path) -> io::Result<()> {
+    of_slot(slot).map_or(Ok(()), |folder| disk::remove(&folder))
+}
+
+/// A state folder that was moved or copied names copies that are not its own, and those are left alone.
+fn of_slot(slot: &Path) -> Option<PathBuf> {
     let is_ours = |folder: &PathBuf| read_path(&folder.join(OWNER)).is_some_and(|owner| owner == slot);
-    read_path(&slot.join(POINTER)).filter(is_ours).map_or(Ok(()), |folder| disk::remove(&folder))
+    read_path(&slot.join(POINTER)).filter(is_ours)
 }
 
 fn read_path(file: &Path) -> Option<PathBuf> {

@@ -16,8 +16,12 @@ pub(super) fn is_map(path: &Path) -> bool {
     [".pnp.cjs", ".pnp.js", ".pnp.data.json"].iter().any(|name| path.ends_with(name))
 }
 
-/// Points the locations outside the project in `copy`, a fresh copy of `original`, at the same places again.
-pub(super) fn repoint(original: &Path, copy: &Path, project: &Path) -> io::Result<()> {
+/// If `original` is such a map, points the locations outside the project in its fresh `copy` at the same places
+/// again.
+pub fn repoint_package_map(original: &Path, copy: &Path, project: &Path) -> io::Result<()> {
+    if !is_map(original) {
+        return Ok(());
+    }
     let (Some(from), Some(to), Ok(text)) = (original.parent(), copy.parent(), fs::read_to_string(copy))
     else {
         return Ok(());

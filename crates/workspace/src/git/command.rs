@@ -24,7 +24,8 @@ const PASSED_ON: &[&str] = &[
 ];
 
 impl Repository {
-    pub(super) fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    /// Runs git at the top of the working tree, and gives what it printed.
+    pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         run(git_in(&self.top), args, input)
     }
 

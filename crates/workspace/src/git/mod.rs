@@ -1,4 +1,4 @@
-//! What little this crate needs of git. Nothing here writes to the user's repository.
+//! What little this crate needs of git. It never writes to the user's repository.
 
 mod command;
 mod index;
@@ -13,7 +13,7 @@ pub(crate) use self::revision::SUBMODULE;
 use crate::{disk, name};
 
 #[derive(Clone)]
-pub(crate) struct Repository {
+pub struct Repository {
     pub top: PathBuf,
     /// Holds `HEAD` and the index.
     pub git_dir: PathBuf,

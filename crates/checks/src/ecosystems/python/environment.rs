@@ -12,7 +12,7 @@ use crate::ecosystem::{Folder, Move};
 use crate::env::{self, Env};
 use crate::folder::{folders_below, quoted};
 
-const FOLDERS: &[&str] = &[".venv", "venv", "env"];
+pub(super) const FOLDERS: &[&str] = &[".venv", "venv", "env"];
 /// An environment's folder of programs, and their ending.
 const LAYOUTS: &[(&str, &str)] = &[("bin", ""), ("Scripts", ".exe")];
 
@@ -121,7 +121,7 @@ pub(super) fn share_with_copy(moved: &mut Move) -> io::Result<()> {
 }
 
 /// What Poetry and Hatch name an environment by.
-fn path_id(project: &Path, ignores_case: bool) -> String {
+pub(super) fn path_id(project: &Path, ignores_case: bool) -> String {
     let path = project.real_path().unwrap_or_else(|_| project.into()).to_string_lossy().into_owned();
     let path = if ignores_case { path.to_lowercase() } else { path };
     let digest = ring::digest::digest(&ring::digest::SHA256, path.as_bytes());
@@ -138,7 +138,7 @@ fn user_folder(env: &Env, variable: &str, on_mac: &str, elsewhere: &str) -> Opti
     env::get(env, variable).map(PathBuf::from).or_else(|| Some(Path::new(env::get(env, "HOME")?).join(usual)))
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path())
 }
 
@@ -146,7 +146,7 @@ fn read_toml(path: &Path) -> Option<DocumentMut> {
     fs::read_to_string(path).ok()?.parse().ok()
 }
 
-fn of_poetry(project: &Path, env: &Env) -> Option<PathBuf> {
+pub(super) fn of_poetry(project: &Path, env: &Env) -> Option<PathBuf> {
     let variable = |name: &str| env::get(env, name).map(PathBuf::from);
     let config = variable("POETRY_CONFIG_DIR").or_else(|| {
         Some(user_folder(env, "XDG_CONFIG_HOME", "Library/Application Support", ".config")?.join("pypoetry"))
@@ -180,7 +180,7 @@ fn of_poetry(project: &Path, env: &Env) -> Option<PathBuf> {
 }
 
 /// Each of Pipenv's environments names its project in a file.
-fn of_pipenv(project: &Path, env: &Env) -> Option<PathBuf> {
+pub(super) fn of_pipenv(project: &Path, env: &Env) -> Option<PathBuf> {
     let usual = match cfg!(windows) {
         true => env::get(env, "USERPROFILE").map(|home| Path::new(home).join(".virtualenvs")),
         false => user_folder(env, "XDG_DATA_HOME", ".local/share", ".local/share")
@@ -196,30 +196,32 @@ fn of_pipenv(project: &Path, env: &Env) -> Option<PathBuf> {
 /// Hatch has several environments for a project, and no variable for them all. So the copy gets a data folder
 /// of its own, which links to the original's environments under the copy's name.
 fn share_hatch(projects: &[PathBuf], moved: &mut Move) -> io::Result<()> {
-    let usual = || {
-        Some(
-            user_folder(moved.env, "XDG_DATA_HOME", "Library/Application Support", ".local/share")?
-                .join("hatch"),
-        )
-    };
-    let data = env::get(moved.env, "HATCH_DATA_DIR").map(PathBuf::from).or_else(usual);
-    let Some(data) = data.filter(|data| data.is_dir() && !projects.is_empty()) else { return Ok(()) };
-    let id = |path: &Path| path_id(path, cfg!(any(windows, target_os = "macos")));
-    let own = std::path::absolute(moved.support_dir)?.join(format!("hatch-{}", id(moved.to)));
+    let Some(data) = hatch_data(moved.env).filter(|_| !projects.is_empty()) else { return Ok(()) };
+    let own = std::path::absolute(moved.support_dir)?.join(format!("hatch-{}", hatch_id(moved.to)));
     // A check can write here, and so may have left links.
     crate::hooks::ensure_real_dir(&own)?;
     fs::remove_dir_all(&own)?;
     for project in projects {
         let copy = moved.to.join(project.strip_prefix(moved.from).unwrap_or(project));
         let parents = entries(&data.join("env/virtual")).chain([data.join("env/.metadata")]);
-        for parent in parents.filter(|parent| parent.join(id(project)).is_dir()) {
+        for parent in parents.filter(|parent| parent.join(hatch_id(project)).is_dir()) {
             let own_parent = own.join(parent.strip_prefix(&data).unwrap_or(&parent));
             fs::create_dir_all(&own_parent)?;
-            collie_host::disk::link(&parent.join(id(project)), &own_parent.join(id(&copy)))?;
+            collie_host::disk::link(&parent.join(hatch_id(project)), &own_parent.join(hatch_id(&copy)))?;
         }
     }
     env::set(moved.env, "HATCH_DATA_DIR", own);
     Ok(())
+}
+
+pub(super) fn hatch_data(env: &Env) -> Option<PathBuf> {
+    let usual = user_folder(env, "XDG_DATA_HOME", "Library/Application Support", ".local/share");
+    let data = env::get(env, "HATCH_DATA_DIR").map(PathBuf::from).or_else(|| Some(usual?.join("hatch")));
+    data.filter(|data| data.is_dir())
+}
+
+pub(super) fn hatch_id(project: &Path) -> String {
+    path_id(project, cfg!(any(windows, target_os = "macos")))
 }
 
 #[cfg(test)]

@@ -3,12 +3,14 @@
 mod bytecode;
 mod detect;
 mod environment;
+mod outside;
 mod pytest;
 mod unittest;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::outside::python_environments;
 use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, Runner, Suite};
 use crate::env::{self, Env};
 use crate::hooks;
@@ -145,7 +147,9 @@ impl Ecosystem for Python {
     /// The hook redirects editable installs. It needs Python to honour `PYTHONPATH`, so it does not reach
     /// `python -I` or a script that replaces that variable.
     fn relocate(&self, moved: &mut Move) -> io::Result<()> {
-        environment::share_with_copy(moved)?;
+        if !moved.has_own_dependencies {
+            environment::share_with_copy(moved)?;
+        }
         load_hooks(moved.env, moved.support_dir)?;
         for at in own_paths(&moved.command).into_iter().rev() {
             moved.command.insert_str(at, HOOKS_FIRST);

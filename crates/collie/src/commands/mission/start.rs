@@ -1,17 +1,22 @@
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::Args;
 use collie_host::settings;
+use collie_runtime::Task;
+use collie_runtime::worktrees::record_of;
 use collie_work::Work;
 use collie_work::mission::Mission;
 
 use crate::exit::Exit;
+use crate::worktree_flag::WorktreeFlag;
 use crate::{flags, show, terminal};
 
 #[derive(Args)]
 pub struct Start {
     /// What to achieve
-    goal: String,
+    #[arg(required_unless_present = "worktree")]
+    goal: Option<String>,
     /// Drive it now, here, as well as saving it
     #[arg(long)]
     run: bool,
@@ -21,6 +26,8 @@ pub struct Start {
     /// The folder to work in [default: this one with --code, else a new one]
     #[arg(long, value_name = "PATH")]
     workspace: Option<PathBuf>,
+    #[command(flatten)]
+    worktree: WorktreeFlag,
     /// A command that must pass; only Collie's own run of it verifies the mission
     #[arg(long, visible_alias = "check", value_name = "CMD")]
     verify_command: Option<String>,
@@ -66,7 +73,7 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn run(self, as_json: bool) -> anyhow::Result<Exit> {
+    pub fn run(mut self, as_json: bool) -> anyhow::Result<Exit> {
         let mut host = flags::host()?;
         let providers = self.provider.as_deref().zip(host.settings.text(settings::PROVIDER));
         if providers.is_some_and(|(chosen, usual)| !chosen.eq_ignore_ascii_case(usual))
@@ -83,8 +90,16 @@ impl Start {
         ] {
             value.iter().for_each(|value| host.settings.set_flag(key, flag, value));
         }
+        let text =
+            self.goal.or_else(|| self.worktree.take_plain_word()).context("give the mission a goal.")?;
+        let mut task = Task { text, cwd: self.workspace, ..Task::default() };
+        let place = match self.code || task.cwd.is_some() {
+            true => self.worktree.enter_or_offer(&host, &mut task, true)?,
+            false => self.worktree.enter(&host, &mut task, true)?,
+        };
         let mut mission = Mission::default();
-        (mission.goal, mission.code, mission.workspace) = (self.goal, self.code, self.workspace);
+        (mission.goal, mission.workspace) = (task.text, task.cwd);
+        mission.code = self.code || self.worktree.is_given();
         (mission.check, mission.overnight) = (self.verify_command, self.overnight);
         mission.no_paid_overage = self.no_paid_overage;
         mission.review = (self.review || self.auto).then_some(self.review);
@@ -92,8 +107,9 @@ impl Start {
         (mission.actions_per_hour, mission.max_actions) = (self.actions_per_hour, self.max_actions);
         mission.max_steps = self.max_steps;
 
-        let work = Work::open(&host)?;
-        let Some(id) = terminal::until_stopped(work.start_mission(&mission))?.transpose()? else {
+        let (work, worktree) = (Work::open(&host)?, place.worktree().map(record_of));
+        let started = terminal::until_stopped(work.start_mission(&mission))?.transpose();
+        let Some(id) = place.leave(started.map_err(Into::into))? else {
             return Ok(Exit::Cancelled);
         };
         if !as_json {
@@ -103,7 +119,9 @@ impl Start {
             return super::drive(&work, &id, as_json);
         }
         if as_json {
-            show::json(&work.status(&id)?.to_json())
+            let mut status = work.status(&id)?.to_json();
+            status["worktree"] = serde_json::json!(worktree);
+            show::json(&status)
         } else {
             super::say_who_drives(&work, &id)?
         }

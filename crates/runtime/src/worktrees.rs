@@ -1,0 +1,76 @@
+//! Starting work in a worktree, and what changes for a run that is in one.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use collie_host::Environment;
+use collie_protocol::WorktreeRecord;
+use collie_store::{Journal, SessionInfo};
+use collie_workspace::{Repository, Workspace};
+pub use collie_worktree::{Entered, Wanted, Worktree, Worktrees};
+
+use crate::{Host, StartError};
+
+/// The worktree that a run is in. It cannot be dropped while this lives.
+#[derive(Clone)]
+pub struct Inside {
+    pub worktree: Worktree,
+    _hold: Arc<collie_worktree::Hold>,
+}
+
+impl Inside {
+    /// `None` if `root` is not one of Collie's worktrees.
+    pub fn of(host: &Host, root: &Path) -> Result<Option<Self>, StartError> {
+        let Some(worktree) = Worktrees::new(&host.paths).at(root)? else { return Ok(None) };
+        Ok(Some(Self { _hold: Arc::new(worktree.hold()?), worktree }))
+    }
+
+    /// Makes what names the checkout in `environment`, such as an active virtual environment, name the worktree.
+    pub fn redirect(&self, environment: &mut Environment) -> std::io::Result<()> {
+        self.worktree.redirect(&mut environment.variables)
+    }
+
+    /// The same for a check, which may name the checkout too.
+    pub(crate) fn redirect_check(&self, command: &str, environment: &Environment) -> String {
+        self.worktree.redirect_paths(command, &environment.variables)
+    }
+}
+
+pub fn record_of(worktree: &Worktree) -> WorktreeRecord {
+    WorktreeRecord {
+        name: worktree.name().into(),
+        branch: worktree.branch().into(),
+        path: worktree.folder().display().to_string(),
+        checkout: worktree.checkout().display().to_string(),
+        bring_home: format!("collie worktree home {}", worktree.name()),
+    }
+}
+
+/// Enters a worktree of the project that `cwd` is in, and gives the folder there that stands for `cwd`. With no
+/// `name`, a new one is named after `task`.
+pub fn enter(
+    host: &Host,
+    cwd: &Path,
+    name: Option<&str>,
+    task: &str,
+) -> Result<(Entered, PathBuf), StartError> {
+    let (root, cwd) = host.locate(cwd)?;
+    let task = host.secrets().redacted(task).into_owned();
+    let wanted = name.map_or(Wanted::For(&task), Wanted::Named);
+    let entered = Worktrees::new(&host.paths).enter(&root, wanted, &host.environment.variables)?;
+    let folder = entered.worktree.folder();
+    let twin = cwd.strip_prefix(&root).ok().map(|inner| folder.join(inner).components().collect::<PathBuf>());
+    let cwd = twin.filter(|twin| twin.is_dir()).unwrap_or_else(|| folder.into());
+    Ok((entered, cwd))
+}
+
+pub fn latest_session(host: &Host, worktree: &Worktree) -> Result<Option<SessionInfo>, StartError> {
+    Ok(Journal::open(&host.paths.journal())?.list(Some(&worktree.folder().to_string_lossy()), 1)?.pop())
+}
+
+/// The task of a run that is at work where `cwd` is, if there is one and a worktree could keep the two apart.
+pub fn other_run(host: &Host, cwd: &Path) -> Option<String> {
+    let root = host.locate(cwd).ok()?.0;
+    Repository::at(&root)?;
+    Some(Workspace::open(&root, &host.paths.state).ok()?.runs_at_work().into_iter().next()?.label)
+}
