@@ -8,6 +8,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use collie_host::Secrets;
 use collie_protocol::{CancellationToken, terms};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use serde::Serialize;
@@ -41,6 +42,7 @@ pub enum Error {
 pub struct CodeMap {
     pub(crate) db: Connection,
     pub(crate) root: PathBuf,
+    pub(crate) secrets: Secrets,
     manifests: Vec<String>,
 }
 
@@ -91,13 +93,18 @@ impl CodeMap {
             }
             db => db?,
         };
-        Ok(Self { db, root: root.into(), manifests: Vec::new() })
+        Ok(Self { db, root: root.into(), secrets: Secrets::default(), manifests: Vec::new() })
+    }
+
+    /// Keeps `secrets` out of the index and the hits.
+    pub fn masking(self, secrets: Secrets) -> Self {
+        Self { secrets, ..self }
     }
 
     /// Makes the map that of `paths`, which are all of the project's files. Only those that changed are read,
     /// and what was read before a cancel is kept.
     pub fn refresh(&mut self, paths: &[PathBuf], cancel: &CancellationToken) -> Result<Refreshed, Error> {
-        let root = self.root.as_path();
+        let (root, secrets) = (self.root.as_path(), &self.secrets);
         let inner = paths.iter().filter_map(|path| path.strip_prefix(root).ok());
         let names: Vec<String> =
             inner.filter(|path| path.to_str().is_some()).map(collie_host::disk::slashed).collect();
@@ -126,7 +133,8 @@ impl CodeMap {
                 let (stale, next) = (&stale, &next);
                 thread::Builder::new().spawn_scoped(scope, move || {
                     while let Some(file) = stale.get(next.fetch_add(1, Ordering::Relaxed)) {
-                        if cancel.is_cancelled() || sender.send((file, parse(root, file.0))).is_err() {
+                        if cancel.is_cancelled() || sender.send((file, parse(root, file.0, secrets))).is_err()
+                        {
                             return;
                         }
                     }
@@ -178,8 +186,9 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(db)
 }
 
-fn parse(root: &Path, path: &str) -> Parsed {
-    let text = source::read(&root.join(path)).unwrap_or_default();
+fn parse(root: &Path, path: &str, secrets: &Secrets) -> Parsed {
+    let mut text = source::read(&root.join(path)).unwrap_or_default();
+    secrets.redact(&mut text);
     let outline = Outline::of(path, &text);
     let names = outline.symbols.iter().map(|symbol| symbol.name.as_str()).collect::<Vec<_>>().join(" ");
     let terms = [path, &names, &text].map(terms::indexed);

@@ -81,7 +81,8 @@ impl CodeMap {
     }
 
     fn best_lines(&self, path: &str, outline: &Outline, query: &Query) -> Vec<(usize, String)> {
-        let text = source::read(&self.root.join(path)).unwrap_or_default();
+        let mut text = source::read(&self.root.join(path)).unwrap_or_default();
+        self.secrets.redact(&mut text);
         let lines = text.lines().zip(1..).map(|(line, number)| {
             let defines = outline.symbols.binary_search_by_key(&number, |symbol| symbol.line).is_ok();
             (query.found_in(line) * if defines { 2.0 } else { 1.0 }, number, line)

@@ -54,7 +54,7 @@ impl Arguments {
         let (json, stream) = (self.has("--json"), self.has("--stream-json"));
         match error.downcast_ref::<clap::Error>() {
             Some(usage) => {
-                let _ = usage.print();
+                collie_host::output::result(|| usage.print());
                 if !usage.use_stderr() {
                     return Exit::Success;
                 }

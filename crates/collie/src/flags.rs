@@ -11,7 +11,10 @@ use collie_runtime::Host;
 
 /// The user's set-up as it is without any flag.
 pub fn host() -> anyhow::Result<Host> {
-    Ok(Host::load(Environment::of_this_process())?)
+    Ok(Host {
+        known_secrets: crate::log::KNOWN_SECRETS.clone(),
+        ..Host::load(Environment::of_this_process())?
+    })
 }
 
 /// Who does the work, where, and within what limits. Each overrides the setting of the same name.
@@ -50,8 +53,8 @@ pub struct WorkFlags {
 impl WorkFlags {
     pub fn host(&self) -> anyhow::Result<Host> {
         let mut host = host()?;
+        self.provider.iter().for_each(|provider| host.settings.set_provider_flag(provider));
         for (key, flag, value) in [
-            (settings::PROVIDER, "--provider", &self.provider),
             (settings::MODEL, "--model", &self.model),
             (settings::EFFORT, "--effort", &self.effort),
             (settings::RUNNER, "--runner", &self.runner),

@@ -18,5 +18,6 @@ fn main() -> ExitCode {
     log::start_if_asked();
     let arguments = cli::Arguments::of_this_process();
     let outcome = arguments.parse().and_then(|cli| cli.command.run());
-    resident::restart_if_asked(outcome.unwrap_or_else(|error| arguments.report(&error))).into()
+    let exit = outcome.unwrap_or_else(|error| arguments.report(&error));
+    resident::restart_if_asked(show::confirm_written(exit)).into()
 }

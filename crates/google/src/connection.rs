@@ -21,7 +21,10 @@ pub struct Client {
 impl Client {
     /// From the file that Google's console downloads.
     pub fn from_file(path: &Path) -> Result<Self> {
-        Self::from_bytes(path, &std::fs::read(path).map_err(|cause| FileError::new(path, cause))?)
+        Self::from_bytes(
+            path,
+            &collie_host::input::read_document(path).map_err(|cause| FileError::new(path, cause))?,
+        )
     }
 
     /// From that file's content. `path` only names it in an error.

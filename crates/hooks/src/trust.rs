@@ -1,7 +1,6 @@
 //! Which hook files may run. The record is in Collie's own folder, which no tool of the agent can reach.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_host::{FileError, JsonFile};
@@ -92,10 +91,8 @@ impl Trust {
 
 fn read(origin: Origin, path: &Path) -> HookFile {
     let bytes = match path.metadata() {
-        Ok(file) if !file.is_file() || file.len() > MAX_FILE_BYTES => {
-            Err("it is not a file of under 1 MiB".into())
-        }
-        _ => fs::read(path).map_err(|error| error.to_string()),
+        Ok(file) if !file.is_file() => Err("it is not a file".into()),
+        _ => collie_host::input::read_file(path, MAX_FILE_BYTES).map_err(|error| error.to_string()),
     };
     let sha256 = bytes.as_ref().map(|bytes| hex::encode(digest(&SHA256, bytes))).unwrap_or_default();
     let (state, hooks, error) = match bytes.and_then(|bytes| parse(&bytes)) {

@@ -1,6 +1,6 @@
 //! A JSON file of Collie's own, which several processes may change and people may edit.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -34,7 +34,7 @@ pub struct JsonFile {
 impl JsonFile {
     /// A missing or empty file gives the default.
     pub fn read<T: DeserializeOwned + Default>(&self) -> Result<T, FileError> {
-        let bytes = match fs::read(&self.path) {
+        let bytes = match crate::input::read_document(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(T::default()),
             read => read.map_err(|error| self.error(error))?,
         };

@@ -5,7 +5,9 @@
 pub mod disk;
 mod environment;
 mod files;
+pub mod input;
 mod json_file;
+pub mod output;
 mod paths;
 pub mod pipe;
 pub mod process;
@@ -22,5 +24,5 @@ pub use files::{create_private_dir, decode_text, write_private};
 pub use json_file::{FileError, JsonFile, json_number, json_object, versioned_object};
 pub use paths::{Paths, this_program};
 pub use process::{Child, Dialect, Ending, Finished, Job, JobOutput, Launch, Processes, Script, Shell};
-pub use secrets::Secrets;
+pub use secrets::{KnownSecrets, Secrets};
 pub use settings::Settings;

@@ -57,7 +57,7 @@ impl Shelf {
 }
 
 fn read(file: &Path) -> Result<Value> {
-    let bytes = fs::read(file).map_err(|error| FileError::new(file, error))?;
+    let bytes = collie_host::input::read_document(file).map_err(|error| FileError::new(file, error))?;
     let result = Value::from(collie_host::json_object(&bytes).map_err(|cause| FileError::new(file, cause))?);
     match result["schema_version"].as_u64() {
         Some(2..) => Err(FileError::new(file, "it is from a newer Harbor. Update Collie").into()),

@@ -97,7 +97,7 @@ impl Task {
             true => (path.join("task.toml"), path.file_name()),
             false => (path.into(), path.file_stem()),
         };
-        let bytes = fs::read(&file).map_err(|error| FileError::new(&file, error))?;
+        let bytes = collie_host::input::read_document(&file).map_err(|error| FileError::new(&file, error))?;
         let text =
             collie_host::decode_text(&bytes).ok_or_else(|| FileError::new(&file, "it is not UTF-8 text"))?;
         let task =

@@ -24,17 +24,11 @@ impl Endpoint {
     pub fn new(
         vendor: &'static Vendor,
         base_url: Option<&str>,
-        api_key: Option<&str>,
+        key: Option<String>,
+        key_source: &'static str,
         variable: Variables<'_>,
     ) -> Result<Self, SetupError> {
         let url = url(vendor, base_url, variable)?;
-        let (key, key_source) = match (api_key, vendor.key_variable.as_deref()) {
-            (None, Some(name)) => {
-                let missing = SetupError::NoKey { provider: &vendor.name, variable: name };
-                (Some(variable(name).ok_or(missing)?), name)
-            }
-            (key, _) => (key.map(String::from), "API_KEY"),
-        };
         let headers =
             headers(vendor.format, key.as_deref()).ok_or(SetupError::BadKey { variable: key_source })?;
         Ok(Self { url, headers, key_source, key })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use collie_protocol::{Billing, Effort, ModelInfo, Price, Provider};
+use collie_protocol::{Billing, Credential, Destination, Effort, KeyOwner, ModelInfo, Price, Provider};
 
 use crate::effort::Thinks;
 use crate::endpoint::Endpoint;
@@ -23,6 +23,8 @@ const STALL: Duration = Duration::from_secs(300);
 /// A local model reading a long prompt sends nothing for minutes, and so can one that thinks hard.
 const SLOW_STALL: Duration = Duration::from_secs(900);
 
+const OTHER_KEYS: &str = ", or run `collie config API_KEY KEY`. The API_KEY that you gave earlier is for another provider or address";
+
 const BORROWED_LOGINS: [&str; 7] =
     ["claude-cli", "cli", "anthropic-oauth", "claude-sub", "codex-oauth", "codex", "codex-sub"];
 
@@ -32,13 +34,34 @@ pub struct Config {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub base_url: Option<String>,
-    pub api_key: Option<String>,
+    /// The provider that `base_url` was saved for, if it was. No other vendor's variable is sent there.
+    pub address_owner: Option<String>,
+    /// The first that is for this provider and address is sent.
+    pub credentials: Vec<Credential>,
     pub effort: Option<Effort>,
     pub temperature: Option<f64>,
     pub max_output_tokens: Option<u64>,
     pub context_tokens: Option<u64>,
     pub price: Option<Price>,
     pub stall_timeout: Option<Duration>,
+}
+
+impl Config {
+    /// With `key` for this provider and address, and no other key.
+    pub fn with_key(self, key: Option<&str>) -> Self {
+        let [provider, address] =
+            [&self.provider, &self.base_url].map(|value| given(value).map(String::from));
+        let key = key.map(str::trim).filter(|key| !key.is_empty());
+        let credential = key.map(|key| Credential::new(KeyOwner { provider, address }, key.into()));
+        Self { credentials: credential.into_iter().collect(), ..self }
+    }
+
+    /// Good for naming the model but not for asking it, since no key is fetched from the keyring.
+    pub fn outline(self) -> Self {
+        let stand_in =
+            |credential: &Credential| Credential::new(credential.owner().clone(), "unfetched".into());
+        Self { credentials: self.credentials.iter().map(stand_in).collect(), ..self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -59,8 +82,15 @@ pub enum SetupError {
          Set PROVIDER to anthropic or openai, with an API key, or pass --runner claude-code or codex-exec"
     )]
     BorrowedLogin(String),
-    #[error("{provider} needs a key. Set {variable}")]
-    NoKey { provider: &'static str, variable: &'static str },
+    #[error("{provider} needs a key. Set {variable}{}", if *.has_others { OTHER_KEYS } else { "" })]
+    NoKey { provider: &'static str, variable: &'static str, has_others: bool },
+    #[error(
+        "BASE_URL was saved for {owner}, so {variable} is not sent there. Clear it with \
+         `collie config BASE_URL \"\"`, or save it again after PROVIDER"
+    )]
+    ForeignAddress { owner: String, variable: &'static str },
+    #[error("{0}")]
+    KeyLocked(String),
     #[error("{variable} holds a character that no key has, such as a space or a line break. Set it again")]
     BadKey { variable: &'static str },
     #[error("{provider} has no default model. Pass --model NAME, or run `collie config MODEL NAME`")]
@@ -99,7 +129,37 @@ pub(crate) fn locate(
         Some(name) => chosen_vendor(&name.to_lowercase())?,
         None => inferred_vendor(config, variable).ok_or(SetupError::NoProvider)?,
     };
-    Ok((vendor, Endpoint::new(vendor, given(&config.base_url), given(&config.api_key), variable)?))
+    let (key, key_source) = key_for(vendor, config, variable)?;
+    Ok((vendor, Endpoint::new(vendor, given(&config.base_url), key, key_source, variable)?))
+}
+
+/// The key for `vendor` at the address in `config`, and the setting or variable that it comes from.
+fn key_for(
+    vendor: &'static Vendor,
+    config: &Config,
+    variable: Variables<'_>,
+) -> Result<(Option<String>, &'static str), SetupError> {
+    // A key that names no provider does not follow the choice of a model to another vendor.
+    let unnamed = Config { base_url: config.base_url.clone(), ..Config::default() };
+    let is_inferred =
+        inferred_vendor(&unnamed, variable).is_some_and(|inferred| inferred.name == vendor.name);
+    let address = given(&config.base_url);
+    let own_key = |credential: &Credential| {
+        vendor.names().find_map(|provider| credential.key_for(Destination { provider, address, is_inferred }))
+    };
+    if let Some(key) = config.credentials.iter().find_map(own_key) {
+        return Ok((Some(key.map_err(SetupError::KeyLocked)?), "API_KEY"));
+    }
+    let Some(name) = vendor.key_variable.as_deref() else { return Ok((None, "API_KEY")) };
+    let has_others = !config.credentials.is_empty();
+    let key =
+        variable(name).ok_or(SetupError::NoKey { provider: &vendor.name, variable: name, has_others })?;
+    match given(&config.address_owner) {
+        Some(owner) if !vendor.names().any(|name| name.eq_ignore_ascii_case(owner)) => {
+            Err(SetupError::ForeignAddress { owner: owner.into(), variable: name })
+        }
+        _ => Ok((Some(key), name)),
+    }
 }
 
 /// A blank setting is no setting.

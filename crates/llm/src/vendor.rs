@@ -51,7 +51,7 @@ pub(crate) fn named(name: &str) -> Option<&'static Vendor> {
 }
 
 impl Vendor {
-    fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
     }
 }

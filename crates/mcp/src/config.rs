@@ -148,7 +148,7 @@ impl ConfigFile {
 
     /// The variables that it names. A slip in the file must not bring a key into the open, so it is not parsed.
     pub fn variables(&self) -> Vec<String> {
-        let bytes = std::fs::read(&self.0.path).unwrap_or_default();
+        let bytes = collie_host::input::read_document(&self.0.path).unwrap_or_default();
         names_in(&collie_host::decode_text(&bytes).unwrap_or_default()).map(String::from).collect()
     }
 

@@ -1,8 +1,11 @@
 //! Looks for what would stop Collie working, and says how to mend it. It changes nothing and asks no model.
 
+use std::path::Path;
+use std::time::Duration;
+
 use collie_host::{Environment, Paths, Settings, settings};
 use collie_protocol::Confinement;
-use collie_protocol::text::{count, some_of};
+use collie_protocol::text::count;
 use collie_runtime::Host;
 use collie_runtime::oversight::Route;
 use collie_sandbox::{Reach, Sandbox};
@@ -10,6 +13,7 @@ use collie_store::Journal;
 use collie_work::Work;
 use collie_work::activity::Health;
 use collie_work::outbox::NOTIFIER;
+use rusqlite::{Connection, OpenFlags, OptionalExtension};
 use serde::Serialize;
 
 use crate::supervisor::Supervisor;
@@ -64,10 +68,14 @@ pub fn examine(environment: Environment, probe: bool) -> std::io::Result<Vec<Fin
         );
         Settings::default()
     });
-    let host = Host { environment, paths, settings, provider: None, servers: Default::default() };
-    if let unknown @ [_, ..] = host.settings.unknown_names().collect::<Vec<_>>().as_slice() {
-        let detail = format!("this Collie has no setting named {}", some_of(unknown));
-        found.add("settings", Level::Warn, detail, "Compare with `collie config`, and mend or remove it.");
+    let host = Host::new(environment, paths, settings);
+    for unknown in host.settings.unknown() {
+        found.add(
+            "settings",
+            Level::Warn,
+            &unknown.message,
+            "Compare with `collie config`, and mend or remove it.",
+        );
     }
     found.otherwise("settings", "every value can be read");
 
@@ -84,14 +92,39 @@ pub fn examine(environment: Environment, probe: bool) -> std::io::Result<Vec<Fin
 
 fn stores(host: &Host, found: &mut Findings) -> Option<Work> {
     const FIX: &str = "Do as that says, and run `collie doctor` again.";
+    for path in [host.paths.journal(), Work::path(host), collie_runtime::memory::path(host)] {
+        if let Some(Err(damage)) = path.exists().then(|| read_through(&path, path == host.paths.journal())) {
+            let fix = "Stop Collie, and restore the file from a backup or move it away to start a new one.";
+            found.add("stores", Level::Fail, format!("{} is damaged: {damage}", path.display()), fix);
+        }
+    }
     if let Some(Err(error)) = host.paths.journal().exists().then(|| Journal::open(&host.paths.journal())) {
         found.add("stores", Level::Fail, error, FIX);
     }
     let work =
         Work::path(host).exists().then(|| Work::open(host).and_then(|work| work.health().map(|_| work)));
     let work = work.and_then(|work| work.map_err(|error| found.add("stores", Level::Fail, error, FIX)).ok());
-    found.otherwise("stores", "what is stored can be opened");
+    found.otherwise("stores", "what is stored is whole");
     work
+}
+
+/// Opening a database reads only its first page, so this reads every one.
+fn read_through(path: &Path, is_journal: bool) -> Result<(), String> {
+    let first_fault = || -> rusqlite::Result<Option<String>> {
+        let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        db.busy_timeout(Duration::from_secs(10))?;
+        let report: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+        if report != "ok" {
+            return Ok(report.lines().last().map(str::to_owned));
+        }
+        // SQLite keeps no checksum, so damage inside a long entry shows only in the entry itself.
+        if !is_journal || !db.table_exists(None, "entries")? {
+            return Ok(None);
+        }
+        let sql = "SELECT 'an entry of session ' || session || ' is unreadable' FROM entries WHERE NOT json_valid(body)";
+        db.query_row(sql, [], |row| row.get(0)).optional()
+    };
+    first_fault().unwrap_or_else(|error| Some(error.to_string())).map_or(Ok(()), Err)
 }
 
 fn versions(host: &Host, health: Option<&Health>, probe: bool, found: &mut Findings) {
@@ -168,8 +201,7 @@ fn recovery(host: &Host, work: Option<&Work>, found: &mut Findings) {
 
 fn credentials(host: &Host, probe: bool, found: &mut Findings) {
     for path in [host.paths.settings.clone(), host.paths.state.join("mcp_logins.json")] {
-        let holds_keys =
-            path != host.paths.settings || host.settings.source(settings::API_KEY) == settings::Source::File;
+        let holds_keys = path != host.paths.settings || host.settings.has_saved_keys();
         if holds_keys && collie_host::disk::is_private(&path).is_ok_and(|is_private| !is_private) {
             let detail = format!("{} holds a key, and others may read it", path.display());
             let fix = match cfg!(windows) {

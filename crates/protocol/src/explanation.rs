@@ -12,17 +12,6 @@ pub struct Explanation {
     pub runs: Vec<ExplainedRun>,
 }
 
-impl Explanation {
-    /// Every text in it that a project or a command could have put a secret into.
-    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.runs.iter_mut().flat_map(|run| {
-            let failing = run.result.tests.iter_mut().flat_map(|tests| &mut tests.failing);
-            let steps = run.steps.iter_mut().flat_map(|step| [&mut step.command, &mut step.output]);
-            steps.chain(failing).chain([&mut run.command])
-        })
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ExplainedFile {
     pub path: String,

@@ -2,6 +2,7 @@
 //! that a run is assembled from ([`Provider`], [`Tool`] and [`Worker`]). Nothing here does I/O.
 
 mod confinement;
+mod credential;
 mod domains;
 mod event;
 mod explanation;
@@ -20,6 +21,7 @@ mod watcher;
 mod worker;
 
 pub use confinement::Confinement;
+pub use credential::{Credential, Destination, KeyOwner};
 pub use domains::domain_allowed;
 pub use event::{Decision, Event, EventKind, TreeRole};
 pub use explanation::{ExplainedFile, ExplainedRun, Explanation, Ground, Side, StepRecord};

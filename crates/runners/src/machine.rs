@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use collie_host::settings::{RUNNER_API_KEY, RUNNER_BASE_URL, RUNNER_TIMEOUT};
+use collie_host::settings::RUNNER_TIMEOUT;
 use collie_host::{Environment, Paths, Settings};
 use collie_net::Url;
 use collie_protocol::Billing;
@@ -47,8 +47,7 @@ pub struct Admitted {
 
 impl Machine {
     pub fn new(environment: Environment, paths: Paths, settings: &Settings) -> Self {
-        let key = settings.get(RUNNER_API_KEY);
-        let route = settings.get(RUNNER_BASE_URL).map(|base_url| Route { base_url, key });
+        let route = settings.gateway().map(|(base_url, key)| Route { base_url, key });
         let patience = Duration::from_secs(settings.get(RUNNER_TIMEOUT).unwrap_or(u32::MAX.into()));
         Self { environment, paths, route, patience }
     }

@@ -26,6 +26,7 @@ pub(crate) struct CodeSearch {
     cwd: PathBuf,
     cache: PathBuf,
     hidden: Vec<PathBuf>,
+    secrets: collie_host::Secrets,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -38,12 +39,12 @@ pub(crate) struct Args {
 impl CodeSearch {
     pub fn of(site: &Site) -> Self {
         let (root, cwd) = (site.root.clone(), site.cwd.clone());
-        Self { root, cwd, cache: site.data.join("codemap"), hidden: site.hidden() }
+        Self { root, cwd, cache: site.data.join("codemap"), hidden: site.hidden(), secrets: site.secrets() }
     }
 
     /// The map holds the files that `grep` and `glob` see, and no others.
     fn refresh(&self, cancel: &CancellationToken) -> Result<(CodeMap, Refreshed), collie_codemap::Error> {
-        let mut map = CodeMap::open(&self.cache, &self.root)?;
+        let mut map = CodeMap::open(&self.cache, &self.root)?.masking(self.secrets.refresh().clone());
         let refreshed =
             map.refresh(&collie_tools::visible_files(&self.root, &self.hidden, cancel), cancel)?;
         Ok((map, refreshed))

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_host::{Environment, Paths, RealPath, Secrets, Settings, settings};
+use collie_host::{Environment, KnownSecrets, Paths, RealPath, Secrets, Settings, settings};
 use collie_i18n::Language;
 use collie_protocol::Provider;
 use collie_protocol::text::label;
@@ -23,13 +23,19 @@ pub struct Host {
     pub provider: Option<Arc<dyn Provider>>,
     /// The MCP servers that runs on this host have started.
     pub servers: collie_mcp::Pool,
+    pub known_secrets: KnownSecrets,
 }
 
 impl Host {
     pub fn load(environment: Environment) -> Result<Self, StartError> {
         let paths = Paths::resolve(&environment)?;
         let settings = Settings::load(&paths.settings, &environment)?;
-        Ok(Self { environment, paths, settings, provider: None, servers: collie_mcp::Pool::default() })
+        Ok(Self::new(environment, paths, settings))
+    }
+
+    pub fn new(environment: Environment, paths: Paths, settings: Settings) -> Self {
+        let (servers, known_secrets) = Default::default();
+        Self { environment, paths, settings, provider: None, servers, known_secrets }
     }
 
     /// The language that the user reads.
@@ -38,8 +44,27 @@ impl Host {
         Language::choose(setting, |name| self.environment.text(name))
     }
 
+    /// The provider, model and address that the settings name, with the keys that the user has given.
+    pub fn chosen_model(&self) -> collie_llm::Config {
+        let settings = &self.settings;
+        collie_llm::Config {
+            provider: settings.get(settings::PROVIDER),
+            model: settings.get(settings::MODEL),
+            base_url: settings.get(settings::BASE_URL),
+            address_owner: settings.address_owner(),
+            credentials: settings.credentials(),
+            context_tokens: settings.get(settings::CONTEXT_TOKENS),
+            ..collie_llm::Config::default()
+        }
+    }
+
     pub fn secrets(&self) -> Secrets {
-        Secrets::gather(&self.settings, &self.environment, &collie_llm::key_variables())
+        Secrets::gather(&self.settings, &self.environment, &collie_llm::key_variables(), &self.known_secrets)
+    }
+
+    /// Also those in the files of the project that `folder` is in.
+    pub fn secrets_in(&self, folder: &Path) -> Secrets {
+        self.secrets().in_project(&collie_workspace::find_root(folder, &self.paths.home))
     }
 
     /// This computer, as a place for external workers to run.

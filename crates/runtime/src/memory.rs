@@ -29,14 +29,14 @@ pub fn open(host: &Host, root: &Path, access: Access) -> Result<Memory, Error> {
         None => (identity.folder(), None),
     };
     let project = Project { here, formerly, shared: Box::new(move || identity.shared_marks()) };
-    Memory::open(&path(host), access, project, model(host), host.secrets())
+    Memory::open(&path(host), access, project, model(host), host.secrets().in_project(root))
 }
 
 pub fn model(host: &Host) -> Model {
     Model::locate(&host.paths, &host.settings, &host.environment)
 }
 
-fn path(host: &Host) -> PathBuf {
+pub fn path(host: &Host) -> PathBuf {
     host.paths.state.join("memory.db")
 }
 

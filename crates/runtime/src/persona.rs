@@ -46,11 +46,8 @@ impl Persona {
                 format!("Write {name}.md in {} or {}{others}.", folders[0].display(), folders[1].display());
             return Err(StartError::Usage(format!("there is no persona `{name}`. {advice}")));
         };
-        let bytes = if path.metadata()?.len() <= MAX_BYTES {
-            Ok(fs::read(path)?)
-        } else {
-            Err("it is over 64 KiB".into())
-        };
+        let bytes =
+            collie_host::input::read_file(path.as_ref(), MAX_BYTES).map_err(|error| error.to_string());
         let text = bytes.and_then(|bytes| {
             collie_host::decode_text(&bytes).ok_or_else(|| "it is not UTF-8 text".to_owned())
         });

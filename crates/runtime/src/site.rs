@@ -123,13 +123,17 @@ impl Site {
 
     /// Refuses a checks file that cannot be read, before any work is spent that it could not judge.
     pub fn validate_checks_file(&self) -> Result<(), GateError> {
-        let Ok(bytes) = std::fs::read(self.root.join(CHECKS_FILE)) else { return Ok(()) };
+        let Ok(bytes) = collie_host::input::read_document(self.root.join(CHECKS_FILE)) else { return Ok(()) };
         Ok(ChecksFile::parse(&bytes)?.with_folders(|dir| self.root.join(dir).is_dir()).map(drop)?)
     }
 
     /// What a receipt says confined the commands, given the sandbox that was found.
     pub fn name_sandbox(&self, found: Option<&'static str>) -> &'static str {
         found.unwrap_or(if self.conditions.reach.is_some() { "none" } else { "off" })
+    }
+
+    pub fn secrets(&self) -> collie_host::Secrets {
+        self.host.secrets().in_project(&self.root)
     }
 
     pub fn hidden(&self) -> Vec<PathBuf> {

@@ -73,7 +73,8 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     site.watch_commands();
     let user = site.user_check(request.check)?;
     site.validate_checks_file()?;
-    let log = Arc::new(Log::new(surface.on_event.clone(), None, host.secrets()));
+    let log = Arc::new(Log::new(surface.on_event.clone(), None, site.secrets()));
+    host.settings.unknown().iter().for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
     let now = workspace.snapshot()?;
     let base = request.base.unwrap_or("HEAD");
@@ -114,9 +115,10 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     check.iter_mut().flat_map(|check| &mut check.after).for_each(|run| run.tree = now.digest());
     let (mut reason, mut explanation) =
         (judgement.reason().word(host.language()), judgement.explanation().clone());
-    let claimed = claims.iter_mut().flat_map(|claim| &mut claim.runs).map(|run| &mut run.command);
-    let commands = claimed.chain(check.as_mut().map(|check| &mut check.command));
-    explanation.texts_mut().chain(commands).chain([&mut reason]).for_each(|text| log.secrets.redact(text));
+    log.secrets.redact_all(&mut check);
+    log.secrets.redact_all(&mut claims);
+    log.secrets.redact_all(&mut explanation);
+    log.secrets.redact(&mut reason);
     Ok(Verification {
         verified: judgement.verdict() == Verdict::Verified,
         verdict: judgement.verdict(),
@@ -158,7 +160,7 @@ pub async fn recheck(
             saved.dir
         )));
     }
-    let log = Arc::new(Log::new(surface.on_event.clone(), None, host.secrets()));
+    let log = Arc::new(Log::new(surface.on_event.clone(), None, site.secrets()));
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
     let tree = without_the_receipt(&workspace, saved_at, &then.tree)?;
     let changed = workspace
@@ -170,7 +172,7 @@ pub async fn recheck(
     let (mut gate, recording) = open_gate(&site, &workspace, tree, &log, &surface);
     let ran = gate.run_as_final(&check).await;
     put_back(&recording, &log)?;
-    let now = ran?.record();
+    let now = log.masked(&ran?.record());
     let tree_matches = now.tree == then.tree;
     let result_matches = (now.passed, now.exit, &now.tests) == (then.passed, then.exit, &then.tests);
     Ok(Recheck {

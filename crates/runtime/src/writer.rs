@@ -22,6 +22,7 @@ impl Writer {
     pub fn of(host: &Host) -> Result<Self, StartError> {
         let (provider, processes) = Choice::own_loop(host)?;
         let (budget, model) = (Budget::from_settings(&host.settings), provider.model());
+        host.settings.mark_key_used(&model.provider);
         let info = WorkerInfo {
             runner: "collie".into(),
             model: model.id.clone(),

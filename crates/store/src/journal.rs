@@ -8,15 +8,16 @@ use collie_protocol::{Event, Message, ToolCall, Verdict};
 use jiff::{Timestamp, ZonedDateTime};
 use rusqlite::{Connection, Params, Row, TransactionBehavior, params};
 use rusqlite_migration::{M, Migrations};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Fault, StoreError};
 use crate::lock::Lock;
 use crate::session::Session;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const SELECT_SESSIONS: &str =
     "SELECT id, workspace, title, created_ms, updated_ms, forked_from, goal, verdict, runner FROM sessions";
+const LATEST_FIRST: &str = "ORDER BY used DESC";
 
 #[derive(Debug)]
 pub struct Journal {
@@ -38,7 +39,7 @@ pub struct SessionInfo {
     pub runner: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "body", rename_all = "snake_case")]
 pub enum Entry {
     Message(Message),
@@ -95,12 +96,10 @@ impl Journal {
 
     /// The most recently used first.
     pub fn list(&self, workspace: Option<&str>, limit: u32) -> Result<Vec<SessionInfo>, StoreError> {
-        const NEWEST: &str = "ORDER BY updated_ms DESC, rowid DESC LIMIT ?1";
         match workspace {
-            Some(workspace) => {
-                self.select(&format!("WHERE workspace = ?2 {NEWEST}"), params![limit, workspace])
-            }
-            None => self.select(NEWEST, [limit]),
+            Some(workspace) => self
+                .select(&format!("WHERE workspace = ?2 {LATEST_FIRST} LIMIT ?1"), params![limit, workspace]),
+            None => self.select(&format!("{LATEST_FIRST} LIMIT ?1"), [limit]),
         }
     }
 
@@ -116,9 +115,8 @@ impl Journal {
         let clauses = "WHERE instr(lower(title), lower(?1)) OR EXISTS (
                            SELECT 1 FROM entries, json_each(entries.body, '$.blocks') AS block
                            WHERE session = sessions.id AND kind = 'message' AND block.value ->> 'type' = 'text'
-                               AND instr(lower(block.value ->> 'text'), lower(?1)))
-                       ORDER BY updated_ms DESC LIMIT ?2";
-        self.select(clauses, params![words, limit])
+                               AND instr(lower(block.value ->> 'text'), lower(?1)))";
+        self.select(&format!("{clauses} {LATEST_FIRST} LIMIT ?2"), params![words, limit])
     }
 
     pub fn count_entries(&self, session: &str) -> Result<usize, StoreError> {

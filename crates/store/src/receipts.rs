@@ -12,7 +12,7 @@ impl Journal {
             let sql = "SELECT updated_ms, body FROM sessions JOIN entries ON session = sessions.id
                        WHERE updated_ms >= ?1 AND kind = 'event' AND instr(body, '\"receipt\"')
                            AND body ->> 'session' = sessions.id
-                       ORDER BY updated_ms, entries.id";
+                       ORDER BY used, entries.id";
             let (mut query, mut receipts) = (db.prepare(sql)?, Vec::new());
             for row in query.query_map([since_ms], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))? {
                 let (at_ms, body) = row?;

@@ -90,12 +90,16 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<(Change, Stri
     refuse_elision(&old, &new)?;
     let before = files.open_for_change(target)?;
     let text = before.text();
-    let not_found = || not_found(name, text, &old);
+    let secrets = files.secrets();
+    let not_found = || not_found(name, &secrets.redacted(text), &old);
+    let real_old = secrets.restored(&old, &target.real, text).map_err(|_| not_found())?;
+    let real_new = secrets.restored(&new, &target.real, text)?;
 
-    let found = Found::search(text, &old, &new, args.replace_all).ok_or_else(not_found)?;
+    let found = Found::search(text, &real_old, &real_new, args.replace_all);
+    let found = found.and_then(|found| found.outside(&secrets.spans(text))).ok_or_else(not_found)?;
     let Found { likeness, spans, .. } = &found;
     if spans.len() > 1 && (!args.replace_all || *likeness == Likeness::Spacing) {
-        return Err(ambiguous(name, text, &found));
+        return Err(ambiguous(name, text, &found, not_found));
     }
     let adapted = |span: &Range<usize>| {
         Some((span.clone(), adapt(text, span.clone(), found.old, found.new, *likeness)?))
@@ -137,6 +141,13 @@ impl<'a> Found<'a> {
         spans.retain(|span| span.end == text.len());
         (!spans.is_empty()).then_some(Self { likeness, spans, old, new })
     }
+
+    /// Without the matches that cut into one of `secrets`. The model sees a mask there, and cannot mean them.
+    fn outside(mut self, secrets: &[Range<usize>]) -> Option<Self> {
+        let is_inside = |edge: usize| secrets.iter().any(|secret| secret.start < edge && edge < secret.end);
+        self.spans.retain(|span| !is_inside(span.start) && !is_inside(span.end));
+        (!self.spans.is_empty()).then_some(self)
+    }
 }
 
 fn not_found(name: &str, text: &str, old: &str) -> String {
@@ -148,12 +159,12 @@ fn not_found(name: &str, text: &str, old: &str) -> String {
     }
 }
 
-fn ambiguous(name: &str, text: &str, found: &Found) -> String {
+fn ambiguous(name: &str, text: &str, found: &Found, not_found: impl Fn() -> String) -> String {
     let lines: Vec<String> =
         found.spans.iter().take(3).map(|span| line_number(text, span.start).to_string()).collect();
     let (lines, places) = (some_of(&lines), count(found.spans.len(), "place"));
     if found.likeness == Likeness::Spacing {
-        let nearest = not_found(name, text, found.old);
+        let nearest = not_found();
         return format!("with other white space it would match {places} (from lines {lines}), but {nearest}");
     }
     format!(

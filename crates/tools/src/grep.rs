@@ -88,9 +88,9 @@ fn search(files: &Files, start: &Target, matcher: &RegexMatcher, cancel: &Cancel
         let sink = sinks::Bytes(|number, line| {
             is_full = matches == MAX_MATCHES || found.len() > MAX_RESULT_BYTES;
             if !is_full {
-                let offset = matcher.find(line).ok().flatten().map_or(0, |hit| hit.start());
-                let (focus, line) =
-                    (String::from_utf8_lossy(&line[..offset]).len(), String::from_utf8_lossy(line));
+                files.secrets().notice_file(&path);
+                let line = files.secrets().redacted(&String::from_utf8_lossy(line)).into_owned();
+                let focus = matcher.find(line.as_bytes()).ok().flatten().map_or(0, |hit| hit.start());
                 let shown = window(line.trim_end_matches(['\r', '\n']), focus, MAX_LINE_BYTES);
                 let _ = writeln!(found, "{}:{number}:{shown}", files.name_of(&path));
                 matches += 1;

@@ -16,7 +16,7 @@ mod write_file;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_host::Shell;
+use collie_host::{Secrets, Shell};
 use collie_protocol::{CancellationToken, Image, Tool, ToolOutput};
 
 pub use files::Files;
@@ -32,6 +32,8 @@ pub struct Setup {
     pub shell: Shell,
     /// No file tool opens these, and searches pass over them.
     pub hidden: Vec<PathBuf>,
+    /// Masked in what the file tools show, and put back in what they write.
+    pub secrets: Secrets,
     pub allow_private_addresses: bool,
     /// A page that redirects to a host outside this list is withheld. With none, any host will do.
     pub allow_domains: Vec<String>,
@@ -52,7 +54,7 @@ pub fn build(setup: Setup) -> Tools {
 
 /// `jobs` may hold background commands that an earlier run started.
 pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
-    let files = Files::new(setup.root, setup.cwd, setup.hidden);
+    let files = Files::new(setup.root, setup.cwd, setup.hidden, setup.secrets);
     let guard = collie_net::Guard { allow_private: setup.allow_private_addresses };
     Tools {
         always: vec![
@@ -75,7 +77,7 @@ pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
 
 /// The files under `root` that a search would look at: none that is ignored or `hidden`.
 pub fn visible_files(root: &Path, hidden: &[PathBuf], cancel: &CancellationToken) -> Vec<PathBuf> {
-    Files::new(root.into(), root.into(), hidden.into()).walk(root, None, cancel).collect()
+    Files::new(root.into(), root.into(), hidden.into(), Secrets::default()).walk(root, None, cancel).collect()
 }
 
 /// Does blocking work where it cannot hold up the calls that run beside it.

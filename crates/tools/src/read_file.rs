@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use async_trait::async_trait;
-use collie_protocol::text::count;
+use collie_protocol::text::{count, label};
 use collie_protocol::{Effect, Image, ToolContext, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -71,7 +71,7 @@ impl ReadFile {
         let size = count(bytes.len(), "byte");
         let document = Document::decode(bytes)
             .ok_or_else(|| format!("{name} is a binary file of {size}. Inspect it with bash."))?;
-        let lines = numbered(document.text(), name, args)?;
+        let lines = numbered(&self.files.secrets().redacted(document.text()), name, args)?;
         self.files.mark_seen(&target.real, document.bytes());
         Ok(ToolOutput::text(lines))
     }
@@ -108,7 +108,7 @@ fn listing(target: &Target) -> Result<String, String> {
     let entries = target.real.read_dir().map_err(|cause| format!("cannot list {}: {cause}.", target.name))?;
     let with_slash = |entry: std::fs::DirEntry| {
         let slash = if entry.file_type().is_ok_and(|kind| kind.is_dir()) { "/" } else { "" };
-        format!("{}{slash}", entry.file_name().to_string_lossy())
+        format!("{}{slash}", label(&entry.file_name().to_string_lossy()))
     };
     let mut names: Vec<String> = entries.flatten().map(with_slash).collect();
     names.sort();

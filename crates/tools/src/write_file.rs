@@ -65,15 +65,13 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<Change, Strin
         return Err(format!("{} names a folder. Give the path of a file.", args.path));
     }
     if target.real.symlink_metadata().is_err() {
-        return Ok(Change {
-            before: None,
-            bytes: args.content.clone().into_bytes(),
-            text: args.content.clone(),
-        });
+        let text = files.secrets().restored(&args.content, &target.real, "")?.into_owned();
+        return Ok(Change { before: None, bytes: text.clone().into_bytes(), text });
     }
     let before = files.open_for_change(target)?;
     let (old, whole) = (with_lf(before.text()), 0..before.text().len());
-    let content = args.content.trim_start_matches('\u{feff}');
+    let content = files.secrets().restored(&args.content, &target.real, before.text())?;
+    let content = content.trim_start_matches('\u{feff}');
     refuse_elision(&old, content)?;
     let adapted = (!content.contains("\r\n"))
         .then(|| adapt(before.text(), whole.clone(), &old, content, Likeness::Exact));

@@ -155,12 +155,13 @@ async fn carry_out(
             Report::Moved { result: worktrees::enter(host, &cwd, name.as_deref(), &task).into(), task }
         }
         Work::ListModels => {
-            let config = model::config(host);
+            let config = host.chosen_model();
             let listed = surface.cancel.run_until_cancelled(model::list(host, &config, model::LIST_PATIENCE));
             Report::Models(listed.await.unwrap_or_else(|| Err("cancelled".into())))
         }
         Work::Shell { command, cwd } => {
-            let (secrets, processes) = (host.secrets(), Processes::default());
+            let (secrets, processes) = (host.secrets_in(&cwd), Processes::default());
+            secrets.refresh();
             let mut environment = secrets.withhold_from(&host.environment);
             if let Ok(Some(inside)) = host.locate(&cwd).and_then(|(root, _)| Inside::of(host, &root))
                 && let Err(cause) = inside.redirect(&mut environment)
@@ -177,7 +178,7 @@ async fn carry_out(
             };
             let mut result = shell.run(script, SHELL_TIMEOUT, &surface.cancel, &progress).await;
             processes.end_all().await;
-            result.iter_mut().for_each(|finished| secrets.redact(&mut finished.output));
+            result.iter_mut().for_each(|finished| secrets.refresh().redact(&mut finished.output));
             Report::Ran { command, result }
         }
     }

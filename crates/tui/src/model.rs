@@ -19,21 +19,9 @@ pub(crate) fn other_worker(host: &Host) -> Option<&str> {
     host.settings.text(settings::RUNNER).filter(|runner| !runner.eq_ignore_ascii_case("collie")).or(sdk)
 }
 
-pub(crate) fn config(host: &Host) -> Config {
-    Config { api_key: host.settings.get(settings::API_KEY), ..outline(host) }
-}
-
 /// Good for naming the model but not for asking it, since a key in the keyring is left there.
 pub(crate) fn outline(host: &Host) -> Config {
-    let settings = &host.settings;
-    Config {
-        provider: settings.get(settings::PROVIDER),
-        model: settings.get(settings::MODEL),
-        base_url: settings.get(settings::BASE_URL),
-        api_key: settings.as_given(settings::API_KEY).map(str::to_owned),
-        context_tokens: settings.get(settings::CONTEXT_TOKENS),
-        ..Config::default()
-    }
+    host.chosen_model().outline()
 }
 
 pub(crate) fn connect(host: &Host, config: &Config) -> Result<Arc<dyn Provider>, SetupError> {

@@ -4,6 +4,9 @@ use std::io;
 
 use collie_host::signal::{Listener, Signal};
 
+/// The exit code of a command that a signal stopped.
+const CANCELLED: i32 = 130;
+
 pub(crate) enum Raised {
     Interrupt,
     /// TERM, QUIT, or a closed terminal.
@@ -15,6 +18,7 @@ pub(crate) struct Signals([Listener; 5]);
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
+        collie_host::output::exit_if_blocked_when_stopped(CANCELLED);
         Ok(Self([
             Listener::new(Signal::Interrupt)?,
             Listener::new(Signal::Terminate)?,

@@ -5,8 +5,6 @@ use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_host::Settings;
-use collie_host::settings::{self, Source};
 use collie_runtime::{Host, StartError};
 use collie_store::Journal;
 
@@ -50,10 +48,7 @@ impl App {
     /// The user's set-up as it is now, since `collie config` may have changed it at any time.
     pub fn host(&self) -> Result<Host, StartError> {
         let first = &self.first_host;
-        let mut settings = Settings::load(&first.paths.settings, &first.environment)?;
-        for key in settings::ALL.iter().filter(|key| first.settings.source(key) == Source::Flag) {
-            settings.set_flag(key, key.name, first.settings.text(key).unwrap_or_default());
-        }
+        let settings = first.settings.reloaded(&first.environment)?;
         Ok(Host { settings, ..first.clone() })
     }
 

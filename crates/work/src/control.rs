@@ -67,7 +67,11 @@ impl Work {
         max_steps: Option<u32>,
         max_actions: Option<u32>,
     ) -> Result<()> {
-        let note = self.host.secrets().redacted(note.trim()).into_owned();
+        let note = self
+            .host
+            .secrets_in(self.read(|db| db.item(id))?.workspace.as_ref())
+            .redacted(note.trim())
+            .into_owned();
         self.control(id, "continue", |db, item| {
             let mut spec = item.spec()?.clone();
             spec.limits.max_steps = max_steps.map_or(spec.limits.max_steps, i64::from);

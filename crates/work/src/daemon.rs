@@ -39,6 +39,7 @@ pub struct Daemon<'a> {
 impl Work {
     /// Does the housekeeping that is due, and gives the work that is ready to be driven, the oldest first.
     pub async fn tick(&self, duty: Duty) -> Result<Vec<String>> {
+        self.follow_the_clock_back()?;
         self.sweep()?;
         match duty {
             Duty::Jobs => self.escalate()?,
@@ -67,10 +68,7 @@ impl Daemon<'_> {
         let ticking = async {
             loop {
                 if (asleep() - slept).abs() > 30 * SECOND {
-                    (self.log)(&format!(
-                        "catching up: the clock moved on by {} s",
-                        (asleep() - slept) / SECOND
-                    ));
+                    (self.log)(&format!("catching up: the clock moved by {} s", (asleep() - slept) / SECOND));
                     woke = work.clock.awake();
                 }
                 slept = asleep();

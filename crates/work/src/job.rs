@@ -163,7 +163,7 @@ impl Work {
 
     fn save_job(&self, id: &str, goal: &str, spec: &Spec, wake_ms: Option<i64>) -> Result<String> {
         check_goal(goal)?;
-        let goal = &self.host.secrets().redacted(goal);
+        let goal = &self.host.secrets_in(&spec.cwd).redacted(goal);
         self.write_durably(|db| {
             db.insert(Draft { id, kind: Kind::Job, root: id, goal, spec, workspace: &spec.cwd })?;
             if let Some(wake_ms) = wake_ms {

@@ -23,6 +23,7 @@ pub mod mission;
 mod names;
 pub mod outbox;
 pub mod recovery;
+mod rewind;
 mod spec;
 mod store;
 pub mod view;

@@ -130,7 +130,7 @@ impl Work {
             ));
         }
         spec.model = Some(Frozen::new(route, &self.host, mission.no_paid_overage));
-        let goal = self.host.secrets().redacted(mission.goal.trim()).into_owned();
+        let goal = self.host.secrets_in(&spec.cwd).redacted(mission.goal.trim()).into_owned();
         self.write_durably(|db| {
             db.insert(Draft { id, kind: Kind::Mission, root: id, goal: &goal, spec: &spec, workspace: root })
         })

@@ -12,7 +12,7 @@ use rusqlite_migration::{M, Migrations};
 
 use crate::{Clock, Result, SystemClock, WorkError};
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// One user's missions, jobs and automations. Any number of processes may have it open.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ impl Work {
     /// For a daemon, which outlives changes to the settings. A file that cannot be read changes nothing.
     pub(crate) fn with_current_settings(&self) -> Self {
         let mut work = self.clone();
-        if let Ok(settings) = collie_host::Settings::load(&self.host.paths.settings, &self.host.environment) {
+        if let Ok(settings) = self.host.settings.reloaded(&self.host.environment) {
             work.host.settings = settings;
         }
         work

@@ -216,10 +216,10 @@ impl Work {
     /// Whatever of this kind has not ended, and the latest that have, up to `limit` of each. The latest first.
     pub fn list(&self, kind: Kind, limit: u32) -> Result<Vec<Summary>> {
         self.read(|db| {
-            let mut items = db.items(&format!("{OPEN} AND +kind = ?1 LIMIT ?2"), params![kind, limit])?;
-            items.extend(db.items("kind = ?1 ORDER BY created_ms DESC LIMIT ?2", params![kind, limit])?);
-            items.sort_by(|a, b| (b.created_ms, &b.id).cmp(&(a.created_ms, &a.id)));
-            items.dedup_by(|a, b| a.id == b.id);
+            let open = format!("SELECT rowid FROM items WHERE {OPEN} AND +kind = ?1 LIMIT ?2");
+            let latest = "SELECT rowid FROM items WHERE kind = ?1 ORDER BY rowid DESC LIMIT ?2";
+            let either = format!("rowid IN ({open}) OR rowid IN ({latest}) ORDER BY rowid DESC");
+            let items = db.items(&either, params![kind, limit])?;
             db.summaries(&items)
         })
     }

@@ -96,7 +96,8 @@ pub(super) fn attach_file(verb: &Verb, arguments: &mut Value) -> Result<(), Stri
     if path.real_path().ok().as_deref() != Some(path) {
         return Err(format!("{} was moved or replaced while this waited for approval.", path.display()));
     }
-    let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}.", path.display()))?;
+    let bytes = collie_host::input::read_file(path, MAX_UPLOAD_BYTES)
+        .map_err(|cause| format!("cannot read {}: {cause}.", path.display()))?;
     let (name, kind) =
         (path.file_name().unwrap_or_default().to_string_lossy(), media_type(path).split(';').next());
     arguments["file"] = json!({"name": name, "type": kind, "base64": STANDARD.encode(bytes)});

@@ -1,9 +1,9 @@
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::{Args, Subcommand};
+use collie_host::input;
 use collie_work::Work;
 use collie_work::daemon::Duty;
 use serde_json::json;
@@ -98,10 +98,5 @@ fn is_inline(spec: &str) -> bool {
 }
 
 fn read(spec: &str) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match spec {
-        "-" => std::io::stdin().read_to_end(&mut bytes).map(|_| bytes),
-        inline if is_inline(inline) => Ok(inline.into()),
-        file => std::fs::read(file),
-    }
+    if is_inline(spec) { Ok(spec.into()) } else { input::read_file_or_stdin(spec, input::MAX_DOCUMENT_BYTES) }
 }

@@ -25,18 +25,29 @@ impl Config {
     pub fn run(self) -> anyhow::Result<Exit> {
         let mut host = flags::host()?;
         let Some(name) = &self.key else { return self.list(&host) };
+        if self.value.as_deref() == Some("") && host.settings.remove_unknown(name)? {
+            show::note(&format!("removed {name}, which is not a setting"));
+            return self.list(&flags::host()?);
+        }
         let key = Key::named(name).ok_or_else(|| match Key::nearest(name) {
             Some(near) => anyhow!("there is no setting {name}. Did you mean {}?", near.name),
             None => anyhow!("there is no setting {name}. `collie config` lists them."),
         })?;
         if let Some(value) = &self.value {
             check_name(key, value)?;
-            Settings::save(&host.paths.settings, key, value)?;
+            let had_key = host.settings.source(settings::API_KEY) == Source::File;
+            host.settings.save(key, value)?;
             collie_morning::Shelf::of(&host.paths).setting_changed(key);
-            if key == settings::API_KEY && host.settings.as_given(key) != Some(value) {
-                host.settings.discard_key();
-            }
             host = flags::host()?;
+            if had_key
+                && key != settings::API_KEY
+                && host.settings.source(settings::API_KEY) == Source::Default
+            {
+                show::note(
+                    "the saved key stays with the provider and address that it was saved for. \
+                     Save one for these with `collie config API_KEY KEY`",
+                );
+            }
             if host.settings.source(key) == Source::Environment {
                 show::note(&format!("saved, but {} is set and wins", key.variable()));
             }
@@ -53,7 +64,7 @@ impl Config {
 
     fn list(&self, host: &Host) -> anyhow::Result<Exit> {
         let settings = &host.settings;
-        let unknown: Vec<&str> = settings.unknown_names().collect();
+        let unknown: Vec<&str> = settings.unknown().iter().map(|unknown| unknown.name.as_str()).collect();
         if self.json {
             let all: Vec<Value> = settings::ALL.iter().map(|key| describe(settings, key)).collect();
             show::json(
@@ -74,14 +85,7 @@ impl Config {
             ]
         });
         show::table(["KEY", "VALUE", "FROM"], rows, "");
-        for name in unknown {
-            let hint =
-                Key::nearest(name).map(|near| format!("; did you mean {}?", near.name)).unwrap_or_default();
-            show::note(&format!(
-                "{name} in {} is not a setting of this version{hint}",
-                host.paths.settings.display()
-            ));
-        }
+        settings.unknown().iter().filter(|each| !each.stops_work).for_each(|each| show::note(&each.message));
         settings.validate()?;
         Ok(Exit::Success)
     }

@@ -38,8 +38,9 @@ impl Explain {
                     .ok_or_else(|| anyhow!("there is no session in {root}. {advice}."))?
             }
         };
-        let (receipt, explanation) = last_verdict(journal.entries(&session.id)?)
-            .ok_or_else(|| anyhow!("the session {} has no verdict yet.", session.id))?;
+        let (receipt, explanation) =
+            last_verdict(collie_runtime::Transcript::read(&host, &journal, &session.id)?.entries)
+                .ok_or_else(|| anyhow!("the session {} has no verdict yet.", session.id))?;
         let Receipt { verdict, cause, reason, claims, check, .. } = &receipt;
         if self.json {
             show::json(&json!({

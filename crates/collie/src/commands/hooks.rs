@@ -104,8 +104,9 @@ impl Hooks {
     fn check(&self, trust: &Trust, file: &Option<PathBuf>) -> anyhow::Result<Exit> {
         let (hooks, errors): (Vec<_>, Vec<String>) = match file {
             Some(path) => {
-                match collie_hooks::parse(&std::fs::read(path).map_err(|error| FileError::new(path, error))?)
-                {
+                match collie_hooks::parse(
+                    &collie_host::input::read_document(path).map_err(|error| FileError::new(path, error))?,
+                ) {
                     Ok(hooks) => (hooks, Vec::new()),
                     Err(cause) => (Vec::new(), vec![FileError::new(path, cause).to_string()]),
                 }

@@ -1,4 +1,3 @@
-use std::io::{self, Read};
 use std::path::PathBuf;
 
 use anyhow::{anyhow, bail};
@@ -12,7 +11,7 @@ use serde_json::json;
 use crate::exit::Exit;
 use crate::{flags, show, terminal};
 
-const MAX_IMPORT_BYTES: u64 = 256 << 20;
+const MAX_IMPORT_BYTES: u64 = 64 << 20;
 
 #[derive(Args)]
 pub struct Mem {
@@ -117,8 +116,8 @@ impl Mem {
             Action::Export if self.json => self.list(&open(Access::Read)?.list(None)?, ""),
             Action::Export => show::exactly(&open(Access::Read)?.export()?),
             Action::Import { file } => {
-                let bytes =
-                    read(&file).map_err(|cause| anyhow!("cannot read {}: {cause}.", file.display()))?;
+                let bytes = collie_host::input::read_file_or_stdin(&file, MAX_IMPORT_BYTES)
+                    .map_err(|cause| anyhow!("cannot read {}: {cause}.", file.display()))?;
                 let mut memory = open(Access::Write)?;
                 let (added, known) = memory.import(&bytes)?;
                 if let Err(cause) = embed(&memory, false) {
@@ -169,12 +168,4 @@ fn install(host: &Host, is_agreed: bool) -> anyhow::Result<()> {
         bail!("search by meaning needs {size}. Add --yes to download it.");
     }
     Ok(setup::install_memory_model(host)??)
-}
-
-fn read(file: &PathBuf) -> io::Result<Vec<u8>> {
-    let source: Box<dyn Read> =
-        if file == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
-    let mut bytes = Vec::new();
-    source.take(MAX_IMPORT_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_IMPORT_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
 }

@@ -1,6 +1,7 @@
 use anyhow::{Context, bail};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
+use collie_protocol::text::label;
 use collie_protocol::text::{count, plain};
 use collie_store::Journal;
 use collie_work::Work;
@@ -75,7 +76,12 @@ impl Recovery {
                     show::json(&json!({"session": session, "recovery": calls}));
                     return Ok(Exit::Success);
                 }
-                show::out(&plain(&format!("{}  {}\nin {}", session.id, session.title, session.workspace)));
+                show::out(&format!(
+                    "{}  {}\nin {}",
+                    session.id,
+                    label(&session.title),
+                    label(&session.workspace)
+                ));
                 for Uncertain { call_id, tool, risk, args, .. } in &calls {
                     show::out(&plain(&format!("\n{tool} ({risk}, call {call_id})\n{args:#}")));
                 }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use clap::{Args, Subcommand};
 use collie_protocol::text::plain;
-use collie_runtime::Host;
+use collie_runtime::{Host, Transcript};
 use collie_store::{Journal, SessionInfo};
 use serde_json::json;
 
@@ -52,6 +52,7 @@ impl Sessions {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = flags::host()?;
         let journal = Journal::open(&host.paths.journal())?;
+        let read = |id: &str| Transcript::read(&host, &journal, id);
         match self.action.unwrap_or(Action::List { here: false, limit: 50 }) {
             Action::List { here, limit } => {
                 let root = here
@@ -66,16 +67,14 @@ impl Sessions {
                 show::out(&fork);
                 show::note(&format!("go on with it: collie run --resume {fork} \"TASK\""));
             }
-            Action::Show { id } if !self.json => transcript(&journal, &id, show::Detail::Brief)?,
+            Action::Show { id } if !self.json => transcript(&read(&id)?, show::Detail::Brief),
             Action::Export { id, atif: true, .. } => {
-                let session = journal.find(&id)?;
-                show::json(&collie_lab::trajectory(&session, &journal.entries(&session.id)?));
+                let Transcript { session, entries, .. } = read(&id)?;
+                show::json(&collie_lab::trajectory(&session, &entries));
             }
-            Action::Export { id, markdown: true, .. } => transcript(&journal, &id, show::Detail::Full)?,
+            Action::Export { id, markdown: true, .. } => transcript(&read(&id)?, show::Detail::Full),
             Action::Show { id } | Action::Export { id, .. } => {
-                let session = journal.find(&id)?;
-                let (entries, in_flight) =
-                    (journal.entries(&session.id)?, journal.calls_in_flight(&session.id)?);
+                let Transcript { session, entries, in_flight } = read(&id)?;
                 show::json(
                     &json!({"format": EXPORT_FORMAT, "session": session, "entries": entries, "in_flight": in_flight}),
                 );
@@ -104,9 +103,6 @@ fn list(host: &Host, sessions: &[SessionInfo], as_json: bool) {
     );
 }
 
-fn transcript(journal: &Journal, id: &str, detail: show::Detail) -> anyhow::Result<()> {
-    let session = journal.find(id)?;
-    let (entries, in_flight) = (journal.entries(&session.id)?, journal.calls_in_flight(&session.id)?);
-    show::out(&plain(&show::transcript(&session, &entries, &in_flight, detail)));
-    Ok(())
+fn transcript(Transcript { session, entries, in_flight }: &Transcript, detail: show::Detail) {
+    show::out(&plain(&show::transcript(session, entries, in_flight, detail)));
 }

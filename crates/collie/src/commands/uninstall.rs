@@ -78,7 +78,7 @@ impl Uninstall {
         let kept = if purges { drop_spare_worktrees(&paths) } else { Vec::new() };
         if purges {
             if let Ok(settings) = Settings::load(&paths.settings, &environment) {
-                settings.discard_key();
+                settings.discard_keys();
             }
             collie_host::disk::remove(state).map_err(|error| FileError::new(state, error))?;
         }

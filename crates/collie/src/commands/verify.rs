@@ -15,6 +15,9 @@ use crate::flags;
 use crate::show::{self, Progress};
 use crate::terminal;
 
+/// A saved `--stream-json` holds every event of its run.
+const MAX_RECEIPT_BYTES: u64 = 64 << 20;
+
 #[derive(Args)]
 pub struct Verify {
     /// The revision to judge the working tree against [default: HEAD]
@@ -101,7 +104,8 @@ impl Verify {
 /// Reads the output of `--json`, or of `--stream-json`, whose last line is the receipt.
 fn saved_check(path: &Path) -> anyhow::Result<CheckRecord> {
     let refuse = |why: &str| anyhow!("cannot use the receipt {}: {why}.", path.display());
-    let bytes = std::fs::read(path).map_err(|error| refuse(&error.to_string()))?;
+    let bytes =
+        collie_host::input::read_file(path, MAX_RECEIPT_BYTES).map_err(|error| refuse(&error.to_string()))?;
     let text = collie_host::decode_text(&bytes).ok_or_else(|| refuse("it is not text"))?;
     let last =
         serde_json::Deserializer::from_str(&text).into_iter::<Value>().try_fold(Value::Null, |_, next| next);

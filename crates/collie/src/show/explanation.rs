@@ -1,6 +1,6 @@
 //! Why a verdict was given: each file's side, each run with its output, and each claim.
 
-use collie_protocol::text::{one_line, plain};
+use collie_protocol::text::{label, one_line, plain};
 use collie_protocol::{
     Claim, ClaimKind, ClaimRun, ClaimStatus, ExplainedFile, ExplainedRun, Explanation, Ground, StepRecord,
 };
@@ -35,14 +35,14 @@ fn file_line(ExplainedFile { path, side, ground }: &ExplainedFile, width: usize)
         Ground::Content => "split by its content",
         Ground::Default => "",
     };
-    let line = format!("  {side:6}  {:width$}", plain(path).replace('\n', "\\n"));
+    let line = format!("  {side:6}  {:width$}", label(path));
     if why.is_empty() { line.trim_end().into() } else { format!("{line}  {}", paint(DIM, why)) }
 }
 
 fn run_lines(number: usize, run: &ExplainedRun) -> Vec<String> {
     let ExplainedRun { command, dir, on, place, result, steps, .. } = run;
     let outcome = figures::check_result(result.exit, result.timed_out, result.tests.as_ref());
-    let folder = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
+    let folder = if dir.is_empty() { String::new() } else { format!(" in {}", label(dir)) };
     let details =
         format!("{}{folder} · {place} · {}", one_line(command, 100), figures::duration(result.wall_ms));
     let mut lines =

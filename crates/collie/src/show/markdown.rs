@@ -2,7 +2,7 @@
 //! so none of them may be read as markup.
 
 use collie_protocol::RunRecord;
-use collie_protocol::text::{count, plain};
+use collie_protocol::text::{count, label, plain};
 use collie_runtime::verify::Verification;
 use collie_tui::words::verdict::is_explained_by_output;
 
@@ -49,11 +49,10 @@ pub(super) fn fenced(text: &str) -> String {
 
 fn escaped(text: &str) -> String {
     let escape = |c: char| match c {
-        '\n' => " ".into(),
         '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '#' | '~' | '&' | '!' | '@' => {
             format!("\\{c}")
         }
         c => c.to_string(),
     };
-    plain(text).chars().map(escape).collect()
+    label(text).chars().map(escape).collect()
 }

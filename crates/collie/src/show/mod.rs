@@ -15,10 +15,12 @@ pub mod work;
 
 use std::io::{self, Write};
 
-use collie_host::terminal;
-use collie_protocol::text::plain;
+use collie_host::{output, terminal};
+use collie_protocol::text::label;
 use collie_tui::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint};
 use serde::Serialize;
+
+use crate::exit::Exit;
 
 pub use explanation::explanation;
 pub use figures::time;
@@ -33,17 +35,17 @@ pub use transcript::{Detail, transcript};
 
 /// A line of the command's result.
 pub fn out(line: &str) {
-    let _ = anstream::stdout().write_all(format!("{line}\n").as_bytes());
+    output::result(|| anstream::stdout().write_all(format!("{line}\n").as_bytes()));
 }
 
 /// Output whose every byte matters, such as text to be signed.
 pub fn exactly(text: &str) {
-    let _ = io::stdout().write_all(text.as_bytes());
+    output::result(|| io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()));
 }
 
 /// A line about how the command is getting on.
 pub fn progress_line(line: &str) {
-    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+    output::progress(|| anstream::stderr().write_all(format!("{line}\n").as_bytes()));
 }
 
 pub fn note(text: &str) {
@@ -55,7 +57,7 @@ pub fn error(message: &str) {
 }
 
 pub fn ask(question: &str) {
-    let _ = write!(anstream::stderr(), "{} ", paint(BOLD, question));
+    output::progress(|| write!(anstream::stderr(), "{} ", paint(BOLD, question)));
 }
 
 pub fn json(value: &impl Serialize) {
@@ -70,11 +72,18 @@ fn write_json(mut sink: impl Write, value: &impl Serialize) {
     let mut line = serde_json::to_vec(value)
         .unwrap_or_else(|error| serde_json::json!({"error": error.to_string()}).to_string().into());
     line.push(b'\n');
-    let _ = sink.write_all(&line);
+    output::result(|| sink.write_all(&line));
+}
+
+/// `exit`, unless that claims success for a command whose result could not be written.
+pub fn confirm_written(exit: Exit) -> Exit {
+    let Some(cause) = output::failure() else { return exit };
+    error(&format!("cannot write the output: {cause}."));
+    if exit == Exit::Success { Exit::Usage } else { exit }
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>, if_empty: &str) {
-    let rows: Vec<[String; N]> = rows.map(|row| row.map(|cell| plain(&cell).replace('\n', " "))).collect();
+    let rows: Vec<[String; N]> = rows.map(|row| row.map(|cell| label(&cell).into_owned())).collect();
     if rows.is_empty() {
         return out(if_empty);
     }
@@ -98,5 +107,5 @@ fn live_width() -> Option<usize> {
 
 /// Moves the cursor or clears a line, whether or not colour is on.
 fn control(sequence: &str) {
-    let _ = io::stderr().write_all(sequence.as_bytes());
+    output::progress(|| io::stderr().write_all(sequence.as_bytes()));
 }

@@ -25,8 +25,10 @@ pub fn hook_file(file: &HookFile) -> Vec<String> {
         State::Invalid => paint(RED, "invalid"),
     };
     let detail = if file.error.is_empty() { format!("sha256 {}", file.sha256) } else { visible(&file.error) };
-    let head =
-        [format!("{state}  {}", visible(&file.path.to_string_lossy())), paint(DIM, format!("  {detail}"))];
+    let head = [
+        format!("{state}  {}", collie_protocol::text::label(&file.path.to_string_lossy())),
+        paint(DIM, format!("  {detail}")),
+    ];
     head.into_iter().chain(file.hooks.iter().map(hook)).collect()
 }
 

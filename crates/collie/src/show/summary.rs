@@ -1,7 +1,7 @@
 //! The last lines of a command that gives a verdict.
 
 use collie_protocol::Verdict;
-use collie_protocol::text::{plain, some_of};
+use collie_protocol::text::some_of;
 use collie_runtime::Finished;
 use collie_runtime::verify::{Recheck, Verification};
 pub use collie_tui::words::verdict::{badge, diffstat, look, spending};
@@ -40,7 +40,7 @@ pub fn recheck(recheck: &Recheck) {
     let tree = match &recheck.changed {
         _ if recheck.tree_matches => "the tree matches the receipt".into(),
         Some(paths) => {
-            format!("the tree differs from the receipt's, so it is stale: {}", plain(&some_of(paths)))
+            format!("the tree differs from the receipt's, so it is stale: {}", some_of(paths))
         }
         None => "the tree differs from the receipt's, so it is stale".into(),
     };

@@ -23,10 +23,10 @@ pub fn transcript(
 ) -> String {
     let mut parts = vec![format!(
         "# {}\n\n{} · {} · {}",
-        session.title,
+        collie_protocol::text::label(&session.title),
         session.id,
         figures::time(session.created_ms),
-        session.workspace
+        collie_protocol::text::label(&session.workspace)
     )];
     let mut authors = Authors::default();
     for entry in entries {

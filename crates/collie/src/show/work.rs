@@ -81,7 +81,10 @@ pub fn status(status: &Status) {
     field("result", &status.result);
     field("check", status.check.as_deref().unwrap_or_default());
     if let Some(changed @ [_, ..]) = status.receipt.as_ref().map(|receipt| receipt.changed.as_slice()) {
-        field("changed", &format!("{} in {}", some_of(changed), summary.workspace));
+        field(
+            "changed",
+            &format!("{} in {}", some_of(changed), collie_protocol::text::label(&summary.workspace)),
+        );
     }
     if status.steps > 0 {
         let taken = actions.iter().filter(|action| action.state == ActionState::Executed).count();

@@ -14,6 +14,7 @@ pub fn until_stopped<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> 
 /// Runs `work` to its end. Ctrl-C, TERM or a closed terminal sets `cancel`, so that the work can wind up
 /// and report; a second one exits at once, and the keepers end whatever was running.
 pub fn block_on<T>(cancel: CancellationToken, work: impl Future<Output = T>) -> io::Result<T> {
+    collie_host::output::exit_if_blocked_when_stopped(Exit::Cancelled as i32);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
         for kind in [Signal::Interrupt, Signal::Terminate, Signal::Hangup] {

@@ -73,7 +73,7 @@ fn a_pasted_key_goes_to_the_keyring_comes_back_for_a_run_and_leaves_when_it_is_c
     assert!(!settings.to_string().contains(KEY));
 
     let ran = collie(&["run", "Hello."]).ran();
-    assert_eq!(ran.stdout.trim(), "The key is [redacted].");
+    assert!(ran.stdout.starts_with("The key is [redacted:API_KEY:") && !ran.stdout.contains(KEY));
     assert_eq!(server.requests().last().unwrap().header("authorization").unwrap(), format!("Bearer {KEY}"));
 
     assert_eq!(collie(&["config", "API_KEY", ""]).ran().code, 0);
@@ -88,7 +88,7 @@ fn with_no_keyring_on_the_bus_the_key_goes_to_the_file() {
     let mut setup = collie(&project, &local, &["setup"]);
     setup.env(BUS, format!("unix:path={}/absent", project.tmp().display()));
     assert_says(paste_key(setup, &server), "Only you can read that file");
-    assert_eq!(saved(&project)["API_KEY"], KEY);
+    assert_eq!(saved(&project)["ROUTES"][0]["api_key"], KEY);
 }
 
 #[test]

@@ -44,6 +44,8 @@ mod morning;
 #[cfg(unix)]
 mod pack;
 #[cfg(unix)]
+mod plumbing;
+#[cfg(unix)]
 mod published;
 #[cfg(unix)]
 mod real_runners;
@@ -54,6 +56,8 @@ mod repl;
 mod run;
 #[cfg(unix)]
 mod safety;
+#[cfg(unix)]
+mod secrets;
 #[cfg(unix)]
 mod sessions;
 #[cfg(unix)]

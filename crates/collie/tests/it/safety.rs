@@ -83,8 +83,8 @@ fn a_key_reaches_no_command_no_model_and_no_log() {
         &["run", &format!("My key is {KEY}."), "--check", "cat leak.txt; env", "--stream-json"],
     );
     let ran = command.env("COLLIE_API_KEY", KEY).env("OPENAI_API_KEY", "sk-dummy-other-key").ran();
-    assert_says(last_message(&server, 1), "[redacted]");
-    assert!(!last_message(&server, 1).contains("API_KEY"));
+    assert_says(last_message(&server, 1), "[redacted:COLLIE_API_KEY:");
+    assert!(!last_message(&server, 1).contains("API_KEY="));
     let journal = std::fs::read(project.home().join(".collie/journal.db")).unwrap();
     let sent = server.requests().iter().map(|request| request.text().to_owned()).collect();
     for text in [sent, ran.stdout, ran.stderr, String::from_utf8_lossy(&journal).into()] {

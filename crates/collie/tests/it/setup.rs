@@ -68,7 +68,7 @@ fn a_pasted_key_is_never_shown_and_is_saved_for_its_owner_once_it_works() {
     terminal.expect("cannot download the memory model");
     assert!(terminal.wait().success());
     assert!(!terminal.output().contains(KEY));
-    assert_eq!(saved(&project)["API_KEY"], KEY);
+    assert_eq!(saved(&project)["ROUTES"][0]["api_key"], KEY);
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 

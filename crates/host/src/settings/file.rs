@@ -1,30 +1,32 @@
-//! `settings.json`: one flat object, which people also edit by hand.
+//! `settings.json`: one object, which people also edit by hand.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::routes::Routes;
 use super::{Key, SettingsError};
 use crate::files::{create_private_dir, decode_text, write_private};
+use crate::input;
 
 /// A file without this key is version 1.
 const VERSION_KEY: &str = "SETTINGS_VERSION";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 pub(super) type Saved = Map<String, Value>;
 
-pub(super) fn read(path: &Path) -> Result<Saved, SettingsError> {
+pub(super) fn read(path: &Path) -> Result<(Saved, Routes), SettingsError> {
     let broken = |cause: String| SettingsError::Broken { path: path.into(), cause };
-    let bytes = match fs::read(path) {
+    let bytes = match input::read_document(path) {
         Ok(bytes) => bytes,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Saved::new()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Default::default()),
         Err(error) => return Err(broken(error.to_string())),
     };
     let text = decode_text(&bytes).ok_or_else(|| broken("it is not UTF-8 text".into()))?;
     if text.trim().is_empty() {
-        return Ok(Saved::new());
+        return Ok(Default::default());
     }
     let mut saved = match serde_json::from_str(&text) {
         Ok(Value::Object(saved)) => saved,
@@ -32,23 +34,47 @@ pub(super) fn read(path: &Path) -> Result<Saved, SettingsError> {
         Err(error) => return Err(broken(format!("it is not valid JSON ({error})"))),
     };
     let version = saved.shift_remove(VERSION_KEY).as_ref().and_then(super::kind::as_typed);
-    match version.and_then(|version| version.parse::<u64>().ok()) {
-        Some(version) if version > VERSION => Err(SettingsError::Newer { path: path.into() }),
-        _ => Ok(saved),
+    if version.and_then(|version| version.parse::<u64>().ok()).is_some_and(|version| version > VERSION) {
+        return Err(SettingsError::Newer { path: path.into() });
     }
+    let routes = Routes::take_from(&mut saved).map_err(broken)?;
+    Ok((saved, routes))
 }
 
-/// Sets or clears one key. Whatever else the file holds is kept, known to this version or not.
-pub(super) fn update(path: &Path, key: &Key, value: Option<String>) -> Result<(), SettingsError> {
+/// Collie never leaves the file blank. A crash or a slip did, and the limits that it held must not just lapse.
+pub(super) fn is_blank(path: &Path) -> bool {
+    let text = || decode_text(&input::read_document(path).ok()?);
+    path.is_file() && text().is_some_and(|text| text.trim().is_empty())
+}
+
+/// What the file says for `key`. Of two spellings of its name, the later wins.
+pub(super) fn value(saved: &Saved, key: &Key) -> Option<String> {
+    saved.iter().rfind(|(name, _)| key.is_named(name)).and_then(|(_, value)| super::kind::as_typed(value))
+}
+
+pub(super) fn set(saved: &mut Saved, key: &Key, value: Option<String>) {
+    saved.retain(|name, _| !key.is_named(name) || (name == key.name && value.is_some()));
+    saved.extend(value.map(|value| (key.name.into(), value.into())));
+}
+
+/// Changes the file under a lock, and gives the keys that it no longer holds. Whatever else it holds is kept,
+/// known to this version or not.
+pub(super) fn update(
+    path: &Path,
+    change: impl FnOnce(&mut Saved, &mut Routes),
+) -> Result<Vec<String>, SettingsError> {
     let unwritable = |cause| SettingsError::Unwritable { path: path.into(), cause };
     let _lock = lock_folder_of(path).map_err(unwritable)?;
-    let mut saved = read(path)?;
-    saved.retain(|name, _| Key::named(name) != Some(key) || (name == key.name && value.is_some()));
-    if let Some(value) = value {
-        saved.insert(key.name.into(), value.into());
-    }
-    saved.insert(VERSION_KEY.into(), VERSION.into());
-    write_private(path, format!("{:#}\n", Value::Object(saved)).as_bytes()).map_err(unwritable)
+    let (mut saved, mut routes) = read(path)?;
+    let mut dropped: Vec<String> = routes.keys.iter().map(|route| route.api_key.clone()).collect();
+    change(&mut saved, &mut routes);
+    dropped.retain(|key| routes.keys.iter().all(|route| route.api_key != *key));
+    // Version 2 adds the routes. A file without them stays readable after an update is rolled back.
+    let version = if routes.keys.is_empty() { 1 } else { VERSION };
+    routes.put_into(&mut saved);
+    saved.insert(VERSION_KEY.into(), version.into());
+    write_private(path, format!("{:#}\n", Value::Object(saved)).as_bytes()).map_err(unwritable)?;
+    Ok(dropped)
 }
 
 /// The file itself is replaced on each write, so a lock on it would not hold.

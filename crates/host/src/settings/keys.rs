@@ -17,17 +17,35 @@ pub struct Key {
 impl Key {
     /// Finds a key by its name in any case, with or without the `COLLIE_` in front.
     pub fn named(name: &str) -> Option<&'static Self> {
-        let name = name.trim().to_uppercase().replace(['-', ' '], "_");
-        ALL.iter().copied().find(|key| key.name == name.trim_start_matches("COLLIE_"))
+        let name = usual_spelling(name);
+        ALL.iter().copied().find(|key| key.name == name)
+    }
+
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.name == usual_spelling(name)
     }
 
     /// The key that `name` is probably a slip for.
     pub fn nearest(name: &str) -> Option<&'static Self> {
-        let likeness = |key: &Self| strsim::jaro_winkler(key.name, &name.to_uppercase());
-        ALL.iter()
-            .copied()
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-            .filter(|key| likeness(key) > 0.85)
+        let name = usual_spelling(name);
+        let likeness = |key: &Self| strsim::jaro_winkler(key.name, &name);
+        let likest = ALL.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        Self::misspelt_as(&name).or(likest.filter(|key| likeness(key) > 0.85))
+    }
+
+    /// The key that `name` is a letter or two away from, or is with a unit added, as in `MAX_COST_USD`.
+    pub(super) fn misspelt_as(name: &str) -> Option<&'static Self> {
+        let name = usual_spelling(name);
+        let distance = |key: &Self| strsim::damerau_levenshtein(key.name, &name);
+        let closest = ALL.iter().copied().min_by_key(|key| distance(key));
+        let is_extended = |key: &&Self| key.name.contains('_') && name.starts_with(key.name);
+        let closest = closest.filter(|key| distance(key) <= if key.name.len() > 6 { 2 } else { 1 });
+        closest.or_else(|| ALL.iter().copied().find(is_extended))
+    }
+
+    /// Whether a run may spend or do more than the user meant if this setting is lost.
+    pub(super) fn is_a_safeguard(&self) -> bool {
+        matches!(self.group, "Budget" | "Safety") || [MAX_TOKENS, MISSION_AUTONOMY].contains(&self)
     }
 
     pub fn variable(&self) -> String {
@@ -41,6 +59,10 @@ impl Key {
     pub fn is_secret(&self) -> bool {
         self.kind == Secret
     }
+}
+
+fn usual_spelling(name: &str) -> String {
+    name.trim().to_uppercase().replace(['-', ' '], "_").trim_start_matches("COLLIE_").into()
 }
 
 macro_rules! keys {
@@ -73,7 +95,7 @@ keys! {
         MODEL: Text,
         /// Sends the provider's requests here instead. Usually ends in `/v1`.
         BASE_URL: Url,
-        /// The provider's key, in place of its own variable such as `ANTHROPIC_API_KEY`.
+        /// The key for this provider and address, in place of a variable such as `ANTHROPIC_API_KEY`.
         API_KEY: Secret,
         /// Whether `collie setup` keeps a pasted key in the system's keyring, where there is one.
         KEYRING: Switch => "on",

@@ -1,27 +1,40 @@
 //! The user's settings. A flag beats `COLLIE_<KEY>`, which beats `settings.json`, which beats the
 //! default. Nothing is ever read from the project, so a cloned repository cannot configure Collie.
 
+mod credentials;
 mod file;
 mod keyring;
 mod keys;
 mod kind;
+mod routes;
+mod unknown;
 
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+pub use credentials::ProvenRoute;
 pub use keys::*;
 pub use kind::Kind;
 use serde::Serialize;
+pub use unknown::Unknown;
 
+use self::credentials::{BoundKey, has_route};
 use self::keyring::Keyring;
+use self::routes::Routes;
 use crate::Environment;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SettingsError {
     #[error("cannot read {}: {cause}. Mend the file or move it away; it has not been changed.", path.display())]
     Broken { path: PathBuf, cause: String },
+    #[error(
+        "{} is empty, so any mode, limit or key that it held is gone. Restore it, save a setting with \
+         `collie config`, or delete it to use the defaults.",
+        path.display()
+    )]
+    Emptied { path: PathBuf },
     #[error("{} was written by a newer Collie. Update Collie; the file has not been changed.", path.display())]
     Newer { path: PathBuf },
     #[error("cannot save {}: {cause}. The earlier settings still stand.", path.display())]
@@ -49,56 +62,88 @@ struct Given {
 #[derive(Clone, Default)]
 pub struct Settings {
     given: HashMap<&'static str, Given>,
+    path: PathBuf,
+    is_emptied: bool,
     saved: file::Saved,
-    /// What the file says for each key that it names. Of two spellings of one key, the later wins.
-    on_file: HashMap<&'static str, Option<String>>,
+    routes: Routes,
+    /// In order of precedence.
+    keys: Vec<BoundKey>,
+    unknown: Vec<Unknown>,
     keyring: Keyring,
 }
 
 impl Settings {
     /// A bad value does not fail this, so that it can still be shown and replaced. See [`Self::validate`].
     pub fn load(path: &Path, environment: &Environment) -> Result<Self, SettingsError> {
-        let saved = file::read(path)?;
-        let on_file =
-            saved.iter().filter_map(|(name, value)| Some((Key::named(name)?.name, kind::as_typed(value))));
-        let (on_file, keyring) = (on_file.collect(), Keyring::new(environment));
-        let mut settings = Self { given: HashMap::new(), saved, on_file, keyring };
+        let (saved, routes) = file::read(path)?;
+        // Of two spellings of one key, the later wins.
+        let on_file: HashMap<&str, Option<String>> = saved
+            .iter()
+            .filter_map(|(name, value)| Some((Key::named(name)?.name, kind::as_typed(value))))
+            .collect();
+        let mut given = HashMap::new();
         for key in ALL {
             let variable = key.variable();
             if let Some(value) = environment.get(&variable).map(|value| value.to_string_lossy()) {
                 let value =
                     read_value(key, &value, &variable).map_err(|fault| format!("{fault} Mend or unset it."));
-                settings.given.insert(key.name, Given { source: Source::Environment, value });
-            } else if let Some(value) = settings.saved(key) {
-                let value = read_value(key, &value, &format!("{} in {}", key.name, path.display()))
+                given.insert(key.name, Given { source: Source::Environment, value });
+            } else if let Some(Some(value)) = on_file.get(key.name) {
+                let value = read_value(key, value, &format!("{} in {}", key.name, path.display()))
                     .map_err(|fault| format!("{fault} Mend it with `collie config {} VALUE`.", key.name));
-                settings.given.insert(key.name, Given { source: Source::File, value });
+                given.insert(key.name, Given { source: Source::File, value });
             }
         }
-        settings.keep_key_with_its_provider();
+        let (unknown, keyring) = (unknown::find(&saved, path, environment), Keyring::new(environment));
+        let is_emptied = saved.is_empty() && file::is_blank(path);
+        let mut settings =
+            Self { given, path: path.into(), is_emptied, saved, routes, keys: Vec::new(), unknown, keyring };
+        settings.bind_keys();
         Ok(settings)
     }
 
-    /// Stores `value`, or clears the key if it is empty.
-    pub fn save(path: &Path, key: &Key, value: &str) -> Result<(), SettingsError> {
+    /// The file as it is now, under the same flags.
+    pub fn reloaded(&self, environment: &Environment) -> Result<Self, SettingsError> {
+        let mut settings = Self::load(&self.path, environment)?;
+        for key in ALL.iter().copied().filter(|key| self.source(key) == Source::Flag) {
+            let value = self.text(key).unwrap_or_default();
+            if key == PROVIDER {
+                settings.set_provider_flag(value)
+            } else {
+                settings.set_flag(key, key.name, value)
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Stores `value`, or clears the key if it is empty. A provider's key is stored for the route in force.
+    pub fn save(&self, key: &Key, value: &str) -> Result<(), SettingsError> {
         let value = (!value.trim().is_empty()).then(|| read_value(key, value, key.name));
-        file::update(path, key, value.transpose().map_err(SettingsError::Invalid)?)
+        let value = value.transpose().map_err(SettingsError::Invalid)?;
+        if has_route(key) {
+            return self.save_key(key, value);
+        }
+        self.update(|saved, routes| {
+            routes.before_change(saved, key, value.as_deref());
+            file::set(saved, key, value);
+        })
+    }
+
+    /// Takes a name that is no setting out of the file. Says whether it was there.
+    pub fn remove_unknown(&self, name: &str) -> Result<bool, SettingsError> {
+        let found = self.unknown.iter().find(|each| each.is_saved && each.name.eq_ignore_ascii_case(name));
+        let Some(found) = found else { return Ok(false) };
+        self.update(|saved, _| drop(saved.shift_remove(&found.name))).map(|()| true)
+    }
+
+    fn update(&self, change: impl FnOnce(&mut file::Saved, &mut Routes)) -> Result<(), SettingsError> {
+        file::update(&self.path, change)?.iter().for_each(|dropped| self.keyring.discard(dropped));
+        Ok(())
     }
 
     /// Overrides `key` with what was given for the command-line flag `flag`.
     pub fn set_flag(&mut self, key: &'static Key, flag: &str, value: &str) {
         self.given.insert(key.name, Given { source: Source::Flag, value: read_value(key, value, flag) });
-        self.keep_key_with_its_provider();
-    }
-
-    /// A key that was saved beside one provider is not sent to another's address.
-    fn keep_key_with_its_provider(&mut self) {
-        let (saved, chosen) = (self.saved(PROVIDER), self.text(PROVIDER));
-        let has_moved =
-            saved.zip(chosen).is_some_and(|(saved, chosen)| !saved.trim().eq_ignore_ascii_case(chosen));
-        if has_moved && self.source(API_KEY) == Source::File && self.source(BASE_URL) != Source::File {
-            self.withdraw(API_KEY);
-        }
     }
 
     /// Goes back to the default for `key`, whatever was given for it.
@@ -106,10 +151,20 @@ impl Settings {
         self.given.remove(key.name);
     }
 
-    /// Fails on the first value that is in force and cannot be read.
+    /// Fails on the first value that is in force and cannot be read, on a misspelt limit or safety setting,
+    /// and on a file that has been emptied.
     pub fn validate(&self) -> Result<(), SettingsError> {
-        let fault = ALL.iter().find_map(|key| self.fault(key));
-        fault.map_or(Ok(()), |fault| Err(SettingsError::Invalid(fault.into())))
+        if self.is_emptied {
+            return Err(SettingsError::Emptied { path: self.path.clone() });
+        }
+        let slip = self.unknown.iter().find(|unknown| unknown.stops_work).map(|slip| match slip.is_saved {
+            true => {
+                format!("{} Mend it, or remove it with `collie config {} \"\"`.", slip.message, slip.name)
+            }
+            false => format!("{} Mend or unset it.", slip.message),
+        });
+        let fault = ALL.iter().find_map(|key| self.fault(key)).map(str::to_owned).or(slip);
+        fault.map_or(Ok(()), |fault| Err(SettingsError::Invalid(fault)))
     }
 
     pub fn fault(&self, key: &Key) -> Option<&str> {
@@ -117,57 +172,18 @@ impl Settings {
     }
 
     pub fn source(&self, key: &Key) -> Source {
-        self.given.get(key.name).map_or(Source::Default, |given| given.source)
+        let saved_key = || has_route(key).then(|| self.key_in_force(key)).flatten().map(|key| key.source);
+        self.given.get(key.name).map(|given| given.source).or_else(saved_key).unwrap_or(Source::Default)
     }
 
-    /// The names in the file that this version has no setting for.
-    pub fn unknown_names(&self) -> impl Iterator<Item = &str> {
-        self.saved.keys().map(String::as_str).filter(|name| Key::named(name).is_none())
+    pub fn unknown(&self) -> &[Unknown] {
+        &self.unknown
     }
 
-    /// Saves `key` as `API_KEY`: in the system's keyring if that will have it, and otherwise in the file. Says
-    /// whether it was the keyring.
-    pub fn save_key(&self, path: &Path, key: &str) -> Result<bool, SettingsError> {
-        let key = read_value(API_KEY, key, API_KEY.name).map_err(SettingsError::Invalid)?;
-        let reference = self.is_on(KEYRING).then(|| self.keyring.store(&key).ok()).flatten();
-        Self::save(path, API_KEY, reference.as_deref().unwrap_or(&key)).map(|()| reference.is_some())
-    }
-
-    /// Takes the key that these settings were loaded with out of the keyring, once it has been replaced. What a
-    /// failure leaves there is of no use without its pad.
-    pub fn discard_key(&self) {
-        if let Some(reference) = self.saved(API_KEY).filter(|saved| keyring::is_reference(saved)) {
-            let _ = self.keyring.delete(&reference);
-        }
-    }
-
-    /// Fails if the key in force is in the keyring and cannot be had. Otherwise it would pass for unset.
-    pub fn unlock_key(&self) -> Result<(), SettingsError> {
-        let Some(reference) = self.as_given(API_KEY).filter(|_| self.is_in_keyring(API_KEY)) else {
-            return Ok(());
-        };
-        self.keyring.fetch(reference).map(drop).map_err(|cause| {
-            SettingsError::Invalid(format!(
-                "cannot get the key from the system's keyring: {cause}. Unlock it, set COLLIE_API_KEY, or run \
-                 `collie setup` again."
-            ))
-        })
-    }
-
-    fn is_in_keyring(&self, key: &Key) -> bool {
-        key.name == API_KEY.name && self.as_given(key).is_some_and(keyring::is_reference)
-    }
-
-    /// For a key in the system's keyring, this is what asks for it.
+    /// Always None for a key that belongs to a route. See [`Self::credentials`].
     pub fn text(&self, key: &Key) -> Option<&str> {
-        let value = self.as_given(key)?;
-        if self.is_in_keyring(key) { self.keyring.fetch(value).ok() } else { Some(value) }
-    }
-
-    /// Like [`Self::text`], but a key in the keyring is left there, and a stand-in is given.
-    pub fn as_given(&self, key: &Key) -> Option<&str> {
         let value = self.given.get(key.name).map_or(Some(key.default), |given| given.value.as_deref().ok());
-        value.filter(|value| !value.is_empty())
+        value.filter(|value| !value.is_empty() && !has_route(key))
     }
 
     pub fn get<T: FromStr>(&self, key: &Key) -> Option<T> {
@@ -184,8 +200,12 @@ impl Settings {
 
     /// The value as it may be shown: a secret is masked.
     pub fn shown(&self, key: &Key) -> String {
-        match self.as_given(key) {
-            _ if self.is_in_keyring(key) => "******** (in the keyring)".into(),
+        let value =
+            if has_route(key) { self.key_in_force(key).map(|key| &*key.stored) } else { self.text(key) };
+        match value {
+            Some(stored) if has_route(key) && keyring::is_reference(stored) => {
+                "******** (in the keyring)".into()
+            }
             Some(secret) if key.is_secret() && secret.len() >= 20 => {
                 format!("********{}", collie_protocol::text::tail(secret, 4))
             }
@@ -195,14 +215,14 @@ impl Settings {
         }
     }
 
-    /// What the file says, whether or not that is in force.
-    pub(crate) fn saved(&self, key: &Key) -> Option<String> {
-        self.on_file.get(key.name)?.clone()
-    }
-
-    /// The key, if the keyring has been asked for it.
-    pub(crate) fn unlocked_key(&self) -> Option<&str> {
-        self.keyring.fetched()
+    /// Every key that the file holds, in force or not, and those that the keyring has been asked for.
+    pub(crate) fn saved_secrets(&self) -> Vec<(&'static str, String)> {
+        let plain = ALL.iter().filter(|key| key.is_secret());
+        let plain = plain.filter_map(|key| Some((key.name, file::value(&self.saved, key)?)));
+        let routed = self.routes.keys.iter().map(|route| (route.setting().name, route.api_key.clone()));
+        let fetched: Vec<_> =
+            self.keyring.fetched().values().map(|key| (API_KEY.name, key.clone())).collect();
+        plain.chain(routed).chain(fetched).collect()
     }
 }
 

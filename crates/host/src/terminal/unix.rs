@@ -25,12 +25,16 @@ pub fn understands_escapes(term: Option<&str>) -> bool {
 
 /// To standard output, in one write where it fits. The standard library would split it at its last line end.
 pub fn write(text: &str) {
-    let (stdout, mut rest) = (io::stdout().lock(), text.as_bytes());
-    while !rest.is_empty()
-        && let Ok(written @ 1..) = retry_on_intr(|| rustix::io::write(&stdout, rest))
-    {
-        rest = &rest[written..];
-    }
+    crate::output::result(|| {
+        let (stdout, mut rest) = (io::stdout().lock(), text.as_bytes());
+        while !rest.is_empty() {
+            match retry_on_intr(|| rustix::io::write(&stdout, rest))? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                written => rest = &rest[written..],
+            }
+        }
+        Ok(())
+    });
 }
 
 /// Waits up to `patience` until [`read`] would not have to.

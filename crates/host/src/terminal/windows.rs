@@ -43,7 +43,7 @@ pub fn understands_escapes(term: Option<&str>) -> bool {
 /// To standard output, at once.
 pub fn write(text: &str) {
     let mut stdout = io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    crate::output::result(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()));
 }
 
 /// Waits up to `patience` until something has been typed or piped, or the input has ended.

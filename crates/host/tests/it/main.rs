@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used)]
 
+mod credentials;
 mod disk;
+mod secrets;
 mod settings;
 #[cfg(unix)]
 mod shell;

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use collie_host::settings::{self, Key, Source};
-use collie_host::{Environment, Secrets, Settings};
+use collie_host::{Environment, Settings};
 use tempfile::TempDir;
 
 fn file_with(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
@@ -10,6 +10,10 @@ fn file_with(bytes: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
     let path = folder.path().join("settings.json");
     fs::write(&path, bytes).unwrap();
     (folder, path)
+}
+
+fn save(path: &std::path::Path, key: &Key, value: &str) -> Result<(), settings::SettingsError> {
+    Settings::load(path, &Environment::default())?.save(key, value)
 }
 
 fn load(bytes: impl AsRef<[u8]>) -> Settings {
@@ -56,9 +60,9 @@ fn a_bad_value_is_named_with_its_place_and_the_way_to_mend_it() {
 
 #[test]
 fn a_broken_or_newer_file_is_refused_and_never_overwritten() {
-    for (text, cause) in [("{\"MODEL\": \n}", "line 2"), (r#"{"SETTINGS_VERSION": 2}"#, "newer Collie")] {
+    for (text, cause) in [("{\"MODEL\": \n}", "line 2"), (r#"{"SETTINGS_VERSION": 3}"#, "newer Collie")] {
         let (_folder, path) = file_with(text);
-        let message = Settings::save(&path, settings::MODEL, "m").unwrap_err().to_string();
+        let message = save(&path, settings::MODEL, "m").unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
         assert_eq!(fs::read_to_string(&path).unwrap(), text);
     }
@@ -67,8 +71,8 @@ fn a_broken_or_newer_file_is_refused_and_never_overwritten() {
 #[test]
 fn saving_keeps_unknown_keys_and_replaces_other_spellings() {
     let (_folder, path) = file_with(r#"{"FUTURE": {"a": 1}, "model": "old", "RETRIES": 1}"#);
-    Settings::save(&path, settings::MODEL, "new").unwrap();
-    Settings::save(&path, settings::RETRIES, "").unwrap();
+    save(&path, settings::MODEL, "new").unwrap();
+    save(&path, settings::RETRIES, "").unwrap();
     let saved: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     assert_eq!(saved, serde_json::json!({"FUTURE": {"a": 1}, "MODEL": "new", "SETTINGS_VERSION": 1}));
     #[cfg(unix)]
@@ -81,7 +85,7 @@ fn writers_at_the_same_moment_lose_no_key() {
     let keys = [settings::MODEL, settings::PROVIDER, settings::CHECK, settings::RETRIES, settings::MAX_TURNS];
     std::thread::scope(|scope| {
         for key in keys {
-            scope.spawn(|| Settings::save(&path, key, "5").unwrap());
+            scope.spawn(|| save(&path, key, "5").unwrap());
         }
     });
     let settings = Settings::load(&path, &Environment::default()).unwrap();
@@ -99,16 +103,31 @@ fn every_default_is_valid_and_a_slip_finds_its_key() {
 }
 
 #[test]
-fn keys_are_masked_withheld_and_redacted() {
-    let settings = load(r#"{"API_KEY": "saved-key-0123456789-abcd"}"#);
-    let environment = Environment::from_iter([
-        ("VENDOR_KEY", "vendor-key-123"),
-        ("COPY", "Bearer vendor-key-123"),
-        ("COLLIE_SEARCH_API_KEY", "x"),
-        ("LANG", "C"),
-    ]);
-    let secrets = Secrets::gather(&settings, &environment, &["VENDOR_KEY"]);
-    assert_eq!(settings.shown(settings::API_KEY), "********abcd");
-    assert_eq!(secrets.withhold_from(&environment), Environment::from_iter([("LANG", "C")]));
-    assert_eq!(secrets.redacted("x vendor-key-123 saved-key-0123456789-abcd"), "x [redacted] [redacted]");
+fn a_slip_for_a_limit_or_a_safety_setting_stops_work_and_any_other_is_named() {
+    for (name, meant) in
+        [("MAX_COSTS", "MAX_COST"), ("netwrok", "NETWORK"), ("MAX_COST_USD", "MAX_COST"), ("MOD", "MODE")]
+    {
+        let message = load(format!(r#"{{"{name}": "1"}}"#)).validate().unwrap_err().to_string();
+        assert!(
+            message.starts_with(name) && message.contains(&format!("did you mean {meant}?")),
+            "{message}"
+        );
+    }
+    let settings = load(r#"{"TEMPRATURE": 1, "FUTURE": 1}"#);
+    settings.validate().unwrap();
+    assert_eq!(settings.unknown().len(), 2);
+    assert!(settings.unknown()[0].message.ends_with("did you mean TEMPERATURE?"));
+
+    let (_folder, path) = file_with("{}");
+    let with = |name| Settings::load(&path, &Environment::from_iter([(name, "off")])).unwrap();
+    assert!(with("COLLIE_SANBOX").validate().unwrap_err().to_string().contains("COLLIE_SANDBOX?"));
+    assert!(with("COLLIE_STATE_DIR").unknown().is_empty() && with("COLLIE_LOG").unknown().is_empty());
+}
+
+#[test]
+fn an_emptied_file_does_not_pass_for_the_defaults() {
+    for blank in ["", "\u{feff} \r\n"] {
+        assert!(load(blank).validate().unwrap_err().to_string().contains("settings.json is empty"));
+    }
+    load("{}").validate().unwrap();
 }

@@ -116,11 +116,13 @@ fn a_key_goes_to_the_credential_manager_and_comes_back() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("settings.json");
     let load = || Settings::load(&path, &Environment::default()).unwrap();
-    assert!(load().save_key(&path, "dummy-key-1234").unwrap());
+    load().save_pasted_key("dummy-key-1234").unwrap();
     assert!(!std::fs::read_to_string(&path).unwrap().contains("dummy"));
     let loaded = load();
     loaded.unlock_key().unwrap();
-    assert_eq!(loaded.text(settings::API_KEY), Some("dummy-key-1234"));
-    loaded.discard_key();
+    let destination = collie_protocol::Destination { provider: "any", address: None, is_inferred: true };
+    assert_eq!(loaded.credentials()[0].key_for(destination), Some(Ok("dummy-key-1234".into())));
+    assert!(loaded.shown(settings::API_KEY).contains("keyring"));
+    loaded.discard_keys();
     assert!(load().unlock_key().is_err());
 }

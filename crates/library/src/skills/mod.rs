@@ -98,9 +98,7 @@ fn read(folder: &Path, within: Option<&Path>) -> Result<Document, String> {
     if !within.is_none_or(stays_in) {
         return Err("it links to somewhere outside the project".into());
     }
-    if path.metadata().is_ok_and(|file| file.len() > MAX_SKILL_BYTES) {
-        return Err(format!("its {SKILL_FILE} is over 256 KiB"));
-    }
-    let bytes = fs::read(&path).map_err(|error| error.to_string())?;
+    let bytes = collie_host::input::read_file(&path, MAX_SKILL_BYTES)
+        .map_err(|error| format!("its {SKILL_FILE} cannot be read: {error}"))?;
     Document::parse(&bytes, &folder.file_name().unwrap_or_default().to_string_lossy())
 }

@@ -81,10 +81,27 @@ fn a_bad_setup_says_what_to_set() {
         (config("mock", "", ""), "collie selftest"),
         (config("claude-sub", "", ""), "never poses"),
         (config("codex-oauth", "", ""), "never poses"),
-        (Config { api_key: Some("secret\nmore".into()), ..config("openai", "", "") }, "API_KEY holds"),
+        (config("openai", "", "").with_key(Some("secret\nmore")), "API_KEY holds"),
     ];
     for (config, advice) in cases {
         let error = resolve(config, &[]).unwrap_err();
         assert!(error.contains(advice) && !error.contains("secret"), "{error}");
     }
+}
+
+#[test]
+fn a_key_is_only_for_the_vendor_and_address_that_it_was_given_with() {
+    let credentials = config("dashscope", "", "").with_key(Some("dummy")).credentials;
+    let has_key =
+        |config: Config| resolve(Config { credentials: credentials.clone(), ..config }, &[]).is_ok();
+    assert!(has_key(config("qwen", "", "")));
+    assert!(!has_key(config("openai", "", "")) && !has_key(config("qwen", "", "https://a.test/v1")));
+}
+
+#[test]
+fn a_vendors_variable_does_not_go_to_an_address_that_was_saved_for_another() {
+    let saved_for =
+        |owner: &str| Config { address_owner: Some(owner.into()), ..config("openai", "", "https://a.test") };
+    assert!(resolve(saved_for("OpenAI"), &key_variables()).is_ok());
+    assert!(resolve(saved_for("ollama"), &key_variables()).unwrap_err().contains("saved for ollama"));
 }

@@ -55,7 +55,7 @@ pub struct Sample {
 impl SoakReport {
     /// None if there is no such file. Any other file is refused, so that it is never written over.
     pub fn read(path: &Path) -> io::Result<Option<Self>> {
-        let bytes = match fs::read(path) {
+        let bytes = match collie_host::input::read_document(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read?,
         };

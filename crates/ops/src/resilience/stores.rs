@@ -81,7 +81,7 @@ pub(super) async fn store_disk_full(lab: &Lab) -> Trial {
     // With the signal ignored, a write past the limit stops part-way and fails, as on a disk that has filled.
     const CRAMPED: &str = r#"trap '' XFSZ; ulimit -f 80; exec "$@" 2>said"#;
     let (file, large) = (&lab.host.paths.settings, "x".repeat(100_000));
-    Settings::save(file, settings::MODEL, "kept")?;
+    Settings::load(file, &collie_host::Environment::default())?.save(settings::MODEL, "kept")?;
     add_note(&lab.work(&[])?, "kept")?;
     let before = fs::read(file)?;
 

@@ -36,8 +36,7 @@ impl Field {
     /// Returns what the user should know about the result.
     fn apply(&self, copy: &Workspace, changes: &[Change], session: &str) -> Result<String, StartError> {
         let now = self.workspace.snapshot_after(&self.start)?;
-        let label =
-            one_line(&format!("pack: {}", self.site.host.secrets().redacted(&self.pack.task.text)), 80);
+        let label = one_line(&format!("pack: {}", self.site.secrets().redacted(&self.pack.task.text)), 80);
         if let Applied::Conflicts(paths) = self.workspace.apply(changes, copy, session, &label)? {
             return Err(StartError::Usage(format!("you changed {} meanwhile.", some_of(&paths))));
         }

@@ -44,14 +44,9 @@ fn with_entry(host: &Host, entry: &str) -> Result<Host, StartError> {
     let is_routed =
         runner_names().contains(&provider) && host.settings.text(settings::RUNNER_BASE_URL).is_some();
     if provider != "collie" && !is_routed && usual.is_some_and(|usual| usual != provider) {
-        // These were set for the usual provider. Its key above all must not go to another.
-        for key in [
-            settings::MODEL,
-            settings::API_KEY,
-            settings::PRICE_INPUT,
-            settings::PRICE_OUTPUT,
-            settings::CONTEXT_TOKENS,
-        ] {
+        // These were set for the usual provider.
+        for key in [settings::MODEL, settings::PRICE_INPUT, settings::PRICE_OUTPUT, settings::CONTEXT_TOKENS]
+        {
             host.settings.withdraw(key);
         }
     }

@@ -37,7 +37,7 @@ pub async fn announce(
     let mut input = hooks.common.clone();
     input["hook_event_name"] = event.to_string().into();
     fields.as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
-    host.secrets().redact_json(&mut input);
+    site.secrets().redact_json(&mut input);
     for (hook, owner) in &site.extensions.hooks {
         let reaction = hooks.run(hook, owner, &input, &CancellationToken::new()).await;
         if let Some(objection) = reaction.objection.filter(|_| event.can_block()) {

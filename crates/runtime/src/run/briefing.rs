@@ -187,7 +187,9 @@ impl Briefing {
         let is_dotfile = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         // A dotfile that is mentioned in passing may well hold secrets.
         let text = self.files.attach(&path, MAX_MENTIONED_FILE).ok().flatten().filter(|_| !is_dotfile)?;
-        if !self.attached.iter().any(|file| file.path == path) {
+        // Another agent's tools would write a mask back as it stands, so it has to read such a file itself.
+        let has_secrets = !self.files.secrets().refresh_if_due().spans(&text).is_empty();
+        if !has_secrets && !self.attached.iter().any(|file| file.path == path) {
             self.room =
                 self.room.checked_sub(text.len()).filter(|_| self.attached.len() < MAX_MENTIONED_FILES)?;
             self.push_file(&path, &text);

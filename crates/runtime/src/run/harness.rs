@@ -16,6 +16,7 @@ use super::baseline::Baseline;
 use super::buffers::Buffers;
 use super::hooks::Hooks;
 use super::log::{Log, lock};
+use super::unmasking::Unmasked;
 use crate::Steering;
 use crate::budget::{Budget, Meter};
 use crate::oversight::Overseer;
@@ -50,14 +51,15 @@ impl Harness {
 
     async fn attempt(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
         self.fetch_buffer(call).await;
+        let unmasked = Unmasked::of(call, &self.log.secrets);
         let effect = match &call.fault {
             Some(fault) => Err(fault.clone()),
             None => {
-                let looked = self.cancel.run_until_cancelled(tool.live_effect(&call.args)).await;
+                let looked = self.cancel.run_until_cancelled(tool.live_effect(&unmasked.args)).await;
                 looked.ok_or_else(Halt::cancelled)?
             }
         };
-        let effect = match effect {
+        let effect = match effect.and_then(|effect| unmasked.admit(effect)) {
             Ok(effect) => effect,
             Err(fault) => return Ok(ToolOutput::error(fault)),
         };
@@ -79,14 +81,17 @@ impl Harness {
             self.fetch_buffer(call).await;
         }
         self.go_on()?;
-        self.log.commit(|session| session.begin_call(call, &effect))?;
+        self.log.commit(|session| session.begin_call(&self.log.masked(call), &effect))?;
         if let Some(Err(halt)) = self.overseer.as_ref().map(|overseer| overseer.begin_call(call)) {
             self.log.commit(|session| session.finish_call(ToolResult::error(&call.id, "ERROR: not run.")))?;
             return Err(halt);
         }
         let progress = |text: &str| self.emit(EventKind::Progress { id: call.id.clone(), text: text.into() });
         let mut output =
-            tool.run(&call.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
+            tool.run(&unmasked.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
+        if matches!(effect, Effect::Command { .. }) {
+            self.log.secrets.refresh();
+        }
         if let Some(watch) = watch {
             self.end_watch(watch, &mut output).await?;
         }
@@ -167,11 +172,11 @@ impl Control for Harness {
     }
 
     fn replace_history(&self, history: &[Message]) -> Result<(), Halt> {
-        self.log.commit(|session| session.replace_history(history))
+        self.log.commit(|session| session.replace_history(&self.log.masked(&history.to_vec())))
     }
 
     fn save_state(&self, state: &str) -> Result<(), Halt> {
-        self.log.commit(|session| session.save_worker_state(state))
+        self.log.commit(|session| session.save_worker_state(&self.log.secrets.redacted(state)))
     }
 
     async fn ready_to_write(&self) -> Result<(), Halt> {
@@ -186,11 +191,13 @@ impl Control for Harness {
 
     fn begin_own_call(&self, call: &ToolCall) -> Result<(), Halt> {
         let only_looks = FOREIGN_READS.contains(&call.name.to_lowercase().as_str());
-        self.log.commit(|session| session.begin_foreign_call(call, if only_looks { "read" } else { "exec" }))
+        self.log.commit(|session| {
+            session.begin_foreign_call(&self.log.masked(call), if only_looks { "read" } else { "exec" })
+        })
     }
 
     fn finish_own_call(&self, mut result: ToolResult) -> Result<(), Halt> {
-        self.log.secrets.redact(&mut result.text);
+        self.log.secrets.refresh().redact(&mut result.text);
         self.log.commit(|session| session.finish_call(result))
     }
 

@@ -3,15 +3,24 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use collie_host::Secrets;
-use collie_protocol::{Block, Decision, Event, EventKind, Halt, Message};
+use collie_protocol::{Block, Decision, Event, EventKind, Halt, Message, Role};
 use collie_store::{Session, StoreError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) struct Log {
     on_event: Arc<dyn Fn(&Event) + Send + Sync>,
     /// Held while an event is delivered, so that the order of delivery is the order of numbers.
-    seq: Mutex<u64>,
+    delivery: Mutex<Delivery>,
     session: Option<Mutex<Session>>,
     pub secrets: Secrets,
+}
+
+#[derive(Default)]
+struct Delivery {
+    seq: u64,
+    /// The end of a stream of text, kept back because the next piece may complete a secret.
+    held: Option<EventKind>,
 }
 
 impl Log {
@@ -20,7 +29,7 @@ impl Log {
         session: Option<Session>,
         secrets: Secrets,
     ) -> Self {
-        Self { on_event, seq: Mutex::new(0), session: session.map(Mutex::new), secrets }
+        Self { on_event, delivery: Mutex::default(), session: session.map(Mutex::new), secrets }
     }
 
     pub fn emit(&self, kind: EventKind) {
@@ -28,10 +37,44 @@ impl Log {
     }
 
     pub fn deliver(&self, is_kept: bool, mut kind: EventKind) {
-        self.redact_event(&mut kind);
-        let mut seq = lock(&self.seq);
-        *seq += 1;
-        let event = Event { kind, seq: *seq };
+        match kind {
+            // A check may have written a file of secrets, and what it printed comes next.
+            EventKind::Repro { .. } => {
+                self.secrets.refresh();
+            }
+            EventKind::ReproStart { .. } | EventKind::ToolStart { .. } | EventKind::Progress { .. } => {
+                self.secrets.refresh_if_due();
+            }
+            _ => {}
+        }
+        let mut delivery = lock(&self.delivery);
+        if let Some(mut held) = delivery.held.take() {
+            match (is_same_stream(&held, &kind), streamed(&mut held), streamed(&mut kind)) {
+                (true, Some(start), Some(text)) => text.insert_str(0, start),
+                _ => self.send(&mut delivery, false, held),
+            }
+        }
+        if let Some(text) = streamed(&mut kind) {
+            let settled = self.secrets.take_settled(text);
+            let rest = std::mem::replace(text, settled);
+            let is_all_held = text.is_empty() && !rest.is_empty();
+            if !rest.is_empty() {
+                streamed(delivery.held.insert(kind.clone()))
+                    .into_iter()
+                    .for_each(|text| text.clone_from(&rest));
+            }
+            if is_all_held {
+                return;
+            }
+        } else {
+            self.secrets.redact_all(&mut kind);
+        }
+        self.send(&mut delivery, is_kept, kind);
+    }
+
+    fn send(&self, delivery: &mut Delivery, is_kept: bool, kind: EventKind) {
+        delivery.seq += 1;
+        let event = Event { kind, seq: delivery.seq };
         if is_kept {
             // People still see the event. A journal that is failing stops the run at its next step.
             let _ = self.commit(|session| session.add_event(&event));
@@ -44,42 +87,54 @@ impl Log {
     }
 
     pub fn record(&self, mut message: Message) -> Result<Message, Halt> {
+        // Attachments and a check's output may come from anywhere in the project. A bare task need not wait.
+        if message.role == Role::User && message.blocks.len() > 1 {
+            self.secrets.refresh();
+        }
         for block in &mut message.blocks {
             match block {
                 Block::Text { text } => self.secrets.redact(text),
                 Block::Result(result) => self.secrets.redact(&mut result.text),
-                Block::Call(call) => self.secrets.redact_json(&mut call.args),
-                Block::Image(_) | Block::Thinking(_) => {}
+                Block::Call(call) => {
+                    self.secrets.note_written_by_model(&call.args);
+                    self.secrets.redact_json(&mut call.args);
+                    call.fault.iter_mut().for_each(|fault| self.secrets.redact(fault));
+                }
+                Block::Thinking(thinking) => {
+                    let original = thinking.clone();
+                    self.secrets.redact_all(thinking);
+                    // A provider would refuse a signature that no longer fits its text.
+                    thinking.opaque.take_if(|_| thinking.text != original.text);
+                }
+                Block::Image(_) => {}
             }
         }
         self.commit(|session| session.add_message(&message))?;
         Ok(message)
     }
 
-    fn redact_event(&self, event: &mut EventKind) {
-        let texts = match event {
-            EventKind::Text { text }
-            | EventKind::Thinking { text }
-            | EventKind::Progress { text, .. }
-            | EventKind::Steer { text }
-            | EventKind::Notice { text }
-            | EventKind::Retry { error: text, .. }
-            | EventKind::ReproStart { cmd: text, .. }
-            | EventKind::Repro { cmd: text, .. } => vec![text],
-            EventKind::Edit { old, new, diff, .. } => vec![old, new, diff],
-            EventKind::Evidence(explanation) => explanation.texts_mut().collect(),
-            EventKind::Gate { target, reason, .. } => target.iter_mut().chain(reason).collect(),
-            EventKind::ToolStart { args, .. } => {
-                self.secrets.redact_json(args);
-                Vec::new()
-            }
-            EventKind::Tool { args, result, output, .. } => {
-                self.secrets.redact_json(args);
-                vec![result, output]
-            }
-            EventKind::Start { .. } | EventKind::Usage { .. } | EventKind::Receipt(_) => Vec::new(),
-        };
-        texts.into_iter().for_each(|text| self.secrets.redact(text));
+    /// A copy of `value` that is fit to store.
+    pub fn masked<T: Clone + Serialize + DeserializeOwned>(&self, value: &T) -> T {
+        let mut copy = value.clone();
+        self.secrets.redact_all(&mut copy);
+        copy
+    }
+}
+
+/// The text of an event that is one piece of many.
+fn streamed(event: &mut EventKind) -> Option<&mut String> {
+    match event {
+        EventKind::Text { text } | EventKind::Thinking { text } | EventKind::Progress { text, .. } => {
+            Some(text)
+        }
+        _ => None,
+    }
+}
+
+fn is_same_stream(a: &EventKind, b: &EventKind) -> bool {
+    match (a, b) {
+        (EventKind::Progress { id: a, .. }, EventKind::Progress { id: b, .. }) => a == b,
+        _ => std::mem::discriminant(a) == std::mem::discriminant(b),
     }
 }
 

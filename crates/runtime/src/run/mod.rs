@@ -16,6 +16,7 @@ pub(crate) mod prefix;
 mod receipt;
 mod rounds;
 mod start;
+mod unmasking;
 mod verify_tool;
 
 use std::sync::Arc;

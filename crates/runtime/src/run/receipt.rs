@@ -45,13 +45,7 @@ impl Run {
             self.harness.emit(EventKind::Evidence(Box::new(explanation.clone())));
         }
         let mut receipt = self.receipt(standing);
-        let command = receipt.check.as_mut().map(|check| &mut check.command);
-        let claimed = receipt.claims.iter_mut().flat_map(|claim| &mut claim.runs).map(|run| &mut run.command);
-        [&mut receipt.answer, &mut receipt.reason, &mut receipt.error]
-            .into_iter()
-            .chain(command)
-            .chain(claimed)
-            .for_each(|text| secrets.redact(text));
+        secrets.redact_all(&mut receipt);
         self.harness.hook_end(&receipt).await;
         self.harness.emit(EventKind::Receipt(Box::new(receipt.clone())));
         Finished { receipt, diffstat, check_output, work }

@@ -91,18 +91,20 @@ impl Run {
         let mut briefing = Briefing::new(task, files.clone(), &policy, info.context_tokens)?;
         briefing.attach_named_in(&task.text);
 
-        let secrets = site.host.secrets();
+        let secrets = site.secrets();
         let title = one_line(&secrets.redacted(briefing.request()), 80);
         let journal = Journal::open(&site.data.join("journal.db"))?;
         let mut session = match &earlier {
             Some(earlier) => journal.resume(&earlier.id)?,
             None => journal.start_session(&site.root.to_string_lossy(), &title, &runner)?,
         };
-        let state = session.begin_run(&runner, task.goal.as_deref())?;
+        let state =
+            session.begin_run(&runner, task.goal.as_deref().map(|goal| secrets.redacted(goal)).as_deref())?;
         let mut unsettled = None;
         let mut recall = Recall::of(&site);
         if earlier.is_some() {
-            let history = session.history()?;
+            let mut history = session.history()?;
+            history.iter_mut().for_each(|message| secrets.redact_all(message));
             recall.iter_mut().for_each(|recall| recall.leave_out(&history));
             worker.restore(history, state);
             unsettled = session
@@ -127,6 +129,7 @@ impl Run {
         log.deliver(earlier.as_ref().is_some_and(|session| session.verdict.is_none()), start);
         site.extensions.browser.iter().for_each(|browser| browser.name_space(&session_id));
         site.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
+        site.host.settings.unknown().iter().for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
         let hooks = Hooks::of(&site, sandbox.clone(), &session_id, earlier.is_some());
         if let Some(caveat) = hooks.as_ref().and_then(|hooks| hooks.caveat(&info.runner)) {
             log.emit(EventKind::notice(caveat));
@@ -191,6 +194,7 @@ pub(super) fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
         cwd: site.cwd.clone(),
         shell,
         hidden: site.hidden(),
+        secrets: site.secrets(),
         allow_private_addresses: settings.is_on(settings::ALLOW_PRIVATE_ADDRESSES),
         allow_domains: settings.list(settings::ALLOW_DOMAINS),
         search: match (settings.get(settings::SEARCH_URL), settings.get(settings::SEARCH_API_KEY)) {

@@ -65,7 +65,7 @@ pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<Extern
         pricing,
         tools: lent.chain([verify]).collect(),
         rules: if reads_rules { Vec::new() } else { collie_agent::project_rules(&site.root, &site.cwd) },
-        goal: goal.map(str::to_owned),
+        goal: goal.map(|goal| site.secrets().redacted(goal).into_owned()),
     };
     Ok(External::new(worker, setup)?)
 }

@@ -16,29 +16,26 @@ pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
     if let Some(provider) = &host.provider {
         return Ok(provider.clone());
     }
-    Ok(collie_llm::connect(&config(&host.settings)?, &|name| host.environment.text(name).map(str::to_owned))?)
+    Ok(collie_llm::connect(&config(host)?, &|name| host.environment.text(name).map(str::to_owned))?)
 }
 
 /// The way to the model that the settings name, for passing other programs' requests on to it.
 pub fn model_route(host: &Host) -> Result<collie_llm::Route, StartError> {
-    Ok(collie_llm::Route::find(&config(&host.settings)?, &|name| {
-        host.environment.text(name).map(str::to_owned)
-    })?)
+    let route =
+        collie_llm::Route::find(&config(host)?, &|name| host.environment.text(name).map(str::to_owned))?;
+    host.settings.mark_key_used(&route.model.provider);
+    Ok(route)
 }
 
-fn config(settings: &Settings) -> Result<collie_llm::Config, StartError> {
-    settings.unlock_key()?;
+fn config(host: &Host) -> Result<collie_llm::Config, StartError> {
+    let settings = &host.settings;
     Ok(collie_llm::Config {
-        provider: settings.get(settings::PROVIDER),
-        model: settings.get(settings::MODEL),
-        base_url: settings.get(settings::BASE_URL),
-        api_key: settings.get(settings::API_KEY),
         effort: settings.get(settings::EFFORT),
         temperature: settings.get(settings::TEMPERATURE),
         max_output_tokens: settings.get(settings::MAX_TOKENS).filter(|tokens| *tokens > 0),
-        context_tokens: settings.get(settings::CONTEXT_TOKENS),
         price: price(settings)?,
         stall_timeout: seconds(settings, settings::HTTP_TIMEOUT).filter(|limit| !limit.is_zero()),
+        ..host.chosen_model()
     })
 }
 
@@ -67,7 +64,9 @@ pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Ag
     let persona = persona.map(String::as_str);
     let system =
         system_prompt(Instructions { root: &site.root, cwd: &site.cwd, mode: site.mode, persona, goal });
+    let system = site.secrets().redacted(&system).into_owned();
     let settings = &site.host.settings;
+    settings.mark_key_used(&provider.model().provider);
     let retries = Retries {
         max: settings.get(settings::RETRIES).unwrap_or_default(),
         base: seconds(settings, settings::RETRY_BASE).unwrap_or_default(),

@@ -100,3 +100,23 @@ fn many_first_runs_at_once_all_get_a_session() {
     });
     assert_eq!(open(&folder).list(Some("/project"), 100).unwrap().len(), 8);
 }
+
+#[test]
+fn a_version_1_journal_keeps_its_order_and_from_then_on_the_clock_cannot_upset_it() {
+    let folder = TempDir::new().unwrap();
+    let db = rusqlite::Connection::open(folder.path().join("journal.db")).unwrap();
+    db.execute_batch(include_str!("../../src/migrations/1.sql")).unwrap();
+    db.execute_batch(
+        "INSERT INTO sessions (id, workspace, title, created_ms, updated_ms, runner)
+         VALUES ('ahead', '/project', '', 1, 9000000000000, 'collie'), ('old', '/project', '', 2, 2, 'collie');
+         PRAGMA user_version = 1;",
+    )
+    .unwrap();
+    let order =
+        || open(&folder).list(Some("/project"), 9).unwrap().into_iter().map(|it| it.id).collect::<Vec<_>>();
+    assert_eq!(order(), ["ahead", "old"]);
+    let new = start(&folder).info().id.clone();
+    assert_eq!(order(), [&new, "ahead", "old"]);
+    open(&folder).resume("old").unwrap().begin_run("collie", None).unwrap();
+    assert_eq!(order(), ["old", &new, "ahead"]);
+}

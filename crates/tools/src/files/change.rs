@@ -1,6 +1,7 @@
 //! A change to one file: worked out first, so that it can be previewed, and then saved.
 
-use collie_protocol::text::abridge;
+use collie_host::Secrets;
+use collie_protocol::text::{abridge, label};
 use collie_protocol::{Effect, FileEdit, ToolOutput};
 
 use super::{Files, Target, save};
@@ -17,8 +18,9 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    fn diff(&self) -> String {
-        unified_hunks(self.before.as_ref().map_or("", Document::text), &self.text)
+    fn diff(&self, secrets: &Secrets) -> String {
+        let before = self.before.as_ref().map_or("", Document::text);
+        unified_hunks(&secrets.redacted(before), &secrets.redacted(&self.text))
     }
 }
 
@@ -44,9 +46,9 @@ impl Files {
     ) -> Result<Effect, String> {
         let mut preview = String::new();
         if !self.is_hidden(&target.real) {
-            let (change, name) = (work_out()?, self.workspace_name(target));
+            let (change, name) = (work_out()?, label(&self.workspace_name(target)).into_owned());
             let from = if change.before.is_some() { name.as_str() } else { "/dev/null" };
-            preview = format!("--- {from}\n+++ {name}\n{}", change.diff());
+            preview = format!("--- {from}\n+++ {name}\n{}", change.diff(self.secrets()));
         }
         Ok(Effect::Write { path: target.path.clone(), preview })
     }
@@ -66,11 +68,12 @@ impl Files {
         };
         saved.map_err(|cause| format!("cannot write {}: {cause}. The change was not made.", target.name))?;
         self.mark_seen(&target.real, &change.bytes);
+        self.secrets().notice_file(&target.real);
         let edit = FileEdit {
             path: self.workspace_name(target),
-            old: abridge(quoted.0, MAX_QUOTED_BYTES).into(),
-            new: abridge(quoted.1, MAX_QUOTED_BYTES).into(),
-            diff: change.diff(),
+            old: abridge(&self.secrets().redacted(quoted.0), MAX_QUOTED_BYTES).into(),
+            new: abridge(&self.secrets().redacted(quoted.1), MAX_QUOTED_BYTES).into(),
+            diff: change.diff(self.secrets()),
         };
         let before = change.before.as_ref().map_or("", Document::text);
         let remark = self.0.review.get().and_then(|review| review(&edit.path, before, &change.text));

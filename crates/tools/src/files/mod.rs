@@ -12,6 +12,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use collie_host::Secrets;
 use collie_host::disk::{is_ordinary_path, slashed};
 
 pub(crate) use change::Change;
@@ -30,6 +31,7 @@ struct Shared {
     root: PathBuf,
     cwd: PathBuf,
     hidden: Vec<PathBuf>,
+    secrets: Secrets,
     real_hidden: OnceLock<Vec<PathBuf>>,
     seen: seen::Seen,
     buffers: buffers::Buffers,
@@ -40,11 +42,12 @@ struct Shared {
 type Review = fn(&str, &str, &str) -> Option<String>;
 
 impl Files {
-    pub(crate) fn new(root: PathBuf, cwd: PathBuf, hidden: Vec<PathBuf>) -> Self {
+    pub(crate) fn new(root: PathBuf, cwd: PathBuf, hidden: Vec<PathBuf>, secrets: Secrets) -> Self {
         Self(Arc::new(Shared {
             root,
             cwd,
             hidden,
+            secrets,
             real_hidden: OnceLock::new(),
             seen: seen::Seen::default(),
             buffers: buffers::Buffers::default(),
@@ -68,6 +71,10 @@ impl Files {
             self.mark_seen(&real, document.bytes());
             document.text().to_string()
         }))
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.0.secrets
     }
 
     pub(crate) fn cwd(&self) -> &Path {
@@ -94,6 +101,7 @@ impl Files {
                 "it may hold keys or Collie's own state",
             ));
         }
+        self.secrets().notice_file(real);
         disk::read(real, max_bytes)
     }
 
@@ -125,7 +133,7 @@ impl Files {
     pub(crate) fn name_of(&self, path: &Path) -> String {
         match path.strip_prefix(self.cwd()) {
             Ok(inner) if inner.as_os_str().is_empty() => ".".into(),
-            inner => slashed(inner.unwrap_or(path)),
+            inner => collie_protocol::text::label(&slashed(inner.unwrap_or(path))).into(),
         }
     }
 }

@@ -7,6 +7,7 @@ mod read;
 #[cfg(unix)]
 mod save;
 mod search;
+mod secrets;
 #[cfg(unix)]
 mod shell;
 mod specs;
@@ -44,6 +45,7 @@ impl Bench {
             cwd: home.project(),
             shell: Shell::new(environment(&home), None, Processes::default()),
             hidden: vec![home.home().join(".ssh")],
+            secrets: collie_host::Secrets::default().in_project(&home.project()),
             allow_private_addresses: false,
             allow_domains: Vec::new(),
             search: SearchConfig::Searxng { url: String::new() },

@@ -1,6 +1,6 @@
 //! Showing and undoing what a session changed.
 
-use collie_protocol::text::some_of;
+use collie_protocol::text::{label, some_of};
 use collie_runtime::StartError;
 use collie_runtime::undo::{History, Plan, Undone};
 
@@ -15,7 +15,8 @@ impl Conversation {
         if changes.is_empty() {
             self.timeline.note(word("diff-none"));
         }
-        let secrets = self.host.secrets();
+        let secrets = self.host.secrets_in(&self.cwd);
+        secrets.refresh();
         for (file, hunks) in changes {
             let hunks = diff::in_context(&secrets.redacted(&hunks), usize::MAX);
             self.timeline.add(Group::Apart, verdict::diffstat(&[file]).into_iter().chain(hunks));
@@ -43,7 +44,7 @@ impl Conversation {
             return self.carry_out_undo(&history, &plan);
         }
         self.timeline.say(&paint(YELLOW, format!("? {}", risks.join(" "))));
-        let title = phrase!("undo-question", label = &plan.undo.checkpoint.label);
+        let title = phrase!("undo-question", label = label(&plan.undo.checkpoint.label));
         self.menu = Some(Menu::new(
             &title,
             [word("answer-yes"), word("answer-no")],
@@ -55,7 +56,7 @@ impl Conversation {
     pub(super) fn carry_out_undo(&mut self, history: &History, plan: &Plan) -> Result<(), StartError> {
         let Undone { redo, versions } = history.undo(plan)?;
         self.renew();
-        let label = &plan.undo.checkpoint.label;
+        let label = &*label(&plan.undo.checkpoint.label);
         self.timeline.note(&match redo {
             Some(id) => phrase!("undo-done-redo", label = label, id = id.to_string()),
             None => phrase!("undo-done", label = label),

@@ -204,7 +204,7 @@ impl Conversation {
 
     fn echo(&mut self, text: &str) {
         if self.echoes {
-            self.timeline.prompt(&self.host.secrets().redacted(text));
+            self.timeline.prompt(&self.host.secrets_in(&self.cwd).redacted(text));
         }
     }
 

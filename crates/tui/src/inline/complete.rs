@@ -59,5 +59,7 @@ pub(super) fn files(folder: &Path) -> Vec<String> {
     walk.hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
     let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
     let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_str()?.to_owned()));
+    // A name that would have to be spelled out cannot be typed either.
+    let paths = paths.filter(|path| collie_protocol::text::label(path) == *path);
     paths.filter(|path| !path.contains(char::is_control)).take(MAX_FILES).collect()
 }

@@ -20,7 +20,7 @@ pub(super) fn edit(draft: &str, environment: &Environment) -> io::Result<String>
     if !status.success() {
         return Err(io::Error::other(format!("`{editor}` ended with {status}")));
     }
-    Ok(plain(String::from_utf8_lossy(&std::fs::read(&file)?).trim_end()).into())
+    Ok(plain(String::from_utf8_lossy(&collie_host::input::read_document(&file)?).trim_end()).into())
 }
 
 /// `editor` is a command line, such as `code --wait`. The file is to be its last argument.

@@ -79,13 +79,8 @@ impl Diagnosis {
 }
 
 pub(super) async fn diagnose(host: &Host) -> Diagnosis {
-    let trial = async {
-        match host.settings.unlock_key() {
-            Ok(()) => try_model(host, &model::config(host)).await,
-            Err(cause) => Trial { ok: false, model: None, error: Some(cause.to_string()), wall_ms: 0 },
-        }
-    };
-    let (trial, sources) = tokio::join!(trial, sources(host));
+    let config = host.chosen_model();
+    let (trial, sources) = tokio::join!(try_model(host, &config), sources(host));
     Diagnosis { trial, sources }
 }
 
@@ -112,8 +107,9 @@ pub(super) async fn sources(host: &Host) -> Vec<Source> {
 
 /// `BASE_URL`, if it is meant for `provider`.
 pub(super) fn saved_address(host: &Host, provider: &str) -> Option<String> {
-    let config = model::outline(host);
-    config.base_url.filter(|_| config.provider.is_some_and(|saved| saved.eq_ignore_ascii_case(provider)))
+    let config = host.chosen_model();
+    let owner = config.address_owner.or(config.provider);
+    config.base_url.filter(|_| owner.is_some_and(|owner| owner.eq_ignore_ascii_case(provider)))
 }
 
 /// No key is sent: whatever listens at the address has not been chosen yet.

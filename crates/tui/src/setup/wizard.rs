@@ -1,7 +1,6 @@
 //! The steps of set-up: where the model is, which one, one request to prove it, and saving the choice.
 
-use collie_host::Settings;
-use collie_host::settings::{self, Source as Origin};
+use collie_host::settings::{self, ProvenRoute};
 use collie_llm::Config;
 use collie_runtime::Host;
 
@@ -16,19 +15,19 @@ pub(super) async fn run(host: &mut Host) -> Result<(), Error> {
     let dialogue = Dialogue::new(host);
     dialogue.say(&paint(BOLD, word("setup-title")));
     loop {
-        let mut config = choose_provider(host, &dialogue).await?;
-        config.model = Some(choose_model(host, &config, &dialogue).await?);
+        let mut route = choose_provider(host, &dialogue).await?;
+        route.model = Some(choose_model(host, &config_of(&route), &dialogue).await?);
         dialogue.say(&paint(DIM, format!("\n{}", word("setup-trying"))));
-        let trial = survey::try_model(host, &config).await;
+        let trial = survey::try_model(host, &config_of(&route)).await;
         dialogue.say(&trial.line());
         if trial.ok {
-            return save(host, &config, &dialogue);
+            return save(host, &route, &dialogue);
         }
         dialogue.say(&paint(DIM, word("setup-again")));
     }
 }
 
-async fn choose_provider(host: &Host, dialogue: &Dialogue) -> Result<Config, Error> {
+async fn choose_provider(host: &Host, dialogue: &Dialogue) -> Result<ProvenRoute, Error> {
     let mut found = survey::sources(host).await;
     found.retain(|source| source.found);
     if found.is_empty() {
@@ -52,7 +51,12 @@ async fn choose_provider(host: &Host, dialogue: &Dialogue) -> Result<Config, Err
         }
     };
     let api_key = (!api_key.is_empty()).then_some(api_key);
-    Ok(Config { provider: Some(provider), base_url, api_key, ..Config::default() })
+    Ok(ProvenRoute { provider, base_url, api_key, model: None })
+}
+
+fn config_of(route: &ProvenRoute) -> Config {
+    let ProvenRoute { provider, base_url, model, api_key } = route.clone();
+    Config { provider: Some(provider), base_url, model, ..Config::default() }.with_key(api_key.as_deref())
 }
 
 async fn choose_model(host: &Host, config: &Config, dialogue: &Dialogue) -> Result<String, Error> {
@@ -80,37 +84,19 @@ async fn choose_model(host: &Host, config: &Config, dialogue: &Dialogue) -> Resu
     Ok(numbered.cloned().unwrap_or(answer))
 }
 
-fn save(host: &mut Host, config: &Config, dialogue: &Dialogue) -> Result<(), Error> {
-    let path = host.paths.settings.clone();
-    // The old key goes first and the new one last, so that neither is ever saved beside the other's address.
-    Settings::save(&path, settings::API_KEY, "")?;
-    host.settings.discard_key();
-    let mut saved = "setup-saved";
-    for (key, value) in [
-        (settings::PROVIDER, &config.provider),
-        (settings::BASE_URL, &config.base_url),
-        (settings::MODEL, &config.model),
-        (settings::API_KEY, &config.api_key),
-    ] {
-        match value.as_deref() {
-            Some(secret) if key.is_secret() => {
-                let is_in_keyring = host.settings.save_key(&path, secret)?;
-                saved = if is_in_keyring { "setup-saved-keyring" } else { "setup-saved-key" };
-            }
-            value => Settings::save(&path, key, value.unwrap_or_default())?,
-        }
-        if host.settings.source(key) == Origin::Environment && host.settings.text(key) != value.as_deref() {
-            dialogue
-                .say(&paint(YELLOW, format!("! {}", phrase!("setup-overridden", variable = key.variable()))));
-        }
+fn save(host: &mut Host, route: &ProvenRoute, dialogue: &Dialogue) -> Result<(), Error> {
+    let saved = match host.settings.save_route(route)? {
+        true => "setup-saved-keyring",
+        false if route.api_key.is_some() => "setup-saved-key",
+        false => "setup-saved",
+    };
+    for variable in host.settings.variables_that_override(route) {
+        dialogue.say(&paint(YELLOW, format!("! {}", phrase!("setup-overridden", variable = variable))));
     }
     // Read again, so that a pasted key is known as a secret; what flags said of other settings still holds.
-    let earlier = std::mem::replace(&mut host.settings, Settings::load(&path, &host.environment)?);
-    let chosen = [settings::PROVIDER, settings::MODEL];
-    for key in settings::ALL.iter().filter(|key| earlier.source(key) == Origin::Flag && !chosen.contains(key))
-    {
-        host.settings.set_flag(key, key.name, earlier.text(key).unwrap_or_default());
-    }
-    dialogue.say(&paint(DIM, phrase!(saved, path = path.display().to_string()) + "\n"));
+    host.settings.withdraw(settings::PROVIDER);
+    host.settings.withdraw(settings::MODEL);
+    host.settings = host.settings.reloaded(&host.environment)?;
+    dialogue.say(&paint(DIM, phrase!(saved, path = host.paths.settings.display().to_string()) + "\n"));
     Ok(())
 }

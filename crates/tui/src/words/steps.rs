@@ -1,6 +1,6 @@
 //! The steps of a run: its calls, its checks and its questions.
 
-use collie_protocol::text::one_line;
+use collie_protocol::text::{label, one_line};
 use collie_protocol::{Effect, EventKind, Question, TreeRole};
 use serde_json::Value;
 
@@ -30,9 +30,11 @@ pub fn check(event: &EventKind, width: usize) -> Option<String> {
 
 /// All of what would be done, with nothing cut and nothing that a terminal could hide.
 pub fn question(question: Question<'_>) -> Vec<String> {
-    let target = visible(&question.effect.target().unwrap_or_default());
+    let target = question.effect.target().unwrap_or_default();
+    let is_script = matches!(question.effect, Effect::Command { .. });
+    let target = if is_script { visible(&target) } else { label(&target).into() };
     let mut lines = vec![
-        paint(YELLOW, format!("? {}", question.reason)),
+        paint(YELLOW, format!("? {}", label(question.reason))),
         format!("  {} {}", paint(anstyle::Style::new(), question.tool), paint(BOLD, target)),
     ];
     match question.effect {
@@ -50,9 +52,8 @@ pub fn question(question: Question<'_>) -> Vec<String> {
 
 /// Spells out the characters that could make text look like other text.
 pub fn visible(text: &str) -> String {
-    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let hides = |c: char| reorders(c) || (c.is_control() && !matches!(c, '\n' | '\t'));
-    text.chars().map(|c| if hides(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    let line = |line: &str| line.split('\t').map(label).collect::<Vec<_>>().join("\t");
+    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 pub fn role(on: TreeRole) -> &'static str {
@@ -71,9 +72,10 @@ pub fn role(on: TreeRole) -> &'static str {
 /// The argument that says most about a call.
 pub fn subject(args: &Value) -> String {
     let telling = ["command", "pattern", "path", "file_path", "url", "query", "task", "text"];
-    match telling.iter().find_map(|name| args[name].as_str()) {
+    let subject = match telling.iter().find_map(|name| args[name].as_str()) {
         Some(text) if text.trim().contains('\n') => format!("{} …", one_line(text, 100)),
         Some(text) => one_line(text, 100),
         None => one_line(&args.to_string(), 100),
-    }
+    };
+    visible(&subject)
 }

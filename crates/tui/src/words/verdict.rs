@@ -1,7 +1,7 @@
 //! What a run amounts to.
 
 use anstyle::Style;
-use collie_protocol::text::{count, plain};
+use collie_protocol::text::{count, label, plain};
 use collie_protocol::{Billing, Receipt, Stop, Verdict};
 use collie_runtime::FileStat;
 
@@ -38,7 +38,7 @@ pub fn outcome(
     let last_of_output = output[output.len().saturating_sub(MAX_OUTPUT_LINES)..].iter();
     let mut lines: Vec<String> = last_of_output.map(|line| paint(DIM, format!("  │ {line}"))).collect();
     lines.extend(diffstat(files));
-    lines.push(phrase!("outcome", verdict = badge(verdict), reason = plain(reason)));
+    lines.push(phrase!("outcome", verdict = badge(verdict), reason = label(reason)));
     lines
 }
 
@@ -75,7 +75,7 @@ pub fn diffstat(files: &[FileStat]) -> Vec<String> {
                 paint(RED, format!("-{}", file.removed))
             ),
         };
-        format!("  {:width$}  {size}", plain(&file.path).replace('\n', "\\n"))
+        format!("  {:width$}  {size}", label(&file.path))
     });
     let more = (files.len() > MAX_FILES)
         .then(|| paint(DIM, format!("  {}", phrase!("diff-more-files", count = files.len() - MAX_FILES))));

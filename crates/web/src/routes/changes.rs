@@ -73,7 +73,10 @@ fn not_kept() -> Failure {
 
 async fn diff(State(app): Shared, Path((id, checkpoint)): Path<(String, u64)>) -> Reply {
     blocking(move || {
-        let (history, secrets) = (history(&app, &app.journal()?.find(&id)?)?, app.host()?.secrets());
+        let session = app.journal()?.find(&id)?;
+        let (history, secrets) =
+            (history(&app, &session)?, app.host()?.secrets_in(session.workspace.as_ref()));
+        secrets.refresh();
         let checkpoint =
             history.checkpoints()?.into_iter().find(|each| each.id.0 == checkpoint).ok_or_else(not_kept)?;
         let mut room = MAX_WHOLE_DIFF;

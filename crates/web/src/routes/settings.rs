@@ -7,7 +7,6 @@ use collie_host::Settings;
 use collie_host::settings::{self, Key, Kind};
 use collie_i18n::Language;
 use collie_mcp::ConfigFile;
-use collie_runtime::Host;
 use collie_runtime::extensions::{Listing, servers};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -95,31 +94,15 @@ async fn save(
     }
     blocking(move || {
         let host = app.host()?;
-        // A key that was saved for one vendor must not be sent to the next.
-        let is_moving = key == settings::PROVIDER
-            && host.settings.text(key).is_some_and(|old| !old.eq_ignore_ascii_case(&value))
-            && host.settings.text(settings::BASE_URL).is_none();
-        if is_moving {
-            store(&host, settings::API_KEY, "")?;
+        match key == settings::API_KEY && !value.is_empty() {
+            true => host.settings.save_pasted_key(&value)?,
+            false => host.settings.save(key, &value)?,
         }
-        store(&host, key, &value)?;
         collie_morning::Shelf::of(&host.paths).setting_changed(key);
         app.runs.pulse.beat();
         list(&app)
     })
     .await
-}
-
-/// Saves one value. The provider's key goes to the system's keyring, if that will have it.
-pub(super) fn store(host: &Host, key: &Key, value: &str) -> Result<(), Failure> {
-    match key == settings::API_KEY && !value.trim().is_empty() {
-        true => drop(host.settings.save_key(&host.paths.settings, value)?),
-        false => Settings::save(&host.paths.settings, key, value)?,
-    }
-    if key == settings::API_KEY {
-        host.settings.discard_key();
-    }
-    Ok(())
 }
 
 /// A server's command line or address may hold a key, so it is not for other devices.

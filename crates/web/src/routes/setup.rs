@@ -5,14 +5,13 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use collie_host::settings;
+use collie_host::settings::{self, ProvenRoute};
 use collie_llm::trial::{self, LOCAL_PATIENCE};
 use collie_llm::{Config, SetupError};
 use collie_runtime::Host;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::settings::store;
 use super::{Routes, Shared};
 use crate::failure::{Body, Failure, Reply, blocking};
 use crate::guard::Caller;
@@ -26,7 +25,7 @@ pub(super) fn routes() -> Routes {
         .route("/api/setup/models", post(models_of_choice))
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Choice {
     provider: String,
     base_url: Option<String>,
@@ -36,7 +35,7 @@ struct Choice {
 
 impl From<Choice> for Config {
     fn from(Choice { provider, base_url, api_key, model }: Choice) -> Self {
-        Self { provider: Some(provider), base_url, api_key, model, ..Self::default() }
+        Self { provider: Some(provider), base_url, model, ..Self::default() }.with_key(api_key.as_deref())
     }
 }
 
@@ -46,7 +45,7 @@ pub(super) fn standing(host: &Host) -> (Option<String>, bool) {
     let is_own_worker =
         host.settings.text(settings::RUNNER).is_none_or(|name| name.eq_ignore_ascii_case("collie"));
     let named = host.settings.get(settings::MODEL);
-    match collie_llm::connect(&in_force(host), &variables(host)) {
+    match collie_llm::connect(&host.chosen_model().outline(), &variables(host)) {
         _ if !is_own_worker => (named, false),
         Ok(provider) => (named.or_else(|| Some(bare(&provider.model().id))), false),
         Err(error) => (named, matches!(error, NoProvider | NoKey { .. } | NoModel { .. } | NoBaseUrl)),
@@ -56,18 +55,6 @@ pub(super) fn standing(host: &Host) -> (Option<String>, bool) {
 /// A receipt names a model as `provider:id`, and a setting as `id`.
 fn bare(model: &str) -> String {
     model.split_once(':').map_or(model, |(_, id)| id).into()
-}
-
-/// A key in the keyring is left there, so this is good for naming the model and not yet for asking it.
-fn in_force(host: &Host) -> Config {
-    let [provider, model, base_url, api_key] =
-        chosen_keys().map(|key| host.settings.as_given(key).map(str::to_owned));
-    Config { provider, model, base_url, api_key, ..Config::default() }
-}
-
-/// In the order of saving, which has the key last so that it is never beside another server's address.
-fn chosen_keys() -> [&'static settings::Key; 4] {
-    [settings::PROVIDER, settings::MODEL, settings::BASE_URL, settings::API_KEY]
 }
 
 fn variables(host: &Host) -> impl Fn(&str) -> Option<String> + Sync {
@@ -84,7 +71,7 @@ async fn models_in_force(State(app): Shared) -> Reply {
     let (config, host) = blocking(move || {
         let host = app.host()?;
         host.settings.unlock_key()?;
-        Ok((Config { api_key: host.settings.get(settings::API_KEY), ..in_force(&host) }, host))
+        Ok((host.chosen_model(), host))
     })
     .await?;
     offered(&host, &config).await
@@ -132,21 +119,14 @@ async fn prove_and_save(
 ) -> Reply {
     caller.must_be_owner()?;
     let host = app.host()?;
-    let config = trial::config(choice.into());
+    let config = trial::config(choice.clone().into());
     let provider = collie_llm::connect(&config, &variables(&host))?;
     trial::greet(provider.as_ref()).await.map_err(|error| Failure::bad(error.message))?;
     blocking(move || {
-        store(&host, settings::API_KEY, "")?;
-        let mut pinned = Vec::new();
-        for (key, value) in
-            chosen_keys().into_iter().zip([config.provider, config.model, config.base_url, config.api_key])
-        {
-            let value = value.unwrap_or_default();
-            store(&host, key, &value)?;
-            let is_pinned = host.settings.source(key) == settings::Source::Environment;
-            pinned
-                .extend((is_pinned && host.settings.text(key) != Some(value.trim())).then(|| key.variable()));
-        }
+        let Choice { provider, base_url, api_key, model } = choice;
+        let route = ProvenRoute { provider, base_url, model, api_key };
+        host.settings.save_route(&route)?;
+        let pinned = host.settings.variables_that_override(&route);
         app.runs.pulse.beat();
         Ok(Json(json!({"ok": true, "pinned": pinned})))
     })

@@ -50,7 +50,7 @@ async fn show(State(app): Shared, Path(id): Path<String>, Params(page): Params<P
         let thread = journal.find(&id)?;
         let finished =
             app.runs.latest_of(&thread.id).filter(|run| run.is_over() && page.run.as_ref() != Some(&run.id));
-        let mut entries = journal.entries(&thread.id)?;
+        let mut entries = collie_runtime::Transcript::read(&app.host()?, &journal, &thread.id)?.entries;
         // A run that ended while the entries were being read counts as under way: they may hold half of it.
         let live =
             app.runs.latest_of(&thread.id).filter(|run| finished.as_ref().is_none_or(|old| old.id != run.id));

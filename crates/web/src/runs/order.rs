@@ -113,7 +113,7 @@ impl Request {
             // A key in the keyring is not known as a secret until it has been fetched.
             host.settings.unlock_key()?;
         }
-        let prompt = Prompt::of(&host.secrets().redacted(&task.text));
+        let prompt = Prompt::of(&host.secrets_in(place.workspace.as_ref()).redacted(&task.text));
         Ok(Order { host, task, place, prompt, _uploads: uploads })
     }
 }

@@ -249,7 +249,9 @@ impl Run {
 
 impl State {
     fn redacted(&self, mut value: Value) -> Value {
-        self.secrets.iter().for_each(|secrets| secrets.redact_json(&mut value));
+        if let Some(secrets) = &self.secrets {
+            secrets.redact_json(&mut value);
+        }
         value
     }
 }

@@ -127,10 +127,8 @@ impl Work {
             let mut found =
                 id.map_or_else(|| db.automations("TRUE ORDER BY id", []), |id| Ok(vec![db.automation(id)?]))?;
             for automation in &mut found {
-                let latest = db.items(
-                    "automation = ?1 ORDER BY created_ms DESC LIMIT ?2",
-                    params![automation.id, runs],
-                )?;
+                let latest =
+                    db.items("automation = ?1 ORDER BY rowid DESC LIMIT ?2", params![automation.id, runs])?;
                 automation.runs = latest.iter().map(|item| db.summary(item)).collect::<Result<_>>()?;
             }
             Ok(found)
@@ -139,6 +137,7 @@ impl Work {
 
     /// Looks at each trigger that is due, and gives the runs that it queued. One that fails stops no other.
     pub async fn fire_due(&self) -> Result<Vec<String>> {
+        self.bring_triggers_back()?;
         let mut queued = Vec::new();
         for due in self.read(|db| db.automations("next_ms <= ?1 ORDER BY next_ms", [db.now]))? {
             match due.parsed() {
@@ -155,6 +154,20 @@ impl Work {
             }
         }
         Ok(queued)
+    }
+
+    /// A trigger is never further off than its own schedule allows. One that is was set by a clock that was ahead.
+    fn bring_triggers_back(&self) -> Result<()> {
+        let (now, waiting) = self.read(|db| Ok((db.now, db.automations("next_ms > ?1", [db.now])?)))?;
+        for automation in waiting {
+            let latest =
+                automation.parsed().ok().and_then(|definition| definition.trigger.after(now, now).ok()?);
+            if let Some(latest) = latest.filter(|latest| Some(*latest) < automation.next_ms) {
+                let sql = "UPDATE automations SET next_ms = ?2 WHERE id = ?1 AND revision = ?3";
+                self.write(|db| db.run(sql, params![automation.id, latest, automation.revision]))?;
+            }
+        }
+        Ok(())
     }
 
     async fn consider(&self, due: &Automation, definition: &Definition) -> Result<Option<String>> {
@@ -248,7 +261,7 @@ impl Work {
         }
         let session = match (&definition.context.policy, &definition.context.session_id) {
             (Policy::Continued, None) => {
-                let latest = "automation = ?1 AND +session IS NOT NULL ORDER BY created_ms DESC LIMIT 1";
+                let latest = "automation = ?1 AND +session IS NOT NULL ORDER BY rowid DESC LIMIT 1";
                 db.items(latest, [&definition.id])?.pop().and_then(|item| item.session)
             }
             (_, session) => session.clone(),
@@ -258,7 +271,8 @@ impl Work {
         let root =
             self.host.locate(&spec.cwd).ok().filter(|_| spec.place == Place::Given).map(|(root, _)| root);
         let goal = format!("{}\n\n{cause}", definition.task.trim());
-        let (goal, workspace) = (&self.host.secrets().redacted(&goal), root.as_ref().unwrap_or(&spec.cwd));
+        let (goal, workspace) =
+            (&self.host.secrets_in(&spec.cwd).redacted(&goal), root.as_ref().unwrap_or(&spec.cwd));
         db.insert(Draft { id, kind: Kind::Automation, root: id, goal, spec, workspace })?;
         let sql = "UPDATE items SET automation = ?2, event = ?3, session = ?4 WHERE id = ?1";
         db.run(sql, params![id, definition.id, event, session])?;

@@ -59,7 +59,7 @@ impl Work {
         if item.state.is_final() && (has_baseline || item.session.is_some()) {
             let _ = self.release_baseline(item.workspace.as_ref(), &item.id);
         }
-        let older = "automation = ?1 ORDER BY created_ms DESC LIMIT 5 OFFSET ?2";
+        let older = "automation = ?1 ORDER BY rowid DESC LIMIT 5 OFFSET ?2";
         for old in self.read(|db| db.items(older, params![item.automation, KEPT]))? {
             let folder = own_folder(self, &old.id);
             if old.state.is_final() && Path::new(&old.workspace) == folder && folder.exists() {

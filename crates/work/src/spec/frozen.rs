@@ -33,29 +33,10 @@ impl Frozen {
         }
     }
 
-    /// Whether the settings have moved to another provider, and not just to another name for this one.
-    fn is_left_by(&self, host: &Host) -> bool {
-        host.settings.text(settings::PROVIDER).is_some_and(|name| !name.eq_ignore_ascii_case(&self.provider))
-            && !Route::of(host).is_ok_and(|route| route.provider == self.provider)
-    }
-
     pub(super) fn bind(&self, host: &mut Host) {
-        if self.base_url.is_none() && host.settings.text(settings::API_KEY).is_some() && self.is_left_by(host)
+        for (address, frozen) in
+            [(settings::BASE_URL, &self.base_url), (settings::RUNNER_BASE_URL, &self.runner_base_url)]
         {
-            host.settings.withdraw(settings::API_KEY);
-        }
-        for (address, frozen, key) in [
-            (settings::BASE_URL, &self.base_url, settings::API_KEY),
-            (settings::RUNNER_BASE_URL, &self.runner_base_url, settings::RUNNER_API_KEY),
-        ] {
-            let current = host.settings.get::<String>(address);
-            if current == *frozen {
-                continue;
-            }
-            // A key that was set for another address is not sent to this one.
-            if current.is_some() {
-                host.settings.withdraw(key);
-            }
             match frozen {
                 Some(frozen) => set(host, address, frozen),
                 None => host.settings.withdraw(address),

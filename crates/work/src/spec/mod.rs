@@ -110,15 +110,13 @@ impl Spec {
         let (mut host, authority) = (host.clone(), &self.authority);
         self.model.iter().for_each(|model| model.bind(&mut host));
         if let Some(provider) = &self.prefers.0 {
-            // The saved model, address and key are another provider's.
+            // The saved model and address are another provider's.
             if host
                 .settings
                 .text(settings::PROVIDER)
                 .is_some_and(|saved| !saved.eq_ignore_ascii_case(provider))
             {
-                [settings::MODEL, settings::BASE_URL, settings::API_KEY]
-                    .into_iter()
-                    .for_each(|key| host.settings.withdraw(key));
+                [settings::MODEL, settings::BASE_URL].into_iter().for_each(|key| host.settings.withdraw(key));
             }
             set(&mut host, settings::PROVIDER, provider);
         }

@@ -1,9 +1,9 @@
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Error;
 use clap::Args;
 use collie_host::FileError;
+use collie_host::input;
 use collie_mcp::{ConfigFile, ServerConfig};
 use serde_json::{Value, json};
 
@@ -80,12 +80,7 @@ impl Add {
 }
 
 fn pasted(path: &Path) -> Result<Vec<(String, Value)>, String> {
-    let mut typed = Vec::new();
-    let bytes = if path == "-" {
-        std::io::stdin().read_to_end(&mut typed).map(|_| typed)
-    } else {
-        std::fs::read(path)
-    };
+    let bytes = input::read_file_or_stdin(path, input::MAX_DOCUMENT_BYTES);
     collie_mcp::pasted_servers(&bytes.map_err(|error| error.to_string())?)
 }
 

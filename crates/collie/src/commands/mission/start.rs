@@ -75,15 +75,8 @@ pub struct Start {
 impl Start {
     pub fn run(mut self, as_json: bool) -> anyhow::Result<Exit> {
         let mut host = flags::host()?;
-        let providers = self.provider.as_deref().zip(host.settings.text(settings::PROVIDER));
-        if providers.is_some_and(|(chosen, usual)| !chosen.eq_ignore_ascii_case(usual))
-            && host.settings.text(settings::BASE_URL).is_none()
-        {
-            // That key is the usual provider's.
-            host.settings.withdraw(settings::API_KEY);
-        }
+        self.provider.iter().for_each(|provider| host.settings.set_provider_flag(provider));
         for (key, flag, value) in [
-            (settings::PROVIDER, "--provider", &self.provider),
             (settings::MODEL, "--model", &self.model),
             (settings::MAX_COST, "--max-cost", &self.max_cost),
             (settings::MAX_TOTAL_TOKENS, "--max-total-tokens", &self.max_total_tokens),

@@ -20,7 +20,8 @@ fn with_history(runs: u32) -> Night {
     );
     night.db("work.db").execute(&items, []).unwrap();
     let sessions = format!(
-        "{each} INSERT INTO sessions SELECT 's' || i, '/p', 'x', i, i, NULL, NULL, 'verified', 'collie', NULL FROM n"
+        "{each} INSERT INTO sessions (id, workspace, title, created_ms, updated_ms, forked_from, goal, verdict, runner,
+                                  worker_state) SELECT 's' || i, '/p', 'x', i, i, NULL, NULL, 'verified', 'collie', NULL FROM n"
     );
     night.db("journal.db").execute(&sessions, []).unwrap();
     night

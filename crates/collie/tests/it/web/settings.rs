@@ -45,7 +45,10 @@ fn a_key_is_never_sent_back_and_does_not_follow_the_user_to_another_vendor() {
     assert!(!web.set("API_KEY", KEY).ok().to_string().contains(KEY));
     assert_eq!(setting(&web, "API_KEY")["value"], "********ghij");
     web.set("PROVIDER", "anthropic").ok();
-    assert!(!project.read(project.home().join(".collie/settings.json")).contains(KEY));
+    assert_eq!(setting(&web, "API_KEY")["value"], "");
+    assert_eq!(web.get("/api/state")["needs_setup"], true);
+    web.set("PROVIDER", "openai").ok();
+    assert_eq!(setting(&web, "API_KEY")["value"], "********ghij");
 }
 
 #[test]

@@ -9,7 +9,8 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-use std::sync::{Arc, OnceLock, mpsc};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use keyring_core::Entry;
@@ -24,7 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(90);
 #[derive(Clone, Default)]
 pub(super) struct Keyring {
     is_reachable: bool,
-    fetched: Arc<OnceLock<String>>,
+    /// Keys by their reference.
+    fetched: Arc<Mutex<HashMap<String, String>>>,
 }
 
 pub(super) fn is_reference(value: &str) -> bool {
@@ -47,10 +49,23 @@ impl Keyring {
         self.with_entry(&reference, move |entry| entry.set_password(&masked)).map(|()| reference)
     }
 
+    /// The key that `stored` is, or refers to.
+    pub fn resolve(&self, stored: &str) -> Result<String, String> {
+        if !is_reference(stored) {
+            return Ok(stored.into());
+        }
+        self.fetch(stored).map_err(|cause| {
+            format!(
+                "cannot get the key from the system's keyring: {cause}. Unlock it, set COLLIE_API_KEY, or run \
+                 `collie setup` again."
+            )
+        })
+    }
+
     /// The keyring is asked until it has answered once.
-    pub fn fetch(&self, reference: &str) -> Result<&str, String> {
-        if let Some(key) = self.fetched() {
-            return Ok(key);
+    fn fetch(&self, reference: &str) -> Result<String, String> {
+        if let Some(key) = self.fetched().get(reference) {
+            return Ok(key.clone());
         }
         let masked = self.with_entry(reference, Entry::get_password)?;
         let key = match [masked.as_str(), reference.rsplit(':').next().unwrap_or_default()].map(hex::decode) {
@@ -58,15 +73,19 @@ impl Keyring {
             _ => None,
         };
         let key = key.ok_or("what it holds does not fit the settings file")?;
-        Ok(self.fetched.get_or_init(|| key))
+        self.fetched().insert(reference.into(), key.clone());
+        Ok(key)
     }
 
-    pub fn fetched(&self) -> Option<&str> {
-        self.fetched.get().map(String::as_str)
+    pub fn fetched(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        self.fetched.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn delete(&self, reference: &str) -> Result<(), String> {
-        self.with_entry(reference, Entry::delete_credential)
+    /// Deletes the entry that `stored` refers to, if any. What a failure leaves is of no use without its pad.
+    pub fn discard(&self, stored: &str) {
+        if is_reference(stored) {
+            let _ = self.with_entry(stored, Entry::delete_credential);
+        }
     }
 
     /// On a thread, since a keyring that waits for a prompt which nobody can see would wait for ever.

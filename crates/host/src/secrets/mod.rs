@@ -1,0 +1,318 @@
+//! Keeps secrets out of whatever reaches a model, a log or another person.
+//!
+//! Collie's own keys are also withheld from child processes. The user's other secrets are not, since tests and
+//! servers need them. Each value is replaced by a mask such as `[redacted:DB_PASSWORD:3fa]`, which maps back, so
+//! that a model can edit a file that holds the value without seeing it.
+
+mod extract;
+mod judge;
+mod scan;
+mod table;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use self::extract::Found;
+use self::scan::Scanner;
+use self::table::{Table, masks_in, replace};
+use crate::environment::same_name;
+use crate::{Environment, Settings, settings};
+
+/// Logins of other agents. Collie has no use for them, and neither has a command that a model wrote.
+const OTHER_AGENTS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"];
+
+/// How many of a project's folders are searched before the first request, and how many after it.
+const FIRST_FOLDERS: usize = 32;
+const ALL_FOLDERS: usize = 100_000;
+
+/// Every secret that this process has come across. A value is never forgotten, since a transcript may still hold it.
+#[derive(Clone, Default)]
+pub struct KnownSecrets(Arc<Known>);
+
+#[derive(Default)]
+struct Known {
+    table: Mutex<Table>,
+    scanner: Mutex<Scanner>,
+    first_look: OnceLock<()>,
+}
+
+impl KnownSecrets {
+    pub fn redacted<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let table = self.table();
+        match table.masked(text) {
+            Cow::Borrowed(text) => table.without_cut_values(text),
+            Cow::Owned(text) => table.without_cut_values(&text).into_owned().into(),
+        }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        lock(&self.0.table)
+    }
+
+    fn add(&self, found: Found, is_the_projects: bool) {
+        let mut table = self.table();
+        found.0.iter().for_each(|(name, value)| table.add(name, value, is_the_projects));
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Secrets {
+    /// The names and the values of Collie's own keys.
+    variables: Arc<[String]>,
+    keys: Arc<[(String, String)]>,
+    environment: Arc<Environment>,
+    project: Option<Arc<Path>>,
+    known: KnownSecrets,
+    /// When the last whole search ended, and how long it took.
+    last_search: Arc<Mutex<Option<(Instant, Duration)>>>,
+    /// Nothing is read until something is masked.
+    ready: Arc<OnceLock<()>>,
+}
+
+/// Shows nothing, since all that it holds is secret.
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Secrets")
+    }
+}
+
+impl Secrets {
+    /// Collie's own keys are every secret setting, and the value of each of `key_variables`.
+    pub fn gather(
+        settings: &Settings,
+        environment: &Environment,
+        key_variables: &[&str],
+        known: &KnownSecrets,
+    ) -> Self {
+        let named = key_variables.iter().chain(OTHER_AGENTS).map(|name| name.to_string());
+        let secret_settings = settings::ALL.iter().filter(|key| key.is_secret());
+        let variables: Arc<[String]> = named.chain(secret_settings.map(|key| key.variable())).collect();
+        let keys = variables
+            .iter()
+            .filter_map(|name| Some((name.clone(), environment.text(name)?.trim().to_owned())))
+            .chain(settings.saved_secrets().into_iter().map(|(name, key)| (name.into(), key)))
+            .filter(|(_, key)| key.len() >= judge::SHORTEST)
+            .collect();
+        let environment = Arc::new(environment.clone());
+        Self { variables, keys, environment, known: known.clone(), ..Self::default() }
+    }
+
+    /// These, and the secrets in the files of the project at `root`.
+    pub fn in_project(&self, root: &Path) -> Self {
+        Self {
+            project: Some(root.into()),
+            last_search: Arc::default(),
+            ready: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// `environment` without the variables for Collie's own keys, or any other that holds one of them.
+    pub fn withhold_from(&self, environment: &Environment) -> Environment {
+        let harmless = environment.variables.iter().filter(|(name, value)| {
+            let value = value.to_string_lossy();
+            !self.variables.iter().any(|secret| same_name(name, secret.as_ref()))
+                && !self.keys.iter().any(|(_, key)| value.contains(key))
+        });
+        harmless.cloned().collect()
+    }
+
+    /// Searches the whole project for files of secrets that are new or changed. Call it before masking what a
+    /// command printed.
+    pub fn refresh(&self) -> &Self {
+        self.known();
+        let started = Instant::now();
+        self.read_home();
+        self.read_project(ALL_FOLDERS);
+        *lock(&self.last_search) = Some((Instant::now(), started.elapsed()));
+        self
+    }
+
+    /// [`Self::refresh`], unless searching would then take over a twentieth of the time.
+    pub fn refresh_if_due(&self) -> &Self {
+        let last = *lock(&self.last_search);
+        if last.is_none_or(|(ended, took)| ended.elapsed() > took * 20) {
+            self.refresh();
+        }
+        self
+    }
+
+    /// Reads `path`, wherever it is, if it is a file of secrets. Call it before showing any of that file.
+    pub fn notice_file(&self, path: &Path) {
+        self.known();
+        if is_file_of_secrets(path) {
+            self.read_file(path);
+        }
+    }
+
+    pub fn redacted<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.known().redacted(text)
+    }
+
+    pub fn redact(&self, text: &mut String) {
+        if let Cow::Owned(clean) = self.redacted(text) {
+            *text = clean;
+        }
+    }
+
+    /// Says whether anything was masked.
+    pub fn redact_json(&self, value: &mut Value) -> bool {
+        change_texts(value, &mut |text| owned(self.redacted(text)))
+    }
+
+    /// Masks every text in `value`, whatever its shape.
+    pub fn redact_all<T: Serialize + DeserializeOwned>(&self, value: &mut T) {
+        if self.known().table().is_empty() {
+            return;
+        }
+        if let Ok(mut json) = serde_json::to_value(&*value)
+            && self.redact_json(&mut json)
+            && let Ok(masked) = serde_json::from_value(json)
+        {
+            *value = masked;
+        }
+    }
+
+    /// Takes from `stream` what can be shown now, masked. An end that may be the start of a value stays behind.
+    pub fn take_settled(&self, stream: &mut String) -> String {
+        let masked = self.redacted(stream).into_owned();
+        let (settled, rest) =
+            masked.split_at(masked.len() - self.known.table().start_of_value_ending(&masked, 1));
+        *stream = rest.into();
+        settled.into()
+    }
+
+    /// Where secret values are in `text`.
+    pub fn spans(&self, text: &str) -> Vec<Range<usize>> {
+        self.known().table().find(text).into_iter().map(|(span, _)| span).collect()
+    }
+
+    /// Records that the model wrote out the values in `args`, as when it makes up a password for a new `.env`.
+    pub fn note_written_by_model(&self, args: &Value) {
+        let mut table = self.known().table();
+        if !table.is_empty() {
+            change_texts(&mut args.clone(), &mut |text| {
+                table.mark_as_the_models(text);
+                None
+            });
+        }
+    }
+
+    /// Puts back in `args` the values that the model itself wrote. Gives the first mask that is left, if any.
+    pub fn restore_models_own(&self, args: &mut Value) -> Option<String> {
+        let (table, mut left) = (self.known().table(), None);
+        change_texts(args, &mut |text| {
+            let mut own = Vec::new();
+            for span in masks_in(text) {
+                match table.entry_of(&text[span.clone()]).filter(|entry| entry.is_the_models) {
+                    Some(entry) => own.push((span, entry.value.as_str())),
+                    None => left = left.take().or_else(|| Some(text[span].to_owned())),
+                }
+            }
+            owned(replace(text, own))
+        });
+        left
+    }
+
+    /// `text`, which is meant for the file at `path`, with the real value in place of each mask. `current` is what
+    /// that file holds now. A value stays in its file, or moves between the project's files of secrets; the
+    /// error, which is worded for the model, refuses any other mask.
+    pub fn restored<'a>(&self, text: &'a str, path: &Path, current: &str) -> Result<Cow<'a, str>, String> {
+        let table = self.known().table();
+        let mut replacements = Vec::new();
+        for span in masks_in(text) {
+            let mask = &text[span.clone()];
+            match table.entry_of(mask) {
+                Some(entry) if current.contains(&entry.value) => {
+                    replacements.push((span, entry.value.as_str()))
+                }
+                // The file really has this text, as a test or a log may.
+                _ if current.contains(mask) => {}
+                Some(entry) if entry.is_the_models || (entry.is_the_projects && is_file_of_secrets(path)) => {
+                    replacements.push((span, entry.value.as_str()));
+                }
+                Some(_) => {
+                    return Err(format!(
+                        "{mask} stands for a secret that this file does not hold, so nothing was written. Have \
+                         the code read it from its variable, or write a placeholder."
+                    ));
+                }
+                None => {
+                    return Err(format!(
+                        "{mask} stands for a secret that is not known now, so nothing was written. Read the file \
+                         again and copy its masks whole."
+                    ));
+                }
+            }
+        }
+        Ok(replace(text, replacements))
+    }
+
+    fn known(&self) -> &KnownSecrets {
+        self.ready.get_or_init(|| {
+            self.known.add(Found(self.keys.to_vec()), false);
+            self.known.0.first_look.get_or_init(|| {
+                let mut found = Found::default();
+                for (name, value) in &self.environment.variables {
+                    found.add_value(&name.to_string_lossy(), &value.to_string_lossy());
+                }
+                self.known.add(found, false);
+                self.read_home();
+            });
+            self.read_project(FIRST_FOLDERS);
+        });
+        &self.known
+    }
+
+    fn read_home(&self) {
+        let home = self.environment.home();
+        home.iter().flat_map(|home| scan::in_home(home)).for_each(|path| self.read_file(&path));
+    }
+
+    fn read_project(&self, max_folders: usize) {
+        let Some(root) = &self.project else { return };
+        let files: Vec<PathBuf> = lock(&self.known.0.scanner).secret_files(root, max_folders);
+        files.iter().chain([&scan::git_config(root)]).for_each(|path| self.read_file(path));
+    }
+
+    fn read_file(&self, path: &Path) {
+        // The lock is held until the values are in the table, so that no other thread takes the file for read.
+        let mut scanner = lock(&self.known.0.scanner);
+        if let Some(found) = scanner.read_if_changed(path) {
+            // A link may lead to a file that the project's commands cannot read.
+            let is_inside = self.project.as_ref().is_some_and(|root| path.starts_with(root));
+            self.known.add(found, is_inside && is_file_of_secrets(path) && !path.is_symlink());
+        }
+    }
+}
+
+fn is_file_of_secrets(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| scan::holds_secrets(&name.to_string_lossy()))
+}
+
+fn owned(text: Cow<'_, str>) -> Option<String> {
+    if let Cow::Owned(text) = text { Some(text) } else { None }
+}
+
+/// Replaces each text in `value` for which `change` gives another. Says whether there was any.
+fn change_texts(value: &mut Value, change: &mut dyn FnMut(&str) -> Option<String>) -> bool {
+    match value {
+        Value::String(text) => change(text).map(|changed| *text = changed).is_some(),
+        Value::Array(items) => items.iter_mut().fold(false, |any, item| change_texts(item, change) | any),
+        Value::Object(fields) => {
+            fields.values_mut().fold(false, |any, field| change_texts(field, change) | any)
+        }
+        _ => false,
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,153 @@
+//! Finds the files that hold secrets, and notices when they appear or change.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::extract::Found;
+use crate::disk::Stamp;
+use crate::{decode_text, input};
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+const NAMES: &str = ".env .envrc .flaskenv .dev.vars .secrets .npmrc .yarnrc .yarnrc.yml .pypirc .netrc _netrc \
+    .pgpass .my.cnf .git-credentials .mcp.json auth.json gradle.properties local.properties local.settings.json \
+    id_rsa id_dsa id_ecdsa id_ed25519";
+const ENDINGS: &str = ".env .pem .key .p8 .tfvars .secret .token";
+/// A file of settings whose name has one of these, such as `secrets.yml` or `service-account.json`.
+const TOPICS: &str = "secret credential service-account service_account serviceaccount adminsdk";
+const FORMATS: &str = "json yml yaml toml ini properties txt";
+const EXAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
+
+/// Other people's code, and what tools generate. A file in them is still read once a tool opens it.
+const PASSED_OVER: &str = ".git .hg .svn node_modules site-packages __pycache__ .cache";
+
+/// What toolchains read from the home folder, and so what a command can print. Then the logins that a command can
+/// print when it runs unconfined.
+const IN_HOME: &str = ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties \
+    .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc .cargo/config .cargo/config.toml \
+    .bundle/config .nuget/NuGet/NuGet.Config .config/go/env .gitconfig .config/git/config \
+    .env .envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile \
+    .pypirc .netrc .git-credentials .cargo/credentials .cargo/credentials.toml .gem/credentials .pgpass .my.cnf \
+    .config/composer/auth.json .aws/credentials .config/gh/hosts.yml .docker/config.json .cache/huggingface/token \
+    .collie/mcp.json";
+
+/// Whether a file of this name is one that people keep secrets in.
+pub(super) fn holds_secrets(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_on_topic = || {
+        let format = name.rsplit('.').next().unwrap_or_default();
+        FORMATS.split(' ').any(|known| known == format) && TOPICS.split(' ').any(|topic| name.contains(topic))
+    };
+    let is_usual = [".env.", ".env-", ".env_", ".envrc."].iter().any(|start| name.starts_with(start))
+        || NAMES.split_whitespace().any(|known| known == name)
+        || ENDINGS.split(' ').any(|ending| name.ends_with(ending));
+    (is_usual || is_on_topic()) && !name.split(['.', '-', '_']).any(|part| EXAMPLES.contains(&part))
+}
+
+pub(super) fn in_home(home: &Path) -> impl Iterator<Item = PathBuf> {
+    IN_HOME.split_whitespace().map(|name| home.join(name))
+}
+
+/// The settings of the repository at `root`, whose remotes' addresses may hold a token.
+pub(super) fn git_config(root: &Path) -> PathBuf {
+    let link = Some(root.join(".git")).filter(|path| path.is_file()).and_then(|path| read(&path));
+    match link.as_ref().and_then(|text| text.strip_prefix("gitdir:")) {
+        // A linked worktree's folder is in `worktrees` in the main one.
+        Some(folder) if folder.contains("/worktrees/") => root.join(folder.trim()).join("../../config"),
+        Some(folder) => root.join(folder.trim()).join("config"),
+        None => root.join(".git/config"),
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Scanner {
+    folders: HashMap<PathBuf, Folder>,
+    files: HashMap<PathBuf, Stamp>,
+}
+
+#[derive(Default)]
+struct Folder {
+    stamp: Option<Stamp>,
+    folders: Vec<PathBuf>,
+    secret_files: Vec<PathBuf>,
+}
+
+impl Scanner {
+    /// The secret files in the first `max_folders` under `root`, the nearest first. A folder that has not changed
+    /// costs one `stat`.
+    pub fn secret_files(&mut self, root: &Path, max_folders: usize) -> Vec<PathBuf> {
+        let (mut waiting, mut files) = (VecDeque::from([root.to_path_buf()]), Vec::new());
+        for _ in 0..max_folders {
+            let Some(path) = waiting.pop_front() else { break };
+            let stamp = settled_stamp(&path);
+            let folder = self.folders.entry(path.clone()).or_default();
+            if stamp.is_none() || stamp != folder.stamp {
+                *folder = Folder { stamp, ..list(&path) };
+            }
+            waiting.extend(folder.folders.iter().cloned());
+            files.extend(folder.secret_files.iter().cloned());
+        }
+        files
+    }
+
+    /// The secrets in `path`, unless it is as it was when it was last read.
+    pub fn read_if_changed(&mut self, path: &Path) -> Option<Found> {
+        // Opening a pipe would block.
+        if !path.is_file() {
+            return None;
+        }
+        if let Some(stamp) = settled_stamp(path)
+            && self.files.insert(path.into(), stamp) == Some(stamp)
+        {
+            return None;
+        }
+        let mut found = Found::default();
+        found.add_file(&path.file_name()?.to_string_lossy(), &read(path)?);
+        // A value that is still the one from the project's example is a placeholder.
+        let examples = EXAMPLES.map(|example| path.with_file_name(format!(".env.{example}")));
+        let examples = examples.iter().filter(|path| !found.0.is_empty() && path.is_file());
+        for example in examples.filter_map(|path| read(path)).collect::<Vec<_>>() {
+            found.0.retain(|(_, value)| !example.contains(value) || super::judge::is_issued_token(value));
+        }
+        Some(found)
+    }
+}
+
+fn read(path: &Path) -> Option<String> {
+    let bytes = input::read_file(path, MAX_FILE_BYTES).ok()?;
+    Some(decode_text(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into()))
+}
+
+fn list(path: &Path) -> Folder {
+    let mut folder = Folder::default();
+    if ["/proc", "/sys", "/dev"].iter().any(|system| path == Path::new(system)) {
+        return folder;
+    }
+    for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        if name == "CACHEDIR.TAG" {
+            return Folder::default();
+        } else if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            folder.secret_files.extend(holds_secrets(&name).then(|| entry.path()));
+        } else if name == ".git" {
+            folder.secret_files.push(entry.path().join("config"));
+        } else if !PASSED_OVER.split(' ').any(|passed| passed == name) {
+            folder.folders.push(entry.path());
+        }
+    }
+    folder.folders.sort();
+    folder.secret_files.sort();
+    folder
+}
+
+/// None for what changed so lately that it could change again within one tick of the file system's clock.
+fn settled_stamp(path: &Path) -> Option<Stamp> {
+    let stamp = Stamp::at(path).ok()?;
+    let (seconds, nanos) = stamp.changed;
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+    let tick = if nanos == 0 { 2.0 } else { 0.02 };
+    ((now - seconds as f64 - nanos as f64 / 1e9).abs() >= tick).then_some(stamp)
+}

@@ -1,0 +1,214 @@
+//! `API_KEY` and `RUNNER_API_KEY`. They leave the settings only as a [`Credential`], which is bound to its route
+//! when the settings are loaded. Whatever changes the provider or the address afterwards leaves the key behind.
+
+use collie_protocol::{Credential, Destination, KeyOwner};
+
+use super::routes::{GATEWAY, SavedRoute, owner_by};
+use super::{
+    API_KEY, BASE_URL, KEYRING, Key, MODEL, PROVIDER, RUNNER_API_KEY, RUNNER_BASE_URL, Settings,
+    SettingsError, Source, file, keyring, read_value,
+};
+
+/// A key as the user gave it, with its route.
+#[derive(Clone)]
+pub(super) struct BoundKey {
+    setting: &'static Key,
+    owner: KeyOwner,
+    /// The key, or a reference to the keyring.
+    pub stored: String,
+    pub source: Source,
+}
+
+/// A model that set-up has tried, and how it was reached.
+#[derive(Clone, Default)]
+pub struct ProvenRoute {
+    pub provider: String,
+    pub base_url: Option<String>,
+    pub model: Option<String>,
+    pub api_key: Option<String>,
+}
+
+pub(super) fn has_route(key: &Key) -> bool {
+    key == API_KEY || key == RUNNER_API_KEY
+}
+
+impl Settings {
+    /// Binds every key to its route, as the settings now stand.
+    pub(super) fn bind_keys(&mut self) {
+        let from_variables = [API_KEY, RUNNER_API_KEY].into_iter().filter_map(|setting| {
+            let stored = self.given.get(setting.name)?.value.clone().ok()?;
+            let mut owner = self.route_in_force(setting);
+            if setting == API_KEY && self.source(BASE_URL) == Source::Environment {
+                // A key and an address that are given together are one route, in whichever wire format.
+                owner.provider = None;
+            }
+            Some(BoundKey { setting, owner, stored, source: Source::Environment })
+        });
+        let from_file = self.routes.keys.iter().map(|route| {
+            let (setting, mut owner) = (route.setting(), route.owner());
+            let in_force = self.route_in_force(setting);
+            if route.unused && route.is_incomplete() {
+                owner =
+                    KeyOwner { provider: owner.provider.or(in_force.provider), address: in_force.address };
+            }
+            BoundKey { setting, owner, stored: route.api_key.clone(), source: Source::File }
+        });
+        self.keys = from_variables.chain(from_file).collect();
+    }
+
+    /// Takes the `--provider` that the user typed. Unlike [`Self::set_flag`], it also says whose key
+    /// `COLLIE_API_KEY` is, unless `COLLIE_PROVIDER` has said so.
+    pub fn set_provider_flag(&mut self, provider: &str) {
+        let was_named_with_the_key = self.source(PROVIDER) == Source::Environment;
+        self.set_flag(PROVIDER, "--provider", provider);
+        if !was_named_with_the_key {
+            self.bind_keys();
+        }
+    }
+
+    /// The providers' keys, in order of precedence.
+    pub fn credentials(&self) -> Vec<Credential> {
+        self.keys.iter().filter(|key| key.setting == API_KEY).map(|key| self.credential(key)).collect()
+    }
+
+    /// `RUNNER_BASE_URL`, and its key.
+    pub fn gateway(&self) -> Option<(String, Option<String>)> {
+        let address = self.text(RUNNER_BASE_URL)?;
+        let destination = Destination { provider: GATEWAY, address: Some(address), is_inferred: false };
+        let key = self.key_in_force(RUNNER_API_KEY).and_then(|key| self.credential(key).key_for(destination));
+        Some((address.into(), key.and_then(Result::ok)))
+    }
+
+    /// The provider that the `BASE_URL` in force was saved for. Another vendor's variable is not sent there.
+    pub fn address_owner(&self) -> Option<String> {
+        let owner = self.routes.address_owner.clone().or_else(|| file::value(&self.saved, PROVIDER));
+        owner.filter(|_| self.source(BASE_URL) == Source::File)
+    }
+
+    /// Fails if the key in force is in the keyring and cannot be had.
+    pub fn unlock_key(&self) -> Result<(), SettingsError> {
+        let key = self.key_in_force(API_KEY).map(|key| self.keyring.resolve(&key.stored));
+        key.transpose().map(drop).map_err(SettingsError::Invalid)
+    }
+
+    /// Records that a run is about to ask `provider`, so that its key takes no other provider or address later.
+    pub fn mark_key_used(&self, provider: &str) {
+        let Some(key) = self.key_in_force(API_KEY).filter(|key| key.source == Source::File) else { return };
+        let is_waiting = |route: &SavedRoute| route.unused && route.api_key == key.stored;
+        if !self.routes.keys.iter().any(is_waiting) {
+            return;
+        }
+        // A settings file that cannot be written here cannot be given another address by `collie config` either.
+        let _ = file::update(&self.path, |_, routes| {
+            for route in routes.keys.iter_mut().filter(|route| is_waiting(route)) {
+                route.provider = key.owner.provider.clone().or_else(|| Some(provider.into()));
+                (route.base_url, route.unused) = (key.owner.address.clone(), false);
+            }
+        });
+    }
+
+    /// Saves a key for the route in force, or with an empty `value` forgets that route's key.
+    pub(super) fn save_key(&self, setting: &Key, value: Option<String>) -> Result<(), SettingsError> {
+        let owner = self.route_in_force(setting);
+        let saved_keys = self.keys.iter().filter(|key| key.source == Source::File);
+        let replaced = self.first_in_force(setting, saved_keys);
+        self.update(|_, routes| {
+            let is_replaced = |route: &SavedRoute| replaced.is_some_and(|key| key.stored == route.api_key);
+            routes.keys.retain(|route| !(route.unused && route.setting() == setting && is_replaced(route)));
+            routes.remove(&owner);
+            if let Some(api_key) = value {
+                routes.add(SavedRoute {
+                    provider: owner.provider,
+                    base_url: owner.address,
+                    api_key,
+                    unused: true,
+                });
+            }
+        })
+    }
+
+    /// Like [`Self::save`] for `API_KEY`, but into the system's keyring if that will have it.
+    pub fn save_pasted_key(&self, key: &str) -> Result<(), SettingsError> {
+        self.save_key(API_KEY, Some(self.to_store(key)?))
+    }
+
+    /// Makes `route` the saved one, in a single write. Says whether its key went to the system's keyring.
+    pub fn save_route(&self, route: &ProvenRoute) -> Result<bool, SettingsError> {
+        let given = |value: &Option<String>| value.clone().filter(|value| !value.trim().is_empty());
+        let read = |key: &Key, value: Option<String>| {
+            value.map(|value| read_value(key, &value, key.name)).transpose().map_err(SettingsError::Invalid)
+        };
+        let provider = Some(route.provider.trim().to_lowercase());
+        let (base_url, model) = (read(BASE_URL, given(&route.base_url))?, read(MODEL, given(&route.model))?);
+        let api_key = given(&route.api_key).map(|key| self.to_store(&key)).transpose()?;
+        let is_in_keyring = api_key.as_deref().is_some_and(keyring::is_reference);
+        self.update(|saved, routes| {
+            file::set(saved, PROVIDER, provider.clone());
+            file::set(saved, BASE_URL, base_url.clone());
+            file::set(saved, MODEL, model);
+            routes.address_owner = None;
+            routes.keys.retain(|route| route.provider.is_some());
+            routes.remove(&KeyOwner { provider: provider.clone(), address: base_url.clone() });
+            if let Some(api_key) = api_key {
+                routes.add(SavedRoute { provider, base_url, api_key, unused: false });
+            }
+        })?;
+        Ok(is_in_keyring)
+    }
+
+    /// The `COLLIE_` variables that would keep `route` from being in force once it is saved.
+    pub fn variables_that_override(&self, route: &ProvenRoute) -> Vec<String> {
+        let chosen = [
+            (PROVIDER, Some(&route.provider)),
+            (MODEL, route.model.as_ref()),
+            (BASE_URL, route.base_url.as_ref()),
+            (API_KEY, route.api_key.as_ref()),
+        ];
+        let overridden = chosen.into_iter().filter(|(key, value)| {
+            let given = self.given.get(key.name).filter(|given| given.source == Source::Environment);
+            given.is_some_and(|given| given.value.as_deref().ok() != value.map(|value| value.trim()))
+        });
+        overridden.map(|(key, _)| key.variable()).collect()
+    }
+
+    /// Takes every saved key out of the system's keyring.
+    pub fn discard_keys(&self) {
+        self.routes.keys.iter().for_each(|route| self.keyring.discard(&route.api_key));
+    }
+
+    pub fn has_saved_keys(&self) -> bool {
+        !self.routes.keys.is_empty()
+    }
+
+    pub(super) fn key_in_force(&self, setting: &Key) -> Option<&BoundKey> {
+        self.first_in_force(setting, self.keys.iter())
+    }
+
+    fn first_in_force<'a>(
+        &self,
+        setting: &Key,
+        mut keys: impl Iterator<Item = &'a BoundKey>,
+    ) -> Option<&'a BoundKey> {
+        let KeyOwner { provider, address } = self.route_in_force(setting);
+        let destination = Destination {
+            provider: provider.as_deref().unwrap_or_default(),
+            address: address.as_deref(),
+            is_inferred: provider.is_none(),
+        };
+        keys.find(|key| key.setting == setting && key.owner.is(destination))
+    }
+
+    fn route_in_force(&self, key: &Key) -> KeyOwner {
+        owner_by(key, |setting| self.get(setting))
+    }
+
+    fn credential(&self, key: &BoundKey) -> Credential {
+        let (keyring, stored) = (self.keyring.clone(), key.stored.clone());
+        Credential::kept_elsewhere(key.owner.clone(), move || keyring.resolve(&stored))
+    }
+
+    fn to_store(&self, key: &str) -> Result<String, SettingsError> {
+        let key = read_value(API_KEY, key, API_KEY.name).map_err(SettingsError::Invalid)?;
+        Ok(self.is_on(KEYRING).then(|| self.keyring.store(&key).ok()).flatten().unwrap_or(key))
+    }
+}

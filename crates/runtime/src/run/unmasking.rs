@@ -1,0 +1,32 @@
+//! What becomes of the masks in a call's arguments.
+
+use collie_host::Secrets;
+use collie_protocol::{Effect, ToolCall};
+
+/// A call as its tool gets it.
+pub(super) struct Unmasked {
+    pub args: serde_json::Value,
+    /// A mask that is still in `args`, because it stands for a value that the model has not seen.
+    left: Option<String>,
+}
+
+impl Unmasked {
+    pub fn of(call: &ToolCall, secrets: &Secrets) -> Self {
+        let mut args = call.args.clone();
+        let left = secrets.restore_models_own(&mut args);
+        Self { args, left }
+    }
+
+    /// The file tools map a mask back. A command or a server would take its text for the value.
+    pub fn admit(&self, effect: Effect) -> Result<Effect, String> {
+        match (&self.left, &effect) {
+            (Some(mask), Effect::Command { .. } | Effect::Fetch { .. } | Effect::External { .. }) => {
+                Err(format!(
+                    "{mask} only stands for a secret, so the call was not made. Commands have the real value in its \
+                 variable or file. To move or keep it in a file, use edit_file or write_file."
+                ))
+            }
+            _ => Ok(effect),
+        }
+    }
+}
