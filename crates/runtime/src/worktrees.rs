@@ -55,7 +55,7 @@ pub fn enter(
     task: &str,
 ) -> Result<(Entered, PathBuf), StartError> {
     let (root, cwd) = host.locate(cwd)?;
-    let task = host.secrets().redacted(task).into_owned();
+    let task = host.secrets_in(&root).redacted(task).into_owned();
     let wanted = name.map_or(Wanted::For(&task), Wanted::Named);
     let entered = Worktrees::new(&host.paths).enter(&root, wanted, &host.environment.variables)?;
     let folder = entered.worktree.folder();
