@@ -23,7 +23,8 @@ const STALL: Duration = Duration::from_secs(300);
 /// A local model reading a long prompt sends nothing for minutes, and so can one that thinks hard.
 const SLOW_STALL: Duration = Duration::from_secs(900);
 
-const OTHER_KEYS: &str = ", or run `collie config API_KEY KEY`. The API_KEY that you gave earlier is for another provider or address";
+const OTHER_KEYS: &str =
+    ", or run `collie config API_KEY KEY`. The key that you gave is for another provider or address";
 
 const BORROWED_LOGINS: [&str; 7] =
     ["claude-cli", "cli", "anthropic-oauth", "claude-sub", "codex-oauth", "codex", "codex-sub"];

@@ -121,7 +121,8 @@ fn read_through(path: &Path, is_journal: bool) -> Result<(), String> {
         if !is_journal || !db.table_exists(None, "entries")? {
             return Ok(None);
         }
-        let sql = "SELECT 'an entry of session ' || session || ' is unreadable' FROM entries WHERE NOT json_valid(body)";
+        let sql = "SELECT 'an entry of session ' || session || ' is unreadable'
+                   FROM entries WHERE NOT json_valid(body)";
         db.query_row(sql, [], |row| row.get(0)).optional()
     };
     first_fault().unwrap_or_else(|error| Some(error.to_string())).map_or(Ok(()), Err)
