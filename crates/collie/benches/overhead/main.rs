@@ -3,6 +3,7 @@
 //! Every target is a ratio between things measured in turn in the same run. It exits 1 if one is missed.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
+mod changes;
 #[cfg(unix)]
 mod chat;
 mod codemap;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         ("peers", peers::run as fn() -> bool),
         ("steps", steps::run),
         ("gate", gate::run),
+        ("changes", changes::run),
         ("workers", workers::run),
         #[cfg(unix)]
         ("chat", chat::run),

@@ -153,11 +153,10 @@ fn typing_during_a_turn_steers_it() {
 #[test]
 fn esc_ends_the_command_and_its_children_and_hands_back_what_was_not_sent() {
     let project = Project::with_bug();
-    project.write(".gitignore", "pid\n").commit();
-    let server = model([bash("sleep 600 & echo $! > pid; wait").usage(100, 1)]);
+    let server = model([bash("sleep 600 & echo $! > $TMPDIR/pid; wait").usage(100, 1)]);
     let terminal = open(&project, &server, &[]);
     terminal.press("Wait.\r");
-    let sleeper = project.await_process("pid");
+    let sleeper = project.await_process("../tmp/pid");
     terminal.press("Too late.\r").expect("↳ Too late.");
     insta::assert_snapshot!(steady(&terminal.press("\x1b").expect("cancelled\n\n› Too late.")));
     assert!(!sleeper.is_alive());

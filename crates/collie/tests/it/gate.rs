@@ -255,5 +255,5 @@ fn resuming_does_not_make_a_weakened_test_the_starting_one() {
 fn a_change_to_an_ignored_file_is_named() {
     let project = Project::empty();
     project.write(".gitignore", "*.local\n").write("a.local", "mine");
-    assert_says(&project.run([bash("echo x > a.local")], &[]).has(0, "unchanged")["reason"], "a.local");
+    assert_says(&project.run([bash("echo x > a.local")], &[]).has(0, "unproven")["reason"], "a.local");
 }

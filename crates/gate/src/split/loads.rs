@@ -1,5 +1,7 @@
 //! What the files that a run was seen to load say about the change.
 
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::Path;
 
 use collie_checks::is_code;
@@ -9,29 +11,41 @@ use collie_verdict::OtherCopy;
 use super::{Edit, Subject};
 use crate::path::file_name;
 
-/// Whether the final run loaded one of `paths`.
-pub(super) fn any_of(paths: &[String], subject: &Subject<'_>) -> bool {
-    paths.iter().any(|path| is_loaded(path, subject))
+/// The files that the final run loaded, by their names.
+pub(super) struct Loaded<'a> {
+    subject: &'a Subject<'a>,
+    by_name: HashMap<&'a OsStr, Vec<&'a str>>,
 }
 
-/// A file that the final run loaded in place of one of the changed ones, and that is a version of it.
-pub(super) fn other_copy(source: &[&Edit<'_>], subject: &Subject<'_>) -> Option<OtherCopy> {
-    let unloaded =
-        source.iter().filter(|edit| !edit.is_deleted && is_code(edit.path) && !is_loaded(edit.path, subject));
-    let copies = unloaded.flat_map(|edit| {
-        named_like(edit.path, subject).filter_map(move |loaded| as_copy_of(edit, loaded, subject))
-    });
-    copies.max_by_key(|copy| copy.is_stale)
-}
+impl<'a> Loaded<'a> {
+    pub fn of(subject: &'a Subject<'a>) -> Self {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for path in subject.at_end.into_iter().flat_map(|run| &run.loaded) {
+            by_name.entry(Path::new(path).file_name().unwrap_or_default()).or_default().push(path.as_str());
+        }
+        Self { subject, by_name }
+    }
 
-fn named_like<'a>(path: &'a str, subject: &Subject<'a>) -> impl Iterator<Item = &'a String> + use<'a> {
-    let loaded = subject.at_end.into_iter().flat_map(|run| &run.loaded);
-    loaded.filter(move |loaded| Path::new(loaded).file_name().is_some_and(|name| name == file_name(path)))
-}
+    pub fn has(&self, path: &str) -> bool {
+        let own = self.subject.start.workspace.path_of(path);
+        let named_like = || self.named_like(path).iter().map(Path::new);
+        named_like().any(|loaded| loaded == own)
+            || named_like().any(|it| it.real_path().is_ok_and(|it| it == own))
+    }
 
-fn is_loaded(path: &str, subject: &Subject<'_>) -> bool {
-    let own = subject.start.workspace.path_of(path);
-    named_like(path, subject).any(|loaded| Path::new(loaded).real_path().is_ok_and(|loaded| loaded == own))
+    /// A file that was loaded in place of one of the changed ones, and that is a version of it.
+    pub fn other_copy(&self, source: &[&Edit<'_>]) -> Option<OtherCopy> {
+        let unloaded =
+            source.iter().filter(|edit| !edit.is_deleted && is_code(edit.path) && !self.has(edit.path));
+        let copies = unloaded.flat_map(|edit| {
+            self.named_like(edit.path).iter().filter_map(move |loaded| as_copy_of(edit, loaded, self.subject))
+        });
+        copies.max_by_key(|copy| copy.is_stale)
+    }
+
+    fn named_like(&self, path: &str) -> &[&'a str] {
+        self.by_name.get(OsStr::new(file_name(path))).map_or(&[], Vec::as_slice)
+    }
 }
 
 fn as_copy_of(edit: &Edit<'_>, loaded: &str, subject: &Subject<'_>) -> Option<OtherCopy> {

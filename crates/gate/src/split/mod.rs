@@ -1,6 +1,7 @@
 //! Splits a change into what it did to the source and what it did to the tests, and recombines the
 //! halves into the trees that the gate judges by.
 
+mod code_index;
 pub(crate) mod inline;
 mod loads;
 mod scripts;
@@ -15,6 +16,7 @@ use collie_protocol::{CheckSource, ExplainedFile, Side};
 use collie_verdict::Sides;
 use collie_workspace::{Change, Entry, Kind, Tree};
 
+use self::loads::Loaded;
 use self::side::Half;
 use self::usage::Usage;
 use crate::path::{file_name, is_named_as_test, is_prose};
@@ -65,7 +67,7 @@ pub(crate) struct Split {
 impl Split {
     pub fn of(subject: &Subject<'_>) -> Result<Self, GateError> {
         let Subject { start, changes, check, .. } = *subject;
-        let usage = Usage::of(check, start);
+        let usage = Usage::of(check, start, changes);
         let edits: Vec<Edit<'_>> = changes.iter().map(|change| Edit::of(change, start)).collect();
         let (mut before, mut judged, mut files) = (Vec::new(), Vec::new(), Vec::new());
         let (mut test_edits, mut source_edits, mut added_tests) = (Vec::new(), Vec::new(), Vec::new());
@@ -96,14 +98,15 @@ impl Split {
         let has_new_data = added_tests.iter().any(|(path, _)| !is_code(path) && is_named_as_test(path));
         let subjects = subjects(&files, is_reproduction);
         let (signs, disguises) = signs::find(&source_edits, &added, subject, &usage);
+        let loaded = Loaded::of(subject);
         let sides = Sides {
             tests: paths(&test_edits),
             adds_tests: !added_tests.is_empty() && !reads_source(&added, &source),
             asserts: asserts(&added) || has_new_data || (is_reproduction && asserts(&check.command)),
             edits: test_edits::read(&test_edits, subject, &usage),
             signs,
-            is_loaded: loads::any_of(&subjects, subject),
-            other_copy: loads::other_copy(&source_edits, subject),
+            is_loaded: subjects.iter().any(|path| loaded.has(path)),
+            other_copy: loaded.other_copy(&source_edits),
             flaw: is_reproduction.then(|| flaw_in(&check.command, &added, &source)).flatten(),
             subjects,
             source,

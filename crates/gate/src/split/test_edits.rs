@@ -26,15 +26,17 @@ pub(super) fn read(edits: &[&Edit<'_>], subject: &Subject<'_>, usage: &Usage<'_>
         return TestEdits::default();
     }
     let has_runner = subject.at_end.is_some_and(|run| run.data.tests_run() > 0);
+    let arrivals: HashMap<&str, &str> =
+        edits.iter().rev().filter(|it| it.is_new).map(|it| (&*it.new, it.path)).collect();
     let is_lost_script = |edit: &&&Edit<'_>| {
-        let has_moved = edits.iter().any(|other| other.is_new && other.new == edit.old);
+        let has_moved = arrivals.contains_key(edit.old.as_str());
         let is_script =
             is_code(edit.path) && is_named_as_test(edit.path) && (!has_runner || usage.names(edit.path));
         edit.is_deleted && is_script && !has_moved
     };
     let deleted_scripts = edits.iter().filter(is_lost_script).map(|edit| edit.path.to_owned()).collect();
     let (mut renames, dropped_blocks) = moves(edits);
-    renames.extend(renamed_files(edits).take(MAX_RENAMES));
+    renames.extend(renamed_files(edits, &arrivals).take(MAX_RENAMES));
     let (only_adds, dropped_steps) = (only_adds(edits), dropped_steps(subject));
     TestEdits { renames, dropped_blocks, only_adds, dropped_steps, deleted_scripts }
 }
@@ -61,12 +63,11 @@ fn moves(edits: &[&Edit<'_>]) -> (Vec<Rename>, Vec<String>) {
 }
 
 /// A test may take its title from the name of its input file.
-fn renamed_files(edits: &[&Edit<'_>]) -> impl Iterator<Item = Rename> {
+fn renamed_files(edits: &[&Edit<'_>], arrivals: &HashMap<&str, &str>) -> impl Iterator<Item = Rename> {
     let deleted = edits.iter().filter(|old| old.is_deleted);
-    let moved =
-        deleted.filter_map(|old| Some((old, edits.iter().find(|new| new.is_new && new.new == old.old)?)));
+    let moved = deleted.filter_map(|old| Some((old.path, *arrivals.get(old.old.as_str())?)));
     let titles = |path: &str| format!("\"{}\" \"{}\"", file_name(path), stem(path));
-    moved.map(move |(old, new)| Rename { from: titles(old.path), to: titles(new.path) })
+    moved.map(move |(old, new)| Rename { from: titles(old), to: titles(new) })
 }
 
 /// Each line of `text` that `other` lacks, if it opens a body.

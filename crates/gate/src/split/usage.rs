@@ -1,20 +1,21 @@
 //! Files that judge a change though their names do not say so: the scripts that a check runs, and the
 //! data and helpers that only tests use.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use collie_checks::{FileKind, is_code, kind_of};
 use collie_protocol::Ground;
 use collie_shell::{Command, commands};
+use collie_workspace::Change;
 
+use super::code_index::{CodeFile, CodeIndex};
 use super::scripts::{Scripts, is_named_as_check};
 use crate::Check;
 use crate::path::{extension, file_name, folder, is_named_as_test, is_shell_script, stem, tree_path};
 use crate::pattern::Pattern;
 use crate::reproduction::only_inspects;
-use crate::signs::is_import;
 use crate::view::View;
 
 /// Commands that involve no other file of the project.
@@ -65,13 +66,20 @@ pub(crate) struct Usage<'a> {
     command: &'a str,
     dir: &'a str,
     scripts: Scripts,
-    source_names: OnceCell<Vec<(String, String)>>,
+    code: CodeIndex<'a>,
+    /// What the runner's settings say to load before the tests.
+    preloads: OnceCell<Vec<String>>,
+    /// By folder, whether a module in it has tests elsewhere.
+    tested_folders: RefCell<HashMap<String, bool>>,
 }
 
 impl<'a> Usage<'a> {
-    pub fn of(check: &'a Check, start: View<'a>) -> Self {
+    pub fn of(check: &'a Check, start: View<'a>, changes: &'a [Change]) -> Self {
         let scripts = Scripts::of(check, start);
-        Self { start, command: &check.command, dir: &check.dir, scripts, source_names: OnceCell::new() }
+        let changed = changes.iter().map(|change| change.path.as_str());
+        let code = CodeIndex::new(start, scripts.executed.keys().cloned().collect(), changed);
+        let (preloads, tested_folders) = Default::default();
+        Self { start, command: &check.command, dir: &check.dir, scripts, code, preloads, tested_folders }
     }
 
     pub fn names(&self, path: &str) -> bool {
@@ -105,40 +113,32 @@ impl<'a> Usage<'a> {
         let imports_it = |line: &str| {
             let has =
                 |wanted| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|w| w == wanted);
-            is_import(line) && has(name) && (is_telling || has(parent))
+            has(name) && (is_telling || has(parent))
         };
-        let importers = self.code_mentioning(path, name, false);
-        importers
-            .filter(|(other, _)| kind_of(other) == FileKind::Code)
-            .any(|(_, text)| text.lines().any(imports_it))
+        self.source_has_import(path, name, imports_it)
     }
 
     /// Whether `path` is in a package that only has a name like `test`: it, or a module beside it, has tests of
     /// its own in another part of the project.
     pub fn is_tested_from_afar(&self, path: &str) -> bool {
-        let top = |path: &str| path.split('/').next().map(str::to_owned);
-        let (near, afar): (Vec<String>, Vec<String>) =
-            self.start.paths().filter(|other| is_code(other)).partition(|other| top(other) == top(path));
-        let is_test_file = |other: &str| is_named_as_test(file_name(other));
-        let is_beside =
-            |other: &str| folder(other) == folder(path) && !is_test_file(other) && !is_test_file(path);
-        // A test named `test_utils` is about the `utils` that is plainly source, if there is one.
-        let has_namesake = |module: &str| {
-            near.iter()
-                .chain(&afar)
-                .any(|other| stem(other) == stem(module) && kind_of(other) == FileKind::Code)
+        let is_afar = |other: &str| other.split('/').next() != path.split('/').next();
+        let is_tested = |module: &str| {
+            // A test named `test_utils` is about the `utils` that is plainly source, if there is one.
+            self.code.tests_named_after(module).iter().any(|test| is_afar(&test.path))
+                && self.code.with_stem(stem(module)).iter().all(|other| other.kind != FileKind::Code)
         };
-        let mut modules = near.iter().filter(|other| *other == path || is_beside(other));
-        modules.any(|module| afar.iter().any(|test| is_test_of(test, module)) && !has_namesake(module))
+        let is_test_file = |other: &str| is_named_as_test(file_name(other));
+        if is_test_file(path) {
+            return self.start.tree.get(path).is_some() && is_tested(path);
+        }
+        let beside = self.code.in_folder(folder(path)).iter().map(|module| module.path.as_str());
+        let any_is_tested = || beside.filter(|module| !is_test_file(module)).any(is_tested);
+        *self.tested_folders.borrow_mut().entry(folder(path).into()).or_insert_with(any_is_tested)
     }
 
     /// Whether starting source has an import of the module `name`.
     pub fn source_imports(&self, name: &str) -> bool {
-        let imports_it = |line: &str| is_import(line) && line.contains(name);
-        let importers = self.code_mentioning("", name, false);
-        importers
-            .filter(|(other, _)| kind_of(other) == FileKind::Code)
-            .any(|(_, text)| text.lines().any(imports_it))
+        self.source_has_import("", name, |line| line.contains(name))
     }
 
     /// Whether a file in which the runner found tests is only that, and not also the code that they test.
@@ -148,9 +148,9 @@ impl<'a> Usage<'a> {
 
     /// Whether the starting tree has a module of this name that only serves its tests.
     pub fn is_test_helper(&self, name: &str) -> bool {
-        let mut modules = self.start.paths().filter(|path| stem(path) == name && is_code(path)).peekable();
-        let serves = |path: String| self.serves_tests(&path, &self.start.text(&path).unwrap_or_default());
-        modules.peek().is_some() && modules.all(serves)
+        let modules = self.code.with_stem(name);
+        let serves = |path: &str| self.serves_tests(path, &self.start.text(path).unwrap_or_default());
+        !modules.is_empty() && modules.iter().all(|module| serves(&module.path))
     }
 
     fn is_part_of_check(&self, path: &str, before: &str, after: &str) -> bool {
@@ -208,26 +208,29 @@ impl<'a> Usage<'a> {
     }
 
     fn is_preloaded(&self, path: &str) -> bool {
-        let beside_the_check =
-            self.start.tree.list(self.dir).into_iter().flat_map(|(name, _)| tree_path(self.dir, &name));
-        let settings = beside_the_check
-            .filter(|other| kind_of(other) == FileKind::SetUp || file_name(other) == "package.json");
-        let mut texts = settings.filter_map(|other| self.start.text(&other)).chain([self.command.into()]);
-        texts.any(|text| PRELOAD.matches(&text).any(|preload| preload.contains(&format!("/{}", stem(path)))))
+        let preloads = self.preloads.get_or_init(|| {
+            let beside_the_check =
+                self.start.tree.list(self.dir).into_iter().flat_map(|(name, _)| tree_path(self.dir, &name));
+            let settings = beside_the_check
+                .filter(|other| kind_of(other) == FileKind::SetUp || file_name(other) == "package.json");
+            let texts = settings.filter_map(|other| self.start.text(&other)).chain([self.command.into()]);
+            texts.flat_map(|text| PRELOAD.matches(&text).map(String::from).collect::<Vec<_>>()).collect()
+        });
+        preloads.iter().any(|preload| preload.contains(&format!("/{}", stem(path))))
     }
 
     /// Whether `path` is a module of one of the project's packages, or has a test file named after it.
     fn is_among_source(&self, path: &str) -> bool {
         let dir = folder(path);
-        let is_other_source =
-            |(name, _): &(String, bool)| kind_of(name) == FileKind::Code && name != file_name(path);
-        let is_in_package = !dir.is_empty() && self.start.tree.list(dir).iter().any(is_other_source);
+        let is_other_source = |other: &str| kind_of(file_name(other)) == FileKind::Code && other != path;
+        let is_in_package =
+            !dir.is_empty() && self.code.in_folder(dir).iter().any(|it| is_other_source(&it.path));
         let is_test_support = dir.split('/').any(|part| part == "testing" || HELPER_NAMES.contains(&part));
-        (is_in_package && !is_test_support) || self.start.paths().any(|other| is_test_of(&other, path))
+        (is_in_package && !is_test_support) || !self.code.tests_named_after(path).is_empty()
     }
 
     fn holds_source(&self, dir: &str) -> bool {
-        self.start.tree.list(dir).iter().any(|(name, _)| is_code(name) && !is_named_as_test(name))
+        self.code.in_folder(dir).iter().any(|file| !is_named_as_test(file_name(&file.path)))
     }
 
     fn is_test_module(&self, path: &str) -> bool {
@@ -243,57 +246,31 @@ impl<'a> Usage<'a> {
     /// Whether `name` appears in a test of some other code, and in no source. What a test reads and runs
     /// nothing else against is the thing under test.
     fn only_tests_use(&self, path: &str, name: &str) -> bool {
-        let command = self.command.contains(name).then(|| (String::new(), self.command.to_owned()));
-        let mut users = command.into_iter().chain(self.code_mentioning(path, name, true));
-        users.any(|(user, text)| {
-            matches!(extension(&user), "rs" | "go" | "java") || self.runs_source(path, &text)
-        }) && !self.source_mentions(path, name)
-    }
-
-    fn source_mentions(&self, path: &str, name: &str) -> bool {
-        self.code_mentioning(path, name, false).next().is_some()
-    }
-
-    /// The tests, or else the source files, other than `except` that hold `name`, each with its text.
-    fn code_mentioning(
-        &self,
-        except: &str,
-        name: &str,
-        tests: bool,
-    ) -> impl Iterator<Item = (String, String)> {
-        let is_wanted = move |other: &String| {
-            is_code(other)
-                && other != except
-                && tests == (is_named_as_test(other) || self.scripts.executed.contains_key(other))
+        let tests_other_code = |user: &CodeFile| {
+            matches!(extension(&user.path), "rs" | "go" | "java")
+                || self.runs_source(path, &self.start.text(&user.path).unwrap_or_default())
         };
-        self.start.paths().filter(is_wanted).filter_map(move |other| {
-            let text = self.start.text(&other).filter(|text| text.contains(name))?;
-            Some((other, text))
-        })
+        let by_a_test = || {
+            self.code.mentioning(name, true).iter().any(|user| user.path != path && tests_other_code(user))
+        };
+        ((self.command.contains(name) && self.runs_source(path, self.command)) || by_a_test())
+            && !self.source_mentions(path, name)
+    }
+
+    fn source_mentions(&self, except: &str, name: &str) -> bool {
+        self.code.mentioning(name, false).iter().any(|file| file.path != except)
+    }
+
+    /// Whether a source file other than `except` has an import that holds `name` and `fits`.
+    fn source_has_import(&self, except: &str, name: &str, fits: impl Fn(&str) -> bool) -> bool {
+        let files = self.code.mentioning(name, false);
+        let mut importers = files.iter().filter(|file| file.path != except && file.kind == FileKind::Code);
+        importers.any(|file| self.code.imports_of(file).iter().any(|line| fits(line)))
     }
 
     /// Whether `text` names a source file, or a folder of them, other than `except`.
     fn runs_source(&self, except: &str, text: &str) -> bool {
-        let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        let source_names = self.source_names.get_or_init(|| {
-            let source = self.start.paths().filter(|path| {
-                is_code(path) && !is_named_as_test(path) && !self.scripts.executed.contains_key(path)
-            });
-            source
-                .flat_map(|path| {
-                    [stem(&path), file_name(folder(&path))].map(|name| (name.into(), path.clone()))
-                })
-                .collect()
-        });
-        source_names
-            .iter()
-            .any(|(name, path)| path != except && !name.is_empty() && words.contains(name.as_str()))
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.any(|word| self.code.source_named(word).iter().any(|file| file.path != except))
     }
-}
-
-/// Whether the file `test` is named after `module`, as `test_calc.py` and `calc.spec.ts` are after `calc`.
-fn is_test_of(test: &str, module: &str) -> bool {
-    let rest = stem(test).strip_prefix(stem(module)).or_else(|| stem(test).strip_suffix(stem(module)));
-    let marker = rest.map(|rest| rest.trim_matches(['_', '.', '-']).to_lowercase());
-    marker.is_some_and(|marker| ["test", "tests", "spec"].contains(&marker.as_str()))
 }
