@@ -4,7 +4,7 @@
 //! itself alone as it opens the folder, so nothing is ever taken from a tree that is in use.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use collie_host::RealPath;
@@ -24,7 +24,6 @@ use crate::{copy, garbage, name};
 
 /// Version 2 adds files of edits, large files and `place`. All that version 1 stored is read as it is.
 pub(crate) const VERSION: u32 = 2;
-const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(crate) struct Data {
     pub dir: PathBuf,
@@ -99,7 +98,6 @@ impl Data {
             return Err(Error::Newer(dir));
         } else if stored.as_ref() != Some(&marker) {
             marker.write(&dir, &lock.0).doing("write", &format)?;
-            remove_abandoned(&state_dir.join("workspaces"));
         }
         let checkpoints = Checkpoints::new(dir.join("checkpoints"), limits.checkpoints);
         let large = LargeFiles::of(&dir);
@@ -126,19 +124,5 @@ impl Data {
     /// Without its cache the next scan is only slower, so a failure is not worth reporting.
     pub fn save_scan(store: &Store, folder: &Folder) {
         let _ = folder.save(&store.cache_path(), &store.records().to_le_bytes());
-    }
-}
-
-/// Removes the data of workspaces that no longer exist. The wait allows for a disk that is unplugged, and for a
-/// folder that was renamed and has not been worked in since.
-fn remove_abandoned(all: &Path) {
-    for item in fs::read_dir(all).into_iter().flatten().flatten() {
-        let modified = item.path().join("store").metadata().and_then(|metadata| metadata.modified());
-        if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
-            && let Some(marker) = Marker::read(&item.path()).filter(|marker| marker.version <= VERSION)
-            && matches!(marker.root.try_exists(), Ok(false))
-        {
-            let _ = Data::remove(&item.path());
-        }
     }
 }

@@ -23,7 +23,8 @@ struct Cost {
 
 pub fn run() -> bool {
     let [few, many] = [300, 3_000].map(|files| {
-        let rounds = (0..ROUNDS).map(|_| costs(&repository(files), "sed -i s/VALUE/fixed/ src/*/*.py"));
+        let rounds =
+            (0..ROUNDS).map(|_| costs(&with_tests(files), "sed -i s/VALUE/fixed/ src/*/*.py tests/*.py"));
         rounds.collect::<Vec<_>>()
     });
     let mut is_met = true;
@@ -44,6 +45,19 @@ pub fn run() -> bool {
             within(&format!("megabytes for `{command}` of a changed 1 GiB file"), cost.megabytes, 100.0);
     }
     is_met
+}
+
+/// Half of the files are tests, as the gate asks more about those.
+fn with_tests(files: usize) -> Home {
+    let home = repository(files / 2);
+    for file in 0..files / 2 {
+        home.write(
+            format!("tests/test_unit{file}.py"),
+            format!("import unit{file}\nassert unit{file}.VALUE\n"),
+        );
+    }
+    home.commit();
+    home
 }
 
 /// Has a run make `change`, and then verifies it and undoes it.

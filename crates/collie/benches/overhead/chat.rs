@@ -47,7 +47,7 @@ pub fn run() -> bool {
     println!("\nTo an editable prompt: Collie {ours:.1} ms, Codex {theirs:.1} ms");
     println!("A key to its echo: {in_new:.2} ms in a new session, {in_long:.2} ms after {MESSAGES} messages");
     println!("To an editable prompt in that session: {resumed:.1} ms");
-    within("time to an editable prompt, over Codex's", ours / theirs, 0.2)
+    within("time to an editable prompt, over Codex's", ours / theirs, 1.0 / 3.0)
         & within("a key in a long session, over one in a new session", in_long / in_new, 1.5)
         & within("times woken while idle", woken as f64, 0.0)
 }

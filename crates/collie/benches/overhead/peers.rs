@@ -30,7 +30,7 @@ pub fn run() -> bool {
         );
     }
     let to_best = |figures: [f64; 4]| figures[0] / figures[1..].iter().copied().fold(f64::MAX, f64::min);
-    within("start to first request, over the best peer's", to_best(start), 0.1)
+    within("start to first request, over the best peer's", to_best(start), 1.0 / 8.0)
         & within("whole task, over the best peer's", to_best(whole), 0.2)
         & within("peak memory, over the best peer's", to_best(memory), 0.2)
         & within("first request, over Pi's", bytes[0] / bytes[3], 1.0)

@@ -96,7 +96,7 @@ web-remove-file = Remove { $name }
 web-unreadable-file = { $name } cannot be read.
 web-too-much = A task can have { $count } attachments, of { $size } MB in all.
 web-files-wait = These go with the next task.
-web-shared-project = Another run is at work in this project. Each would be judged with the other's changes in it.
+web-shared-project = Another run is at work in this project. Each is judged by its own changes, but they see each other's files.
 
 ## Pickers
 

@@ -93,7 +93,7 @@ web-remove-file = 移除 { $name }
 web-unreadable-file = 无法读取 { $name }。
 web-too-much = 一个任务最多可带 { $count } 个附件，合计 { $size } MB。
 web-files-wait = 这些附件会随下一个任务发送。
-web-shared-project = 这个项目里还有另一个任务在进行，两者的改动会混在一起接受检查。
+web-shared-project = 这个项目里还有另一次运行。各自只按自己的改动判定，但它们能看到彼此的文件。
 
 ## Pickers
 

@@ -93,7 +93,7 @@ web-remove-file = 移除 { $name }
 web-unreadable-file = 無法讀取 { $name }。
 web-too-much = 一個任務最多可帶 { $count } 個附件，合計 { $size } MB。
 web-files-wait = 這些附件會隨下一個任務傳送。
-web-shared-project = 這個專案裡還有另一個任務在進行，兩者的變更會混在一起接受檢查。
+web-shared-project = 這個專案裡還有另一次執行。各自只按自己的變更判定，但它們能看到彼此的檔案。
 
 ## Pickers
 
