@@ -76,7 +76,7 @@ impl WorktreeFlag {
     pub fn enter_or_offer(&mut self, host: &Host, task: &mut Task, may_speak: bool) -> anyhow::Result<Place> {
         let is_free_to_move = !self.is_given() && task.session == SessionChoice::New && may_speak;
         if let Some(other) =
-            is_free_to_move.then(|| worktrees::other_run(host, flags::folder(&task.cwd))).flatten()
+            is_free_to_move.then(|| worktrees::other_run(host, flags::folder(&task.cwd), None)).flatten()
         {
             let news = format!("Another run is at work in this folder: “{}”.", plain(&other));
             if !terminal::is_attended() {

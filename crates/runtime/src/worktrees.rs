@@ -11,6 +11,9 @@ pub use collie_worktree::{Entered, Wanted, Worktree, Worktrees};
 
 use crate::{Host, StartError};
 
+/// A run that is at work keeps its session among the latest.
+const RECENT_SESSIONS: u32 = 50;
+
 /// The worktree that a run is in. It cannot be dropped while this lives.
 #[derive(Clone)]
 pub struct Inside {
@@ -69,8 +72,14 @@ pub fn latest_session(host: &Host, worktree: &Worktree) -> Result<Option<Session
 }
 
 /// The task of a run that is at work where `cwd` is, if there is one and a worktree could keep the two apart.
-pub fn other_run(host: &Host, cwd: &Path) -> Option<String> {
+pub fn other_run(host: &Host, cwd: &Path, own_session: Option<&str>) -> Option<String> {
     let root = host.locate(cwd).ok()?.0;
     Repository::at(&root)?;
-    Some(Workspace::open(&root, &host.paths.state).ok()?.runs_at_work().into_iter().next()?.label)
+    let journal = Journal::open(&host.paths.journal()).ok()?;
+    let mut recent = journal.list(Some(&root.to_string_lossy()), RECENT_SESSIONS).ok()?.into_iter();
+    let is_running = |session: &SessionInfo| session.verdict.is_none() && journal.is_live(&session.id);
+    // `verify` has no session, and a run has no checkpoint until it first writes.
+    let writing = || Workspace::open(&root, &host.paths.state).ok()?.runs_at_work().pop();
+    let running = recent.find(|session| Some(&*session.id) != own_session && is_running(session));
+    running.map(|session| session.title).or_else(|| Some(writing()?.label))
 }

@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use collie_protocol::text::{count, plain, some_of};
+use collie_protocol::text::{count, label, plain, some_of};
 use collie_runtime::worktrees::{Worktree, Worktrees, latest_session, record_of};
 use collie_runtime::{FileStat, Host};
 use collie_worktree::Error;
@@ -112,7 +112,7 @@ impl WorktreeCommand {
         let comparison = worktree.compare()?;
         let (patches, conflicts) = (comparison.patches()?, comparison.conflicts());
         let text = |(file, patch): &(FileStat, Vec<u8>)| match file.binary {
-            true => format!("Binary or large file {} differs\n", file.path.escape_debug()),
+            true => format!("Binary or large file {} differs\n", label(&file.path)),
             false => String::from_utf8_lossy(patch).into(),
         };
         let patch: String = patches.iter().map(text).collect();

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
-use collie_testkit::{ModelServer, Terminal};
+use collie_testkit::{ModelServer, Step, Terminal};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::chat::{open, say};
@@ -196,6 +197,26 @@ fn a_second_run_in_a_folder_is_offered_a_worktree() {
     let changed: Vec<Value> =
         project.worktrees().iter().map(|worktree| worktree["changed"].clone()).collect();
     assert_eq!(json!(changed), json!([["asked"], ["chatted"]]));
+}
+
+#[test]
+fn a_run_that_has_yet_to_write_counts_as_at_work() {
+    let (project, server) = (Project::with_bug(), model([Step::stall()]));
+    let thinking = project.with_model(&server, &["run", "Think."]).spawn().unwrap();
+    server.wait_for_requests(1);
+    assert_says(project.run([], &[]).stderr, "“Think.”. --worktree gives");
+    signal(thinking, Signal::KILL);
+    assert_eq!(project.run([], &[]).stderr, "");
+}
+
+#[test]
+fn the_session_of_a_dropped_worktree_goes_on_in_the_checkout() {
+    let project = Project::with_bug();
+    let first = project.run([], &["--worktree", "w"]).json();
+    project.collie(&["worktree", "drop", "w"]).ran();
+    project.collie(&["clean", "--yes"]).ran();
+    let next = project.run([], &["--continue"]).json();
+    assert_eq!((&next["session"], &next["workspace"]), (&first["session"], &json!(project.project())));
 }
 
 #[test]

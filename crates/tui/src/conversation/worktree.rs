@@ -15,7 +15,9 @@ impl Conversation {
     /// Whether the turn has to wait for an answer. A session stays with the files where it began, so only its
     /// first turn can move. The other run is mentioned once.
     pub(super) fn offers_worktree(&mut self, text: &str) -> bool {
-        let other = (!self.knows_of_other_run).then(|| worktrees::other_run(&self.host, &self.cwd)).flatten();
+        let own = self.sessions.last().map(String::as_str);
+        let other =
+            (!self.knows_of_other_run).then(|| worktrees::other_run(&self.host, &self.cwd, own)).flatten();
         let Some(task) = other else { return false };
         self.knows_of_other_run = true;
         self.timeline.note(&phrase!("worktree-other-run", task = task));

@@ -128,6 +128,23 @@ fn poetry_finds_a_copy_of_the_environment_that_it_names_by_the_projects_path() {
 }
 
 #[test]
+#[ignore = "needs Pipenv, Hatch and uv"]
+fn pipenv_hatch_and_uv_run_the_worktrees_code() {
+    let pyproject = format!("{PYPROJECT}[tool.hatch.envs.default]\nskip-install = true\n");
+    let pip = "python -m pip install -q --no-build-isolation -e .";
+    for (tool, prepare) in [("pipenv", "touch Pipfile"), ("hatch", "true"), ("uv", "python -m venv .venv")] {
+        let run = if tool == "uv" { "uv run --no-sync".into() } else { format!("{tool} run") };
+        let install = format!("{prepare}; {run} python -m pip install -q setuptools wheel; {run} {pip}");
+        let (project, worktree) =
+            python_project_runs_its_own_code(&pyproject, &install, &format!("{run} calc"));
+        assert_eq!(
+            project.sh_in(worktree.folder(), "git status --short -uall | grep -v Pipfile"),
+            " M src/calc/__init__.py\n"
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs Node, pnpm and Yarn"]
 fn a_workspaces_own_packages_are_the_worktrees_under_npm_pnpm_and_yarn() {
     let pnpm = "$TOOLS/pnpm-12/node_modules/.bin/pnpm";

@@ -31,7 +31,7 @@ impl Project {
     /// Committed, with `a.txt` and `b.txt`, and rules that ignore the usual things.
     fn new() -> Self {
         let project = Self(Home::new());
-        let rules = ".env\n*.log\nnode_modules/\n.venv/\nvendor/\ntarget/\n*.egg-info/\n";
+        let rules = ".env\n*.log\nnode_modules/\n.venv/\nvendor/\ntarget/\n*.egg-info/\n__pycache__/\n";
         project.write("a.txt", LINES).write("b.txt", LINES).write(".gitignore", rules).commit();
         project
     }
