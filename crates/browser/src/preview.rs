@@ -11,6 +11,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use collie_host::RealPath;
+use collie_sandbox::Hidden;
 use tokio::task::JoinSet;
 use url::Url;
 
@@ -27,15 +28,15 @@ pub(crate) struct Preview {
 struct Served {
     host: String,
     root: PathBuf,
-    hidden: Vec<PathBuf>,
+    hidden: Hidden,
 }
 
 impl Preview {
-    pub async fn start(root: &Path, hidden: &[PathBuf]) -> io::Result<Self> {
+    pub async fn start(root: &Path, hidden: &Hidden) -> io::Result<Self> {
         let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let name: String = Token::random()?.reveal().chars().take(16).collect();
         let host = format!("{name}.localhost:{}", listener.local_addr()?.port());
-        let served = Arc::new(Served { host: host.clone(), root: root.into(), hidden: hidden.into() });
+        let served = Arc::new(Served { host: host.clone(), root: root.into(), hidden: hidden.clone() });
         let mut serving = JoinSet::new();
         serving.spawn(axum::serve(listener, Router::new().fallback(serve).with_state(served)).into_future());
         Ok(Self { host, _serving: serving })
@@ -62,10 +63,8 @@ impl Served {
         let real = if asked.is_dir() { asked.join("index.html") } else { asked }.real_path().ok()?;
         let is_dotted =
             real.strip_prefix(&self.root).ok()?.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-        let is_hidden =
-            self.hidden.iter().any(|hidden| real.starts_with(hidden) && !self.root.starts_with(hidden));
         let is_plain = real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
-        (is_plain && !is_dotted && !is_hidden).then_some(real)
+        (is_plain && !is_dotted && !self.hidden.covers(&real)).then_some(real)
     }
 }
 
@@ -108,7 +107,7 @@ mod tests {
             .write(".env", "")
             .write("../outside.txt", "");
         std::os::unix::fs::symlink("../outside.txt", home.project().join("link.txt")).unwrap();
-        let served = Served { host: String::new(), root: home.project(), hidden: Vec::new() };
+        let served = Served { host: String::new(), root: home.project(), hidden: Hidden::default() };
         assert_eq!(served.file("/site/"), Some(home.project().join("site/index.html")));
         assert_eq!(served.file("/%E6%96%87%20a.html"), Some(home.project().join("文 a.html")));
         for path in ["/.env", "/../outside.txt", "/..%2Foutside.txt", "/link.txt", "//etc/hostname", "/%00"] {

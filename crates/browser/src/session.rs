@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use collie_host::{Environment, Paths, Settings, settings};
+use collie_sandbox::Hidden;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
@@ -30,7 +31,7 @@ pub struct Setup {
     pub(crate) environment: Environment,
     pub(crate) root: PathBuf,
     pub(crate) cwd: PathBuf,
-    pub(crate) hidden: Vec<PathBuf>,
+    pub(crate) hidden: Hidden,
     pub(crate) program: Option<String>,
     pub(crate) fence: Fence,
     pub(crate) has_network: bool,
@@ -48,7 +49,7 @@ impl Setup {
         settings: &Settings,
         environment: Environment,
         (root, cwd): (PathBuf, PathBuf),
-        hidden: Vec<PathBuf>,
+        hidden: Hidden,
         fence: Fence,
     ) -> Self {
         let normal = |domain: &String| domain.trim_end_matches('.').to_lowercase();

@@ -15,7 +15,7 @@ use collie_llm::Route;
 use collie_protocol::text::{one_line, plain, tail};
 use collie_protocol::{CancellationToken, Confinement, Outcome};
 use collie_runtime::Host;
-use collie_sandbox::{Reach, Sandbox};
+use collie_sandbox::{Protected, Reach, Sandbox};
 
 use crate::harness::Seat;
 use crate::meter::Meter;
@@ -226,8 +226,9 @@ impl<'a> Ring<'a> {
             network: true,
             variables: environment.variables.clone(),
             watcher: None,
+            protected: Protected { secrets: self.hidden.clone(), ..Protected::default() },
         };
-        let sandbox = self.is_confined.then(|| Sandbox::prepare_hiding(&reach, &self.hidden)).transpose();
+        let sandbox = self.is_confined.then(|| Sandbox::prepare(&reach)).transpose();
         let sandbox = sandbox.map_err(io::Error::other)?.flatten();
         sandbox.iter().flat_map(Sandbox::env).for_each(|(name, value)| environment.set(name, value));
         let sandbox = sandbox.map(|sandbox| Arc::new(sandbox) as Arc<dyn Confinement>);

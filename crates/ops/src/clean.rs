@@ -14,6 +14,8 @@ use serde::Serialize;
 const SHARED: &[(&str, Kind)] = &[
     ("checks", Kind::Cache),
     ("codemap", Kind::Cache),
+    ("tool-caches", Kind::Cache),
+    ("git-backups", Kind::Cache),
     ("browser-profiles", Kind::Cache),
     ("downloads", Kind::Download),
 ];

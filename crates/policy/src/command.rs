@@ -3,20 +3,46 @@
 use collie_host::Dialect;
 use collie_protocol::Mode;
 
-use crate::shell::{self, Concern, Finding, Part};
+use crate::shell::{self, Concern, Finding, Part, Report, Role};
 use crate::{PLAN_ADVICE, Policy, Ruling};
+
+pub(crate) fn examine(policy: &Policy, command: &str, bare: bool, dialect: Dialect) -> Report {
+    match dialect {
+        Dialect::PowerShell => shell::powershell::examine(policy, command, bare),
+        _ => shell::examine(policy, command, bare),
+    }
+}
+
+pub(crate) fn needs_keys(policy: &Policy, command: &str, dialect: Dialect) -> bool {
+    let may_leave = policy.confined && policy.network && policy.mode != Mode::Plan;
+    if !may_leave
+        || !examine(policy, command, false, dialect).only_needs_keys(&[Role::Filter, Role::Companion])
+    {
+        return false;
+    }
+    // A rule frees only what it names. A line that it lets run unasked must not start to ask either.
+    let report = examine(policy, command, true, dialect);
+    let is_allowed = |unconfined| rule(policy, command, unconfined, dialect) == Ruling::Allow;
+    report.only_needs_keys(&[Role::Filter, Role::Companion]) && (is_allowed(true) || !is_allowed(false))
+}
 
 pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Dialect) -> Ruling {
     let bare = unconfined || !policy.confined;
-    let report = match dialect {
-        Dialect::PowerShell => shell::powershell::examine(policy, command, bare),
-        _ => shell::examine(policy, command, bare),
-    };
+    let report = examine(policy, command, bare, dialect);
     let is_listed = |part: &Part| policy.allow_commands.iter().any(|rule| part.starts_with(rule));
     let all = || report.findings.iter();
     // A rule vouches for the command that it names, not for the files that a redirection adds.
     let open = || all().filter(|finding| !finding.part.is_some_and(|index| is_listed(&report.parts[index])));
-    let ask = |finding: &Finding| Ruling::Ask(finding.reason.clone());
+    // One answer covers the whole line, so the question gives every reason for asking.
+    let ask = |first: &Finding| {
+        let mut reasons = vec![first.reason.as_str()];
+        for finding in open().filter(|finding| finding.concern != Concern::Risky) {
+            reasons.extend((!reasons.contains(&finding.reason.as_str())).then_some(finding.reason.as_str()));
+        }
+        let is_outward = all().any(|finding| finding.concern == Concern::Outward);
+        let how = is_outward.then(|| how_it_would_run(&report, policy.confined, unconfined));
+        Ruling::Ask(reasons.into_iter().map(String::from).chain(how).collect::<Vec<_>>().join(" "))
+    };
 
     if let Some(finding) = all().find(|finding| finding.concern == Concern::Forbidden) {
         return Ruling::Deny(finding.reason.clone());
@@ -38,8 +64,10 @@ pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Di
         return ask(finding);
     }
 
+    let may_have_filters = report.only_needs_keys(&[Role::Filter]);
+    let is_covered = |part: &Part| is_listed(part) || (may_have_filters && part.role == Role::Filter);
     let is_vouched_for =
-        open().next().is_none() && !report.parts.is_empty() && report.parts.iter().all(is_listed);
+        open().next().is_none() && !report.parts.is_empty() && report.parts.iter().all(is_covered);
     let is_unleashed = policy.mode == Mode::Auto && policy.sandbox_off;
     if policy.mode == Mode::Interactive {
         return match outward {
@@ -54,6 +82,25 @@ pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Di
         _ if unconfined => leaving_the_sandbox(),
         Some(finding) => Ruling::Ask(format!("{} No sandbox is in force to contain it.", finding.reason)),
         None => Ruling::Allow,
+    }
+}
+
+/// For a question about a line that acts outside the project.
+fn how_it_would_run(report: &Report, has_sandbox: bool, unconfined: bool) -> String {
+    const ADVICE: &str = "The user can approve it, or list it in ALLOW_COMMANDS.";
+    let others = report.parts.iter().filter(|part| matches!(part.role, Role::Companion | Role::Unrelated));
+    let name = |part: &Part| part.words.iter().take(2).cloned().collect::<Vec<_>>().join(" ");
+    let others: Vec<String> =
+        others.map(name).filter(|name| !name.is_empty()).map(|it| format!("`{it}`")).collect();
+    let needs_keys = report.parts.iter().any(|part| part.role == Role::NeedsKeys);
+    match (unconfined, &others[..]) {
+        _ if !has_sandbox => format!("It runs with the user's keys and logins. {ADVICE}"),
+        (true, [_, ..]) if needs_keys => format!(
+            "It runs outside the sandbox with the user's keys and logins, and so does the rest of the line: {}. {ADVICE}",
+            others.join(", ")
+        ),
+        (true, _) => format!("It runs outside the sandbox with the user's keys and logins. {ADVICE}"),
+        (false, _) => format!("This line stays in the sandbox, without the user's keys. {ADVICE}"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use collie_host::Dialect;
 use collie_protocol::{Effect, Mode};
+use collie_sandbox::{Hidden, Reach};
 
 use crate::{Policy, Ruling};
 
@@ -13,7 +14,12 @@ pub fn shell_risk(bytes: &[u8]) -> bool {
         root: home.join("project"),
         cwd: home.join("project/src"),
         temp: home.join("tmp"),
-        hidden: vec![home.join(".ssh")],
+        hidden: Hidden::of(Reach::new(
+            home.join("project"),
+            home.clone(),
+            home.join("tmp"),
+            home.join(".collie"),
+        )),
         home,
         writable: Vec::new(),
         confined: false,

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use collie_host::Dialect;
 use collie_protocol::{Effect, Mode};
+use collie_sandbox::{Hidden, Hiding, Permit};
 
 use place::{Map, Place};
 
@@ -22,7 +23,7 @@ pub struct Policy {
     pub cwd: PathBuf,
     pub home: PathBuf,
     pub temp: PathBuf,
-    pub hidden: Vec<PathBuf>,
+    pub hidden: Hidden,
     pub writable: Vec<PathBuf>,
     /// A sandbox is in force.
     pub confined: bool,
@@ -75,9 +76,24 @@ impl Policy {
     /// The paths that `command` names as ones that it deletes, moves or writes. They may hold wildcards. A script
     /// or a build can change others.
     pub fn paths_changed_by(&self, dialect: Dialect, command: &str) -> Vec<PathBuf> {
-        match dialect {
-            Dialect::PowerShell => shell::powershell::examine(self, command, true).changed,
-            _ => shell::examine(self, command, true).changed,
+        command::examine(self, command, true, dialect).changed
+    }
+
+    /// Whether `command` should leave the sandbox although it did not ask to. That is so if it needs the user's keys
+    /// and does nothing else, as `git push` does. The ruling on it then says so in its one question.
+    pub fn needs_keys(&self, dialect: Dialect, command: &str) -> bool {
+        command::needs_keys(self, command, dialect)
+    }
+
+    /// What the user lets `effect` do to a repository by approving it.
+    pub fn permit_for(&self, dialect: Dialect, effect: &Effect) -> Permit {
+        match effect {
+            Effect::Command { command, .. } => command::examine(self, command, false, dialect).permit,
+            Effect::Write { path, .. } => match Map::of(self).locate(&self.cwd.join(path)) {
+                (Place::Open, _) if self.mode != Mode::Interactive => Permit::default(),
+                (_, real) => Permit { paths: vec![real], settings: false },
+            },
+            _ => Permit::default(),
         }
     }
 
@@ -89,13 +105,13 @@ impl Policy {
 
     fn read(&self, path: &Path) -> Ruling {
         let (place, real) = Map::of(self).locate(&self.cwd.join(path));
-        refusal(place, &real).unwrap_or(Ruling::Allow)
+        self.refusal(place, &real).unwrap_or(Ruling::Allow)
     }
 
     fn write(&self, path: &Path) -> Ruling {
         let (place, real) = Map::of(self).locate(&self.cwd.join(path));
         let shown = real.display();
-        refusal(place, &real).unwrap_or_else(|| match (self.mode, place) {
+        self.refusal(place, &real).unwrap_or_else(|| match (self.mode, place) {
             (Mode::Plan, _) => Ruling::Deny(format!("plan mode changes no files. {PLAN_ADVICE}.")),
             (_, Place::Outside) => Ruling::Ask(format!(
                 "{shown} is outside the workspace, {}. Write inside it, or have the user add that folder \
@@ -109,20 +125,26 @@ impl Policy {
             _ => Ruling::Allow,
         })
     }
-}
 
-/// The answer for a path that no mode opens.
-fn refusal(place: Place, path: &Path) -> Option<Ruling> {
-    let why = match place {
-        Place::Hidden => "may hold keys or Collie's own state, and no mode opens it. Go on without it",
-        Place::Unknown if cfg!(windows) => {
-            "cannot be followed to a plain file (a device, a stream, another share, a broken link, or no access). \
+    /// The answer for a path that no mode opens.
+    fn refusal(&self, place: Place, path: &Path) -> Option<Ruling> {
+        let why = match place {
+            Place::Hidden if self.hidden.reason(path) == Some(Hiding::DenyRule) => {
+                "matches the user's DENY_PATHS, and no mode opens it. Go on without it"
+            }
+            Place::Hidden => {
+                "may hold keys or Collie's own state, and no mode opens it. Go on without it, or have the user add it \
+             to READABLE_DIRS"
+            }
+            Place::Unknown if cfg!(windows) => {
+                "cannot be followed to a plain file (a device, a stream, another share, a broken link, or no access). \
              Use another path"
-        }
-        Place::Unknown => {
-            "cannot be followed to a real place (a loop of links, or no access). Use another path"
-        }
-        _ => return None,
-    };
-    Some(Ruling::Deny(format!("{} {why}.", path.display())))
+            }
+            Place::Unknown => {
+                "cannot be followed to a real place (a loop of links, or no access). Use another path"
+            }
+            _ => return None,
+        };
+        Some(Ruling::Deny(format!("{} {why}.", path.display())))
+    }
 }

@@ -1,6 +1,5 @@
 //! Where a path really leads, and what kind of place that is.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 #[cfg(windows)]
@@ -20,15 +19,14 @@ pub(crate) enum Place {
     Unknown,
 }
 
-/// A policy's folders with their links resolved, each on first use: most commands name no path.
+/// A policy's folders, whose links are resolved only when asked: most commands name no path.
 pub(crate) struct Map<'a> {
     policy: &'a Policy,
-    hidden: OnceCell<Vec<PathBuf>>,
 }
 
 impl<'a> Map<'a> {
     pub fn of(policy: &'a Policy) -> Self {
-        Self { policy, hidden: OnceCell::new() }
+        Self { policy }
     }
 
     /// The place that the absolute `path` leads to, and its real name.
@@ -68,10 +66,7 @@ impl<'a> Map<'a> {
 
     fn classify(&self, real: &Path) -> Place {
         let Policy { root, home, hidden, writable, .. } = self.policy;
-        let hidden = self.hidden.get_or_init(|| hidden.iter().map(|path| settled(path)).collect());
-        let is_exempt = |folder: &Path| root.starts_with(folder) && real.starts_with(root);
-        if is_process_file(real) || hidden.iter().any(|folder| is_within(real, folder) && !is_exempt(folder))
-        {
+        if is_process_file(real) || hidden.covers(real) {
             return Place::Hidden;
         }
         let outside_home = |temp: &PathBuf| {
@@ -92,13 +87,6 @@ impl<'a> Map<'a> {
         let common = cfg!(target_os = "macos").then_some(Path::new("/tmp"));
         [self.policy.temp.as_path()].into_iter().chain(common).map(settled)
     }
-}
-
-/// Where names ignore case, a folder that is yet to be made may be spelt either way.
-fn is_within(real: &Path, folder: &Path) -> bool {
-    let mut names = real.iter();
-    let is_same = |name| names.next().is_some_and(|own| own.eq_ignore_ascii_case(name));
-    if cfg!(target_os = "linux") { real.starts_with(folder) } else { folder.iter().all(is_same) }
 }
 
 fn is_control(inner: &Path) -> bool {

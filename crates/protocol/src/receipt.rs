@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::mode::named_enum;
-use crate::{Cause, Claim, Money, Verdict};
+use crate::{Cause, Claim, Guarded, Money, Verdict};
 
 named_enum! {
     /// Why the work ended.
@@ -114,6 +114,9 @@ pub struct Receipt {
     /// Those of `changed` that someone else changed too, or may have.
     #[serde(default)]
     pub shared: Vec<String>,
+    /// The changes to a repository's history, hooks or settings that were refused or put back.
+    #[serde(default)]
+    pub guarded: Vec<Guarded>,
     /// The digest of the tree that `changed` and the verdict are measured from.
     #[serde(default)]
     pub start_tree: Option<String>,
@@ -167,6 +170,7 @@ impl Receipt {
             changed: Vec::new(),
             others: Vec::new(),
             shared: Vec::new(),
+            guarded: Vec::new(),
             start_tree: None,
             workspace: String::new(),
             worktree: None,

@@ -72,8 +72,9 @@ impl Turn<'_> {
             Access::Search => {
                 // A search opens everything beneath, so it is ruled on as a read of any secret there.
                 let real = path.real_path().unwrap_or_else(|_| path.clone());
-                let secret = self.setup.secrets().find(|secret| secret.starts_with(&real));
-                let path = secret.map_or(path, Path::to_path_buf);
+                let secret =
+                    self.setup.hidden.existing().into_iter().find(|secret| secret.starts_with(&real));
+                let path = secret.unwrap_or(path);
                 return self.permit(tool, &Effect::Read { path }).await;
             }
             Access::Overwrite(new) => diff(&content(&path), new),

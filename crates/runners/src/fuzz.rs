@@ -58,7 +58,8 @@ impl Stage {
         let (runtime, home) = (Builder::new_current_thread().enable_all().build()?, TempDir::new()?);
         let environment = Environment::from_iter([("HOME", home.path())]);
         let paths = Paths::resolve(&environment)?;
-        let (setup, patience) = (bench::setup(home.path(), paths.clone(), None), Duration::from_secs(1));
+        let (setup, patience) =
+            (bench::setup(home.path(), paths.clone(), &environment, None), Duration::from_secs(1));
         let program = Path::new("/bin/sh");
         let invocation = Invocation::new(program, environment.clone());
         let mut pipe = runtime

@@ -72,7 +72,9 @@ fn prepare(machine: &Machine) -> io::Result<()> {
 
 /// Unlike a command, Pi needs the network and its own folders in every mode.
 pub(crate) fn sandbox(machine: &Machine, setup: &Setup) -> Result<Option<Sandbox>, SandboxError> {
-    let Some(Reach { root, mut writable, mut readable, watcher, .. }) = setup.reach.clone() else {
+    let Some(Reach { root, mut writable, mut readable, variables, watcher, protected, .. }) =
+        setup.reach.clone()
+    else {
         return Ok(None);
     };
     // A failure here is met again, and reported, when Pi is started.
@@ -92,8 +94,9 @@ pub(crate) fn sandbox(machine: &Machine, setup: &Setup) -> Result<Option<Sandbox
         writable,
         readable,
         network: true,
-        variables: Vec::new(),
+        variables,
         watcher,
+        protected,
     })
 }
 

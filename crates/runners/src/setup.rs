@@ -1,11 +1,11 @@
 //! What a run gives an external worker, and holds it to.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use collie_host::Processes;
 use collie_protocol::{Effort, Mode, Money, Price, Tool};
-use collie_sandbox::Reach;
+use collie_sandbox::{Hidden, Reach};
 
 const CONDUCT: &str = "\
 You are working under Collie. When you finish, Collie runs the project's check itself, with the tests as they \
@@ -18,7 +18,7 @@ pub struct Setup {
     pub mode: Mode,
     /// None if the user turned the sandbox off.
     pub reach: Option<Reach>,
-    pub hidden: Vec<PathBuf>,
+    pub hidden: Hidden,
     pub processes: Processes,
     /// None leaves the choice to the worker.
     pub model: Option<String>,
@@ -54,11 +54,6 @@ impl Setup {
 
     pub(crate) fn instructions_and_rules(&self) -> String {
         [vec![self.instructions()], self.rules.clone()].concat().join("\n\n")
-    }
-
-    /// The hidden paths that exist, bar one that the workspace itself is in.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = &Path> {
-        self.hidden.iter().map(PathBuf::as_path).filter(|path| path.exists() && !self.root.starts_with(path))
     }
 }
 

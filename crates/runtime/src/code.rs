@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use collie_codemap::{CodeMap, Refreshed};
 use collie_protocol::{CancellationToken, Effect, ToolContext, ToolOutput, TypedTool};
+use collie_sandbox::Hidden;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -25,7 +26,7 @@ pub(crate) struct CodeSearch {
     root: PathBuf,
     cwd: PathBuf,
     cache: PathBuf,
-    hidden: Vec<PathBuf>,
+    hidden: Hidden,
     secrets: collie_host::Secrets,
 }
 

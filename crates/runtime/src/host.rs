@@ -74,18 +74,11 @@ impl Host {
 
     /// What a confined command may reach, before the user's own folders are added.
     pub fn reach(&self, root: PathBuf) -> Reach {
-        Reach {
-            root,
-            read_only: false,
-            home: self.paths.home.clone(),
-            temp: self.paths.temp.clone(),
-            state_dir: self.paths.state.clone(),
-            writable: Vec::new(),
-            readable: Vec::new(),
-            network: self.settings.is_on(settings::NETWORK),
-            variables: Vec::new(),
-            watcher: None,
-        }
+        let Paths { home, temp, state, settings: file, .. } = self.paths.clone();
+        let mut reach = Reach::new(root, home, temp, state);
+        reach.network = self.settings.is_on(settings::NETWORK);
+        reach.protected.secrets.push(file);
+        reach
     }
 
     /// The workspace that the folder `cwd` is in, and `cwd` itself with its symlinks resolved.

@@ -8,6 +8,7 @@ pub mod checks;
 mod code;
 mod error;
 pub mod extensions;
+mod guard;
 mod host;
 pub mod memory;
 pub mod oversight;

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use collie_gate::{CHECKS_FILE, Check, ChecksFile, Conditions, Gate, GateError, Setup};
-use collie_host::RealPath;
 use collie_host::disk::slashed;
 use collie_host::settings::{self, Key};
+use collie_host::{Processes, RealPath};
 use collie_policy::Policy;
 use collie_protocol::{CancellationToken, CheckSource, EventKind, Mode};
-use collie_sandbox::Reach;
+use collie_sandbox::{DenyRules, Hidden, Reach, Repositories};
 use collie_workspace::{Recorder, Workspace};
 
 use crate::extensions::Extensions;
+use crate::guard::Guard;
 use crate::oversight::{Overseer, Terms};
+use crate::run::log::Log;
 use crate::worktrees::Inside;
 use crate::{ChatHandle, Host, StartError};
 
@@ -32,6 +34,10 @@ pub(crate) struct Site {
     pub conditions: Conditions,
     /// Takes what confined commands announce to the run's recording, once it has one.
     pub recorder: Recorder,
+    /// What the user's settings open and close, which binds the file tools even where the sandbox is off.
+    pub limits: Reach,
+    /// None until [`Self::guard_repositories`], and where commands can write nothing.
+    pub repositories: Option<Repositories>,
     /// Empty until a run is assembled.
     pub extensions: Arc<Extensions>,
     /// The chat that this run is a turn of.
@@ -46,12 +52,13 @@ impl Site {
         let mut environment = host.secrets().withhold_from(&host.environment);
         let inside = Inside::of(host, &root)?;
         inside.iter().try_for_each(|inside| inside.redirect(&mut environment))?;
-        let reach = || Reach { variables: environment.variables.clone(), ..host.reach(root.clone()) };
-        let reach = host.settings.is_on(settings::SANDBOX).then(reach);
-        let (data, conditions) = (host.paths.state.clone(), Conditions { environment, reach });
         let origin = inside.as_ref().map_or(&*root, |inside| inside.worktree.checkout()).to_owned();
+        let mut limits = Reach { variables: environment.variables.clone(), ..limits(host, &root)? };
+        limits.protected.denied = limits.protected.denied.also_in(&origin);
+        let reach = host.settings.is_on(settings::SANDBOX).then(|| limits.clone());
+        let (data, conditions) = (host.paths.state.clone(), Conditions { environment, reach });
         let extensions = Arc::default();
-        let mut site = Self {
+        Ok(Self {
             host: host.clone(),
             root,
             origin,
@@ -61,13 +68,12 @@ impl Site {
             mode: Mode::Project,
             conditions,
             recorder: Recorder::default(),
+            limits,
+            repositories: None,
             extensions,
             chat: None,
             oversight: None,
-        };
-        let writable = site.folders(settings::WRITABLE_DIRS);
-        site.conditions.reach.iter_mut().for_each(|reach| reach.writable.clone_from(&writable));
-        Ok(site)
+        })
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
@@ -75,13 +81,27 @@ impl Site {
         self.conditions.reach.iter_mut().for_each(|reach| reach.read_only = mode == Mode::Plan);
     }
 
-    /// Gives the site a recorder of its own, which hears from each sandbox that is prepared from now on.
+    /// Gives the site a recorder and a guard of its own, which hear from each sandbox that is prepared from now on.
     pub fn watch_commands(&mut self) {
         self.recorder = Recorder::default();
-        self.conditions
-            .reach
-            .iter_mut()
-            .for_each(|reach| reach.watcher = Some(Arc::new(self.recorder.clone())));
+        if let Some(reach) = &mut self.conditions.reach {
+            reach.watcher = Some(Arc::new(self.recorder.clone()));
+        }
+        self.guard_repositories();
+    }
+
+    pub fn guard_repositories(&mut self) {
+        let limits = Reach { root: self.root.clone(), ..self.limits.clone() };
+        self.repositories =
+            (self.mode != Mode::Plan).then(|| Repositories::new(&limits, self.conditions.reach.is_some()));
+        if let Some(reach) = &mut self.conditions.reach {
+            reach.protected.repositories.clone_from(&self.repositories);
+        }
+    }
+
+    /// `processes` are those that may go on running between calls.
+    pub fn guard(&self, log: &Arc<Log>, processes: &Processes) -> Guard {
+        Guard { repositories: self.repositories.clone(), log: log.clone(), processes: processes.clone() }
     }
 
     /// The working folder, from the top of the workspace.
@@ -136,10 +156,8 @@ impl Site {
         self.host.secrets().in_project(&self.root)
     }
 
-    pub fn hidden(&self) -> Vec<PathBuf> {
-        let mut hidden = collie_sandbox::hidden_paths(&self.host.paths.home, &self.host.paths.state);
-        hidden.push(self.host.paths.settings.clone());
-        hidden
+    pub fn hidden(&self) -> Hidden {
+        Hidden::of(Reach { root: self.root.clone(), ..self.limits.clone() })
     }
 
     pub fn policy(&self, confined: bool) -> Policy {
@@ -151,7 +169,7 @@ impl Site {
             home: paths.home.clone(),
             temp: paths.temp.clone(),
             hidden: self.hidden(),
-            writable: self.folders(settings::WRITABLE_DIRS),
+            writable: self.limits.writable.clone(),
             confined,
             sandbox_off: self.conditions.reach.is_none(),
             network: settings.is_on(settings::NETWORK),
@@ -182,14 +200,17 @@ impl Site {
     pub fn support_dir(&self) -> PathBuf {
         self.data.join("checks")
     }
+}
 
-    fn folders(&self, key: &Key) -> Vec<PathBuf> {
-        let named = self
-            .host
-            .settings
-            .list(key)
-            .into_iter()
-            .map(|folder| self.root.join(self.host.paths.expand(&folder)));
+fn limits(host: &Host, root: &Path) -> Result<Reach, StartError> {
+    let folders = |key: &Key| {
+        let named = host.settings.list(key).into_iter().map(|folder| root.join(host.paths.expand(&folder)));
         named.map(|folder| folder.real_path().unwrap_or(folder)).collect()
-    }
+    };
+    let mut reach = host.reach(root.into());
+    (reach.writable, reach.readable) = (folders(settings::WRITABLE_DIRS), folders(settings::READABLE_DIRS));
+    reach.protected.denied =
+        DenyRules::new(&host.settings.list(settings::DENY_PATHS), root, &host.paths.home)
+            .map_err(|error| StartError::Usage(format!("{error}.")))?;
+    Ok(reach)
 }

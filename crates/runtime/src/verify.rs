@@ -8,7 +8,7 @@ use collie_gate::{CHECKS_FILE, Check, Checks, Gate};
 use collie_host::{Processes, RealPath};
 use collie_protocol::text::some_of;
 use collie_protocol::{
-    Cause, CheckRecord, CheckSource, Claim, Confinement, EventKind, Explanation, RunRecord, Verdict,
+    Cause, CheckRecord, CheckSource, Claim, Confinement, EventKind, Explanation, Guarded, RunRecord, Verdict,
 };
 use collie_workspace::{FileStat, PutBack, Recording, Tree, Workspace};
 use serde::Serialize;
@@ -41,6 +41,7 @@ pub struct Verification {
     pub others: Vec<String>,
     /// The files that the check changed, and that are as they were again.
     pub put_back: Vec<String>,
+    pub guarded: Vec<Guarded>,
     pub workspace: String,
     /// None if there was no revision to compare with.
     pub base: Option<String>,
@@ -65,6 +66,7 @@ pub struct Recheck {
     pub command: String,
     pub then: RunRecord,
     pub now: RunRecord,
+    pub guarded: Vec<Guarded>,
 }
 
 pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Result<Verification, StartError> {
@@ -106,7 +108,10 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     let (is_named, allow_test_changes) = (user.is_some(), request.allow_test_changes);
     let checks =
         Checks { is_named, user, project, allow_test_changes, may_not_rewrite: true, ..Checks::default() };
+    let guard = site.guard(&log, &Processes::default());
+    guard.before_commands().await;
     let judged = gate.judge(&checks).await;
+    let guarded = guard.close().await;
     let put_back = put_back(&recording, &log)?;
     let judgement = judged?;
 
@@ -131,6 +136,7 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
         changed: changes.iter().map(|change| change.path.clone()).collect(),
         others: judgement.account().others.clone(),
         put_back,
+        guarded,
         workspace: site.root.display().to_string(),
         base,
         sandbox: site
@@ -170,7 +176,10 @@ pub async fn recheck(
 
     let check = Check { command: saved.command.clone(), dir: saved.dir.clone(), source: CheckSource::User };
     let (mut gate, recording) = open_gate(&site, &workspace, tree, &log, &surface);
+    let guard = site.guard(&log, &Processes::default());
+    guard.before_commands().await;
     let ran = gate.run_as_final(&check).await;
+    let guarded = guard.close().await;
     put_back(&recording, &log)?;
     let now = log.masked(&ran?.record());
     let tree_matches = now.tree == then.tree;
@@ -183,6 +192,7 @@ pub async fn recheck(
         command: check.command,
         then,
         now,
+        guarded,
     })
 }
 

@@ -12,7 +12,7 @@ pub(crate) enum Backend {}
 impl Backend {
     pub const NAME: &str = "none";
 
-    pub fn prepare(_: &Reach, _: &[std::path::PathBuf]) -> Result<Option<Self>, SandboxError> {
+    pub fn prepare(_: &Reach) -> Result<Option<Self>, SandboxError> {
         Ok(None)
     }
 

@@ -3,25 +3,27 @@
 //! A [`Reach`] is first turned into a plan of canonical paths that is the same on every system, and
 //! each back end then says that plan in its own terms. On Linux an [`Overlay`] can also show the command
 //! other files at the project's path.
+//!
+//! [`Hidden`] and [`Repositories`] work on every system, with a sandbox or without.
 
 #[cfg(windows)]
 mod absent;
-#[cfg(unix)]
 mod caches;
-#[cfg(unix)]
 mod git;
 mod hidden;
 #[cfg(target_os = "linux")]
 mod linux;
 mod overlay;
+mod paths;
 #[cfg(unix)]
 mod plan;
+mod repositories;
 #[cfg(all(unix, any(not(target_os = "linux"), test)))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "only the profile can be tested on Linux"))]
 mod seatbelt;
 mod watched;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
@@ -31,10 +33,12 @@ use collie_protocol::{Confinement, Watcher};
 
 #[cfg(windows)]
 use absent::Backend;
-pub use hidden::{folders_for_copies, hidden_paths};
+pub use git::config::git_setting_runs_code;
+pub use hidden::{DenyRules, Hidden, Hiding, PatternError, folders_for_copies};
 #[cfg(target_os = "linux")]
 use linux::Backend;
 pub use overlay::Overlay;
+pub use repositories::{Permit, Repositories, repositories_at};
 #[cfg(all(unix, not(target_os = "linux")))]
 use seatbelt::Backend;
 pub use watched::{Watched, can_watch};
@@ -57,6 +61,45 @@ pub struct Reach {
     pub variables: Vec<(OsString, OsString)>,
     /// Hears of each change to a file before it is made, where [`can_watch`] holds.
     pub watcher: Option<Arc<dyn Watcher>>,
+    pub protected: Protected,
+}
+
+/// What is kept from commands, beside the home folder's private files.
+#[derive(Debug, Clone, Default)]
+pub struct Protected {
+    pub secrets: Vec<PathBuf>,
+    pub denied: DenyRules,
+    pub repositories: Option<Repositories>,
+}
+
+impl Reach {
+    /// The workspace and the temp folder are writable, the network is off, and there are no variables.
+    pub fn new(root: PathBuf, home: PathBuf, temp: PathBuf, state_dir: PathBuf) -> Self {
+        Self {
+            root,
+            read_only: false,
+            home,
+            temp,
+            state_dir,
+            writable: Vec::new(),
+            readable: Vec::new(),
+            network: false,
+            variables: Vec::new(),
+            watcher: None,
+            protected: Protected::default(),
+        }
+    }
+
+    /// Npm reads its variables in either case, and so does Windows.
+    fn variable(&self, name: &str) -> Option<&OsStr> {
+        let found = self.variables.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.as_os_str())
+    }
+
+    /// The absolute paths that the variable `name` lists.
+    fn paths_in(&self, name: &str) -> impl Iterator<Item = PathBuf> + use<'_> {
+        self.variable(name).into_iter().flat_map(std::env::split_paths).filter(|path| path.is_absolute())
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -73,19 +116,15 @@ impl SandboxError {
     }
 }
 
-/// Keep it until its commands have ended: dropping it removes a temp folder that had to move.
+/// Keep it until its commands have ended: dropping it removes a temp folder that had to move, and the
+/// caches that were made for it and not used.
 #[derive(Debug)]
 pub struct Sandbox(Backend);
 
 impl Sandbox {
     /// `None` if this system has no sandbox.
     pub fn prepare(reach: &Reach) -> Result<Option<Self>, SandboxError> {
-        Self::prepare_hiding(reach, &[])
-    }
-
-    /// Also keeps `secrets` from commands, beside the usual homes of keys.
-    pub fn prepare_hiding(reach: &Reach, secrets: &[PathBuf]) -> Result<Option<Self>, SandboxError> {
-        Ok(Backend::prepare(reach, secrets)?.map(Self))
+        Ok(Backend::prepare(reach)?.map(Self))
     }
 
     /// Variables that confined commands need on top of their own.

@@ -1,23 +1,33 @@
-//! A [`Reach`] as canonical paths, in terms that any back end can enforce.
+//! A [`Reach`] as real paths, in terms that any back end can enforce.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::{Reach, SandboxError, caches, git, hidden_paths};
+use crate::caches::{self, Made};
+use crate::hidden::Map;
+use crate::paths::real;
+use crate::{Reach, SandboxError, git};
 
 /// Where two of these paths nest, the inner one decides.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Plan {
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "a profile treats it as any writable folder")
+    )]
     pub root: PathBuf,
     pub temp: PathBuf,
-    pub hidden: Vec<PathBuf>,
-    pub readable: Vec<PathBuf>,
+    pub map: Map,
     pub writable: Vec<PathBuf>,
     /// Folders that do not become writable by lying inside the temp folder.
     pub guarded: Vec<PathBuf>,
+    /// What a confined command gets on top of its environment.
+    pub variables: Vec<(OsString, OsString)>,
     pub network: bool,
 }
 
 impl Plan {
+    /// Leaves the caches out, and so changes nothing on disk.
     pub fn of(reach: &Reach) -> Result<Self, SandboxError> {
         let existing = |what: &str, path: &Path| {
             path.canonicalize()
@@ -25,38 +35,35 @@ impl Plan {
         };
         let root = existing("the workspace", &reach.root)?;
         let temp = existing("the temp folder", &reach.temp)?;
-        let home = canonical(&reach.home);
-        let hidden = hidden_paths(&home, &reach.state_dir).iter().map(|path| canonical(path)).collect();
+        let home = real(&reach.home);
 
         let mut own = vec![root.clone()];
         own.extend(git::outside_folders(&root).into_iter().filter(|folder| !home.starts_with(folder)));
-        own.extend(reach.writable.iter().map(|path| canonical(path)));
-        let mut readable: Vec<PathBuf> = reach.readable.iter().map(|path| canonical(path)).collect();
-        let mut guarded = vec![home.clone()];
-        guarded.extend(readable.iter().cloned());
+        own.extend(reach.writable.iter().map(|path| real(path)));
+        let mut guarded = vec![home];
+        guarded.extend(reach.readable.iter().map(|path| real(path)));
         let mut writable = Vec::new();
         if reach.read_only {
-            guarded.extend(own.iter().cloned());
-            readable.extend(own);
+            guarded.extend(own)
         } else {
-            writable = own;
-            writable.extend(caches::prepare(reach).into_iter().filter(|cache| !home.starts_with(cache)));
+            writable = own
         }
-        Ok(Self { root, temp, hidden, readable, writable, guarded, network: reach.network })
+        let (map, network) = (Map::of(reach), reach.network);
+        Ok(Self { root, temp, map, writable, guarded, variables: Vec::new(), network })
     }
 
-    pub fn hiding(mut self, secrets: &[PathBuf]) -> Self {
-        self.hidden.extend(secrets.iter().map(|path| canonical(path)));
-        self
+    /// The plan for a command that is about to start. The workspace and the folders that the caller named stay
+    /// where they first led, since a command may have swapped one for a link.
+    pub fn with_caches(&self, reach: &Reach, made: &Made) -> Self {
+        let (caches, variables) = caches::prepare(reach, &self.temp, made);
+        let mut map = self.map.refreshed(reach);
+        map.open(caches.clone());
+        Self { map, variables, writable: [self.writable.clone(), caches].concat(), ..self.clone() }
     }
-}
 
-/// `path` with the links resolved in as much of it as exists.
-fn canonical(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().filter(|start| start.exists()).find_map(|start| {
-        let mut whole = start.canonicalize().ok()?;
-        whole.extend(path.strip_prefix(start).ok()?);
-        Some(whole)
-    });
-    resolved.unwrap_or_else(|| path.into())
+    /// Whether making `shared` writable as a whole would expose something that must not be.
+    #[cfg(target_os = "linux")]
+    pub fn holds_protected(&self, shared: &Path) -> bool {
+        self.guarded.iter().any(|path| path.starts_with(shared)) || self.map.closes_inside(shared)
+    }
 }

@@ -30,7 +30,7 @@ impl Confinement for Watched {
 
     #[cfg(target_os = "linux")]
     fn apply(&self, command: &mut Command) -> io::Result<()> {
-        crate::linux::watch::on_start(command, &*self.0)
+        crate::linux::watch::on_start(command, None, Some(&*self.0))
     }
 
     #[cfg(not(target_os = "linux"))]

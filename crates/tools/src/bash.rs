@@ -20,8 +20,15 @@ const MAX_COMMAND_BYTES: usize = 120_000;
 const BROKEN_PIPE: i32 = 141;
 
 /// How programs word a refusal by the sandbox, in lower case.
-const REFUSALS: &[&str] =
-    &["permission denied", "operation not permitted", "eacces", "eperm", "host key verification failed"];
+const REFUSALS: &[&str] = &[
+    "permission denied",
+    "operation not permitted",
+    "eacces",
+    "eperm",
+    "host key verification failed",
+    "could not read username",
+    "gh auth login",
+];
 
 const IN_GIT_BASH: &str =
     "Run a command in a new Git Bash on Windows, in the working folder, with no stdin. Write paths with /.";
@@ -131,6 +138,6 @@ pub(crate) fn sandbox_hint(output: &str) -> &'static str {
         return "";
     }
     "\n[The sandbox may have blocked this: commands can write only to the workspace, $TMPDIR and package \
-     caches, and cannot reach keys, daemons or other commands' processes. If it needs more, retry with \
-     unconfined=true, which asks the user.]"
+     caches. They cannot read the home's dot files, change git's hooks, or reach keys, daemons or other commands' \
+     processes. If it needs more, retry with unconfined=true, which asks the user. Run a push or a gh command by itself.]"
 }

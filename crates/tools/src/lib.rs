@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use collie_host::{Secrets, Shell};
 use collie_protocol::{CancellationToken, Image, Tool, ToolOutput};
+use collie_sandbox::Hidden;
 
 pub use files::Files;
 pub use job::Jobs;
@@ -31,7 +32,7 @@ pub struct Setup {
     pub cwd: PathBuf,
     pub shell: Shell,
     /// No file tool opens these, and searches pass over them.
-    pub hidden: Vec<PathBuf>,
+    pub hidden: Hidden,
     /// Masked in what the file tools show, and put back in what they write.
     pub secrets: Secrets,
     pub allow_private_addresses: bool,
@@ -76,8 +77,10 @@ pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
 }
 
 /// The files under `root` that a search would look at: none that is ignored or `hidden`.
-pub fn visible_files(root: &Path, hidden: &[PathBuf], cancel: &CancellationToken) -> Vec<PathBuf> {
-    Files::new(root.into(), root.into(), hidden.into(), Secrets::default()).walk(root, None, cancel).collect()
+pub fn visible_files(root: &Path, hidden: &Hidden, cancel: &CancellationToken) -> Vec<PathBuf> {
+    Files::new(root.into(), root.into(), hidden.clone(), Secrets::default())
+        .walk(root, None, cancel)
+        .collect()
 }
 
 /// Does blocking work where it cannot hold up the calls that run beside it.

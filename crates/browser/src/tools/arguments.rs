@@ -75,11 +75,7 @@ fn uploadable(setup: &Setup, given: &str) -> Result<PathBuf, String> {
         .join(setup.paths.expand(given))
         .real_path()
         .map_err(|cause| format!("cannot read {given}: {cause}."))?;
-    let is_hidden = |hidden: &PathBuf| real.starts_with(hidden.real_path().as_ref().unwrap_or(hidden));
-    let is_in_workspace = |hidden: &PathBuf| setup.root.starts_with(hidden) && real.starts_with(&setup.root);
-    if setup.hidden.iter().any(|hidden| is_hidden(hidden) && !is_in_workspace(hidden))
-        || real.starts_with("/proc")
-    {
+    if setup.hidden.covers(&real) || real.starts_with("/proc") {
         return Err(format!("{given} may hold keys or Collie's own state, and is never uploaded."));
     }
     if !real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_UPLOAD_BYTES) {

@@ -1,8 +1,8 @@
 //! A verification as a summary for a pull request. Names and output come from the change under review,
 //! so none of them may be read as markup.
 
-use collie_protocol::RunRecord;
 use collie_protocol::text::{count, label, plain};
+use collie_protocol::{Guarded, RunRecord};
 use collie_runtime::verify::Verification;
 use collie_tui::words::verdict::is_explained_by_output;
 
@@ -13,6 +13,9 @@ const MAX_FILES: usize = 100;
 pub fn markdown(verification: &Verification) -> String {
     let Verification { verdict, reason, check, diffstat, check_output, .. } = verification;
     let mut parts = vec![format!("### {} Collie: `{verdict}`", summary::look(*verdict).1), escaped(reason)];
+    // Where a changed file is kept is a path on this machine, and of no use to the summary's readers.
+    let guarded = verification.guarded.iter().map(|report| Guarded { kept: None, ..report.clone() });
+    parts.extend(guarded.map(|report| format!("**Warning:** {}.", escaped(&report.to_string()))));
     if let Some(check) = check {
         let row = |when: &str, run: &Option<RunRecord>| {
             let run = run.as_ref()?;

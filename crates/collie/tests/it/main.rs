@@ -53,6 +53,8 @@ mod reference;
 #[cfg(unix)]
 mod repl;
 #[cfg(unix)]
+mod repositories;
+#[cfg(unix)]
 mod run;
 #[cfg(unix)]
 mod safety;

@@ -104,22 +104,6 @@ fn a_cloned_repository_configures_nothing() {
 }
 
 #[test]
-fn a_git_hook_or_program_that_a_script_plants_is_reported() {
-    let project = Project::with_bug();
-    let notices = |script: &str| {
-        project.write("plant.sh", script);
-        let ran = project
-            .with_model(&model([bash("sh plant.sh")]), &["run", "x", "--stream-json"])
-            .env("COLLIE_SANDBOX", "off")
-            .ran();
-        json!(ran.events("notice")).to_string()
-    };
-    assert_eq!(notices("git remote add origin ../elsewhere; git commit -qm x --allow-empty"), "[]");
-    let planted = notices("mkdir -p .git/hooks; echo x > .git/hooks/pre-push; git config core.pager x");
-    assert_says(planted, "the run changed .git/config, .git/hooks/pre-push.");
-}
-
-#[test]
 fn a_server_that_runs_from_the_project_is_not_started_unasked() {
     let project = Project::empty();
     let servers = json!({"servers": {"own": {"command": "sh", "args": ["server.sh"], "cwd": "."}}});
@@ -131,4 +115,41 @@ fn a_server_that_runs_from_the_project_is_not_started_unasked() {
     assert!(!project.home().join("ran").exists());
     project.run([load()], &["--mode", "auto"]);
     assert!(project.home().join("ran").exists());
+}
+
+#[test]
+fn private_and_denied_files_reach_the_model_by_no_tool() {
+    let project = Project::with_bug();
+    let private = [
+        ".bash_history",
+        ".cache/huggingface/token",
+        ".my.cnf",
+        ".config/microsoft-edge/Default/Cookies",
+        ".config/BraveSoftware/Brave-Browser/Default/Cookies",
+    ];
+    let mut files: Vec<String> =
+        private.iter().map(|file| project.home().join(file).display().to_string()).collect();
+    files.push("vault/plan.py".into());
+    for file in &files {
+        project.write(file, "def planted_word(): pass\n");
+    }
+    project.write(project.home().join(".tool/settings"), "opened by the user");
+    let mut steps = vec![Step::call("load_tools", json!({"names": ["code_search"]}))];
+    steps.extend(files.iter().map(|file| Step::call("read_file", json!({"path": file}))));
+    steps.extend([
+        Step::call("grep", json!({"pattern": "planted", "path": project.home()})),
+        Step::call("grep", json!({"pattern": "planted"})),
+        Step::call("code_search", json!({"query": "planted"})),
+        write("vault/plan.py", "overwritten"),
+        bash("grep -rs planted ~ .; echo overwritten > vault/plan.py; cat ~/.tool/settings"),
+    ]);
+    let server = model(steps);
+    let mut command = project.with_model(&server, &["run", "Look at vault/plan.py"]);
+    command.env("COLLIE_DENY_PATHS", "vault/*.py").env("COLLIE_READABLE_DIRS", "~/.tool").ran();
+    let conversation = server.requests().last().unwrap().text().to_owned();
+    assert!(
+        conversation.contains("opened by the user") && !conversation.contains("planted_word"),
+        "{conversation}"
+    );
+    assert_says(project.read("vault/plan.py"), "planted_word");
 }

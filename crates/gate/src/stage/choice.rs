@@ -125,7 +125,5 @@ fn home(setup: &Setup) -> PathBuf {
 
 /// The sandbox grants an overlay as a whole. Collie's own state never shows through one.
 fn secret_inside(setup: &Setup) -> Option<PathBuf> {
-    let (reach, root) = (setup.conditions.reach.as_ref()?, setup.workspace.root());
-    let mut hidden = collie_sandbox::hidden_paths(&reach.home, &reach.state_dir).into_iter();
-    hidden.find(|path| *path != reach.state_dir && path.real_path().is_ok_and(|path| path.starts_with(root)))
+    collie_sandbox::Hidden::of(setup.conditions.reach.clone()?).walled_off_in_the_workspace()
 }

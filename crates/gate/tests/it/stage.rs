@@ -86,6 +86,7 @@ impl World {
             network: true,
             variables: Vec::new(),
             watcher: None,
+            protected: Default::default(),
         };
         let setup = Setup {
             workspace: self.workspace(),

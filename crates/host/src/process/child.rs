@@ -89,6 +89,15 @@ impl Processes {
         self.children.lock().unwrap_or_else(PoisonError::into_inner).last().cloned()
     }
 
+    /// Whether everything that was started has gone.
+    pub fn is_idle(&self) -> bool {
+        self.children
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .all(|child| child.state.borrow().all_gone)
+    }
+
     /// Ends everything that is still running, and returns once it has gone.
     pub async fn end_all(&self) {
         let children = std::mem::take(&mut *self.children.lock().unwrap_or_else(PoisonError::into_inner));

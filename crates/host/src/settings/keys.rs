@@ -147,6 +147,10 @@ keys! {
         NETWORK: Switch => "on",
         /// More folders that a run may write to.
         WRITABLE_DIRS: List,
+        /// Private files and folders in your home that a run may read, such as `~/.config/mytool`.
+        READABLE_DIRS: List,
+        /// Paths that no tool or confined command may read or write, as globs such as `*.pem` or `~/taxes`.
+        DENY_PATHS: List,
         /// Commands that never ask, each given by its first words, such as `git push`.
         ALLOW_COMMANDS: List,
         /// MCP tools and sites that never ask in project mode, such as `mcp__docs__*` or `https://a.test`.

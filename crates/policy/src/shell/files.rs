@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use collie_sandbox::repositories_at;
 use collie_shell::options::{has_option, operands, option_value};
 use collie_shell::{Scope, Word};
 
 use super::{Concern, Reader};
+use crate::Policy;
 use crate::place::Place;
 
 const MAX_BRACE_FORMS: usize = 64;
@@ -88,15 +90,34 @@ impl Reader<'_> {
                      must go, the user can delete it."
                 );
                 self.flag_always(Concern::Forbidden, reason);
-            } else if whole == self.policy.root {
+                continue;
+            }
+            if whole == self.policy.root {
                 let reason = format!("deleting {shown} wipes the workspace. Name the files that should go.");
                 self.flag_always(Concern::Destructive, reason);
-            } else if place == Place::Control && real.starts_with(&self.policy.root) {
+            } else if place == Place::Control && real.starts_with(&self.policy.root) && !is_a_lock(&real) {
+                self.report.permit.paths.push(before_any_wildcard(&real));
                 self.flag_always(
                     Concern::Destructive,
                     format!("{shown} is part of git's or Collie's own records."),
                 );
+            } else if place == Place::Open {
+                self.deletes_repositories(&real);
             }
+        }
+    }
+
+    fn deletes_repositories(&mut self, real: &Path) {
+        let Policy { root, writable, .. } = self.policy;
+        let Some(top) = [root].into_iter().chain(writable).find(|top| real.starts_with(top)) else { return };
+        for dot_git in matches_of(real).iter().flat_map(|path| repositories_at(top, path)) {
+            let folder = dot_git.parent().unwrap_or(&dot_git);
+            let reason = format!(
+                "{} is a git repository, and deleting it loses any commit that is not pushed.",
+                folder.display()
+            );
+            self.flag_always(Concern::Destructive, reason);
+            self.report.permit.paths.push(folder.into());
         }
     }
 
@@ -105,7 +126,10 @@ impl Reader<'_> {
         self.report.changed.extend(located.iter().map(|(_, real)| real.clone()));
         let (concern, why) = match located {
             Some((Place::Open, _)) => return,
-            Some((Place::Control, _)) => (Concern::Destructive, "controls what git or Collie runs later"),
+            Some((Place::Control, real)) => {
+                self.report.permit.paths.push(before_any_wildcard(&real));
+                (Concern::Destructive, "controls what git or Collie runs later")
+            }
             Some(_) => (Concern::Risky, "is outside the project"),
             None => (Concern::Risky, "could be anywhere"),
         };
@@ -121,7 +145,7 @@ impl Reader<'_> {
         let names_environment = text.starts_with("/proc/") && text.ends_with("/environ");
         let path = self.path_of(word, text, scope).filter(|_| !text.starts_with("/proc/"));
         if names_environment || path.is_some_and(|path| self.map.locate(&path).0 == Place::Hidden) {
-            let reason = format!("the command names {text}, which may hold keys or Collie's own state.");
+            let reason = format!("the command names {text}, which is private or matches a deny rule.");
             self.flag_always(Concern::Destructive, reason);
         }
     }
@@ -141,6 +165,35 @@ impl Reader<'_> {
 pub(super) fn is_stream(word: &Word) -> bool {
     let name = word.text.strip_prefix("/dev/").unwrap_or_default();
     matches!(name, "null" | "stdin" | "stdout" | "stderr" | "tty") || name.starts_with("fd/")
+}
+
+/// A git that was killed leaves its lock behind.
+fn is_a_lock(real: &Path) -> bool {
+    real.extension().is_some_and(|ending| ending == "lock") && real.iter().any(|name| name == ".git")
+}
+
+fn has_wildcard(name: &std::ffi::OsStr) -> bool {
+    name.to_string_lossy().contains(['*', '?', '[', '…'])
+}
+
+fn before_any_wildcard(path: &Path) -> PathBuf {
+    path.iter().take_while(|name| !has_wildcard(name)).collect()
+}
+
+/// The paths that the shell would put in place of `path`.
+fn matches_of(path: &Path) -> Vec<PathBuf> {
+    let mut found = vec![PathBuf::new()];
+    for name in path {
+        let glob = has_wildcard(name).then(|| globset::Glob::new(&name.to_string_lossy()).ok()).flatten();
+        let Some(glob) = glob.map(|glob| glob.compile_matcher()) else {
+            found.iter_mut().for_each(|start| start.push(name));
+            continue;
+        };
+        let entries = found.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let folders = entries.filter(|entry| glob.is_match(entry.file_name()) && entry.path().is_dir());
+        found = folders.map(|entry| entry.path()).collect();
+    }
+    found
 }
 
 /// `a/{b,c}` as `a/b` and `a/c`.

@@ -2,32 +2,23 @@
 
 use std::path::Path;
 
+use collie_sandbox::git_setting_runs_code;
 use collie_shell::Word;
-use collie_shell::options::{after_options, has_option, operands};
+use collie_shell::options::{after_options, has_option, operands, option_value};
 
 use super::Concern;
 
-/// Settings, or their first words, whose value git runs as a command.
-const RUNS_CODE: &[&str] = &[
-    "alias.",
-    "core.askpass",
-    "core.editor",
-    "core.fsmonitor",
-    "core.hookspath",
-    "core.pager",
-    "core.sshcommand",
-    "credential.",
-    "diff.external",
-    "filter.",
-    "hook.",
-    "include",
-];
+const BEFORE_THE_VERB: &[&str] = &["-C", "-c", "--git-dir", "--work-tree", "--namespace"];
+
+pub(super) fn verb(args: &[Word]) -> &str {
+    after_options(args, BEFORE_THE_VERB).first().map_or("", |verb| &verb.text)
+}
 
 pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, String)> {
-    let (verb, args) =
-        after_options(args, &["-C", "-c", "--git-dir", "--work-tree", "--namespace"]).split_first()?;
+    let (verb, args) = after_options(args, BEFORE_THE_VERB).split_first()?;
     let has = |options: &[&str]| has_option(args, options);
-    let operands = operands(args, &["-b", "-B", "--file"]);
+    let operands =
+        operands(args, if verb.text == "config" { &["-f", "--file", "--type"] } else { &["-b", "-B", "-m"] });
     let first = operands.first().map_or("", |word| word.text.as_str());
     let verb_text = verb.text.as_str();
 
@@ -38,27 +29,22 @@ pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, Str
         _ => false,
     };
     if publishes {
-        let advice = "The user can approve it, or list it in ALLOW_COMMANDS";
-        return Some((Concern::Outward, format!("`git {verb_text}` acts outside the project. {advice}.")));
+        return Some((Concern::Outward, format!("`git {verb_text}` acts outside the project.")));
     }
 
     let is_path =
         |word: &&Word| word.text.contains(['*', ':']) || cwd.is_some_and(|cwd| cwd.join(&word.text).exists());
+    let is_forced = has(&["-f", "--force"]);
     let discards = match verb_text {
         "reset" => has(&["--hard"]),
         "clean" => !has(&["-n", "--dry-run"]),
-        "checkout" => {
-            has(&["-f", "--force"])
-                || args.iter().any(|word| word.text == "--")
-                || operands.iter().any(is_path)
-        }
+        "checkout" => is_forced || args.iter().any(|word| word.text == "--") || operands.iter().any(is_path),
         "restore" => !has(&["-S", "--staged"]) || has(&["-W", "--worktree"]),
         "switch" => has(&["-f", "--force", "--discard-changes"]),
-        "stash" => matches!(first, "drop" | "clear"),
-        "branch" => has(&["-D"]) || (has(&["-d", "--delete"]) && has(&["-f", "--force"])),
-        "worktree" => first == "remove" && has(&["-f", "--force"]),
-        "reflog" => matches!(first, "expire" | "delete"),
-        "filter-branch" | "filter-repo" => true,
+        "worktree" => first == "remove" && is_forced,
+        "submodule" => matches!(first, "deinit" | "update") && is_forced,
+        "read-tree" => has(&["--reset"]) && has(&["-u"]),
+        "checkout-index" | "rm" => is_forced && !has(&["--cached"]),
         _ => false,
     };
     if discards {
@@ -69,15 +55,59 @@ pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, Str
         ));
     }
 
-    let setting = operands.iter().skip(usize::from(first == "set")).map(|word| word.text.to_lowercase());
-    match setting.collect::<Vec<_>>().as_slice() {
-        [key, _, ..] if verb_text == "config" && RUNS_CODE.iter().any(|start| key.starts_with(start)) => {
+    if drops_commits(verb_text, args, &operands) {
+        let advice = "Use a new name for a branch or a tag, and leave the old one";
+        return Some((
+            Concern::Destructive,
+            format!("this `git {verb_text}` can drop commits for good. {advice}."),
+        ));
+    }
+
+    let is_unset = first == "unset" || has(&["--unset", "--unset-all", "--remove-section"]);
+    let setting =
+        operands.iter().skip(usize::from(matches!(first, "set" | "unset"))).map(|word| word.text.as_str());
+    let setting: Vec<&str> = setting.chain(is_unset.then_some("")).collect();
+    let is_a_change =
+        verb_text == "config" && first != "get" && !has(&["--get", "--get-all", "--get-regexp"]);
+    match setting[..] {
+        [key, value, ..] if is_a_change && git_setting_runs_code(key, value) => {
             Some((Concern::Destructive, format!("the git setting {key} controls what git runs later.")))
         }
-        [_, _, ..] if verb_text == "config" && has(&["--global", "--system"]) => {
+        [_, _, ..] if is_a_change && has(&["--global", "--system"]) => {
             Some((Concern::Risky, "the command changes git's settings for every project.".into()))
         }
         _ if verb.has_unknown => Some((Concern::Risky, "the git command is not known until it runs.".into())),
         _ => None,
+    }
+}
+
+/// Whether it deletes or overwrites a name that may be the only one for some commits, or deletes commits that have
+/// no name. A rebase, an amend or a reset leaves the old commits in the branch's own reflog, and so is not here.
+fn drops_commits(verb: &str, args: &[Word], operands: &[&Word]) -> bool {
+    let has = |options: &[&str]| has_option(args, options);
+    let first = operands.first().map_or("", |word| word.text.as_str());
+    let is_forced = has(&["-f", "--force"]);
+    match verb {
+        "checkout" => has(&["-B"]),
+        "switch" => has(&["-C", "--force-create"]),
+        "worktree" => first == "add" && has(&["-B"]),
+        "branch" => is_forced || has(&["-D", "-M", "-C"]),
+        "tag" => is_forced || has(&["-d", "--delete"]),
+        "stash" => matches!(first, "drop" | "clear"),
+        "reflog" => matches!(first, "expire" | "delete" | "drop"),
+        "gc" => option_value(args, &["--prune"]).is_some_and(|age| age != "never"),
+        "prune" => !has(&["-n", "--dry-run"]),
+        "repack" => has(&["-a"]) && has(&["-d"]) && !has(&["-k", "--keep-unreachable", "--cruft"]),
+        "fetch" | "pull" => {
+            let overwrites = |word: &&Word| {
+                let target = word.text.split_once(':').map(|(_, target)| target);
+                (is_forced || word.text.starts_with('+'))
+                    && target.is_some_and(|it| !it.starts_with("refs/remotes/"))
+            };
+            has(&["-P", "--prune-tags"]) || operands.iter().skip(1).any(overwrites)
+        }
+        "fast-import" => is_forced,
+        "update-ref" | "filter-branch" | "filter-repo" => true,
+        _ => false,
     }
 }

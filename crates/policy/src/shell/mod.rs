@@ -5,6 +5,7 @@
 
 mod files;
 mod git;
+mod keys;
 mod outward;
 pub(crate) mod powershell;
 mod programs;
@@ -12,6 +13,7 @@ mod windows;
 
 use std::path::PathBuf;
 
+use collie_sandbox::Permit;
 use collie_shell::{Doubt, Scope, Visitor, Word};
 
 use crate::Policy;
@@ -36,14 +38,30 @@ pub(crate) struct Finding {
     pub part: Option<usize>,
 }
 
-/// One simple command, as far as its words are known for certain.
+/// One simple command.
 #[derive(Debug, Default)]
-pub(crate) struct Part(Vec<String>);
+pub(crate) struct Part {
+    /// As far as they are known for certain.
+    pub words: Vec<String>,
+    pub role: Role,
+}
+
+/// What a part is to a command line that acts outside the project.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    NeedsKeys,
+    /// It only prints text, or shortens another part's.
+    Filter,
+    /// Everyday git, such as the commit before a push.
+    Companion,
+    #[default]
+    Unrelated,
+}
 
 impl Part {
     pub fn starts_with(&self, rule: &str) -> bool {
         let rule: Vec<&str> = rule.split_whitespace().collect();
-        !rule.is_empty() && self.0.get(..rule.len()).is_some_and(|start| *start == rule)
+        !rule.is_empty() && self.words.get(..rule.len()).is_some_and(|start| *start == rule)
     }
 }
 
@@ -53,6 +71,9 @@ pub(crate) struct Report {
     pub findings: Vec<Finding>,
     /// The paths that it says it deletes, moves or writes. They may hold wildcards.
     pub changed: Vec<PathBuf>,
+    /// What a question about it shows that it would do to a repository.
+    pub permit: Permit,
+    pub redirects_a_file: bool,
 }
 
 /// `bare` says that no sandbox will confine the command.
@@ -108,7 +129,7 @@ impl Visitor for Reader<'_> {
     fn command(&mut self, words: &[Word]) {
         let certain = words.iter().take_while(|word| !word.has_unknown).map(|word| word.text.clone());
         if words.first().is_none_or(|name| name.text != "cd") {
-            self.report.parts.push(Part(certain.collect()));
+            self.report.parts.push(Part { words: certain.collect(), role: keys::role_of(words) });
         }
     }
 
@@ -132,6 +153,7 @@ impl Visitor for Reader<'_> {
         if files::is_stream(target) {
             return;
         }
+        self.report.redirects_a_file = true;
         self.mentions(target, scope);
         if writes {
             self.shell_changes();

@@ -23,7 +23,7 @@ pub(crate) fn examine(policy: &Policy, command: &str, bare: bool) -> Report {
         });
     }
     for (index, part) in report.parts.iter().enumerate() {
-        let Some(program) = part.0.first().filter(|program| !program.starts_with("./")) else { continue };
+        let Some(program) = part.words.first().filter(|program| !program.starts_with("./")) else { continue };
         if !KNOWN.split_whitespace().any(|known| known == super::windows::program_name(program)) {
             let reason = format!("Collie does not know what `{program}` does in PowerShell.");
             report.findings.push(Finding { concern: Concern::Risky, reason, part: Some(index) });

@@ -24,10 +24,8 @@ impl Reader<'_> {
         self.files(name, args, scope);
         self.processes(name, args);
         if let Some(act) = outward::act(name, args) {
-            let reason = format!(
-                "`{act}` acts outside the project. The user can approve it, or list it in ALLOW_COMMANDS."
-            );
-            self.flag(Concern::Outward, reason);
+            self.flag(Concern::Outward, format!("`{act}` acts outside the project."));
+            self.note_outward(name, args, scope);
         }
         let is_global =
             matches!(name, "npm" | "pnpm" | "yarn" | "bun") && has_option(args, &["-g", "--global"]);
@@ -39,6 +37,13 @@ impl Reader<'_> {
             && let Some((concern, reason)) = git::concern(args, scope.cwd.as_deref())
         {
             self.flag(concern, reason);
+            if concern == Concern::Outward {
+                self.note_outward(name, args, scope);
+            }
+            self.report.permit.settings |= concern == Concern::Destructive && git::verb(args) == "config";
+            if concern == Concern::Destructive && matches!(git::verb(args), "prune" | "gc") {
+                self.report.permit.paths.push(self.policy.root.join(".git/objects"));
+            }
         }
     }
 

@@ -218,3 +218,38 @@ fn a_command_cut_short_anywhere_is_still_ruled_on() {
         );
     }
 }
+
+#[test]
+fn commands_that_drop_commits_ask_and_their_harmless_relatives_do_not() {
+    let world = World::new();
+    let lines =
+        |text: &'static str| text.split(';').map(|rest| format!("git {}", rest.trim())).collect::<Vec<_>>();
+    let asked = lines(
+        "checkout -B main; checkout -qB main x; switch -C main; switch --force-create main; branch -f main x;
+         branch -M a b; branch -C a b; update-ref -d refs/heads/a; update-ref --stdin; tag -d v1; tag -fa v1 -m x;
+         stash clear; reflog expire --all; gc --prune=now; prune; repack -ad; worktree remove --force a;
+         worktree add -B a b; filter-branch; fetch origin +main:main; fetch --prune-tags; submodule deinit -f a;
+         config diff.a.textconv x; config -f .git/config core.pager x; config --unset core.hooksPath",
+    );
+    let allowed = lines(
+        "checkout -b a; switch -c a; branch -d merged; branch -m a b; branch --format=x; tag -a v1 -m 'a -f';
+         stash pop; reflog; gc; rebase main; commit --amend; worktree remove a; fetch --prune; rm -rf --cached a;
+         fetch origin +main:refs/remotes/origin/main; config core.fsmonitor false; config get core.pager",
+    );
+    world.commands_are(Asked, &asked.iter().map(String::as_str).collect::<Vec<_>>());
+    world.commands_are(Allowed, &allowed.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
+#[test]
+fn deleting_a_folder_that_holds_a_repository_asks_and_approval_covers_only_that() {
+    let world = World::new();
+    for folder in ["libs/sub/.git", "node_modules/a/.git"] {
+        std::fs::create_dir_all(world.policy.root.join(folder)).unwrap();
+    }
+    world.commands_are(Asked, &["rm -rf libs/sub", "rm -r libs", "rm -rf libs/*", "cd libs && rm -rf s?b"]);
+    world
+        .commands_are(Allowed, &["rm -rf node_modules src libs/*.o libs/sub/build", "rm -f .git/index.lock"]);
+    let effect = Effect::Command { command: "rm -rf libs src; sh script".into(), unconfined: false };
+    let permit = world.policy.permit_for(collie_host::Dialect::Bash, &effect);
+    assert_eq!((permit.paths, permit.settings), (vec![world.policy.root.join("libs").join("sub")], false));
+}

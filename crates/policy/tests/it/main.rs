@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod commands;
+mod keys;
 mod modes;
 mod paths;
 mod powershell;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use collie_host::RealPath;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::{Effect, Mode};
+use collie_sandbox::{DenyRules, Hidden, Reach};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Is {
@@ -53,7 +55,7 @@ impl World {
             cwd: base.join("proj"),
             home: base.join("home"),
             temp: base.join("tmp"),
-            hidden: vec![base.join("home/.ssh"), base.join("home/.collie")],
+            hidden: Hidden::default(),
             writable: Vec::new(),
             confined: true,
             sandbox_off: false,
@@ -62,7 +64,17 @@ impl World {
             allow_domains: Vec::new(),
             allow_tools: Vec::new(),
         };
-        Self { _folder: folder, base, policy }
+        let mut world = Self { _folder: folder, base, policy };
+        world.hide(&[]);
+        world
+    }
+
+    /// Hides the home's private files as they now are, and what matches `denied`.
+    fn hide(&mut self, denied: &[String]) {
+        let Policy { root, home, temp, .. } = self.policy.clone();
+        let mut reach = Reach::new(root, home.clone(), temp, home.join(".collie"));
+        reach.protected.denied = DenyRules::new(denied, &reach.root, &home).unwrap();
+        self.policy.hidden = Hidden::of(reach);
     }
 
     fn judge(&self, effect: &Effect) -> Is {

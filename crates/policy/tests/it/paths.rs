@@ -30,15 +30,20 @@ fn hidden_paths_are_denied_in_every_mode_however_they_are_reached() {
     let mut world = World::new();
     world.link("proj/keys", "../home/.ssh");
     world.link("home/.aws", "../proj-2");
-    world.policy.hidden.push(world.base.join("home/.aws"));
+    world.hide(&["*.pem".into()]);
     for mode in MODES {
         world.policy.mode = mode;
-        for path in
-            ["home/.ssh/id", "proj/keys/id", "proj/../home/.collie/settings.json", "proj-2/credentials"]
-        {
+        for path in [
+            "home/.ssh/id",
+            "proj/keys/id",
+            "proj/../home/.collie/settings.json",
+            "proj-2/credentials",
+            "home/.history",
+            "proj/src/a.pem",
+        ] {
             assert_eq!((world.read(path), world.write(path)), (Denied, Denied), "{path}");
         }
-        assert_eq!(world.read("home/.ssh-notes"), Allowed);
+        assert_eq!(world.read("home/ssh-notes"), Allowed);
     }
 }
 
@@ -56,11 +61,13 @@ fn collie_s_own_environment_is_not_a_file_to_read() {
 fn a_workspace_inside_a_hidden_folder_is_open_but_one_around_it_opens_nothing() {
     let mut world = World::new();
     world.policy.root = world.base.join("home/.collie/copy");
+    world.hide(&[]);
     assert_eq!(
         (world.write("home/.collie/copy/a"), world.read("home/.collie/settings.json")),
         (Allowed, Denied)
     );
     world.policy.root = world.base.join("home");
+    world.hide(&[]);
     assert_eq!((world.write("home/a"), world.read("home/.ssh/id")), (Allowed, Denied));
 }
 
@@ -68,7 +75,7 @@ fn a_workspace_inside_a_hidden_folder_is_open_but_one_around_it_opens_nothing() 
 fn a_home_inside_temp_is_not_temp() {
     let mut world = World::new();
     world.policy.temp = world.base.clone();
-    assert_eq!((world.write("scratch"), world.write("home/.bashrc")), (Allowed, Asked));
+    assert_eq!((world.write("scratch"), world.write("home/notes")), (Allowed, Asked));
     world.commands_are(Denied, &["rm -rf ~/work", "rm -rf ~", "rm -rf $TMPDIR/*"]);
 }
 

@@ -50,7 +50,9 @@ impl Dialect for ClaudeCode {
             Invocation::new(&worker.program.path, environment(&worker.machine, setup.retries));
         // An `@path` in a prompt is read without a tool call, so no hook sees it.
         let unreadable: Vec<String> = setup
-            .secrets()
+            .hidden
+            .existing()
+            .iter()
             .flat_map(|path| ["", "/**"].map(|beneath| format!("Read(/{}{beneath})", path.display())))
             .collect();
         // Collie's catalogue may lack a model that Claude Code has a price for, but gives only at the end.

@@ -79,19 +79,28 @@ fn invocation(worker: &Admitted, setup: &Setup, command: &[&str]) -> Invocation 
     invocation
 }
 
+/// Codex starts its sandbox with helpers from its own folder. The rest of it holds the login and earlier sessions.
+const NEEDED_BY_COMMANDS: [&str; 5] = ["tmp", ".tmp", "bin", "packages", "shell_snapshots"];
+
+/// SQLite removes these when it closes, and Codex's sandbox cannot hide a file that has gone.
+fn is_short_lived(path: &Path) -> bool {
+    path.to_string_lossy().ends_with("-wal") || path.to_string_lossy().ends_with("-shm")
+}
+
 /// Collie's limits as a Codex permission profile. Because it denies some reads, Codex runs nothing outside
 /// it, approved or not.
 fn permissions(worker: &Admitted, setup: &Setup) -> String {
     let (machine, reach) = (&worker.machine, setup.reach.as_ref());
     let (codex, paths) = (machine.folder_of(Vendor::Codex), &machine.paths);
     let mut access: BTreeMap<PathBuf, &str> = BTreeMap::from([(":root".into(), "read")]);
-    // Codex starts its sandbox with helpers from its own folder, so only the login is hidden there.
-    let hidden = setup.hidden.iter().filter(|path| **path != codex).cloned().chain([codex.join("auth.json")]);
-    let hidden: Vec<PathBuf> = hidden.filter(|path| path.exists()).collect();
-    let is_inside_another = |path: &Path| hidden.iter().any(|other| other != path && path.starts_with(other));
+    let is_needed = |path: &PathBuf| NEEDED_BY_COMMANDS.iter().any(|name| path.ends_with(name));
+    let own = std::fs::read_dir(&codex).into_iter().flatten().flatten().map(|entry| entry.path());
+    let own = own.filter(|path| !is_needed(path) && !path.is_symlink() && !is_short_lived(path));
+    let hidden = setup.hidden.existing().into_iter().filter(|path| !path.starts_with(&codex));
+    let hidden: Vec<PathBuf> = hidden.chain(own).filter(|path| path.exists()).collect();
     let needed = [machine.folder().join(worker.kind.key()), setup.root.clone()];
     let needed: Vec<PathBuf> = needed.into_iter().filter(|path| path.exists()).collect();
-    let denied = hidden.iter().filter(|path| !is_inside_another(path)).flat_map(|path| around(path, &needed));
+    let denied = hidden.iter().flat_map(|path| around(path, &needed));
     access.extend(denied.map(|path| (path, "deny")));
 
     let own = reach.iter().flat_map(|reach| &reach.writable).chain([&setup.root]);

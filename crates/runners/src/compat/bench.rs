@@ -5,12 +5,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use collie_host::Paths;
+use collie_host::{Environment, Paths};
 use collie_protocol::{
     CancellationToken, Control, Effect, EventKind, Halt, Message, Mode, Money, Outcome, Stop, Tool, ToolCall,
     ToolOutput, Usage, Worker,
 };
-use collie_sandbox::Reach;
+use collie_sandbox::{Hidden, Reach};
 use tempfile::TempDir;
 use tokio::sync::Notify;
 
@@ -56,7 +56,7 @@ impl Bench {
         let folder =
             TempDir::with_prefix_in("collie-compat-", &paths.temp).map_err(|cause| cause.to_string())?;
         let root = folder.path().to_path_buf();
-        let setup = setup(&root, paths, model);
+        let setup = setup(&root, paths, &worker.machine.environment, model);
         let worker = External::new(worker, setup).map_err(|cause| cause.to_string())?;
         Ok(Self { root, worker, cancel: cancel.clone(), _folder: folder })
     }
@@ -71,24 +71,15 @@ impl Bench {
     }
 }
 
-pub(crate) fn setup(root: &Path, paths: Paths, model: Option<&str>) -> Setup {
+pub(crate) fn setup(root: &Path, paths: Paths, environment: &Environment, model: Option<&str>) -> Setup {
+    let variables = environment.variables.clone();
+    let reach = Reach { variables, ..Reach::new(root.into(), paths.home, paths.temp, paths.state) };
     Setup {
         root: root.into(),
         cwd: root.into(),
         mode: Mode::Project,
-        hidden: collie_sandbox::hidden_paths(&paths.home, &paths.state),
-        reach: Some(Reach {
-            root: root.into(),
-            read_only: false,
-            home: paths.home,
-            temp: paths.temp,
-            state_dir: paths.state,
-            writable: Vec::new(),
-            readable: Vec::new(),
-            network: false,
-            variables: Vec::new(),
-            watcher: None,
-        }),
+        hidden: Hidden::of(reach.clone()),
+        reach: Some(reach),
         processes: collie_host::Processes::default(),
         model: model.map(str::to_owned),
         effort: None,

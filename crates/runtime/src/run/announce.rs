@@ -10,6 +10,7 @@ use collie_protocol::text::one_line;
 use serde_json::Value;
 
 use super::hooks::Hooks;
+use super::log::Log;
 use crate::extensions::{Extensions, Owner};
 use crate::site::Site;
 use crate::{Host, StartError};
@@ -32,6 +33,9 @@ pub async fn announce(
         return Ok(None);
     }
     site.extensions = Arc::new(extensions);
+    site.guard_repositories();
+    let guard =
+        site.guard(&Arc::new(Log::new(Arc::new(|_| {}), None, host.secrets())), &Processes::default());
     let (_, sandbox) = site.conditions.shell(&Processes::default())?;
     let Some(hooks) = Hooks::of(&site, sandbox, "", false) else { return Ok(None) };
     let mut input = hooks.common.clone();
@@ -39,7 +43,11 @@ pub async fn announce(
     fields.as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
     site.secrets().redact_json(&mut input);
     for (hook, owner) in &site.extensions.hooks {
+        if matches!(owner, Owner::Project) {
+            guard.before_commands().await;
+        }
         let reaction = hooks.run(hook, owner, &input, &CancellationToken::new()).await;
+        guard.review().await;
         if let Some(objection) = reaction.objection.filter(|_| event.can_block()) {
             return Ok(Some(format!(
                 "the {event} hook `{}` objects: {objection}",

@@ -1,28 +1,70 @@
 //! Puts an action to the policy, and to a person when the policy wants one.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use collie_host::Dialect;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::{Answer, Approver, CancellationToken, Decision, Effect, EventKind, Question};
+use collie_sandbox::Repositories;
 use tokio::sync::Mutex;
 
 use super::log::Log;
+use crate::site::Site;
 
 pub(super) const DECLINED: &str = "the user declined this. Do not try it another way.";
 
 pub(crate) struct Approval {
     pub policy: Policy,
     pub dialect: Dialect,
+    repositories: Option<Repositories>,
+    /// Unattended work may be kept off the network, which only the sandbox can do.
+    is_online: bool,
+    /// The folders on the `PATH` in which a command can put a program.
+    project_programs: Vec<PathBuf>,
     approver: Option<Arc<dyn Approver>>,
     /// "Always" answers, by risk and target. The lock also keeps questions one at a time.
     standing: Mutex<HashMap<(&'static str, Option<String>), Answer>>,
 }
 
 impl Approval {
-    pub fn new(policy: Policy, dialect: Dialect, approver: Option<Arc<dyn Approver>>) -> Self {
-        Self { policy, dialect, approver, standing: Mutex::default() }
+    pub fn new(site: &Site, policy: Policy, dialect: Dialect, approver: Option<Arc<dyn Approver>>) -> Self {
+        let path = site.conditions.environment.get("PATH").unwrap_or_default();
+        let folders = std::env::split_paths(path).map(|folder| site.cwd.join(folder));
+        Self {
+            policy,
+            dialect,
+            repositories: site.repositories.clone(),
+            is_online: site.conditions.reach.as_ref().is_some_and(|reach| reach.network),
+            project_programs: folders
+                .filter(|folder| folder.starts_with(&site.root) && site.root != site.host.paths.home)
+                .collect(),
+            approver,
+            standing: Mutex::default(),
+        }
+    }
+
+    /// Whether `command` needs the user's keys, and would bring no code of the run's own out of the sandbox unseen.
+    pub fn may_give_keys(&self, command: &str) -> bool {
+        if !self.is_online || !self.policy.needs_keys(self.dialect, command) {
+            return false;
+        }
+        let words: Vec<&str> =
+            command.split(|c: char| c.is_whitespace() || ";&|()'\"`".contains(c)).collect();
+        let is_planted = |name: &&str| self.project_programs.iter().any(|folder| folder.join(name).is_file());
+        if words.iter().filter(|word| !word.contains('/')).chain(&["ssh"]).any(is_planted) {
+            return false;
+        }
+        let Some(repositories) = self.repositories.as_ref().filter(|_| words.contains(&"git")) else {
+            return true;
+        };
+        let is_asked = || {
+            let freed = Effect::Command { command: command.into(), unconfined: true };
+            self.policy.rule_in(self.dialect, &freed) != Ruling::Allow
+        };
+        !repositories.may_push_into_reach(&words)
+            && (repositories.changed_project_hook().is_none() || is_asked())
     }
 
     /// The error is the reason for refusing.
@@ -33,7 +75,15 @@ impl Approval {
         log: &Log,
         cancel: &CancellationToken,
     ) -> Result<(), String> {
-        self.follow(self.policy.rule_in(self.dialect, effect), tool, effect, log, cancel).await
+        let mut ruling = self.policy.rule_in(self.dialect, effect);
+        if let (Ruling::Ask(reason), Effect::Command { unconfined: true, .. }) = (&mut ruling, effect)
+            && let Some(hook) = self.repositories.as_ref().and_then(Repositories::changed_project_hook)
+        {
+            reason.push_str(&format!(
+                " Git would run the hook {hook} there, which has changed during this run."
+            ));
+        }
+        self.follow(ruling, tool, effect, log, cancel).await
     }
 
     /// Asks for a reason that the policy cannot see.

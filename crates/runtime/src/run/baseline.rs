@@ -4,14 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use collie_gate::Gate;
-use collie_protocol::text::some_of;
 use collie_protocol::{CancellationToken, EventKind, Halt};
 use collie_workspace::{Recording, Tree, Workspace};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::Mutex;
 
-use super::git_watch::GitWatch;
 use super::log::Log;
 use crate::site::Site;
 
@@ -22,7 +20,8 @@ pub(crate) struct Baseline {
     reading: Shared<BoxFuture<'static, Result<Arc<Ready>, Halt>>>,
     cancel: CancellationToken,
     log: Arc<Log>,
-    git: Mutex<Option<GitWatch>>,
+    /// Whether the checkpoint has begun and is not yet closed.
+    is_open: Mutex<bool>,
     /// Whether confined commands announce each file that they change.
     pub is_watched: bool,
     may_have_changed: AtomicBool,
@@ -73,7 +72,7 @@ impl Baseline {
             reading: reading.map(|joined| joined.map_err(Halt::error).flatten()).boxed().shared(),
             cancel: cancel.clone(),
             log: log.clone(),
-            git: Mutex::default(),
+            is_open: Mutex::default(),
             is_watched,
             may_have_changed: AtomicBool::new(false),
         }
@@ -90,10 +89,10 @@ impl Baseline {
     /// Makes the starting tree something that `undo` can go back to, even after a crash.
     pub async fn secure(&self) -> Result<Arc<Ready>, Halt> {
         let ready = self.ready().await?;
-        let mut git = self.git.lock().await;
-        if git.is_none() {
+        let mut is_open = self.is_open.lock().await;
+        if !*is_open {
             ready.recording.begin().map_err(Halt::error)?;
-            *git = Some(GitWatch::start(ready.workspace.root()));
+            *is_open = true;
             self.may_have_changed.store(true, Ordering::Relaxed);
             if !ready.start.complete() {
                 self.log.emit(EventKind::notice(TOO_LARGE));
@@ -118,11 +117,7 @@ impl Baseline {
     }
 
     pub async fn close(&self) -> Result<(), Halt> {
-        let changed = self.git.lock().await.take().map(|git| git.changed()).unwrap_or_default();
-        if !changed.is_empty() {
-            let advice = "Git runs that outside the sandbox, and undo does not cover it, so read it first";
-            self.log.emit(EventKind::notice(format!("the run changed {}. {advice}", some_of(&changed))));
-        }
+        *self.is_open.lock().await = false;
         let Some(recording) = self.recording() else { return Ok(()) };
         on_disk(move || recording.finish()).await.map(drop)
     }

@@ -30,7 +30,7 @@ pub struct ChatHandle {
     pub(super) jobs: Jobs,
     pub(super) passes: Passes,
     skip: Arc<Notify>,
-    /// A sandbox may own the temporary folder of a job that is still running.
+    /// A sandbox may own the temporary folder and the caches of a job that is still running.
     sandboxes: Arc<Mutex<Vec<Arc<Sandbox>>>>,
 }
 
@@ -49,7 +49,7 @@ impl ChatHandle {
         if self.running_jobs() == 0 {
             sandboxes.clear();
         }
-        sandboxes.extend(sandbox.filter(|sandbox| !sandbox.env().is_empty()).cloned());
+        sandboxes.extend(sandbox.cloned());
     }
 }
 

@@ -19,6 +19,7 @@ use super::log::{Log, lock};
 use super::unmasking::Unmasked;
 use crate::Steering;
 use crate::budget::{Budget, Meter};
+use crate::guard::Guard;
 use crate::oversight::Overseer;
 
 /// What other agents call the tools that only look. Any other of theirs may have changed something.
@@ -28,6 +29,7 @@ pub(crate) struct Harness {
     pub log: Arc<Log>,
     pub approval: Approval,
     pub baseline: Arc<Baseline>,
+    pub guard: Guard,
     pub processes: Processes,
     pub budget: Budget,
     pub meter: Mutex<Meter>,
@@ -51,7 +53,7 @@ impl Harness {
 
     async fn attempt(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
         self.fetch_buffer(call).await;
-        let unmasked = Unmasked::of(call, &self.log.secrets);
+        let mut unmasked = Unmasked::of(call, &self.log.secrets);
         let effect = match &call.fault {
             Some(fault) => Err(fault.clone()),
             None => {
@@ -63,6 +65,8 @@ impl Harness {
             Ok(effect) => effect,
             Err(fault) => return Ok(ToolOutput::error(fault)),
         };
+        let freed = self.with_keys(tool, call, &mut unmasked.args, &effect);
+        let (call, effect) = freed.as_ref().map_or((call, effect), |(call, effect)| (call, effect.clone()));
         let hook_context = match self.hook_before(call, &effect).await? {
             Ok(context) => context,
             Err(reason) => return Ok(ToolOutput::denied(reason)),
@@ -73,9 +77,15 @@ impl Harness {
         let mut watch = None;
         if effect != Effect::Internal && !effect.is_read_only() {
             self.ready_to_write().await?;
+            if let Err(reason) = self.begin_guard(&call.name, &effect).await {
+                return Ok(ToolOutput::denied(reason));
+            }
             watch = match self.begin_watch(&call.name, &effect).await? {
                 Ok(watch) => Some(watch),
-                Err(reason) => return Ok(ToolOutput::denied(reason)),
+                Err(reason) => {
+                    self.guard.review().await;
+                    return Ok(ToolOutput::denied(reason));
+                }
             };
             // The user may have typed on while they were being asked.
             self.fetch_buffer(call).await;
@@ -93,6 +103,7 @@ impl Harness {
             self.log.secrets.refresh();
         }
         if let Some(watch) = watch {
+            self.end_guard(&mut output).await;
             self.end_watch(watch, &mut output).await?;
         }
         if let Some(overseer) = &self.overseer {
@@ -186,7 +197,14 @@ impl Control for Harness {
     async fn approve(&self, tool: &str, effect: &Effect) -> Result<(), String> {
         self.hook_before_action(tool, effect).await?;
         self.name_paths(effect);
-        self.approval.decide(tool, effect, &self.log, &self.cancel).await
+        self.approval.decide(tool, effect, &self.log, &self.cancel).await?;
+        // Another agent's commands stay in its sandbox, whatever it asks for.
+        match effect {
+            Effect::Command { command, .. } => {
+                self.begin_guard(tool, &Effect::Command { command: command.clone(), unconfined: false }).await
+            }
+            _ => self.begin_guard(tool, effect).await,
+        }
     }
 
     fn begin_own_call(&self, call: &ToolCall) -> Result<(), Halt> {

@@ -222,7 +222,13 @@ impl Harness {
             fields().as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
             self.log.secrets.redact_json(&mut input);
 
+            if is_confined {
+                self.guard.before_commands().await
+            } else {
+                self.guard.before_unconfined().await
+            }
             let reaction = hooks.run(hook, owner, &input, cancel).await;
+            self.guard.review().await;
             tokio::task::spawn_blocking(move || drop(watch)).await.map_err(Halt::error)?;
             if cancel.is_cancelled() {
                 return Err(Halt::cancelled());

@@ -7,7 +7,7 @@ pub(crate) mod baseline;
 pub(crate) mod briefing;
 mod buffers;
 pub(crate) mod chat;
-mod git_watch;
+mod guarding;
 mod harness;
 mod hooks;
 pub(crate) mod log;
@@ -153,7 +153,11 @@ impl Run {
 
     /// Another agent writes with tools of its own. Where those cannot be watched, its whole turn is one command.
     async fn set_to_work(&mut self, prompt: Message) -> Result<Outcome, Halt> {
-        let is_seen = self.harness.baseline.is_watched || self.worker.info().runner == "collie";
+        let is_own = self.worker.info().runner == "collie";
+        let is_seen = self.harness.baseline.is_watched || is_own;
+        if !is_own {
+            self.harness.guard.before_commands().await;
+        }
         if is_seen || self.site.mode == Mode::Plan {
             return self.worker.work(prompt, &self.harness).await;
         }
@@ -167,7 +171,9 @@ impl Run {
         self.recall_for(&mut briefing).await;
         if let Some(check) = &self.checks.user {
             let ready = self.harness.baseline.secure().await?;
+            self.harness.guard.before_commands().await;
             let run = ready.gate.lock().await.run_at_start(check).await.map_err(halt)?;
+            self.harness.guard.review().await;
             briefing.add_check(check, &run, &ready.start);
         }
         Ok(briefing.message())
@@ -224,7 +230,15 @@ impl Run {
                 }
             }
         }
-        self.judge_unless_skipped(&mut gate).await.map(Some).map_err(halt)
+        if self.checks.user.is_some()
+            || !self.checks.project.is_empty()
+            || !self.checks.reproductions.is_empty()
+        {
+            self.harness.guard.before_commands().await;
+        }
+        let judged = self.judge_unless_skipped(&mut gate).await;
+        self.harness.guard.review().await;
+        judged.map(Some).map_err(halt)
     }
 
     /// Says what changed, though no check can be run on it.

@@ -23,6 +23,7 @@ pub struct Finished {
 
 impl Run {
     pub(super) async fn finish(&self, standing: Standing) -> Finished {
+        let guarded = self.harness.guard.close().await;
         if let Err(error) = self.harness.baseline.close().await {
             self.harness.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
         }
@@ -44,7 +45,7 @@ impl Run {
         if let Some(explanation) = explanation.filter(|explanation| **explanation != Explanation::default()) {
             self.harness.emit(EventKind::Evidence(Box::new(explanation.clone())));
         }
-        let mut receipt = self.receipt(standing);
+        let mut receipt = Receipt { guarded, ..self.receipt(standing) };
         secrets.redact_all(&mut receipt);
         self.harness.hook_end(&receipt).await;
         self.harness.emit(EventKind::Receipt(Box::new(receipt.clone())));
@@ -73,6 +74,7 @@ impl Run {
             changed: judgement.iter().flat_map(|it| it.all_changes()).map(|change| change.path).collect(),
             others: judgement.map(|judgement| judgement.account().others.clone()).unwrap_or_default(),
             shared: shared.into_iter().cloned().collect(),
+            guarded: Vec::new(),
             answer: standing.outcome.answer.clone(),
             error: standing.halt.as_ref().map(|halt| halt.reason.clone()).unwrap_or_default(),
             start_tree: judgement.map(|judgement| judgement.start().into()),

@@ -86,6 +86,9 @@ impl Run {
             persona: persona.as_ref(),
             goal,
         })?;
+        if own_sandbox.is_some_and(|own| Some(own) != sandbox.as_ref().map(|sandbox| sandbox.name())) {
+            site.repositories.iter().for_each(collie_sandbox::Repositories::expect_foreign_commands);
+        }
         let info = worker.info();
         budget.check_enforceable(&info)?;
         let mut briefing = Briefing::new(task, files.clone(), &policy, info.context_tokens)?;
@@ -142,8 +145,9 @@ impl Run {
 
         let meter = Mutex::new(Meter::for_worker(&info));
         let harness = Harness {
+            guard: site.guard(&log, &processes),
             log,
-            approval: Approval::new(policy, dialect, approver),
+            approval: Approval::new(&site, policy, dialect, approver),
             baseline,
             processes: processes.clone(),
             budget,

@@ -3,20 +3,23 @@
 mod enter;
 pub(crate) mod mount;
 mod network;
+mod refusals;
 mod rules;
 pub(crate) mod watch;
 
-use std::ffi::{CString, OsString};
+use std::ffi::{CString, OsStr, OsString};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use collie_protocol::Watcher;
 use seccompiler::BpfProgram;
 use tempfile::TempDir;
 
+use crate::caches::Made;
 use crate::plan::Plan;
 use crate::{Reach, SandboxError};
+use refusals::{Refusals, Terminal};
 use rules::Rules;
 
 /// The first version refuses every rename across folders, which breaks most builds.
@@ -28,34 +31,37 @@ pub(crate) fn has_landlock() -> bool {
 
 #[derive(Debug)]
 pub(crate) struct Backend {
-    plan: Plan,
-    rules: Mutex<Rules>,
+    reach: Reach,
+    /// As things stood at first.
+    outline: Plan,
+    /// Built for the first command, and again once they are out of date.
+    rules: Mutex<Option<(Arc<Plan>, Rules)>>,
+    made: OnceLock<Made>,
     network_filter: Option<Arc<BpfProgram>>,
     moved_temp: Option<TempDir>,
-    watcher: Option<Arc<dyn Watcher>>,
 }
 
 impl Backend {
     pub const NAME: &str = "landlock";
 
-    pub fn prepare(reach: &Reach, secrets: &[std::path::PathBuf]) -> Result<Option<Self>, SandboxError> {
+    pub fn prepare(reach: &Reach) -> Result<Option<Self>, SandboxError> {
         if !has_landlock() {
             return Ok(None);
         }
-        let mut plan = Plan::of(reach)?.hiding(secrets);
+        let mut outline = Plan::of(reach)?;
         let mut moved_temp = None;
         // Landlock cannot leave a hole in a folder where new files may be made.
-        if rules::holds_protected(&plan, &plan.temp) {
+        if outline.holds_protected(&outline.temp) {
             let folder =
-                tempfile::Builder::new().prefix("collie-").tempdir_in(&plan.temp).map_err(|cause| {
-                    SandboxError::new(format!("making a folder in {}", plan.temp.display()), cause)
+                tempfile::Builder::new().prefix("collie-").tempdir_in(&outline.temp).map_err(|cause| {
+                    SandboxError::new(format!("making a folder in {}", outline.temp.display()), cause)
                 })?;
-            plan.temp = folder.path().into();
+            outline.temp = folder.path().into();
             moved_temp = Some(folder);
         }
-        let rules = Mutex::new(Rules::build(&plan)?);
-        let network_filter = if plan.network { None } else { Some(Arc::new(network::filter()?)) };
-        Ok(Some(Self { plan, rules, network_filter, moved_temp, watcher: reach.watcher.clone() }))
+        let network_filter = if reach.network { None } else { Some(Arc::new(network::filter()?)) };
+        let (reach, rules, made) = (reach.clone(), Mutex::default(), OnceLock::new());
+        Ok(Some(Self { reach, outline, rules, made, network_filter, moved_temp }))
     }
 
     pub fn env(&self) -> Vec<(OsString, OsString)> {
@@ -63,16 +69,15 @@ impl Backend {
     }
 
     pub fn caveat(&self) -> Option<String> {
-        let root = &self.plan.root;
-        let inside = self.plan.hidden.iter().find(|hidden| hidden.starts_with(root) && *hidden != root)?;
-        self.plan.writable.contains(root).then(|| {
-            format!(
-                "The workspace holds {}, which is kept from commands, so they cannot add or remove entries \
-                 directly in {}. Work in a folder of the project's own to lift this.",
-                inside.display(),
-                root.display()
-            )
-        })
+        let root = &self.outline.root;
+        let holes = self.outline.writable.contains(root).then(|| rules::holes(&self.outline))?;
+        let inside = holes.iter().find(|hidden| hidden.starts_with(root) && *hidden != root)?;
+        Some(format!(
+            "The workspace holds {}, which is kept from commands, so they cannot add or remove entries \
+             directly in {}. Work in a folder that holds no such file to lift this.",
+            inside.display(),
+            root.display()
+        ))
     }
 
     pub fn launcher(&self) -> Vec<OsString> {
@@ -85,15 +90,28 @@ impl Backend {
 
     /// Also lets the command write beneath `mounted`, a file system that it mounts as it starts.
     pub fn apply_with_mount(&self, command: &mut Command, mounted: Option<CString>) -> io::Result<()> {
-        let mut rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
-        if rules.is_stale() {
-            *rules = Rules::build(&self.plan).map_err(io::Error::other)?;
-        }
+        let mut built = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
+        let current = built.take().filter(|(_, rules)| !rules.is_stale());
+        let (plan, rules) = built.insert(current.map_or_else(|| self.build(), Ok).map_err(io::Error::other)?);
+        let refusals = Refusals {
+            plan: plan.clone(),
+            mounted: mounted.as_ref().map(|folder| OsStr::from_bytes(folder.to_bytes()).into()),
+            repositories: self.reach.protected.repositories.clone(),
+            terminals: Terminal::all(),
+        };
         if let Some(mounted) = mounted {
             let rights = rules::write_rights_of(enter::landlock_abi());
             enter::grant_on_start(command, rules.descriptor(), mounted, rights);
         }
+        command.envs(plan.variables.iter().cloned());
         enter::on_start(command, rules.descriptor(), self.network_filter.clone());
-        self.watcher.as_deref().map_or(Ok(()), |watcher| watch::on_start(command, watcher))
+        watch::on_start(command, Some(refusals), self.reach.watcher.as_deref())
+    }
+
+    fn build(&self) -> Result<(Arc<Plan>, Rules), SandboxError> {
+        let made = self.made.get_or_init(|| Made::join(&self.reach.state_dir));
+        let plan = self.outline.with_caches(&self.reach, made);
+        let rules = Rules::build(&plan)?;
+        Ok((Arc::new(plan), rules))
     }
 }

@@ -8,10 +8,8 @@ use seccompiler::{
     SeccompRule,
 };
 
+use super::watch::X32_BIT;
 use crate::SandboxError;
-
-/// Marks a system call as made through x86-64's second, 32-bit numbering.
-const X32_BIT: i64 = 0x4000_0000;
 
 pub(super) fn filter() -> Result<BpfProgram, SandboxError> {
     compile().map_err(|cause| SandboxError::new("turning the network off", cause))
@@ -27,7 +25,7 @@ fn compile() -> Result<BpfProgram, BackendError> {
     let mut refused = BTreeMap::new();
     for (call, rules) in calls {
         if cfg!(target_arch = "x86_64") {
-            refused.insert(call | X32_BIT, rules.clone());
+            refused.insert(call | i64::from(X32_BIT), rules.clone());
         }
         refused.insert(call, rules);
     }

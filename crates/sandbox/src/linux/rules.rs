@@ -80,9 +80,15 @@ impl Rules {
     }
 }
 
-/// Whether making `shared` writable as a whole would expose something that must not be.
-pub(super) fn holds_protected(plan: &Plan, shared: &Path) -> bool {
-    plan.hidden.iter().chain(&plan.guarded).any(|path| path.starts_with(shared))
+/// The paths to leave out. Where the listener can hold a command to the deny rules, they need no hole, which
+/// would keep it from adding files beside a denied one.
+pub(super) fn holes(plan: &Plan) -> Vec<PathBuf> {
+    let denied = if plan.map.denied.is_empty() || crate::can_watch() {
+        Vec::new()
+    } else {
+        plan.map.denied.existing()
+    };
+    [plan.map.closed(), denied].concat()
 }
 
 /// Every writable folder gets the same rights, because a rename may not gain any. They leave out sockets, as
@@ -110,12 +116,20 @@ impl Builder {
         let handled = Ruleset::default().handle_access(AccessFs::from_all(NEWEST))?;
         let mut builder =
             Self { ruleset: handled.scope(Scope::from_all(NEWEST))?.create()?, split: Vec::new() };
-        let hidden: Vec<&Path> = plan.hidden.iter().map(PathBuf::as_path).collect();
+        let holes = holes(plan);
+        let hidden: Vec<&Path> = holes.iter().map(PathBuf::as_path).collect();
+        let is_denied = |path: &Path| plan.map.denied.matches(path);
 
         // Many tools list every folder above their own, so names cannot be hidden, only contents.
         builder.grant(Path::new("/"), AccessFs::ReadDir.into())?;
-        builder.grant_around(Path::new("/"), READ, &[hidden.as_slice(), &[Path::new("/dev")]].concat())?;
-        for path in &plan.readable {
+        // This splits the home folder even while it has no dot file, so that a later one is not granted.
+        let (devices, any_dot_file) = (Path::new("/dev"), plan.map.home().join(".collie"));
+        builder.grant_around(
+            Path::new("/"),
+            READ,
+            &[hidden.as_slice(), &[devices, &any_dot_file]].concat(),
+        )?;
+        for path in plan.map.opened().iter().filter(|path| !is_denied(path)) {
             builder.grant_around(path, READ, &hidden)?;
         }
         for name in DEVICES {
@@ -123,11 +137,11 @@ impl Builder {
         }
 
         let write = write_rights();
-        let shared_memory = Some(Path::new("/dev/shm")).filter(|folder| !holds_protected(plan, folder));
+        let shared_memory = Some(Path::new("/dev/shm")).filter(|folder| !plan.holds_protected(folder));
         for folder in shared_memory.into_iter().chain([plan.temp.as_path()]) {
             builder.grant(folder, write)?;
         }
-        for path in &plan.writable {
+        for path in plan.writable.iter().filter(|path| !is_denied(path)) {
             let is_special =
                 fs::metadata(path).is_ok_and(|metadata| !metadata.is_dir() && !metadata.is_file());
             builder.grant_around(

@@ -130,3 +130,21 @@ fn go_builds_with_a_fresh_cache() {
     let script = "git init -q; go mod init app; GOPROXY=off go build; ./app; ls ~/.cache/go-build/00";
     world.confine().allows(script);
 }
+
+#[test]
+fn a_cache_that_was_made_and_not_used_goes_with_the_last_sandbox() {
+    let world = World::new();
+    for file in ["pom.xml", "gradlew", "cargo", "npm"] {
+        world.write(&format!("project/{file}"), "");
+    }
+    let exists = |name: &str| world.reach.home.join(name).exists();
+    let (first, second) = (world.confine(), world.confine());
+    assert!(!exists(".m2"), "a sandbox that has run nothing made a folder");
+    first.allows("test -d ~/.m2/repository");
+    second.allows("true");
+    drop(first);
+    second.allows(": > ~/.gradle/caches/used");
+    drop(second);
+    assert_eq!([".m2", ".npm", ".cargo", ".cache", ".gradle/daemon"].map(exists), [false; 5]);
+    assert!(exists(".gradle/caches/used"));
+}

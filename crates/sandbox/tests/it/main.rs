@@ -4,7 +4,10 @@
 
 mod daily_work;
 mod files;
+mod home;
 mod outside;
+mod repositories;
+mod tools;
 mod watching;
 
 use std::ffi::{OsStr, OsString};
@@ -28,20 +31,13 @@ impl World {
         let base = folder.path().canonicalize().unwrap();
         let variable = |name: &str, value: &OsStr| (OsString::from(name), value.to_owned());
         let reach = Reach {
-            root: base.join("project"),
-            read_only: false,
-            home: base.join("home"),
-            temp: base.join("tmp"),
-            state_dir: base.join("home/.collie"),
-            writable: Vec::new(),
-            readable: Vec::new(),
             network: true,
             variables: vec![
                 variable("PATH", "/usr/local/bin:/usr/bin:/bin".as_ref()),
                 variable("HOME", base.join("home").as_os_str()),
                 variable("TMPDIR", base.join("tmp").as_os_str()),
             ],
-            watcher: None,
+            ..Reach::new(base.join("project"), base.join("home"), base.join("tmp"), base.join("home/.collie"))
         };
         let world = Self { _folder: folder, base, reach };
         for file in ["home/.ssh/id", "home/.netrc", "home/.collie/settings.json"] {

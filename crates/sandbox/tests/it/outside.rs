@@ -26,6 +26,15 @@ fn ip_traffic_follows_the_network_setting() {
     world.confine().refuses(&over_tcp).refuses(&over_udp).allows("git init -q; id -un");
 }
 
+#[test]
+fn a_terminal_that_was_open_before_the_command_cannot_be_written() {
+    use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
+    let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    unlockpt(&terminal).unwrap();
+    let name = ptsname(&terminal, Vec::new()).unwrap().into_string().unwrap();
+    World::new().confine().refuses(&format!("echo x > {name}"));
+}
+
 /// No shell can connect to a socket, so the test runs itself as the client.
 #[test]
 #[ignore = "needs Linux 7.1"]

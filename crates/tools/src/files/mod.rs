@@ -14,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 use collie_host::Secrets;
 use collie_host::disk::{is_ordinary_path, slashed};
+use collie_sandbox::Hidden;
 
 pub(crate) use change::Change;
 pub(crate) use lookup::Target;
@@ -30,9 +31,8 @@ pub struct Files(Arc<Shared>);
 struct Shared {
     root: PathBuf,
     cwd: PathBuf,
-    hidden: Vec<PathBuf>,
+    hidden: Hidden,
     secrets: Secrets,
-    real_hidden: OnceLock<Vec<PathBuf>>,
     seen: seen::Seen,
     buffers: buffers::Buffers,
     review: OnceLock<Review>,
@@ -42,13 +42,12 @@ struct Shared {
 type Review = fn(&str, &str, &str) -> Option<String>;
 
 impl Files {
-    pub(crate) fn new(root: PathBuf, cwd: PathBuf, hidden: Vec<PathBuf>, secrets: Secrets) -> Self {
+    pub(crate) fn new(root: PathBuf, cwd: PathBuf, hidden: Hidden, secrets: Secrets) -> Self {
         Self(Arc::new(Shared {
             root,
             cwd,
             hidden,
             secrets,
-            real_hidden: OnceLock::new(),
             seen: seen::Seen::default(),
             buffers: buffers::Buffers::default(),
             review: OnceLock::new(),
@@ -98,7 +97,7 @@ impl Files {
         if self.is_hidden(real) {
             return Err(io::Error::new(
                 ErrorKind::PermissionDenied,
-                "it may hold keys or Collie's own state",
+                "it may hold keys or Collie's own state, or matches DENY_PATHS",
             ));
         }
         self.secrets().notice_file(real);
@@ -108,13 +107,11 @@ impl Files {
     /// Policy refuses these too, but a preview is made before policy is asked, and a walk meets paths
     /// that policy never sees.
     pub(crate) fn is_hidden(&self, real: &Path) -> bool {
-        let Shared { root, hidden, real_hidden, .. } = &*self.0;
-        let hidden = real_hidden.get_or_init(|| hidden.iter().map(|path| disk::real_path(path)).collect());
-        let is_exempt = |folder: &Path| root.starts_with(folder) && real.starts_with(root);
+        let Shared { root, hidden, .. } = &*self.0;
         let in_proc = real.strip_prefix("/proc").ok().and_then(|inner| inner.iter().next()?.to_str());
         in_proc.is_some_and(|name| name == "kcore" || name.bytes().all(|byte| byte.is_ascii_digit()))
             || !is_ordinary_path(real, root)
-            || hidden.iter().any(|folder| is_under(real, folder) && !is_exempt(folder))
+            || hidden.covers(real)
     }
 
     pub(crate) fn mark_seen(&self, real: &Path, bytes: &[u8]) {
@@ -136,10 +133,4 @@ impl Files {
             inner => collie_protocol::text::label(&slashed(inner.unwrap_or(path))).into(),
         }
     }
-}
-
-/// A walk asks this of every entry, and comparing bytes first is much cheaper than comparing names.
-fn is_under(real: &Path, folder: &Path) -> bool {
-    real.as_os_str().as_encoded_bytes().starts_with(folder.as_os_str().as_encoded_bytes())
-        && real.starts_with(folder)
 }

@@ -44,7 +44,7 @@ impl Bench {
             root: home.project(),
             cwd: home.project(),
             shell: Shell::new(environment(&home), None, Processes::default()),
-            hidden: vec![home.home().join(".ssh")],
+            hidden: hiding(&home.project(), &home.home(), &[]),
             secrets: collie_host::Secrets::default().in_project(&home.project()),
             allow_private_addresses: false,
             allow_domains: Vec::new(),
@@ -134,4 +134,12 @@ fn refused(output: ToolOutput, why: &str) -> String {
         output.text
     );
     output.text
+}
+
+/// The home's private files, and what matches `denied`.
+fn hiding(root: &std::path::Path, home: &std::path::Path, denied: &[String]) -> collie_sandbox::Hidden {
+    let mut reach =
+        collie_sandbox::Reach::new(root.into(), home.into(), root.join("tmp"), home.join(".collie"));
+    reach.protected.denied = collie_sandbox::DenyRules::new(denied, root, home).unwrap();
+    collie_sandbox::Hidden::of(reach)
 }

@@ -74,7 +74,8 @@ async fn from_a_subfolder_paths_are_relative_to_it_and_edits_are_named_from_the_
 #[cfg(unix)]
 #[tokio::test]
 async fn no_tool_quotes_a_hidden_file_even_before_policy_is_asked() {
-    let bench = Bench::with(|setup, _| setup.hidden.push(setup.root.join("keys")));
+    let bench =
+        Bench::with(|setup, home| setup.hidden = crate::hiding(&setup.root, &home.home(), &["keys".into()]));
     bench.put("keys/id", "secret");
     std::os::unix::fs::symlink("keys/id", bench.path("link")).unwrap();
     for path in ["keys/id", "link"] {

@@ -121,6 +121,7 @@ async fn a_refusal_by_the_sandbox_offers_to_run_unconfined() {
             network: true,
             variables: Vec::new(),
             watcher: None,
+            protected: Default::default(),
         };
         let sandbox =
             std::sync::Arc::new(collie_sandbox::Sandbox::prepare(&reach).unwrap().expect("a sandbox"));

@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-use libc::{seccomp_notif, seccomp_notif_resp};
+use libc::{seccomp_notif, seccomp_notif_resp, sock_filter};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
@@ -24,8 +24,8 @@ const ROOM_FOR_ONE_DESCRIPTOR: usize = rustix::cmsg_space!(ScmRights(1));
 const WAKE_ON_THE_SAME_CORE: libc::c_ulong = 1;
 
 /// Has `command` install the filter as it starts. Its listener arrives on the socket that is returned.
-pub(super) fn hand_over_on_start(command: &mut Command) -> io::Result<UnixStream> {
-    let ((ours, theirs), program) = (UnixStream::pair()?, filter::program());
+pub(super) fn hand_over_on_start(command: &mut Command, program: Vec<sock_filter>) -> io::Result<UnixStream> {
+    let (ours, theirs) = UnixStream::pair()?;
     let hand_over = move || {
         let listener = filter::install(&program)?;
         let (mut room, descriptors) = ([MaybeUninit::uninit(); ROOM_FOR_ONE_DESCRIPTOR], [listener.as_fd()]);

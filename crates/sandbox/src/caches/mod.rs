@@ -2,11 +2,20 @@
 //!
 //! Only downloads are listed, never a tool's own programs or settings, which would run unconfined the
 //! next time that the user calls it.
+#![cfg_attr(windows, expect(dead_code, reason = "Windows has no sandbox, and needs only the locations"))]
+
+#[cfg(unix)]
+mod made;
+#[cfg(unix)]
+mod redirected;
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+#[cfg(unix)]
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+#[cfg(unix)]
+pub(crate) use self::made::Made;
 use crate::Reach;
 
 #[derive(Clone, Copy)]
@@ -38,6 +47,19 @@ impl Cache {
     const fn only(self, parts: &'static [&str]) -> Self {
         Self { parts, ..self }
     }
+
+    fn folder(&self, reach: &Reach) -> PathBuf {
+        folder_in(reach, self.variable).unwrap_or_else(|| base(reach, self.default.0).join(self.default.1))
+    }
+
+    fn writable_parts(&self, reach: &Reach) -> Vec<PathBuf> {
+        let folder = self.folder(reach);
+        if self.parts.is_empty() {
+            vec![folder]
+        } else {
+            self.parts.iter().map(|part| folder.join(part)).collect()
+        }
+    }
 }
 
 const GRADLE_PARTS: &[&str] =
@@ -53,6 +75,8 @@ const CACHES: &[Cache] = &[
     Cache::new(&["corepack"], "COREPACK_HOME", Base::XdgCache, "node/corepack"),
     Cache::new(&["pnpm", "pnpm-lock.yaml"], "PNPM_HOME", Base::Data, "pnpm").only(&["store"]),
     Cache::new(&["pnpm", "pnpm-lock.yaml"], "npm_config_cache_dir", Base::Cache, "pnpm"),
+    Cache::new(&[], "npm_config_store_dir", Base::Data, "pnpm/store"),
+    Cache::new(&[], "pnpm_config_store_dir", Base::Data, "pnpm/store"),
     Cache::new(&["yarn", "yarn.lock"], "YARN_CACHE_FOLDER", Base::Cache, "yarn"),
     Cache::new(&[".yarnrc.yml"], "YARN_GLOBAL_FOLDER", Base::Home, ".yarn/berry"),
     Cache::new(&["bun"], "BUN_INSTALL_CACHE_DIR", Base::Home, ".bun/install/cache"),
@@ -68,31 +92,38 @@ const CACHES: &[Cache] = &[
     Cache::new(&["composer"], "COMPOSER_CACHE_DIR", Base::Cache, "composer"),
     Cache::new(&["dotnet"], "NUGET_PACKAGES", Base::Home, ".nuget/packages"),
     Cache::new(&["zig"], "ZIG_GLOBAL_CACHE_DIR", Base::XdgCache, "zig"),
+    Cache::new(&["Package.swift"], "SWIFTPM_CACHE_DIR", Base::Cache, "org.swift.swiftpm"),
     Cache::new(&["ccache"], "CCACHE_DIR", Base::Cache, "ccache"),
 ];
 
-/// The canonical paths of the caches. A confined tool cannot make its own, as the folder above is not
-/// writable, so a missing one is made here: but only for a tool that is present, to keep the home tidy.
-pub(crate) fn prepare(reach: &Reach) -> Vec<PathBuf> {
-    let mut found = Vec::new();
-    for cache in CACHES {
-        let moved = folder_in(reach, cache.variable);
-        let folder = moved.clone().unwrap_or_else(|| base(reach, cache.default.0).join(cache.default.1));
-        let needed =
-            moved.is_some() || folder.exists() || cache.users.iter().any(|name| present(reach, name));
-        if !needed {
-            continue;
+/// Where each cache is or would be.
+pub(crate) fn locations(reach: &Reach) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = CACHES.iter().flat_map(|cache| cache.writable_parts(reach)).collect();
+    // A cache in the workspace or the temp folder is open already, and a command can swap it for a link.
+    let open = [&reach.root, &reach.temp].into_iter().filter(|open| !reach.home.starts_with(open));
+    folders
+        .retain(|folder| !reach.home.starts_with(folder) && !open.clone().any(|it| folder.starts_with(it)));
+    folders
+}
+
+/// The real paths that a command may write to for its tools' sake, and the variables that it needs for that.
+/// A missing cache is made only for a tool that is present.
+#[cfg(unix)]
+pub(crate) fn prepare(reach: &Reach, temp: &Path, made: &Made) -> (Vec<PathBuf>, Vec<(OsString, OsString)>) {
+    let (mut found, variables) = redirected::prepare(reach, temp, made);
+    for cache in CACHES.iter().filter(|_| !reach.read_only) {
+        let folder = cache.folder(reach);
+        if folder_in(reach, cache.variable).is_some() || folder.exists() || is_used(reach, cache.users) {
+            found.extend(cache.writable_parts(reach).into_iter().filter(|part| made.folder(part)));
+            found.extend(cache.locks.iter().map(|name| folder.join(name)).filter(|lock| made.file(lock)));
         }
-        let mut folders: Vec<PathBuf> = cache.parts.iter().map(|part| folder.join(part)).collect();
-        if folders.is_empty() {
-            folders.push(folder.clone());
-        }
-        // A cache that cannot be made could not be written without a sandbox either.
-        found.extend(folders.into_iter().filter(|path| path.is_dir() || fs::create_dir_all(path).is_ok()));
-        let locks = cache.locks.iter().map(|name| folder.join(name));
-        found.extend(locks.filter(|path| path.exists() || File::create_new(path).is_ok()));
     }
-    found.iter().filter_map(|path| path.canonicalize().ok()).collect()
+    let home = crate::paths::real(&reach.home);
+    // As in `locations`, no path that a command can swap for a link is followed.
+    let is_in = |path: &Path, folder: &Path| path.starts_with(folder) && !reach.home.starts_with(folder);
+    found.retain(|path| !is_in(path, temp) && (reach.read_only || !is_in(path, &reach.root)));
+    let found = found.iter().filter_map(|path| path.canonicalize().ok());
+    (found.filter(|cache| !home.starts_with(cache)).collect(), variables)
 }
 
 fn base(reach: &Reach, base: Base) -> PathBuf {
@@ -106,22 +137,17 @@ fn base(reach: &Reach, base: Base) -> PathBuf {
     }
 }
 
-fn present(reach: &Reach, name: &str) -> bool {
-    let path = variable(reach, "PATH").unwrap_or(OsStr::new("/usr/local/bin:/usr/bin"));
-    let holds = |folder: &Path| folder.join(name).is_file();
-    holds(&reach.root) || (!name.contains('.') && std::env::split_paths(path).any(|folder| holds(&folder)))
+/// Whether one of `names` is a file at the top of the workspace, or a program on the `PATH`.
+fn is_used(reach: &Reach, names: &[&str]) -> bool {
+    let path = reach.variable("PATH").unwrap_or(OsStr::new("/usr/local/bin:/usr/bin"));
+    names.iter().any(|name| {
+        let holds = |folder: &Path| folder.join(name).is_file();
+        holds(&reach.root)
+            || (!name.contains('.') && std::env::split_paths(path).any(|folder| holds(&folder)))
+    })
 }
 
 /// `GOPATH` may be a list, of which the first entry takes the downloads.
 fn folder_in(reach: &Reach, name: &str) -> Option<PathBuf> {
-    std::env::split_paths(variable(reach, name)?).next().filter(|path| path.is_absolute())
-}
-
-/// npm reads its variables in either case.
-fn variable<'a>(reach: &'a Reach, name: &str) -> Option<&'a OsStr> {
-    reach
-        .variables
-        .iter()
-        .rfind(|(key, _)| key.eq_ignore_ascii_case(name))
-        .map(|(_, value)| value.as_os_str())
+    reach.paths_in(name).next()
 }

@@ -1,0 +1,42 @@
+//! What Collie did to keep a repository's history, hooks and settings as the user had them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::mode::named_enum;
+
+named_enum! {
+    GuardAction {
+        /// The sandbox stopped the change.
+        Refused = "refused",
+        /// The change was made, and Collie reversed it.
+        PutBack = "put_back",
+        /// The change was made, and Collie could not reverse it.
+        NotPutBack = "not_put_back",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guarded {
+    /// From the top of the workspace, where it is inside it.
+    pub path: String,
+    pub action: GuardAction,
+    /// Where what Collie took away is kept.
+    pub kept: Option<String>,
+}
+
+impl fmt::Display for Guarded {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = &self.path;
+        match self.action {
+            GuardAction::Refused => write!(formatter, "a command tried to change {path}, and was stopped"),
+            GuardAction::PutBack => write!(formatter, "{path} changed while a command ran, and was put back"),
+            GuardAction::NotPutBack => write!(
+                formatter,
+                "{path} changed while a command ran, and could not be put back. Look at it before you run git"
+            ),
+        }?;
+        self.kept.iter().try_for_each(|kept| write!(formatter, ". The changed version is kept in {kept}"))
+    }
+}

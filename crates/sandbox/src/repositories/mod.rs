@@ -1,0 +1,284 @@
+//! Keeps a run's commands from removing a repository, and from planting something that git would later run
+//! outside the sandbox.
+//!
+//! On Linux, [`refusal`] stops each such system call. Whatever gets past that, and everything on other systems,
+//! is found by [`review`], which compares the repositories with how they were and puts them back.
+
+mod backup;
+mod push;
+#[cfg(target_os = "linux")]
+mod refusal;
+mod review;
+mod search;
+mod survey;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::SystemTime;
+
+use collie_protocol::{GuardAction, Guarded};
+
+use self::backup::Backup;
+pub use self::search::repositories_at;
+use self::survey::{Contents, Layout};
+use crate::Reach;
+use crate::paths::real;
+
+/// A command that tries many files is reported for the first few.
+const MAX_REFUSALS_REPORTED: usize = 20;
+
+/// The guard of one run. It does nothing, and looks at no file, until [`Self::before_commands`].
+#[derive(Debug, Clone)]
+pub struct Repositories(Arc<(Bounds, Mutex<Option<State>>)>);
+
+/// What the user approved, which the guard lets through and keeps.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Permit {
+    /// Real paths, with all that is beneath them.
+    pub paths: Vec<PathBuf>,
+    /// Any of git's settings.
+    pub settings: bool,
+}
+
+impl Permit {
+    fn covers(&self, path: &Path) -> bool {
+        self.paths.iter().any(|permitted| path.starts_with(permitted))
+    }
+}
+
+#[derive(Debug)]
+struct Bounds {
+    /// With real paths.
+    reach: Reach,
+    /// Every command passes through [`refusal`].
+    is_watched: AtomicBool,
+    project_hooks_at_start: OnceLock<Contents>,
+}
+
+#[derive(Debug)]
+struct State {
+    layout: Layout,
+    /// What git would run, as the user last had it.
+    contents: Contents,
+    /// The `.git` of each repository that the run made itself, and may delete again.
+    made: BTreeSet<PathBuf>,
+    /// Since when commands may have been running. None while the run is idle.
+    active_since: Option<SystemTime>,
+    /// A command may have changed a file unheard, so any change is taken for the run's.
+    is_in_doubt: bool,
+    /// Paths that the run wrote to, with all that is beneath them. A change there is the run's.
+    heard: BTreeSet<PathBuf>,
+    /// Folders that the run moved, each from and to.
+    moves: Vec<(PathBuf, PathBuf)>,
+    permit: Permit,
+    backups: BTreeMap<PathBuf, Backup>,
+    #[cfg(target_os = "linux")]
+    started: SystemTime,
+    reports: Vec<Guarded>,
+    /// Those that [`Repositories::review`] has yet to give.
+    news: Vec<Guarded>,
+}
+
+impl Repositories {
+    /// `is_confined` says that every command of the run starts in a [`crate::Sandbox`] that has this guard.
+    pub fn new(reach: &Reach, is_confined: bool) -> Self {
+        let reach = Reach { protected: Default::default(), watcher: None, ..reach.clone() };
+        Self(Arc::new((
+            Bounds { reach, is_watched: is_confined.into(), project_hooks_at_start: OnceLock::new() },
+            Mutex::new(None),
+        )))
+    }
+
+    /// Call this before anything of the run's may write. What changed while the run was idle is the user's.
+    pub fn before_commands(&self) {
+        self.note_project_hooks();
+        let (bounds, mut state) = (self.bounds(), self.lock());
+        let state = match &mut *state {
+            Some(state) if state.is_in_doubt => return,
+            Some(state) => {
+                state.review(bounds);
+                state
+            }
+            None => state.insert(State::survey(bounds)),
+        };
+        state.active_since = Some(SystemTime::now());
+        if !bounds.is_watched() {
+            state.doubt(bounds);
+        }
+    }
+
+    /// The real path of `path`, if it is a hook that git ignores or a file that git's settings include.
+    pub fn steering_file(&self, path: &Path) -> Option<PathBuf> {
+        let (bounds, file) = (self.bounds(), real(path));
+        let tops = file.ancestors().filter(|folder| bounds.holds(folder));
+        let layout = Layout::of(tops.map(|top| top.join(".git")).filter(|it| it.exists()).collect(), bounds);
+        layout
+            .unseen_hooks
+            .iter()
+            .chain(&layout.included)
+            .any(|known| file.starts_with(known))
+            .then_some(file)
+    }
+
+    /// Some of the run's commands will start in another program's sandbox.
+    pub fn expect_foreign_commands(&self) {
+        self.bounds().is_watched.store(false, Ordering::Relaxed);
+    }
+
+    /// Until the next review, only what a confined command is heard to change is put back.
+    pub fn expect_unconfined_command(&self) {
+        if let Some(state) = self.lock().as_mut().filter(|state| state.active_since.is_some()) {
+            state.is_in_doubt = false;
+        }
+    }
+
+    /// Whether a command may have run since the last review.
+    pub fn is_active(&self) -> bool {
+        self.lock().as_ref().is_some_and(|state| state.active_since.is_some())
+    }
+
+    /// Holds until the next review. Review first, so that nothing earlier is taken for approved.
+    pub fn permit(&self, permit: Permit) {
+        self.before_commands();
+        self.lock().iter_mut().for_each(|state| state.permit = permit.clone());
+    }
+
+    /// Puts back what the run has changed, and gives all that the guard has done since the last review.
+    /// `is_idle` says that nothing of the run's is still running.
+    pub fn review(&self, is_idle: bool) -> Vec<Guarded> {
+        let (bounds, mut state) = (self.bounds(), self.lock());
+        let Some(state) = state.as_mut().filter(|state| state.active_since.is_some()) else {
+            return Vec::new();
+        };
+        let is_quiet = state.heard.is_empty() && state.moves.is_empty() && state.permit == Permit::default();
+        if !is_quiet || state.is_in_doubt || !bounds.is_watched() {
+            state.review(bounds);
+        }
+        if is_idle {
+            (state.active_since, state.is_in_doubt) = (None, false);
+        } else if state.is_in_doubt || !bounds.is_watched() {
+            state.is_in_doubt = true;
+            state.back_up(bounds);
+        }
+        std::mem::take(&mut state.news)
+    }
+
+    /// All that the guard has done in this run.
+    pub fn reports(&self) -> Vec<Guarded> {
+        self.lock().as_ref().map(|state| state.reports.clone()).unwrap_or_default()
+    }
+
+    /// The hook folders and the git folders, for a sandbox that can only be given paths beforehand.
+    #[cfg(all(unix, any(not(target_os = "linux"), test)))]
+    pub(crate) fn fixed_paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let state = self.lock();
+        let Some(state) = &*state else { return Default::default() };
+        let folders = state.layout.folders.keys().filter(|folder| !state.made.contains(*folder));
+        let is_free = |path: &PathBuf| {
+            state.permit.covers(path) || state.permit.paths.iter().any(|it| it.starts_with(path))
+        };
+        folders.filter(|folder| !is_free(folder)).map(|folder| (folder.join("hooks"), folder.clone())).unzip()
+    }
+
+    fn bounds(&self) -> &Bounds {
+        &self.0.0
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<State>> {
+        self.0.1.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Bounds {
+    fn is_watched(&self) -> bool {
+        self.is_watched.load(Ordering::Relaxed) && crate::can_watch()
+    }
+
+    /// The folders whose repositories are guarded.
+    fn tops(&self) -> impl Iterator<Item = &PathBuf> {
+        std::iter::once(&self.reach.root).chain(&self.reach.writable)
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        self.tops().any(|top| path.starts_with(top))
+    }
+
+    fn name_of(&self, path: &Path) -> String {
+        let inner = path.strip_prefix(&self.reach.root).unwrap_or(path);
+        inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+}
+
+impl State {
+    fn survey(bounds: &Bounds) -> Self {
+        let mut entries: BTreeSet<PathBuf> =
+            bounds.tops().flat_map(|top| search::repositories_at(top, top)).collect();
+        entries.extend(review::recorded_by(&entries));
+        let layout = Layout::of(entries, bounds);
+        Self {
+            contents: layout.contents(),
+            layout,
+            made: BTreeSet::new(),
+            active_since: None,
+            is_in_doubt: false,
+            heard: BTreeSet::new(),
+            moves: Vec::new(),
+            permit: Permit::default(),
+            backups: BTreeMap::new(),
+            #[cfg(target_os = "linux")]
+            started: SystemTime::now(),
+            reports: Vec::new(),
+            news: Vec::new(),
+        }
+    }
+
+    fn doubt(&mut self, bounds: &Bounds) {
+        if !std::mem::replace(&mut self.is_in_doubt, true) {
+            self.back_up(bounds);
+        }
+    }
+
+    fn back_up(&mut self, bounds: &Bounds) {
+        self.backups.retain(|folder, _| self.layout.folders.contains_key(folder));
+        for folder in self.layout.folders.keys().filter(|folder| !self.made.contains(*folder)) {
+            let holder = bounds.reach.state_dir.join("git-backups");
+            let backup = self.backups.remove(folder).or_else(|| Backup::new_in(&holder).ok());
+            // Without a backup, a loss is still reported.
+            if let Some(mut backup) = backup {
+                backup.refresh(folder);
+                self.backups.insert(folder.clone(), backup);
+            }
+        }
+    }
+
+    fn report(&mut self, bounds: &Bounds, path: &Path, action: GuardAction, kept: Option<PathBuf>) {
+        let report =
+            Guarded { path: bounds.name_of(path), action, kept: kept.map(|kept| kept.display().to_string()) };
+        if action == GuardAction::Refused && self.reports.len() >= MAX_REFUSALS_REPORTED {
+            return;
+        }
+        for list in [&mut self.reports, &mut self.news] {
+            if !list.contains(&report) {
+                list.push(report.clone());
+            }
+        }
+    }
+}
+
+/// A lock, or a file that is still being written.
+fn is_passing(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let is_a_ref = file.iter().any(|name| name == "refs");
+    name.ends_with(".lock") || (!is_a_ref && (name.starts_with("tmp_") || name.starts_with(".tmp")))
+}
+
+/// Collie is not confined, so it must not write where a command's link sends it.
+fn ensure_no_link_leads_to(path: &Path) -> io::Result<()> {
+    if path.ancestors().skip(1).any(Path::is_symlink) {
+        return Err(io::Error::other("a link lies on the way"));
+    }
+    Ok(())
+}
