@@ -63,6 +63,26 @@ fn an_edit_verifies_is_shown_live_and_can_be_undone(key: &str) {
     assert_eq!(project.read("calc.sh"), BUGGY);
 }
 
+for_each!(what_the_user_saves_meanwhile_is_not_the_workers_and_an_ignored_file_comes_back);
+fn what_the_user_saves_meanwhile_is_not_the_workers_and_an_ignored_file_comes_back(key: &str) {
+    let project = Project::with_bug();
+    project.write(".git/info/exclude", "local.cfg").write("local.cfg", "mine\n");
+    let ignored = [look(key, &project, "local.cfg"), put(key, &project, "local.cfg", "theirs\n")];
+    let (mut steps, notes) =
+        (fixing(key, &project).into_iter().chain(ignored), project.project().join("notes.txt"));
+    let server = ModelServer::answering(move |_| {
+        steps.next().unwrap_or_else(|| std::fs::write(&notes, "mine").map(|()| done()).unwrap())
+    });
+    let receipt = run(key, &project, &server, &["--check", CHECK, "--json"]).ran().has(0, "verified");
+    let authors = ["changed", "others", "shared"].map(|name| &receipt[name]);
+    assert_eq!(json!(authors), json!([["calc.sh", "local.cfg"], ["notes.txt"], []]));
+    assert_eq!(project.collie(&["undo"]).ran().code, 0);
+    assert_eq!(
+        ["calc.sh", "local.cfg", "notes.txt"].map(|path| project.read(path)),
+        [BUGGY, "mine\n", "mine"]
+    );
+}
+
 for_each!(a_false_done_fails_after_a_repair_round_in_the_same_thread);
 fn a_false_done_fails_after_a_repair_round_in_the_same_thread(key: &str) {
     let (project, server) = (Project::with_bug(), model([Step::say("Fixed; all tests pass.")]));
