@@ -73,6 +73,7 @@ need_ecosystems() {
     npm_tool pnpm-11 pnpm@11
     npm_tool pnpm-12 pnpm@12.31.0
     pip_tool python-managers poetry==2.5.4 pipenv==2026.14.2 hatch==1.18.2 tox==4.71.1 uv==0.14.0 maturin==1.17.3
+    npm_tool husky husky@9.1.7
     pip_tool pre-commit pre-commit==4.7.0
     conda_tool other-runners deno=2.8 bun=1.3 just=1.48
     conda_tool dotnet dotnet-sdk=10.0

@@ -15,7 +15,7 @@ const MAX_FILES: usize = 100;
 const RUNNING_SECTIONS: &str =
     "alias browser credential filter guitool hook include includeif man pager protocol sendemail";
 /// How the names of such settings end in other sections, those of other tools included.
-const RUNNING_NAMES: &str = "askpass browser cmd command driver editor external filter fsmonitor gitproxy helper \
+const RUNNING_NAMES: &str = "askpass browser cmd command difffilter driver editor external fsmonitor gitproxy helper \
     hook httpd pager path program receivepack templatedir textconv tool tunnel uploadpack vcs viewer worktree";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,6 +33,9 @@ pub fn git_setting_runs_code(key: &str, value: &str) -> bool {
     let (section, name) =
         (key.split('.').next().unwrap_or_default(), key.rsplit('.').next().unwrap_or_default());
     let is_a_switch = matches!(value, "true" | "false") && !matches!(section, "include" | "includeif");
+    if key.starts_with("protocol.") && name == "version" {
+        return false;
+    }
     let may_run = RUNNING_SECTIONS.split_whitespace().any(|running| running == section)
         || RUNNING_NAMES.split_whitespace().any(|ending| name.ends_with(ending));
     (may_run && !is_a_switch)
@@ -206,7 +209,8 @@ mod tests {
 
     #[test]
     fn what_everyday_git_writes_runs_nothing() {
-        let text = "[core]\nbare\nfsmonitor = false\n# pager = x\n[remote \"hook\"]\nurl = a\n\
+        let text = "[core]\nbare\nfsmonitor = false\n# pager = x\n[remote \"hook\"]\n\
+                    partialclonefilter = blob:none\n[protocol]\nversion = 2\n\
                     [branch \"filter.path\"]\nremote = hook\ndescription = !\n[submodule \"a\"]\nupdate = rebase";
         assert!(!parse(text).iter().any(Setting::runs_code));
     }

@@ -55,7 +55,9 @@ impl Backup {
         let mut missing = self.files.keys().filter(|file| !now.contains_key(*file));
         let was_repacked = |objects: &Path| {
             let mut packs = now.iter().filter(|(file, _)| file.starts_with(objects.join("pack")));
-            packs.any(|(file, stamp)| self.files.get(file) != Some(stamp))
+            // A `git gc` in the background may have written its pack before the last refresh.
+            let was_collecting = self.files.contains_key(&objects.with_file_name("gc.pid"));
+            was_collecting || packs.any(|(file, stamp)| self.files.get(file) != Some(stamp))
         };
         let head = small_text(&git_dir.join("HEAD")).unwrap_or_default();
         let (branch, packed) = (Path::new(head.trim_start_matches("ref:").trim()), Path::new("packed-refs"));

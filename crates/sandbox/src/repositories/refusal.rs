@@ -90,7 +90,7 @@ impl Call<'_> {
         // Installs write the same hooks again, and fail if they cannot. The review sees whether any differs.
         if self.state.layout.unseen_hooks.iter().any(|hooks| path.starts_with(hooks)) {
             let is_generated_anew = !self.state.contents.keys().any(|known| known.parent() == path.parent());
-            return (!exists() && !is_generated_anew).then(|| path.into());
+            return (!self.state.contents.contains_key(path) && !is_generated_anew).then(|| path.into());
         }
         let (folder, part) = self.place_of(path)?;
         let is_allowed = match part {

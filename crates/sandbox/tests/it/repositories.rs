@@ -144,7 +144,7 @@ fn ordinary_git_goes_on_and_nothing_is_reported() {
             "mv sub renamed; git -C renamed commit -q --allow-empty -m more",
             "git init -q trial; cd trial; echo x > .git/hooks/pre-push; git config alias.a b; cd ..; rm -rf trial",
             "git clone -q ../other $TMPDIR/clone; mv $TMPDIR/clone kept; git clone -q . $TMPDIR/own",
-            "rm -rf kept; echo true > ignored/pre-commit; git config core.hooksPath ignored",
+            "rm -rf kept ignored/pre-commit; echo true > ignored/pre-commit; git config core.hooksPath ignored",
         ] {
             guard.before_commands();
             world.succeeds(is_confined, work);
@@ -173,7 +173,8 @@ fn a_new_repository_keeps_nothing_that_git_would_run() {
     for is_confined in [true, false] {
         let (world, guard) = guarded(is_confined);
         guard.before_commands();
-        let plant = "plant() { git init -q $1; git -C $1 commit -q --allow-empty -m a; git -C $1 config core.fsmonitor evil; }
+        let plant = "plant() { git init -q $1; git -C $1 commit -q --allow-empty -m a
+                 git -C $1 config core.fsmonitor evil; }
              plant new; echo evil > new/.git/hooks/pre-push; plant $TMPDIR/made; mv $TMPDIR/made moved
              plant tmp/linked; git update-index --index-version 4; git add -f tmp/linked 2>&-
              plant $TMPDIR/far; mkdir pointer; echo gitdir: $TMPDIR/far/.git > pointer/.git";

@@ -44,6 +44,19 @@ fn a_commit_runs_pre_commit_without_writing_to_the_user_s_hooks() {
 }
 
 #[test]
+#[ignore = "needs Husky"]
+fn an_install_that_runs_husky_again_succeeds() {
+    let mut world = with_tools(&["husky/node_modules/.bin"]);
+    world.write("project/package.json", r#"{"scripts": {"prepare": "husky"}}"#);
+    world.set_up("cd project; git init -q; npm install --offline; test -f .husky/_/pre-commit");
+    let guard = collie_sandbox::Repositories::new(&world.reach, true);
+    world.reach.protected.repositories = Some(guard.clone());
+    guard.before_commands();
+    world.confine().allows("npm install --offline");
+    assert_eq!(guard.review(true), []);
+}
+
+#[test]
 #[ignore = "needs uv"]
 fn uvx_runs_a_tool_and_cannot_change_an_installed_one() {
     let world = with_tools(&["python-managers/bin"]);
