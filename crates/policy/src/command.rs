@@ -96,7 +96,8 @@ fn how_it_would_run(report: &Report, has_sandbox: bool, unconfined: bool) -> Str
     match (unconfined, &others[..]) {
         _ if !has_sandbox => format!("It runs with the user's keys and logins. {ADVICE}"),
         (true, [_, ..]) if needs_keys => format!(
-            "It runs outside the sandbox with the user's keys and logins, and so does the rest of the line: {}. {ADVICE}",
+            "It runs outside the sandbox with the user's keys and logins, and so does the rest of the \
+             line: {}. {ADVICE}",
             others.join(", ")
         ),
         (true, _) => format!("It runs outside the sandbox with the user's keys and logins. {ADVICE}"),

@@ -11,7 +11,8 @@ use crate::{Reach, caches, git};
 /// Links are looked for among this many entries of a folder. A larger folder is a cache, not settings.
 const MAX_ENTRIES: usize = 300;
 /// What a link to one of these leads to is no secret of the user's, and other programs need it.
-const SYSTEM_FOLDERS: &str = "/bin /dev /etc /gnu /lib /lib64 /nix /opt /proc /run /sbin /snap /sys /usr /Applications /Library /System";
+const SYSTEM_FOLDERS: &str = "/bin /dev /etc /gnu /lib /lib64 /nix /opt /proc /run /sbin /snap /sys /usr \
+    /Applications /Library /System";
 
 /// For the same path, a later variant wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
