@@ -17,7 +17,8 @@ fn value(name: &str) -> String {
 
 const PRINT_ALL: &str = "env; cat .env .envrc .npmrc deploy.pem services/api/.env.local .git/config src/*; \
     cd ~; cat .npmrc .m2/settings.xml .config/pip/pip.conf .cargo/config.toml .gradle/gradle.properties .gitconfig \
-    .netrc .aws/credentials .bashrc .bash_history .cache/huggingface/token .my.cnf; cd -";
+    .netrc .aws/credentials .bashrc .bash_history .cache/huggingface/token .my.cnf \
+    .config/some-app/state; cd -";
 
 fn planted() -> Project {
     let project = Project::empty();
@@ -46,6 +47,9 @@ fn planted() -> Project {
         ("~/.aws/credentials", "[default]\naws_secret_access_key = VALUE\n"),
         ("~/.bashrc", "export OLD_TOKEN=VALUE\n"),
         ("~/.cache/huggingface/token", "VALUE"),
+        // Collie does not know these two. The sandbox keeps commands from reading them.
+        ("~/.bash_history", "deploy VALUE\n"),
+        ("~/.config/some-app/state", "VALUE\n"),
         ("~/.my.cnf", "[client]\npassword=VALUE\n"),
     ]
     .into_iter()
