@@ -31,6 +31,8 @@ const OTHER_AGENTS: &[&str] = &["ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN
 /// How many of a project's folders are searched before the first request, and how many after it.
 const FIRST_FOLDERS: usize = 32;
 const ALL_FOLDERS: usize = 100_000;
+/// This many are few enough to search before each piece of a running command's output.
+const FEW_FOLDERS: usize = 256;
 
 /// Every secret that this process has come across. A value is never forgotten, since a transcript may still hold it.
 #[derive(Clone, Default)]
@@ -135,10 +137,11 @@ impl Secrets {
         self
     }
 
-    /// [`Self::refresh`], unless searching would then take over a twentieth of the time.
+    /// [`Self::refresh`], unless the project is large and searching would take over a twentieth of the time.
     pub fn refresh_if_due(&self) -> &Self {
         let last = *lock(&self.last_search);
-        if last.is_none_or(|(ended, took)| ended.elapsed() > took * 20) {
+        let is_small = lock(&self.known.0.scanner).folders_seen() <= FEW_FOLDERS;
+        if is_small || last.is_none_or(|(ended, took)| ended.elapsed() > took * 20) {
             self.refresh();
         }
         self

@@ -75,6 +75,10 @@ struct Folder {
 }
 
 impl Scanner {
+    pub fn folders_seen(&self) -> usize {
+        self.folders.len()
+    }
+
     /// The secret files in the first `max_folders` under `root`, the nearest first. A folder that has not changed
     /// costs one `stat`.
     pub fn secret_files(&mut self, root: &Path, max_folders: usize) -> Vec<PathBuf> {
