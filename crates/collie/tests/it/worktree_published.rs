@@ -28,9 +28,10 @@ struct Published {
 }
 
 const MINIMIST: Published = Published {
-    // Its own script wants a release of `tap` that no longer runs on Node.
+    // Its own script wants a release of `tap` that no longer runs on Node. This `tape` loads each argument
+    // in its own time and may finish before the last, so it is given one.
     install: "cp -R $FROM/minimist-1.2.6/. . && cp -RP $FROM/packages/node_modules . && echo node_modules > .gitignore
-        npm pkg set scripts.test='tape test/*.js'
+        npm pkg set scripts.test='tape \"test/*.js\"'
         printf '\\n// fourth\\n\\n// fifth\\n' >> index.js",
     by_hand: "npm test",
     source: "index.js",
