@@ -66,6 +66,29 @@ mod tests {
     }
 
     #[test]
+    fn a_change_to_a_file_that_there_is_no_room_to_save_is_refused_or_reported() {
+        let (root, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::write(root.path().join("big"), [1; 500]).unwrap();
+        let limits = Limits { stored_file: 100, saved_bytes: 400, ..Limits::new(false) };
+        let workspace = Workspace::open_with(root.path(), state.path(), limits).unwrap();
+        let (run, big) =
+            (workspace.record("s", "run", workspace.snapshot().unwrap()), workspace.path_of("big"));
+        let removal = collie_protocol::FileChange::Remove(big.clone());
+        assert!(matches!(run.writer().announce(&removal), Err(crate::Error::NoRoom(_))));
+
+        run.name(std::slice::from_ref(&big));
+        let command = run.unwatched().unwrap();
+        assert_eq!(command.at_risk, ["big"]);
+        fs::remove_file(big).unwrap();
+        drop(command);
+        run.finish().unwrap();
+        assert_eq!(
+            workspace.plan_undo(workspace.checkpoints().unwrap().remove(0)).unwrap().not_kept,
+            ["big"]
+        );
+    }
+
+    #[test]
     fn old_history_is_collected_but_only_when_nobody_has_the_workspace_open() {
         let (root, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let limits = Limits { checkpoints: 5, history_bytes: 15_000, growth_bytes: 0, ..Limits::new(false) };

@@ -57,8 +57,7 @@ impl Harness {
 
     pub(super) async fn end_watch(&self, watch: Watch, output: &mut ToolOutput) -> Result<(), Halt> {
         let Some(recording) = self.baseline.recording() else { return Ok(()) };
-        for refusal in recording.take_refusals() {
-            self.emit(EventKind::notice(format!("a command was kept from changing a file: {refusal}")));
+        for refusal in self.report_refusals() {
             output.text.push_str(&format!(
                 "\n[Collie kept the command from changing a file: {refusal}. If it must go on, retry with \
                  unconfined=true, which asks the user.]"
@@ -83,6 +82,16 @@ impl Harness {
                 on_disk(move || unwatched.end()).await
             }
         }
+    }
+
+    /// Tells the user of the changes that were refused because nothing could be saved, and gives the reasons.
+    pub(super) fn report_refusals(&self) -> Vec<String> {
+        let refusals =
+            self.baseline.recording().map(|recording| recording.take_refusals()).unwrap_or_default();
+        for refusal in &refusals {
+            self.emit(EventKind::notice(format!("a command was kept from changing a file: {refusal}")));
+        }
+        refusals
     }
 
     /// Tells the recording which files an action says that it changes.

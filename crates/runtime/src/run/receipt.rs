@@ -27,6 +27,7 @@ impl Run {
         if let Err(error) = self.harness.baseline.close().await {
             self.harness.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
         }
+        self.harness.report_refusals();
         let (mut work, mut diffstat) = (None, Vec::new());
         if let Some(judgement) = &standing.judgement
             && let Ok(ready) = self.harness.baseline.ready().await

@@ -22,6 +22,9 @@ use crate::{Workspace, name};
 /// After this long, every call that was announced with the last one has had its turn.
 const IN_FLIGHT: Duration = Duration::from_millis(30);
 
+/// After this long, a call that has changed nothing is taken to have failed, or to have opened its file in vain.
+const IN_VAIN: Duration = Duration::from_secs(2);
+
 pub(super) struct Pending {
     writers: Vec<u64>,
     /// As it was at the latest announcement.
@@ -230,7 +233,7 @@ impl Notes {
         let is_written = |(path, pending): &(&String, &Pending)| {
             let now = workspace.glance(path);
             pending.announced.elapsed() >= age
-                && now != pending.glance
+                && (now != pending.glance || pending.announced.elapsed() >= IN_VAIN)
                 && !workspace.is_large(now.size())
                 && !disk::is_open_for_writing(&workspace.path_of(path))
         };
