@@ -2,18 +2,11 @@
 
 use collie_protocol::{Cause, Verdict};
 use collie_verdict::{Reason, Role};
-use collie_workspace::Account;
 
 use crate::judgement::Finding;
-use crate::path::is_prose;
 use crate::runner::Order;
 use crate::stage::Place;
 use crate::{Gate, GateError};
-
-/// Whether the workspace differs from the run's own files in something other than prose.
-pub(crate) fn others_matter(account: &Account) -> bool {
-    account.end.diff(&account.on_disk).iter().any(|change| !is_prose(&change.path))
-}
 
 impl Gate {
     /// The final files ran elsewhere. If the files on disk fail there too and pass where they are, the place is
@@ -43,14 +36,13 @@ impl Gate {
 
     /// Where two authors' lines cannot be told apart, a pass or a new failure may be the other's.
     pub(crate) fn unless_tangled(&self, finding: Finding) -> Finding {
-        let tangled: Vec<String> =
-            self.account.tangled.iter().filter(|path| !is_prose(path)).cloned().collect();
+        let tangled = &self.account.tangled;
         let rests_on_them = matches!(finding.reason.verdict(), Verdict::Verified | Verdict::Failed);
         if tangled.is_empty() || !rests_on_them || finding.reason.cause == Cause::CheckFails {
             return finding;
         }
         Finding {
-            reason: Reason::new(Cause::TwoAuthors).files(&tangled),
+            reason: Reason::new(Cause::TwoAuthors).files(tangled),
             claims: Vec::new(),
             shown: None,
             ..finding

@@ -1,6 +1,6 @@
 //! One gate serves one run: it holds the starting tree, and remembers every check that it has run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -11,7 +11,6 @@ use collie_verdict::{ChangeFacts, Evidence, Reason, Role};
 use collie_workspace::{Account, Change, Entry, Recording, Touched, Tree, Workspace};
 use tracing::Instrument;
 
-use crate::apart::others_matter;
 use crate::judgement::{Finding, Judgement};
 use crate::path::{file_name, is_prose, stem};
 use crate::runner::{Order, Runner};
@@ -65,8 +64,8 @@ pub struct Gate {
     pub(crate) touched: Touched,
     /// The project's checks file as it was before any work, if git ignores it and so no tree holds it.
     ignored_checks_file: Option<Vec<u8>>,
-    /// Others have changed what a check may read, so the run's own files have to be shown to it elsewhere.
-    pub(crate) is_apart: bool,
+    /// The ignored files that someone else has changed. Every tree is lent them as they now are.
+    ignored_by_others: BTreeSet<String>,
 }
 
 impl Gate {
@@ -79,7 +78,7 @@ impl Gate {
             runner: Runner::new(setup, recording),
             start: account.start.clone(),
             has_named_start: false,
-            is_apart: others_matter(&account),
+            ignored_by_others: BTreeSet::new(),
             account,
             by_products,
             handed_over: None,
@@ -116,7 +115,6 @@ impl Gate {
     pub async fn look(&mut self) -> Result<Vec<Change>, GateError> {
         let recording = self.runner.recording.clone();
         self.account = blocking(move || recording.account()).await?;
-        self.is_apart = others_matter(&self.account);
         if !self.has_named_start {
             self.start = self.account.start.clone();
         }
@@ -162,7 +160,7 @@ impl Gate {
     pub async fn judge(&mut self, checks: &Checks) -> Result<Judgement, GateError> {
         let mut was_rewritten = false;
         loop {
-            let (runs_before, was_apart) = (self.runner.runs_in_workspace(), self.is_apart);
+            let (runs_before, was_apart) = (self.runner.runs_in_workspace(), self.is_apart());
             let finding = self.try_checks(checks).await?;
             if was_apart {
                 let finding = self.unless_the_place_failed(finding).await?;
@@ -171,9 +169,7 @@ impl Gate {
             let ran_in_place = self.runner.runs_in_workspace() > runs_before;
             let rewritten = if ran_in_place { self.settle().await? } else { Vec::new() };
             let verdict = finding.reason.verdict();
-            // Some checks read prose too, so no failure is put down to the change while others' is there.
-            self.is_apart |= verdict == Verdict::Failed && self.account.end != self.account.on_disk;
-            if self.is_apart && ran_in_place {
+            if self.is_apart() && ran_in_place {
                 continue;
             }
             // A check may rewrite code, as a formatter does. Its result is then about a tree that is gone.
@@ -220,9 +216,14 @@ impl Gate {
         Trial::new(self, &changes, checks)?.conclude().instrument(span).await
     }
 
+    /// Whether others' changes are in the workspace, so that the run's own files have to be shown elsewhere.
+    fn is_apart(&self) -> bool {
+        self.account.end != self.account.on_disk
+    }
+
     /// Where the run's own files can be seen with nobody else's changes.
     pub(crate) fn own_place(&self) -> Place {
-        if self.is_apart { Place::Elsewhere { leave_out: Vec::new() } } else { Place::Workspace }
+        if self.is_apart() { Place::Elsewhere { leave_out: Vec::new() } } else { Place::Workspace }
     }
 
     async fn run_on_own_files(&mut self, check: &Check, role: Role) -> Result<Arc<CheckRun>, GateError> {
@@ -292,7 +293,8 @@ impl Gate {
         let (changes, ignored_changes, start) = (self.changes(), self.ignored_changes(), self.start.digest());
         let mut account = self.account.clone();
         account.unsure.retain(|path| !self.by_products.contains_key(path));
-        Judgement { finding, changes, ignored_changes, start, account }
+        let ignored_by_others = self.ignored_by_others.iter().cloned().collect();
+        Judgement { finding, changes, ignored_changes, ignored_by_others, start, account }
     }
 
     pub fn changes(&self) -> Vec<Change> {
@@ -311,11 +313,11 @@ impl Gate {
     /// Looks again after a check has run in the workspace. What it merely left behind is set aside. The
     /// paths that are returned are code, tests or the work itself, and so bear on the check's result.
     pub(crate) async fn settle(&mut self) -> Result<Vec<String>, GateError> {
-        let (earlier, was_apart) = (self.account.end.clone(), self.is_apart);
+        let (earlier, was_apart) = (self.account.end.clone(), self.is_apart());
         let work: HashSet<String> =
             paths_of(&[self.changes(), self.ignored_changes()].concat()).into_iter().collect();
         self.look().await?;
-        if self.is_apart && !was_apart {
+        if self.is_apart() && !was_apart {
             tracing::info!(others = ?self.account.others, "the files changed under the check");
             self.runner.forget_runs_in_workspace();
         }
@@ -381,6 +383,7 @@ impl Gate {
             // Every tree is lent what others installed or set, so no earlier run compares with a later one.
             if may_decide && !theirs.is_empty() {
                 self.runner.forget_all();
+                self.ignored_by_others.extend(theirs);
             }
             all.extend(own);
             all.sort();

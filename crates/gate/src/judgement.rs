@@ -14,6 +14,7 @@ pub struct Judgement {
     pub(crate) finding: Finding,
     pub(crate) changes: Vec<Change>,
     pub(crate) ignored_changes: Vec<Change>,
+    pub(crate) ignored_by_others: Vec<String>,
     pub(crate) start: String,
     pub(crate) account: Account,
 }
@@ -69,6 +70,11 @@ impl Judgement {
         let mut all = [&self.changes[..], &self.ignored_changes].concat();
         all.sort_by(|a, b| a.path.cmp(&b.path));
         all
+    }
+
+    /// Ignored files and folders that only someone else changed. No tree can leave those changes out.
+    pub fn ignored_by_others(&self) -> &[String] {
+        &self.ignored_by_others
     }
 
     /// Who had changed what when the verdict was given.

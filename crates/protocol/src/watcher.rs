@@ -7,8 +7,13 @@ use std::path::PathBuf;
 /// What a command is about to do. Paths are absolute, with their links resolved. The attempt may yet fail.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum FileChange {
-    /// Makes a file, a link or a folder, or opens a file for writing.
+    /// Makes a file, a symbolic link or a folder, or opens a file for writing.
     Write(PathBuf),
+    /// Gives a file one more name.
+    Link {
+        from: PathBuf,
+        to: PathBuf,
+    },
     Mode(PathBuf),
     Remove(PathBuf),
     /// Whatever is at `to` is replaced, or takes the place of `from` if the two are exchanged.
@@ -29,6 +34,7 @@ pub trait CommandWatcher: Send {
     /// The command waits for the answer. An error fails its system call, and the file stays as it is.
     fn before(&mut self, change: &FileChange) -> io::Result<()>;
 
-    /// The command has gone a moment without a change. Returns whether to be told of the next pause too.
+    /// The command has gone a moment without a change, and has made every call that it announced. Returns whether
+    /// to be told again in another moment.
     fn paused(&mut self) -> bool;
 }

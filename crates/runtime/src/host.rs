@@ -91,8 +91,8 @@ impl Host {
         }
         let root = collie_workspace::find_root(&cwd, &self.paths.home);
         // The sessions go first: while the rest is under the old path, the move is found again.
-        if let Some(moved) = Moved::to(&root, &self.paths.state) {
-            self.journal()?.move_workspace(&moved.from.to_string_lossy(), &root.to_string_lossy())?;
+        if let Some(moved) = Moved::find(&root, &self.paths.state) {
+            self.journal()?.move_workspace(&moved.from.to_string_lossy(), &moved.to.to_string_lossy())?;
             moved.follow();
         }
         Ok((root, cwd))

@@ -37,7 +37,11 @@ impl Workspace {
             let now = self.examine(path, self.glance(path)).entry();
             if now != *after {
                 conflicts.extend((now != *before).then(|| path.clone()));
-                landing.targets.insert(path.clone(), State::of(*after));
+                // A new file keeps the mode that it was made with, which may be private.
+                let made = now.is_none().then(|| content_from.examine(path, content_from.glance(path)));
+                let mode = made.filter(|made| made.entry() == *after).and_then(State::mode);
+                let target = after.map_or(State::Absent, |entry| State::File { entry, mode, modified: None });
+                landing.targets.insert(path.clone(), target);
             }
         }
         let deleted = changes.iter().filter(|change| change.after.is_none());

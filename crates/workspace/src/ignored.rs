@@ -127,19 +127,23 @@ impl MadeByTools {
 }
 
 pub(crate) fn is_cache(name: &str) -> bool {
-    is_throwaway(name) || name == ".cache" || name.ends_with(".tsbuildinfo")
+    is_a_tools_cache(name) || name == ".cache" || name.ends_with(".tsbuildinfo")
 }
 
-/// One tool's cache, which nothing else has to agree with. Most have a hidden name such as `.pytest_cache`,
-/// `.eslintcache` or `.phpunit.result.cache`.
+/// A cache that is known by its exact name, and so certainly holds nothing of anyone's own.
 pub(crate) fn is_throwaway(name: &str) -> bool {
+    CACHES.contains(&name)
+}
+
+/// Most tools keep theirs under a hidden name such as `.pytest_cache`, `.eslintcache` or `.phpunit.result.cache`.
+pub(crate) fn is_a_tools_cache(name: &str) -> bool {
     let tool = name.strip_prefix('.').and_then(|hidden| hidden.strip_suffix("cache"));
     CACHES.contains(&name) || (tool.is_some_and(|tool| !tool.is_empty()) && !BUILD_FOLDERS.contains(&name))
 }
 
 /// Whether `name` is ignored even where no rule says so.
 pub(crate) fn by_default(name: &str) -> bool {
-    name == "node_modules" || is_throwaway(name) || TOOL_FOLDERS.contains(&name)
+    name == "node_modules" || is_a_tools_cache(name) || TOOL_FOLDERS.contains(&name)
 }
 
 /// Whether a file of this name makes its whole folder ignored.

@@ -11,6 +11,7 @@ use collie_host::disk::{Advisory, link, remove_file};
 use crate::disk::{self, Lock};
 use crate::edits::Event;
 use crate::error::{Doing, Error, Result};
+use crate::git::Repository;
 use crate::recording::{Recording, Writer};
 use crate::state::{Glance, State};
 use crate::{Kind, Workspace, ignored, name};
@@ -74,7 +75,7 @@ impl Workspace {
         fs::read_dir(self.path_of(folder)).is_ok_and(|items| {
             items.flatten().all(|item| {
                 let path = name::join(folder, &name::from_os(&item.file_name()));
-                ignored::is_throwaway(name::split(&path).1)
+                is_a_cache(&item.path())
                     || landing.moves.iter().any(|(from, _)| *from == path)
                     || match disk::is_real_dir(&item.path()) {
                         true => self.is_emptied(&path, landing),
@@ -157,7 +158,13 @@ impl Lander<'_> {
             if self.workspace.glance(from) != Glance::Absent && self.workspace.glance(to) == Glance::Absent {
                 recording.notes().note(vec![Event::Moved { from: from.clone(), to: to.clone() }])?;
                 self.make_folders(name::parents(to))?;
+                let submodule = self
+                    .path_of(from)
+                    .parent()
+                    .filter(|_| name::split(from).1 == ".git")
+                    .and_then(|top| Repository::at(top)?.resolved());
                 fs::rename(self.path_of(from), self.path_of(to)).doing("move", &self.path_of(from))?;
+                submodule.map(|it| it.follow_to(&self.path_of(name::split(to).0))).transpose()?;
             }
         }
         for (path, target) in landing.targets.iter().rev().filter(|(_, target)| !target.is_folder()) {
@@ -196,11 +203,16 @@ impl Lander<'_> {
     }
 }
 
+fn is_a_cache(path: &Path) -> bool {
+    let name = name::from_os(path.file_name().unwrap_or_default());
+    ignored::is_throwaway(&name) || (ignored::is_a_tools_cache(&name) && ignored::is_tagged_cache(path))
+}
+
 /// Caches such as `__pycache__` do not keep a folder, and nor do empty folders if a file needs its place.
 fn remove_if_empty(folder: &Path, with_empty_folders: bool) -> bool {
     let items: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
     let may_go = |item: &fs::DirEntry| {
-        ignored::is_throwaway(&name::from_os(&item.file_name()))
+        is_a_cache(&item.path())
             || (with_empty_folders && disk::is_real_dir(&item.path()) && remove_if_empty(&item.path(), true))
     };
     items.iter().all(may_go)

@@ -3,7 +3,7 @@
 //! A [`Tree`] is a Merkle tree of Collie's own and not of git's, so it is exact to the byte, needs no
 //! repository, and takes nested repositories for plain folders. A [`Recording`] tells one run's changes
 //! from other people's, and saves what they destroy. Only [`Workspace::apply`] and an undo write to the user's
-//! files, and nothing writes inside their `.git`. Every call blocks.
+//! files. Every call blocks.
 
 mod apply;
 mod checkpoint;

@@ -9,35 +9,53 @@ use crate::data::{self, Marker};
 pub struct Moved {
     /// The path that the project had.
     pub from: PathBuf,
-    old_dir: PathBuf,
-    new_dir: PathBuf,
+    pub to: PathBuf,
+    state_dir: PathBuf,
 }
 
 impl Moved {
-    /// Some if nothing is stored about `root`, and the same folder is known under a path that it has left.
-    pub fn to(root: &Path, state_dir: &Path) -> Option<Self> {
-        let new_dir = data::dir_of(root, state_dir);
-        let mark = (!new_dir.exists()).then(|| data::mark_of(root))??;
-        markers(state_dir).find_map(|(old_dir, marker)| {
-            let has_left =
-                marker.folder.as_ref() == Some(&mark) && data::mark_of(&marker.root).as_ref() != Some(&mark);
-            has_left.then(|| Self { from: marker.root, old_dir, new_dir: new_dir.clone() })
-        })
+    /// Some if `root` is known under a path that it has left, or if the folder that is known as `root` has been
+    /// renamed to make room for another.
+    pub fn find(root: &Path, state_dir: &Path) -> Option<Self> {
+        let mark = data::mark_of(root)?;
+        let (from, to) = match Marker::read(&data::dir_of(root, state_dir)) {
+            Some(known) => {
+                let old = known.folder.filter(|old| *old != mark)?;
+                let mut beside = fs::read_dir(root.parent()?).ok()?.flatten().map(|item| item.path());
+                (
+                    root.into(),
+                    beside
+                        .find(|other| !other.is_symlink() && data::mark_of(other).as_ref() == Some(&old))?,
+                )
+            }
+            None => {
+                let has_left = |known: &Marker| {
+                    known.folder.as_ref() == Some(&mark) && data::mark_of(&known.root).as_ref() != Some(&mark)
+                };
+                (markers(state_dir).find(has_left)?.root, root.into())
+            }
+        };
+        (!data::dir_of(&to, state_dir).exists()).then(|| Self { from, to, state_dir: state_dir.into() })
     }
 
-    /// Files the data under the new path. If that fails, the next [`Moved::to`] finds it again.
+    /// Files the data under the new path. If that fails, the next [`Moved::find`] finds it again.
     pub fn follow(self) {
-        let _ = fs::rename(self.old_dir, self.new_dir);
+        if fs::rename(data::dir_of(&self.from, &self.state_dir), data::dir_of(&self.to, &self.state_dir))
+            .is_ok()
+        {
+            // Opening it puts the new path in its marker.
+            let _ = crate::Workspace::open(&self.to, &self.state_dir);
+        }
     }
 }
 
 /// The linked worktrees that Collie has worked in and that are gone, each with its repository's main checkout.
 pub fn removed_worktrees(state_dir: &Path) -> Vec<(PathBuf, PathBuf)> {
-    let worktrees = markers(state_dir).filter_map(|(_, marker)| Some((marker.root, marker.main_checkout?)));
+    let worktrees = markers(state_dir).filter_map(|marker| Some((marker.root, marker.main_checkout?)));
     worktrees.filter(|(root, main)| matches!(root.try_exists(), Ok(false)) && main.is_dir()).collect()
 }
 
-fn markers(state_dir: &Path) -> impl Iterator<Item = (PathBuf, Marker)> {
+fn markers(state_dir: &Path) -> impl Iterator<Item = Marker> {
     let all = fs::read_dir(state_dir.join("workspaces")).into_iter().flatten().flatten();
-    all.filter_map(|item| Some((item.path(), Marker::read(&item.path())?)))
+    all.filter_map(|item| Marker::read(&item.path()))
 }

@@ -100,9 +100,14 @@ pub(crate) fn is_within(path: &str, dir: &str) -> bool {
     path.strip_prefix(dir).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Where version control systems other than git keep their records.
+pub(crate) const OTHER_HISTORIES: [&str; 3] = [".hg", ".svn", ".jj"];
+
 /// Names that no tree holds, at any depth.
 pub(crate) fn is_reserved(name: &str) -> bool {
-    name.eq_ignore_ascii_case(".git") || matches!(name, ".hg" | ".svn" | ".jj" | COPY_MARKER | STAGING)
+    name.eq_ignore_ascii_case(".git")
+        || OTHER_HISTORIES.contains(&name)
+        || matches!(name, COPY_MARKER | STAGING)
 }
 
 pub(crate) fn is_valid(path: &str) -> bool {

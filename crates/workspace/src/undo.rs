@@ -79,12 +79,18 @@ impl Workspace {
             .zip(&states)
             .filter(|(edits, _)| edits.iter().all(|it| it.before == State::Absent));
         let at_hand: HashSet<_> = new.filter_map(|(_, state)| Some(state.entry()?.hash)).collect();
+        let mut made_by_tools = MadeByTools::default();
         for ((path, edits), current) in edits.by_path.iter().zip(states) {
             let (mut target, versions) = self.before_all(edits);
             undo.versions.extend(versions.into_iter().map(|entry| (path.clone(), entry)));
             let left = edits.last().and_then(|edit| edit.after).unwrap_or(current);
             let is_only_a_folder = [current, target].iter().all(|state| state.entry().is_none());
             if current.is_same(target) || (is_only_a_folder && !current.is_same(left)) {
+                continue;
+            }
+            // A new output of a build is in nobody's way, and is not worth a question.
+            let is_unsure = edits.iter().any(|edit| !edit.is_sure);
+            if is_unsure && target == State::Absent && now.ignores(path) && made_by_tools.holds(self, path) {
                 continue;
             }
             if let State::File { entry, modified, .. } = &mut target {
@@ -97,7 +103,7 @@ impl Workspace {
             }
             if !current.is_same(left) {
                 undo.edited_later.push(path.clone());
-            } else if edits.iter().any(|edit| !edit.is_sure) && !is_only_a_folder {
+            } else if is_unsure && !is_only_a_folder {
                 undo.unsure.push(path.clone());
             }
             if !is_only_a_folder {
@@ -115,9 +121,13 @@ impl Workspace {
 
     /// The error in the result is the paths that have changed since the plan was made, or are blocked.
     pub fn undo(&self, undo: &Undo) -> Result<std::result::Result<Undone, Vec<String>>> {
+        self.undo_as(undo, &format!("undo of {}", undo.checkpoint.id))
+    }
+
+    fn undo_as(&self, undo: &Undo, label: &str) -> Result<std::result::Result<Undone, Vec<String>>> {
         let (id, checkpoints) = (undo.checkpoint.id, &self.0.data.checkpoints);
         let _turn = self.lock_for_landing()?;
-        let recording = self.record(&undo.checkpoint.session, &format!("undo of {id}"), self.snapshot()?);
+        let recording = self.record(&undo.checkpoint.session, label, self.snapshot()?);
         let has_changed =
             |(path, then): &(&String, &State)| !self.examine(path, self.glance(path)).is_same(**then);
         let mut conflicts: Vec<String> =
@@ -224,7 +234,7 @@ impl Recording {
         undo.found.retain(|path, _| undo.landing.targets.contains_key(path));
         let restored = undo.changes.iter().map(|change| change.path.clone());
         let restored: Vec<String> = restored.filter(|path| undo.found.contains_key(path)).collect();
-        match workspace.undo(&undo)? {
+        match workspace.undo_as(&undo, &format!("undo of {}", undo.checkpoint.label))? {
             Err(_) => {
                 Ok(PutBack { restored: Vec::new(), left: [restored, left].concat(), checkpoint: Some(id) })
             }

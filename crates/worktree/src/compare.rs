@@ -1,6 +1,6 @@
 //! Works out what a worktree has that its checkout lacks, by a three-way merge of each file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use collie_workspace::{Change, Entry, FileStat, Kind, SavedTrees, Tree, Workspace};
 
@@ -70,6 +70,19 @@ impl Comparison {
     /// The files whose change is not home, conflicts included, by path.
     pub fn changed(&self) -> Vec<String> {
         self.pending().into_iter().map(|change| change.path).collect()
+    }
+
+    /// The same, with the files whose change came home and is no longer there, and those that would be left behind.
+    pub(crate) fn differing(&self) -> Result<Vec<String>> {
+        let mut paths: BTreeSet<String> =
+            self.changed().into_iter().chain(self.left.iter().cloned()).collect();
+        for exchange in self.standing.iter().filter(|exchange| exchange.went_home) {
+            let is_gone = |Change { path, before, .. }: &Change| {
+                self.checkout.files.get(path) == *before && self.own.files.get(path) != *before
+            };
+            paths.extend(self.changes_of(exchange)?.into_iter().filter(is_gone).map(|change| change.path));
+        }
+        Ok(paths.into_iter().collect())
     }
 
     pub fn conflicts(&self) -> Vec<String> {
@@ -164,7 +177,11 @@ impl Comparison {
     fn was_taken_back(&self, exchange: &Exchange, changes: &[Change]) -> Result<bool> {
         let side = if exchange.went_home { &self.checkout } else { &self.own };
         let mut is_missing = false;
-        for Change { path, before, after } in changes {
+        // `git reset --hard` and `git stash` leave new files behind, so those count only where there are no others.
+        let has_old_files = exchange.went_home && changes.iter().any(|change| change.before.is_some());
+        for Change { path, before, after } in
+            changes.iter().filter(|it| it.before.is_some() || !has_old_files)
+        {
             let now = side.files.get(path);
             if self.merge([*before, now, *after], &self.own)? == Some(now) {
                 return Ok(false);
@@ -188,11 +205,19 @@ impl Comparison {
         }
         for change in self.base.diff(&self.own.files) {
             let (path, ours) = (&change.path, self.checkout.files.get(&change.path));
-            let is_reset = change.after.is_some() && change.after == committed.get(path);
-            let was_marked = record.marked.contains(path);
-            match self.merge([change.before, ours, change.after], &self.own)? {
+            let (was_marked, as_committed) = (record.marked.contains(path), committed.get(path));
+            let may_lack_the_users =
+                !was_marked && !brought_home.contains(path) && change.before != as_committed;
+            // Taking the user's uncommitted edit out of the worktree's file changes nothing if it is not there.
+            let lacks_the_users = may_lack_the_users
+                && self.merge([change.before, change.after, as_committed], &self.own)? == Some(change.after);
+            let base = if lacks_the_users { as_committed } else { change.before };
+            let merged = self.merge([base, ours, change.after], &self.own)?;
+            if lacks_the_users && merged != Some(change.after) {
+                self.left.push(path.clone());
+            }
+            match merged {
                 Some(merged) if merged == ours => {}
-                _ if is_reset && !brought_home.contains(path) && !was_marked => self.left.push(change.path),
                 Some(after) if !(was_marked && self.has_markers(after)) => {
                     self.due.push(Change { path: change.path, before: ours, after });
                 }

@@ -36,11 +36,11 @@ impl Worktree {
         let _turn = self.shelf.take_turn()?;
         self.reload()?;
         let comparison = self.compare()?;
-        let Comparison { checkout, own, base, due, left, .. } = &comparison;
+        let Comparison { checkout, own, due, left, .. } = &comparison;
         if !comparison.conflicting.is_empty() {
             return Ok(Homecoming { conflicts: comparison.conflicts(), ..Homecoming::default() });
         }
-        let new_base = own.files.with(left.iter().map(|path| (path.clone(), base.get(path))));
+        let new_base = own.files.clone();
         let exchange = self.prepare(&comparison, true, due, &new_base)?;
         let files = comparison.diffstat(due)?;
         let label = format!("worktree {} brought home", self.name());

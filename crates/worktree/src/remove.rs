@@ -7,7 +7,7 @@ use std::{fmt, fs};
 
 use collie_host::disk::{self, Stamp};
 use collie_protocol::text::{count, some_of};
-use collie_workspace::{Stored, is_made_by_a_tool};
+use collie_workspace::{Purpose, Stored, is_made_by_a_tool};
 use serde::Serialize;
 
 use crate::compare::Side;
@@ -127,7 +127,7 @@ impl Worktree {
             unsaved.commits = unsaved.commits.max(git.commits_only_at(tip, own_branch, &came_home)?);
         }
         if let (Some(comparison), Some(since)) = (&comparison, self.record.ready) {
-            unsaved.files = comparison.changed();
+            unsaved.files = comparison.differing()?;
             unsaved.staged = self.only_staged()?;
             unsaved.ignored = self.changed_ignored(&comparison.own);
             unsaved.repositories = repositories_with_new_history(&comparison.own, since);
@@ -138,10 +138,18 @@ impl Worktree {
     pub(crate) fn changed_ignored(&self, own: &Side) -> Vec<String> {
         let touched = own.workspace.touched_ignored(&own.files, self.record.ready.unwrap_or(UNIX_EPOCH));
         // A folder called `out` or `target` may as well hold results as a build.
-        let is_only_built = |path: &Path| is_made_by_a_tool(path) || path.is_file();
+        let is_only_built = |path: &Path| {
+            is_made_by_a_tool(path) || (path.is_file() && path.extension().is_some_and(|it| it != "obj"))
+        };
         let outputs = touched.builds.into_iter().filter(|path| !is_only_built(&own.workspace.path_of(path)));
         let mut changed: Vec<String> =
             touched.files.into_iter().chain(touched.dependencies).chain(outputs).collect();
+        // No cache was copied here, and a folder that is only named like one may hold results.
+        let is_doubtful_cache = |path: &&String| {
+            let path = own.workspace.path_of(path);
+            Purpose::of(&path) == Purpose::Cache && is_real_dir(&path) && !is_made_by_a_tool(&path)
+        };
+        changed.extend(own.files.ignored().iter().filter(is_doubtful_cache).cloned());
         changed.extend_from_slice(own.files.unread());
         changed.retain(|path| !is_same_file(&self.folder().join(path), &self.checkout().join(path)));
         changed.sort();

@@ -117,6 +117,15 @@ fn a_fix_by_the_user_in_the_runs_own_file_does_not_prove_the_run() {
 }
 
 #[test]
+fn anothers_edit_to_prose_that_the_check_reads_proves_nothing() {
+    let project = with_check(CHECK);
+    let steps = [edit("words.sh", "hello", "hi"), bash(HOLD)];
+    let run = Held::start(&project, steps, &["run", "Fix it.", "--check", "grep -q new notes.md"]);
+    project.write("notes.md", "new");
+    assert_eq!(run.go_on()["verified"], false);
+}
+
+#[test]
 fn two_authors_of_one_line_prove_nothing() {
     let project = with_check(CHECK);
     let run = Held::start(&project, [edit("calc.sh", " - ", " * "), bash(HOLD)], &["run", "Fix it."]);

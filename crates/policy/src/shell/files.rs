@@ -101,6 +101,8 @@ impl Reader<'_> {
                     Concern::Destructive,
                     format!("{shown} is part of git's or Collie's own records."),
                 );
+            } else if real.iter().any(|name| [".hg", ".svn", ".jj"].iter().any(|records| name == *records)) {
+                self.flag_always(Concern::Destructive, format!("{shown} holds the project's history."));
             } else if place == Place::Open {
                 self.deletes_repositories(&real);
             }

@@ -128,17 +128,18 @@ impl Harness {
 pub(super) fn remarks(judgement: &Judgement) -> Vec<String> {
     let account = judgement.account();
     let kinds = [
-        (&account.others, "someone else changed", "meanwhile, which the verdict and undo leave out"),
+        (&account.others[..], "someone else changed", "meanwhile, which the verdict and undo leave out"),
+        (
+            judgement.ignored_by_others(),
+            "someone else changed",
+            "meanwhile. Git ignores that, so the check saw it as it is",
+        ),
         (
             &account.shared,
             "someone else changed",
             "too. Both versions are kept, and undo asks before it overwrites theirs",
         ),
-        (
-            &account.unsure,
-            "a command could not be watched, so the change to",
-            "may be someone else's. Undo asks first",
-        ),
+        (&account.unsure, "the change to", "may be someone else's, so undo will ask first"),
     ];
     let found = kinds.into_iter().filter(|(paths, ..)| !paths.is_empty());
     found.map(|(paths, start, end)| format!("{start} {} {end}", some_of(paths))).collect()

@@ -60,6 +60,10 @@ impl Run {
             Some(judgement) => judgement.reason().clone(),
             None => Reason::new(if self.checks.is_named { Cause::Interrupted } else { Cause::NoChange }),
         };
+        let others: BTreeSet<&String> = judgement
+            .iter()
+            .flat_map(|it| it.account().others.iter().chain(it.ignored_by_others()))
+            .collect();
         let accounts = judgement.iter().map(|judgement| judgement.account());
         let shared: BTreeSet<&String> = accounts.flat_map(|it| it.shared.iter().chain(&it.unsure)).collect();
         Receipt {
@@ -73,7 +77,7 @@ impl Run {
             allow_suspect: self.checks.allow_suspect,
             stop: standing.stop(),
             changed: judgement.iter().flat_map(|it| it.all_changes()).map(|change| change.path).collect(),
-            others: judgement.map(|judgement| judgement.account().others.clone()).unwrap_or_default(),
+            others: others.into_iter().cloned().collect(),
             shared: shared.into_iter().cloned().collect(),
             guarded: Vec::new(),
             answer: standing.outcome.answer.clone(),

@@ -37,6 +37,7 @@ impl CommandWatcher for OneCommand {
             FileChange::Move { from, to } => {
                 name(from).zip(name(to)).map(|(from, to)| format!("move {from} {to}"))
             }
+            FileChange::Link { to, .. } => name(to).map(|name| format!("link {name}")),
             FileChange::Unknown => Some("unknown".into()),
         };
         self.0.lines.send(line.unwrap_or_default()).unwrap();

@@ -143,27 +143,31 @@ pub(crate) fn take_after(
     })
 }
 
-/// Linux grants a read lease only on a file that nobody has open for writing. Where it cannot be asked, the
-/// answer is the careful one.
+/// Linux grants a read lease only on a file that nobody has open for writing. None where it cannot be asked.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-pub(crate) fn is_open_for_writing(path: &Path) -> bool {
+pub(crate) fn is_open_for_writing(path: &Path) -> Option<bool> {
     const F_SETSIG: libc::c_int = 10;
     if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
-        return false;
+        return Some(false);
     }
-    let Ok((opened, _)) = open_file(CWD, path.as_os_str()) else { return true };
+    let (opened, _) = open_file(CWD, path.as_os_str()).ok()?;
     let file = std::os::fd::AsRawFd::as_raw_fd(&opened);
     // SAFETY: the descriptor is open, and no call takes a pointer. A writer that comes while the lease is held
     // raises a signal here, so one that is ignored is chosen first.
-    unsafe {
-        libc::fcntl(file, F_SETSIG, libc::SIGURG) != 0
-            || libc::fcntl(file, libc::F_SETLEASE, libc::F_RDLCK) != 0
-            || libc::fcntl(file, libc::F_SETLEASE, libc::F_UNLCK) != 0
+    let is_granted = unsafe {
+        libc::fcntl(file, F_SETSIG, libc::SIGURG) == 0
+            && libc::fcntl(file, libc::F_SETLEASE, libc::F_RDLCK) == 0
+            && libc::fcntl(file, libc::F_SETLEASE, libc::F_UNLCK) == 0
+    };
+    if is_granted {
+        Some(false)
+    } else {
+        (io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock).then_some(true)
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn is_open_for_writing(_: &Path) -> bool {
-    true
+pub(crate) fn is_open_for_writing(_: &Path) -> Option<bool> {
+    None
 }

@@ -170,6 +170,6 @@ pub(crate) fn take_after(
 }
 
 /// No command is watched here, so nothing depends on the answer but a wait.
-pub(crate) fn is_open_for_writing(_: &Path) -> bool {
-    true
+pub(crate) fn is_open_for_writing(_: &Path) -> Option<bool> {
+    None
 }

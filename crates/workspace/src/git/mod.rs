@@ -1,4 +1,4 @@
-//! What little this crate needs of git. It never writes to the user's repository.
+//! What little this crate needs of git. Only [`Repository::follow_to`] writes to the user's repository.
 
 mod command;
 mod index;
@@ -7,9 +7,12 @@ mod revision;
 
 use std::path::{Path, PathBuf};
 
+use collie_host::RealPath;
+
 pub(crate) use self::index::Index;
 pub(crate) use self::private::{PrivateRepository, Versions};
 pub(crate) use self::revision::SUBMODULE;
+use crate::error::{Doing, Result};
 use crate::{disk, name};
 
 #[derive(Clone)]
@@ -65,6 +68,41 @@ impl Repository {
     pub fn first_commit(&self) -> Option<String> {
         let id = self.run(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"], &[]).ok()?;
         String::from_utf8_lossy(&id).lines().next().map(str::to_owned)
+    }
+
+    /// The same with the real paths of its git folders, which then hold wherever the working tree goes.
+    pub fn resolved(self) -> Option<Self> {
+        Some(Self {
+            git_dir: self.git_dir.real_path().ok()?,
+            common_dir: self.common_dir.real_path().ok()?,
+            ..self
+        })
+    }
+
+    /// Points a [resolved](Self::resolved) submodule and its git folder at each other again, now that its `.git`
+    /// file is in `top`.
+    pub fn follow_to(&self, top: &Path) -> Result<()> {
+        let (git_dir, pointer) = (&self.git_dir, top.join(".git"));
+        if !pointer.is_file() || self.setting("core", "worktree").is_none() {
+            return Ok(());
+        }
+        let way = |from: &Path, to: &Path| {
+            let shared = from.iter().zip(to).take_while(|(ours, theirs)| ours == theirs).count();
+            name::of_path(
+                &from
+                    .iter()
+                    .skip(shared)
+                    .map(|_| "..".as_ref())
+                    .chain(to.iter().skip(shared))
+                    .collect::<PathBuf>(),
+            )
+        };
+        std::fs::write(&pointer, name::to_bytes(&format!("gitdir: {}\n", way(top, git_dir))))
+            .doing("write", &pointer)?;
+        // Git would not start inside the submodule, whose settings still name its old place.
+        let (config, top) = (git_dir.join("config"), way(git_dir, top));
+        let args = ["config", "--file", &config.to_string_lossy(), "core.worktree", &top];
+        command::run(command::git_in(git_dir.ancestors().last().unwrap_or(git_dir)), &args, b"").map(drop)
     }
 
     /// A value from the repository's own settings file.

@@ -1,13 +1,11 @@
 //! Splits what differs from the start into the run's own change and other people's.
 
-use std::time::Duration;
-
 use super::{Notes, Recording};
 use crate::edits::{Edit, Edits};
 use crate::error::Result;
 use crate::ignored::MadeByTools;
 use crate::state::Glance;
-use crate::{Change, Entry, Tree};
+use crate::{Change, Entry, Tree, name};
 
 /// Who changed what, at one moment. Each list is sorted.
 #[derive(Debug, Clone)]
@@ -26,7 +24,7 @@ pub struct Account {
     pub shared: Vec<String>,
     /// Those of `shared` in which both edited the same lines, so that `end` has some of the other's work.
     pub tangled: Vec<String>,
-    /// Files that changed during an unwatched command. They count as the run's, and may be someone else's.
+    /// Files that changed during an unwatched command, or while someone else had them open too. They count as the run's, and may be someone else's.
     pub unsure: Vec<String>,
 }
 
@@ -54,7 +52,8 @@ impl Recording {
 impl Notes {
     pub(super) fn account(&mut self) -> Result<Account> {
         self.compare()?;
-        self.settle_written(Duration::ZERO)?;
+        self.settle_written()?;
+        self.forget_histories_that_stand();
         let on_disk = self.workspace.snapshot_after(&self.found)?;
         // A folder can look generated and still not be ignored. Its files were skipped, and are the run's.
         let mut skipped = self.found.diff(&on_disk);
@@ -64,6 +63,13 @@ impl Notes {
         found.add_found(skipped, true, |_| true);
         self.note(found.events().collect())?;
         Ok(self.account_for(on_disk))
+    }
+
+    /// Such a system deletes files of its own all the time. Only the loss of its whole folder is to be undone.
+    fn forget_histories_that_stand(&mut self) {
+        for folder in self.other_histories.iter().filter(|folder| self.workspace.path_of(folder).exists()) {
+            self.edits.by_path.retain(|path, _| !name::is_within(path, folder));
+        }
     }
 
     fn account_for(&self, on_disk: Tree) -> Account {
@@ -77,7 +83,10 @@ impl Notes {
             let is_in_a_tree =
                 [&self.start, &self.found, &account.on_disk].iter().any(|it| it.get(path).is_some());
             if !is_in_a_tree {
-                account.ignored.extend(self.ignored_change(path, own, &mut made_by_tools));
+                let change = self.ignored_change(path, own, &mut made_by_tools);
+                let is_unsure = change.is_some() && own.iter().any(|edit| !edit.is_sure);
+                account.unsure.extend(is_unsure.then(|| path.clone()));
+                account.ignored.extend(change);
                 continue;
             }
             let edits: Vec<Edit> = self.inherited.get(path).into_iter().chain(own).copied().collect();

@@ -1,15 +1,13 @@
 //! Changes that are announced before they are made. The path's state is saved at once, and the path is then
 //! pending: whatever happens to it is the run's doing until its new state has been noted.
 
-use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
-use std::time::{Duration, Instant};
 
 use collie_host::RealPath;
-use collie_protocol::{CommandWatcher, FileChange, Watcher};
+use collie_protocol::FileChange;
 
 use super::generated::Treatment;
+use super::rivals::Opened;
 use super::{Notes, Recording};
 use crate::disk::{self, CWD};
 use crate::edits::Event;
@@ -19,22 +17,19 @@ use crate::limits::MAX_DEPTH;
 use crate::state::{Glance, State};
 use crate::{Workspace, name};
 
-/// After this long, every call that was announced with the last one has had its turn.
-const IN_FLIGHT: Duration = Duration::from_millis(30);
-
-/// After this long, a call that has changed nothing is taken to have failed, or to have opened its file in vain.
-const IN_VAIN: Duration = Duration::from_secs(2);
-
 pub(super) struct Pending {
     writers: Vec<u64>,
     /// As it was at the latest announcement.
     glance: Glance,
-    announced: Instant,
+    /// The call that was announced last may not have been made yet.
+    is_in_flight: bool,
+    /// Some for a file that was there already, for as long as commands have only opened it.
+    opened: Option<Opened>,
 }
 
 /// One tool call or command. Its paths stay pending no longer than it lives.
 pub struct Writer {
-    recording: Recording,
+    pub(super) recording: Recording,
     id: u64,
     /// It changed something without saying what, so the whole folder is compared until it ends.
     is_unwatched: bool,
@@ -49,7 +44,7 @@ impl Recording {
 
     /// Notes the new state of each path that a command has finished writing, though the command may go on.
     pub fn catch_up(&self) -> Result<()> {
-        self.notes().settle_written(Duration::ZERO)
+        self.notes().settle_written()
     }
 }
 
@@ -66,6 +61,8 @@ impl Writer {
             return Ok(());
         };
         notes.named.add(&path);
+        let full = notes.workspace.path_of(&path);
+        notes.names_of(&full, true).iter().try_for_each(|name| notes.announce(self.id, name))?;
         notes.announce_with_parents(self.id, &path).inspect_err(|_| {
             let glance = Glance::at(&notes.workspace.path_of(&path));
             let _ = notes.hold_pending(self.id, &path, glance, glance.unread());
@@ -94,14 +91,19 @@ impl Writer {
     pub fn announce(&mut self, change: &FileChange) -> Result<()> {
         let mut notes = self.recording.notes();
         match change {
-            FileChange::Write(path) | FileChange::Mode(path) | FileChange::Remove(path) => {
-                let Some(inner) = notes.workspace.inside(path) else { return Ok(()) };
-                // `mkdir -p` tries to make folders that are there already.
-                if matches!(change, FileChange::Write(_)) && disk::is_real_dir(path) {
-                    return Ok(());
-                }
-                notes.announce_unless_generated(self.id, &inner)
+            // `mkdir -p` tries to make folders that are there already.
+            FileChange::Write(path) if disk::is_real_dir(path) => Ok(()),
+            FileChange::Write(path) => notes.announce_write(self.id, path),
+            FileChange::Link { from, to } => {
+                notes.will_link(from, to);
+                notes.announce_entry(self.id, to)
             }
+            FileChange::Mode(path) | FileChange::Remove(path) if Glance::at(path) == Glance::Absent => Ok(()),
+            FileChange::Mode(path) => notes.announce_in_place(self.id, path).map(drop),
+            FileChange::Remove(path) => match notes.in_other_history(path) {
+                Some(path) => notes.announce(self.id, &path),
+                None => notes.announce_entry(self.id, path),
+            },
             FileChange::Move { from, to } => {
                 // Two folders can be exchanged.
                 if disk::is_real_dir(to) {
@@ -112,6 +114,17 @@ impl Writer {
             FileChange::Unknown if self.is_unwatched => Ok(()),
             FileChange::Unknown => notes.start_comparing().map(|_| self.is_unwatched = true),
         }
+    }
+
+    /// Every call that this writer has announced has been made. Returns whether it still has a file open.
+    pub fn has_paused(&self) -> Result<bool> {
+        let mut notes = self.recording.notes();
+        notes.rivals.catch_up();
+        let own = notes.pending.values_mut().filter(|pending| pending.writers == [self.id]);
+        own.for_each(|pending| pending.is_in_flight = false);
+        notes
+            .settle_written()
+            .map(|()| notes.pending.values().any(|pending| pending.writers.contains(&self.id)))
     }
 }
 
@@ -128,6 +141,43 @@ impl Drop for Writer {
 }
 
 impl Notes {
+    fn announce_entry(&mut self, writer: u64, path: &Path) -> Result<()> {
+        self.workspace.inside(path).map_or(Ok(()), |path| self.announce_unless_generated(writer, &path))
+    }
+
+    /// For a change that leaves the same file at `path`. Gives its path in the workspace, if that is recorded.
+    fn announce_in_place(&mut self, writer: u64, path: &Path) -> Result<Option<String>> {
+        let Some(inner) = self.workspace.inside(path) else { return Ok(None) };
+        let earlier = self.pending.get_mut(&inner).map(|pending| pending.opened.take());
+        self.announce_unless_generated(writer, &inner)?;
+        let Some(pending) = self.pending.get_mut(&inner) else { return Ok(None) };
+        pending.opened = earlier.unwrap_or_else(|| self.rivals.watch(path, pending.glance));
+        Ok(Some(inner))
+    }
+
+    fn announce_write(&mut self, writer: u64, path: &Path) -> Result<()> {
+        self.rivals.catch_up();
+        let inner = self.announce_in_place(writer, path)?;
+        let opened = inner.as_ref().and_then(|path| self.pending.get_mut(path)?.opened.as_mut());
+        opened.into_iter().for_each(|opened| opened.count += 1);
+        let names = self.names_of(path, inner.is_some());
+        names
+            .iter()
+            .filter(|name| Some(*name) != inner.as_ref())
+            .try_for_each(|name| self.announce(writer, name))
+    }
+
+    /// The path, if it is in the records of another version control system than git, which has a guard of its own.
+    fn in_other_history(&mut self, path: &Path) -> Option<String> {
+        let path = self.workspace.relative(path)?;
+        let folder =
+            name::parents(&path).chain([&*path]).find(|folder| name::is_reserved(name::split(folder).1))?;
+        name::OTHER_HISTORIES
+            .contains(&name::split(folder).1)
+            .then(|| self.other_histories.insert(folder.into()))?;
+        Some(path)
+    }
+
     fn announce_unless_generated(&mut self, writer: u64, path: &str) -> Result<()> {
         if self.pending.contains_key(path) {
             return self.announce(writer, path);
@@ -195,7 +245,11 @@ impl Notes {
         let glance = self.workspace.glance(path);
         if let Some(pending) = self.pending.get_mut(path) {
             pending.writers.extend(Some(writer).filter(|writer| !pending.writers.contains(writer)));
-            (pending.glance, pending.announced) = (glance, Instant::now());
+            // The run may now be putting another file at the path.
+            if let Some(opened) = pending.opened.take() {
+                self.rivals.had_one(&opened, glance);
+            }
+            (pending.glance, pending.is_in_flight) = (glance, true);
             return Ok(());
         }
         // What the run itself left there needs no saving.
@@ -207,7 +261,7 @@ impl Notes {
     fn hold_pending(&mut self, writer: u64, path: &str, glance: Glance, before: State) -> Result<()> {
         self.note(vec![Event::Began { path: path.into(), before }])?;
         self.pending
-            .insert(path.into(), Pending { writers: vec![writer], glance, announced: Instant::now() });
+            .insert(path.into(), Pending { writers: vec![writer], glance, is_in_flight: true, opened: None });
         Ok(())
     }
 
@@ -226,16 +280,15 @@ impl Notes {
         }
     }
 
-    /// Settles the paths that have changed since they were last announced, and that nothing has open for writing.
-    /// A large file waits for its writer's end, as it may be read again each time.
-    pub(super) fn settle_written(&mut self, age: Duration) -> Result<()> {
+    /// Settles the paths whose announced change has been made, and that nothing has open for writing. A large file
+    /// waits for its writer's end, as it may be read again each time.
+    pub(super) fn settle_written(&mut self) -> Result<()> {
         let workspace = &self.workspace;
         let is_written = |(path, pending): &(&String, &Pending)| {
             let now = workspace.glance(path);
-            pending.announced.elapsed() >= age
-                && (now != pending.glance || pending.announced.elapsed() >= IN_VAIN)
+            (now != pending.glance || !pending.is_in_flight)
                 && !workspace.is_large(now.size())
-                && !disk::is_open_for_writing(&workspace.path_of(path))
+                && disk::is_open_for_writing(&workspace.path_of(path)) == Some(false)
         };
         let written = self.pending.iter().filter(is_written).map(|(path, _)| path.clone()).collect();
         self.settle_paths(written)
@@ -251,8 +304,10 @@ impl Notes {
         for path in &paths {
             let glance = self.workspace.glance(path);
             let after = self.state_left(path, glance);
-            self.inventory.iter_mut().for_each(|inventory| inventory.set(path, glance, after, true));
-            events.push(Event::Ended { path: path.clone(), after, is_sure: true });
+            let opened = self.pending.get_mut(path).and_then(|pending| pending.opened.take());
+            let is_sure = !opened.is_some_and(|opened| self.rivals.had_one(&opened, glance));
+            self.inventory.iter_mut().for_each(|inventory| inventory.set(path, glance, after, is_sure));
+            events.push(Event::Ended { path: path.clone(), after, is_sure });
         }
         self.note(events)?;
         paths.iter().for_each(|path| drop(self.pending.remove(path)));
@@ -284,62 +339,5 @@ impl Workspace {
     fn relative(&self, path: &Path) -> Option<String> {
         let is_own = |path: &String| self.0.excluded.as_ref().is_some_and(|own| name::is_within(path, own));
         Some(name::of_path(path.strip_prefix(self.root()).ok()?)).filter(|path| !is_own(path))
-    }
-}
-
-/// Passes on what watched commands announce. A sandbox is prepared before its run has a recording, and a
-/// background job may outlive that, so this holds the recording only while there is one.
-#[derive(Clone, Debug, Default)]
-pub struct Recorder(Arc<OnceLock<Weak<Mutex<Notes>>>>);
-
-impl Recorder {
-    pub fn connect(&self, recording: &Recording) {
-        self.0.get_or_init(|| Arc::downgrade(&recording.0));
-    }
-
-    fn recording(&self) -> Option<Recording> {
-        self.0.get()?.upgrade().map(Recording)
-    }
-}
-
-impl Watcher for Recorder {
-    fn watch_command(&self) -> Box<dyn CommandWatcher> {
-        Box::new(WatchedCommand { recorder: self.clone(), writer: None })
-    }
-}
-
-struct WatchedCommand {
-    recorder: Recorder,
-    writer: Option<Writer>,
-}
-
-impl WatchedCommand {
-    /// None before the run has begun to write and after it has finished, when a change is no longer its own.
-    fn writer(&mut self) -> Option<&mut Writer> {
-        let recording = self.recorder.recording().filter(|recording| recording.notes().log.is_some());
-        match recording {
-            Some(recording) => Some(self.writer.get_or_insert_with(|| recording.writer())),
-            None => {
-                self.writer = None;
-                None
-            }
-        }
-    }
-}
-
-impl CommandWatcher for WatchedCommand {
-    fn before(&mut self, change: &FileChange) -> io::Result<()> {
-        let Some(writer) = self.writer() else { return Ok(()) };
-        writer.announce(change).map_err(|error| {
-            let (refusals, refusal) = (&mut writer.recording.notes().refusals, error.to_string());
-            refusals.extend(Some(refusal).filter(|refusal| !refusals.contains(refusal)));
-            io::ErrorKind::PermissionDenied.into()
-        })
-    }
-
-    fn paused(&mut self) -> bool {
-        let Some(writer) = self.writer() else { return false };
-        let mut notes = writer.recording.notes();
-        notes.settle_written(IN_FLIGHT).is_ok() && !notes.pending.is_empty()
     }
 }

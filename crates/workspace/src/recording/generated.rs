@@ -53,7 +53,7 @@ impl Generated {
         let Some((folder, maker)) = found else { return Treatment::Record };
         self.touched.insert(folder.into());
         if maker == Maker::Build
-            || name::parents(path).chain([path]).any(|it| ignored::is_throwaway(name::split(it).1))
+            || name::parents(path).chain([path]).any(|it| ignored::is_cache(name::split(it).1))
         {
             return Treatment::Skip;
         }

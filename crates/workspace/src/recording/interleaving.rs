@@ -1,5 +1,6 @@
 //! Two runs and a user write, move and delete the same files in turn. Then the runs are undone and redone.
 //! Every line that is ever written is unique, so a line that is lost cannot hide behind another.
+#![allow(clippy::unwrap_used)]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -10,7 +10,10 @@ mod earlier;
 mod generated;
 #[cfg(all(test, unix))]
 mod interleaving;
+mod links;
 mod named;
+mod recorder;
+mod rivals;
 mod unwatched;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -20,17 +23,21 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use self::account::Account;
 use self::announced::Pending;
-pub use self::announced::{Recorder, Writer};
+pub use self::announced::Writer;
 use self::generated::Generated;
+use self::links::Links;
 use self::named::Named;
+pub use self::recorder::Recorder;
+use self::rivals::Rivals;
 use self::unwatched::Inventory;
 pub use self::unwatched::Unwatched;
 use crate::content::Room;
 use crate::disk::Lock;
 use crate::edits::{Edit, Edits, Event};
 use crate::error::{Doing, Result};
+use crate::ignored::is_a_tools_cache;
 use crate::state::State;
-use crate::{CheckpointId, Tree, Workspace};
+use crate::{CheckpointId, Tree, Workspace, name};
 
 /// Clones share everything. Nothing is written to disk before [`Recording::begin`] or the first change.
 #[derive(Clone)]
@@ -58,6 +65,10 @@ pub(crate) struct Notes {
     writers: u64,
     generated: Generated,
     named: Named,
+    links: Links,
+    rivals: Rivals,
+    /// Folders such as `.hg` from which something was removed.
+    other_histories: HashSet<String>,
     /// None until something runs unwatched.
     inventory: Option<Inventory>,
     room: Room,
@@ -83,6 +94,9 @@ impl Workspace {
             writers: 0,
             generated: Generated::default(),
             named: Named::default(),
+            links: Links::default(),
+            rivals: Rivals::default(),
+            other_histories: HashSet::new(),
             inventory: None,
             room: Room { most: self.0.limits.saved_bytes, used: 0 },
             refusals: Vec::new(),
@@ -209,9 +223,10 @@ impl Notes {
     /// A run that only left new ignored files behind, as a build does, would stand between `undo` and real work.
     fn is_worth_an_undo(&self, account: &Account) -> bool {
         let matters = |(path, edits): (&String, &Vec<Edit>)| {
-            edits.iter().any(|edit| edit.before != State::Absent)
-                || account.end.get(path).is_some()
-                || self.named.is_exactly(path)
+            let was_there = edits.iter().any(|edit| edit.before != State::Absent);
+            let is_only_a_cache =
+                is_a_tools_cache(name::split(path).1) && self.workspace.path_of(path).is_file();
+            (was_there && !is_only_a_cache) || account.end.get(path).is_some() || self.named.is_exactly(path)
         };
         !self.edits.moved.is_empty() || self.edits.by_path.iter().any(matters)
     }

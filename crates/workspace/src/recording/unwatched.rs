@@ -35,8 +35,8 @@ struct Known {
 }
 
 #[derive(Default)]
-struct Listing {
-    found: HashMap<String, Glance>,
+pub(super) struct Listing {
+    pub found: HashMap<String, Glance>,
     sealed: HashMap<u64, String>,
     is_capped: bool,
 }
@@ -176,7 +176,9 @@ impl Notes {
             let is_sure = self.named.matches(&path)
                 || (has_moved && self.named.covers(&path))
                 || after.entry().or(before.entry()).is_none()
-                || (self.found.get(&path).is_none() && made_by_tools.holds(&self.workspace, &path));
+                || (before != State::Absent
+                    && self.found.ignores(&path)
+                    && made_by_tools.holds(&self.workspace, &path));
             let is_own = !is_theirs && !before.is_same(after);
             inventory.set(&path, glance, after, (is_own && is_sure) || after.entry().is_none());
             if is_own {
@@ -230,7 +232,7 @@ impl Notes {
         events
     }
 
-    fn list(&mut self) -> Listing {
+    pub(super) fn list(&mut self) -> Listing {
         let mut listing = Listing::default();
         listing.found.insert(String::new(), Glance::at(self.workspace.root()));
         if let Ok((top, _)) = disk::open_dir(CWD, self.workspace.root().as_os_str()) {

@@ -144,9 +144,106 @@ fn what_is_stored_follows_a_renamed_folder_and_not_a_copy() {
     project.edit(&run, "a", "put a 2");
     run.finish().unwrap();
     project.sh("cp -R ../project ../copy; mv ../project ../renamed; mkdir ../project");
-    assert!(Moved::to(&project.root.with_file_name("copy"), &state).is_none());
-    project.root.set_file_name("renamed");
-    Moved::to(&project.root, &state).unwrap().follow();
+    assert!(Moved::find(&project.root.with_file_name("copy"), &state).is_none());
+    let [old, new] = ["project", "renamed"].map(|name| project.root.with_file_name(name));
+    for looked_at in [&old, &new] {
+        let moved = Moved::find(looked_at, &state).unwrap();
+        assert_eq!((&moved.from, &moved.to), (&old, &new));
+    }
+    Moved::find(&old, &state).unwrap().follow();
+    assert_eq!(project.open().checkpoints().unwrap(), []);
+    project.root = new;
     project.undo();
     assert_eq!(project.sh("cat a"), "1");
+}
+
+#[test]
+fn a_write_through_one_name_of_a_file_is_undone_under_all_of_them() {
+    let project = Project::new("put a one; put b two; ln b old-link");
+    let (run, at) = (project.record("s"), |path: &str| project.root.join(path));
+    project.watched(
+        &run,
+        [FileChange::Link { from: at("a"), to: project.root.with_file_name("outside") }],
+        "ln a ../outside",
+    );
+    let writes = ["../outside", "old-link"].map(|path| FileChange::Write(at(path).real_path().unwrap()));
+    project.watched(&run, writes, "put ../outside gone; put old-link gone");
+    run.finish().unwrap();
+    project.undo();
+    assert_eq!(project.sh("cat a b old-link"), "onetwotwo");
+}
+
+#[test]
+fn the_records_of_another_version_control_system_come_back_only_if_they_were_lost_whole() {
+    for (removed, script, left) in
+        [(&[".hg/x", ".hg"][..], "rm -r .hg", ".hg/x"), (&[".hg/x"], "rm .hg/x", "")]
+    {
+        let project = Project::new("put .hg/x; put a");
+        let run = project.record("s");
+        let removals = removed.iter().map(|path| FileChange::Remove(project.root.join(path)));
+        project.watched(&run, removals, script);
+        project.edit(&run, "a", "put a own");
+        run.finish().unwrap();
+        project.undo();
+        assert_eq!(project.sh("find .hg -type f"), left);
+    }
+}
+
+#[test]
+fn a_folder_that_is_only_named_like_a_cache_keeps_the_runs_new_folder_from_being_removed() {
+    let project = Project::new(":");
+    let run = project.record("s");
+    ["kept/a", "gone/a"].iter().for_each(|path| project.edit(&run, path, &format!("put {path}")));
+    run.finish().unwrap();
+    project.sh("put kept/.api_cache/paid; put gone/__pycache__/a.pyc");
+    project.undo();
+    assert_eq!(project.sh("find . -type f"), "./kept/.api_cache/paid");
+}
+
+#[test]
+fn a_submodule_that_git_moved_works_again_once_it_is_moved_back() {
+    let project = Project::committed(
+        "git init -q ../sub; git -C ../sub commit -q --allow-empty -m x
+         git -c protocol.file.allow=always submodule add -q ../sub lib/s",
+    );
+    let run = project.record("s");
+    project.sh("mkdir deeper");
+    let (from, to) = (project.root.join("lib"), project.root.join("deeper/lib"));
+    project.watched(&run, [FileChange::Move { from, to }], "git mv lib deeper/lib");
+    run.finish().unwrap();
+    project.undo();
+    assert_eq!(
+        project.sh("git -C lib/s rev-parse --show-toplevel"),
+        project.root.join("lib/s").to_str().unwrap()
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_someone_else_writes_to_a_file_that_a_command_has_open_is_not_surely_the_runs() {
+    for theirs in ["echo row >> db", "put new row; mv new db"] {
+        let project = Project::new("put db");
+        let (run, db) = (project.record("s"), project.root.join("db"));
+        let mut command = run.writer();
+        command.announce(&FileChange::Write(db.clone())).unwrap();
+        let open = fs::File::options().write(true).open(&db).unwrap();
+        project.sh(theirs);
+        command.has_paused().unwrap();
+        drop((open, command));
+        assert_eq!(run.put_back().unwrap().left, ["db"], "{theirs}");
+        assert!(project.sh("cat db").ends_with("row"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_a_command_opened_in_vain_is_anyones_again_once_it_has_paused() {
+    let project = Project::new("put notes");
+    let run = project.record("s");
+    let mut command = run.writer();
+    command.announce(&FileChange::Write(project.root.join("notes"))).unwrap();
+    command.announce(&FileChange::Remove(project.root.join("todo"))).unwrap();
+    command.has_paused().unwrap();
+    project.sh("put notes mine; put todo");
+    assert_eq!(run.account().unwrap().others, ["notes", "todo"]);
 }

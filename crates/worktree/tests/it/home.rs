@@ -136,3 +136,39 @@ fn a_large_file_comes_home() {
     assert_eq!(bring(&mut worktree), ["big"]);
     assert!(project.read("big").ends_with("amore\n") && worktree.unsaved().is_empty());
 }
+
+#[test]
+fn a_stash_followed_by_an_edit_to_the_same_file_costs_the_user_nothing() {
+    let project = Project::new();
+    project.edit(&project.project(), "a.txt", "1", "mine");
+    project.sh("echo draft > draft");
+    let mut worktree = project.worktree("w");
+    project.sh_in(worktree.folder(), "git stash -q -u");
+    assert_eq!(worktree.unsaved().files, ["a.txt", "draft"]);
+    for (line, new) in [("9", "nine"), ("5", "five")] {
+        project.edit(worktree.folder(), "a.txt", line, new);
+        assert_eq!(bring(&mut worktree), ["a.txt"]);
+    }
+    assert_eq!(project.sh("cat a.txt draft"), "mine\n2\n3\n4\nfive\n6\n7\n8\nnine\ndraft\n");
+}
+
+#[test]
+fn work_that_a_hard_reset_took_back_is_not_home_though_its_new_files_are() {
+    let project = Project::new();
+    let mut worktree = project.worktree("w");
+    project.edit(worktree.folder(), "a.txt", "1", "one");
+    project.sh_in(worktree.folder(), "echo key > new; chmod 600 new");
+    bring(&mut worktree);
+    assert_eq!(project.sh("git reset -q --hard; ls -l new | cut -c1-10"), "-rw-------\n");
+    assert_eq!(worktree.unsaved().files, ["a.txt"]);
+    assert_eq!(bring(&mut worktree), ["a.txt"]);
+}
+
+#[test]
+fn ignored_files_that_are_only_named_like_a_tools_own_count_as_work() {
+    let project = Project::new();
+    project.sh("printf '*.obj\\n*.o\\n.cache\\n' >> .git/info/exclude");
+    let worktree = project.worktree("w");
+    project.sh_in(worktree.folder(), "mkdir .cache; touch model.obj main.o .cache/results.csv");
+    assert_eq!(worktree.unsaved().ignored, [".cache", "model.obj"]);
+}

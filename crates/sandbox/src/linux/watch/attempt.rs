@@ -35,9 +35,8 @@ impl Attempt {
     pub fn into_change(self) -> Option<FileChange> {
         Some(match self {
             Self::Read(_) | Self::Attributes(_) => return None,
-            Self::Write(path) | Self::MakeFolder(path) | Self::Link { to: path, .. } => {
-                FileChange::Write(path)
-            }
+            Self::Write(path) | Self::MakeFolder(path) => FileChange::Write(path),
+            Self::Link { from, to } => FileChange::Link { from, to },
             Self::Mode(path) => FileChange::Mode(path),
             Self::Remove(path) => FileChange::Remove(path),
             Self::Move { from, to } => FileChange::Move { from, to },

@@ -11,6 +11,7 @@ mod filter;
 mod listener;
 mod process;
 
+use std::collections::HashMap;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -26,8 +27,8 @@ pub(crate) use self::process::Process;
 use super::refusals::Refusals;
 
 /// The first pause comes this long after a change. Each further one takes twice as long, up to the longest.
-const FIRST_PAUSE: Duration = Duration::from_millis(40);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(160);
 
 /// A process can have only one listener, so this is false inside another Collie and some containers.
 pub(crate) fn is_available() -> bool {
@@ -67,6 +68,8 @@ pub(crate) fn on_start(
 fn follow(listener: &Listener, refusals: Option<&Refusals>, mut watcher: Option<Box<dyn CommandWatcher>>) {
     let has_own_mounts = refusals.is_some_and(|refusals| refusals.mounted.is_some());
     let mut pause = None;
+    // The threads that may still be in a call that was let through, each with how long it had run when last seen.
+    let mut callers: HashMap<u32, Option<u64>> = HashMap::new();
     loop {
         match listener.next(pause) {
             Heard::Call(call) => {
@@ -78,11 +81,14 @@ fn follow(listener: &Listener, refusals: Option<&Refusals>, mut watcher: Option<
                 if let Some((watcher, change)) = watcher.as_mut().zip(change) {
                     answer = watcher.before(&change);
                     pause = Some(FIRST_PAUSE);
+                    callers.insert(call.pid, None);
                 }
                 listener.answer(&call, answer);
             }
             Heard::Pause => {
-                let wants_more = watcher.as_mut().is_some_and(|watcher| watcher.paused());
+                callers.retain(|id, ticks| Process { id: *id, has_own_mounts }.may_be_in_its_call(ticks));
+                let wants_more =
+                    !callers.is_empty() || watcher.as_mut().is_some_and(|watcher| watcher.paused());
                 pause = pause.filter(|_| wants_more).map(|last| LONGEST_PAUSE.min(last * 2))
             }
             Heard::End => return,

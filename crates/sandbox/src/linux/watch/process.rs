@@ -59,6 +59,18 @@ impl Process {
         fs::read(self.entry("cmdline")).unwrap_or_default()
     }
 
+    /// False once the thread has gone, sleeps, or has run its own code since `ticks` were last noted here. Until
+    /// then it may be waiting for a core, or for the disk, in a call that was let through.
+    pub(super) fn may_be_in_its_call(self, ticks: &mut Option<u64>) -> bool {
+        let line = fs::read(self.entry(format!("task/{}/stat", self.id))).unwrap_or_default();
+        // The line is `id (name) state …`, and the name may hold anything. Time in its own code is 11 fields on.
+        let line = String::from_utf8_lossy(&line);
+        let mut fields = line.rsplit(')').next().unwrap_or_default().split_whitespace();
+        let (state, now) = (fields.next(), fields.nth(10).and_then(|field| field.parse().ok()));
+        let has_run = std::mem::replace(ticks, now).is_some_and(|then| Some(then) != now);
+        matches!(state, Some("R" | "D")) && !has_run
+    }
+
     /// 0 if nothing is at `address`.
     pub(super) fn number(self, address: u64) -> Result<u64, Unreadable> {
         let mut bytes = [0; 8];
