@@ -64,6 +64,7 @@ impl Harness {
             ));
         }
         match watch {
+            Watch::Nothing if recording.is_settled() => Ok(()),
             Watch::Nothing => on_disk(move || recording.catch_up()).await,
             Watch::File(writer) => {
                 tokio::task::spawn_blocking(move || drop(writer)).await.map_err(Halt::error)

@@ -42,6 +42,11 @@ impl Recording {
         Writer { recording: self.clone(), id: notes.writers, is_unwatched: false }
     }
 
+    /// Whether no path is pending.
+    pub fn is_settled(&self) -> bool {
+        self.notes().pending.is_empty()
+    }
+
     /// Notes the new state of each path that a command has finished writing, though the command may go on.
     pub fn catch_up(&self) -> Result<()> {
         self.notes().settle_written()
