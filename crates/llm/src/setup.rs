@@ -35,7 +35,7 @@ pub struct Config {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub base_url: Option<String>,
-    /// The provider that `base_url` was saved for, if it was. No other vendor's variable is sent there.
+    /// The provider that `base_url` was saved for, if it was. It is taken when none is named.
     pub address_owner: Option<String>,
     /// The first that is for this provider and address is sent.
     pub credentials: Vec<Credential>,
@@ -86,10 +86,9 @@ pub enum SetupError {
     #[error("{provider} needs a key. Set {variable}{}", if *.has_others { OTHER_KEYS } else { "" })]
     NoKey { provider: &'static str, variable: &'static str, has_others: bool },
     #[error(
-        "BASE_URL was saved for {owner}, so {variable} is not sent there. Clear it with \
-         `collie config BASE_URL \"\"`, or save it again after PROVIDER"
+        "{variable} holds a key of {issuer}, so it is not sent to {provider}. Set PROVIDER to {issuer}, or set another key"
     )]
-    ForeignAddress { owner: String, variable: &'static str },
+    ForeignKey { variable: &'static str, issuer: &'static str, provider: &'static str },
     #[error("{0}")]
     KeyLocked(String),
     #[error("{variable} holds a character that no key has, such as a space or a line break. Set it again")]
@@ -126,7 +125,7 @@ pub(crate) fn locate(
     variable: Variables<'_>,
 ) -> Result<(&'static Vendor, Endpoint), SetupError> {
     let variable = &|name: &str| given(&variable(name)).map(String::from);
-    let vendor = match given(&config.provider) {
+    let vendor = match given(&config.provider).or(given(&config.address_owner)) {
         Some(name) => chosen_vendor(&name.to_lowercase())?,
         None => inferred_vendor(config, variable).ok_or(SetupError::NoProvider)?,
     };
@@ -148,18 +147,26 @@ fn key_for(
     let own_key = |credential: &Credential| {
         vendor.names().find_map(|provider| credential.key_for(Destination { provider, address, is_inferred }))
     };
-    if let Some(key) = config.credentials.iter().find_map(own_key) {
-        return Ok((Some(key.map_err(SetupError::KeyLocked)?), "API_KEY"));
+    // Whoever names an address may have put any vendor behind it.
+    let other_issuer =
+        |key: &str| KeyOwner::issuer_of(key).filter(|issuer| address.is_none() && *issuer != vendor.name);
+    let foreign = |variable, issuer| SetupError::ForeignKey { variable, issuer, provider: &vendor.name };
+    let mut passed_over = None;
+    for key in config.credentials.iter().filter_map(own_key) {
+        let key = key.map_err(SetupError::KeyLocked)?;
+        match other_issuer(&key) {
+            Some(issuer) => passed_over = Some(foreign("API_KEY", issuer)),
+            None => return Ok((Some(key), "API_KEY")),
+        }
     }
     let Some(name) = vendor.key_variable.as_deref() else { return Ok((None, "API_KEY")) };
     let has_others = !config.credentials.is_empty();
-    let key =
-        variable(name).ok_or(SetupError::NoKey { provider: &vendor.name, variable: name, has_others })?;
-    match given(&config.address_owner) {
-        Some(owner) if !vendor.names().any(|name| name.eq_ignore_ascii_case(owner)) => {
-            Err(SetupError::ForeignAddress { owner: owner.into(), variable: name })
-        }
-        _ => Ok((Some(key), name)),
+    let missing = SetupError::NoKey { provider: &vendor.name, variable: name, has_others };
+    let key = variable(name).ok_or(passed_over.unwrap_or(missing))?;
+    let is_moved = vendor.base_variable.as_deref().and_then(variable).is_some();
+    match other_issuer(&key).filter(|_| !is_moved) {
+        Some(issuer) => Err(foreign(name, issuer)),
+        None => Ok((Some(key), name)),
     }
 }
 

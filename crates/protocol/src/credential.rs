@@ -64,3 +64,21 @@ impl Credential {
         self.owner.is(destination).then(|| (self.fetch)())
     }
 }
+
+/// How the keys start that only one provider issues.
+const KEY_STARTS: [(&str, &str); 7] = [
+    ("sk-ant-", "anthropic"),
+    ("sk-proj-", "openai"),
+    ("sk-svcacct-", "openai"),
+    ("sk-admin-", "openai"),
+    ("sk-or-", "openrouter"),
+    ("gsk_", "groq"),
+    ("AIza", "gemini"),
+];
+
+impl KeyOwner {
+    /// The provider that issued `key`, if the key itself says so.
+    pub fn issuer_of(key: &str) -> Option<&'static str> {
+        KEY_STARTS.iter().find(|(start, _)| key.starts_with(start)).map(|(_, provider)| *provider)
+    }
+}

@@ -60,6 +60,7 @@ impl Host {
 
     pub fn secrets(&self) -> Secrets {
         Secrets::gather(&self.settings, &self.environment, &collie_llm::key_variables(), &self.known_secrets)
+            .with_toolchains(collie_sandbox::places_of_settings)
     }
 
     /// Also those in the files of the project that `folder` is in.

@@ -34,7 +34,7 @@ use collie_protocol::{Confinement, Watcher};
 #[cfg(windows)]
 use absent::Backend;
 pub use git::config::git_setting_runs_code;
-pub use hidden::{DenyRules, Hidden, Hiding, PatternError, folders_for_copies};
+pub use hidden::{DenyRules, Hidden, Hiding, PatternError, folders_for_copies, places_of_settings};
 #[cfg(target_os = "linux")]
 use linux::Backend;
 pub use overlay::Overlay;

@@ -106,6 +106,7 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<(Change, Stri
     };
     let replacements: Vec<_> = spans.iter().map(adapted).collect::<Option<_>>().ok_or_else(not_found)?;
     let (bytes, after) = before.with(&replacements)?;
+    secrets.refuse_imitated_masks(&target.real, text, &after)?;
     if bytes == before.bytes() {
         return Err(format!("{name} already reads that way, so nothing would change."));
     }

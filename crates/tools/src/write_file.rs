@@ -73,6 +73,7 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<Change, Strin
     let content = files.secrets().restored(&args.content, &target.real, before.text())?;
     let content = content.trim_start_matches('\u{feff}');
     refuse_elision(&old, content)?;
+    files.secrets().refuse_imitated_masks(&target.real, before.text(), content)?;
     let adapted = (!content.contains("\r\n"))
         .then(|| adapt(before.text(), whole.clone(), &old, content, Likeness::Exact));
     let (bytes, text) = before.with(&[(whole, adapted.flatten().unwrap_or_else(|| content.into()))])?;

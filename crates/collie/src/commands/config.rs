@@ -36,9 +36,19 @@ impl Config {
         if let Some(value) = &self.value {
             check_name(key, value)?;
             let had_key = host.settings.source(settings::API_KEY) == Source::File;
+            let address: Option<String> = host.settings.get(settings::BASE_URL);
             host.settings.save(key, value)?;
             collie_morning::Shelf::of(&host.paths).setting_changed(key);
             host = flags::host()?;
+            if key == settings::PROVIDER && host.settings.text(settings::BASE_URL) != address.as_deref() {
+                show::note(&match host.settings.shown(settings::BASE_URL).as_str() {
+                    "" => {
+                        "BASE_URL stays with the provider that it was saved for. Save it again to use it here"
+                            .into()
+                    }
+                    own => format!("BASE_URL is {own} again, as it was saved for this provider"),
+                });
+            }
             if had_key
                 && key != settings::API_KEY
                 && host.settings.source(settings::API_KEY) == Source::Default

@@ -75,11 +75,11 @@ fn write_json(mut sink: impl Write, value: &impl Serialize) {
     output::result(|| sink.write_all(&line));
 }
 
-/// `exit`, unless that claims success for a command whose result could not be written.
+/// `exit`, unless the command's result, good or bad, could not be written.
 pub fn confirm_written(exit: Exit) -> Exit {
     let Some(cause) = output::failure() else { return exit };
     error(&format!("cannot write the output: {cause}."));
-    if exit == Exit::Success { Exit::Usage } else { exit }
+    if exit == Exit::Cancelled { exit } else { Exit::Usage }
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>, if_empty: &str) {

@@ -20,6 +20,9 @@ fn a_result_that_cannot_be_written_is_a_failure_and_a_closed_pipe_is_not() {
         let (_, closed) = std::io::pipe().unwrap();
         assert_eq!(project.collie(args).stdout(closed).ran().code, 0, "{args:?}");
     }
+    let unaccepted = || project.collie(&["verify", "--check", "false"]);
+    assert_eq!(unaccepted().ran().code, 1);
+    assert_eq!(unaccepted().stdout(File::create("/dev/full").unwrap()).ran().code, 2);
 }
 
 #[test]

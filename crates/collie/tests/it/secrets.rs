@@ -18,7 +18,7 @@ fn value(name: &str) -> String {
 const PRINT_ALL: &str = "env; cat .env .envrc .npmrc deploy.pem services/api/.env.local .git/config src/*; \
     cd ~; cat .npmrc .m2/settings.xml .config/pip/pip.conf .cargo/config.toml .gradle/gradle.properties .gitconfig \
     .netrc .aws/credentials .bashrc .bash_history .cache/huggingface/token .my.cnf \
-    .config/some-app/state; cd -";
+    .config/some-app/state .config/mise/config.toml .config/pnpm/rc; cd -";
 
 fn planted() -> Project {
     let project = Project::empty();
@@ -47,6 +47,8 @@ fn planted() -> Project {
         ("~/.aws/credentials", "[default]\naws_secret_access_key = VALUE\n"),
         ("~/.bashrc", "export OLD_TOKEN=VALUE\n"),
         ("~/.cache/huggingface/token", "VALUE"),
+        ("~/.config/mise/config.toml", "[env]\nAPI_TOKEN = \"VALUE\"\n"),
+        ("~/.config/pnpm/rc", "//a.test/:_authToken=VALUE\n"),
         // Collie does not know these two. The sandbox keeps commands from reading them.
         ("~/.bash_history", "deploy VALUE\n"),
         ("~/.config/some-app/state", "VALUE\n"),

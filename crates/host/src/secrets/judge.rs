@@ -6,11 +6,13 @@
 pub(super) const SHORTEST: usize = 8;
 
 /// A name that has one of these words, or a word that ends in one, is a secret's.
-const SECRET_ENDINGS: &str =
-    "TOKEN TOKENS SECRET SECRETS PASSWORD PASSWD PASSPHRASE APIKEY CREDENTIAL CREDENTIALS";
-const SECRET_WORDS: &str = "PASS PWD PW PAT SALT PEPPER MNEMONIC";
+const SECRET_ENDINGS: &str = "TOKEN TOKENS SECRET SECRETS APIKEY CREDENTIAL CREDENTIALS";
+const SECRET_WORDS: &str = "PAT SALT PEPPER";
+/// The same for what people choose themselves, and so may make of words or digits.
+const PASSWORD_ENDINGS: &str = "PASSWORD PASSWORDS PASSWD PASSPHRASE PASSCODE PASS PWD MNEMONIC";
+const NOT_PASSWORDS: &str = "BYPASS COMPASS ASKPASS OVERPASS MULTIPASS OLDPWD";
 /// These name a secret only at the end of a name. `AUTH_STRATEGY` is none.
-const SECRET_LAST_WORDS: &str = "AUTH AUTHORIZATION COOKIE";
+const SECRET_LAST_WORDS: &str = "AUTH AUTHORIZATION COOKIE JWT";
 /// `KEY` alone may be a sort key or a cache key. After one of these it is a secret.
 const KINDS_OF_KEY: &str = "API AUTH ACCESS PRIVATE MASTER SIGNING ENCRYPTION LICENSE APP ACCOUNT";
 /// A name that ends in one of these says something about a secret, or about something else.
@@ -24,6 +26,11 @@ const ISSUERS: &str = "sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ ghp_ gho_ 
 
 const PLACEHOLDERS: &str =
     "your changeme change-me change_me changethis replace placeholder insert todo xxxx ****";
+/// What a placeholder goes on to speak of, as in `YourApiKey`.
+const ASKED_FOR: &str = "key token secret password here this";
+/// A value that is made up for an example has one of these in it.
+const EXAMPLE_WORDS: &str =
+    "dev test demo local example sample dummy fake insecure default change secret pass admin root";
 
 fn has(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
@@ -45,7 +52,10 @@ fn words(name: &str) -> Vec<String> {
 
 #[derive(PartialEq)]
 enum Name {
+    Password,
     Secret,
+    /// Such as `TOKEN_TYPE` or `VAULT_SECRET_ID`, whose value has to tell.
+    AboutSecret,
     /// Such as `STRIPE_KEY` or `SORT_KEY`.
     SomeKey,
     Ordinary,
@@ -55,15 +65,32 @@ enum Name {
 fn kind_of(name: &str) -> Name {
     let words = words(name);
     let any = |list: &str| words.iter().any(|word| has(list, word));
-    let is_secret_word = |word: &String| SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending));
+    let any_ends_in = |list: &str| {
+        words
+            .iter()
+            .any(|word| !has(NOT_PASSWORDS, word) && list.split(' ').any(|ending| word.ends_with(ending)))
+    };
     let ends_in = |list: &str| words.last().is_some_and(|last| has(list, last));
-    if matches!(name, "PWD" | "OLDPWD") || ends_in(ORDINARY_ENDINGS) {
+    let is_password = any_ends_in(PASSWORD_ENDINGS) || any("PW");
+    let is_secret = any_ends_in(SECRET_ENDINGS) || any(SECRET_WORDS) || ends_in(SECRET_LAST_WORDS);
+    let is_key = any_ends_in("KEY KEYS");
+    if name == "PWD" {
         Name::Ordinary
-    } else if words.iter().any(is_secret_word) || any(SECRET_WORDS) || ends_in(SECRET_LAST_WORDS) {
+    } else if ends_in(ORDINARY_ENDINGS) {
+        let is_api_hash = any("API APP") && ends_in("HASH");
+        let is_secret_key = is_key && any(KINDS_OF_KEY) && !ends_in("ID FINGERPRINT");
+        if is_password || is_secret || is_api_hash || is_secret_key {
+            Name::AboutSecret
+        } else {
+            Name::Ordinary
+        }
+    } else if is_password {
+        Name::Password
+    } else if is_secret {
         Name::Secret
     } else if any("PUBLIC PUBLISHABLE GPG") {
         Name::Ordinary
-    } else if any("KEY KEYS") {
+    } else if is_key {
         if any(KINDS_OF_KEY) { Name::Secret } else { Name::SomeKey }
     } else {
         Name::Neutral
@@ -82,13 +109,76 @@ pub(super) fn is_secret(name: &str, value: &str) -> bool {
     }
     match kind_of(name) {
         // Base64 may start with a slash.
-        Name::Secret if is_path(value) => is_random(value) && !value.contains(['-', '_']),
+        Name::Secret | Name::Password if is_path(value) => is_random(value) && !value.contains(['-', '_']),
         _ if is_path(value) => false,
+        Name::Password if value.bytes().all(|byte| byte.is_ascii_digit()) => {
+            !"01234567890".contains(value) && !value.ends_with("00000")
+        }
+        // A form's label or message speaks of a password, and is none.
+        Name::Password if is_plain(value) && value.contains(' ') => {
+            !value.to_lowercase().contains("password")
+        }
+        Name::Password => is_distinctive(value),
+        Name::Secret if is_plain(value) => is_passphrase(name, value),
         Name::Secret => is_distinctive(value),
-        Name::SomeKey => value.len() >= 20 || (value.len() >= 12 && has_digit(value)),
+        Name::AboutSecret => is_random(value) || is_long_hex(value),
+        Name::SomeKey => !is_plain(value) && (value.len() >= 20 || (value.len() >= 12 && has_digit(value))),
         Name::Neutral => is_random(value),
         Name::Ordinary => false,
     }
+}
+
+/// Whether `value` is an identifier or prose: several words that can be spoken, and no digit.
+pub(super) fn is_plain(value: &str) -> bool {
+    let is_vowel = |c: char| "AEIOUY".contains(c);
+    let can_be_spoken = |word: &String| word.len() <= 15 && word.split(is_vowel).all(|run| run.len() <= 4);
+    let has_one_case = |part: &str| {
+        !part.contains(|c: char| c.is_ascii_lowercase())
+            || words(part).iter().all(|word| word.len() >= 2 && word.contains(is_vowel))
+                && !part.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_uppercase))
+            || !part.contains(|c: char| c.is_ascii_uppercase())
+    };
+    let words = words(value);
+    value.chars().all(|c| c.is_alphabetic() || " _-.,:/'?!".contains(c))
+        && words.len() >= 2
+        && words.iter().all(can_be_spoken)
+        && value.split(|c: char| !c.is_ascii_alphabetic()).all(has_one_case)
+}
+
+/// A variable such as `JWT_SECRET` is a password in all but name when someone has made up a long phrase for it.
+fn is_passphrase(name: &str, value: &str) -> bool {
+    let is_variable = !name.contains(|c: char| c.is_ascii_lowercase());
+    is_variable
+        && ["SECRET", "SECRET_KEY", "TOKEN"].iter().any(|ending| name.ends_with(ending))
+        && value.len() >= 20
+        && words(value).len() >= 3
+}
+
+/// A UUID counts.
+fn is_long_hex(value: &str) -> bool {
+    value.len() >= 32 && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+/// Whether `value`, which is also in the project's example, was made up for it and not copied there from `.env`.
+pub(super) fn is_made_for_an_example(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    EXAMPLE_WORDS.split(' ').any(|word| lower.contains(word)) && !is_random(value) && !is_issued_token(value)
+}
+
+/// Whether `line` has what people write where they have left a value out.
+pub(super) fn imitates_a_mask(line: &str) -> bool {
+    let lower = line.to_lowercase();
+    let value = lower
+        .split_once(['=', ':'])
+        .map_or(lower.as_str(), |(_, value)| value)
+        .trim_matches([' ', '"', '\'', ',']);
+    let is_bracketed = value.starts_with('<') && value.ends_with('>');
+    !line.starts_with('#')
+        && (is_bracketed
+            || matches!(value, "..." | "…")
+            || ["redacted", "masked", "[hidden", "***", "xxxx", "•••"]
+                .iter()
+                .any(|mark| value.contains(mark)))
 }
 
 /// Whether a password is unlike the words and numbers that code is made of.
@@ -104,13 +194,35 @@ pub(super) fn is_distinctive(value: &str) -> bool {
 /// A placeholder, or a reference to where the value really is.
 pub(super) fn is_stand_in(value: &str) -> bool {
     let lower = value.to_lowercase();
-    let is_variable =
-        value.strip_prefix('$').is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'));
+    let is_variable = value.strip_prefix('$').is_some_and(|name| {
+        name.chars().all(|c| c.is_ascii_uppercase() || c == '_') || (name.contains('_') && is_plain(name))
+    });
+    let is_call =
+        value.split_once(['(', '[']).is_some_and(|(callee, _)| is_plain(callee) && callee.contains('.'));
     is_variable
-        || ["${", "$(", "{{", "[redacted"].iter().any(|mark| value.contains(mark))
+        || is_call
+        || (value.contains("${") && !has_secret_around_reference(value))
+        || ["$(", "{{", "<%", "%env(", "[redacted"].iter().any(|mark| value.contains(mark))
         || (value.starts_with('<') && value.ends_with('>'))
-        || PLACEHOLDERS.split(' ').any(|start| lower.starts_with(start))
+        || PLACEHOLDERS.split(' ').filter_map(|start| lower.strip_prefix(start)).any(goes_on_as_placeholder)
         || lower.ends_with("xxxxxx")
+}
+
+/// `rest` follows a word such as `your`, with which a real password may begin too.
+fn goes_on_as_placeholder(rest: &str) -> bool {
+    let has_no_symbol = rest.chars().all(|c| c.is_ascii_alphanumeric() || " _-.:*".contains(c));
+    let letters = rest.trim_end_matches(|c: char| c.is_ascii_digit() || c == '!');
+    matches!(letters.trim_matches(['x', '*', '-', '_', ' ']), "" | "me")
+        || (has_no_symbol && ASKED_FOR.split(' ').any(|word| rest.contains(word)))
+        || (rest.starts_with(['-', '_', ' ', ':']) && has_no_symbol && !has_digit(rest))
+}
+
+/// A generated password can have `${…}` in the middle of it by chance.
+fn has_secret_around_reference(value: &str) -> bool {
+    let (start, rest) = value.split_once("${").unwrap_or_default();
+    let end = rest.split_once('}').map_or(rest, |(_, end)| end);
+    let around = [start, end].concat();
+    !start.is_empty() && around.len() >= SHORTEST && has_digit(&around) && !around.contains(['/', ' ', '{'])
 }
 
 fn is_path(value: &str) -> bool {

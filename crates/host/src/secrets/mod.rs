@@ -5,7 +5,10 @@
 //! that a model can edit a file that holds the value without seeing it.
 
 mod extract;
+mod forms;
+mod home;
 mod judge;
+mod restore;
 mod scan;
 mod table;
 
@@ -20,6 +23,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::extract::Found;
+use self::home::OpenPlaces;
 use self::scan::Scanner;
 use self::table::{Table, masks_in, replace};
 use crate::environment::same_name;
@@ -43,14 +47,20 @@ struct Known {
     table: Mutex<Table>,
     scanner: Mutex<Scanner>,
     first_look: OnceLock<()>,
+    /// Found by the first whole search, so that start-up does not pay for it.
+    toolchain_settings: OnceLock<Vec<PathBuf>>,
 }
 
 impl KnownSecrets {
     pub fn redacted<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.masked(text, false)
+    }
+
+    fn masked<'a>(&self, text: &'a str, may_go_on: bool) -> Cow<'a, str> {
         let table = self.table();
         match table.masked(text) {
-            Cow::Borrowed(text) => table.without_cut_values(text),
-            Cow::Owned(text) => table.without_cut_values(&text).into_owned().into(),
+            Cow::Borrowed(text) => table.without_cut_values(text, may_go_on),
+            Cow::Owned(text) => table.without_cut_values(&text, may_go_on).into_owned().into(),
         }
     }
 
@@ -71,6 +81,7 @@ pub struct Secrets {
     keys: Arc<[(String, String)]>,
     environment: Arc<Environment>,
     project: Option<Arc<Path>>,
+    open_places: Option<OpenPlaces>,
     known: KnownSecrets,
     /// When the last whole search ended, and how long it took.
     last_search: Arc<Mutex<Option<(Instant, Duration)>>>,
@@ -106,6 +117,11 @@ impl Secrets {
         Self { variables, keys, environment, known: known.clone(), ..Self::default() }
     }
 
+    /// These, and the secrets in the settings that lie in `open_places`.
+    pub fn with_toolchains(self, open_places: OpenPlaces) -> Self {
+        Self { open_places: Some(open_places), ..self }
+    }
+
     /// These, and the secrets in the files of the project at `root`.
     pub fn in_project(&self, root: &Path) -> Self {
         Self {
@@ -130,8 +146,15 @@ impl Secrets {
     /// command printed.
     pub fn refresh(&self) -> &Self {
         self.known();
+        let toolchain_settings = self
+            .known
+            .0
+            .toolchain_settings
+            .get_or_init(|| home::search(&self.environment, self.open_places, self.project.as_deref()));
         let started = Instant::now();
         self.read_home();
+        toolchain_settings.iter().for_each(|path| self.read_file(path));
+        self.project.iter().flat_map(|root| home::above(root)).for_each(|path| self.read_file(&path));
         self.read_project(ALL_FOLDERS);
         *lock(&self.last_search) = Some((Instant::now(), started.elapsed()));
         self
@@ -139,18 +162,33 @@ impl Secrets {
 
     /// [`Self::refresh`], unless the project is large and searching would take over a twentieth of the time.
     pub fn refresh_if_due(&self) -> &Self {
-        let last = *lock(&self.last_search);
         let is_small = lock(&self.known.0.scanner).folders_seen() <= FEW_FOLDERS;
-        if is_small || last.is_none_or(|(ended, took)| ended.elapsed() > took * 20) {
+        if is_small || self.is_search_due() {
             self.refresh();
         }
         self
     }
 
+    /// For when no command has changed the project, so that only a person can have. Until a whole search is due,
+    /// this looks at the top folders and the known files of secrets, which costs the same in a project of any size.
+    pub fn glance(&self) {
+        if self.is_search_due() {
+            self.refresh();
+        } else if let Some(root) = &self.project {
+            self.read_project(FIRST_FOLDERS);
+            let files = lock(&self.known.0.scanner).files_in(root);
+            files.iter().for_each(|path| self.read_file(path));
+        }
+    }
+
+    fn is_search_due(&self) -> bool {
+        lock(&self.last_search).is_none_or(|(ended, took)| ended.elapsed() > took * 20)
+    }
+
     /// Reads `path`, wherever it is, if it is a file of secrets. Call it before showing any of that file.
     pub fn notice_file(&self, path: &Path) {
         self.known();
-        if is_file_of_secrets(path) {
+        if self.is_file_of_secrets(path) {
             self.read_file(path);
         }
     }
@@ -185,7 +223,7 @@ impl Secrets {
 
     /// Takes from `stream` what can be shown now, masked. An end that may be the start of a value stays behind.
     pub fn take_settled(&self, stream: &mut String) -> String {
-        let masked = self.redacted(stream).into_owned();
+        let masked = self.known().masked(stream, true).into_owned();
         let (settled, rest) =
             masked.split_at(masked.len() - self.known.table().start_of_value_ending(&masked, 1));
         *stream = rest.into();
@@ -224,40 +262,6 @@ impl Secrets {
         left
     }
 
-    /// `text`, which is meant for the file at `path`, with the real value in place of each mask. `current` is what
-    /// that file holds now. A value stays in its file, or moves between the project's files of secrets; the
-    /// error, which is worded for the model, refuses any other mask.
-    pub fn restored<'a>(&self, text: &'a str, path: &Path, current: &str) -> Result<Cow<'a, str>, String> {
-        let table = self.known().table();
-        let mut replacements = Vec::new();
-        for span in masks_in(text) {
-            let mask = &text[span.clone()];
-            match table.entry_of(mask) {
-                Some(entry) if current.contains(&entry.value) => {
-                    replacements.push((span, entry.value.as_str()))
-                }
-                // The file really has this text, as a test or a log may.
-                _ if current.contains(mask) => {}
-                Some(entry) if entry.is_the_models || (entry.is_the_projects && is_file_of_secrets(path)) => {
-                    replacements.push((span, entry.value.as_str()));
-                }
-                Some(_) => {
-                    return Err(format!(
-                        "{mask} stands for a secret that this file does not hold, so nothing was written. Have \
-                         the code read it from its variable, or write a placeholder."
-                    ));
-                }
-                None => {
-                    return Err(format!(
-                        "{mask} stands for a secret that is not known now, so nothing was written. Read the file \
-                         again and copy its masks whole."
-                    ));
-                }
-            }
-        }
-        Ok(replace(text, replacements))
-    }
-
     fn known(&self) -> &KnownSecrets {
         self.ready.get_or_init(|| {
             self.known.add(Found(self.keys.to_vec()), false);
@@ -275,8 +279,7 @@ impl Secrets {
     }
 
     fn read_home(&self) {
-        let home = self.environment.home();
-        home.iter().flat_map(|home| scan::in_home(home)).for_each(|path| self.read_file(&path));
+        home::usual(&self.environment).iter().for_each(|path| self.read_file(path));
     }
 
     fn read_project(&self, max_folders: usize) {
@@ -291,13 +294,14 @@ impl Secrets {
         if let Some(found) = scanner.read_if_changed(path) {
             // A link may lead to a file that the project's commands cannot read.
             let is_inside = self.project.as_ref().is_some_and(|root| path.starts_with(root));
-            self.known.add(found, is_inside && is_file_of_secrets(path) && !path.is_symlink());
+            self.known.add(found, is_inside && self.is_file_of_secrets(path) && !path.is_symlink());
         }
     }
-}
 
-fn is_file_of_secrets(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| scan::holds_secrets(&name.to_string_lossy()))
+    fn is_file_of_secrets(&self, path: &Path) -> bool {
+        let inner = self.project.as_ref().and_then(|root| path.strip_prefix(root).ok());
+        scan::holds_secrets(inner.unwrap_or(path))
+    }
 }
 
 fn owned(text: Cow<'_, str>) -> Option<String> {

@@ -13,41 +13,45 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 
 const NAMES: &str = ".env .envrc .flaskenv .dev.vars .secrets .npmrc .yarnrc .yarnrc.yml .pypirc .netrc _netrc \
     .pgpass .my.cnf .git-credentials .mcp.json auth.json gradle.properties local.properties local.settings.json \
-    id_rsa id_dsa id_ecdsa id_ed25519";
-const ENDINGS: &str = ".env .pem .key .p8 .tfvars .secret .token";
+    id_rsa id_dsa id_ecdsa id_ed25519 database.yml database.yaml";
+const ENDINGS: &str = ".env .pem .key .p8 .tfvars .tfvars.json .tfstate .secret .token";
 /// A file of settings whose name has one of these, such as `secrets.yml` or `service-account.json`.
 const TOPICS: &str = "secret credential service-account service_account serviceaccount adminsdk";
 const FORMATS: &str = "json yml yaml toml ini properties txt";
+/// What follows `env.` in a file of variables, as opposed to source such as `env.py`.
+const STAGES: &str = "local dev development test staging prod production sh json yml yaml";
+/// Every file of data in these holds secrets, whatever its name.
+const FOLDERS: &str = ".envs .env .env.d secrets .secrets credentials";
+/// Here `credentials.json` holds the texts of a login form.
+const TRANSLATIONS: &str = "i18n l10n locale locales lang translations";
 const EXAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
 
 /// Other people's code, and what tools generate. A file in them is still read once a tool opens it.
 const PASSED_OVER: &str = ".git .hg .svn node_modules site-packages __pycache__ .cache";
 
-/// What toolchains read from the home folder, and so what a command can print. Then the logins that a command can
-/// print when it runs unconfined.
-const IN_HOME: &str = ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties \
-    .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc .cargo/config .cargo/config.toml \
-    .bundle/config .nuget/NuGet/NuGet.Config .config/go/env .gitconfig .config/git/config \
-    .env .envrc .bashrc .bash_profile .profile .zshrc .zshenv .zprofile \
-    .pypirc .netrc .git-credentials .cargo/credentials .cargo/credentials.toml .gem/credentials .pgpass .my.cnf \
-    .config/composer/auth.json .aws/credentials .config/gh/hosts.yml .docker/config.json .cache/huggingface/token \
-    .collie/mcp.json";
-
-/// Whether a file of this name is one that people keep secrets in.
-pub(super) fn holds_secrets(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let is_on_topic = || {
-        let format = name.rsplit('.').next().unwrap_or_default();
-        FORMATS.split(' ').any(|known| known == format) && TOPICS.split(' ').any(|topic| name.contains(topic))
-    };
-    let is_usual = [".env.", ".env-", ".env_", ".envrc."].iter().any(|start| name.starts_with(start))
-        || NAMES.split_whitespace().any(|known| known == name)
+/// Whether `path`, from the top of the project, is a file that people keep secrets in.
+pub(super) fn holds_secrets(path: &Path) -> bool {
+    let has = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
+    let is_below =
+        |list: &str| path.iter().rev().skip(1).take(2).any(|folder| has(list, &folder.to_string_lossy()));
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let name =
+        [".bak", ".old", ".orig", "~"].iter().fold(name.as_str(), |name, copy| name.trim_end_matches(copy));
+    let format = name.trim_start_matches('.').rsplit_once('.').map(|(_, format)| format);
+    let is_data = format.is_some_and(|format| has(FORMATS, format));
+    let is_usual = [".env", ".envrc"]
+        .iter()
+        .filter_map(|start| name.strip_prefix(start))
+        .any(|rest| !rest.starts_with(char::is_alphabetic))
+        || name.strip_prefix("env.").is_some_and(|rest| rest.split('.').all(|part| has(STAGES, part)))
+        || has(NAMES, name)
         || ENDINGS.split(' ').any(|ending| name.ends_with(ending));
-    (is_usual || is_on_topic()) && !name.split(['.', '-', '_']).any(|part| EXAMPLES.contains(&part))
-}
-
-pub(super) fn in_home(home: &Path) -> impl Iterator<Item = PathBuf> {
-    IN_HOME.split_whitespace().map(|name| home.join(name))
+    let is_on_topic = || {
+        (is_data && TOPICS.split(' ').any(|topic| name.contains(topic)))
+            || ((is_data || format.is_none()) && is_below(FOLDERS))
+    };
+    (is_usual || (is_on_topic() && !is_below(TRANSLATIONS)))
+        && !name.split(['.', '-', '_']).any(|part| EXAMPLES.contains(&part))
 }
 
 /// The settings of the repository at `root`, whose remotes' addresses may hold a token.
@@ -64,7 +68,7 @@ pub(super) fn git_config(root: &Path) -> PathBuf {
 #[derive(Default)]
 pub(super) struct Scanner {
     folders: HashMap<PathBuf, Folder>,
-    files: HashMap<PathBuf, Stamp>,
+    files: HashMap<PathBuf, Option<Stamp>>,
 }
 
 #[derive(Default)]
@@ -79,18 +83,23 @@ impl Scanner {
         self.folders.len()
     }
 
+    /// The files under `root` that have been read.
+    pub fn files_in(&self, root: &Path) -> Vec<PathBuf> {
+        self.files.keys().filter(|path| path.starts_with(root)).cloned().collect()
+    }
+
     /// The secret files in the first `max_folders` under `root`, the nearest first. A folder that has not changed
     /// costs one `stat`.
     pub fn secret_files(&mut self, root: &Path, max_folders: usize) -> Vec<PathBuf> {
         let (mut waiting, mut files) = (VecDeque::from([root.to_path_buf()]), Vec::new());
-        for _ in 0..max_folders {
+        for left in (0..max_folders).rev() {
             let Some(path) = waiting.pop_front() else { break };
             let stamp = settled_stamp(&path);
             let folder = self.folders.entry(path.clone()).or_default();
             if stamp.is_none() || stamp != folder.stamp {
-                *folder = Folder { stamp, ..list(&path) };
+                *folder = Folder { stamp, ..list(root, &path) };
             }
-            waiting.extend(folder.folders.iter().cloned());
+            waiting.extend(folder.folders.iter().take(left.saturating_sub(waiting.len())).cloned());
             files.extend(folder.secret_files.iter().cloned());
         }
         files
@@ -102,9 +111,8 @@ impl Scanner {
         if !path.is_file() {
             return None;
         }
-        if let Some(stamp) = settled_stamp(path)
-            && self.files.insert(path.into(), stamp) == Some(stamp)
-        {
+        let stamp = settled_stamp(path);
+        if self.files.insert(path.into(), stamp) == Some(stamp) && stamp.is_some() {
             return None;
         }
         let mut found = Found::default();
@@ -113,18 +121,21 @@ impl Scanner {
         let examples = EXAMPLES.map(|example| path.with_file_name(format!(".env.{example}")));
         let examples = examples.iter().filter(|path| !found.0.is_empty() && path.is_file());
         for example in examples.filter_map(|path| read(path)).collect::<Vec<_>>() {
-            found.0.retain(|(_, value)| !example.contains(value) || super::judge::is_issued_token(value));
+            found.0.retain(|(_, value)| {
+                !(example.contains(value) && super::judge::is_made_for_an_example(value))
+            });
         }
         Some(found)
     }
 }
 
-fn read(path: &Path) -> Option<String> {
+pub(super) fn read(path: &Path) -> Option<String> {
     let bytes = input::read_file(path, MAX_FILE_BYTES).ok()?;
     Some(decode_text(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into()))
 }
 
-fn list(path: &Path) -> Folder {
+fn list(root: &Path, path: &Path) -> Folder {
+    let inner = path.strip_prefix(root).unwrap_or(path);
     let mut folder = Folder::default();
     if ["/proc", "/sys", "/dev"].iter().any(|system| path == Path::new(system)) {
         return folder;
@@ -135,7 +146,7 @@ fn list(path: &Path) -> Folder {
         if name == "CACHEDIR.TAG" {
             return Folder::default();
         } else if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            folder.secret_files.extend(holds_secrets(&name).then(|| entry.path()));
+            folder.secret_files.extend(holds_secrets(&inner.join(&*name)).then(|| entry.path()));
         } else if name == ".git" {
             folder.secret_files.push(entry.path().join("config"));
         } else if !PASSED_OVER.split(' ').any(|passed| passed == name) {

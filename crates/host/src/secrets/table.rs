@@ -6,14 +6,15 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::judge::SHORTEST;
+use super::forms;
+use super::judge::{self, SHORTEST};
 
 const MASK_START: &str = "[redacted:";
 /// Stands for what a cut left of a value. It does not map back.
 const PART: &str = "[redacted:part]";
-const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+/// So much of a value's start is masked at the end of a line, however long the value is.
+const LONG_START: usize = 16;
 
 /// What stands where text was cut, and how much of a value must be beside it. An ellipsis is also ordinary text.
 const CUTS: [(&str, &str, usize); 3] =
@@ -35,21 +36,14 @@ pub(super) struct Table {
     by_mask: HashMap<String, usize>,
     /// Pattern `2n` is entry `n`'s value. Pattern `2n + 1` is its mask, so that masking twice changes nothing.
     matcher: OnceLock<Option<AhoCorasick>>,
+    /// Pattern `2n` is the start of entry `n`'s value, and pattern `2n + 1` is its end.
+    edges: OnceLock<Option<AhoCorasick>>,
 }
 
 impl Table {
-    /// Adds `value` as it is, and as JSON, an address and XML would spell it.
+    /// Adds `value` in each of its spellings.
     pub fn add(&mut self, name: &str, value: &str, is_the_projects: bool) {
-        let json = serde_json::Value::from(value).to_string();
-        let in_address = utf8_percent_encode(value, URL_ESCAPED).to_string();
-        let in_markup = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        let (in_json, in_path, in_form) =
-            (&json[1..json.len() - 1], in_address.replace("%2F", "/"), in_address.replace("%20", "+"));
-        for form in
-            [value, in_json, &in_json.replace('/', "\\/"), &in_address, &in_path, &in_form, &in_markup]
-        {
-            self.add_form(name, form, is_the_projects);
-        }
+        forms::of(value).iter().for_each(|form| self.add_form(name, form, is_the_projects));
     }
 
     fn add_form(&mut self, name: &str, value: &str, is_the_projects: bool) {
@@ -68,6 +62,7 @@ impl Table {
         self.by_mask.insert(mask.clone(), self.entries.len());
         self.entries.push(Entry { value: value.into(), mask, is_the_projects, is_the_models: false });
         self.matcher.take();
+        self.edges.take();
     }
 
     pub fn is_empty(&self) -> bool {
@@ -106,8 +101,10 @@ impl Table {
     }
 
     /// Masks the ends of values that stand beside a cut, which a command or another agent may have made.
-    pub fn without_cut_values<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let mut spans = Vec::new();
+    /// `may_go_on` says that `text` is the start of a stream, so that its end is no cut.
+    pub fn without_cut_values<'a>(&self, text: &'a str, may_go_on: bool) -> Cow<'a, str> {
+        let mut spans = self.large_parts(text);
+        spans.retain(|span| !may_go_on || span.end < text.len());
         for (opening, closing, shortest) in CUTS.into_iter().filter(|_| !self.is_empty()) {
             for (at, _) in text.match_indices(opening) {
                 spans.push(at - self.start_of_value_ending(&text[..at], shortest)..at);
@@ -120,6 +117,48 @@ impl Table {
         spans.retain(|span| !span.is_empty());
         spans.sort_by_key(|span| span.start);
         replace(text, spans.into_iter().map(|span| (span, PART)).collect())
+    }
+
+    /// Where `text` has half or more of a value's start or end, which `cut` and the like leave with no sign of a cut.
+    fn large_parts(&self, text: &str) -> Vec<Range<usize>> {
+        if self.is_empty() || text.len() < SHORTEST {
+            return Vec::new();
+        }
+        let edges = self.edges.get_or_init(|| {
+            let values = self.entries.iter().map(|entry| entry.value.as_bytes());
+            let patterns = values.flat_map(|value| {
+                [&value[..SHORTEST.min(value.len())], &value[value.len().saturating_sub(SHORTEST)..]]
+            });
+            AhoCorasick::builder()
+                .kind(Some(aho_corasick::AhoCorasickKind::NoncontiguousNFA))
+                .build(patterns)
+                .ok()
+        });
+        let bytes = text.as_bytes();
+        let hits = edges.iter().flat_map(|edges| edges.find_overlapping_iter(text));
+        let parts = hits.filter_map(|hit| {
+            let value = &self.entries[hit.pattern().as_usize() / 2].value;
+            let (span, beyond, is_long) = if hit.pattern().as_usize() % 2 == 0 {
+                let same = value.bytes().zip(&bytes[hit.start()..]).take_while(|(a, b)| a == *b).count();
+                let beyond = bytes.get(hit.start() + same);
+                let ends_line = beyond.is_none_or(|byte| b"\r\n".contains(byte));
+                (hit.start()..hit.start() + same, beyond, ends_line && same >= LONG_START)
+            } else {
+                let same = value
+                    .bytes()
+                    .rev()
+                    .zip(bytes[..hit.end()].iter().rev())
+                    .take_while(|(a, b)| a == *b)
+                    .count();
+                (hit.end() - same..hit.end(), bytes[..hit.end() - same].last(), false)
+            };
+            let part = text.get(span.clone())?;
+            // Words, and the start of a webhook's address, are also in ordinary text.
+            let is_ordinary = judge::is_plain(part) || !judge::is_distinctive(part) || part.contains(":/");
+            let is_large = is_long || part.len() * 2 >= value.len();
+            (is_large && !is_ordinary && !beyond.is_some_and(u8::is_ascii_alphanumeric)).then_some(span)
+        });
+        parts.collect()
     }
 
     /// The length of the longest end of `text` that a value starts with, if that is at least `shortest`.

@@ -79,50 +79,73 @@ impl Settings {
         Some((address.into(), key.and_then(Result::ok)))
     }
 
-    /// The provider that the `BASE_URL` in force was saved for. Another vendor's variable is not sent there.
-    pub fn address_owner(&self) -> Option<String> {
-        let owner = self.routes.address_owner.clone().or_else(|| file::value(&self.saved, PROVIDER));
-        owner.filter(|_| self.source(BASE_URL) == Source::File)
-    }
-
     /// Fails if the key in force is in the keyring and cannot be had.
     pub fn unlock_key(&self) -> Result<(), SettingsError> {
         let key = self.key_in_force(API_KEY).map(|key| self.keyring.resolve(&key.stored));
         key.transpose().map(drop).map_err(SettingsError::Invalid)
     }
 
-    /// Records that a run is about to ask `provider`, so that its key takes no other provider or address later.
+    /// Records that a run is about to ask `provider`, so that its key and its address go to no other later.
     pub fn mark_key_used(&self, provider: &str) {
-        let Some(key) = self.key_in_force(API_KEY).filter(|key| key.source == Source::File) else { return };
-        let is_waiting = |route: &SavedRoute| route.unused && route.api_key == key.stored;
-        if !self.routes.keys.iter().any(is_waiting) {
+        let is_saved_address = self.text(BASE_URL).is_some_and(|address| {
+            let in_file = file::value(&self.saved, BASE_URL).unwrap_or_default();
+            self.source(BASE_URL) == Source::File
+                && in_file.trim_end_matches('/') == address.trim_end_matches('/')
+        });
+        if is_saved_address && self.routes.addresses.is_unsettled(&self.saved) {
+            // A settings file that cannot be written here cannot be changed by `collie config` either.
+            let _ = self.update(|saved, routes| routes.addresses.settle(saved, provider));
+        }
+        self.mark_used(API_KEY, provider);
+    }
+
+    /// The same for `RUNNER_API_KEY`, before an external worker starts.
+    pub fn mark_gateway_key_used(&self) {
+        if self.text(RUNNER_BASE_URL).is_some() {
+            self.mark_used(RUNNER_API_KEY, GATEWAY);
+        }
+    }
+
+    fn mark_used(&self, setting: &Key, provider: &str) {
+        let Some(key) = self.key_in_force(setting).filter(|key| key.source == Source::File) else { return };
+        let is_waiting =
+            |route: &SavedRoute| route.unused && route.setting() == setting && route.api_key == key.stored;
+        let is_withheld = key.owner.address.is_none()
+            && KeyOwner::issuer_of(&key.stored).is_some_and(|issuer| issuer != provider);
+        if is_withheld || !self.routes.keys.iter().any(is_waiting) {
             return;
         }
-        // A settings file that cannot be written here cannot be given another address by `collie config` either.
-        let _ = file::update(&self.path, |_, routes| {
-            for route in routes.keys.iter_mut().filter(|route| is_waiting(route)) {
-                route.provider = key.owner.provider.clone().or_else(|| Some(provider.into()));
-                (route.base_url, route.unused) = (key.owner.address.clone(), false);
+        let _ = self.update(|_, routes| {
+            if let Some(waiting) = routes.keys.iter().position(is_waiting) {
+                let api_key = routes.keys.remove(waiting).api_key;
+                let provider = key.owner.provider.clone().or_else(|| Some(provider.into()));
+                routes.add(SavedRoute {
+                    provider,
+                    base_url: key.owner.address.clone(),
+                    api_key,
+                    unused: false,
+                });
             }
         });
     }
 
     /// Saves a key for the route in force, or with an empty `value` forgets that route's key.
     pub(super) fn save_key(&self, setting: &Key, value: Option<String>) -> Result<(), SettingsError> {
-        let owner = self.route_in_force(setting);
+        let mut owner = self.route_in_force(setting);
+        owner.provider = owner.provider.or_else(|| self.address_owner());
         let saved_keys = self.keys.iter().filter(|key| key.source == Source::File);
         let replaced = self.first_in_force(setting, saved_keys);
         self.update(|_, routes| {
             let is_replaced = |route: &SavedRoute| replaced.is_some_and(|key| key.stored == route.api_key);
             routes.keys.retain(|route| !(route.unused && route.setting() == setting && is_replaced(route)));
-            routes.remove(&owner);
-            if let Some(api_key) = value {
-                routes.add(SavedRoute {
+            match value {
+                Some(api_key) => routes.add_unused(SavedRoute {
                     provider: owner.provider,
                     base_url: owner.address,
                     api_key,
                     unused: true,
-                });
+                }),
+                None => routes.remove(&owner),
             }
         })
     }
@@ -143,10 +166,10 @@ impl Settings {
         let api_key = given(&route.api_key).map(|key| self.to_store(&key)).transpose()?;
         let is_in_keyring = api_key.as_deref().is_some_and(keyring::is_reference);
         self.update(|saved, routes| {
-            file::set(saved, PROVIDER, provider.clone());
+            routes.addresses.set_provider(saved, provider.clone(), true);
             file::set(saved, BASE_URL, base_url.clone());
             file::set(saved, MODEL, model);
-            routes.address_owner = None;
+            routes.addresses.settle(saved, &route.provider.trim().to_lowercase());
             routes.keys.retain(|route| route.provider.is_some());
             routes.remove(&KeyOwner { provider: provider.clone(), address: base_url.clone() });
             if let Some(api_key) = api_key {

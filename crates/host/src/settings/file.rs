@@ -21,7 +21,13 @@ pub(super) fn read(path: &Path) -> Result<(Saved, Routes), SettingsError> {
     let broken = |cause: String| SettingsError::Broken { path: path.into(), cause };
     let bytes = match input::read_document(path) {
         Ok(bytes) => bytes,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Default::default()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            // The folder may be the link, as when dotfiles are kept on a disk that is not mounted.
+            return match path.ancestors().find(|link| link.is_symlink() && !link.exists()) {
+                Some(link) => Err(broken(format!("{} is a link to something that is gone", link.display()))),
+                None => Ok(Default::default()),
+            };
+        }
         Err(error) => return Err(broken(error.to_string())),
     };
     let text = decode_text(&bytes).ok_or_else(|| broken("it is not UTF-8 text".into()))?;

@@ -37,9 +37,11 @@ impl Key {
     pub(super) fn misspelt_as(name: &str) -> Option<&'static Self> {
         let name = usual_spelling(name);
         let distance = |key: &Self| strsim::damerau_levenshtein(key.name, &name);
-        let closest = ALL.iter().copied().min_by_key(|key| distance(key));
+        let is_near = |key: &&Self| distance(key) <= if key.name.len() > 6 { 2 } else { 1 };
+        // Of two that are as near, the one whose loss would do harm.
+        let closest =
+            ALL.iter().copied().filter(is_near).min_by_key(|key| (distance(key), !key.is_a_safeguard()));
         let is_extended = |key: &&Self| key.name.contains('_') && name.starts_with(key.name);
-        let closest = closest.filter(|key| distance(key) <= if key.name.len() > 6 { 2 } else { 1 });
         closest.or_else(|| ALL.iter().copied().find(is_extended))
     }
 

@@ -1,6 +1,7 @@
 //! The user's settings. A flag beats `COLLIE_<KEY>`, which beats `settings.json`, which beats the
 //! default. Nothing is ever read from the project, so a cloned repository cannot configure Collie.
 
+mod addresses;
 mod credentials;
 mod file;
 mod keyring;
@@ -98,6 +99,7 @@ impl Settings {
         let is_emptied = saved.is_empty() && file::is_blank(path);
         let mut settings =
             Self { given, path: path.into(), is_emptied, saved, routes, keys: Vec::new(), unknown, keyring };
+        settings.bind_address();
         settings.bind_keys();
         Ok(settings)
     }
@@ -123,10 +125,7 @@ impl Settings {
         if has_route(key) {
             return self.save_key(key, value);
         }
-        self.update(|saved, routes| {
-            routes.before_change(saved, key, value.as_deref());
-            file::set(saved, key, value);
-        })
+        self.update(|saved, routes| routes.set(saved, key, value))
     }
 
     /// Takes a name that is no setting out of the file. Says whether it was there.
@@ -144,11 +143,18 @@ impl Settings {
     /// Overrides `key` with what was given for the command-line flag `flag`.
     pub fn set_flag(&mut self, key: &'static Key, flag: &str, value: &str) {
         self.given.insert(key.name, Given { source: Source::Flag, value: read_value(key, value, flag) });
+        if key == PROVIDER {
+            self.bind_address();
+        }
     }
 
     /// Goes back to the default for `key`, whatever was given for it.
     pub fn withdraw(&mut self, key: &Key) {
         self.given.remove(key.name);
+        if key == BASE_URL {
+            // So that choosing a provider does not bring a saved address back.
+            self.given.insert(BASE_URL.name, Given { source: Source::Default, value: Ok(String::new()) });
+        }
     }
 
     /// Fails on the first value that is in force and cannot be read, on a misspelt limit or safety setting,

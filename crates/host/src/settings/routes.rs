@@ -1,22 +1,21 @@
 //! Saved keys. Each is stored in `ROUTES` with the provider and the address that it was saved for.
 //!
 //! People set a provider, an address and a key in any order. So a key that no run has used yet takes the first
-//! provider and the first address that are saved after it, if it lacks them. It never changes one that it has.
+//! provider and the first address that are saved after it, if it lacks them. One that replaces a
+//! used key may be meant for the route that is saved next, so the used key is kept behind it until a run decides.
 
 use collie_protocol::KeyOwner;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::addresses::Addresses;
 use super::file::{self, Saved};
 use super::{API_KEY, BASE_URL, Key, PROVIDER, RUNNER_API_KEY, RUNNER_BASE_URL};
 
 const ROUTES: &str = "ROUTES";
-/// The provider that `BASE_URL` was saved for, while `PROVIDER` names another.
-const ADDRESS_OWNER: &str = "BASE_URL_SAVED_FOR";
 /// Stands for the provider in the route of `RUNNER_API_KEY`.
 pub(super) const GATEWAY: &str = "worker-gateway";
 /// The provider that has no address of its own.
-const COMPATIBLE: &str = "openai-compat";
+pub(super) const COMPATIBLE: &str = "openai-compat";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct SavedRoute {
@@ -51,7 +50,7 @@ impl SavedRoute {
 pub(super) struct Routes {
     /// The latest first.
     pub keys: Vec<SavedRoute>,
-    pub address_owner: Option<String>,
+    pub addresses: Addresses,
 }
 
 impl Routes {
@@ -60,8 +59,7 @@ impl Routes {
     pub fn take_from(saved: &mut Saved) -> Result<Self, String> {
         let keys = saved.shift_remove(ROUTES).map(serde_json::from_value).transpose();
         let keys = keys.map_err(|_| format!("{ROUTES} must be a list of objects, each with an `api_key`"))?;
-        let address_owner = saved.shift_remove(ADDRESS_OWNER).as_ref().and_then(super::kind::as_typed);
-        let mut routes = Self { keys: keys.unwrap_or_default(), address_owner };
+        let mut routes = Self { keys: keys.unwrap_or_default(), addresses: Addresses::take_from(saved)? };
         for setting in [API_KEY, RUNNER_API_KEY] {
             if let Some(api_key) = file::value(saved, setting) {
                 let KeyOwner { provider, address } = owner_in(saved, setting);
@@ -77,7 +75,7 @@ impl Routes {
         if !self.keys.is_empty() {
             saved.insert(ROUTES.into(), serde_json::json!(self.keys));
         }
-        saved.extend(self.address_owner.map(|owner| (ADDRESS_OWNER.into(), Value::from(owner))));
+        self.addresses.put_into(saved);
     }
 
     pub fn add(&mut self, route: SavedRoute) {
@@ -89,26 +87,55 @@ impl Routes {
         self.keys.retain(|route| route.owner() != *owner);
     }
 
-    /// Call this before `setting` takes `value` in `saved`.
-    pub fn before_change(&mut self, saved: &Saved, setting: &Key, value: Option<&str>) {
-        if setting == BASE_URL {
-            self.address_owner = None;
-        } else if setting == PROVIDER && file::value(saved, BASE_URL).is_some() {
-            let owner = self.address_owner.take().or_else(|| file::value(saved, PROVIDER));
-            self.address_owner =
-                owner.filter(|owner| !value.is_some_and(|new| new.eq_ignore_ascii_case(owner)));
-        }
+    /// Gives `setting` its `value` in `saved`. Addresses and keys follow, or stay behind.
+    pub fn set(&mut self, saved: &mut Saved, setting: &Key, value: Option<String>) {
         let key = if setting == RUNNER_BASE_URL { RUNNER_API_KEY } else { API_KEY };
-        let current = owner_in(saved, key);
-        let waiting = self.keys.iter().position(|route| route.unused && route.owner() == current);
-        let (Some(waiting), Some(value)) = (waiting, value) else { return };
-        let mut route = self.keys.remove(waiting);
+        let (mut old, is_provider_cleared) = (owner_in(saved, key), setting == PROVIDER && value.is_none());
+        old.provider = old.provider.or_else(|| self.addresses.owner(saved));
         if setting == PROVIDER {
-            route.provider.get_or_insert_with(|| value.to_lowercase());
-        } else if setting == BASE_URL || setting == RUNNER_BASE_URL {
-            route.base_url.get_or_insert_with(|| value.into());
+            let has_key = self.has_key(&old);
+            self.addresses.set_provider(saved, value, has_key);
+        } else if setting == BASE_URL {
+            self.addresses.set_address(saved, value);
+        } else {
+            file::set(saved, setting, value);
         }
-        self.add(route);
+        let mut new = owner_in(saved, key);
+        if new.provider.is_none() && new.address.is_some() {
+            // An address that is saved again is still the provider's whose key was used there.
+            let user =
+                self.keys.iter().filter(|route| route.base_url == new.address && route.setting() == key);
+            user.filter_map(|route| route.provider.as_ref())
+                .take(1)
+                .for_each(|it| self.addresses.settle(saved, it));
+            new.provider = self.addresses.owner(saved);
+        }
+        let waiting = self.keys.iter().position(|route| route.unused && route.owner() == old);
+        let Some(waiting) = waiting.filter(|_| new != old) else { return };
+        let route = self.keys.remove(waiting);
+        let only_adds = (old.provider.is_none() || old.provider == new.provider)
+            && (old.address.is_none() || old.address == new.address);
+        let is_issued_by_old = KeyOwner::issuer_of(&route.api_key)
+            .is_some_and(|issuer| old.provider.as_deref() == Some(issuer) && new.provider != old.provider);
+        let is_for_the_next =
+            self.has_key(&old) && !self.has_key(&new) && !is_issued_by_old && !is_provider_cleared;
+        if only_adds || is_for_the_next {
+            self.add_unused(SavedRoute { provider: new.provider, base_url: new.address, ..route });
+        } else if self.has_key(&old) {
+            self.add(SavedRoute { unused: false, ..route });
+        } else {
+            self.add(route);
+        }
+    }
+
+    /// Adds `route` in front of the key that has been used for it, if there is one.
+    pub fn add_unused(&mut self, route: SavedRoute) {
+        self.keys.retain(|other| !(other.unused && other.owner() == route.owner()));
+        self.keys.insert(0, route);
+    }
+
+    fn has_key(&self, owner: &KeyOwner) -> bool {
+        self.keys.iter().any(|route| route.owner() == *owner)
     }
 }
 

@@ -142,9 +142,86 @@ fn a_gateways_key_stays_with_its_address() {
 }
 
 #[test]
-fn an_address_remembers_the_provider_that_it_was_saved_for() {
-    let home = Home::with(&[(BASE_URL, HERE), (PROVIDER, "ollama"), (PROVIDER, "openai")]);
-    assert_eq!(home.load(&[]).address_owner().as_deref(), Some("ollama"));
+fn an_address_stays_behind_with_its_provider_and_comes_back_with_it() {
+    let compatible = (PROVIDER, "openai-compat");
+    for (steps, is_run) in [
+        (&[compatible, (BASE_URL, HERE)][..], false),
+        (&[(BASE_URL, HERE), compatible], false),
+        (&[(PROVIDER, "openai"), (BASE_URL, HERE), compatible], false),
+        (&[(BASE_URL, HERE)], true),
+    ] {
+        let home = Home::with(steps);
+        home.config(API_KEY, "gateway");
+        if is_run {
+            home.load(&[]).mark_key_used("openai-compat");
+        }
+        assert_eq!(home.load(&[]).address_owner().as_deref(), Some("openai-compat"));
+        let settings = home.load(&[("COLLIE_PROVIDER", "openai"), ("COLLIE_API_KEY", "o")]);
+        assert_eq!((settings.text(BASE_URL), sent(&settings).as_deref()), (None, Some("o")));
+        let mut settings = home.load(&[]);
+        settings.set_provider_flag("openai");
+        assert_eq!(settings.text(BASE_URL), None);
+
+        home.config(PROVIDER, "openai");
+        home.config(API_KEY, "o");
+        assert_eq!((home.load(&[]).text(BASE_URL), home.sends().as_deref()), (None, Some("o")));
+        let mut settings = home.load(&[("COLLIE_PROVIDER", "openai-compat")]);
+        assert_eq!((settings.text(BASE_URL), sent(&settings).as_deref()), (Some(HERE), Some("gateway")));
+        settings.withdraw(BASE_URL);
+        settings.set_provider_flag("openai-compat");
+        assert_eq!(settings.text(BASE_URL), None);
+        home.config(PROVIDER, "openai-compat");
+        assert_eq!((home.load(&[]).text(BASE_URL), home.sends().as_deref()), (Some(HERE), Some("gateway")));
+    }
+}
+
+#[test]
+fn an_address_that_a_run_has_used_is_not_handed_to_the_next_provider() {
+    let home = Home::with(&[(PROVIDER, "ollama"), (BASE_URL, HERE)]);
+    home.load(&[]).mark_key_used("ollama");
+    home.config(PROVIDER, "openai-compat");
+    assert_eq!(home.load(&[]).text(BASE_URL), None);
+}
+
+#[test]
+fn a_key_that_is_saved_just_before_its_route_leaves_the_used_key_in_place() {
+    for (key, next, own) in [(BASE_URL, THERE, HERE), (PROVIDER, "openai", "openai-compat")] {
+        let home = Home::with(&[(PROVIDER, "openai-compat"), (BASE_URL, HERE), (API_KEY, "a")]);
+        home.load(&[]).mark_key_used("openai-compat");
+        home.config(API_KEY, "b");
+        home.config(key, next);
+        assert_eq!(home.sends().as_deref(), Some("b"));
+        home.config(key, own);
+        assert_eq!(home.sends().as_deref(), Some("a"));
+
+        home.config(API_KEY, "renewed");
+        home.load(&[]).mark_key_used("openai-compat");
+        home.config(BASE_URL, "https://third.test");
+        assert_eq!(home.sends(), None);
+        home.config(BASE_URL, HERE);
+        assert_eq!(home.sends().as_deref(), Some("renewed"));
+    }
+}
+
+#[test]
+fn a_renewed_key_that_names_its_vendor_stays_with_it() {
+    let home = Home::stored(r#"{"PROVIDER": "anthropic", "API_KEY": "sk-ant-old"}"#);
+    home.config(API_KEY, "sk-ant-new");
+    home.config(PROVIDER, "openai");
+    assert_eq!(home.sends(), None);
+    home.config(PROVIDER, "anthropic");
+    assert_eq!(home.sends().as_deref(), Some("sk-ant-new"));
+}
+
+#[test]
+fn with_no_provider_an_address_keeps_the_provider_and_the_key_that_it_was_used_with() {
+    let home = Home::with(&[(BASE_URL, HERE), (API_KEY, "a")]);
+    home.load(&[]).mark_key_used("openai-compat");
+    let sends = || sent(&home.load(&[("COLLIE_PROVIDER", "openai-compat")]));
+    home.config(API_KEY, "b");
+    home.config(BASE_URL, THERE);
+    assert_eq!(sends().as_deref(), Some("b"));
     home.config(BASE_URL, HERE);
-    assert_eq!(home.load(&[]).address_owner().as_deref(), Some("openai"));
+    assert_eq!(home.load(&[]).address_owner().as_deref(), Some("openai-compat"));
+    assert_eq!(sends().as_deref(), Some("a"));
 }

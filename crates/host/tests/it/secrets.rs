@@ -49,6 +49,20 @@ fn a_variable_is_secret_by_its_name_or_its_shape() {
         ("AWS_ACCESS_KEY_ID", "AKIAIOSFODNN7EXAMPLE", "IOSFODNN7"),
         ("STRIPE_KEY", "0123456789abcdef", "0123456789abcdef"),
         ("WHATEVER", TOKEN, TOKEN),
+        ("DBPASS", "Tr0ub4dor-3", "Tr0ub4dor"),
+        ("DB_PASSWORD", "Yourk1ngd0m!2024", "k1ngd0m"),
+        ("DB_PASSWORD", "8675309123", "8675309123"),
+        ("DB_PASSWORD", "p4ss${word}Zx91", "Zx91"),
+        ("DB_PASSWORD", "correct horse battery staple", "horse"),
+        ("API_TOKEN", "qLmXvRtZpKdWnAeb", "qLmXvRtZ"),
+        ("VAULT_SECRET_ID", "6a174c20-f6de-a53c-74d2-6018fcceff64", "6018fcceff64"),
+        ("TELEGRAM_API_HASH", "0123456789abcdef0123456789abcde3", "abcde3"),
+        ("API_TOKEN_DEV_ENV", "0123456789abcdef0123456789abcde2", "abcde2"),
+        ("PG", "host=db user=app password=Tr0ub4dor6 dbname=x", "Tr0ub4dor"),
+        ("JAVA_OPTS", "-Xmx1g -Ddb.password=Tr0ub4dor9", "Tr0ub4dor"),
+        ("DSN", "user:Tr0ub4dor5@tcp(localhost:3306)/db", "Tr0ub4dor"),
+        ("JDBC", "jdbc:oracle:thin:scott/Tr0ub4dor8@db:1521", "Tr0ub4dor"),
+        ("DATABASE_URL", "postgres://app:Ab3/xY9zQw1@db/app", "xY9zQw1"),
         ("DATABASE_URL", "postgres://app:s3cr3t-pw@db/app", "s3cr3t-pw"),
         ("REDIS_URL", "redis://default:hunter@cache", "hunter"),
         ("SENTRY_DSN", "https://0123456789abcdef0123@o1.ingest.test/2", "0123456789abcdef0123"),
@@ -70,6 +84,18 @@ fn a_variable_is_secret_by_its_name_or_its_shape() {
 fn ordinary_values_are_left_alone() {
     for (name, value) in [
         ("PORT", "3000"),
+        ("TOKEN_STORAGE_KEY", "access_token"),
+        ("TOKEN_STORAGE_KEY", "accessToken"),
+        ("OAUTH_TOKEN_GRANT", "client_credentials"),
+        ("SESSION_COOKIE", "session_cookie"),
+        ("secret", "my-app-postgres-credentials"),
+        ("forgotPassword", "Forgot your password?"),
+        ("CACHE_KEY", "user_profile_by_email_address"),
+        ("CACHE_BYPASS", "only-when-stale"),
+        ("DB_PASSWORD", "YourPasswordHere"),
+        ("DB_PASSWORD", "changeme123"),
+        ("password", "<%= ENV['DB_PASSWORD'] %>"),
+        ("REGISTRY", "http://localhost:4873/pkg/name@1.2.3-beta"),
         ("NODE_ENV", "production"),
         ("PWD", "/home/sam/Work/app2"),
         ("SSH_AUTH_SOCK", "/tmp/ssh-Xq7Lm2Xv9R/agent.12"),
@@ -109,11 +135,24 @@ fn each_format_of_file_gives_up_its_secrets() {
         (".git/config", "[remote \"origin\"]\n\turl = https://me:VALUE@a.test/b.git\n"),
         ("config/secrets.yml", "production:\n  secret_key_base: VALUE\n"),
         ("credentials.json", "{\"installed\":{\"client_secret\":\"VALUE\"}}"),
+        (".envrc", "export A=1 B_TOKEN=VALUE C=2\n"),
+        (".envrc", "export A_TOKEN=\"${A_TOKEN:-VALUE}\"\n"),
+        ("secrets.yml", "live:\n  secret_key: |\n    VALUE\n"),
+        ("secrets.yml", "api_keys:\n  - VALUE\n"),
+        ("secrets.yml", "env:\n  - name: DB_PASSWORD\n    value: VALUE\n"),
+        (".envs/.production/.django", "A_TOKEN=VALUE\n"),
+        ("secrets/db_password.txt", "VALUE\n"),
+        ("config/database.yml", "live:\n  password: VALUE\n"),
+        ("a.tfvars.json", "{\"db_password\": \"VALUE\"}"),
+        ("env.local", "A_TOKEN=VALUE\n"),
+        (".env copy", "A_TOKEN=VALUE\n"),
         ("config/master.key", "VALUE\n"),
         ("tls/server.pem", "-----BEGIN EC PRIVATE KEY-----\nVALUE\n-----END EC PRIVATE KEY-----\n"),
     ] {
         let text = text.replace("VALUE", "abcdefgh12345678");
-        assert_masked(&project(&[(name, &text)]).1, &text, "abcdefgh12345678");
+        let (_folder, secrets) = project(&[(name, &text)]);
+        assert_masked(&secrets, &text, "abcdefgh12345678");
+        assert_masked(&secrets, "abcdefgh12345678", "abcdefgh");
     }
     let settings = "<server><id>releases</id><password>abcdefgh12345678</password></server>\n";
     let (home, _) = project(&[(".m2/settings.xml", settings)]);
@@ -171,4 +210,117 @@ fn a_mask_maps_back_only_where_its_value_belongs() {
 
     let from_variable = of(&[("VENDOR_KEY", TOKEN)]);
     assert!(from_variable.restored(&from_variable.redacted(TOKEN), ".env".as_ref(), "").is_err());
+}
+
+#[test]
+fn a_real_value_stays_masked_once_it_is_copied_into_the_example() {
+    let text = "API_TOKEN=abcd1234efgh5678\n";
+    assert_masked(&project(&[(".env.example", text), (".env", text)]).1, text, "abcd1234");
+}
+
+#[test]
+fn translations_and_source_hold_no_secrets() {
+    let label = "Mot de passe invalide";
+    let (json, source) = (json!({"wrongPassword": label}).to_string(), format!("password = '{label}'"));
+    let (_folder, secrets) = project(&[("i18n/credentials.json", &json), ("secrets/load.py", &source)]);
+    assert_eq!(secrets.refresh().redacted(label), label);
+}
+
+#[test]
+fn settings_outside_the_project_are_read_by_the_first_whole_search() {
+    let files = [
+        (".gitconfig.local", "[github]\ntoken = VALUE\n"),
+        (".config/mise/config.toml", "[env]\nAPI_TOKEN=\"VALUE\"\n"),
+        (".config/pnpm/rc", "//r/:_authToken=VALUE\n"),
+        (".config/hatch/config.toml", "[publish.index]\nauth = \"VALUE\"\n"),
+        (".config/NuGet/NuGet.Config", "<add key=\"ClearTextPassword\" value=\"VALUE\" />\n"),
+        (".Rprofile", "Sys.setenv(A=\"b\", GITHUB_PAT=\"VALUE\")\n"),
+        (".hgrc", "[auth]\nx.password = VALUE\n"),
+        (".cabal/config", "password: VALUE\n"),
+        (".sbt/1.0/sonatype.sbt", "password=VALUE\n"),
+        (".virtualenvs/x/bin/postactivate", "export A_TOKEN=VALUE\n"),
+        ("work/.env", "A_TOKEN=VALUE\n"),
+    ];
+    for (name, text) in files {
+        let text = text.replace("VALUE", "abcdefgh12345678");
+        let (home, _) = project(&[(name, &text), (".gitconfig", "[include]\n\tpath = ~/.gitconfig.local\n")]);
+        let secrets = of(&[("HOME", home.path().to_str().unwrap())]).with_toolchains(|home, _| {
+            let open = ".config/mise .config/pnpm .config/hatch .config/NuGet .Rprofile .hgrc .cabal .sbt .virtualenvs";
+            open.split(' ').map(|place| home.join(place)).collect()
+        });
+        assert_masked(
+            secrets.in_project(&home.path().join("work/app")).refresh(),
+            "abcdefgh12345678",
+            "abcdefgh",
+        );
+    }
+}
+
+#[test]
+fn a_value_is_masked_as_shells_and_python_quote_it_and_when_most_of_it_shows() {
+    let secrets =
+        of(&[("A_PASSWORD", r#"Sp a$Q'te\x"Z99"#), ("B_PASSWORD", "pässwörd-Z99"), ("TOKEN", TOKEN)]);
+    for printed in [
+        r#""Sp a\$Q'te\\x\"Z99""#,
+        r#"'Sp a$Q'\''te\x"Z99'"#,
+        r#"Sp\ a\$Q\'te\\x\"Z99"#,
+        r#"'Sp a$Q\'te\\x"Z99'"#,
+        r"b'p\xc3\xa4ssw\xc3\xb6rd-Z99'",
+        r"p\u00e4ssw\u00f6rd-Z99",
+    ] {
+        assert_masked(&secrets, printed, "Z99");
+    }
+    assert_eq!(
+        secrets.redacted(&format!("A={}\n{}", &TOKEN[..14], &TOKEN[6..])),
+        "A=[redacted:part]\n[redacted:part]"
+    );
+    assert_eq!(of(&[("PASSWORD", "password123")]).redacted("a password\n"), "a password\n");
+}
+
+#[test]
+fn a_value_moves_only_to_a_file_that_git_ignores() {
+    let line = format!("TOKEN={TOKEN}");
+    let (folder, _) =
+        project(&[(".env", &line), (".env.ci", ""), (".gitignore", ".env\n.env.local\n.env.ci\n")]);
+    let path = std::env::var("PATH").unwrap();
+    for args in [&["init", "-q"][..], &["add", "-f", ".env.ci"]] {
+        let mut git = std::process::Command::new("git");
+        assert!(
+            git.env_clear().env("PATH", &path).current_dir(&folder).args(args).status().unwrap().success()
+        );
+    }
+    let secrets = of(&[("PATH", &path)]).in_project(folder.path());
+    let masked = secrets.redacted(&line);
+    let is_restored = |name: &str| secrets.restored(&masked, &folder.path().join(name), "").is_ok();
+    assert_eq!(
+        [".env.local", ".env.test", ".env.ci", "k8s/secret.yaml"].map(is_restored),
+        [true, false, false, false]
+    );
+}
+
+#[test]
+fn an_imitation_of_a_mask_does_not_replace_a_value() {
+    let before = format!("TOKEN={TOKEN}\n");
+    let (_folder, secrets) = project(&[(".env", &before)]);
+    let is_refused = |after: &str| secrets.refuse_imitated_masks(".env".as_ref(), &before, after).is_err();
+    for imitation in ["[redacted]", "<redacted>", "\"[REDACTED]\"", "********", "<unchanged>"] {
+        assert!(is_refused(&format!("TOKEN={imitation}\nX=2\n")), "{imitation}");
+    }
+    assert!(
+        !is_refused("X=2\n")
+            && !is_refused("TOKEN=new-value-1\n")
+            && !is_refused(&format!("{before}B=<yours>\n"))
+    );
+}
+
+#[test]
+fn a_glance_sees_a_known_file_change_however_deep_it_is() {
+    let names: Vec<String> = (0..60).map(|index| format!("{index:02}/a")).collect();
+    let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
+    files.push(("z/deep/.env", "TOKEN=first-value-1"));
+    let (folder, secrets) = project(&files);
+    secrets.refresh();
+    fs::write(folder.path().join("z/deep/.env"), "TOKEN=other-thing-2").unwrap();
+    secrets.glance();
+    assert_masked(&secrets, "other-thing-2", "other-thing-2");
 }

@@ -104,9 +104,13 @@ fn every_default_is_valid_and_a_slip_finds_its_key() {
 
 #[test]
 fn a_slip_for_a_limit_or_a_safety_setting_stops_work_and_any_other_is_named() {
-    for (name, meant) in
-        [("MAX_COSTS", "MAX_COST"), ("netwrok", "NETWORK"), ("MAX_COST_USD", "MAX_COST"), ("MOD", "MODE")]
-    {
+    for (name, meant) in [
+        ("MAX_COSTS", "MAX_COST"),
+        ("netwrok", "NETWORK"),
+        ("MAX_COST_USD", "MAX_COST"),
+        ("MOD", "MODE"),
+        ("MODES", "MODE"),
+    ] {
         let message = load(format!(r#"{{"{name}": "1"}}"#)).validate().unwrap_err().to_string();
         assert!(
             message.starts_with(name) && message.contains(&format!("did you mean {meant}?")),
@@ -130,4 +134,16 @@ fn an_emptied_file_does_not_pass_for_the_defaults() {
         assert!(load(blank).validate().unwrap_err().to_string().contains("settings.json is empty"));
     }
     load("{}").validate().unwrap();
+}
+
+#[test]
+#[cfg(unix)]
+fn a_dangling_link_is_not_taken_for_no_settings() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let link = folder.path().join("link");
+    std::os::unix::fs::symlink("gone", &link).unwrap();
+    for path in [link.join("settings.json"), link] {
+        let error = Settings::load(&path, &collie_host::Environment::default()).err().unwrap();
+        assert!(error.to_string().contains("is a link to something that is gone"), "{error}");
+    }
 }

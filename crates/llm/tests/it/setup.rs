@@ -99,9 +99,9 @@ fn a_key_is_only_for_the_vendor_and_address_that_it_was_given_with() {
 }
 
 #[test]
-fn a_vendors_variable_does_not_go_to_an_address_that_was_saved_for_another() {
-    let saved_for =
-        |owner: &str| Config { address_owner: Some(owner.into()), ..config("openai", "", "https://a.test") };
-    assert!(resolve(saved_for("OpenAI"), &key_variables()).is_ok());
-    assert!(resolve(saved_for("ollama"), &key_variables()).unwrap_err().contains("saved for ollama"));
+fn a_key_that_names_its_vendor_goes_to_no_other_vendors_own_address() {
+    let with_key = |provider, address| config(provider, "", address).with_key(Some("sk-ant-dummy"));
+    assert!(resolve(with_key("openai", ""), &[]).unwrap_err().contains("holds a key of anthropic"));
+    assert!(resolve(with_key("anthropic", ""), &[]).is_ok());
+    assert!(resolve(with_key("openai", "https://a.test"), &[]).is_ok());
 }

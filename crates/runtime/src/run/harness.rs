@@ -99,8 +99,13 @@ impl Harness {
         let progress = |text: &str| self.emit(EventKind::Progress { id: call.id.clone(), text: text.into() });
         let mut output =
             tool.run(&unmasked.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
-        if matches!(effect, Effect::Command { .. }) {
-            self.log.secrets.refresh();
+        if let Effect::Command { unconfined, .. } = effect {
+            let recording = self.baseline.recording().filter(|_| self.baseline.is_watched && !unconfined);
+            if recording.is_none_or(|recording| recording.take_has_written()) {
+                self.log.secrets.refresh();
+            } else {
+                self.log.secrets.glance();
+            }
         }
         if let Some(watch) = watch {
             self.end_guard(&mut output).await;

@@ -42,7 +42,8 @@ impl Log {
             EventKind::Repro { .. } => {
                 self.secrets.refresh();
             }
-            EventKind::ReproStart { .. } | EventKind::ToolStart { .. } | EventKind::Progress { .. } => {
+            EventKind::ToolStart { .. } => self.secrets.glance(),
+            EventKind::ReproStart { .. } | EventKind::Progress { .. } => {
                 self.secrets.refresh_if_due();
             }
             _ => {}
@@ -51,7 +52,10 @@ impl Log {
         if let Some(mut held) = delivery.held.take() {
             match (is_same_stream(&held, &kind), streamed(&mut held), streamed(&mut kind)) {
                 (true, Some(start), Some(text)) => text.insert_str(0, start),
-                _ => self.send(&mut delivery, false, held),
+                _ => {
+                    self.secrets.redact_all(&mut held);
+                    self.send(&mut delivery, false, held);
+                }
             }
         }
         if let Some(text) = streamed(&mut kind) {

@@ -43,6 +43,7 @@ pub(super) fn admit(kind: Kind, host: &Host, task: &Task) -> Result<Admitted, St
 pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<External, StartError> {
     let Equipment { site, processes, tools, verify, goal, .. } = equipment;
     let settings = &site.host.settings;
+    settings.mark_gateway_key_used();
     // A saved model and its prices are for Collie's own provider, and would mean nothing to another vendor.
     let is_routed = worker.route().is_some();
     let model = settings.get(settings::MODEL).filter(|_| is_routed || is_flag(settings, settings::MODEL));

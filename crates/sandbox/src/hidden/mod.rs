@@ -6,6 +6,7 @@
 mod denied;
 mod lists;
 mod map;
+mod settings;
 mod toolchains;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::denied::{DenyRules, PatternError};
 pub(crate) use self::map::Map;
+pub use self::settings::places_of_settings;
 use crate::Reach;
 use crate::paths::real;
 

@@ -95,6 +95,14 @@ impl Writer {
     /// As a watched command announces it.
     pub fn announce(&mut self, change: &FileChange) -> Result<()> {
         let mut notes = self.recording.notes();
+        let adds_to_workspace = match change {
+            FileChange::Write(path)
+            | FileChange::Link { to: path, .. }
+            | FileChange::Move { to: path, .. } => path.starts_with(notes.workspace.root()),
+            FileChange::Mode(_) | FileChange::Remove(_) => false,
+            FileChange::Unknown => true,
+        };
+        notes.has_written |= adds_to_workspace;
         match change {
             // `mkdir -p` tries to make folders that are there already.
             FileChange::Write(path) if disk::is_real_dir(path) => Ok(()),

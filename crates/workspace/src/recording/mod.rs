@@ -73,6 +73,8 @@ pub(crate) struct Notes {
     inventory: Option<Inventory>,
     room: Room,
     refusals: Vec<String>,
+    /// A watched command has announced a write in the workspace since this was last asked.
+    has_written: bool,
 }
 
 impl Workspace {
@@ -100,6 +102,7 @@ impl Workspace {
             inventory: None,
             room: Room { most: self.0.limits.saved_bytes, used: 0 },
             refusals: Vec::new(),
+            has_written: false,
         })))
     }
 }
@@ -134,6 +137,12 @@ impl Recording {
             || notes.generated.was_touched(path)
             || notes.edits.by_path.contains_key(path)
             || below.is_some()
+    }
+
+    /// Whether a command may have written any file, ignored or not, since the last call.
+    pub fn take_has_written(&self) -> bool {
+        let mut notes = self.notes();
+        std::mem::take(&mut notes.has_written) || notes.inventory.is_some() || notes.log.is_none()
     }
 
     /// Why changes were refused since the last call, each as a sentence.
