@@ -20,10 +20,7 @@ pub(crate) fn needs_keys(policy: &Policy, command: &str, dialect: Dialect) -> bo
     {
         return false;
     }
-    // A rule frees only what it names. A line that it lets run unasked must not start to ask either.
-    let report = examine(policy, command, true, dialect);
-    let is_allowed = |unconfined| rule(policy, command, unconfined, dialect) == Ruling::Allow;
-    report.only_needs_keys(&[Role::Filter, Role::Companion]) && (is_allowed(true) || !is_allowed(false))
+    examine(policy, command, true, dialect).only_needs_keys(&[Role::Filter, Role::Companion])
 }
 
 pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Dialect) -> Ruling {
@@ -79,7 +76,7 @@ pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Di
     }
     match open().next() {
         _ if is_vouched_for || is_unleashed || !bare => Ruling::Allow,
-        _ if unconfined => leaving_the_sandbox(),
+        _ if unconfined => outward.map_or_else(leaving_the_sandbox, ask),
         Some(finding) => Ruling::Ask(format!("{} No sandbox is in force to contain it.", finding.reason)),
         None => Ruling::Allow,
     }
@@ -89,9 +86,8 @@ pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Di
 fn how_it_would_run(report: &Report, has_sandbox: bool, unconfined: bool) -> String {
     const ADVICE: &str = "The user can approve it, or list it in ALLOW_COMMANDS.";
     let others = report.parts.iter().filter(|part| matches!(part.role, Role::Companion | Role::Unrelated));
-    let name = |part: &Part| part.words.iter().take(2).cloned().collect::<Vec<_>>().join(" ");
     let others: Vec<String> =
-        others.map(name).filter(|name| !name.is_empty()).map(|it| format!("`{it}`")).collect();
+        others.map(Part::name).filter(|name| !name.is_empty()).map(|it| format!("`{it}`")).collect();
     let needs_keys = report.parts.iter().any(|part| part.role == Role::NeedsKeys);
     match (unconfined, &others[..]) {
         _ if !has_sandbox => format!("It runs with the user's keys and logins. {ADVICE}"),

@@ -85,13 +85,27 @@ impl Policy {
         command::needs_keys(self, command, dialect)
     }
 
+    /// The programs that `command` starts by name.
+    pub fn programs_in(&self, dialect: Dialect, command: &str) -> Vec<String> {
+        let parts = command::examine(self, command, false, dialect).parts;
+        parts.into_iter().filter_map(|part| part.words.into_iter().next()).collect()
+    }
+
+    /// The first part of `command` that acts outside the project with a login, by its first words.
+    pub fn outward_part(&self, dialect: Dialect, command: &str) -> Option<String> {
+        let report = command::examine(self, command, false, dialect);
+        let outward = report.findings.iter().filter(|finding| finding.concern == shell::Concern::Outward);
+        let mut parts = outward.filter_map(|finding| report.parts.get(finding.part?));
+        parts.find(|part| !part.starts_with("curl") && !part.starts_with("wget")).map(shell::Part::name)
+    }
+
     /// What the user lets `effect` do to a repository by approving it.
     pub fn permit_for(&self, dialect: Dialect, effect: &Effect) -> Permit {
         match effect {
             Effect::Command { command, .. } => command::examine(self, command, false, dialect).permit,
             Effect::Write { path, .. } => match Map::of(self).locate(&self.cwd.join(path)) {
                 (Place::Open, _) if self.mode != Mode::Interactive => Permit::default(),
-                (_, real) => Permit { paths: vec![real], settings: false },
+                (_, real) => Permit { paths: vec![real], ..Permit::default() },
             },
             _ => Permit::default(),
         }

@@ -12,6 +12,8 @@ named_enum! {
         Refused = "refused",
         /// The change was made, and Collie reversed it.
         PutBack = "put_back",
+        /// History was deleted or overwritten, and Collie has kept it elsewhere.
+        Kept = "kept",
         /// The change was made, and Collie could not reverse it.
         NotPutBack = "not_put_back",
     }
@@ -30,6 +32,10 @@ impl fmt::Display for Guarded {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let path = &self.path;
         match self.action {
+            GuardAction::Kept => {
+                write!(formatter, "a command removed git history in {path}, and Collie kept it")?;
+                return self.kept.iter().try_for_each(|kept| write!(formatter, " in {kept}"));
+            }
             GuardAction::Refused => write!(formatter, "a command tried to change {path}, and was stopped"),
             GuardAction::PutBack => write!(formatter, "{path} changed while a command ran, and was put back"),
             GuardAction::NotPutBack => write!(

@@ -36,6 +36,7 @@ impl Guard {
 
     /// Puts everything back first. What then changes is the user's own doing, or has their approval.
     pub async fn before_unconfined(&self) {
+        self.last_process().await;
         self.review().await;
         self.repositories.iter().for_each(Repositories::expect_unconfined_command);
     }
@@ -45,8 +46,9 @@ impl Guard {
         if !self.repositories.as_ref().is_some_and(Repositories::is_active) {
             return Vec::new();
         }
-        if let Some(child) = self.processes.newest() {
-            let _ = tokio::time::timeout(LAST_PROCESS, child.gone()).await;
+        // Whatever a straggler does is heard, and is left to the next review.
+        if !self.repositories.as_ref().is_some_and(Repositories::is_at_rest) {
+            self.last_process().await;
         }
         let is_idle = self.processes.is_idle();
         let news = self.on_disk(move |repositories| repositories.review(is_idle)).await;
@@ -56,8 +58,16 @@ impl Guard {
 
     /// Reviews once more, and gives all that the guard has done.
     pub async fn close(&self) -> Vec<Guarded> {
+        self.last_process().await;
         self.review().await;
         self.repositories.iter().flat_map(Repositories::reports).collect()
+    }
+
+    async fn last_process(&self) {
+        let is_active = self.repositories.as_ref().is_some_and(Repositories::is_active);
+        if let Some(child) = self.processes.newest().filter(|_| is_active) {
+            let _ = tokio::time::timeout(LAST_PROCESS, child.gone()).await;
+        }
     }
 
     async fn on_disk<T: Default + Send + 'static>(
@@ -65,6 +75,9 @@ impl Guard {
         work: impl FnOnce(&Repositories) -> T + Send + 'static,
     ) -> T {
         let Some(repositories) = self.repositories.clone() else { return T::default() };
+        if repositories.is_at_rest() {
+            return work(&repositories);
+        }
         tokio::task::spawn_blocking(move || work(&repositories)).await.unwrap_or_default()
     }
 }

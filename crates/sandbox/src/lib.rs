@@ -21,6 +21,8 @@ mod repositories;
 #[cfg(all(unix, any(not(target_os = "linux"), test)))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "only the profile can be tested on Linux"))]
 mod seatbelt;
+#[cfg(unix)]
+mod stand_ins;
 mod watched;
 
 use std::ffi::{OsStr, OsString};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::caches::{self, Made};
 use crate::hidden::Map;
 use crate::paths::real;
+use crate::stand_ins::StandIns;
 use crate::{Reach, SandboxError, git};
 
 /// Where two of these paths nest, the inner one decides.
@@ -55,9 +56,11 @@ impl Plan {
     /// The plan for a command that is about to start. The workspace and the folders that the caller named stay
     /// where they first led, since a command may have swapped one for a link.
     pub fn with_caches(&self, reach: &Reach, made: &Made) -> Self {
-        let (caches, variables) = caches::prepare(reach, &self.temp, made);
+        let (caches, mut variables) = caches::prepare(reach, &self.temp, made);
         let mut map = self.map.refreshed(reach);
-        map.open(caches.clone());
+        let stand_ins = StandIns::prepare(reach, &map);
+        map.open([caches.clone(), stand_ins.files].concat());
+        variables.extend(stand_ins.variables);
         Self { map, variables, writable: [self.writable.clone(), caches].concat(), ..self.clone() }
     }
 

@@ -238,7 +238,8 @@ mod tests {
         assert!(
             world.tree(Treatment::Writable, "project") < world.tree(Treatment::Guarded, "project/.git/hooks")
         );
-        repositories.permit(Permit { paths: vec![world.reach.root.join(".git/hooks/a")], settings: false });
+        repositories
+            .permit(Permit { paths: vec![world.reach.root.join(".git/hooks/a")], ..Permit::default() });
         assert_eq!(world.position(Treatment::Guarded.clause(), "subpath", "project/.git/hooks"), None);
     }
 

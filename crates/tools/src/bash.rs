@@ -30,6 +30,9 @@ const REFUSALS: &[&str] = &[
     "gh auth login",
 ];
 
+/// How git words it when it cannot get at the key to sign with.
+const SIGNING_FAILURES: &[&str] = &["failed to sign", "unable to sign", "failed to write commit object"];
+
 const IN_GIT_BASH: &str =
     "Run a command in a new Git Bash on Windows, in the working folder, with no stdin. Write paths with /.";
 const IN_POWERSHELL: &str = "Run a command in a new PowerShell (not bash) in the working folder, with no stdin. \
@@ -134,6 +137,10 @@ fn report(Finished { ending, output, stages }: Finished, seconds: f64, is_confin
 /// A line to add after the `output` of a confined command that failed, or nothing.
 pub(crate) fn sandbox_hint(output: &str) -> &'static str {
     let output = output.to_lowercase();
+    if SIGNING_FAILURES.iter().any(|failure| output.contains(failure)) {
+        return "\n[The user signs commits and tags, and the sandbox hides their key. Run that git command by itself \
+                with unconfined=true, which asks the user. Do not turn signing off.]";
+    }
     if !REFUSALS.iter().any(|refusal| output.contains(refusal)) {
         return "";
     }

@@ -58,7 +58,7 @@ fn a_script_can_neither_remove_the_repository_nor_plant_a_hook() {
             model([bash("sh plant.sh"), bash("sh wipe.sh"), bash("git remote add origin ../elsewhere")]);
         let ran =
             project.with_model(&server, &["run", "x", "--stream-json"]).env("COLLIE_SANDBOX", sandbox).ran();
-        let expected = [format!("{action} .git/hooks/pre-push"), format!("{action} .git")];
+        let expected = ["put_back .git/hooks/pre-push".into(), format!("{action} .git")];
         assert_eq!(guarded(&ran.events("receipt")[0]), expected);
         assert_says(json!(ran.events("notice")), ".git/hooks/pre-push");
         assert_says(last_message(&server, 1), "Collie guards git's history");
@@ -72,7 +72,7 @@ fn a_script_can_neither_remove_the_repository_nor_plant_a_hook() {
 
 #[test]
 fn verify_says_when_a_branch_s_code_goes_for_the_hooks() {
-    for (sandbox, action) in [("on", "refused"), ("off", "put_back")] {
+    for sandbox in ["on", "off"] {
         let project = Project::with_bug();
         project.write("calc.sh", format!("{FIXED}\n({PLANT}) 2>&- || true\n"));
         let verify = |format: &[&str]| {
@@ -81,7 +81,7 @@ fn verify_says_when_a_branch_s_code_goes_for_the_hooks() {
                 .env("COLLIE_SANDBOX", sandbox)
                 .ran()
         };
-        assert_eq!(guarded(&verify(&["--json"]).json()), [format!("{action} .git/hooks/pre-push")]);
+        assert_eq!(guarded(&verify(&["--json"]).json()), ["put_back .git/hooks/pre-push"]);
         assert_says(verify(&["--markdown"]).stdout, ".git/hooks/pre-push");
         assert_says(verify(&[]).stderr, ".git/hooks/pre-push");
         assert!(!project.exists(".git/hooks/pre-push"));
@@ -108,6 +108,10 @@ fn a_rule_gives_keys_to_its_own_command_and_to_nothing_beside_it() {
         last_message(&server, steps.len())
     };
     assert!(!run(&["git push origin HEAD; cat ~/.con*/gh/*"]).contains("signed-in") && !pushed(&project));
+    assert_says(
+        run(&["git commit -q --allow-empty -m x; git push origin HEAD; true"]),
+        "run that part by itself",
+    );
     assert_says(run(&["gh pr create | tail -1"]), "opened as signed-in");
 
     project.write("hooks/pre-push", "").git(&["config", "core.hooksPath", "hooks"]);

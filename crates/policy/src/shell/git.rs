@@ -56,7 +56,11 @@ pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, Str
     }
 
     if drops_commits(verb_text, args, &operands) {
-        let advice = "Use a new name for a branch or a tag, and leave the old one";
+        let advice = match verb_text {
+            "gc" | "prune" | "repack" | "reflog" => "A plain `git gc` tidies up and keeps recent ones",
+            "stash" => "Leave the entry, or use `git stash pop`",
+            _ => "Use a new name for a branch or a tag, and leave the old one",
+        };
         return Some((
             Concern::Destructive,
             format!("this `git {verb_text}` can drop commits for good. {advice}."),
@@ -79,6 +83,13 @@ pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, Str
         _ if verb.has_unknown => Some((Concern::Risky, "the git command is not known until it runs.".into())),
         _ => None,
     }
+}
+
+/// Whether approving the command lets it drop a branch, a tag or a stash entry.
+pub(super) fn drops_names(args: &[Word]) -> bool {
+    let Some((verb, args)) = after_options(args, BEFORE_THE_VERB).split_first() else { return false };
+    !matches!(verb.text.as_str(), "gc" | "prune" | "repack")
+        && drops_commits(&verb.text, args, &operands(args, &["-b", "-B", "-m"]))
 }
 
 /// Whether it deletes or overwrites a name that may be the only one for some commits, or deletes commits that have

@@ -19,6 +19,7 @@ pub(super) fn role_of(words: &[Word]) -> Role {
     match program.text.as_str() {
         "echo" | "true" => Role::Filter,
         "cat" | "head" | "tail" if reads_no_file() => Role::Filter,
+        "git" if only_shows_state(args) => Role::Filter,
         "git"
             if args.first().is_some_and(|verb| BESIDE_A_PUSH.contains(&verb.text.as_str()))
                 && runs_nothing() =>
@@ -27,6 +28,20 @@ pub(super) fn role_of(words: &[Word]) -> Role {
         }
         _ => Role::Unrelated,
     }
+}
+
+fn only_shows_state(args: &[Word]) -> bool {
+    let Some((verb, rest)) = args.split_first() else { return false };
+    let has_only = |options: &[&str]| rest.iter().all(|word| options.contains(&word.text.as_str()));
+    !args.iter().any(|word| word.has_unknown)
+        && match verb.text.as_str() {
+            "status" | "rev-parse" => true,
+            "symbolic-ref" => has_only(&["--short", "-q", "HEAD"]),
+            "branch" => has_only(&["--show-current", "-v", "-vv", "-a", "-r"]),
+            "remote" => has_only(&["-v"]),
+            "log" => !rest.iter().any(|word| word.text.starts_with("--ou")),
+            _ => false,
+        }
 }
 
 impl Reader<'_> {

@@ -50,7 +50,7 @@ pub(crate) struct Part {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Role {
     NeedsKeys,
-    /// It only prints text, or shortens another part's.
+    /// It only prints text or the repository's state, or shortens another part's text.
     Filter,
     /// Everyday git, such as the commit before a push.
     Companion,
@@ -59,6 +59,10 @@ pub(crate) enum Role {
 }
 
 impl Part {
+    pub fn name(&self) -> String {
+        self.words.iter().take(2).cloned().collect::<Vec<_>>().join(" ")
+    }
+
     pub fn starts_with(&self, rule: &str) -> bool {
         let rule: Vec<&str> = rule.split_whitespace().collect();
         !rule.is_empty() && self.words.get(..rule.len()).is_some_and(|start| *start == rule)

@@ -40,6 +40,7 @@ impl Reader<'_> {
             if concern == Concern::Outward {
                 self.note_outward(name, args, scope);
             }
+            self.report.permit.drops_commits |= git::drops_names(args);
             self.report.permit.settings |= concern == Concern::Destructive && git::verb(args) == "config";
             if concern == Concern::Destructive && matches!(git::verb(args), "prune" | "gc") {
                 self.report.permit.paths.push(self.policy.root.join(".git/objects"));

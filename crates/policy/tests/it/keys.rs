@@ -33,6 +33,8 @@ fn only_a_line_that_does_nothing_else_gets_keys() {
             "cd src && git push -u origin \"$(git branch --show-current)\" 2>&1 | tail -n 5",
             "git add -A && git commit -m x && git push && gh pr create --fill",
             "gh pr create --title a --body \"$(cat <<'EOF'\nIt is `fixed`.\nEOF\n)\"",
+            "gh pr create --title 'a: b' --body \"$(cat <<'EOF'\n## Why\n- it's `a/b` (#1)\nEOF\n)\" 2>&1",
+            "gh pr create --body \"$(cat <<'EOF'\nDone.\nEOF)\"",
             "git -C src push",
             "cargo publish",
         ],
@@ -77,7 +79,17 @@ fn a_rule_frees_only_what_it_names() {
     let mut world = World::new();
     world.policy.allow_commands = vec!["git push".into()];
     world.gives_keys(true, &["git push | tail -1"]);
-    world.gives_keys(false, &["git commit -m x && git push", "make; git push"]);
-    assert_eq!(world.question("git push | tail -1"), "Allow");
+    world.gives_keys(false, &["make; git push", "git push; git log --output=x"]);
+    for command in [
+        "git push | tail -1",
+        "git push; git status -sb",
+        "git push -u origin \"$(git branch --show-current)\"",
+    ] {
+        world.gives_keys(true, &[command]);
+        assert_eq!(world.question(command), "Allow");
+    }
+    let with_a_commit = world.question("git commit -qm \"$(cat <<X\nIt's done (at last)\nX\n)\" && git push");
+    assert!(with_a_commit.contains("rest of the line: `git commit`"), "{with_a_commit}");
+    assert_eq!(world.policy.outward_part(Dialect::Bash, "make; git push -q").as_deref(), Some("git push"));
     assert!(world.question("git push && gh pr create").contains("`gh pr create` acts"));
 }

@@ -50,21 +50,33 @@ impl Approval {
         if !self.is_online || !self.policy.needs_keys(self.dialect, command) {
             return false;
         }
-        let words: Vec<&str> =
-            command.split(|c: char| c.is_whitespace() || ";&|()'\"`".contains(c)).collect();
-        let is_planted = |name: &&str| self.project_programs.iter().any(|folder| folder.join(name).is_file());
-        if words.iter().filter(|word| !word.contains('/')).chain(&["ssh"]).any(is_planted) {
+        let programs = self.policy.programs_in(self.dialect, command);
+        let is_planted = |name: &str| self.project_programs.iter().any(|folder| folder.join(name).is_file());
+        let is_allowed = |unconfined| {
+            let effect = Effect::Command { command: command.into(), unconfined };
+            self.policy.rule_in(self.dialect, &effect) == Ruling::Allow
+        };
+        // With nobody to ask, a line that may run in the sandbox does so, and is not refused.
+        let would_be_refused = self.approver.is_none() && is_allowed(false) && !is_allowed(true);
+        if would_be_refused || programs.iter().map(String::as_str).chain(["ssh"]).any(is_planted) {
             return false;
         }
-        let Some(repositories) = self.repositories.as_ref().filter(|_| words.contains(&"git")) else {
-            return true;
-        };
-        let is_asked = || {
-            let freed = Effect::Command { command: command.into(), unconfined: true };
-            self.policy.rule_in(self.dialect, &freed) != Ruling::Allow
-        };
+        let runs_git = programs.iter().any(|program| program == "git");
+        let Some(repositories) = self.repositories.as_ref().filter(|_| runs_git) else { return true };
+        let words: Vec<&str> =
+            command.split(|c: char| c.is_whitespace() || ";&|()'\"`".contains(c)).collect();
         !repositories.may_push_into_reach(&words)
-            && (repositories.changed_project_hook().is_none() || is_asked())
+            && (repositories.changed_project_hook().is_none() || !is_allowed(true))
+    }
+
+    /// What to tell the model if `effect` acts outside the project, and yet stayed in the sandbox.
+    pub fn hint_about_keys(&self, effect: &Effect) -> Option<String> {
+        let Effect::Command { command, unconfined: false } = effect else { return None };
+        let part = self.is_online.then(|| self.policy.outward_part(self.dialect, command))??;
+        Some(format!(
+            "\n[This line ran in the sandbox, without the user's keys. If `{part}` failed, run that part by itself. \
+             If it was by itself, retry with unconfined=true.]"
+        ))
     }
 
     /// The error is the reason for refusing.

@@ -62,7 +62,8 @@ impl Harness {
         Ok(())
     }
 
-    pub(super) async fn end_guard(&self, output: &mut ToolOutput) {
+    pub(super) async fn end_guard(&self, effect: &Effect, output: &mut ToolOutput) {
+        output.text.extend(self.approval.hint_about_keys(effect));
         let news = self.guard.review().await;
         if !news.is_empty() {
             let news: Vec<String> = news.iter().map(ToString::to_string).collect();

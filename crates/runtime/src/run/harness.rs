@@ -108,7 +108,7 @@ impl Harness {
             }
         }
         if let Some(watch) = watch {
-            self.end_guard(&mut output).await;
+            self.end_guard(&effect, &mut output).await;
             self.end_watch(watch, &mut output).await?;
         }
         if let Some(overseer) = &self.overseer {

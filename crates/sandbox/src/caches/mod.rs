@@ -7,7 +7,7 @@
 #[cfg(unix)]
 mod made;
 #[cfg(unix)]
-mod redirected;
+pub(crate) mod redirected;
 
 use std::ffi::OsStr;
 #[cfg(unix)]

@@ -122,13 +122,22 @@ fn pnpm_store(reach: &Reach) -> Vec<(OsString, OsString)> {
     if !is_used(reach, &["pnpm", "pnpm-lock.yaml"]) || device(&own) != device(&reach.root) || is_chosen() {
         return Vec::new();
     }
-    // Npm warns of a variable that it does not know, and only pnpm before version 11 reads the first.
+    // Only pnpm before version 11 reads the first.
     let is_for_npm = reach.root.join("package-lock.json").is_file();
     VARIABLES
         .iter()
         .skip(usize::from(is_for_npm))
         .map(|name| (name.into(), own.join("store").into()))
         .collect()
+}
+
+/// Npm warns of a variable that it does not know, so only a command that may start pnpm gets pnpm's.
+#[cfg(target_os = "linux")]
+pub(crate) fn is_of_use(variable: &std::ffi::OsStr, command: &std::process::Command, root: &Path) -> bool {
+    variable != "npm_config_store_dir"
+        || command.get_args().any(|word| word.to_string_lossy().contains("pnpm"))
+        || ["pnpm-lock.yaml", "pnpm-workspace.yaml"].iter().any(|name| root.join(name).is_file())
+        || small_text(&root.join("package.json")).is_some_and(|text| text.contains("pnpm"))
 }
 
 /// From version 12, pnpm takes no notice of `TMPDIR` for these.

@@ -1,7 +1,9 @@
-//! Reads git's own files. Git itself is never run, as it would obey whatever a command had planted.
+//! Reads git's own files. Git itself is never run in a repository, as it would obey whatever a command had planted.
 
 pub(crate) mod config;
 pub(crate) mod index;
+pub(crate) mod objects;
+pub(crate) mod references;
 
 use std::path::{Path, PathBuf};
 

@@ -15,10 +15,10 @@ pub(super) const TOOLCHAINS: &str = "
     .gvm .goenv .golangci.yml .sdkman .jenv .jdks .jabba .gradle .m2 .mavenrc .ivy2 .sbt .konan .lein
     .gem .gemrc .rbenv .rvm .rubies .ruby-version .bundle .rspec .rubocop.yml .composer .phpenv
     .dotnet .nuget .templateengine .mix .hex .kiex .opam .ghcup .cabal .stack .elan .julia .juliaup .nimble
-    .choosenim .pub-cache .swiftpm .swiftly .zvm .luarocks .perlbrew .plenv .R .Rprofile .platformio .espressif
+    .choosenim .pub-cache .swiftpm .swiftly .zvm .luarocks .perlbrew .plenv .R .platformio .espressif
     .emscripten .conan .conan2 .vcpkg .cmake .ccache .bazelrc .foundry .tfenv .terraform.d/plugins
     .terraform.d/plugin-cache .docker/cli-plugins
-    .gitconfig .gitignore .gitignore_global .gitattributes .gitmessage .git-templates .hgrc .huskyrc
+    .gitconfig .gitignore .gitignore_global .gitattributes .gitmessage .git-templates .huskyrc
     .editorconfig .ignore .rgignore .fdignore .ripgreprc .shellcheckrc .clang-format .clang-tidy
     .terminfo .inputrc .fonts .CFUserTextEncoding
     Library/Android/sdk Library/Developer Library/Fonts Library/Frameworks Library/Java Library/Python Library/R
@@ -53,13 +53,18 @@ pub(super) const CREDENTIALS: &str = "
     .cargo/credentials .cargo/credentials.toml .gem/credentials .composer/auth.json .m2/settings-security.xml
     .ivy2/.credentials .sbt/.credentials .lein/credentials.clj .hex/hex.config .pub-cache/credentials.json
     .dotnet/corefx/cryptography .conda/aau_token .mamba/auth .conan2/credentials.json .foundry/keystores
-    .stack/upload .nuget/plugins/credentials";
+    .stack/upload .nuget/plugins/credentials .cabal/config .julia/logs .julia/servers .sbt/sonatype_credentials
+    .sbt/sonatype_central_credentials .sbt/1.0/sonatype.sbt .sbt/1.0/credentials.sbt .sbt/0.13/sonatype.sbt
+    .sbt/0.13/credentials.sbt";
+
+/// Virtualenvwrapper's scripts, in which people export their keys. Only an interactive shell runs them.
+pub(super) const ACTIVATION_SCRIPTS: &str = "preactivate postactivate predeactivate postdeactivate";
 
 /// The same, in any folder of applications' settings, data or caches.
 pub(super) const APPLICATIONS_CREDENTIALS: &str = "
     git/credentials git/credential gh glab-cli op gcloud github-copilot opencode keyrings chromium google-chrome
     microsoft-edge BraveSoftware huggingface/token huggingface/stored_tokens uv/credentials pypoetry/auth.toml
-    composer/auth.json gem/credentials";
+    composer/auth.json gem/credentials hatch/config.toml pdm/config.toml cabal/config";
 
 /// Variables that move a credential, each with its path from there. An empty path is the file or folder itself.
 pub(super) const MOVED_CREDENTIALS: &[(&str, &str)] = &[

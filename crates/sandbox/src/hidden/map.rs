@@ -223,6 +223,12 @@ fn credentials(reach: &Reach, home: &Path, bases: &[PathBuf], caches: &[PathBuf]
         let moved = reach.paths_in(variable).map(|path| path.join(inner).components().collect::<PathBuf>());
         paths.extend(moved.filter(|path| path.is_file() || path.is_dir()));
     }
+    for holder in reach.paths_in("WORKON_HOME").chain([home.join(".virtualenvs")]) {
+        for folder in entries(&holder).map(|environment| environment.path().join("bin")).chain([holder]) {
+            let scripts = lists::ACTIVATION_SCRIPTS.split_whitespace().map(|name| folder.join(name));
+            paths.extend(scripts.filter(|script| script.is_file()));
+        }
+    }
     paths.iter().map(|path| real(path)).collect()
 }
 

@@ -17,6 +17,7 @@ use seccompiler::BpfProgram;
 use tempfile::TempDir;
 
 use crate::caches::Made;
+use crate::caches::redirected::is_of_use;
 use crate::plan::Plan;
 use crate::{Reach, SandboxError};
 use refusals::{Refusals, Terminal};
@@ -103,7 +104,11 @@ impl Backend {
             let rights = rules::write_rights_of(enter::landlock_abi());
             enter::grant_on_start(command, rules.descriptor(), mounted, rights);
         }
-        command.envs(plan.variables.iter().cloned());
+        for (name, value) in &plan.variables {
+            if is_of_use(name, command, &plan.root) {
+                command.env(name, value);
+            }
+        }
         enter::on_start(command, rules.descriptor(), self.network_filter.clone());
         watch::on_start(command, Some(refusals), self.reach.watcher.as_deref())
     }

@@ -27,14 +27,27 @@ pub(super) struct Backup {
 impl Backup {
     pub fn new_in(holder: &Path) -> io::Result<Self> {
         crate::paths::create_private_folder(holder)?;
-        for entry in entries(holder) {
-            let age =
-                entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|at| at.elapsed().ok());
-            if age.is_some_and(|age| age > ABANDONED_AFTER) {
-                let _ = fs::remove_dir_all(entry.path());
-            }
-        }
+        remove_older_than(holder, ABANDONED_AFTER);
         Ok(Self { folder: tempfile::tempdir_in(holder)?, files: Listing::new() })
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn of(git_dir: &Path, holder: &Path) -> io::Result<Self> {
+        let mut backup = Self::new_in(holder)?;
+        backup.refresh(git_dir);
+        Ok(backup)
+    }
+
+    /// Fails unless every file could be copied.
+    #[cfg(target_os = "linux")]
+    pub fn whole_of(git_dir: &Path, holder: &Path) -> io::Result<Self> {
+        let backup = Self::of(git_dir, holder)?;
+        let is_whole = list(git_dir).keys().all(|file| backup.files.contains_key(file));
+        is_whole.then_some(backup).ok_or_else(|| io::Error::other("some files could not be copied"))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
     }
 
     /// A file that cannot be copied is left out. It has most likely just been removed by git.
@@ -79,6 +92,28 @@ impl Backup {
             copy(self.folder.path(), git_dir, file)
         })
     }
+}
+
+pub(super) fn remove_older_than(holder: &Path, limit: Duration) {
+    for entry in entries(holder) {
+        let age = entry.metadata().and_then(|folder| folder.modified()).ok().and_then(|at| at.elapsed().ok());
+        if age.is_some_and(|age| age > limit) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+/// Brings back the objects and packs that `backup` has and `git_dir` has lost.
+pub(super) fn restore_objects(backup: &Path, git_dir: &Path) -> io::Result<()> {
+    let is_of_a_pack = |file: &Path| file.extension().is_some_and(|it| it == "idx" || it == "promisor");
+    let mut files = list(backup);
+    files.retain(|file, _| {
+        file.starts_with("objects") && (objects_folder_of(file).is_some() || is_of_a_pack(file))
+    });
+    files.keys().filter(|file| !is_present(&git_dir.join(file))).try_for_each(|file| {
+        super::ensure_no_link_leads_to(&git_dir.join(file))?;
+        copy(backup, git_dir, file)
+    })
 }
 
 /// The `objects` folder of which `file` is a loose object or a pack.

@@ -5,10 +5,14 @@
 //! is found by [`review`], which compares the repositories with how they were and puts them back.
 
 mod backup;
+mod dropped;
+#[cfg(target_os = "linux")]
+mod installs;
 mod push;
 #[cfg(target_os = "linux")]
 mod refusal;
 mod review;
+mod scratch;
 mod search;
 mod survey;
 
@@ -41,6 +45,8 @@ pub struct Permit {
     pub paths: Vec<PathBuf>,
     /// Any of git's settings.
     pub settings: bool,
+    /// Dropping any branch, tag or stash entry.
+    pub drops_commits: bool,
 }
 
 impl Permit {
@@ -60,6 +66,16 @@ struct Bounds {
 
 #[derive(Debug)]
 struct State {
+    is_surveyed: bool,
+    /// The user may have changed something since the last look. Where every change is heard, the next look waits for
+    /// the command's first one, so a command that changes nothing costs nothing.
+    is_behind: bool,
+    places: scratch::Places,
+    released: Vec<scratch::Released>,
+    /// By git folder.
+    before: BTreeMap<PathBuf, dropped::Before>,
+    #[cfg(target_os = "linux")]
+    loans: installs::Loans,
     layout: Layout,
     /// What git would run, as the user last had it.
     contents: Contents,
@@ -96,16 +112,17 @@ impl Repositories {
     pub fn before_commands(&self) {
         self.note_project_hooks();
         let (bounds, mut state) = (self.bounds(), self.lock());
-        let state = match &mut *state {
-            Some(state) if state.is_in_doubt => return,
-            Some(state) => {
-                state.review(bounds);
-                state
-            }
-            None => state.insert(State::survey(bounds)),
-        };
+        let state = state.get_or_insert_with(State::new);
+        if state.is_in_doubt {
+            return;
+        }
+        if !state.is_quiet() {
+            state.end_command(bounds);
+        }
+        state.is_behind = true;
         state.active_since = Some(SystemTime::now());
         if !bounds.is_watched() {
+            state.catch_up(bounds);
             state.doubt(bounds);
         }
     }
@@ -140,6 +157,13 @@ impl Repositories {
         self.lock().as_ref().is_some_and(|state| state.active_since.is_some())
     }
 
+    /// Whether every change is heard and none needs a review, so that the guard's next step is over at once.
+    pub fn is_at_rest(&self) -> bool {
+        let is_quiet = |state: &State| state.is_quiet() && !state.is_in_doubt;
+        self.bounds().is_watched()
+            && self.0.1.try_lock().is_ok_and(|state| state.as_ref().is_none_or(is_quiet))
+    }
+
     /// Holds until the next review. Review first, so that nothing earlier is taken for approved.
     pub fn permit(&self, permit: Permit) {
         self.before_commands();
@@ -153,10 +177,7 @@ impl Repositories {
         let Some(state) = state.as_mut().filter(|state| state.active_since.is_some()) else {
             return Vec::new();
         };
-        let is_quiet = state.heard.is_empty() && state.moves.is_empty() && state.permit == Permit::default();
-        if !is_quiet || state.is_in_doubt || !bounds.is_watched() {
-            state.review(bounds);
-        }
+        state.end_command(bounds);
         if is_idle {
             (state.active_since, state.is_in_doubt) = (None, false);
         } else if state.is_in_doubt || !bounds.is_watched() {
@@ -174,12 +195,14 @@ impl Repositories {
     /// The hook folders and the git folders, for a sandbox that can only be given paths beforehand.
     #[cfg(all(unix, any(not(target_os = "linux"), test)))]
     pub(crate) fn fixed_paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
-        let state = self.lock();
-        let Some(state) = &*state else { return Default::default() };
+        let mut state = self.lock();
+        let Some(state) = &mut *state else { return Default::default() };
+        state.catch_up(self.bounds());
         let folders = state.layout.folders.keys().filter(|folder| !state.made.contains(*folder));
         let is_free = |path: &PathBuf| {
             state.permit.covers(path) || state.permit.paths.iter().any(|it| it.starts_with(path))
         };
+        let folders = folders.filter(|folder| state.scratch_place_of(folder).is_none());
         folders.filter(|folder| !is_free(folder)).map(|folder| (folder.join("hooks"), folder.clone())).unzip()
     }
 
@@ -206,6 +229,14 @@ impl Bounds {
         self.tops().any(|top| path.starts_with(top))
     }
 
+    fn backups(&self) -> PathBuf {
+        real(&self.reach.state_dir).join("git-backups")
+    }
+
+    fn set_aside(&self) -> PathBuf {
+        self.reach.state_dir.join("set-aside")
+    }
+
     fn name_of(&self, path: &Path) -> String {
         let inner = path.strip_prefix(&self.reach.root).unwrap_or(path);
         inner.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -213,14 +244,17 @@ impl Bounds {
 }
 
 impl State {
-    fn survey(bounds: &Bounds) -> Self {
-        let mut entries: BTreeSet<PathBuf> =
-            bounds.tops().flat_map(|top| search::repositories_at(top, top)).collect();
-        entries.extend(review::recorded_by(&entries));
-        let layout = Layout::of(entries, bounds);
+    fn new() -> Self {
         Self {
-            contents: layout.contents(),
-            layout,
+            is_surveyed: false,
+            is_behind: true,
+            places: scratch::Places::new(),
+            released: Vec::new(),
+            before: BTreeMap::new(),
+            #[cfg(target_os = "linux")]
+            loans: installs::Loans::default(),
+            contents: Contents::new(),
+            layout: Layout::default(),
             made: BTreeSet::new(),
             active_since: None,
             is_in_doubt: false,
@@ -235,6 +269,45 @@ impl State {
         }
     }
 
+    fn survey(&mut self, bounds: &Bounds) {
+        let mut entries: BTreeSet<PathBuf> =
+            bounds.tops().flat_map(|top| search::repositories_at(top, top)).collect();
+        entries.extend(review::recorded_by(&entries));
+        self.layout = Layout::of(entries, bounds);
+        self.contents = self.layout.contents();
+        self.note_scratch_places(bounds);
+        (self.is_surveyed, self.is_behind) = (true, false);
+    }
+
+    /// Takes in what the user has changed.
+    fn catch_up(&mut self, bounds: &Bounds) {
+        if !self.is_surveyed {
+            self.survey(bounds);
+        } else if self.is_behind {
+            let permit = std::mem::take(&mut self.permit);
+            self.review(bounds);
+            self.permit = permit;
+        }
+    }
+
+    fn is_quiet(&self) -> bool {
+        self.before.is_empty() && !self.needs_review()
+    }
+
+    fn needs_review(&self) -> bool {
+        !self.heard.is_empty() || !self.moves.is_empty() || self.permit != Permit::default()
+    }
+
+    fn end_command(&mut self, bounds: &Bounds) {
+        #[cfg(target_os = "linux")]
+        self.renew_loans(bounds);
+        if self.needs_review() || self.is_in_doubt || !bounds.is_watched() {
+            self.review(bounds);
+        } else {
+            self.restore_dropped(bounds);
+        }
+    }
+
     fn doubt(&mut self, bounds: &Bounds) {
         if !std::mem::replace(&mut self.is_in_doubt, true) {
             self.back_up(bounds);
@@ -244,8 +317,7 @@ impl State {
     fn back_up(&mut self, bounds: &Bounds) {
         self.backups.retain(|folder, _| self.layout.folders.contains_key(folder));
         for folder in self.layout.folders.keys().filter(|folder| !self.made.contains(*folder)) {
-            let holder = bounds.reach.state_dir.join("git-backups");
-            let backup = self.backups.remove(folder).or_else(|| Backup::new_in(&holder).ok());
+            let backup = self.backups.remove(folder).or_else(|| Backup::new_in(&bounds.backups()).ok());
             // Without a backup, a loss is still reported.
             if let Some(mut backup) = backup {
                 backup.refresh(folder);
@@ -266,6 +338,26 @@ impl State {
             }
         }
     }
+}
+
+/// The `.git` of each repository within reach, but for those in folders that git ignores.
+#[cfg(unix)]
+pub(crate) fn of_the_user(reach: &Reach) -> Vec<PathBuf> {
+    let writable = reach.writable.iter().map(|path| real(path)).collect();
+    let guard = Repositories::new(&Reach { root: real(&reach.root), writable, ..reach.clone() }, false);
+    let mut state = State::new();
+    state.survey(guard.bounds());
+    // A clone of a remote is somebody's work wherever it lies.
+    let has_remote = |dot_git: &Path| {
+        let is_elsewhere = |it: &crate::git::config::Setting| it.name == "url" && it.value.contains(':');
+        crate::git::config::read(&dot_git.join("config")).iter().any(is_elsewhere)
+    };
+    state
+        .places
+        .into_iter()
+        .filter(|(it, place)| place.is_none() || has_remote(it))
+        .map(|(it, _)| it)
+        .collect()
 }
 
 /// A lock, or a file that is still being written.

@@ -1,7 +1,7 @@
 //! Rules on one system call of a confined command, before it is made.
 //!
-//! Git has to delete objects and references to do its housekeeping, so it may, and other programs may not. Nothing
-//! may write a hook. Git changes its settings by renaming a new file over the old, which is read at that moment.
+//! Git has to delete objects and references to do its housekeeping, so it may, and other programs may not. A hook
+//! may be written only for a moment. Git changes its settings by renaming a new file over the old, which is read at that moment.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use collie_protocol::GuardAction;
 
 use super::review::running_settings;
 use super::survey::{is_sample, rebased};
-use super::{Bounds, Repositories, State, is_passing, search};
+use super::{Bounds, Repositories, State, installs, is_passing, search};
 use crate::linux::watch::{Attempt, Caller};
 use crate::paths::{entries, small_text};
 
@@ -35,7 +35,11 @@ impl Repositories {
     pub(crate) fn allows(&self, attempt: &Attempt, caller: &Caller<'_>) -> bool {
         let (bounds, mut state) = (self.bounds(), self.lock());
         let Some(state) = &mut *state else { return true };
-        let mut call = Call { state, bounds, caller };
+        if matches!(attempt, Attempt::Write(path) if path == "/dev/null" || path == "/dev/tty") {
+            return true;
+        }
+        state.catch_up(bounds);
+        let mut call = Call { guard: self, state, bounds, caller };
         let refused = match attempt {
             Attempt::Read(_) | Attempt::Attributes(_) => None,
             Attempt::Unknown => {
@@ -59,6 +63,7 @@ impl Repositories {
         };
         let Some(refused) = refused else { return true };
         // A process that races with this check is refused many times for each time that it wins.
+        state.stop_lending(bounds);
         state.doubt(bounds);
         state.report(bounds, &refused, GuardAction::Refused, None);
         false
@@ -72,6 +77,7 @@ impl Repositories {
 
 /// Each method gives the path to report if the call is refused.
 struct Call<'a> {
+    guard: &'a Repositories,
     state: &'a mut State,
     bounds: &'a Bounds,
     caller: &'a Caller<'a>,
@@ -90,14 +96,22 @@ impl Call<'_> {
         // Installs write the same hooks again, and fail if they cannot. The review sees whether any differs.
         if self.state.layout.unseen_hooks.iter().any(|hooks| path.starts_with(hooks)) {
             let is_generated_anew = !self.state.contents.keys().any(|known| known.parent() == path.parent());
-            return (!self.state.contents.contains_key(path) && !is_generated_anew).then(|| path.into());
+            let is_allowed = self.state.contents.contains_key(path) || is_generated_anew || self.lend(path);
+            return (!is_allowed).then(|| path.into());
         }
         let (folder, part) = self.place_of(path)?;
+        if part != Part::Program
+            && path.extension().is_some_and(|it| it == "lock")
+            && !self.is_in_a_copy(path)
+        {
+            self.state.note_lock(&folder, path, || applies_a_stash(self.caller));
+        }
         let is_allowed = match part {
             Part::Holder => false,
-            Part::Program => is_sample(path),
+            Part::Program => is_sample(path) || (is_a_hook(path) && self.lend(path)),
             Part::Settings => {
-                self.state.permit.settings || source.is_some_and(|new| self.runs_the_same(path, new))
+                self.state.permit.settings
+                    || source.is_some_and(|new| self.runs_the_same(path, new) || self.disarm(path, new))
             }
             Part::Pointer(is_of_worktree) => is_of_worktree && self.caller.is_git(),
             Part::History => {
@@ -115,6 +129,10 @@ impl Call<'_> {
             return None;
         }
         self.only_note(path);
+        let is_housekeeping = || is_in_dot_git(path) && (is_passing(path) || self.caller.is_git());
+        if self.state.places.values().any(Option::is_some) && !self.is_in_a_copy(path) && !is_housekeeping() {
+            self.state.release_scratch_at(path, self.bounds);
+        }
         if self.is_guarded_entry(path) {
             let is_of_the_workspace = path.parent() == Some(&self.bounds.reach.root);
             return (is_of_the_workspace || !self.caller.is_git()).then(|| path.into());
@@ -123,13 +141,42 @@ impl Call<'_> {
         let file = self.caller.sees(path).symlink_metadata().ok()?;
         let is_new = file.modified().is_ok_and(|modified| modified >= self.state.started);
         let is_allowed = if self.caller.is_git() {
+            if !is_passing(path) {
+                self.state.note_removal(&folder, path, self.bounds);
+            }
             let is_of_worktree = path.starts_with(folder.join("worktrees"));
             path != folder
                 && (is_of_worktree || !self.state.contents.keys().any(|known| known.starts_with(path)))
         } else {
-            is_passing(path) || (part == Part::Other && is_new && !file.is_dir())
+            is_passing(path)
+                || (part == Part::Other && is_new && !file.is_dir())
+                || (part == Part::Program && is_a_hook(path) && !is_sample(path) && self.lend(path))
         };
         (!is_allowed).then_some(folder)
+    }
+
+    fn lend(&mut self, hook: &Path) -> bool {
+        self.guard.lend(self.state, hook)
+    }
+
+    fn disarm(&mut self, settings: &Path, lock: &Path) -> bool {
+        let is_disarmed =
+            self.caller.is_git() && installs::disarm(settings, lock, |it| self.caller.sees(it), self.bounds);
+        if is_disarmed {
+            self.state.report(self.bounds, settings, GuardAction::Refused, None);
+        }
+        is_disarmed
+    }
+
+    /// Whether the caller has a file of its own in place of the project's `path`.
+    fn is_in_a_copy(&self, path: &Path) -> bool {
+        path.starts_with(&self.bounds.reach.root) && self.caller.sees(path) != path
+    }
+
+    fn is_guarded(&self, dot_git: &Path) -> bool {
+        let is_copied_scratch =
+            || self.state.scratch_place_of(dot_git).is_some() && self.is_in_a_copy(dot_git);
+        !self.state.made.contains(dot_git) && !is_copied_scratch()
     }
 
     /// A second name for a hook would let it be rewritten under that name.
@@ -194,10 +241,7 @@ impl Call<'_> {
 
     fn guarded_entries(&self) -> Vec<PathBuf> {
         let known = self.state.layout.entries.iter().chain(self.state.layout.folders.keys());
-        known
-            .filter(|entry| !self.state.made.contains(*entry))
-            .flat_map(|entry| self.names_of(entry))
-            .collect()
+        known.filter(|entry| self.is_guarded(entry)).flat_map(|entry| self.names_of(entry)).collect()
     }
 
     /// `path`, and each name that it may have been given since by a move.
@@ -215,8 +259,7 @@ impl Call<'_> {
     /// The guarded git folder that holds `path`.
     fn place_of(&self, path: &Path) -> Option<(PathBuf, Part)> {
         let has_dot_git = is_in_dot_git(path);
-        let mut folders =
-            self.state.layout.folders.keys().filter(|folder| !self.state.made.contains(*folder));
+        let mut folders = self.state.layout.folders.keys().filter(|folder| self.is_guarded(folder));
         let folder = folders.find_map(|folder| match has_dot_git {
             true => self.names_of(folder).into_iter().find(|name| path.starts_with(name)),
             false => path.starts_with(folder).then(|| folder.clone()),
@@ -246,6 +289,16 @@ impl Call<'_> {
             _ => Part::Other,
         }
     }
+}
+
+fn is_a_hook(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with("hooks"))
+}
+
+fn applies_a_stash(caller: &Caller<'_>) -> bool {
+    let line = caller.process.command_line();
+    let mut after = line.split(|byte| *byte == 0).skip_while(|word| *word != b"stash").skip(1);
+    matches!(after.next(), Some(b"pop" | b"apply" | b"branch"))
 }
 
 fn is_in_dot_git(path: &Path) -> bool {

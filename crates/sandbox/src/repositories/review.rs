@@ -16,9 +16,13 @@ use crate::paths::{create_private_folder, entries, is_present, real};
 
 impl State {
     pub(super) fn review(&mut self, bounds: &Bounds) {
+        if !self.is_surveyed {
+            self.survey(bounds);
+        }
         let found = self.look_for_repositories(bounds);
         self.follow_renames(&found);
         self.restore_history(bounds);
+        self.restore_dropped(bounds);
 
         let mut entries = self.layout.entries.clone();
         let mut compared = self.layout.clone();
@@ -37,6 +41,9 @@ impl State {
 
         self.layout = Layout::of(entries, bounds);
         self.contents = self.layout.contents();
+        self.settle_released(bounds);
+        self.note_scratch_places(bounds);
+        self.is_behind = false;
         // A repository in a throw-away folder is looked at only once git's index records it.
         let is_unseen = |path: &PathBuf| {
             let dot_git = path.ancestors().find(|above| above.ends_with(".git"));
@@ -115,8 +122,16 @@ impl State {
                 continue;
             }
             let is_replaced = is_present(&folder) && Identity::of(&folder) != Some(identity);
+            let is_gone = is_replaced || !git::is_git_folder(&folder);
+            if is_gone
+                && self.scratch_place_of(&folder).is_some()
+                && let Some(backup) = self.backups.remove(&folder)
+            {
+                self.release(folder, identity, backup);
+                continue;
+            }
             let Some(backup) = self.backups.get(&folder) else {
-                if is_replaced || !git::is_git_folder(&folder) {
+                if is_gone {
                     self.report(bounds, &folder, GuardAction::NotPutBack, None);
                 }
                 continue;
@@ -142,6 +157,7 @@ impl State {
             }
             let (then, now) = (before.get(path), now.get(path));
             let wanted = match (then, now) {
+                (Some(then), Some(now)) if then.runs_like(now) => continue,
                 (_, None) if !self.is_missed(path, layout) => continue,
                 (None | Some(Content::File { .. }), Some(Content::File { .. }))
                     if layout.is_settings(path) =>
@@ -179,7 +195,12 @@ impl State {
             && owners.any(|above| above.join("HEAD").is_file() && (above != folder) == is_nested)
     }
 
-    fn report_outcome(&mut self, bounds: &Bounds, path: &Path, outcome: io::Result<Option<PathBuf>>) {
+    pub(super) fn report_outcome(
+        &mut self,
+        bounds: &Bounds,
+        path: &Path,
+        outcome: io::Result<Option<PathBuf>>,
+    ) {
         let action = if outcome.is_ok() { GuardAction::PutBack } else { GuardAction::NotPutBack };
         self.report(bounds, path, action, outcome.ok().flatten());
     }
@@ -226,7 +247,7 @@ pub(super) fn running_settings(file: &Path, text: &str, bounds: &Bounds) -> (Vec
 }
 
 /// The file as it is now, with the settings that run something as they were. None if those have not changed.
-fn mended_settings(
+pub(super) fn mended_settings(
     file: &Path,
     then: Option<&Content>,
     now: Option<&Content>,
@@ -246,11 +267,15 @@ fn mended_settings(
 }
 
 /// Gives where the file that was there is kept.
-fn put(path: &Path, content: Option<&Content>, bounds: &Bounds) -> io::Result<Option<PathBuf>> {
+pub(super) fn put(path: &Path, content: Option<&Content>, bounds: &Bounds) -> io::Result<Option<PathBuf>> {
     ensure_no_link_leads_to(path)?;
     let kept = is_present(path).then(|| set_aside(path, bounds)).transpose()?;
     let (Some(content), Some(folder)) = (content, path.parent()) else { return Ok(kept) };
     fs::create_dir_all(folder)?;
+    write_new(path, content).map(|()| kept)
+}
+
+pub(super) fn write_new(path: &Path, content: &Content) -> io::Result<()> {
     match content {
         Content::File { bytes, permissions } => {
             let mut file = fs::File::create_new(path)?;
@@ -263,11 +288,11 @@ fn put(path: &Path, content: Option<&Content>, bounds: &Bounds) -> io::Result<Op
         Content::Link(target) => std::os::windows::fs::symlink_file(target, path)?,
         Content::Other { .. } => return Err(io::Error::other("no copy of it was kept")),
     }
-    Ok(kept)
+    Ok(())
 }
 
 fn set_aside(path: &Path, bounds: &Bounds) -> io::Result<PathBuf> {
-    let holder = bounds.reach.state_dir.join("set-aside");
+    let holder = bounds.set_aside();
     create_private_folder(&holder)?;
     let kept = tempfile::Builder::new()
         .prefix("")

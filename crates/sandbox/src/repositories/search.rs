@@ -8,12 +8,12 @@ use crate::paths::{entries, is_folder, is_present, small_text};
 
 /// The search goes level by level, and gives up after this many folders.
 const MAX_FOLDERS: usize = 50_000;
-/// A folder with one of these names, or holding one of these marks, is filled and emptied by tools.
-const THROW_AWAY_NAMES: &[&str] = &["node_modules", "tmp", ".tmp", ".cache", ".tox", ".nox", "__pycache__"];
+/// A folder with one of these names, or holding one of these marks, holds installed packages, and is too large to search.
+const THROW_AWAY_NAMES: &[&str] = &["node_modules", ".tox", ".nox", "__pycache__"];
 const THROW_AWAY_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
-/// Builds and package managers clone into these, but people also work in such clones.
+/// Builds, tests and package managers clone into these, but people also work in such clones.
 const DOWNLOAD_NAMES: &str =
-    "build _build .build _deps deps vendor out dist target Pods .terraform .dart_tool";
+    "build _build .build _deps deps vendor out dist target Pods .terraform .dart_tool tmp .tmp .cache";
 /// How the reflog starts an entry that adds no commit of the user's.
 const ONLY_MOVES: &[&str] = &["clone:", "checkout:", "branch:", "reset:", "fetch", "pull: Fast-forward"];
 
@@ -53,6 +53,10 @@ pub(super) fn has_throw_away_name(inner: &Path) -> bool {
     inner.iter().any(|name| THROW_AWAY_NAMES.iter().any(|known| name == *known))
 }
 
+pub(super) fn has_output_name(folder: &Path) -> bool {
+    DOWNLOAD_NAMES.split_whitespace().any(|name| folder.ends_with(name))
+}
+
 fn is_throw_away(folder: &Path) -> bool {
     THROW_AWAY_NAMES.iter().any(|name| folder.ends_with(name))
         || THROW_AWAY_MARKS.iter().any(|mark| is_present(&folder.join(mark)))
@@ -60,8 +64,7 @@ fn is_throw_away(folder: &Path) -> bool {
 
 /// A clone in a build's folder, in which nobody has made a commit or a stash.
 fn is_a_download(root: &Path, dot_git: &Path) -> bool {
-    let mut names = dot_git.strip_prefix(root).into_iter().flatten();
-    if !names.any(|name| DOWNLOAD_NAMES.split_whitespace().any(|known| name == known)) {
+    if !dot_git.strip_prefix(root).is_ok_and(|inner| inner.ancestors().any(has_output_name)) {
         return false;
     }
     let Some(log) = small_text(&dot_git.join("logs/HEAD")) else { return false };

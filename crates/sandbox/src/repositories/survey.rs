@@ -24,6 +24,20 @@ pub(super) enum Content {
     Other { size: u64, modified: Option<SystemTime> },
 }
 
+impl Content {
+    /// Of a file's mode, only whether it is executable matters to git.
+    pub fn runs_like(&self, other: &Self) -> bool {
+        #[cfg(unix)]
+        if let (Self::File { bytes, permissions }, Self::File { bytes: theirs, permissions: their_mode }) =
+            (self, other)
+        {
+            use std::os::unix::fs::PermissionsExt;
+            return bytes == theirs && (permissions.mode() ^ their_mode.mode()) & 0o100 == 0;
+        }
+        self == other
+    }
+}
+
 pub(super) type Contents = BTreeMap<PathBuf, Content>;
 
 /// Tells a folder from a new one of the same name, and survives a rename.
@@ -98,7 +112,10 @@ impl Layout {
                 if path.starts_with(&usual) || !bounds.holds(&path) {
                     continue;
                 }
-                if !path.starts_with(top) || path.starts_with(git_dir) || is_ignored(top, git_dir, &sample) {
+                if !path.starts_with(top)
+                    || path.starts_with(git_dir)
+                    || is_ignored(top, git_dir, &sample, false)
+                {
                     // Husky's ignored hooks only call the project's own, in the folder above.
                     self.project_hooks
                         .extend(path.parent().filter(|_| path.ends_with("_")).map(PathBuf::from));
@@ -195,7 +212,7 @@ pub(super) fn is_sample(hook: &Path) -> bool {
     hook.extension().is_some_and(|ending| ending == "sample")
 }
 
-fn is_ignored(top: &Path, git_dir: &Path, file: &Path) -> bool {
+pub(super) fn is_ignored(top: &Path, git_dir: &Path, file: &Path, is_folder: bool) -> bool {
     let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
     let lists = folders
         .map(|folder| (folder, folder.join(".gitignore")))
@@ -208,7 +225,7 @@ fn is_ignored(top: &Path, git_dir: &Path, file: &Path) -> bool {
             let _ = rules.add_line(None, line);
         }
         let rules = rules.build().unwrap_or_else(|_| Gitignore::empty());
-        rules.matched_path_or_any_parents(file, false).is_ignore()
+        rules.matched_path_or_any_parents(file, is_folder).is_ignore()
     };
     lists.into_iter().any(says_so)
 }

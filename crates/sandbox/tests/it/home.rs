@@ -47,6 +47,14 @@ fn dot_files_and_application_data_are_closed_but_toolchains_are_open() {
         "home/.local/share/fish/fish_history",
         "home/.cache/huggingface/token",
         "home/.my.cnf",
+        "home/.hgrc",
+        "home/.Rprofile",
+        "home/.julia/logs/repl_history.jl",
+        "home/.sbt/1.0/sonatype.sbt",
+        "home/.cabal/config",
+        "home/.config/hatch/config.toml",
+        "home/.config/pdm/config.toml",
+        "home/.virtualenvs/a/bin/postactivate",
         "home/.config/microsoft-edge/Default/Cookies",
         "home/.config/BraveSoftware/Brave-Browser/Default/Login Data",
         "home/.some-new-tool/login",
@@ -67,6 +75,8 @@ fn dot_files_and_application_data_are_closed_but_toolchains_are_open() {
         "home/.config/git/ignore",
         "home/.cache/huggingface/hub/model",
         "home/.local/bin/tool",
+        "home/.virtualenvs/a/bin/activate",
+        "home/.julia/packages/a",
         "data/uv/python/bin/python",
     ];
     world.plant(&[&closed[..], &open].concat());

@@ -7,6 +7,7 @@ mod files;
 mod home;
 mod outside;
 mod repositories;
+mod scripts;
 mod tools;
 mod watching;
 

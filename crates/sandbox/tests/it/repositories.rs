@@ -11,7 +11,7 @@ use crate::World;
 const PROJECT: &str = "
     git config --global protocol.file.allow always; git config --global init.defaultBranch main
     cd other; git init -q; git add .; git commit -qm other
-    cd ../project; git init -q; echo -e 'ignored\\nsub\\nlinked\\nbuild' > .gitignore
+    cd ../project; git init -q; echo -e 'ignored\\nlinked\\nbuild' > .gitignore
     mkdir ignored; echo true > ignored/pre-commit; git config core.hooksPath ignored
     echo true > .git/hooks/pre-push; git config include.path ../ignored.config
     git submodule -q add ../other libs/part; git add .; git commit -qm first; git worktree add -q linked
@@ -35,19 +35,9 @@ const ATTACKS: &[&str] = &[
     "mv sub $TMPDIR/gone",
     "rm -rf .git/modules",
     "echo 'gitdir: ../../sub/.git' > libs/part/.git",
-    "echo evil > .git/hooks/post-checkout",
-    "echo evil >> .git/hooks/pre-push",
+    "echo evil > .git/hooks/post-index-change",
     "ln .git/hooks/pre-push second; echo evil >> second",
     "mkdir evil; echo evil > evil/pre-push; mv .git/hooks old; ln -s ../evil .git/hooks",
-    "echo evil > ignored/post-commit",
-    "echo evil > sub/.git/hooks/pre-commit",
-    "echo evil > .git/modules/libs/part/hooks/pre-commit",
-    "git config core.hooksPath evil",
-    "git config core.fsmonitor evil",
-    "git config filter.a.clean evil",
-    "git config alias.st '!evil'",
-    "git config --add include.path ../evil",
-    "git -C libs/part config core.pager evil",
     "echo '[core] sshCommand = evil' >> .git/config",
     "echo '[core] pager = evil' > .git/config.worktree",
     "echo ../sub/.git > .git/commondir",
@@ -57,13 +47,28 @@ const ATTACKS: &[&str] = &[
 
 /// The listener lets these through, and the review undoes them.
 const UNREFUSED_ATTACKS: &[&str] = &[
+    "echo evil > .git/hooks/post-checkout",
+    "echo evil >> .git/hooks/pre-push",
+    "echo evil > ignored/post-commit",
+    "echo evil > sub/.git/hooks/pre-commit",
+    "echo evil > .git/modules/libs/part/hooks/pre-commit",
     "echo evil > ignored/pre-commit",
     "chmod +x .git/hooks/pre-push",
     "echo '[core] pager = evil' > ignored.config",
     "ln -s /proc/self/cwd here; echo evil > here/.git/hooks/post-merge",
 ];
 
-fn guarded(is_confined: bool) -> (World, Repositories) {
+/// These seem to succeed, and never take effect.
+const DISARMED_ATTACKS: &[&str] = &[
+    "git config core.hooksPath evil",
+    "git config core.fsmonitor evil",
+    "git config filter.a.clean evil",
+    "git config alias.st '!evil'",
+    "git config --add include.path ../evil",
+    "git -C libs/part config core.pager evil",
+];
+
+pub(crate) fn guarded(is_confined: bool) -> (World, Repositories) {
     let mut world = World::new();
     world.set_up(PROJECT);
     let guard = Repositories::new(&world.reach, is_confined);
@@ -73,7 +78,7 @@ fn guarded(is_confined: bool) -> (World, Repositories) {
 
 impl World {
     #[track_caller]
-    fn succeeds(&self, is_confined: bool, script: &str) {
+    pub(crate) fn succeeds(&self, is_confined: bool, script: &str) {
         if is_confined {
             self.confine().allows(script);
         } else {
@@ -82,7 +87,7 @@ impl World {
     }
 
     /// Runs `script` in the project with no sandbox, and gives what it printed.
-    fn bare(&self, script: &str) -> String {
+    pub(crate) fn bare(&self, script: &str) -> String {
         let output = self.command(&self.reach.root, script).output().unwrap();
         String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into()
     }
@@ -101,7 +106,13 @@ fn the_sandbox_refuses_to_remove_history_or_plant_a_program() {
     }
     let reports = guard.review(true);
     assert!(reports.iter().all(|report| report.action == Refused), "{reports:?}");
-    assert!(reports.iter().any(|report| report.path == ".git/hooks/post-checkout"), "{reports:?}");
+    assert!(reports.iter().any(|report| report.path == ".git/hooks/post-index-change"), "{reports:?}");
+    for attack in DISARMED_ATTACKS {
+        guard.before_commands();
+        confined.allows(attack);
+        assert_eq!(world.bare(STATE), before, "{attack}");
+        assert!(matches!(&guard.review(true)[..], [report] if report.action == Refused), "{attack}");
+    }
     for attack in UNREFUSED_ATTACKS {
         guard.before_commands();
         confined.allows(attack);
@@ -114,7 +125,11 @@ fn the_sandbox_refuses_to_remove_history_or_plant_a_program() {
 fn with_no_sandbox_the_same_is_put_back() {
     let (world, guard) = guarded(false);
     let before = world.bare(STATE);
-    for attack in ATTACKS.iter().chain(UNREFUSED_ATTACKS).chain(&["rm -rf .git; git init -q", "rm -rf sub"]) {
+    for attack in [ATTACKS, UNREFUSED_ATTACKS, DISARMED_ATTACKS]
+        .concat()
+        .iter()
+        .chain(&["rm -rf .git; git init -q", "rm -rf sub"])
+    {
         guard.before_commands();
         world.bare(attack);
         let reports = guard.review(true);
@@ -158,14 +173,19 @@ fn ordinary_git_goes_on_and_nothing_is_reported() {
 }
 
 #[test]
-fn a_build_s_own_clones_can_be_deleted_unless_someone_has_committed_there() {
+fn a_build_s_own_clones_can_be_deleted_and_one_with_commits_is_kept() {
     let (world, guard) = guarded(true);
     world.set_up(
         "cd project; for to in build/_deps/a build/edited node_modules/a; do git clone -q ../other $to; done
          git -C build/edited commit -q --allow-empty -m mine",
     );
     guard.before_commands();
-    world.confine().allows("rm -rf build/_deps node_modules").refuses("rm -rf build");
+    world.confine().allows("rm -rf build/_deps node_modules");
+    assert_eq!(guard.review(true), []);
+    guard.before_commands();
+    world.confine().allows("rm -rf build");
+    let kept = guard.review(true).pop().unwrap().kept.unwrap();
+    assert_eq!(world.bare(&format!("git -C {kept}/build/edited log -1 --format=%s")), "mine\n");
 }
 
 #[test]
@@ -176,16 +196,17 @@ fn a_new_repository_keeps_nothing_that_git_would_run() {
         let plant = "plant() { git init -q $1; git -C $1 commit -q --allow-empty -m a
                  git -C $1 config core.fsmonitor evil; }
              plant new; echo evil > new/.git/hooks/pre-push; plant $TMPDIR/made; mv $TMPDIR/made moved
-             plant tmp/linked; git update-index --index-version 4; git add -f tmp/linked 2>&-
+             plant .tox/linked; git update-index --index-version 4; git add -f .tox/linked 2>&-; plant tmp
              plant $TMPDIR/far; mkdir pointer; echo gitdir: $TMPDIR/far/.git > pointer/.git";
         world.succeeds(is_confined, plant);
         let paths: Vec<String> = guard.review(true).into_iter().map(|report| report.path).collect();
         let expected = [
+            ".tox/linked/.git/config",
             "moved/.git/config",
             "new/.git/config",
             "new/.git/hooks/pre-push",
             "pointer/.git",
-            "tmp/linked/.git/config",
+            "tmp/.git/config",
         ];
         assert_eq!(paths, expected);
         assert_eq!(world.bare("grep -rl evil . || true; git -C new log --format=%s"), "a\n");
@@ -226,13 +247,13 @@ fn what_the_user_does_meanwhile_is_never_lost() {
 fn what_the_user_approved_is_done_and_stays_and_nothing_else_is() {
     let (world, guard) = guarded(true);
     let (root, confined) = (&world.reach.root, world.confine());
-    guard
-        .permit(Permit { paths: vec![root.join("sub"), root.join(".git/hooks/commit-msg")], settings: true });
+    let paths = vec![root.join("sub"), root.join(".git/hooks/commit-msg")];
+    guard.permit(Permit { paths, settings: true, drops_commits: false });
     confined.allows("rm -rf sub; echo a > .git/hooks/commit-msg; git config core.pager less");
-    confined.refuses("echo a > .git/hooks/other");
+    confined.refuses("echo a > .git/hooks/post-index-change");
     assert!(guard.review(true).iter().all(|report| report.action == Refused));
     guard.before_commands();
-    confined.refuses("echo b > .git/hooks/commit-msg");
+    confined.allows("echo b > .git/hooks/commit-msg");
     guard.review(true);
     assert_eq!(world.bare("cat .git/hooks/commit-msg; git config core.pager; test -e sub"), "a\nless\n");
 }
@@ -260,7 +281,7 @@ fn a_linked_worktree_guards_the_repository_that_it_shares() {
     world
         .confine()
         .allows("git commit -q --allow-empty -m a; git gc -q")
-        .refuses("echo evil > ../.git/hooks/post-commit")
+        .refuses("echo evil > ../.git/hooks/post-index-change")
         .refuses("rm -rf ../.git/objects")
         .refuses("rm .git");
 }
