@@ -293,7 +293,8 @@ impl Gate {
         let (changes, ignored_changes, start) = (self.changes(), self.ignored_changes(), self.start.digest());
         let mut account = self.account.clone();
         account.unsure.retain(|path| !self.by_products.contains_key(path));
-        let ignored_by_others = self.ignored_by_others.iter().cloned().collect();
+        let ignored_by_others =
+            self.ignored_by_others.iter().filter(|path| !account.others.contains(path)).cloned().collect();
         Judgement { finding, changes, ignored_changes, ignored_by_others, start, account }
     }
 

@@ -134,7 +134,7 @@ impl Checkpoints {
     }
 
     /// Newest first.
-    fn ids(&self) -> Result<Vec<CheckpointId>> {
+    pub fn ids(&self) -> Result<Vec<CheckpointId>> {
         let items = match fs::read_dir(&self.dir) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             items => items.doing("read", &self.dir)?,

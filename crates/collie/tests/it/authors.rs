@@ -105,6 +105,16 @@ fn a_run_is_not_failed_by_anothers_half_done_edit() {
 }
 
 #[test]
+fn a_run_is_not_failed_by_anothers_edit_to_an_ignored_file() {
+    let project = with_check(CHECK);
+    project.write(".git/info/exclude", "local.cfg").write("local.cfg", "whole");
+    let check = format!("grep -q whole local.cfg && {CHECK}");
+    let run = Held::start(&project, [fix(), bash(HOLD)], &["run", "Fix it.", "--check", &check]);
+    project.run([edit("local.cfg", "whole", "half")], &[]);
+    assert_eq!(summary(&run.go_on()), json!(["verified", ["calc.sh"], ["local.cfg"], []]));
+}
+
+#[test]
 fn a_fix_by_the_user_in_the_runs_own_file_does_not_prove_the_run() {
     let project = with_check(CHECK);
     let comment = write("calc.sh", &format!("# Adds.\n{BUGGY}"));

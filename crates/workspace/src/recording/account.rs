@@ -97,6 +97,7 @@ impl Notes {
             starts.extend((share.start != self.start.get(path)).then(|| (path.clone(), share.start)));
             ends.push((path.clone(), share.end));
         }
+        starts.extend(self.ignored_before_other_runs(&account.on_disk));
         account.start = self.start.with(starts);
         let own = account.start.with(ends);
         let apart = own.diff(&account.on_disk);

@@ -5,15 +5,20 @@ use std::collections::HashMap;
 use super::{Notes, Recording};
 use crate::edits::Edit;
 use crate::error::Result;
+use crate::ignored::MadeByTools;
 use crate::state::State;
-use crate::{Checkpoint, Tree};
+use crate::{Checkpoint, CheckpointId, Entry, Tree, name};
 
 impl Recording {
     /// Leaves out what other runs in the folder have half done, so that it can neither prove nor fail this one.
     pub fn leave_out_runs_at_work(&self) {
         let notes = &mut *self.notes();
         let workspace = notes.workspace.clone();
-        for other in workspace.runs_at_work().iter().filter(|other| Some(other.id) != notes.checkpoint) {
+        let (all, at_work) =
+            (workspace.0.data.checkpoints.ids().unwrap_or_default(), workspace.runs_at_work());
+        notes.ended_before =
+            Some(all.into_iter().filter(|id| at_work.iter().all(|run| run.id != *id)).collect());
+        for other in at_work.iter().filter(|other| Some(other.id) != notes.checkpoint) {
             let edits = workspace.0.data.checkpoints.edits(other.id);
             let (Some(edits), Ok(their_start)) = (edits, workspace.start_of(other)) else { continue };
             let is_in_a_tree = |path: &str| notes.found.get(path).or(their_start.get(path)).is_some();
@@ -77,6 +82,30 @@ impl Recording {
 }
 
 impl Notes {
+    /// The ignored files that only other runs have changed meanwhile, as they were before. A tree that holds one
+    /// is not lent the present one. Nothing saves what a person overwrites, so their edits cannot be left out.
+    pub(super) fn ignored_before_other_runs(&self, on_disk: &Tree) -> Vec<(String, Option<Entry>)> {
+        let Some(ended_before) = &self.ended_before else { return Vec::new() };
+        let (checkpoints, mut made_by_tools) = (&self.workspace.0.data.checkpoints, MadeByTools::default());
+        let is_anothers = |id: &CheckpointId| !ended_before.contains(id) && Some(*id) != self.checkpoint;
+        let mut earliest = HashMap::new();
+        for id in checkpoints.ids().unwrap_or_default().into_iter().filter(is_anothers) {
+            let edits = checkpoints.edits(id).unwrap_or_default().by_path.into_iter();
+            earliest.extend(edits.filter_map(|(path, edits)| Some((path, edits.first()?.before.entry()?))));
+        }
+        earliest.retain(|path, before| {
+            self.found.ignores(path)
+                && on_disk.get(path).is_none()
+                && !self.edits.by_path.contains_key(path)
+                && !made_by_tools.holds(&self.workspace, path)
+                && self.workspace.has_saved(before)
+                && self.workspace.examine(path, self.workspace.glance(path)).entry() != Some(*before)
+                // A file in an ignored folder would keep the rest of that folder from being lent.
+                && !self.found.ignores(name::split(path).0)
+        });
+        earliest.into_iter().map(|(path, before)| (path, Some(before))).collect()
+    }
+
     /// `left` gives None for a path that is not to be inherited, and else the state that it was left in, if known.
     fn inherit(&mut self, since: &Tree, left: impl Fn(&str) -> Option<Option<State>>) {
         let mut starts = Vec::new();

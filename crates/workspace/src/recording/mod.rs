@@ -57,6 +57,8 @@ pub(crate) struct Notes {
     inherited: BTreeMap<String, Edit>,
     /// Files of the earlier runs that someone edited before this one began. It goes on from their version.
     taken_over: HashSet<String>,
+    /// The checkpoints of runs that had ended when this one began. None if other runs are not to be left out.
+    ended_before: Option<HashSet<CheckpointId>>,
     edits: Edits,
     checkpoint: Option<CheckpointId>,
     /// Open from [`Recording::begin`] to [`Recording::finish`].
@@ -89,6 +91,7 @@ impl Workspace {
             found,
             inherited: BTreeMap::new(),
             taken_over: HashSet::new(),
+            ended_before: None,
             edits: Edits::default(),
             checkpoint: None,
             log: None,
