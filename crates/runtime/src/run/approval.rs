@@ -65,8 +65,11 @@ impl Approval {
         let Some(repositories) = self.repositories.as_ref().filter(|_| runs_git) else { return true };
         let words: Vec<&str> =
             command.split(|c: char| c.is_whitespace() || ";&|()'\"`".contains(c)).collect();
-        !repositories.may_push_into_reach(&words)
-            && (repositories.changed_project_hook().is_none() || !is_allowed(true))
+        let reads_files = words.contains(&"status") || words.contains(&"log");
+        let may_run_project_code = || {
+            repositories.changed_project_hook().is_some() || (reads_files && repositories.has_file_drivers())
+        };
+        !(repositories.may_push_into_reach(&words) || (may_run_project_code() && is_allowed(true)))
     }
 
     /// What to tell the model if `effect` acts outside the project, and yet stayed in the sandbox.

@@ -21,6 +21,20 @@ impl Repositories {
         Some(self.bounds().name_of(&path))
     }
 
+    /// Whether even `git status` may start a program of the project's, such as a filter in its virtual environment.
+    pub fn has_file_drivers(&self) -> bool {
+        let reach = &self.bounds().reach;
+        let mut all = config::Included::of_the_user(reach);
+        if let Some(own) = git::own_folder(&reach.root.join(".git")) {
+            all.add(&git::shared_folder(&own).join("config"), &reach.home);
+            all.add(&own.join("config.worktree"), &reach.home);
+        }
+        let is_a_driver = |it: &config::Setting| {
+            it.is("core", "fsmonitor") || it.section == "filter" || it.name == "textconv"
+        };
+        all.settings.iter().any(|it| is_a_driver(it) && it.runs_code() && !it.value.starts_with("git-lfs "))
+    }
+
     /// Whether a push with these words may go to a remote that is a folder where commands can write. It would run
     /// the hooks of that folder, and needs no key.
     pub fn may_push_into_reach(&self, words: &[&str]) -> bool {

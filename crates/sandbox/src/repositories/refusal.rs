@@ -1,7 +1,8 @@
 //! Rules on one system call of a confined command, before it is made.
 //!
 //! Git has to delete objects and references to do its housekeeping, so it may, and other programs may not. A hook
-//! may be written only for a moment. Git changes its settings by renaming a new file over the old, which is read at that moment.
+//! may be written only for a moment. Git changes its settings by renaming a new file over the old, which is read
+//! at that moment.
 
 use std::path::{Path, PathBuf};
 

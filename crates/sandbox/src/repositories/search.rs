@@ -8,7 +8,7 @@ use crate::paths::{entries, is_folder, is_present, small_text};
 
 /// The search goes level by level, and gives up after this many folders.
 const MAX_FOLDERS: usize = 50_000;
-/// A folder with one of these names, or holding one of these marks, holds installed packages, and is too large to search.
+/// A folder with one of these names or marks holds installed packages, and is too large to search.
 const THROW_AWAY_NAMES: &[&str] = &["node_modules", ".tox", ".nox", "__pycache__"];
 const THROW_AWAY_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
 /// Builds, tests and package managers clone into these, but people also work in such clones.

@@ -132,6 +132,15 @@ fn only_the_user_s_own_repositories_ask_for_their_signing_key() {
 }
 
 #[test]
+fn a_filter_other_than_git_lfs_counts_as_the_project_s_code() {
+    let (world, guard) = guarded(true);
+    world.bare("git config --global filter.lfs.clean 'git-lfs clean -- %f'; git config diff.tool vimdiff");
+    assert!(!guard.has_file_drivers());
+    world.bare("git config filter.strip.clean .venv/bin/nbstripout");
+    assert!(guard.has_file_drivers());
+}
+
+#[test]
 fn tools_get_their_settings_without_the_logins_and_npm_none_of_pnpm_s() {
     let mut world = World::new();
     world
