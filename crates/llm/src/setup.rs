@@ -86,7 +86,8 @@ pub enum SetupError {
     #[error("{provider} needs a key. Set {variable}{}", if *.has_others { OTHER_KEYS } else { "" })]
     NoKey { provider: &'static str, variable: &'static str, has_others: bool },
     #[error(
-        "{variable} holds a key of {issuer}, so it is not sent to {provider}. Set PROVIDER to {issuer}, or set another key"
+        "{variable} holds a key of {issuer}, so it is not sent to {provider}. Set PROVIDER to {issuer}, \
+         or set another key"
     )]
     ForeignKey { variable: &'static str, issuer: &'static str, provider: &'static str },
     #[error("{0}")]
