@@ -49,7 +49,7 @@ impl Turn {
         let receipt = receipt.map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))?;
         let reason = match receipt.stop {
             _ if self.cancel.is_cancelled() => StopReason::Cancelled,
-            Stop::Cancelled => StopReason::Cancelled,
+            Stop::Cancelled | Stop::Suspended => StopReason::Cancelled,
             // To an editor, a refusal means that the prompt is dropped from the conversation.
             Stop::Done | Stop::Blocked | Stop::Stuck => StopReason::EndTurn,
             Stop::Budget => StopReason::MaxTokens,

@@ -54,7 +54,7 @@ impl Updates {
             EventKind::Retry { error, attempt, max, .. } => {
                 self.aside(&format!("> Trying again ({attempt} of {max}): {error}"))
             }
-            EventKind::ToolStart { id, name, args } => self.begin(id, name, args),
+            EventKind::ToolStart { id, name, args, .. } => self.begin(id, name, args),
             EventKind::Progress { id, text } => self.progress(id, text).into_iter().collect(),
             EventKind::Tool { id, ok, output, .. } => self.end(id, *ok, output),
             EventKind::Gate { name, decision: Decision::Approved, .. } => {

@@ -41,7 +41,7 @@ impl Demand {
 impl Exit {
     pub fn of(receipt: &Receipt, demand: Demand) -> Self {
         match receipt.stop {
-            Stop::Cancelled => Self::Cancelled,
+            Stop::Cancelled | Stop::Suspended => Self::Cancelled,
             Stop::Error => Self::Provider,
             Stop::Budget | Stop::MaxTurns | Stop::Stuck => Self::Limit,
             Stop::Blocked => Self::NotProven,

@@ -119,9 +119,20 @@ impl Runner {
         };
         let run = Arc::new(run?);
         let RunRecord { exit, tests, tree, passed, timed_out, wall_ms } = run.record();
-        let asserted = run.data.tests_run() > 0;
-        let event =
-            EventKind::Repro { cmd, source, on, passed, asserted, exit, timed_out, tests, tree, wall_ms };
+        let (asserted, output) = (run.data.tests_run() > 0, run.output());
+        let event = EventKind::Repro {
+            cmd,
+            source,
+            on,
+            passed,
+            asserted,
+            exit,
+            timed_out,
+            tests,
+            tree,
+            wall_ms,
+            output,
+        };
         (self.setup.emit)(event);
         if *place == Place::Workspace && !is_stepwise {
             self.passes.note(check, &run);

@@ -85,7 +85,7 @@ impl<'a> Trial<'a> {
             before: run(Some(decision.without_the_change)),
             after: run(Some(Role::Final)),
             shown: run(decision.reason.shown_by),
-            explanation: Explanation { files, runs: self.explained_runs() },
+            explanation: Explanation { files, runs: self.explained_runs(), ..Explanation::default() },
             reason: decision.reason,
             claims: decision.claims,
             shortfall,

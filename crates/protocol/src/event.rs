@@ -1,16 +1,17 @@
 //! What happens in a run, in the one form that every surface reads.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::mode::named_enum;
-use crate::{Answer, CheckSource, Explanation, Mode, Money, Receipt, TestCounts};
+use crate::{Answer, CallSummary, CheckSource, Explanation, FileStat, Mode, Money, Receipt, TestCounts};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     #[serde(flatten)]
     pub kind: EventKind,
-    /// Counts up from 1 within a run, with no gaps.
+    /// Counts up from 1 within a run, with no gaps. It is 0 for what happened between runs.
     pub seq: u64,
 }
 
@@ -24,6 +25,12 @@ pub enum EventKind {
         mode: Mode,
         sandbox: String,
         workspace: String,
+        /// None for a run that only summarises the conversation, or judges a turn again.
+        #[serde(default)]
+        prompt: Option<Prompt>,
+        /// The turn that the user has accepted, and that this run judges again.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        accepts: Option<usize>,
     },
     /// A piece of the model's reply. A `retry` voids the pieces since the last `usage`.
     Text {
@@ -36,6 +43,7 @@ pub enum EventKind {
         id: String,
         name: String,
         args: Value,
+        summary: CallSummary,
     },
     /// Output from a tool or check that is still running.
     Progress {
@@ -87,6 +95,9 @@ pub enum EventKind {
         tests: Option<TestCounts>,
         tree: String,
         wall_ms: u64,
+        /// The start and the end of what it printed.
+        #[serde(default)]
+        output: String,
     },
     Retry {
         attempt: u32,
@@ -108,12 +119,67 @@ pub enum EventKind {
     Notice {
         text: String,
     },
+    /// What Collie itself said to the model: a correction, a failed check or a hook's objection.
+    Told {
+        text: String,
+    },
+    /// The conversation so far was replaced by a summary of it.
+    Summarised,
+    Undo(UndoRecord),
+    Shell(ShellRun),
     /// What `collie explain` shows. It comes just before the receipt of a run that changed a file or ran a check.
     Evidence(Box<Explanation>),
     Receipt(Box<Receipt>),
 }
 
+/// What a turn was asked to do.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Prompt {
+    pub text: String,
+    /// The names of the files that came with it.
+    pub attachments: Vec<String>,
+    pub author: Author,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    #[default]
+    Person,
+    /// As when a mission goes on.
+    Collie,
+}
+
+/// The user took a run's change back, or put it back again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct UndoRecord {
+    /// False for a redo.
+    pub undone: bool,
+    /// The task of that run.
+    pub label: String,
+    /// The digest of the tree that it started from, as in its receipt.
+    pub start_tree: String,
+    pub files: Vec<FileStat>,
+    /// The checkpoint that takes this step back.
+    pub redo: Option<u64>,
+}
+
+/// A command that the user ran from a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ShellRun {
+    pub command: String,
+    pub output: String,
+    pub is_running: bool,
+    /// None if it is running or was stopped.
+    pub exit: Option<i32>,
+}
+
 impl EventKind {
+    /// The id under which a check's `progress` comes.
+    pub const CHECK_ID: &str = "check";
+    /// The same for the user's own command.
+    pub const SHELL_ID: &str = "shell";
+
     pub fn notice(text: impl Into<String>) -> Self {
         Self::Notice { text: text.into() }
     }

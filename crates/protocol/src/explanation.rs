@@ -1,5 +1,6 @@
 //! What lies behind a verdict, beyond what its receipt holds: each file's side, and each run with its output.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mode::named_enum;
@@ -10,6 +11,21 @@ pub struct Explanation {
     pub files: Vec<ExplainedFile>,
     /// In the order in which the verdict asked for them.
     pub runs: Vec<ExplainedRun>,
+    #[serde(default)]
+    pub diffstat: Vec<FileStat>,
+    /// What was printed by the run that the reason speaks of.
+    #[serde(default)]
+    pub output: Option<String>,
+}
+
+/// How much of a file changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileStat {
+    pub path: String,
+    pub added: usize,
+    pub removed: usize,
+    /// It is not text, or is too large to compare. No lines are counted then.
+    pub binary: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

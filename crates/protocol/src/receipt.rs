@@ -1,5 +1,6 @@
 //! What a run amounts to. Scripts read these keys, so they are only ever added to.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::mode::named_enum;
@@ -14,7 +15,16 @@ named_enum! {
         MaxTurns = "max_turns",
         Stuck = "stuck",
         Cancelled = "cancelled",
+        /// Unattended work that will go on in a later run.
+        Suspended = "suspended",
         Error = "error",
+    }
+}
+
+impl Stop {
+    /// Whether the run was ended from outside, so that no check is run on what it left.
+    pub fn is_interruption(self) -> bool {
+        matches!(self, Self::Cancelled | Self::Suspended)
     }
 }
 
@@ -38,7 +48,7 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckRecord {
     pub command: String,
     pub source: CheckSource,
@@ -50,7 +60,7 @@ pub struct CheckRecord {
 }
 
 /// One run of a check on one tree.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunRecord {
     /// 124 when it timed out.
     pub exit: i32,
@@ -62,7 +72,7 @@ pub struct RunRecord {
     pub wall_ms: u64,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TestCounts {
     pub passed: usize,
     pub failed: usize,
@@ -74,7 +84,7 @@ pub struct TestCounts {
     pub failing: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct WorktreeRecord {
     pub name: String,
     pub branch: String,
@@ -85,7 +95,7 @@ pub struct WorktreeRecord {
     pub bring_home: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub verified: bool,
     pub verdict: Verdict,

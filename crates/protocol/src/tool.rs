@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{CancellationToken, Image, schema};
+use crate::{CallSummary, CancellationToken, Image, ToolKind, schema};
 
 const UNANSWERED: &str = "\nThe call may or may not have taken effect.";
 
@@ -140,6 +140,10 @@ pub trait Tool: Send + Sync {
 
     fn spec(&self) -> ToolSpec;
 
+    fn summary(&self, args: &Value) -> CallSummary {
+        CallSummary::guess(ToolKind::Other, args)
+    }
+
     /// Says what the call would touch, and changes nothing. An error is worded for the model.
     fn effect(&self, args: &Value) -> Result<Effect, String>;
 
@@ -165,6 +169,11 @@ pub trait TypedTool: Send + Sync {
         Self::DESCRIPTION
     }
 
+    /// None leaves the subject to be guessed from the arguments.
+    fn summary_of(&self, _args: &Self::Args) -> Option<CallSummary> {
+        None
+    }
+
     fn effect_of(&self, args: &Self::Args) -> Result<Effect, String>;
 
     async fn call(&self, args: Self::Args, context: ToolContext<'_>) -> ToolOutput;
@@ -178,6 +187,11 @@ impl<T: TypedTool> Tool for T {
 
     fn spec(&self) -> ToolSpec {
         ToolSpec::of::<T::Args>(T::NAME, self.description())
+    }
+
+    fn summary(&self, args: &Value) -> CallSummary {
+        let declared = schema::parse(T::NAME, args).ok().and_then(|args| self.summary_of(&args));
+        declared.unwrap_or_else(|| CallSummary::guess(ToolKind::Other, args))
     }
 
     fn effect(&self, args: &Value) -> Result<Effect, String> {

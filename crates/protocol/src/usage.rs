@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Add, AddAssign};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Tokens used. The four counts never overlap: `input` leaves out whatever the cache served or stored.
@@ -37,7 +38,7 @@ impl AddAssign for Usage {
 }
 
 /// US dollars, held as whole millionths. JSON shows it as a number of dollars.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "f64", into = "f64")]
 pub struct Money {
     pub micros: u64,

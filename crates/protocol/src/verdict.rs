@@ -1,5 +1,6 @@
 //! A verdict, its cause, and the claims that it rests on.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::TreeRole;
@@ -101,7 +102,7 @@ impl Cause {
 }
 
 /// One thing that a verdict rests on.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub kind: ClaimKind,
     pub status: ClaimStatus,
@@ -109,7 +110,7 @@ pub struct Claim {
     pub runs: Vec<ClaimRun>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ClaimRun {
     pub command: String,
     /// The folder that it ran in, from the top of the workspace.

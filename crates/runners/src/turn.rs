@@ -192,6 +192,7 @@ impl<'a> Turn<'a> {
                 id: id.into(),
                 name: name.into(),
                 args: call.args.clone(),
+                summary: collie_protocol::CallSummary::guess(collie_protocol::ToolKind::Other, &call.args),
             });
             self.calls.insert(id.into(), (call, Instant::now()));
         }

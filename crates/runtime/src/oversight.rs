@@ -24,6 +24,11 @@ pub trait Overseer: Send + Sync {
     /// The run has its session, and has done nothing yet.
     fn started(&self, session: &str, worker: &WorkerInfo) -> Result<(), Halt>;
 
+    /// Asked once a run has been cancelled: what the work waits for, if it will go on in a later run.
+    fn suspension(&self) -> Option<String> {
+        None
+    }
+
     /// Before each request to a model.
     fn admit(&self, new_turn: bool) -> Result<(), Halt>;
 

@@ -9,6 +9,7 @@ pub struct Task {
     pub text: String,
     /// Material that came with it, such as piped input. Nothing in it is interpreted.
     pub input: Option<String>,
+    pub author: collie_protocol::Author,
     /// None is the current folder, or for a resumed session, the one it was in.
     pub cwd: Option<PathBuf>,
     /// The user's check.

@@ -4,20 +4,13 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
+pub use collie_protocol::FileStat;
+
 use crate::error::Result;
 use crate::{Change, Entry, Kind, Workspace, name};
 
 /// Past this, a diff is still right but no longer the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(500);
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FileStat {
-    pub path: String,
-    pub added: usize,
-    pub removed: usize,
-    /// It is not text, or is too large to compare. No lines are counted then.
-    pub binary: bool,
-}
 
 impl Workspace {
     pub fn diffstat(&self, changes: &[Change]) -> Result<Vec<FileStat>> {

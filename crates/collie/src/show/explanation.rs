@@ -11,7 +11,7 @@ use super::{BOLD, DIM, GREEN, RED, figures, out, paint};
 /// Of a step that passed, the summary at its end is enough.
 const PASSING_LINES: usize = 6;
 
-pub fn explanation(Explanation { files, runs }: &Explanation, claims: &[Claim]) {
+pub fn explanation(Explanation { files, runs, .. }: &Explanation, claims: &[Claim]) {
     let width = files.iter().map(|file| file.path.chars().count()).max().unwrap_or(0).min(60);
     section("Files", files.iter().map(|file| file_line(file, width)));
     section("Runs", runs.iter().enumerate().flat_map(|(index, run)| run_lines(index + 1, run)));

@@ -70,7 +70,7 @@ impl Progress {
                 state.print_after_words(paint(DIM, format!("· {text}")))
             }
             EventKind::Gate { .. } | EventKind::Receipt(_) => state.make_room(),
-            EventKind::Usage { .. } | EventKind::Evidence(_) => {}
+            _ => {}
         }
     }
 

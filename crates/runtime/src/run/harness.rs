@@ -227,7 +227,12 @@ impl Control for Harness {
     async fn call(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
         self.go_on()?;
         let ToolCall { id, name, args, .. } = call.clone();
-        self.emit(EventKind::ToolStart { id: id.clone(), name: name.clone(), args: args.clone() });
+        self.emit(EventKind::ToolStart {
+            id: id.clone(),
+            name: name.clone(),
+            args: args.clone(),
+            summary: tool.summary(&args),
+        });
         let started = Instant::now();
         let mut output = self.attempt(tool, call).await?;
         self.log.secrets.redact(&mut output.text);

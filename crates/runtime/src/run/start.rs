@@ -127,6 +127,8 @@ impl Run {
             mode: site.mode,
             sandbox: confinement.into(),
             workspace: site.root.display().to_string(),
+            prompt: None,
+            accepts: None,
         };
         // A receipt parts one run from the next in the journal. After a run that died, this has to.
         log.deliver(earlier.as_ref().is_some_and(|session| session.verdict.is_none()), start);

@@ -103,7 +103,7 @@ impl Timeline {
             EventKind::Thinking { text } => {
                 self.thought = tail(&format!("{}{text}", self.thought), 2000).into()
             }
-            EventKind::ToolStart { id, name, args } => self.start(id, tool::title(name, args)),
+            EventKind::ToolStart { id, name, args, .. } => self.start(id, tool::title(name, args)),
             EventKind::ReproStart { cmd, on, .. } => {
                 self.start(CHECK, format!("{} {}", paint(BOLD, steps::role(*on)), plain(&one_line(cmd, 100))))
             }

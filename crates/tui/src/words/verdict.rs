@@ -21,6 +21,7 @@ pub fn stop(receipt: &Receipt) -> Option<String> {
         Stop::Error => error(&receipt.error),
         Stop::Blocked => paint(YELLOW, word("ended-blocked")),
         Stop::Cancelled => paint(YELLOW, word("stop-cancelled")),
+        Stop::Suspended => paint(YELLOW, &receipt.error),
         Stop::Budget | Stop::MaxTurns | Stop::Stuck => {
             paint(YELLOW, phrase!("ended-stopped", cause = &receipt.error))
         }

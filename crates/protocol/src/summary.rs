@@ -1,0 +1,49 @@
+//! What a call is about, in a form that any surface can show without knowing the tool.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::mode::named_enum;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CallSummary {
+    pub kind: ToolKind,
+    /// The command, path, pattern or address that the call is about, in full.
+    pub subject: String,
+    /// The file that it reads or changes, as the call names it.
+    pub path: Option<String>,
+}
+
+named_enum! {
+    ToolKind {
+        Read = "read",
+        /// Changes a file. An `edit` event follows with the change.
+        Edit = "edit",
+        Search = "search",
+        Execute = "execute",
+        Fetch = "fetch",
+        /// Sets the model's plan, whose steps are the `todos` among the arguments.
+        Plan = "plan",
+        /// Brings in tools or instructions, so its output is for the model alone.
+        Load = "load",
+        Other = "other",
+    }
+}
+
+impl CallSummary {
+    pub fn new(kind: ToolKind, subject: impl Into<String>) -> Self {
+        let subject = subject.into();
+        let path = matches!(kind, ToolKind::Read | ToolKind::Edit).then(|| subject.clone());
+        Self { kind, subject, path }
+    }
+
+    /// For a call whose arguments Collie did not define, such as an MCP server's or another agent's.
+    pub fn guess(kind: ToolKind, args: &Value) -> Self {
+        let telling = ["command", "pattern", "path", "file_path", "url", "query", "task", "text", "name"];
+        match telling.iter().find_map(|name| args[name].as_str()) {
+            Some(subject) => Self::new(kind, subject),
+            None => Self { kind, subject: args.to_string(), path: None },
+        }
+    }
+}
