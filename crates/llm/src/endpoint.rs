@@ -3,14 +3,16 @@
 use collie_net::Url;
 use collie_net::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
-use crate::setup::{SetupError, Variables};
-use crate::vendor::Vendor;
-use crate::wire::Format;
+use crate::error::SetupError;
+use crate::vendor::{Format, Vendor};
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 const OLLAMA_PORT: u16 = 11434;
 /// A shorter key is a placeholder, and masking it would garble ordinary words.
 const SHORTEST_SECRET: usize = 4;
+
+/// Looks a variable up by name.
+pub(crate) type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub(crate) struct Endpoint {
     pub url: Url,

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::endpoint::Endpoint;
 use crate::target::Target;
-use crate::wire::Format;
+use crate::vendor::Format;
 
 const LONGEST_QUOTE: usize = 400;
 

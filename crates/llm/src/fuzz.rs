@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::failure::Failure;
 use crate::stream::{Broken, Reader};
-use crate::wire::Format;
+use crate::vendor::Format;
+use crate::wire;
 
 /// Reads `body` in every wire format, whole and in pieces. True if any made a reply of it.
 pub fn model_stream(body: &[u8]) -> bool {
@@ -24,7 +25,7 @@ pub fn model_stream(body: &[u8]) -> bool {
 fn read<'a>(format: Format, mut chunks: impl Iterator<Item = &'a [u8]>) -> Result<Reply, Broken> {
     let parameters = json!({"properties": {"command": {"type": "string"}, "timeout_s": {"type": "integer"}}});
     let tools = [ToolSpec { name: "bash".into(), description: String::new(), parameters }];
-    let mut reader = Reader::new(format, &tools, &|_| {});
+    let mut reader = Reader::new(wire::decoder(format), &tools, &|_| {});
     chunks.try_for_each(|chunk| reader.feed(chunk))?;
     reader.end()?;
     let mut reply = reader.into_reply("origin", 1);

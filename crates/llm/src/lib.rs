@@ -7,6 +7,7 @@ mod catalogue;
 mod concessions;
 mod effort;
 mod endpoint;
+mod error;
 mod failure;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -25,8 +26,9 @@ mod wire;
 
 pub use crate::image::prepare_image;
 pub use catalogue::list_price;
+pub use error::SetupError;
 pub use models::{KeyedProvider, keyed_providers, list_models};
 pub use route::{Route, Wire};
-pub use setup::{Config, SetupError, connect};
+pub use setup::{Config, connect};
 pub use tap::Tap;
 pub use vendor::{key_variables, provider_names};

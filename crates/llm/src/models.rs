@@ -5,8 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::setup::{Config, locate};
-use crate::vendor;
-use crate::wire::Format;
+use crate::vendor::{self, Format};
 
 const MAX_LIST_BYTES: usize = 16 << 20;
 

@@ -14,7 +14,8 @@ use crate::endpoint::Endpoint;
 use crate::failure::Failure;
 use crate::stream::{Broken, OnDelta, Phase, Reader};
 use crate::target::Target;
-use crate::wire::{self, Encoded, Encoder, Format};
+use crate::vendor::Format;
+use crate::wire::{self, Encoded, Encoder};
 
 /// How long the usage may trail the finish, on a server that sends no end mark and keeps the socket open.
 const TRAILER_WAIT: Duration = Duration::from_millis(750);
@@ -60,7 +61,7 @@ impl Provider for HttpProvider {
         if sent.images_left_out && !self.told_of_images.swap(true, Ordering::Relaxed) {
             on_delta(Delta::Notice(&format!("Left out images that {} cannot read.", self.target.info.label)));
         }
-        let mut reader = Reader::new(self.target.vendor.format, request.tools, on_delta);
+        let mut reader = Reader::new(wire::decoder(self.target.vendor.format), request.tools, on_delta);
         if let Err(broken) = self.read(&mut response, &mut reader).await {
             let usage = reader.usage_so_far(sent.estimated_tokens);
             return Err(ProviderError { usage, ..self.explain(broken, &sent) });

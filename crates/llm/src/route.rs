@@ -7,8 +7,9 @@ use collie_net::header::HeaderMap;
 use collie_protocol::ModelInfo;
 
 use crate::endpoint::Endpoint;
-use crate::setup::{self, Config, SetupError};
-use crate::wire::Format;
+use crate::error::SetupError;
+use crate::setup::{self, Config};
+use crate::vendor::Format;
 
 /// The APIs that agents speak. One server may have several.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Route {
         let (vendor, endpoint) = setup::locate(config, variable)?;
         let root = endpoint.url.path().trim_end_matches(vendor.format.route());
         Ok(Self {
-            model: crate::connect(config, variable)?.model().clone(),
+            model: setup::connect(config, variable)?.model().clone(),
             wire: Wire::ALL.into_iter().find(|wire| wire.format() == vendor.format).unwrap_or(Wire::Chat),
             root: if vendor.format == Format::Ollama { format!("{root}/v1") } else { root.into() },
             endpoint: Arc::new(endpoint),

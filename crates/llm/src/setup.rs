@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use collie_protocol::{Billing, Credential, Destination, Effort, KeyOwner, ModelInfo, Price, Provider};
 
+use crate::catalogue;
 use crate::effort::Thinks;
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Variables};
+use crate::error::SetupError;
 use crate::provider::HttpProvider;
 use crate::target::Target;
-use crate::vendor::{self, Vendor};
-use crate::wire::Format;
-use crate::{catalogue, key_variables, provider_names};
+use crate::vendor::{self, Format, Vendor};
 
 const UNKNOWN_MODEL_CONTEXT: u64 = 128_000;
 /// Ollama sets memory aside for the whole context, and its own default is too small for a coding task.
@@ -22,9 +22,6 @@ const OUTPUT_WITH_LONG_THINKING: u64 = 64_000;
 const STALL: Duration = Duration::from_secs(300);
 /// A local model reading a long prompt sends nothing for minutes, and so can one that thinks hard.
 const SLOW_STALL: Duration = Duration::from_secs(900);
-
-const OTHER_KEYS: &str =
-    ", or run `collie config API_KEY KEY`. The key that you gave is for another provider or address";
 
 const BORROWED_LOGINS: [&str; 7] =
     ["claude-cli", "cli", "anthropic-oauth", "claude-sub", "codex-oauth", "codex", "codex-sub"];
@@ -64,46 +61,6 @@ impl Config {
         Self { credentials: self.credentials.iter().map(stand_in).collect(), ..self }
     }
 }
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SetupError {
-    #[error(
-        "no model provider is set up. Set a key ({}), or start Ollama and run `collie config PROVIDER ollama` \
-         and `collie config MODEL NAME`",
-        key_variables().join(", ")
-    )]
-    NoProvider,
-    #[error("there is no provider `{0}`. Set PROVIDER to one of: {names}", names = provider_names().join(", "))]
-    UnknownProvider(String),
-    #[error("there is no `mock` provider. To watch a run with no key and no network, run `collie selftest`")]
-    Mock,
-    #[error(
-        "`{0}` would use another product's login, and Collie never poses as a vendor's own client. \
-         Set PROVIDER to anthropic or openai, with an API key, or pass --runner claude-code or codex-exec"
-    )]
-    BorrowedLogin(String),
-    #[error("{provider} needs a key. Set {variable}{}", if *.has_others { OTHER_KEYS } else { "" })]
-    NoKey { provider: &'static str, variable: &'static str, has_others: bool },
-    #[error(
-        "{variable} holds a key of {issuer}, so it is not sent to {provider}. Set PROVIDER to {issuer}, \
-         or set another key"
-    )]
-    ForeignKey { variable: &'static str, issuer: &'static str, provider: &'static str },
-    #[error("{0}")]
-    KeyLocked(String),
-    #[error("{variable} holds a character that no key has, such as a space or a line break. Set it again")]
-    BadKey { variable: &'static str },
-    #[error("{provider} has no default model. Pass --model NAME, or run `collie config MODEL NAME`")]
-    NoModel { provider: &'static str },
-    #[error("openai-compat needs the server's address. Set BASE_URL, such as http://127.0.0.1:8080/v1")]
-    NoBaseUrl,
-    #[error("{setting} is not an http or https address. Set it to one such as http://127.0.0.1:8080/v1")]
-    BadBaseUrl { setting: &'static str },
-}
-
-/// Looks a variable up by name.
-pub(crate) type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Makes no request. `variable` is asked for vendors' keys, `OLLAMA_HOST` and `COLLIE_OPENAI_BASE`.
 pub fn connect(

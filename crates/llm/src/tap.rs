@@ -5,6 +5,7 @@ use collie_protocol::{ErrorClass, Usage};
 
 use crate::route::Wire;
 use crate::stream::{Broken, Reader};
+use crate::wire::decoder;
 
 pub struct Tap {
     reader: Reader<'static>,
@@ -13,7 +14,7 @@ pub struct Tap {
 
 impl Tap {
     pub fn new(wire: Wire) -> Self {
-        Self { reader: Reader::new(wire.format(), &[], &|_| {}), broken: None }
+        Self { reader: Reader::new(decoder(wire.format()), &[], &|_| {}), broken: None }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {

@@ -5,7 +5,27 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::wire::Format;
+/// The wire format that a vendor speaks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Format {
+    Anthropic,
+    Responses,
+    #[default]
+    Chat,
+    Ollama,
+}
+
+impl Format {
+    pub fn route(self) -> &'static str {
+        match self {
+            Self::Anthropic => "/messages",
+            Self::Responses => "/responses",
+            Self::Chat => "/chat/completions",
+            Self::Ollama => "/api/chat",
+        }
+    }
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,7 +1,8 @@
 //! The table of layers in ARCHITECTURE.md is the rule: a crate depends only on crates in rows above its own.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml_edit::DocumentMut;
 
@@ -24,4 +25,31 @@ fn every_crate_is_on_the_map_and_depends_only_on_lower_layers() {
             assert!(layer_of(dependency) < layer, "{name} must not depend on {dependency}");
         }
     }
+}
+
+/// Each Rust file in `folder` of the crates, or that file itself, with its text up to its tests.
+fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder);
+    if let Ok(entries) = fs::read_dir(&path) {
+        return entries.flatten().flat_map(|entry| sources(&folder.join(entry.file_name()))).collect();
+    }
+    let text = fs::read_to_string(path).unwrap();
+    vec![(folder.into(), text.split("#[cfg(test)]\nmod tests {").next().unwrap().into())]
+}
+
+#[test]
+fn the_modules_of_llm_import_each_other_in_no_circle() {
+    let mut imports: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (path, text) in sources(Path::new("llm/src")) {
+        let module = path.iter().nth(2).unwrap().to_str().unwrap().trim_end_matches(".rs");
+        let named = text.split("crate::").skip(1).map(|rest| rest.split([':', ';', '(']).next().unwrap());
+        imports.entry(module.into()).or_default().extend(named.filter(|it| *it != module).map(String::from));
+    }
+    // A name that is no module's comes through `lib.rs`, which imports them all, so it is never cleared.
+    let mut cleared = Vec::new();
+    while let Some((module, _)) = imports.iter().find(|(_, used)| used.iter().all(|it| cleared.contains(it))) {
+        cleared.push(module.clone());
+        imports.retain(|module, _| !cleared.contains(module));
+    }
+    assert!(imports.is_empty(), "these are in a circle, or import one: {imports:?}");
 }

@@ -8,7 +8,7 @@ use collie_protocol::{
 };
 use serde_json::{Map, Value};
 
-use super::curtain::Curtain;
+use super::holdback::Holdback;
 use super::text_calls::{self, Reading};
 use super::{OnDelta, json};
 
@@ -34,7 +34,7 @@ pub(crate) struct Draft<'a> {
     parts: Vec<Part>,
     size: usize,
     tools: &'a [ToolSpec],
-    curtain: Curtain,
+    holdback: Holdback,
     on_delta: OnDelta<'a>,
 }
 
@@ -59,7 +59,7 @@ pub(crate) struct CallDraft {
 
 impl<'a> Draft<'a> {
     pub fn new(tools: &'a [ToolSpec], on_delta: OnDelta<'a>) -> Self {
-        let (usage, curtain) = (Usage::default(), Curtain::default());
+        let (usage, holdback) = (Usage::default(), Holdback::default());
         Self {
             phase: Phase::Open,
             finish: Finish::Complete,
@@ -67,7 +67,7 @@ impl<'a> Draft<'a> {
             parts: Vec::new(),
             size: 0,
             tools,
-            curtain,
+            holdback,
             on_delta,
         }
     }
@@ -89,7 +89,7 @@ impl<'a> Draft<'a> {
             _ => self.parts.push(Part::Text(text.into())),
         }
         self.size += text.len();
-        self.curtain.pass(text, |text| (self.on_delta)(Delta::Text(text)));
+        self.holdback.pass(text, |text| (self.on_delta)(Delta::Text(text)));
     }
 
     pub fn open_thinking(&mut self) {
@@ -162,7 +162,7 @@ impl<'a> Draft<'a> {
         }
         self.lift_thinking_from_text();
         if !self.lift_calls_from_text() {
-            self.curtain.open(|text| (self.on_delta)(Delta::Text(text)));
+            self.holdback.release(|text| (self.on_delta)(Delta::Text(text)));
         }
         let blocks = self.parts.into_iter().filter_map(|part| part.into_block(origin)).collect();
         Reply { message: Message { role: Role::Assistant, blocks }, finish: self.finish, usage }

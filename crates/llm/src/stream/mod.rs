@@ -1,11 +1,9 @@
 //! From a response's bytes to a [`Reply`], with no I/O. How the bytes are split makes no difference.
 
-mod curtain;
 mod draft;
 mod frames;
+mod holdback;
 mod json;
-#[cfg(test)]
-mod properties;
 mod text_calls;
 
 use collie_protocol::{Delta, Reply, ToolSpec, Usage};
@@ -14,7 +12,6 @@ use serde_json::Value;
 pub(crate) use self::draft::{CallDraft, Draft, Phase};
 use self::frames::{Frame, Frames};
 use crate::failure::Failure;
-use crate::wire::Format;
 
 const LARGEST_REPLY: usize = 16 << 20;
 
@@ -42,8 +39,8 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(format: Format, tools: &'a [ToolSpec], on_delta: OnDelta<'a>) -> Self {
-        Self { frames: Frames::default(), decoder: format.decoder(), draft: Draft::new(tools, on_delta) }
+    pub fn new(decoder: Box<dyn Decoder>, tools: &'a [ToolSpec], on_delta: OnDelta<'a>) -> Self {
+        Self { frames: Frames::default(), decoder, draft: Draft::new(tools, on_delta) }
     }
 
     pub fn phase(&self) -> Phase {

@@ -8,12 +8,14 @@ mod chat;
 mod encoder;
 pub(crate) mod ollama;
 mod responses;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
 use collie_protocol::{Image, ToolSpec, Usage};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 pub(crate) use self::encoder::{Encoded, Encoder};
@@ -21,34 +23,14 @@ use crate::concessions::{Concessions, Extra};
 use crate::history::{Outcome, Piece, Turn};
 use crate::stream::Decoder;
 use crate::target::Target;
+use crate::vendor::Format;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Format {
-    Anthropic,
-    Responses,
-    #[default]
-    Chat,
-    Ollama,
-}
-
-impl Format {
-    pub fn route(self) -> &'static str {
-        match self {
-            Self::Anthropic => "/messages",
-            Self::Responses => "/responses",
-            Self::Chat => "/chat/completions",
-            Self::Ollama => "/api/chat",
-        }
-    }
-
-    pub fn decoder(self) -> Box<dyn Decoder> {
-        match self {
-            Self::Anthropic => Box::<anthropic::Events>::default(),
-            Self::Responses => Box::<responses::Events>::default(),
-            Self::Chat => Box::new(chat::Events),
-            Self::Ollama => Box::new(ollama::Events),
-        }
+pub(crate) fn decoder(format: Format) -> Box<dyn Decoder> {
+    match format {
+        Format::Anthropic => Box::<anthropic::Events>::default(),
+        Format::Responses => Box::<responses::Events>::default(),
+        Format::Chat => Box::new(chat::Events),
+        Format::Ollama => Box::new(ollama::Events),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use collie_protocol::{Block, Delta};
+use collie_protocol::{Block, Delta, Reply};
 use collie_testkit::{Format as Scripted, Step};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -10,6 +10,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Map, json};
 
 use super::*;
+use crate::stream::{Broken, Reader};
 
 const FORMATS: [(Format, Scripted); 4] = [
     (Format::Anthropic, Scripted::Anthropic),
@@ -27,7 +28,7 @@ fn read(format: Format, chunks: &[&[u8]]) -> (Result<Reply, Broken>, String) {
             shown.lock().unwrap().push_str(text);
         }
     };
-    let mut reader = Reader::new(format, &tools, &on_delta);
+    let mut reader = Reader::new(decoder(format), &tools, &on_delta);
     let fed = chunks.iter().try_for_each(|chunk| reader.feed(chunk)).and_then(|()| reader.end());
     let mut reply = fed.map(|()| reader.into_reply("origin", 1));
     for block in reply.iter_mut().flat_map(|reply| &mut reply.message.blocks) {
