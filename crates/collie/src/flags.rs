@@ -76,8 +76,8 @@ pub struct OutputFlags {
     /// Print the receipt as one JSON object
     #[arg(long)]
     pub json: bool,
-    /// Print each event as a line of JSON; on stderr if --json is given too
-    #[arg(long)]
+    /// Print each event as a line of JSON; the last is the receipt
+    #[arg(long, conflicts_with = "json")]
     pub stream_json: bool,
 }
 

@@ -34,7 +34,6 @@ pub fn spare_the_task(arguments: &mut [OsString]) {
 /// Where the work is done. A worktree stays held for as long as this lives.
 pub struct Place {
     entered: Option<Entered>,
-    may_speak: bool,
 }
 
 impl WorktreeFlag {
@@ -73,8 +72,8 @@ impl WorktreeFlag {
     }
 
     /// Offers a worktree if another run is at work where `task` would be done, and then does as [`Self::enter`].
-    pub fn enter_or_offer(&mut self, host: &Host, task: &mut Task, may_speak: bool) -> anyhow::Result<Place> {
-        let is_free_to_move = !self.is_given() && task.session == SessionChoice::New && may_speak;
+    pub fn enter_or_offer(&mut self, host: &Host, task: &mut Task) -> anyhow::Result<Place> {
+        let is_free_to_move = !self.is_given() && task.session == SessionChoice::New;
         if let Some(other) =
             is_free_to_move.then(|| worktrees::other_run(host, flags::folder(&task.cwd), None)).flatten()
         {
@@ -85,30 +84,28 @@ impl WorktreeFlag {
                 self.worktree = Some(String::new());
             }
         }
-        self.enter(host, task, may_speak)
+        self.enter(host, task)
     }
 
     /// Moves `task` to the worktree, if the flag was given.
-    pub fn enter(&self, host: &Host, task: &mut Task, may_speak: bool) -> anyhow::Result<Place> {
-        let Some(given) = &self.worktree else { return Ok(Place { entered: None, may_speak }) };
+    pub fn enter(&self, host: &Host, task: &mut Task) -> anyhow::Result<Place> {
+        let Some(given) = &self.worktree else { return Ok(Place { entered: None }) };
         let name = name_to_go_on_in(host, task, Some(given.as_str()).filter(|name| !name.is_empty()))?;
         let (entered, cwd) = worktrees::enter(host, flags::folder(&task.cwd), name.as_deref(), &task.text)?;
         task.cwd = Some(cwd);
-        if may_speak {
-            let (name, folder) = (entered.worktree.name(), entered.worktree.folder().display());
-            show::note(&plain(&format!("working in the worktree {name}, at {folder}")));
-            if !entered.shared.is_empty() {
-                let shared = some_of(&entered.shared);
-                show::note(&plain(&format!("too large to copy, and so shared with your checkout: {shared}")));
-            }
+        let (name, folder) = (entered.worktree.name(), entered.worktree.folder().display());
+        show::note(&plain(&format!("working in the worktree {name}, at {folder}")));
+        if !entered.shared.is_empty() {
+            let shared = some_of(&entered.shared);
+            show::note(&plain(&format!("too large to copy, and so shared with your checkout: {shared}")));
         }
-        Ok(Place { entered: Some(entered), may_speak })
+        Ok(Place { entered: Some(entered) })
     }
 
     /// For a command that takes its tasks later.
     pub fn enter_folder(&self, host: &Host, cwd: &mut Option<PathBuf>) -> anyhow::Result<Place> {
         let mut task = Task { cwd: cwd.take(), ..Task::default() };
-        let place = self.enter(host, &mut task, true)?;
+        let place = self.enter(host, &mut task)?;
         *cwd = task.cwd;
         Ok(place)
     }
@@ -151,7 +148,7 @@ impl Place {
         drop(hold);
         if outcome.is_err() && is_new {
             let _ = worktree.remove(false);
-        } else if outcome.is_ok() && self.may_speak {
+        } else if outcome.is_ok() {
             let record = worktrees::record_of(&worktree);
             show::note(&plain(&format!("the work is in {}, on the branch {}", record.path, record.branch)));
             show::note(&format!(

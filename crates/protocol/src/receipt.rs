@@ -1,4 +1,4 @@
-//! What a run amounts to. Scripts read these keys, so they are only ever added to.
+//! What a run amounts to. Scripts read these keys, and stored receipts may have keys that have since gone.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -145,7 +145,6 @@ pub struct Receipt {
     pub cost_usd: Option<Money>,
     pub cache_waste_usd: Option<Money>,
     pub prefix_tokens: u64,
-    pub prefix_measured: Option<u64>,
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub cache_read: u64,
@@ -193,7 +192,6 @@ impl Receipt {
             cost_usd: None,
             cache_waste_usd: None,
             prefix_tokens: 0,
-            prefix_measured: None,
             input_tokens: 0,
             output_tokens: 0,
             cache_read: 0,

@@ -46,7 +46,6 @@ struct Reminder {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Research {
-    #[serde(alias = "question")]
     query: String,
 }
 

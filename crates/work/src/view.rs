@@ -86,19 +86,6 @@ impl Summary {
             _ => return None,
         })
     }
-
-    /// Adds the names that scripts for missions know.
-    pub fn to_json(&self) -> Value {
-        let seconds = |millis: i64| millis as f64 / 1000.0;
-        let known = json!({
-            "mission_id": self.id,
-            "created_at": seconds(self.created_ms),
-            "updated_at": seconds(self.updated_ms),
-            "next_wake_at": self.wake_ms.map(seconds),
-            "needs_human": matches!(self.state, State::NeedsYou | State::RecoveryRequired),
-        });
-        merged(known, json!(self))
-    }
 }
 
 impl Status {
@@ -108,36 +95,6 @@ impl Status {
             |it: &&Summary| matches!(it.state, State::NeedsYou | State::RecoveryRequired | State::Paused);
         self.specialists.iter().find(is_held).filter(|_| self.summary.state == State::Waiting)
     }
-
-    pub fn to_json(&self) -> Value {
-        let Self { summary, receipt, actions, .. } = self;
-        let with_state =
-            |state: ActionState| actions.iter().filter(|action| action.state == state).collect::<Vec<_>>();
-        let is_recovering = summary.state == State::RecoveryRequired;
-        let completion = json!({
-            "status": summary.state,
-            "summary": summary.reason,
-            "evidence": receipt.as_ref().and_then(|receipt| receipt.check.as_ref()),
-            "artifacts": receipt.iter().flat_map(|receipt| &receipt.changed).collect::<Vec<_>>(),
-            "next_action": self.held_up_by().unwrap_or(summary).next_action(),
-        });
-        let known = json!({
-            "summary": {"completion": completion},
-            "case": {"authority": self.authority, "limits": self.limits},
-            "inbox": with_state(ActionState::Pending),
-            "action_in_flight": !with_state(ActionState::Executing).is_empty(),
-            "recovery_actions": if is_recovering { with_state(ActionState::Executing) } else { Vec::new() },
-            "receipts": with_state(ActionState::Executed),
-        });
-        merged(merged(summary.to_json(), json!(self)), known)
-    }
-}
-
-fn merged(mut first: Value, second: Value) -> Value {
-    if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
-        first.extend(second);
-    }
-    first
 }
 
 impl Db<'_> {

@@ -100,7 +100,7 @@ test("a mission's click waits for its user, and is then made once", async () => 
       ),
     );
   };
-  const { mission_id: id } = await mission("start", "Press it.", "--review", "--domains", "shop.test");
+  const { id } = await mission("start", "Press it.", "--review", "--domains", "shop.test");
   const parked = mission("run", id);
   assert.match(await model.call("browser_open", { url: at("other", "/plain") }), /^DENIED/);
   const button = ref(await model.does("open", { url: at("shop", "/plain?mission") }), 'button "Press"');

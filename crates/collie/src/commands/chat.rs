@@ -70,7 +70,7 @@ impl Chat {
             session,
             ..Task::default()
         };
-        let place = self.worktree.enter(&host, &mut task, true)?;
+        let place = self.worktree.enter(&host, &mut task)?;
         Ok(match place.leave(collie_tui::chat(host, task, face).map_err(Into::into))? {
             Ending::Left => Exit::Success,
             Ending::Interrupted => Exit::Cancelled,

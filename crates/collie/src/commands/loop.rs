@@ -46,8 +46,7 @@ impl Loop {
             rounds: Rounds::Fresh { max: self.max },
             ..terminal::read_task(Some(text), !self.output.stream_json)?
         };
-        let may_speak = !(self.output.stream_json && self.output.json);
-        let place = self.worktree.enter_or_offer(&host, &mut task, may_speak)?;
+        let place = self.worktree.enter_or_offer(&host, &mut task)?;
         let receipt = place.leave(carry_out(&host, &task, self.output))?;
         Ok(Exit::of(&receipt, Demand::of(task.check.as_deref(), Demand::Proof)))
     }

@@ -55,7 +55,7 @@ impl Pack {
             allow_test_changes: self.allow_test_changes,
             ..self.worktree.read_task(self.task, false, true)?
         };
-        let place = self.worktree.enter(&host, &mut task, true)?;
+        let place = self.worktree.enter(&host, &mut task)?;
         let pack = pack::Pack {
             task,
             attempts,

@@ -7,9 +7,6 @@ use crate::{show, terminal};
 
 #[derive(Args)]
 pub struct Prefix {
-    /// It always measures; this is for scripts that say so
-    #[arg(long, hide = true)]
-    measure: bool,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,

@@ -34,9 +34,6 @@ pub struct Run {
     goal: Option<String>,
     #[arg(short, long, hide = true)]
     print: bool,
-    /// The web tools are always on offer; this is for scripts that ask for them
-    #[arg(long, hide = true)]
-    web_search: bool,
     #[command(flatten)]
     worktree: WorktreeFlag,
     #[command(flatten)]
@@ -54,7 +51,6 @@ impl Run {
             None => SessionChoice::New,
         };
         let goes_on = session != SessionChoice::New;
-        let may_speak = !(self.output.stream_json && self.output.json);
         let mut task = Task {
             cwd: self.work.cwd,
             check: self.check,
@@ -67,7 +63,7 @@ impl Run {
         if goes_on && task.text.is_empty() && task.input.is_none() {
             task.text = "Go on with the task.".into();
         }
-        let place = self.worktree.enter_or_offer(&host, &mut task, may_speak)?;
+        let place = self.worktree.enter_or_offer(&host, &mut task)?;
         let receipt = place.leave(carry_out(&host, &task, self.output))?;
         Ok(Exit::of(&receipt, Demand::of(task.check.as_deref(), Demand::NoHarm)))
     }
@@ -77,11 +73,12 @@ impl Run {
 pub fn carry_out(host: &Host, task: &Task, output: OutputFlags) -> anyhow::Result<Receipt> {
     let progress = Arc::new(Progress::default());
     let watching = progress.clone();
-    let mut surface = match (output.stream_json, output.json) {
-        (true, true) => Surface::new(show::json_to_stderr),
-        (true, false) => Surface::new(show::json),
-        (false, true) => Surface::new(|_| {}),
-        (false, false) => Surface::new(move |event| watching.show(&event.kind)),
+    let mut surface = if output.stream_json {
+        Surface::new(show::json)
+    } else if output.json {
+        Surface::new(|_| {})
+    } else {
+        Surface::new(move |event| watching.show(&event.kind))
     };
     surface.approver = Prompt::if_attended();
     let finished = terminal::block_on(surface.cancel.clone(), collie_runtime::run(host, task, surface))??;

@@ -97,7 +97,7 @@ impl Web {
         let (cwd, check, allow_test_changes) =
             (self.work.cwd.clone(), self.check.clone(), self.allow_test_changes);
         options.task = Task { cwd, check, allow_test_changes, ..Task::default() };
-        let place = self.worktree.enter(&host, &mut options.task, true)?;
+        let place = self.worktree.enter(&host, &mut options.task)?;
 
         let closing = CancellationToken::new();
         // Signals are caught by the time that the address is out, so the server always tidies up.

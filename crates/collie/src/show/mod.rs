@@ -61,18 +61,10 @@ pub fn ask(question: &str) {
 }
 
 pub fn json(value: &impl Serialize) {
-    write_json(io::stdout(), value);
-}
-
-pub fn json_to_stderr(value: &impl Serialize) {
-    write_json(io::stderr(), value);
-}
-
-fn write_json(mut sink: impl Write, value: &impl Serialize) {
     let mut line = serde_json::to_vec(value)
         .unwrap_or_else(|error| serde_json::json!({"error": error.to_string()}).to_string().into());
     line.push(b'\n');
-    output::result(|| sink.write_all(&line));
+    output::result(|| io::stdout().write_all(&line));
 }
 
 /// `exit`, unless the command's result, good or bad, could not be written.

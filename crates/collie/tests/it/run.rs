@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use collie_testkit::{ModelServer, Step};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -43,7 +43,7 @@ fn the_receipt_has_every_promised_key_whatever_happens() {
         .run([fix().usage(100, 20).cached(30), done().usage(7, 3)], &["--check", CHECK])
         .has(0, "verified");
     let keys = "answer error model session prefix_tokens input_tokens output_tokens cache_read cache_creation total_tokens \
-                cache_miss_tokens turns tool_calls mem_recalls wall_ms prefix_measured cost_usd cache_waste_usd verified \
+                cache_miss_tokens turns tool_calls mem_recalls wall_ms cost_usd cache_waste_usd verified \
                 verdict reason check stop changed runner billing sandbox";
     let bad_flag = project.collie(&["run", "x", "--json", "--mode", "bold"]).ran();
     let no_provider = project.collie(&["-p", "x", "--json"]).ran();
@@ -92,11 +92,7 @@ fn events_are_numbered_and_end_with_the_receipt() {
     assert_eq!(events[0]["session"], events[events.len() - 1]["session"]);
 
     let both = project.with_model(&model([]), &["run", "Why?", "--stream-json", "--json"]).ran();
-    assert_eq!(both.json()["answer"], "Done.");
-    assert_eq!(
-        serde_json::from_str::<Value>(both.stderr.lines().last().unwrap()).unwrap()["type"],
-        "receipt"
-    );
+    assert_says(&both.has(2, "unchanged")["error"], "cannot be used with");
 }
 
 #[test]

@@ -118,7 +118,7 @@ def test_a_merged_pull_request_is_done(world, desktop):
 def test_a_missions_question_is_done_once_it_no_longer_waits(world, desktop):
     world.model.answer = lambda *_: (401, {}, {})
     said = world.run("mission", "start", "Tidy the notes", "--json", **desktop.clock)[1]
-    mission = json.loads(said.splitlines()[0])["mission_id"]
+    mission = json.loads(said.splitlines()[0])["id"]
     world.run("mission", "run", mission, **desktop.clock)
     world.build("--no-model", **desktop.clock)
     assert desktop.done_after(16) == []
@@ -141,7 +141,7 @@ def test_a_mark_on_revising_a_pull_request_is_not_one_on_merging_it(world, deskt
 def test_a_mark_on_a_missions_question_is_not_one_on_its_next(world, desktop):
     world.model.answer = lambda *_: (401, {}, {})
     said = world.run("mission", "start", "Tidy the notes", "--json", **desktop.clock)[1]
-    mission = json.loads(said.splitlines()[0])["mission_id"]
+    mission = json.loads(said.splitlines()[0])["id"]
     for _ in range(2):
         world.run("mission", "run", mission, **desktop.clock)
         world.build("--no-model", **desktop.clock)

@@ -94,7 +94,6 @@ impl Run {
             cost_usd: meter.cost,
             cache_waste_usd: meter.cache_waste(),
             prefix_tokens: worker.prefix_tokens,
-            prefix_measured: None,
             input_tokens: meter.usage.input,
             output_tokens: meter.usage.output,
             cache_read: meter.usage.cache_read,

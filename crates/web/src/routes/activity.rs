@@ -48,7 +48,7 @@ async fn activity(State(app): Shared) -> Reply {
 }
 
 async fn status(State(app): Shared, Path(id): Path<String>) -> Reply {
-    with_work(app, move |work| Ok(Json(work.status(&id)?.to_json()))).await
+    with_work(app, move |work| Ok(Json(json!(work.status(&id)?)))).await
 }
 
 #[derive(Deserialize)]
@@ -84,7 +84,7 @@ async fn control(
             }
             _ => Err(WorkError::Unknown(format!("there is no control `{verb}`."))),
         }?;
-        Ok(Json(work.status(&id)?.to_json()))
+        Ok(Json(json!(work.status(&id)?)))
     })
     .await
 }
@@ -110,9 +110,7 @@ async fn reconcile(State(app): Shared, Body(finding): Body<Finding>) -> Reply {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Delivery {
-    #[serde(alias = "id")]
     automation_id: String,
-    #[serde(alias = "delivery_id")]
     event_id: Option<String>,
     #[serde(default)]
     payload: Value,

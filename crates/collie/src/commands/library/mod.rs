@@ -119,8 +119,6 @@ enum Action {
         /// Only this key
         #[arg(long, value_name = "ID")]
         key_id: Option<String>,
-        #[arg(short, long, hide = true)]
-        yes: bool,
     },
 }
 
@@ -153,7 +151,7 @@ impl Library {
             Action::PublisherPayload { dir } => desk.payload(&dir),
             Action::Publishers => desk.publishers(),
             Action::PublisherTrust { package, consent } => desk.trust(&package, &consent),
-            Action::PublisherUntrust { publisher, key_id, .. } => desk.untrust(&publisher, key_id.as_deref()),
+            Action::PublisherUntrust { publisher, key_id } => desk.untrust(&publisher, key_id.as_deref()),
         }?;
         Ok(Exit::Success)
     }

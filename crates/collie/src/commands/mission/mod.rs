@@ -165,7 +165,7 @@ fn reconcile(work: &Work, id: &str, finding: &Finding) -> anyhow::Result<()> {
 fn list(work: &Work, limit: u32, as_json: bool) -> anyhow::Result<Exit> {
     let missions = work.list(Kind::Mission, limit)?;
     if as_json {
-        show::json(&json!({"missions": missions.iter().map(|it| it.to_json()).collect::<Vec<_>>()}));
+        show::json(&json!({"missions": missions}));
     } else {
         show::work::list(&missions, "No missions yet. Start one: collie mission start \"GOAL\"");
     }
@@ -194,7 +194,7 @@ pub(super) fn drive(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Exit
 pub(super) fn report(work: &Work, id: &str, as_json: bool) -> anyhow::Result<State> {
     let status = work.status(id)?;
     if as_json {
-        show::json(&status.to_json());
+        show::json(&status);
     } else {
         show::work::status(&status);
         if matches!(status.summary.state, State::Queued | State::Waiting) {

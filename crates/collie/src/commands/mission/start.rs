@@ -87,8 +87,8 @@ impl Start {
             self.goal.or_else(|| self.worktree.take_plain_word()).context("give the mission a goal.")?;
         let mut task = Task { text, cwd: self.workspace, ..Task::default() };
         let place = match self.code || task.cwd.is_some() {
-            true => self.worktree.enter_or_offer(&host, &mut task, true)?,
-            false => self.worktree.enter(&host, &mut task, true)?,
+            true => self.worktree.enter_or_offer(&host, &mut task)?,
+            false => self.worktree.enter(&host, &mut task)?,
         };
         let mut mission = Mission::default();
         (mission.goal, mission.workspace) = (task.text, task.cwd);
@@ -112,7 +112,7 @@ impl Start {
             return super::drive(&work, &id, as_json);
         }
         if as_json {
-            let mut status = work.status(&id)?.to_json();
+            let mut status = serde_json::json!(work.status(&id)?);
             status["worktree"] = serde_json::json!(worktree);
             show::json(&status)
         } else {

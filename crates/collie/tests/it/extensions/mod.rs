@@ -68,8 +68,11 @@ impl Project {
         self.collie(&line.split(' ').collect::<Vec<_>>())
     }
 
-    /// A run with events on stderr and the receipt on stdout.
+    /// A streamed run. Its receipt is left alone in `stdout`, and its other events are added to `stderr`.
     fn drive(&self, model: &collie_testkit::ModelServer, flags: &[&str]) -> Ran {
-        self.with_model(model, &["run", "Fix it.", "--json", "--stream-json"]).args(flags).ran()
+        let mut ran = self.with_model(model, &["run", "Fix it.", "--stream-json"]).args(flags).ran();
+        let receipt = ran.stdout.split_off(ran.stdout.trim_end().rfind('\n').unwrap_or(0));
+        ran.stderr += &std::mem::replace(&mut ran.stdout, receipt);
+        ran
     }
 }

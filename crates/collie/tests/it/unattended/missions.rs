@@ -9,9 +9,9 @@ fn starting_saves_a_mission_and_asks_no_model_and_the_gate_verifies_it() {
     night.mission("status", &id[..8], &[], "queued");
     assert!(night.server.requests().is_empty());
     let status = night.mission("run", &id, &[], "done_verified");
-    assert_eq!(status["summary"]["completion"]["artifacts"], json!(["calc.sh"]));
-    assert_eq!(status["summary"]["completion"]["evidence"]["after"]["exit"], 0);
-    assert_eq!(night.json(&["mission", "ls"])["missions"][0]["mission_id"], *id);
+    assert_eq!(status["receipt"]["changed"], json!(["calc.sh"]));
+    assert_eq!(status["receipt"]["check"]["after"]["exit"], 0);
+    assert_eq!(night.json(&["mission", "ls"])["missions"][0]["id"], *id);
     night.refuses(&["mission", "pause", &id], "has ended as done_verified");
 }
 

@@ -64,7 +64,7 @@ impl Night {
 
     #[track_caller]
     fn start(&self, flags: &[&str]) -> String {
-        text(&self.json(&[&["mission", "start", "Do it."], flags].concat())["mission_id"])
+        text(&self.json(&[&["mission", "start", "Do it."], flags].concat())["id"])
     }
 
     /// Applies `verb` to a mission, which must then be in `state`.

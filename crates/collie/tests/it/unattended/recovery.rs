@@ -33,7 +33,7 @@ fn a_mission_that_died_inside_an_action_goes_nowhere_until_it_is_reconciled() {
     let night = Night::new([send("hang"), send("hang")]);
     let id = night.start(&[]);
     assert_eq!(night.die_inside_send(&["mission", "run", &id])["item"], *id);
-    assert_eq!(night.mission("status", &id, &[], "recovery_required")["action_in_flight"], true);
+    assert_eq!(night.mission("status", &id, &[], "recovery_required")["actions"][0]["state"], "executing");
     for verb in ["run", "continue", "check", "resume", "accept"] {
         night.refuses(&["mission", verb, &id], "is recovery_required");
     }
