@@ -35,7 +35,7 @@ pub use run::overseen::run_overseen;
 pub use run::prefix::{Prefix, PrefixPart, measure_prefix};
 pub use run::{Finished, run};
 pub use surface::{Steering, Surface};
-pub use task::{MAX_TASK_BYTES, Rounds, SessionChoice, Task};
+pub use task::{Acceptance, Attachment, MAX_TASK_BYTES, Purpose, Rounds, SessionChoice, Task};
 pub use transcript::Transcript;
 pub use workers::{model_route, runner_names};
 pub use writer::Writer;

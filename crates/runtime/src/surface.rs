@@ -5,6 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use collie_protocol::{Approver, CancellationToken, Editor, Event};
 use tokio::sync::Notify;
 
+use crate::ChatHandle;
+use crate::oversight::Overseer;
+
 #[derive(Clone)]
 pub struct Surface {
     /// Called with each event, in order. It must not block for long.
@@ -15,12 +18,24 @@ pub struct Surface {
     pub steering: Steering,
     /// Where unsaved text can be asked for.
     pub editor: Option<Arc<dyn Editor>>,
+    /// Set for a turn of a conversation. It is judged by itself, and its check need not pass outright.
+    pub chat: Option<ChatHandle>,
+    /// Set for unattended work, which runs on Collie's own loop with every step put to this too.
+    pub overseer: Option<Arc<dyn Overseer>>,
 }
 
 impl Surface {
     pub fn new(on_event: impl Fn(&Event) + Send + Sync + 'static) -> Self {
         let (cancel, steering) = Default::default();
-        Self { on_event: Arc::new(on_event), approver: None, cancel, steering, editor: None }
+        Self {
+            on_event: Arc::new(on_event),
+            approver: None,
+            cancel,
+            steering,
+            editor: None,
+            chat: None,
+            overseer: None,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use collie_protocol::{Author, EventKind, Receipt};
+
 /// For the task and its piped input together.
 pub const MAX_TASK_BYTES: usize = 1 << 20;
 
@@ -9,7 +11,11 @@ pub struct Task {
     pub text: String,
     /// Material that came with it, such as piped input. Nothing in it is interpreted.
     pub input: Option<String>,
-    pub author: collie_protocol::Author,
+    pub attachments: Vec<Attachment>,
+    pub author: Author,
+    pub purpose: Purpose,
+    /// What happened before the session existed. It is stored first, and the model is told of it.
+    pub earlier_events: Vec<EventKind>,
     /// None is the current folder, or for a resumed session, the one it was in.
     pub cwd: Option<PathBuf>,
     /// The user's check.
@@ -22,6 +28,32 @@ pub struct Task {
     pub goal: Option<String>,
     pub persona: Option<String>,
     pub rounds: Rounds,
+}
+
+/// Text or an image that came with a task, and is not a file on this computer.
+#[derive(Debug, Clone)]
+pub struct Attachment {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub enum Purpose {
+    #[default]
+    Work,
+    /// Has the worker summarise the session.
+    Compact,
+    /// Judges the work since an earlier turn began, allowing what that turn's verdict asked the user to review.
+    /// No model is asked.
+    Accept(Box<Acceptance>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Acceptance {
+    pub turn: usize,
+    pub receipt: Receipt,
+    /// The commands that the model named as proof in that turn.
+    pub reproductions: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

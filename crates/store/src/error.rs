@@ -27,6 +27,12 @@ const DAMAGED: &str = "Move the file away to start a new journal.";
 const UNWRITABLE: &str = "Check that its folder is writable and its disk has room, or set COLLIE_STATE_DIR.";
 
 impl Fault {
+    pub(crate) fn still_in_log() -> Self {
+        let cause =
+            "the session is deleted, but another program is reading the log that still holds its text";
+        Self { cause: cause.into(), advice: "The log is cleared once every Collie has ended." }
+    }
+
     pub(crate) fn at(self, path: impl Into<PathBuf>) -> StoreError {
         StoreError::Unusable { path: path.into(), cause: self.cause, advice: self.advice }
     }

@@ -4,19 +4,18 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use collie_protocol::{Event, Message, ToolCall, Verdict};
+use collie_protocol::{Event, EventKind, Message, Mode, ToolCall, Verdict};
 use jiff::{Timestamp, ZonedDateTime};
 use rusqlite::{Connection, Params, Row, TransactionBehavior, params};
-use rusqlite_migration::{M, Migrations};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Fault, StoreError};
 use crate::lock::Lock;
+use crate::migrations;
 use crate::session::Session;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
-const SELECT_SESSIONS: &str =
-    "SELECT id, workspace, title, created_ms, updated_ms, forked_from, goal, verdict, runner FROM sessions";
+const SELECT_SESSIONS: &str = "SELECT id, workspace, title, created_ms, updated_ms, forked_from, goal, verdict, runner, choices FROM sessions";
 const LATEST_FIRST: &str = "ORDER BY used DESC";
 
 #[derive(Debug)]
@@ -25,7 +24,7 @@ pub struct Journal {
     path: PathBuf,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct SessionInfo {
     pub id: String,
     pub workspace: String,
@@ -34,9 +33,19 @@ pub struct SessionInfo {
     pub updated_ms: i64,
     pub forked_from: Option<String>,
     pub goal: Option<String>,
-    /// Of the latest run. None while it is running, or if it died.
+    /// How its work stands. None while a run is under way, or if the last one died.
     pub verdict: Option<Verdict>,
     pub runner: String,
+    pub choices: Choices,
+}
+
+/// What the user has chosen for one session. None leaves the matter to the settings.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Choices {
+    pub mode: Option<Mode>,
+    /// A command, or `off`.
+    pub check: Option<String>,
+    pub allow_test_changes: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,6 +57,16 @@ pub enum Entry {
     History(Vec<Message>),
 }
 
+impl Entry {
+    pub(crate) fn parse(kind: &str, body: &str) -> serde_json::Result<Self> {
+        Ok(match kind {
+            "message" => Self::Message(serde_json::from_str(body)?),
+            "history" => Self::History(serde_json::from_str(body)?),
+            _ => Self::Event(serde_json::from_str(body)?),
+        })
+    }
+}
+
 impl Journal {
     pub fn open(path: &Path) -> Result<Self, StoreError> {
         let connection = connect(path).map_err(|fault| fault.at(path))?;
@@ -55,8 +74,10 @@ impl Journal {
         let version: i64 =
             journal.with(|db| Ok(db.pragma_query_value(None, "user_version", |row| row.get(0))?))?;
         match usize::try_from(version).unwrap_or(usize::MAX) {
-            version if version > MIGRATIONS.len() => return Err(StoreError::Newer(path.into())),
-            version if version < MIGRATIONS.len() => migrate(&mut journal).map_err(|fault| fault.at(path))?,
+            version if version > migrations::VERSION => return Err(StoreError::Newer(path.into())),
+            version if version < migrations::VERSION => {
+                migrate(&mut journal).map_err(|fault| fault.at(path))?
+            }
             _ => {}
         }
         // A commit survives a crash of Collie at once, and a power cut after the next full sync.
@@ -129,6 +150,19 @@ impl Journal {
         self.entries_where("TRUE", session)
     }
 
+    /// What the session showed, in order.
+    pub fn events(&self, session: &str) -> Result<Vec<EventKind>, StoreError> {
+        self.events_where("kind NOT IN ('message', 'history')", session)
+    }
+
+    pub(crate) fn events_where(&self, condition: &str, session: &str) -> Result<Vec<EventKind>, StoreError> {
+        let events = self.entries_where(condition, session)?.into_iter().filter_map(|entry| match entry {
+            Entry::Event(event) => Some(event.kind),
+            Entry::Message(_) | Entry::History(_) => None,
+        });
+        Ok(events.collect())
+    }
+
     /// Only the last `count` of [`Self::entries`].
     pub fn last_entries(&self, session: &str, count: usize) -> Result<Vec<Entry>, StoreError> {
         let last = format!("SELECT id FROM entries WHERE session = ?1 ORDER BY id DESC LIMIT {count}");
@@ -152,9 +186,9 @@ impl Journal {
             let transaction = rusqlite::Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
             let copy = insert_with_new_id(|id, now| {
                 let sql = "INSERT OR IGNORE INTO sessions
-                               (id, created_ms, updated_ms, forked_from, workspace, title, goal, verdict, runner,
-                                worker_state)
-                           SELECT ?1, ?2, ?2, id, workspace, title, goal, verdict, runner,
+                               (id, created_ms, updated_ms, forked_from, workspace, title, goal, verdict, runner, choices,
+                     worker_state)
+                           SELECT ?1, ?2, ?2, id, workspace, title, goal, verdict, runner, choices,
                                iif(json_valid(worker_state), json_set(worker_state, '$.forked', json('true')), NULL)
                            FROM sessions WHERE id = ?3";
                 db.execute(sql, params![id, now, original])
@@ -185,11 +219,7 @@ impl Journal {
                 query.query_map([session], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?;
             rows.map(|row| {
                 let (kind, body) = row?;
-                Ok(match kind.as_str() {
-                    "message" => Entry::Message(serde_json::from_str(&body)?),
-                    "history" => Entry::History(serde_json::from_str(&body)?),
-                    _ => Entry::Event(serde_json::from_str(&body)?),
-                })
+                Ok(Entry::parse(&kind, &body)?)
             })
             .collect()
         })
@@ -227,7 +257,7 @@ fn migrate(journal: &mut Journal) -> Result<(), Fault> {
     let turn = File::create(journal.path.with_extension("lock"))?;
     turn.lock()?;
     journal.connection.pragma_update(None, "journal_mode", "WAL")?;
-    Migrations::new(MIGRATIONS.iter().copied().map(M::up).collect()).to_latest(&mut journal.connection)?;
+    migrations::all().to_latest(&mut journal.connection)?;
     Ok(())
 }
 
@@ -254,5 +284,6 @@ fn session_info(row: &Row<'_>) -> rusqlite::Result<SessionInfo> {
         goal: row.get(6)?,
         verdict: row.get::<_, Option<String>>(7)?.and_then(|verdict| verdict.parse().ok()),
         runner: row.get(8)?,
+        choices: serde_json::from_str(&row.get::<_, String>(9)?).unwrap_or_default(),
     })
 }

@@ -1,5 +1,6 @@
 //! The journal: every session's messages, events and receipts, and the tool calls that are in flight.
 //!
+//! Messages are what the model was given, and events are what people were shown.
 //! Each step is committed as it happens, so a crash loses no finished step, and an intent with no result
 //! marks exactly the calls whose outcome is unknown.
 
@@ -8,12 +9,14 @@ mod error;
 mod history;
 mod journal;
 mod lock;
+mod manage;
+mod migrations;
 mod receipts;
 mod recovery;
 mod session;
 
 pub use authors::{Author, Authors};
 pub use error::StoreError;
-pub use journal::{Entry, Journal, SessionInfo};
+pub use journal::{Choices, Entry, Journal, SessionInfo};
 pub use recovery::Doubt;
 pub use session::Session;

@@ -10,7 +10,7 @@ impl Journal {
     pub fn receipts(&self, since_ms: i64) -> Result<Vec<(i64, Receipt)>, StoreError> {
         self.with(|db| {
             let sql = "SELECT updated_ms, body FROM sessions JOIN entries ON session = sessions.id
-                       WHERE updated_ms >= ?1 AND kind = 'event' AND instr(body, '\"receipt\"')
+                       WHERE updated_ms >= ?1 AND kind = 'receipt'
                            AND body ->> 'session' = sessions.id
                        ORDER BY used, entries.id";
             let (mut query, mut receipts) = (db.prepare(sql)?, Vec::new());

@@ -1,6 +1,6 @@
 //! Calls that a dead run left without a result, and recording what a person found out about them.
 
-use collie_protocol::{Message, ToolCall, ToolResult};
+use collie_protocol::{EventKind, Message, ToolCall, ToolResult};
 use rusqlite::params;
 use serde::Serialize;
 
@@ -76,10 +76,12 @@ impl Session {
 
     /// Gives a doubt the result `finding`. Nothing is run.
     pub fn settle(&self, doubt: &Doubt, finding: &str, is_error: bool) -> Result<(), StoreError> {
+        let text = format!("About {} {}: {finding}", doubt.tool, doubt.args);
         // A helper's call is in no stored message, so a result for it would never reach the model.
         if doubt.call_id.contains('/') {
-            self.add_message(&Message::user(format!("About {} {}: {finding}", doubt.tool, doubt.args)))?;
+            self.add_message(&Message::user(&text))?;
         }
+        self.journal.add_event(&self.info().id, EventKind::Told { text })?;
         self.finish_call(ToolResult { is_error, ..ToolResult::error(&doubt.call_id, finding) })
     }
 }

@@ -9,6 +9,7 @@ use crate::error::{Fault, StoreError};
 use crate::history;
 use crate::journal::{Entry, Journal, SessionInfo};
 use crate::lock::Lock;
+use crate::manage::insert_event;
 
 #[derive(Debug)]
 pub struct Session {
@@ -28,7 +29,7 @@ impl Session {
 
     /// The conversation since the last compaction, ready to send.
     pub fn history(&self) -> Result<Vec<Message>, StoreError> {
-        let since_compaction = "kind != 'event' AND id >= \
+        let since_compaction = "kind IN ('message', 'history') AND id >= \
             (SELECT coalesce(max(id), 0) FROM entries WHERE session = ?1 AND kind = 'history')";
         let mut messages = Vec::new();
         for entry in self.journal.entries_where(since_compaction, &self.info.id)? {
@@ -44,11 +45,18 @@ impl Session {
 
     /// The receipt of the latest run that had something to judge.
     pub fn last_judged(&self) -> Result<Option<Receipt>, StoreError> {
-        let judged = "kind = 'event' AND body ->> 'type' = 'receipt' AND body ->> 'verdict' != 'unchanged'";
-        Ok(match self.journal.entries_where(judged, &self.info.id)?.pop() {
-            Some(Entry::Event(Event { kind: EventKind::Receipt(receipt), .. })) => Some(*receipt),
+        let judged = "kind = 'receipt' AND body ->> 'verdict' != 'unchanged'";
+        Ok(match self.journal.events_where(judged, &self.info.id)?.pop() {
+            Some(EventKind::Receipt(receipt)) => Some(*receipt),
             _ => None,
         })
+    }
+
+    /// The undos and the commands of the user's own that have come since the last prompt.
+    pub fn events_since_prompt(&self) -> Result<Vec<EventKind>, StoreError> {
+        let since = "kind IN ('undo', 'shell') AND id > (SELECT coalesce(max(id), 0) FROM entries
+            WHERE session = ?1 AND kind = 'start' AND body ->> 'prompt' IS NOT NULL)";
+        self.journal.events_where(since, &self.info.id)
     }
 
     /// Marks the start of a run, and returns the state that `runner` saved in the last one. A `goal`
@@ -79,13 +87,16 @@ impl Session {
     }
 
     /// A receipt also sets the session's verdict.
-    pub fn add_event(&self, event: &Event) -> Result<(), StoreError> {
+    pub fn add_events(&self, events: &[Event]) -> Result<(), StoreError> {
         self.journal.with(|db| {
             let transaction = db.unchecked_transaction()?;
-            self.append(db, "event", event)?;
-            if let EventKind::Receipt(receipt) = &event.kind {
-                let values = params![self.info.id, receipt.verdict.name(), Timestamp::now().as_millisecond()];
-                db.execute("UPDATE sessions SET verdict = ?2, updated_ms = ?3 WHERE id = ?1", values)?;
+            for event in events {
+                insert_event(db, &self.info.id, event)?;
+                if let EventKind::Receipt(receipt) = &event.kind {
+                    let values =
+                        params![self.info.id, receipt.verdict.name(), Timestamp::now().as_millisecond()];
+                    db.execute("UPDATE sessions SET verdict = ?2, updated_ms = ?3 WHERE id = ?1", values)?;
+                }
             }
             Ok(transaction.commit()?)
         })

@@ -39,6 +39,8 @@ pub(crate) struct Unsettled {
     /// The digest of the tree that it started from.
     pub since: String,
     pub sessions: Vec<String>,
+    /// It is judged even if this run changes nothing, as unattended work and an accepted turn are.
+    pub is_always_due: bool,
 }
 
 impl Baseline {

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use collie_gate::{Check, CheckRun};
 use collie_host::RealPath;
 use collie_policy::{Policy, Ruling};
-use collie_protocol::text::{abridge, estimate_tokens};
-use collie_protocol::{Block, Effect, Message, Role};
+use collie_protocol::text::{abridge, estimate_tokens, some_of};
+use collie_protocol::{Block, Effect, EventKind, Message, Prompt, Role};
 use collie_tools::Files;
 use collie_workspace::Tree;
 
-use crate::{MAX_TASK_BYTES, StartError, Task};
+use crate::{Attachment, MAX_TASK_BYTES, Purpose, StartError, Task};
 
 const MAX_ATTACHED_TEXT: usize = 256 << 10;
 const MAX_ATTACHED_IMAGE: u64 = 20 << 20;
@@ -34,7 +34,7 @@ pub(crate) struct Briefing {
     is_for_small_model: bool,
     /// Bytes left for files that are only mentioned.
     room: usize,
-    request: String,
+    prompt: Prompt,
 }
 
 impl Briefing {
@@ -47,7 +47,8 @@ impl Briefing {
     ) -> Result<Self, StartError> {
         let request =
             [Some(task.text.as_str()), task.input.as_deref()].map(|part| part.unwrap_or_default().trim_end());
-        let request = request.join("\n\n").trim().to_owned();
+        let attachments = task.attachments.iter().map(|attachment| attachment.name.clone()).collect();
+        let prompt = Prompt { text: request.join("\n\n").trim().into(), attachments, author: task.author };
         // A token is about four bytes, so this is a quarter of the context.
         let room = context_tokens
             .and_then(|tokens| usize::try_from(tokens).ok())
@@ -63,8 +64,13 @@ impl Briefing {
             check_fails: false,
             is_for_small_model: context_tokens.is_some_and(|tokens| tokens <= SMALL_CONTEXT),
             room,
-            request,
+            prompt,
         };
+        for attachment in &task.attachments {
+            briefing
+                .attach_given(attachment)
+                .map_err(|cause| StartError::Usage(format!("cannot attach {}: {cause}", attachment.name)))?;
+        }
         for path in explicit_paths(&task.text, policy) {
             briefing
                 .attach_explicitly(&path, policy)
@@ -72,13 +78,15 @@ impl Briefing {
         }
 
         let texts = briefing.attached.iter().map(|file| file.text.len());
-        let tokens = estimate_tokens(briefing.request.len() + texts.sum::<usize>());
+        let tokens = estimate_tokens(briefing.prompt.text.len() + texts.sum::<usize>());
         let advice = "Put the long part in a file and name that, so that it can be read in parts.";
         match context_tokens {
-            _ if briefing.request.is_empty() => {
+            _ if briefing.prompt.text.is_empty() && matches!(task.purpose, Purpose::Work) => {
                 Err("the task is empty. Say what to do: collie run \"TASK\".".into())
             }
-            _ if briefing.request.len() > MAX_TASK_BYTES => Err(format!("the task is over 1 MiB. {advice}")),
+            _ if briefing.prompt.text.len() > MAX_TASK_BYTES => {
+                Err(format!("the task is over 1 MiB. {advice}"))
+            }
             Some(context) if tokens > context => {
                 Err(format!("the task is about {tokens} tokens, and the model takes {context}. {advice}"))
             }
@@ -107,7 +115,7 @@ impl Briefing {
         let paths: Vec<String> = tree.files().map(|(path, _)| path).collect();
         let prefix = format!("{}/", self.root.display());
         let output = run.output();
-        let mut wanted: VecDeque<String> = [&*self.request, &check.command, &output]
+        let mut wanted: VecDeque<String> = [&*self.prompt.text, &check.command, &output]
             .into_iter()
             .flat_map(path_words)
             .take(200)
@@ -137,8 +145,17 @@ impl Briefing {
         self.blocks.push(Block::text(notes));
     }
 
+    /// Tells the model what the user has done since its last turn.
+    pub fn add_news(&mut self, events: &[EventKind]) {
+        self.blocks.extend(events.iter().filter_map(news).map(Block::text));
+    }
+
+    pub fn prompt(&self) -> Prompt {
+        self.prompt.clone()
+    }
+
     pub fn request(&self) -> &str {
-        &self.request
+        &self.prompt.text
     }
 
     /// The nearer to the end, the more a small model heeds it. So the check's output comes first, then the
@@ -159,8 +176,22 @@ impl Briefing {
         if !self.attached.is_empty() {
             self.blocks.push(Block::text(format!("The files above are current.{advice}")));
         }
-        self.blocks.push(Block::text(self.request));
+        self.blocks.push(Block::text(self.prompt.text));
         Message { role: Role::User, blocks: self.blocks }
+    }
+
+    fn attach_given(&mut self, Attachment { name, bytes }: &Attachment) -> Result<(), String> {
+        let text = (bytes.len() <= MAX_TASK_BYTES).then(|| Files::decode(bytes)).flatten();
+        if let Some(text) = text {
+            self.attached.push(Attached { path: PathBuf::new(), name: name.clone(), text });
+            return Ok(());
+        }
+        let image = collie_llm::prepare_image(bytes).ok_or(
+            "only text up to 1 MiB and images can be attached. Put it in the project and name it, and it is read \
+             in parts.",
+        )?;
+        self.blocks.push(Block::Image(image?));
+        Ok(())
     }
 
     fn attach_explicitly(&mut self, path: &Path, policy: &Policy) -> Result<(), String> {
@@ -201,6 +232,21 @@ impl Briefing {
         let name = collie_host::disk::slashed(path.strip_prefix(&self.cwd).unwrap_or(path));
         let path = path.real_path().unwrap_or_else(|_| path.into());
         self.attached.push(Attached { path, name, text: text.into() });
+    }
+}
+
+fn news(event: &EventKind) -> Option<String> {
+    match event {
+        EventKind::Undo(undo) => {
+            let paths: Vec<&str> = undo.files.iter().map(|file| file.path.as_str()).collect();
+            let did = if undo.undone { "undid" } else { "put back" };
+            Some(format!("Before this, I {did} the changes for “{}”, in {}.", undo.label, some_of(&paths)))
+        }
+        EventKind::Shell(run) => {
+            let ending = run.exit.map_or("cancelled".into(), |exit| format!("exit {exit}"));
+            Some(format!("Before this, I ran `{}` myself ({ending}):\n```\n{}\n```", run.command, run.output))
+        }
+        _ => None,
     }
 }
 

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use collie_host::Processes;
 use collie_protocol::text::one_line;
 use collie_protocol::{
-    CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Stop, Tool, ToolCall,
-    ToolContext, ToolOutput, ToolResult, Usage,
+    CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Role, Stop, Tool,
+    ToolCall, ToolContext, ToolOutput, ToolResult, Usage,
 };
 
 use super::approval::Approval;
@@ -157,7 +157,7 @@ impl Control for Harness {
     }
 
     async fn record_steering(&self, text: String) -> Result<Option<Message>, Halt> {
-        self.hook_steering(text).await?.map(|message| self.record(message)).transpose()
+        self.hook_steering(text).await?.map(|message| self.log.record(message)).transpose()
     }
 
     async fn steered(&self) {
@@ -184,11 +184,20 @@ impl Control for Harness {
     }
 
     fn record(&self, message: Message) -> Result<Message, Halt> {
-        self.log.record(message)
+        let message = self.log.record(message)?;
+        // Prompts and steering are recorded elsewhere, so any words on the user's side are Collie's own.
+        if message.role == Role::User && message.results().next().is_none() {
+            self.emit(EventKind::Told { text: message.text() });
+        }
+        Ok(message)
     }
 
     fn replace_history(&self, history: &[Message]) -> Result<(), Halt> {
-        self.log.commit(|session| session.replace_history(&self.log.masked(&history.to_vec())))
+        self.log.commit(|session| session.replace_history(&self.log.masked(&history.to_vec())))?;
+        if let [_summary] = history {
+            self.emit(EventKind::Summarised);
+        }
+        Ok(())
     }
 
     fn save_state(&self, state: &str) -> Result<(), Halt> {

@@ -1,18 +1,27 @@
 //! The one way out of a run: to the surface and to the journal, in order and with secrets removed.
 
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use collie_host::Secrets;
-use collie_protocol::{Block, Decision, Event, EventKind, Halt, Message, Role};
+use collie_protocol::{Block, Event, EventKind, Halt, Message, Role};
 use collie_store::{Session, StoreError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
+
+use super::unstored::{Unstored, is_same_stream};
+
+/// The most of a stream that a crash can lose.
+const STORE_AFTER: Duration = Duration::from_millis(250);
 
 pub(crate) struct Log {
     on_event: Arc<dyn Fn(&Event) + Send + Sync>,
     /// Held while an event is delivered, so that the order of delivery is the order of numbers.
     delivery: Mutex<Delivery>,
     session: Option<Mutex<Session>>,
+    has_unstored: Notify,
     pub secrets: Secrets,
 }
 
@@ -21,6 +30,7 @@ struct Delivery {
     seq: u64,
     /// The end of a stream of text, kept back because the next piece may complete a secret.
     held: Option<EventKind>,
+    unstored: Unstored,
 }
 
 impl Log {
@@ -29,14 +39,16 @@ impl Log {
         session: Option<Session>,
         secrets: Secrets,
     ) -> Self {
-        Self { on_event, delivery: Mutex::default(), session: session.map(Mutex::new), secrets }
+        Self {
+            on_event,
+            delivery: Mutex::default(),
+            session: session.map(Mutex::new),
+            has_unstored: Notify::new(),
+            secrets,
+        }
     }
 
-    pub fn emit(&self, kind: EventKind) {
-        self.deliver(is_worth_keeping(&kind), kind);
-    }
-
-    pub fn deliver(&self, is_kept: bool, mut kind: EventKind) {
+    pub fn emit(&self, mut kind: EventKind) {
         match kind {
             // A check may have written a file of secrets, and what it printed comes next.
             EventKind::Repro { .. } => {
@@ -54,7 +66,7 @@ impl Log {
                 (true, Some(start), Some(text)) => text.insert_str(0, start),
                 _ => {
                     self.secrets.redact_all(&mut held);
-                    self.send(&mut delivery, false, held);
+                    self.send(&mut delivery, held);
                 }
             }
         }
@@ -73,17 +85,38 @@ impl Log {
         } else {
             self.secrets.redact_all(&mut kind);
         }
-        self.send(&mut delivery, is_kept, kind);
+        self.send(&mut delivery, kind);
     }
 
-    fn send(&self, delivery: &mut Delivery, is_kept: bool, kind: EventKind) {
+    /// Stores each stream's pieces as they wait, for as long as it is awaited.
+    pub async fn keep_storing(&self) -> Infallible {
+        loop {
+            self.has_unstored.notified().await;
+            tokio::time::sleep(STORE_AFTER).await;
+            self.store(&mut lock(&self.delivery));
+        }
+    }
+
+    fn send(&self, delivery: &mut Delivery, kind: EventKind) {
         delivery.seq += 1;
-        let event = Event { kind, seq: delivery.seq };
-        if is_kept {
-            // People still see the event. A journal that is failing stops the run at its next step.
-            let _ = self.commit(|session| session.add_event(&event));
+        let mut event = Event { kind, seq: delivery.seq };
+        if self.session.is_some() {
+            delivery.unstored.add(&event);
+            if streamed(&mut event.kind).is_some() {
+                self.has_unstored.notify_one()
+            } else {
+                self.store(delivery)
+            }
         }
         (self.on_event)(&event);
+    }
+
+    fn store(&self, delivery: &mut Delivery) {
+        let events = delivery.unstored.take();
+        if !events.is_empty() {
+            // People still see the events. A journal that is failing stops the run at its next step.
+            let _ = self.commit(|session| session.add_events(&events));
+        }
     }
 
     pub fn commit(&self, write: impl FnOnce(&Session) -> Result<(), StoreError>) -> Result<(), Halt> {
@@ -126,35 +159,12 @@ impl Log {
 }
 
 /// The text of an event that is one piece of many.
-fn streamed(event: &mut EventKind) -> Option<&mut String> {
+pub(super) fn streamed(event: &mut EventKind) -> Option<&mut String> {
     match event {
         EventKind::Text { text } | EventKind::Thinking { text } | EventKind::Progress { text, .. } => {
             Some(text)
         }
         _ => None,
-    }
-}
-
-fn is_same_stream(a: &EventKind, b: &EventKind) -> bool {
-    match (a, b) {
-        (EventKind::Progress { id: a, .. }, EventKind::Progress { id: b, .. }) => a == b,
-        _ => std::mem::discriminant(a) == std::mem::discriminant(b),
-    }
-}
-
-/// The rest is either in the messages already, or only of interest as it happens.
-fn is_worth_keeping(event: &EventKind) -> bool {
-    match event {
-        EventKind::Gate { decision, .. } => *decision != Decision::Allowed,
-        // Its words are in a message too, but so are Collie's own to the model.
-        EventKind::Steer { .. } => true,
-        EventKind::Edit { .. }
-        | EventKind::Repro { .. }
-        | EventKind::Retry { .. }
-        | EventKind::Notice { .. }
-        | EventKind::Evidence(_)
-        | EventKind::Receipt(_) => true,
-        _ => false,
     }
 }
 

@@ -17,6 +17,7 @@ mod receipt;
 mod rounds;
 mod start;
 mod unmasking;
+mod unstored;
 mod verify_tool;
 
 use std::sync::Arc;
@@ -24,7 +25,9 @@ use std::time::Instant;
 
 use collie_gate::{Checks, GateError, Judgement};
 use collie_host::Processes;
-use collie_protocol::{Cause, Control, Effect, EventKind, Halt, Message, Mode, Outcome, Stop, Worker};
+use collie_protocol::{
+    Cause, Control, Effect, EventKind, Halt, Message, Mode, Outcome, Stop, Verdict, Worker,
+};
 use collie_verdict::Reason;
 
 use self::baseline::{Unsettled, on_disk};
@@ -36,16 +39,28 @@ use self::verify_tool::Verify;
 use crate::budget::Budget;
 use crate::memory::Recall;
 use crate::site::Site;
-use crate::{Host, StartError, Surface, Task};
+use crate::{Acceptance, Host, Purpose, StartError, Surface, Task};
 
 pub async fn run(host: &Host, task: &Task, surface: Surface) -> Result<Finished, StartError> {
-    let (site, earlier) = start::locate(host, task)?;
+    let mut host = host.clone();
+    if surface.overseer.is_some() {
+        // Another agent runs tools of its own, which no overseer would see.
+        host.settings.set_flag(collie_host::settings::RUNNER, "RUNNER", "collie");
+    }
+    let (mut site, earlier) = start::locate(&host, task)?;
+    site.chat.clone_from(&surface.chat);
+    if let Some(overseer) = surface.overseer.clone() {
+        let terms = Arc::new(overseer.terms());
+        site.conditions.reach.iter_mut().for_each(|reach| reach.network &= !terms.commands_offline);
+        site.oversight = Some((overseer, terms));
+    }
     let (run, briefing) = Run::assemble(site, earlier, task, Budget::from_settings(&host.settings), surface)?;
     Ok(run.drive(briefing).await)
 }
 
 pub(crate) struct Run {
     site: Site,
+    purpose: Purpose,
     worker: Box<dyn Worker>,
     harness: Harness,
     processes: Processes,
@@ -80,22 +95,50 @@ impl Standing {
 
 impl Run {
     pub(crate) async fn drive(mut self, briefing: Briefing) -> Finished {
-        self.carry_out(briefing).await
-    }
-
-    async fn carry_out(&mut self, briefing: Briefing) -> Finished {
-        let mut standing = Standing::default();
-        let played = self.play(briefing, &mut standing).await;
+        let (mut standing, log) = (Standing::default(), self.harness.log.clone());
+        let played = tokio::select! {
+            played = self.pursue(briefing, &mut standing) => played,
+            never = log.keep_storing() => match never {},
+        };
         if let Some(browser) = &self.site.extensions.browser {
             browser.release().await;
         }
         if let Err(halt) = played {
             self.processes.end_all().await;
             standing.judgement = self.give_up().await;
-            standing.halt = Some(halt);
+            let overseer = self.harness.overseer.as_ref().filter(|_| halt.stop == Stop::Cancelled);
+            let suspension = overseer.and_then(|overseer| overseer.suspension());
+            standing.halt = Some(suspension.map_or(halt, |reason| Halt::new(Stop::Suspended, reason)));
         }
         self.lasting.end_all().await;
         self.finish(standing).await
+    }
+
+    async fn pursue(&mut self, briefing: Briefing, standing: &mut Standing) -> Result<(), Halt> {
+        match std::mem::take(&mut self.purpose) {
+            Purpose::Work => self.play(briefing, standing).await,
+            Purpose::Compact => self.worker.shorten(&self.harness).await,
+            Purpose::Accept(acceptance) => self.accept(*acceptance, standing).await,
+        }
+    }
+
+    async fn accept(&mut self, acceptance: Acceptance, standing: &mut Standing) -> Result<(), Halt> {
+        let Acceptance { receipt, reproductions, .. } = acceptance;
+        let since = receipt.start_tree.unwrap_or_default();
+        self.harness.baseline.secure().await?.workspace.load(&since).map_err(|_| {
+            Halt::error(
+                "the files that this turn started from are no longer kept, so it cannot be judged again.",
+            )
+        })?;
+        self.unsettled = Some(Unsettled { since, sessions: vec![receipt.session], is_always_due: true });
+        self.checks.allow_test_changes =
+            receipt.allow_test_changes || receipt.verdict == Verdict::TestsChanged;
+        self.checks.allow_suspect = receipt.allow_suspect || receipt.verdict == Verdict::Suspect;
+        reproductions.into_iter().for_each(|command| drop(self.verify.name(command)));
+        standing.outcome.answer = receipt.answer;
+        self.processes.end_all().await;
+        standing.judgement = self.judge().await?;
+        Ok(())
     }
 
     /// An error means that no verdict could be reached. A worker's own halt is not one: its work is judged.
@@ -104,22 +147,22 @@ impl Run {
         let request = briefing.request().to_owned();
         let mut prompt = self.brief(briefing).await?;
         self.harness.hook_start(&mut prompt, &request).await?;
+        let mut prompt = self.harness.log.record(prompt)?;
         loop {
-            let prompt_on_record = self.harness.record(prompt)?;
             standing.halt = None;
-            match self.set_to_work(prompt_on_record).await {
+            match self.set_to_work(prompt).await {
                 Ok(outcome) => standing.outcome = outcome,
-                Err(halt) if halt.stop == Stop::Cancelled => return Err(halt),
+                Err(halt) if halt.stop.is_interruption() => return Err(halt),
                 Err(halt) => standing.halt = Some(halt),
             }
             if standing.halt.is_none() {
                 match self.harness.hook_stop(&standing.outcome).await {
                     Ok(None) => {}
                     Ok(Some(more)) => {
-                        prompt = more;
+                        prompt = self.harness.record(more)?;
                         continue;
                     }
-                    Err(halt) if halt.stop == Stop::Cancelled => return Err(halt),
+                    Err(halt) if halt.stop.is_interruption() => return Err(halt),
                     Err(halt) => standing.halt = Some(halt),
                 }
             }
@@ -132,7 +175,7 @@ impl Run {
                 Some(judgement) => standing.judgement.insert(judgement).clone(),
                 None => return Ok(()),
             };
-            prompt = match self.coach.next(standing.stop(), &standing.outcome.answer, &judgement) {
+            let next = match self.coach.next(standing.stop(), &standing.outcome.answer, &judgement) {
                 Next::Finish(why) => {
                     why.into_iter().for_each(|why| self.harness.emit(EventKind::notice(why)));
                     return Ok(());
@@ -148,6 +191,7 @@ impl Run {
                     prompt
                 }
             };
+            prompt = self.harness.record(next)?;
         }
     }
 
@@ -197,8 +241,7 @@ impl Run {
     }
 
     async fn judge(&mut self) -> Result<Option<Judgement>, Halt> {
-        // Unattended work is judged as a whole, though its last run may have changed nothing.
-        let has_baseline = self.site.oversight.as_ref().is_some_and(|(_, terms)| terms.baseline.is_some());
+        let has_baseline = self.unsettled.as_ref().is_some_and(|unsettled| unsettled.is_always_due);
         if !self.harness.baseline.may_have_changed() && !self.coach.goes_on_regardless() {
             return Ok(None);
         }
@@ -207,12 +250,14 @@ impl Run {
         let mut changes = gate.look().await.map_err(halt)?;
         // Otherwise resuming would be enough to have a weakened test, or a broken one, taken as given.
         let is_due = self.checks.is_named || has_baseline || !changes.is_empty();
-        if let Some(Unsettled { since, mut sessions }) = self.unsettled.take_if(|_| is_due)
+        if let Some(Unsettled { since, mut sessions, .. }) = self.unsettled.take_if(|_| is_due)
             && let Ok(since) = ready.workspace.load(&since)
         {
             sessions.push(self.session.clone());
             // A session's checkpoints age away, and those of unattended work do not.
-            if !ready.recording.include(&sessions, &since).map_err(Halt::error)? && !has_baseline {
+            if !ready.recording.include(&sessions, &since).map_err(Halt::error)?
+                && self.site.oversight.is_none()
+            {
                 ready.recording.include_all(&since);
             }
             changes = gate.look().await.map_err(halt)?;

@@ -9,27 +9,17 @@ use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
 
 use super::baseline::Unsettled;
 use super::harness::Harness;
-use super::{Finished, Run, start};
-use crate::budget::Budget;
+use super::{Finished, Run};
 use crate::oversight::{Overseer, Weight};
 use crate::{Host, StartError, Surface, Task};
 
-/// As [`crate::run`], on Collie's own loop, with every step put to `overseer` too.
 pub async fn run_overseen(
     host: &Host,
     task: &Task,
     surface: Surface,
     overseer: Arc<dyn Overseer>,
 ) -> Result<Finished, StartError> {
-    let mut host = host.clone();
-    // Another agent runs tools of its own, which no overseer would see.
-    host.settings.set_flag(collie_host::settings::RUNNER, "RUNNER", "collie");
-    let (mut site, earlier) = start::locate(&host, task)?;
-    let terms = Arc::new(overseer.terms());
-    site.conditions.reach.iter_mut().for_each(|reach| reach.network &= !terms.commands_offline);
-    site.oversight = Some((overseer, terms));
-    let (run, briefing) = Run::assemble(site, earlier, task, Budget::from_settings(&host.settings), surface)?;
-    Ok(run.drive(briefing).await)
+    super::run(host, task, Surface { overseer: Some(overseer), ..surface }).await
 }
 
 impl Run {
@@ -44,7 +34,11 @@ impl Run {
             ready.workspace.load(digest).map_err(|error| {
                 Halt::error(format!("the files that this work started from are no longer stored: {error}"))
             })?;
-            self.unsettled = Some(Unsettled { since: digest.clone(), sessions: terms.helpers.clone() });
+            self.unsettled = Some(Unsettled {
+                since: digest.clone(),
+                sessions: terms.helpers.clone(),
+                is_always_due: true,
+            });
         }
         let mut reports = Vec::new();
         for call in &terms.first_calls {

@@ -37,14 +37,13 @@ impl Run {
             work = Some((ready.workspace.clone(), judgement.changes().to_vec()));
         }
         let secrets = &self.harness.log.secrets;
-        let check_output = standing
-            .judgement
-            .as_ref()
-            .and_then(Judgement::output)
-            .map(|output| secrets.redacted(&output).into_owned());
-        let explanation = standing.judgement.as_ref().map(Judgement::explanation);
-        if let Some(explanation) = explanation.filter(|explanation| **explanation != Explanation::default()) {
-            self.harness.emit(EventKind::Evidence(Box::new(explanation.clone())));
+        let output = standing.judgement.as_ref().and_then(Judgement::output);
+        let explanation =
+            standing.judgement.as_ref().map(Judgement::explanation).cloned().unwrap_or_default();
+        let check_output = output.as_ref().map(|output| secrets.redacted(output).into_owned());
+        let explanation = Explanation { diffstat: diffstat.clone(), output, ..explanation };
+        if explanation != Explanation::default() {
+            self.harness.emit(EventKind::Evidence(Box::new(explanation)));
         }
         let mut receipt = Receipt { guarded, ..self.receipt(standing) };
         secrets.redact_all(&mut receipt);

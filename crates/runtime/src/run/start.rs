@@ -7,7 +7,7 @@ use std::time::Instant;
 use collie_gate::Checks;
 use collie_host::{Processes, Shell, settings};
 use collie_protocol::text::one_line;
-use collie_protocol::{Confinement, EventKind, Mode, Receipt, Stop, Verdict};
+use collie_protocol::{Confinement, Event, EventKind, Mode, Receipt, Stop, Verdict};
 use collie_store::{Journal, SessionInfo};
 use collie_tools::SearchConfig;
 
@@ -28,7 +28,7 @@ use crate::memory::{self, Recall};
 use crate::persona::Persona;
 use crate::site::Site;
 use crate::workers::{Choice, Equipment};
-use crate::{Host, SessionChoice, StartError, Surface, Task};
+use crate::{Host, Purpose, SessionChoice, StartError, Surface, Task};
 
 /// Where `task` is to be done, and the session that it goes on with, if any.
 pub(crate) fn locate(host: &Host, task: &Task) -> Result<(Site, Option<SessionInfo>), StartError> {
@@ -101,6 +101,9 @@ impl Run {
             Some(earlier) => journal.resume(&earlier.id)?,
             None => journal.start_session(&site.root.to_string_lossy(), &title, &runner)?,
         };
+        let earlier_events = task.earlier_events.iter().map(|kind| Event { kind: kind.clone(), seq: 0 });
+        session.add_events(&earlier_events.collect::<Vec<_>>())?;
+        briefing.add_news(&session.events_since_prompt()?);
         let state =
             session.begin_run(&runner, task.goal.as_deref().map(|goal| secrets.redacted(goal)).as_deref())?;
         let mut unsettled = None;
@@ -113,10 +116,16 @@ impl Run {
             unsettled = session
                 .last_judged()?
                 .filter(|last| site.chat.is_none() && is_unsettled(last))
-                .and_then(|last| Some(Unsettled { since: last.start_tree?, sessions: vec![last.session] }));
+                .and_then(|last| {
+                    Some(Unsettled {
+                        since: last.start_tree?,
+                        sessions: vec![last.session],
+                        is_always_due: false,
+                    })
+                });
         }
 
-        let Surface { on_event, approver, cancel, steering, editor } = surface;
+        let Surface { on_event, approver, cancel, steering, editor, .. } = surface;
         let session_id = session.info().id.clone();
         let log = Arc::new(Log::new(on_event, Some(session), secrets));
         let confinement = site.name_sandbox(own_sandbox.or(sandbox.as_ref().map(|sandbox| sandbox.name())));
@@ -127,11 +136,14 @@ impl Run {
             mode: site.mode,
             sandbox: confinement.into(),
             workspace: site.root.display().to_string(),
-            prompt: None,
-            accepts: None,
+            prompt: matches!(task.purpose, Purpose::Work).then(|| briefing.prompt()),
+            accepts: if let Purpose::Accept(acceptance) = &task.purpose {
+                Some(acceptance.turn)
+            } else {
+                None
+            },
         };
-        // A receipt parts one run from the next in the journal. After a run that died, this has to.
-        log.deliver(earlier.as_ref().is_some_and(|session| session.verdict.is_none()), start);
+        log.emit(start);
         site.extensions.browser.iter().for_each(|browser| browser.name_space(&session_id));
         site.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
         site.host.settings.unknown().iter().for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
@@ -168,6 +180,7 @@ impl Run {
             Checks { user, is_named, allow_test_changes: task.allow_test_changes, ..Checks::default() };
         let run = Self {
             site,
+            purpose: task.purpose.clone(),
             worker,
             harness,
             processes,

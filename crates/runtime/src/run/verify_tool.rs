@@ -29,6 +29,14 @@ impl Verify {
         self.baseline.get_or_init(|| baseline);
     }
 
+    pub fn name(&self, command: String) -> Check {
+        let check = Check { command, dir: self.dir.clone(), source: CheckSource::Model };
+        let mut named = lock(&self.named);
+        named.retain(|earlier| *earlier != check);
+        named.push(check.clone());
+        check
+    }
+
     /// The reproductions so far, the latest last.
     pub fn named(&self) -> Vec<Check> {
         lock(&self.named).clone()
@@ -51,12 +59,7 @@ impl TypedTool for Verify {
     }
 
     async fn call(&self, args: Args, _context: ToolContext<'_>) -> ToolOutput {
-        let check = Check { command: args.command, dir: self.dir.clone(), source: CheckSource::Model };
-        {
-            let mut named = lock(&self.named);
-            named.retain(|earlier| *earlier != check);
-            named.push(check.clone());
-        }
+        let check = self.name(args.command);
         let Some(baseline) = self.baseline.get() else {
             return ToolOutput::error("the run has not started.");
         };

@@ -1,5 +1,6 @@
 //! Turns settings into the worker that they name.
 
+mod absent;
 mod external;
 mod own;
 
@@ -12,11 +13,12 @@ use collie_protocol::{Provider, Tool, Worker};
 use collie_runners::{Admitted, AgentSdk, Kind, allowed_environment};
 use collie_store::SessionInfo;
 
+use self::absent::Absent;
 pub(crate) use self::own::agent as own_agent;
 pub use self::own::model_route;
 use crate::persona::Persona;
 use crate::site::Site;
-use crate::{Host, StartError, Task};
+use crate::{Host, Purpose, StartError, Task};
 
 /// A worker that has been found able to run. A refusal leaves no trace in the project or the journal.
 pub(crate) enum Choice {
@@ -24,6 +26,7 @@ pub(crate) enum Choice {
     /// Collie's own loop on the Claude Agent SDK.
     Sdk(Arc<AgentSdk>),
     External(Box<Admitted>),
+    Absent(Absent),
 }
 
 /// What a run has to offer its worker.
@@ -43,6 +46,9 @@ impl Choice {
 
     /// A session goes on with the worker that it had, unless a setting or a flag names another.
     pub fn for_task(host: &Host, task: &Task, earlier: Option<&SessionInfo>) -> Result<Self, StartError> {
+        if let (Purpose::Accept(acceptance), Some(session)) = (&task.purpose, earlier) {
+            return Ok(Self::Absent(Absent::after(&acceptance.receipt, &session.runner)));
+        }
         let last = earlier.map(|session| session.runner.as_str());
         let named = host.settings.text(RUNNER).unwrap_or_default().to_lowercase();
         match (named.as_str(), last) {
@@ -59,7 +65,9 @@ impl Choice {
         match Self::named("collie", host, &Task::default())? {
             Self::Sdk(provider) => Ok((provider.clone(), provider.processes())),
             Self::Own(provider) => Ok((provider, Processes::default())),
-            Self::External(_) => Err(StartError::Usage("this needs Collie's own loop.".into())),
+            Self::External(_) | Self::Absent(_) => {
+                Err(StartError::Usage("this needs Collie's own loop.".into()))
+            }
         }
     }
 
@@ -96,6 +104,7 @@ impl Choice {
         match self {
             Self::Own(_) | Self::Sdk(_) => "collie",
             Self::External(worker) => worker.kind().key(),
+            Self::Absent(worker) => &worker.0.runner,
         }
     }
 
@@ -104,13 +113,13 @@ impl Choice {
         match self {
             Self::Own(provider) => &provider.model().provider,
             Self::Sdk(provider) => &provider.model().provider,
-            Self::External(_) => self.runner(),
+            Self::External(_) | Self::Absent(_) => self.runner(),
         }
     }
 
     pub fn route(&self) -> Option<String> {
         match self {
-            Self::Own(_) => None,
+            Self::Own(_) | Self::Absent(_) => None,
             Self::Sdk(provider) => provider.route(),
             Self::External(worker) => worker.route(),
         }
@@ -138,6 +147,7 @@ impl Choice {
         equipment: Equipment<'_>,
     ) -> Result<(Box<dyn Worker>, Option<&'static str>), StartError> {
         match self {
+            Self::Absent(worker) => Ok((Box::new(worker), None)),
             Self::Sdk(provider) => Self::Own(provider).equip(equipment),
             Self::Own(provider) => Ok((Box::new(own::agent(provider, equipment)), None)),
             Self::External(worker) => {

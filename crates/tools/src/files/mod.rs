@@ -72,6 +72,11 @@ impl Files {
         }))
     }
 
+    /// The text of an attachment that is not on disk. `None` if it is binary.
+    pub fn decode(bytes: &[u8]) -> Option<String> {
+        Document::decode(bytes.to_vec()).map(|document| document.text().to_string())
+    }
+
     pub fn secrets(&self) -> &Secrets {
         &self.0.secrets
     }

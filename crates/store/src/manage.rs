@@ -1,0 +1,53 @@
+//! Changing a session from outside a run: its title, choices and verdict, and deleting it.
+
+use collie_protocol::{Event, EventKind, Verdict};
+use rusqlite::{Connection, params};
+
+use crate::error::{Fault, StoreError};
+use crate::{Choices, Journal, Session};
+
+impl Journal {
+    pub fn rename(&self, session: &str, title: &str) -> Result<(), StoreError> {
+        self.set(session, "title", Some(title))
+    }
+
+    pub fn save_choices(&self, session: &str, choices: &Choices) -> Result<(), StoreError> {
+        self.set(session, "choices", Some(&serde_json::json!(choices).to_string()))
+    }
+
+    pub fn save_verdict(&self, session: &str, verdict: Option<Verdict>) -> Result<(), StoreError> {
+        self.set(session, "verdict", verdict.map(Verdict::name))
+    }
+
+    /// Stores what happened outside any run.
+    pub fn add_event(&self, session: &str, kind: EventKind) -> Result<(), StoreError> {
+        self.with(|db| insert_event(db, session, &Event { kind, seq: 0 }))
+    }
+
+    fn set(&self, session: &str, column: &str, value: Option<&str>) -> Result<(), StoreError> {
+        let sql = format!("UPDATE sessions SET {column} = ?2 WHERE id = ?1");
+        self.with(|db| Ok(db.execute(&sql, params![session, value]).map(drop)?))
+    }
+}
+
+impl Session {
+    /// Removes the session, and rewrites the journal so that none of its text is left in free pages or in the log.
+    pub fn delete(self) -> Result<(), StoreError> {
+        self.journal.with(|db| {
+            let transaction = db.unchecked_transaction()?;
+            for table in ["entries WHERE session", "intents WHERE session", "sessions WHERE id"] {
+                db.execute(&format!("DELETE FROM {table} = ?1"), [&self.info().id])?;
+            }
+            transaction.commit()?;
+            db.execute_batch("VACUUM")?;
+            let is_blocked = db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+            if is_blocked { Err(Fault::still_in_log()) } else { Ok(()) }
+        })
+    }
+}
+
+/// An event's `kind` is its type, so that one sort can be found without reading the rest.
+pub(crate) fn insert_event(db: &Connection, session: &str, event: &Event) -> Result<(), Fault> {
+    let sql = "INSERT INTO entries (session, kind, body) VALUES (?1, ?2 ->> 'type', ?2)";
+    Ok(db.prepare_cached(sql)?.execute([session, &serde_json::to_string(event)?]).map(drop)?)
+}
