@@ -43,8 +43,11 @@ impl Turn {
         surface.approver = Some(remote.clone());
         surface.editor = Some(remote);
 
-        let receipt =
-            collie_runtime::run(&self.host, &self.task, surface).await.map(|finished| finished.receipt);
+        let running = async {
+            let config = collie_runtime::RunConfig::resolve(&self.host)?;
+            collie_runtime::run(&self.host, &config, &self.task, surface).await
+        };
+        let receipt = running.await.map(|finished| finished.receipt);
         sessions.end(&self.id, receipt.as_ref().ok().map(|receipt| receipt.session.clone()));
         let receipt = receipt.map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))?;
         let reason = match receipt.stop {

@@ -65,16 +65,7 @@ impl Agent {
 #[async_trait]
 impl Worker for Agent {
     fn info(&self) -> WorkerInfo {
-        let model = self.provider.model();
-        WorkerInfo {
-            runner: "collie".into(),
-            model: model.label.clone(),
-            billing: model.billing,
-            price: model.price,
-            reports_cost: model.price.is_some(),
-            prefix_tokens: self.prefix_tokens(),
-            context_tokens: Some(model.context_tokens),
-        }
+        WorkerInfo { prefix_tokens: self.prefix_tokens(), ..WorkerInfo::own_loop(self.provider.model()) }
     }
 
     fn restore(&mut self, history: Vec<Message>, _state: Option<String>) {

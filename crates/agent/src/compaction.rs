@@ -1,7 +1,7 @@
 //! Makes room in a full context: the work so far becomes a summary, and what was asked stays as it was.
 
 use collie_protocol::text::{abridge, head, tail};
-use collie_protocol::{Block, Control, ErrorClass, EventKind, Halt, Message, Request, Role, Stop};
+use collie_protocol::{Block, Control, ErrorClass, EventKind, Halt, Message, Request, Role, Stop, ToolKind};
 
 use crate::Agent;
 use crate::conversation::size;
@@ -18,6 +18,12 @@ const SMALLEST_PART: usize = 1000;
 impl Agent {
     pub(crate) async fn compact(&mut self, control: &dyn Control) -> Result<(), Halt> {
         let before = self.conversation.tokens();
+        let calls = self.conversation.messages().iter().flat_map(Message::calls);
+        let plans =
+            calls.filter(|call| self.toolbox.find(&call.name).summary(&call.args).kind == ToolKind::Plan);
+        if let Some(latest) = plans.last() {
+            self.conversation.plan = Some(latest.args.to_string());
+        }
         let free = self.conversation.room().saturating_sub(self.prefix_tokens());
         // A token is about four bytes, so `free` bytes is a quarter of the space.
         let quarter = usize::try_from(free).unwrap_or(usize::MAX);
@@ -33,7 +39,7 @@ impl Agent {
             }
             let notes = self.summarise(&transcript, quarter.saturating_mul(2), control).await?;
             sections.push(format!("Notes on the work so far:\n{}", abridge(&notes, quarter)));
-            sections.extend(self.conversation.plan().map(|plan| format!("Your plan:\n{plan}")));
+            sections.extend(self.conversation.plan.iter().map(|plan| format!("Your plan:\n{plan}")));
             let latest = tail(&transcript, (quarter / 2).min(transcript.len() / 4).min(16_000));
             sections.push(format!("The latest steps:\n…{latest}"));
         } else {

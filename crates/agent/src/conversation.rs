@@ -12,8 +12,8 @@ pub(crate) struct Conversation {
     lineage: Lineage,
     /// What the user has asked for in this run. A compaction keeps these word for word.
     requests: Vec<String>,
-    /// The arguments of the latest call to `plan`, which a compaction keeps too.
-    plan: Option<String>,
+    /// The model's plan as the last compaction found it, for the next one to keep too.
+    pub plan: Option<String>,
     /// The estimated size of `messages`, kept as they grow so that a step costs the same however many.
     tokens: u64,
     /// How far the provider's last count was above the estimate.
@@ -48,10 +48,6 @@ impl Conversation {
         &self.requests
     }
 
-    pub fn plan(&self) -> Option<&str> {
-        self.plan.as_deref()
-    }
-
     pub fn tokens(&self) -> u64 {
         self.tokens
     }
@@ -69,9 +65,6 @@ impl Conversation {
             {
                 result.text = abridge(&result.text, max_bytes).into_owned();
             }
-        }
-        if let Some(plan) = message.calls().filter(|call| call.name == "plan").last() {
-            self.plan = Some(plan.args.to_string());
         }
         self.tokens += size(&message);
         self.messages.push(message);

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use async_trait::async_trait;
 use collie_protocol::{
-    CancellationToken, Control, Effect, EventKind, Halt, Message, Money, Stop, Tool, ToolCall, ToolContext,
-    ToolOutput, ToolSpec, TypedTool, Usage, Worker,
+    CallSummary, CancellationToken, Control, Effect, EventKind, Halt, Message, Money, Stop, Tool, ToolCall,
+    ToolContext, ToolKind, ToolOutput, ToolSpec, TypedTool, Usage, Worker,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,6 +37,10 @@ impl TypedTool for Delegate<'_> {
     const NAME: &'static str = NAME;
     const DESCRIPTION: &'static str = "Hand a self-contained task to a helper with your tools and none of this \
         conversation, and get back only its answer. Use it to keep a long search out of your context.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Other, &args.task))
+    }
 
     fn effect_of(&self, _args: &Args) -> Result<Effect, String> {
         Ok(Effect::Internal)

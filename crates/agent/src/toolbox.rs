@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use collie_protocol::{
-    CancellationToken, Effect, Tool, ToolCall, ToolContext, ToolOutput, ToolSource, ToolSpec,
+    CallSummary, CancellationToken, Capability, Effect, Tool, ToolCall, ToolContext, ToolKind, ToolOutput,
+    ToolSource, ToolSpec,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -191,6 +192,14 @@ impl Tool for Toolbox {
 
     fn spec(&self) -> ToolSpec {
         ToolSpec::of::<LoadArgs>(LOAD_TOOLS, &format!("Load more tools: {}.", self.loadable().join(", ")))
+    }
+
+    fn capability(&self) -> Capability {
+        Capability::RunControl
+    }
+
+    fn summary(&self, args: &Value) -> CallSummary {
+        CallSummary::new(ToolKind::Load, requested(args).join(", "))
     }
 
     fn effect(&self, args: &Value) -> Result<Effect, String> {

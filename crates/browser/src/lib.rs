@@ -20,7 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use bridge::{Bridge, SideChat};
 pub use client::{Client, Health};
-pub use session::Setup;
+pub use session::{Setup, Which};
 pub use token::Token;
 pub use tools::Browser;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use collie_host::{Environment, Paths, Settings, settings};
+use collie_host::{Environment, Paths};
 use collie_sandbox::Hidden;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
@@ -19,59 +19,32 @@ const COMMAND_TIMEOUT_S: u64 = 120;
 const SCRIPT_TIMEOUT_S: u64 = 600;
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// Which browser a run drives.
 #[derive(Clone, Copy, PartialEq)]
-enum Which {
+pub enum Which {
     Users,
     Fresh,
+    /// The user's own whenever it is connected.
     Either,
 }
 
 pub struct Setup {
-    pub(crate) paths: Paths,
-    pub(crate) environment: Environment,
-    pub(crate) root: PathBuf,
-    pub(crate) cwd: PathBuf,
-    pub(crate) hidden: Hidden,
-    pub(crate) program: Option<String>,
-    pub(crate) fence: Fence,
-    pub(crate) has_network: bool,
-    which: Which,
-    port: u16,
-    domains: Vec<String>,
-    allow_private: bool,
-}
-
-impl Setup {
-    /// `environment` is for a fresh browser, and so must hold no keys. Nothing in `hidden` is ever served
-    /// or uploaded.
-    pub fn new(
-        paths: Paths,
-        settings: &Settings,
-        environment: Environment,
-        (root, cwd): (PathBuf, PathBuf),
-        hidden: Hidden,
-        fence: Fence,
-    ) -> Self {
-        let normal = |domain: &String| domain.trim_end_matches('.').to_lowercase();
-        Self {
-            paths,
-            environment,
-            root,
-            cwd,
-            hidden,
-            fence,
-            program: settings.get(settings::BROWSER_PATH),
-            has_network: settings.is_on(settings::NETWORK),
-            which: match settings.text(settings::BROWSER_BRIDGE) {
-                Some("on") => Which::Users,
-                Some("off") => Which::Fresh,
-                _ => Which::Either,
-            },
-            port: settings.get(settings::BROWSER_BRIDGE_PORT).unwrap_or_default(),
-            domains: settings.list(settings::ALLOW_DOMAINS).iter().map(normal).collect(),
-            allow_private: settings.is_on(settings::ALLOW_PRIVATE_ADDRESSES),
-        }
-    }
+    pub paths: Paths,
+    /// For a fresh browser, so it must hold no keys.
+    pub environment: Environment,
+    pub root: PathBuf,
+    pub cwd: PathBuf,
+    /// Never served or uploaded.
+    pub hidden: Hidden,
+    pub program: Option<String>,
+    pub fence: Fence,
+    pub has_network: bool,
+    pub which: Which,
+    /// The bridge's.
+    pub port: u16,
+    /// In lower case, with no final dot. Empty allows any.
+    pub domains: Vec<String>,
+    pub allow_private: bool,
 }
 
 pub(crate) struct Session {

@@ -13,6 +13,7 @@ use collie_runtime::Host;
 pub fn host() -> anyhow::Result<Host> {
     Ok(Host {
         known_secrets: crate::log::KNOWN_SECRETS.clone(),
+        extensions: collie_extensions::all,
         ..Host::load(Environment::of_this_process())?
     })
 }

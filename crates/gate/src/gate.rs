@@ -86,12 +86,6 @@ impl Gate {
         }
     }
 
-    /// For a workspace that no run is recorded in. `found` is the latest snapshot.
-    pub fn for_looking(setup: Setup, found: Tree) -> Self {
-        let recording = setup.workspace.record("", "", found);
-        Self::new(setup, recording)
-    }
-
     /// Takes whatever differs from `start` for the change, whoever made it.
     pub fn measuring_from(self, start: Tree) -> Self {
         Self { start, has_named_start: true, ..self }

@@ -2,7 +2,7 @@
 
 use collie_host::settings;
 use collie_llm::Route;
-use collie_runtime::Host;
+use collie_runtime::{Host, RunConfig};
 
 use crate::record::new_id;
 use crate::trial::{Bout, Ring};
@@ -35,8 +35,11 @@ impl<'a> Lab<'a> {
         repeats: u32,
         limits: Limits,
     ) -> Result<Self> {
-        let (route, tasks, now) =
-            (collie_runtime::model_route(host)?, source.tasks(only)?, jiff::Timestamp::now());
+        let (route, tasks, now) = (
+            collie_runtime::model_route(host, &RunConfig::resolve(host)?)?,
+            source.tasks(only)?,
+            jiff::Timestamp::now(),
+        );
         if limits.cost.is_some() && route.model.price.is_none() {
             return usage(format!(
                 "MAX_COST is set, but {} has no known price. Set PRICE_INPUT and PRICE_OUTPUT.",
@@ -68,9 +71,9 @@ impl<'a> Lab<'a> {
         let Some(source) = &comparison.source else {
             return usage("that comparison was imported, not run here.");
         };
-        let mut its_own = host.clone();
-        its_own.settings.set_flag(settings::PROVIDER, "--resume", &comparison.provider);
-        its_own.settings.set_flag(settings::MODEL, "--resume", &comparison.model);
+        let mut its_own = RunConfig::resolve(host)?;
+        its_own.use_provider(host, &comparison.provider);
+        its_own.use_model(&comparison.model);
         let mut tasks = source.tasks(&[])?;
         tasks.retain(|task| comparison.tasks.contains_key(&task.name));
         let is_as_it_was =
@@ -87,7 +90,7 @@ impl<'a> Lab<'a> {
                 return changed(format!("the version of {name} has changed"));
             }
         }
-        let mut route = collie_runtime::model_route(&its_own)?;
+        let mut route = collie_runtime::model_route(host, &its_own)?;
         route.model.price = comparison.price;
         route.model.context_tokens = comparison.context_tokens.unwrap_or(route.model.context_tokens);
         Ok(Self { host, route, tasks, comparison })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use collie_host::{FileError, JsonFile, Paths, Settings, settings};
+use collie_host::{FileError, JsonFile, Paths};
 use collie_protocol::{Money, Price, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -81,15 +81,14 @@ pub enum Ending {
 pub struct Shelf(PathBuf);
 
 impl Limits {
-    pub fn new(settings: &Settings, timeout: std::time::Duration) -> Self {
-        let positive = |key| settings.get::<u64>(key).filter(|most| *most > 0);
+    pub fn new(config: &collie_runtime::RunConfig, timeout: std::time::Duration) -> Self {
         Self {
             seconds: timeout.as_secs_f64(),
-            requests: positive(settings::MAX_TURNS),
-            tokens: positive(settings::MAX_TOTAL_TOKENS),
-            cost: settings.get::<f64>(settings::MAX_COST).filter(|most| *most > 0.0).map(Money::from),
-            reply_tokens: positive(settings::MAX_TOKENS),
-            temperature: settings.get(settings::TEMPERATURE),
+            requests: config.budget.turns,
+            tokens: config.budget.tokens,
+            cost: config.budget.cost,
+            reply_tokens: config.model.max_output_tokens,
+            temperature: config.model.temperature,
         }
     }
 }

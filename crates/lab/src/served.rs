@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use collie_llm::{Route, Wire};
 use collie_net::StatusCode;
-use collie_runtime::Host;
+use collie_runtime::{Host, RunConfig};
 
 use crate::{Harness, Result};
 
@@ -14,7 +14,7 @@ const ABSENT: [StatusCode; 3] =
 
 /// Each with the API that it needs. A server that cannot be asked is left for the trials to tell of.
 pub async fn unserved(host: &Host, harnesses: &[Harness]) -> Result<Vec<(Harness, &'static str)>> {
-    let (route, mut unserved) = (collie_runtime::model_route(host)?, Vec::new());
+    let (route, mut unserved) = (collie_runtime::model_route(host, &RunConfig::unchecked(host))?, Vec::new());
     for wire in Wire::ALL.into_iter().filter(|wire| *wire != route.wire) {
         let needy: Vec<_> = harnesses.iter().filter(|harness| harness.wire() == Some(wire)).collect();
         if !needy.is_empty() && lacks(&route, wire).await {

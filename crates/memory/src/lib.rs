@@ -1,6 +1,6 @@
 //! Notes that outlast a session, found by keyword and, once the embedding model is here, by meaning.
 //!
-//! Surfaces open a [`Memory`] with `collie_runtime::memory::open`. Only [`Model::install`] does not block.
+//! Surfaces open a [`Memory`] with `collie_extensions::memory::open`. Only [`Model::install`] does not block.
 
 mod error;
 mod exchange;

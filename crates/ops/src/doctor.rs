@@ -92,7 +92,7 @@ pub fn examine(environment: Environment, probe: bool) -> std::io::Result<Vec<Fin
 
 fn stores(host: &Host, found: &mut Findings) -> Option<Work> {
     const FIX: &str = "Do as that says, and run `collie doctor` again.";
-    for path in [host.paths.journal(), Work::path(host), collie_runtime::memory::path(host)] {
+    for path in [host.paths.journal(), Work::path(host), collie_extensions::memory::path(host)] {
         if let Some(Err(damage)) = path.exists().then(|| read_through(&path, path == host.paths.journal())) {
             let fix = "Stop Collie, and restore the file from a backup or move it away to start a new one.";
             found.add("stores", Level::Fail, format!("{} is damaged: {damage}", path.display()), fix);
@@ -336,7 +336,7 @@ fn sandbox(host: &Host, found: &mut Findings) {
     }
     // A read-only sandbox makes no cache folders.
     let root = std::env::current_dir().unwrap_or_else(|_| host.paths.home.clone());
-    let reach = Reach { read_only: true, ..host.reach(root) };
+    let reach = Reach { read_only: true, ..host.reach(root, host.settings.is_on(settings::NETWORK)) };
     match Sandbox::prepare(&reach) {
         Ok(Some(sandbox)) => {
             found.otherwise("sandbox", format!("commands are confined by {}", sandbox.name()))

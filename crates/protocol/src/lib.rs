@@ -36,7 +36,7 @@ pub use schema::parse as parse_arguments;
 pub use source::{Editor, ToolSource};
 pub use summary::{CallSummary, ToolKind};
 pub use tokio_util::sync::CancellationToken;
-pub use tool::{Effect, FileEdit, Tool, ToolContext, ToolOutput, ToolSpec, TypedTool};
+pub use tool::{Capability, Effect, FileEdit, Tool, ToolContext, ToolOutput, ToolSpec, TypedTool};
 pub use usage::{Money, Price, Usage};
 pub use verdict::{Cause, Claim, ClaimKind, ClaimRun, ClaimStatus, Verdict};
 pub use watcher::{CommandWatcher, FileChange, Watcher};

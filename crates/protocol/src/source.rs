@@ -25,6 +25,11 @@ pub trait ToolSource: Send + Sync {
 
     /// Gives whatever the model should know about the tools. An error is worded for the model too.
     async fn open(&self, cancel: &CancellationToken) -> Result<String, String>;
+
+    /// The run that offers this source belongs to `session`, and is about to begin.
+    fn begin_run(&self, _session: &str) {}
+
+    async fn end_run(&self) {}
 }
 
 /// An editor, whose buffers may be ahead of the files. Paths are absolute.

@@ -41,7 +41,12 @@ impl CallSummary {
     /// For a call whose arguments Collie did not define, such as an MCP server's or another agent's.
     pub fn guess(kind: ToolKind, args: &Value) -> Self {
         let telling = ["command", "pattern", "path", "file_path", "url", "query", "task", "text", "name"];
-        match telling.iter().find_map(|name| args[name].as_str()) {
+        Self::first_of(kind, &telling, args)
+    }
+
+    /// For one of a family of tools, whose subject is the first of the arguments `names` that the call has.
+    pub fn first_of(kind: ToolKind, names: &[&str], args: &Value) -> Self {
+        match names.iter().find_map(|name| args[name].as_str()) {
             Some(subject) => Self::new(kind, subject),
             None => Self { kind, subject: args.to_string(), path: None },
         }

@@ -9,8 +9,6 @@ use serde_json::Value;
 
 use crate::{CallSummary, CancellationToken, Image, ToolKind, schema};
 
-const UNANSWERED: &str = "\nThe call may or may not have taken effect.";
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolSpec {
     pub name: String,
@@ -23,6 +21,23 @@ impl ToolSpec {
     pub fn of<Args: JsonSchema>(name: &str, description: &str) -> Self {
         Self { name: name.into(), description: description.into(), parameters: schema::compact::<Args>() }
     }
+}
+
+/// What a tool lets a model do. It decides who is offered the tool, where an [`Effect`] decides about one call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Capability {
+    /// Drives the run itself, as loading tools or asking the user does.
+    RunControl,
+    /// Works on files, or on what Collie knows of the project.
+    Project,
+    /// Runs commands.
+    Shell,
+    /// Reads the web.
+    Web,
+    /// Keeps something that later sessions are given.
+    LastingNotes,
+    /// Acts in another program, where nothing can be undone.
+    Outside,
 }
 
 /// The reach of one call, which is all that policy sees of it. Paths are absolute.
@@ -98,6 +113,8 @@ pub struct ToolOutput {
     pub edit: Option<FileEdit>,
     /// The call waited on something that is still going on, so repeating it is not a loop.
     pub polling: bool,
+    /// The call was sent and never answered, so it may or may not have taken effect.
+    pub is_unanswered: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -121,11 +138,8 @@ impl ToolOutput {
 
     /// For a call that was sent and never answered. Unattended work stops until a person has looked into it.
     pub fn unanswered(cause: impl std::fmt::Display) -> Self {
-        Self::error(format!("{cause}{UNANSWERED}"))
-    }
-
-    pub fn is_unanswered(&self) -> bool {
-        self.is_error && self.text.ends_with(UNANSWERED)
+        let error = Self::error(format!("{cause}\nThe call may or may not have taken effect."));
+        Self { is_unanswered: true, ..error }
     }
 
     pub fn denied(reason: impl std::fmt::Display) -> Self {
@@ -139,6 +153,10 @@ pub trait Tool: Send + Sync {
     fn name(&self) -> &str;
 
     fn spec(&self) -> ToolSpec;
+
+    fn capability(&self) -> Capability {
+        Capability::Outside
+    }
 
     fn summary(&self, args: &Value) -> CallSummary {
         CallSummary::guess(ToolKind::Other, args)
@@ -163,6 +181,7 @@ pub trait TypedTool: Send + Sync {
     type Args: DeserializeOwned + JsonSchema + Send;
     const NAME: &'static str;
     const DESCRIPTION: &'static str;
+    const CAPABILITY: Capability = Capability::Project;
 
     /// For a tool whose description depends on the computer.
     fn description(&self) -> &'static str {
@@ -187,6 +206,10 @@ impl<T: TypedTool> Tool for T {
 
     fn spec(&self) -> ToolSpec {
         ToolSpec::of::<T::Args>(T::NAME, self.description())
+    }
+
+    fn capability(&self) -> Capability {
+        T::CAPABILITY
     }
 
     fn summary(&self, args: &Value) -> CallSummary {

@@ -4,8 +4,8 @@ use async_trait::async_trait;
 
 use crate::mode::named_enum;
 use crate::{
-    Billing, CancellationToken, Effect, EventKind, Message, Money, Price, Stop, Tool, ToolCall, ToolOutput,
-    ToolResult, Usage,
+    Billing, CancellationToken, Effect, EventKind, Message, ModelInfo, Money, Price, Stop, Tool, ToolCall,
+    ToolKind, ToolOutput, ToolResult, Usage,
 };
 
 #[async_trait]
@@ -33,7 +33,10 @@ pub trait Worker: Send {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct WorkerInfo {
+    /// Its key in `collie runners`.
     pub runner: String,
+    /// It is another program, which starts anew each turn and runs tools of its own.
+    pub is_external: bool,
     pub model: String,
     pub billing: Billing,
     pub price: Option<Price>,
@@ -43,6 +46,22 @@ pub struct WorkerInfo {
     pub prefix_tokens: u64,
     /// How much the model can be shown at once, where that is known.
     pub context_tokens: Option<u64>,
+}
+
+impl WorkerInfo {
+    /// Collie's own loop on `model`, before it has a prompt or tools.
+    pub fn own_loop(model: &ModelInfo) -> Self {
+        Self {
+            runner: "collie".into(),
+            is_external: false,
+            model: model.label.clone(),
+            billing: model.billing,
+            price: model.price,
+            reports_cost: model.price.is_some(),
+            prefix_tokens: 0,
+            context_tokens: Some(model.context_tokens),
+        }
+    }
 }
 
 /// What a worker has to say for itself. It cannot claim a verdict: only the gate gives one.
@@ -128,7 +147,7 @@ pub trait Control: Send + Sync {
     async fn approve(&self, tool: &str, effect: &Effect) -> Result<(), String>;
 
     /// Commits that the worker is carrying out `call` itself, so that a crash inside it is known of.
-    fn begin_own_call(&self, _call: &ToolCall) -> Result<(), Halt> {
+    fn begin_own_call(&self, _call: &ToolCall, _kind: ToolKind) -> Result<(), Halt> {
         Ok(())
     }
 

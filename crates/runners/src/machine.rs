@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use collie_host::settings::RUNNER_TIMEOUT;
-use collie_host::{Environment, Paths, Settings};
+use collie_host::{Environment, Paths};
 use collie_net::Url;
 use collie_protocol::Billing;
 
@@ -46,9 +45,14 @@ pub struct Admitted {
 }
 
 impl Machine {
-    pub fn new(environment: Environment, paths: Paths, settings: &Settings) -> Self {
-        let route = settings.gateway().map(|(base_url, key)| Route { base_url, key });
-        let patience = Duration::from_secs(settings.get(RUNNER_TIMEOUT).unwrap_or(u32::MAX.into()));
+    /// `gateway` is an address and its key.
+    pub fn new(
+        environment: Environment,
+        paths: Paths,
+        gateway: Option<(String, Option<String>)>,
+        patience: Duration,
+    ) -> Self {
+        let route = gateway.map(|(base_url, key)| Route { base_url, key });
         Self { environment, paths, route, patience }
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use async_trait::async_trait;
-use collie_protocol::{Block, Halt, Message, Mode, Money, Usage};
+use collie_protocol::{Block, Halt, Message, Mode, Money, ToolKind, Usage};
 use collie_sandbox::{Reach, Sandbox, SandboxError};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
@@ -182,7 +182,12 @@ impl Dialect for Pi {
             "message_end" if frame["message"]["role"] == "assistant" => {
                 self.replied(turn, &frame["message"])?
             }
-            "tool_execution_start" => turn.start_call(id, frame["toolName"].text(), &frame["args"])?,
+            "tool_execution_start" => turn.start_call(
+                id,
+                frame["toolName"].text(),
+                kind_of(frame["toolName"].text()),
+                &frame["args"],
+            )?,
             "tool_execution_end" => {
                 turn.finish_call(id, frame["isError"] != true, &frame["result"]["content"].prose())?
             }
@@ -278,6 +283,15 @@ impl Pi {
         };
         turn.complaint.clone_from(&self.failure);
         turn.say(&message["content"].prose())
+    }
+}
+
+fn kind_of(tool: &str) -> ToolKind {
+    match tool {
+        "read" | "ls" => ToolKind::Read,
+        "grep" | "find" => ToolKind::Search,
+        "write" | "edit" => ToolKind::Edit,
+        _ => ToolKind::Other,
     }
 }
 

@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use collie_protocol::text::{abridge, one_line};
 use collie_protocol::{
-    Block, Control, Effect, EventKind, Halt, Message, Money, Role, ToolCall, ToolResult, Usage,
+    Block, CallSummary, Control, Effect, EventKind, Halt, Message, Money, Role, ToolCall, ToolKind,
+    ToolResult, Usage,
 };
 use serde_json::{Value, json};
 
@@ -184,15 +185,15 @@ impl<'a> Turn<'a> {
     }
 
     /// A call that the program carries out itself. Saying so twice does no harm.
-    pub fn start_call(&mut self, id: &str, name: &str, args: &Value) -> Result<(), Halt> {
+    pub fn start_call(&mut self, id: &str, name: &str, kind: ToolKind, args: &Value) -> Result<(), Halt> {
         if !self.calls.contains_key(id) {
             let call = self.record_call(id, name, args)?;
-            self.control.begin_own_call(&call)?;
+            self.control.begin_own_call(&call, kind)?;
             self.control.emit(EventKind::ToolStart {
                 id: id.into(),
                 name: name.into(),
                 args: call.args.clone(),
-                summary: collie_protocol::CallSummary::guess(collie_protocol::ToolKind::Other, &call.args),
+                summary: CallSummary::guess(kind, &call.args),
             });
             self.calls.insert(id.into(), (call, Instant::now()));
         }

@@ -107,6 +107,7 @@ impl Worker for External {
         let may_be_priced = takes_aliases || model.as_ref().is_none_or(|model| pricing.of(model).is_some());
         WorkerInfo {
             runner: self.worker.kind.key().into(),
+            is_external: true,
             model: self.memory.model.clone().unwrap_or_else(|| "default".into()),
             billing: self.memory.billing,
             price: None,

@@ -2,21 +2,17 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use collie_host::Settings;
-use collie_host::settings::{MAX_COST, MAX_TOTAL_TOKENS, MAX_TURNS};
 use collie_protocol::{Halt, Money, Price, Stop, Usage, WorkerInfo};
 
-use crate::StartError;
+use crate::{Budget, StartError};
 
 /// Providers cache in blocks, so a shortfall below this is rounding and not a miss.
 const CACHE_BLOCK: u64 = 1024;
 
-/// Ceilings on money and tokens. Clones draw on the same sums, so attempts side by side share one budget.
+/// What has been spent of a budget. Clones share the sums, so attempts side by side share one budget.
 #[derive(Debug, Clone)]
-pub(crate) struct Budget {
-    max_cost: Option<Money>,
-    max_tokens: Option<u64>,
-    max_turns: Option<u64>,
+pub(crate) struct Spending {
+    budget: Budget,
     spent: Arc<Mutex<(Money, u64)>>,
 }
 
@@ -36,21 +32,14 @@ pub(crate) struct Meter {
     charged: Money,
 }
 
-impl Budget {
-    pub fn from_settings(settings: &Settings) -> Self {
-        let ceiling = |key| settings.get::<u64>(key).filter(|limit| *limit > 0);
-        let dollars = settings.get::<f64>(MAX_COST).filter(|dollars| *dollars > 0.0);
-        Self {
-            max_cost: dollars.map(|dollars| Money::from(dollars).max(Money { micros: 1 })),
-            max_tokens: ceiling(MAX_TOTAL_TOKENS),
-            max_turns: ceiling(MAX_TURNS),
-            spent: Arc::default(),
-        }
+impl Spending {
+    pub fn of(budget: Budget) -> Self {
+        Self { budget, spent: Arc::default() }
     }
 
-    /// A ceiling that could never be reached would be a false comfort.
+    /// Refuses a ceiling on cost if the cost cannot be counted, since it would never stop the run.
     pub fn check_enforceable(&self, worker: &WorkerInfo) -> Result<(), StartError> {
-        match self.max_cost {
+        match self.budget.cost {
             Some(ceiling) if !worker.reports_cost => Err(StartError::Usage(format!(
                 "MAX_COST is {ceiling}, but {} has no known price. Set PRICE_INPUT and PRICE_OUTPUT, or limit the \
                  run with MAX_TOTAL_TOKENS instead.",
@@ -64,13 +53,13 @@ impl Budget {
         let (cost, tokens) = *self.spent();
         let stop =
             |stop, what: String| Err(Halt::new(stop, format!("{what}. Raise it and resume to go on.")));
-        if let Some(ceiling) = self.max_cost.filter(|ceiling| cost >= *ceiling) {
+        if let Some(ceiling) = self.budget.cost.filter(|ceiling| cost >= *ceiling) {
             return stop(Stop::Budget, format!("spent {cost}, and MAX_COST is {ceiling}"));
         }
-        if let Some(ceiling) = self.max_tokens.filter(|ceiling| tokens >= *ceiling) {
+        if let Some(ceiling) = self.budget.tokens.filter(|ceiling| tokens >= *ceiling) {
             return stop(Stop::Budget, format!("used {tokens} tokens, and MAX_TOTAL_TOKENS is {ceiling}"));
         }
-        if let Some(ceiling) = self.max_turns.filter(|ceiling| new_turn && meter.turns >= *ceiling) {
+        if let Some(ceiling) = self.budget.turns.filter(|ceiling| new_turn && meter.turns >= *ceiling) {
             return stop(Stop::MaxTurns, format!("reached MAX_TURNS, which is {ceiling}"));
         }
         meter.turns += u64::from(new_turn);

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use collie_gate::CHECKS_FILE;
-use collie_gate::{Check, ChecksFile, Gate};
+use collie_gate::{Check, ChecksFile};
 use collie_workspace::Workspace;
 
 use crate::site::Site;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
 pub struct Survey {
     pub checks: Vec<Check>,
@@ -19,11 +19,11 @@ pub struct Survey {
 
 /// The checks of every project in the workspace `root`.
 pub fn survey(host: &Host, root: &Path) -> Result<Survey, StartError> {
-    let site = Site::new(host, root)?;
+    let site = Site::new(host, &RunConfig::resolve(host)?, root)?;
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
     let tree = workspace.snapshot()?;
     let paths: Vec<String> = tree.files().map(|(path, _)| path).collect();
-    let gate = Gate::for_looking(site.gate_setup(workspace, Default::default(), Arc::new(drop)), tree);
+    let gate = site.gate_for_looking(workspace, tree);
     let is_declared = site.root.join(CHECKS_FILE).symlink_metadata().is_ok();
     let checks = match is_declared {
         true => gate.project_checks("")?,

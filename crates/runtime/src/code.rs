@@ -4,20 +4,21 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use collie_codemap::{CodeMap, Refreshed};
-use collie_protocol::{CancellationToken, Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, CancellationToken, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use collie_sandbox::Hidden;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::site::Site;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
 const USUAL_HITS: usize = 8;
 const MAX_HITS: usize = 30;
 
 /// The map of the project that `cwd` is in, brought up to date. It blocks: for seconds, the first time.
 pub fn code_map(host: &Host, cwd: &Path) -> Result<(CodeMap, Refreshed), StartError> {
-    let refreshed = CodeSearch::of(&Site::new(host, cwd)?).refresh(&CancellationToken::new());
+    let refreshed =
+        CodeSearch::of(&Site::new(host, &RunConfig::resolve(host)?, cwd)?).refresh(&CancellationToken::new());
     Ok(refreshed.map_err(std::io::Error::other)?)
 }
 
@@ -75,24 +76,16 @@ impl TypedTool for CodeSearch {
     const DESCRIPTION: &'static str =
         "Find the source files that are most about some words or a symbol's name, the best first.";
 
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Search, &args.query))
+    }
+
     fn effect_of(&self, _: &Args) -> Result<Effect, String> {
         Ok(Effect::Read { path: self.root.clone() })
     }
 
     async fn call(&self, args: Args, context: ToolContext<'_>) -> ToolOutput {
         let (tool, cancel) = (self.clone(), context.cancel.clone());
-        off_thread(context.cancel, move || tool.search(&args, &cancel)).await
-    }
-}
-
-/// Does a tool's blocking work where it holds up neither other calls nor a cancel.
-pub(crate) async fn off_thread<E: std::fmt::Display + Send + 'static>(
-    cancel: &CancellationToken,
-    work: impl FnOnce() -> Result<String, E> + Send + 'static,
-) -> ToolOutput {
-    match cancel.run_until_cancelled(tokio::task::spawn_blocking(work)).await {
-        Some(Ok(result)) => result.map_or_else(ToolOutput::error, ToolOutput::text),
-        Some(Err(cause)) => ToolOutput::error(format!("the tool failed: {cause}")),
-        None => ToolOutput::error("the call was cancelled."),
+        collie_tools::off_thread_until(context.cancel, move || tool.search(&args, &cancel)).await
     }
 }

@@ -1,16 +1,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_host::{Environment, KnownSecrets, Paths, RealPath, Secrets, Settings, settings};
-use collie_i18n::Language;
+use collie_host::{Environment, KnownSecrets, Paths, RealPath, Secrets, Settings};
 use collie_protocol::Provider;
 use collie_protocol::text::label;
-use collie_runners::Machine;
 use collie_sandbox::Reach;
 use collie_store::{Journal, SessionInfo};
 use collie_workspace::{Moved, removed_worktrees};
 
 use crate::StartError;
+use crate::extensions::Extension;
 
 /// The user's set-up, read once by a surface and passed down.
 #[derive(Clone)]
@@ -24,6 +23,8 @@ pub struct Host {
     /// The MCP servers that runs on this host have started.
     pub servers: collie_mcp::Pool,
     pub known_secrets: KnownSecrets,
+    /// Makes the extensions that runs get. The binary hands this in, and there are none by default.
+    pub extensions: fn(&Host) -> Vec<Arc<dyn Extension>>,
 }
 
 impl Host {
@@ -35,26 +36,14 @@ impl Host {
 
     pub fn new(environment: Environment, paths: Paths, settings: Settings) -> Self {
         let (servers, known_secrets) = Default::default();
-        Self { environment, paths, settings, provider: None, servers, known_secrets }
-    }
-
-    /// The language that the user reads.
-    pub fn language(&self) -> Language {
-        let setting = self.settings.text(settings::LANG).unwrap_or_default();
-        Language::choose(setting, |name| self.environment.text(name))
-    }
-
-    /// The provider, model and address that the settings name, with the keys that the user has given.
-    pub fn chosen_model(&self) -> collie_llm::Config {
-        let settings = &self.settings;
-        collie_llm::Config {
-            provider: settings.get(settings::PROVIDER),
-            model: settings.get(settings::MODEL),
-            base_url: settings.get(settings::BASE_URL),
-            address_owner: settings.address_owner(),
-            credentials: settings.credentials(),
-            context_tokens: settings.get(settings::CONTEXT_TOKENS),
-            ..collie_llm::Config::default()
+        Self {
+            environment,
+            paths,
+            settings,
+            provider: None,
+            servers,
+            known_secrets,
+            extensions: |_| Vec::new(),
         }
     }
 
@@ -68,16 +57,11 @@ impl Host {
         self.secrets().in_project(&collie_workspace::find_root(folder, &self.paths.home))
     }
 
-    /// This computer, as a place for external workers to run.
-    pub fn machine(&self) -> Machine {
-        Machine::new(self.secrets().withhold_from(&self.environment), self.paths.clone(), &self.settings)
-    }
-
     /// What a confined command may reach, before the user's own folders are added.
-    pub fn reach(&self, root: PathBuf) -> Reach {
+    pub fn reach(&self, root: PathBuf, network: bool) -> Reach {
         let Paths { home, temp, state, settings: file, .. } = self.paths.clone();
         let mut reach = Reach::new(root, home, temp, state);
-        reach.network = self.settings.is_on(settings::NETWORK);
+        reach.network = network;
         reach.protected.secrets.push(file);
         reach
     }

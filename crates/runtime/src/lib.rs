@@ -1,16 +1,16 @@
 //! Holds any worker to one budget, approval policy, journal and gate, and issues the receipt.
 //!
-//! Every surface starts work the same way: it describes a [`Task`], offers a [`Surface`] to report to,
-//! and calls [`run`]. Nothing here touches the terminal.
+//! Every surface starts work the same way: it resolves a [`RunConfig`], describes a [`Task`], offers a
+//! [`Surface`] to report to, and calls [`run`]. Nothing here touches the terminal.
 
 mod budget;
 pub mod checks;
 mod code;
+mod config;
 mod error;
 pub mod extensions;
 mod guard;
 mod host;
-pub mod memory;
 pub mod oversight;
 pub mod pack;
 mod persona;
@@ -27,11 +27,11 @@ mod writer;
 
 pub use code::code_map;
 pub use collie_workspace::FileStat;
+pub use config::{Budget, Limits, ProjectCheck, RunConfig, WorkerChoice};
 pub use error::StartError;
 pub use host::Host;
 pub use run::announce::announce;
 pub use run::chat::{Chat, ChatHandle};
-pub use run::overseen::run_overseen;
 pub use run::prefix::{Prefix, PrefixPart, measure_prefix};
 pub use run::{Finished, run};
 pub use surface::{Steering, Surface};

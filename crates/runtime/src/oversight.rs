@@ -11,7 +11,7 @@ use collie_protocol::{
 use collie_workspace::Workspace;
 
 use crate::workers::Choice;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
 /// Stands between a run and each of its steps. Whatever the policy refuses never reaches it, so it can only
 /// narrow a run, or answer in the place of a person.
@@ -90,7 +90,7 @@ pub struct Route {
 impl Route {
     /// Makes no request.
     pub fn of(host: &Host) -> Result<Self, StartError> {
-        Ok(Self::to(Choice::own_loop(host)?.0.model()))
+        Ok(Self::to(Choice::own_loop(host, &RunConfig::unchecked(host))?.0.model()))
     }
 
     /// Makes one small request with no tools, if `accept` takes the route.
@@ -98,7 +98,7 @@ impl Route {
         host: &Host,
         accept: impl FnOnce(&Self) -> Result<(), String>,
     ) -> Result<Self, StartError> {
-        let (provider, processes) = Choice::own_loop(host)?;
+        let (provider, processes) = Choice::own_loop(host, &RunConfig::unchecked(host))?;
         let route = Self::to(provider.model());
         accept(&route).map_err(StartError::Usage)?;
         let request =
@@ -132,15 +132,12 @@ pub struct Starting {
 impl Starting {
     /// Records the workspace that `cwd` is in, as a checkpoint under the name `owner`.
     pub fn record(host: &Host, cwd: &Path, owner: &str) -> Result<Self, StartError> {
-        let site = crate::site::Site::new(host, cwd)?;
+        let site = crate::site::Site::new(host, &RunConfig::resolve(host)?, cwd)?;
         let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
         let tree = workspace.snapshot()?;
         workspace.hold(owner, &tree)?;
         let (digest, complete) = (tree.digest(), tree.complete());
-        let gate = collie_gate::Gate::for_looking(
-            site.gate_setup(workspace, Default::default(), Arc::new(drop)),
-            tree,
-        );
+        let gate = site.gate_for_looking(workspace, tree);
         Ok(Self { digest, complete, has_check: !site.project_checks(&gate)?.is_empty() })
     }
 }

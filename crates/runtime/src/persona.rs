@@ -20,10 +20,9 @@ pub(crate) struct Persona {
 }
 
 impl Task {
-    /// The mode that this task's persona leaves of the one that is set. None if it has no persona.
-    pub fn narrowed_mode(&self, host: &Host, root: &Path) -> Result<Option<Mode>, StartError> {
+    /// `mode`, or the stricter mode of this task's persona. None if the task has no persona.
+    pub fn narrowed_mode(&self, host: &Host, mode: Mode, root: &Path) -> Result<Option<Mode>, StartError> {
         let Some(name) = &self.persona else { return Ok(None) };
-        let mode = host.settings.get(collie_host::settings::MODE).unwrap_or(Mode::Project);
         Ok(Some(Persona::load(name, root, &host.paths.state)?.narrow(mode)))
     }
 }

@@ -2,27 +2,26 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use collie_gate::{CHECKS_FILE, Check, ChecksFile, Conditions, Gate, GateError, Setup};
 use collie_host::disk::slashed;
-use collie_host::settings::{self, Key};
 use collie_host::{Processes, RealPath};
 use collie_policy::Policy;
 use collie_protocol::{CancellationToken, CheckSource, EventKind, Mode};
 use collie_sandbox::{DenyRules, Hidden, Reach, Repositories};
-use collie_workspace::{Recorder, Workspace};
+use collie_workspace::{Recorder, Tree, Workspace};
 
-use crate::extensions::Extensions;
+use crate::extensions::{Extensions, RunScope};
 use crate::guard::Guard;
 use crate::oversight::{Overseer, Terms};
 use crate::run::log::Log;
 use crate::worktrees::Inside;
-use crate::{ChatHandle, Host, StartError};
+use crate::{ChatHandle, Host, ProjectCheck, RunConfig, StartError};
 
 #[derive(Clone)]
 pub(crate) struct Site {
     pub host: Host,
+    pub config: Arc<RunConfig>,
     pub root: PathBuf,
     /// The user's own workspace, where `root` is a copy or a worktree of it.
     pub origin: PathBuf,
@@ -46,20 +45,19 @@ pub(crate) struct Site {
 }
 
 impl Site {
-    pub fn new(host: &Host, cwd: &Path) -> Result<Self, StartError> {
-        host.settings.validate()?;
+    pub fn new(host: &Host, config: &RunConfig, cwd: &Path) -> Result<Self, StartError> {
         let (root, cwd) = host.locate(cwd)?;
         let mut environment = host.secrets().withhold_from(&host.environment);
         let inside = Inside::of(host, &root)?;
         inside.iter().try_for_each(|inside| inside.redirect(&mut environment))?;
         let origin = inside.as_ref().map_or(&*root, |inside| inside.worktree.checkout()).to_owned();
-        let mut limits = Reach { variables: environment.variables.clone(), ..limits(host, &root)? };
+        let mut limits = Reach { variables: environment.variables.clone(), ..limits(host, config, &root)? };
         limits.protected.denied = limits.protected.denied.also_in(&origin);
-        let reach = host.settings.is_on(settings::SANDBOX).then(|| limits.clone());
+        let reach = config.limits.sandbox.then(|| limits.clone());
         let (data, conditions) = (host.paths.state.clone(), Conditions { environment, reach });
-        let extensions = Arc::default();
         Ok(Self {
             host: host.clone(),
+            config: Arc::new(config.clone()),
             root,
             origin,
             inside,
@@ -70,7 +68,7 @@ impl Site {
             recorder: Recorder::default(),
             limits,
             repositories: None,
-            extensions,
+            extensions: Arc::default(),
             chat: None,
             oversight: None,
         })
@@ -128,16 +126,16 @@ impl Site {
         Ok(command.map(|command| self.check(command, CheckSource::User)))
     }
 
-    /// The `CHECK` setting, or else the checks that the project declares or its files suggest.
+    /// The checks to run where the task names none.
     pub fn project_checks(&self, gate: &Gate) -> Result<Vec<Check>, GateError> {
-        match self.host.settings.text(settings::CHECK) {
-            Some(off) if off.eq_ignore_ascii_case("off") => Ok(Vec::new()),
-            Some(command) => {
+        match &self.config.check {
+            ProjectCheck::Off => Ok(Vec::new()),
+            ProjectCheck::Command(command) => {
                 let nearest = gate.detect(&self.dir(), &[]).into_iter().next();
                 let dir = nearest.map_or_else(|| self.dir(), |detected| detected.dir);
                 Ok(vec![Check { command: self.redirected(command), dir, source: CheckSource::Project }])
             }
-            None => gate.project_checks(&self.dir()),
+            ProjectCheck::Detect => gate.project_checks(&self.dir()),
         }
     }
 
@@ -160,8 +158,14 @@ impl Site {
         Hidden::of(Reach { root: self.root.clone(), ..self.limits.clone() })
     }
 
+    pub fn scope(&self) -> RunScope<'_> {
+        let Self { root, origin, cwd, mode, .. } = self;
+        let (limits, environment) = (&self.config.limits, &self.conditions.environment);
+        RunScope { mode: *mode, limits, root, origin, cwd, environment, hidden: self.hidden() }
+    }
+
     pub fn policy(&self, confined: bool) -> Policy {
-        let Host { paths, settings, .. } = &self.host;
+        let (paths, limits) = (&self.host.paths, &self.config.limits);
         Policy {
             mode: self.mode,
             root: self.root.clone(),
@@ -172,10 +176,10 @@ impl Site {
             writable: self.limits.writable.clone(),
             confined,
             sandbox_off: self.conditions.reach.is_none(),
-            network: settings.is_on(settings::NETWORK),
-            allow_commands: settings.list(settings::ALLOW_COMMANDS),
-            allow_domains: settings.list(settings::ALLOW_DOMAINS),
-            allow_tools: settings.list(settings::ALLOW_TOOLS),
+            network: limits.network,
+            allow_commands: limits.allow_commands.clone(),
+            allow_domains: limits.allow_domains.clone(),
+            allow_tools: limits.allow_tools.clone(),
         }
     }
 
@@ -185,16 +189,20 @@ impl Site {
         cancel: CancellationToken,
         emit: Arc<dyn Fn(EventKind) + Send + Sync>,
     ) -> Setup {
-        let timeout =
-            Duration::from_secs(self.host.settings.get(settings::CHECK_TIMEOUT).unwrap_or_default());
         Setup {
             workspace,
             conditions: self.conditions.clone(),
             support_dir: self.support_dir(),
-            timeout,
+            timeout: self.config.check_timeout,
             cancel,
             emit,
         }
+    }
+
+    /// A gate that only finds checks, for a workspace that no run is recorded in. `tree` is its latest snapshot.
+    pub fn gate_for_looking(&self, workspace: Arc<Workspace>, tree: Tree) -> Gate {
+        let recording = workspace.record("", "", tree);
+        Gate::new(self.gate_setup(workspace, Default::default(), Arc::new(drop)), recording)
     }
 
     pub fn support_dir(&self) -> PathBuf {
@@ -202,15 +210,14 @@ impl Site {
     }
 }
 
-fn limits(host: &Host, root: &Path) -> Result<Reach, StartError> {
-    let folders = |key: &Key| {
-        let named = host.settings.list(key).into_iter().map(|folder| root.join(host.paths.expand(&folder)));
+fn limits(host: &Host, RunConfig { limits, .. }: &RunConfig, root: &Path) -> Result<Reach, StartError> {
+    let real = |folders: &[PathBuf]| {
+        let named = folders.iter().map(|folder| root.join(folder));
         named.map(|folder| folder.real_path().unwrap_or(folder)).collect()
     };
-    let mut reach = host.reach(root.into());
-    (reach.writable, reach.readable) = (folders(settings::WRITABLE_DIRS), folders(settings::READABLE_DIRS));
-    reach.protected.denied =
-        DenyRules::new(&host.settings.list(settings::DENY_PATHS), root, &host.paths.home)
-            .map_err(|error| StartError::Usage(format!("{error}.")))?;
+    let mut reach = host.reach(root.into(), limits.network);
+    (reach.writable, reach.readable) = (real(&limits.writable_dirs), real(&limits.readable_dirs));
+    reach.protected.denied = DenyRules::new(&limits.deny_paths, root, &host.paths.home)
+        .map_err(|error| StartError::Usage(format!("{error}.")))?;
     Ok(reach)
 }

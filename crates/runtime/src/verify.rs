@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::run::log::Log;
 use crate::run::millis_since;
 use crate::site::Site;
-use crate::{Host, StartError, Surface};
+use crate::{Host, RunConfig, StartError, Surface};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
@@ -69,9 +69,14 @@ pub struct Recheck {
     pub guarded: Vec<Guarded>,
 }
 
-pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Result<Verification, StartError> {
+pub async fn verify(
+    host: &Host,
+    config: &RunConfig,
+    request: Request<'_>,
+    surface: Surface,
+) -> Result<Verification, StartError> {
     let started = Instant::now();
-    let mut site = Site::new(host, request.cwd)?;
+    let mut site = Site::new(host, config, request.cwd)?;
     site.watch_commands();
     let user = site.user_check(request.check)?;
     site.validate_checks_file()?;
@@ -119,7 +124,7 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
     // What the check left behind has gone again.
     check.iter_mut().flat_map(|check| &mut check.after).for_each(|run| run.tree = now.digest());
     let (mut reason, mut explanation) =
-        (judgement.reason().word(host.language()), judgement.explanation().clone());
+        (judgement.reason().word(config.language), judgement.explanation().clone());
     log.secrets.redact_all(&mut check);
     log.secrets.redact_all(&mut claims);
     log.secrets.redact_all(&mut explanation);
@@ -151,6 +156,7 @@ pub async fn verify(host: &Host, request: Request<'_>, surface: Surface) -> Resu
 /// Runs the check of the receipt in the file `saved_at` again, on the files as they are now.
 pub async fn recheck(
     host: &Host,
+    config: &RunConfig,
     cwd: &Path,
     saved: &CheckRecord,
     saved_at: &Path,
@@ -158,7 +164,7 @@ pub async fn recheck(
 ) -> Result<Recheck, StartError> {
     let refuse = |why: &str| StartError::Usage(format!("the receipt cannot be checked again: {why}."));
     let then = saved.after.clone().ok_or_else(|| refuse("its check never ran on the final files"))?;
-    let mut site = Site::new(host, cwd)?;
+    let mut site = Site::new(host, config, cwd)?;
     site.watch_commands();
     if !site.root.join(&saved.dir).real_path().is_ok_and(|dir| dir.starts_with(&site.root)) {
         return Err(refuse(&format!(

@@ -5,33 +5,26 @@ use std::sync::Arc;
 use collie_host::{Processes, Secrets};
 use collie_protocol::{Finish, Message, Money, Provider, Reply, Request, ToolSpec, Usage, WorkerInfo};
 
-use crate::budget::{Budget, Meter};
+use crate::budget::{Meter, Spending};
 use crate::workers::Choice;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
 /// All of one writer's requests share one budget.
 pub struct Writer {
     provider: Arc<dyn Provider>,
     processes: Processes,
     secrets: Secrets,
-    budget: Budget,
+    budget: Spending,
     meter: Meter,
 }
 
 impl Writer {
     pub fn of(host: &Host) -> Result<Self, StartError> {
-        let (provider, processes) = Choice::own_loop(host)?;
-        let (budget, model) = (Budget::from_settings(&host.settings), provider.model());
-        host.settings.mark_key_used(&model.provider);
-        let info = WorkerInfo {
-            runner: "collie".into(),
-            model: model.id.clone(),
-            billing: model.billing,
-            price: model.price,
-            reports_cost: model.price.is_some(),
-            prefix_tokens: 0,
-            context_tokens: None,
-        };
+        let config = RunConfig::unchecked(host);
+        let (provider, processes) = Choice::own_loop(host, &config)?;
+        let (budget, model) = (Spending::of(config.budget), provider.model());
+        config.mark_key_used(host, &model.provider);
+        let info = WorkerInfo { model: model.id.clone(), ..WorkerInfo::own_loop(model) };
         budget.check_enforceable(&info)?;
         Ok(Self { meter: Meter::for_worker(&info), provider, processes, secrets: host.secrets(), budget })
     }

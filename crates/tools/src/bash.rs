@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use collie_host::{Dialect, Ending, Finished, Script, Shell};
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Capability, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -62,6 +62,7 @@ pub(crate) struct Args {
 impl TypedTool for Bash {
     type Args = Args;
     const NAME: &'static str = "bash";
+    const CAPABILITY: Capability = Capability::Shell;
     const DESCRIPTION: &'static str = "Run a command in a new shell in the working folder, with no stdin.";
 
     fn description(&self) -> &'static str {
@@ -70,6 +71,10 @@ impl TypedTool for Bash {
             _ if cfg!(windows) => IN_GIT_BASH,
             _ => Self::DESCRIPTION,
         }
+    }
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Execute, &args.command))
     }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {

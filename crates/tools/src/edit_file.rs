@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use collie_protocol::text::{count, some_of};
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -37,6 +37,10 @@ impl TypedTool for EditFile {
     const NAME: &'static str = "edit_file";
     const DESCRIPTION: &'static str =
         "Replace text in a file. old_string must occur once, unless replace_all.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Edit, &args.path))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         let target = self.files.existing(&args.path)?;

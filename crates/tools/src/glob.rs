@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use collie_protocol::text::one_line;
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use globset::{GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,6 +40,10 @@ impl TypedTool for Glob {
     type Args = Args;
     const NAME: &'static str = "glob";
     const DESCRIPTION: &'static str = "Find files by name, such as *.py (at any depth) or src/**/*.ts.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Search, &args.pattern))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         Ok(Effect::Read { path: self.files.literal(&args.split().0)?.path })

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::io::{self, Read};
 
 use async_trait::async_trait;
-use collie_protocol::{CancellationToken, Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, CancellationToken, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
@@ -44,6 +44,10 @@ impl TypedTool for Grep {
     const NAME: &'static str = "grep";
     const DESCRIPTION: &'static str =
         "Search file contents with a regex; (?i) ignores case. Skips git-ignored files.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Search, &args.pattern))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         Ok(Effect::Read { path: args.start(&self.files)?.path })

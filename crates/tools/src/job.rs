@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use collie_host::{Job, JobOutput};
 use collie_protocol::text::one_line;
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{Capability, Effect, ToolContext, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -105,6 +105,7 @@ enum Action {
 impl TypedTool for JobTool {
     type Args = Args;
     const NAME: &'static str = "job";
+    const CAPABILITY: Capability = Capability::Shell;
     const DESCRIPTION: &'static str = "Read a background command's new output, stop it, or list them all.";
 
     fn effect_of(&self, _: &Args) -> Result<Effect, String> {

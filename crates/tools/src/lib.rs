@@ -89,3 +89,12 @@ async fn off_thread(work: impl FnOnce() -> Result<ToolOutput, String> + Send + '
         tokio::task::spawn_blocking(work).await.map_err(|cause| format!("the tool failed: {cause}"));
     finished.flatten().unwrap_or_else(ToolOutput::error)
 }
+
+/// The same for work that gives text, and that the call stops waiting for once it is cancelled.
+pub async fn off_thread_until<E: ToString>(
+    cancel: &CancellationToken,
+    work: impl FnOnce() -> Result<String, E> + Send + 'static,
+) -> ToolOutput {
+    let working = off_thread(|| work().map(ToolOutput::text).map_err(|cause| cause.to_string()));
+    cancel.run_until_cancelled(working).await.unwrap_or_else(|| ToolOutput::error("the call was cancelled."))
+}

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use collie_protocol::text::one_line;
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -38,6 +38,10 @@ impl TypedTool for Plan {
     type Args = Args;
     const NAME: &'static str = "plan";
     const DESCRIPTION: &'static str = "Keep a list of steps for a long task. Send the whole list each time.";
+
+    fn summary_of(&self, _: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Plan, ""))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         if args.todos.len() > MAX_STEPS {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use async_trait::async_trait;
 use collie_protocol::text::{count, label};
-use collie_protocol::{Effect, Image, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Effect, Image, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -37,6 +37,10 @@ impl TypedTool for ReadFile {
     type Args = Args;
     const NAME: &'static str = "read_file";
     const DESCRIPTION: &'static str = "Read a text file (lines start with `number|`), an image or a folder.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Read, &args.path))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         Ok(Effect::Read { path: self.files.existing(&args.path)?.path })

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use collie_protocol::text::count;
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,6 +26,10 @@ impl TypedTool for WriteFile {
     type Args = Args;
     const NAME: &'static str = "write_file";
     const DESCRIPTION: &'static str = "Create a file, or replace all of it. To change part, use edit_file.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Edit, &args.path))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         let target = self.files.destination(&args.path)?;

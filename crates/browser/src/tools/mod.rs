@@ -9,7 +9,9 @@ mod verbs;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use collie_protocol::{CancellationToken, Effect, Tool, ToolContext, ToolOutput, ToolSource, ToolSpec};
+use collie_protocol::{
+    CallSummary, CancellationToken, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSource, ToolSpec,
+};
 use serde_json::{Value, json};
 
 use self::intent::Cleared;
@@ -18,7 +20,6 @@ use crate::session::Session;
 use crate::{Setup, lock};
 
 /// One run's browser. Nothing is started or connected until a tool is called.
-#[derive(Clone)]
 pub struct Browser(Arc<Shared>);
 
 struct Shared {
@@ -30,16 +31,6 @@ struct Shared {
 impl Browser {
     pub fn new(setup: Setup) -> Self {
         Self(Arc::new(Shared { session: Session::new(setup), cleared: Mutex::default() }))
-    }
-
-    /// A later run with the same name goes on in the tab where this one left off.
-    pub fn name_space(&self, name: &str) {
-        self.0.session.space.get_or_init(|| name.into());
-    }
-
-    /// Gives the user's tabs back, or ends the fresh browser.
-    pub async fn release(&self) {
-        self.0.session.release().await;
     }
 }
 
@@ -66,6 +57,16 @@ impl ToolSource for Browser {
 
     async fn open(&self, _cancel: &CancellationToken) -> Result<String, String> {
         Ok("Begin with browser_open. Name elements by ref. An action reports what is new on the page.".into())
+    }
+
+    /// A later run of the session goes on in the tab where this one left off.
+    fn begin_run(&self, session: &str) {
+        self.0.session.space.get_or_init(|| session.into());
+    }
+
+    /// Gives the user's tabs back, or ends the fresh browser.
+    async fn end_run(&self) {
+        self.0.session.release().await;
     }
 }
 
@@ -94,6 +95,10 @@ impl Tool for BrowserTool {
 
     fn spec(&self) -> ToolSpec {
         (self.verb.spec)()
+    }
+
+    fn summary(&self, args: &Value) -> CallSummary {
+        CallSummary::first_of(ToolKind::Other, &["url", "text", "ref", "selector", "key"], args)
     }
 
     fn effect(&self, args: &Value) -> Result<Effect, String> {

@@ -6,7 +6,7 @@ use clap::{Arg, Args};
 use collie_host::{FileError, RealPath};
 use collie_lab::{Comparison, Harness, Lab, Limits, Shelf, Source};
 use collie_protocol::text::{count, one_line};
-use collie_runtime::Host;
+use collie_runtime::{Host, RunConfig};
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -79,7 +79,7 @@ fn refuse_if_not_shared(flag: Arg) -> Arg {
 impl Compare {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = self.work.host()?;
-        host.settings.validate()?;
+        let config = RunConfig::resolve(&host)?;
         if self.list {
             return self.list(&host);
         }
@@ -87,7 +87,7 @@ impl Compare {
         let mut lab = match &self.resume {
             Some(id) => Lab::resume(&host, shelf.find(id.as_deref())?)?,
             None => {
-                let limits = Limits::new(&host.settings, self.timeout);
+                let limits = Limits::new(&config, self.timeout);
                 Lab::plan(
                     &host,
                     self.source(&host)?,

@@ -5,12 +5,12 @@ use std::time::Instant;
 use anyhow::{anyhow, bail};
 use clap::Args;
 use collie_codemap::File;
-use collie_host::settings;
+use collie_extensions::memory;
 use collie_memory::Access;
 use collie_protocol::text::{count, some_of};
-use collie_protocol::{EventKind, Stop};
+use collie_protocol::{EventKind, Mode, Stop};
 use collie_runtime::checks::{self, CHECKS_FILE, Survey};
-use collie_runtime::{Host, Surface, Task, code_map, memory};
+use collie_runtime::{Host, RunConfig, Surface, Task, code_map};
 use collie_tui::words::{figures, steps};
 use serde_json::{Value, json};
 
@@ -152,11 +152,12 @@ impl Init {
     /// The model works in plan mode, so the one file that Collie saves is all that can change.
     fn draft_rules(
         &self,
-        mut host: Host,
+        host: Host,
         root: &Path,
         files: &[File],
     ) -> anyhow::Result<Result<String, (Exit, String)>> {
-        host.settings.set_flag(settings::MODE, "--rules", "plan");
+        let mut config = RunConfig::resolve(&host)?;
+        config.mode = Mode::Plan;
         let task = Task {
             text: RULES_TASK.into(),
             input: central(files),
@@ -171,7 +172,8 @@ impl Init {
             _ => {}
         });
         let receipt =
-            terminal::block_on(surface.cancel.clone(), collie_runtime::run(&host, &task, surface))??.receipt;
+            terminal::block_on(surface.cancel.clone(), collie_runtime::run(&host, &config, &task, surface))??
+                .receipt;
         Ok(match (receipt.stop, markdown_in(&receipt.answer)) {
             (Stop::Done, Some(rules)) => Ok(rules),
             (Stop::Done | Stop::Blocked, _) => {

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{anyhow, bail};
 use clap::{Args, Subcommand};
+use collie_extensions::memory;
 use collie_memory::{Access, Draft, Memory, Model, Note};
 use collie_protocol::text::count;
-use collie_runtime::{Host, memory};
+use collie_runtime::Host;
 use collie_tui::setup::{self, Bar};
 use serde_json::json;
 

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use clap::{Args, value_parser};
 use collie_protocol::CancellationToken;
-use collie_runtime::Task;
 use collie_runtime::pack::{self, Outcome};
+use collie_runtime::{RunConfig, Task};
 
 use crate::exit::{Demand, Exit};
 use crate::flags::WorkFlags;
@@ -66,7 +66,8 @@ impl Pack {
             on_event: Arc::new(move |attempt, event| watching.show(attempt, &event.kind)),
         };
         let play = || {
-            let outcome = terminal::block_on(cancel.clone(), pack::pack(&host, pack))??;
+            let config = RunConfig::resolve(&host)?;
+            let outcome = terminal::block_on(cancel.clone(), pack::pack(&host, &config, pack))??;
             if self.json {
                 show::json(&outcome);
             } else {

@@ -81,7 +81,9 @@ pub fn carry_out(host: &Host, task: &Task, output: OutputFlags) -> anyhow::Resul
         Surface::new(move |event| watching.show(&event.kind))
     };
     surface.approver = Prompt::if_attended();
-    let finished = terminal::block_on(surface.cancel.clone(), collie_runtime::run(host, task, surface))??;
+    let config = collie_runtime::RunConfig::resolve(host)?;
+    let finished =
+        terminal::block_on(surface.cancel.clone(), collie_runtime::run(host, &config, task, surface))??;
     if output.json {
         show::json(&finished.receipt);
     } else if !output.stream_json {

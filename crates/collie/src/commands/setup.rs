@@ -30,7 +30,7 @@ impl Setup {
         if self.check {
             host.settings.validate()?;
             let diagnosis = setup::diagnose(&host)?;
-            let model = collie_runtime::memory::model(&host);
+            let model = collie_extensions::memory::model(&host);
             if self.json {
                 let mut report = serde_json::to_value(&diagnosis)?;
                 report["memory_model"] =

@@ -6,8 +6,8 @@ use anyhow::anyhow;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use collie_protocol::{CheckRecord, Verdict};
-use collie_runtime::Surface;
 use collie_runtime::verify::{Request, Verification, recheck, verify};
+use collie_runtime::{RunConfig, Surface};
 use serde_json::Value;
 
 use crate::exit::{Demand, Exit};
@@ -61,9 +61,12 @@ impl Verify {
         };
         let cancel = surface.cancel.clone();
 
+        let config = RunConfig::resolve(&host)?;
         if let Some(path) = &self.receipt {
-            let rechecked =
-                terminal::block_on(cancel, recheck(&host, cwd, &saved_check(path)?, path, surface))??;
+            let rechecked = terminal::block_on(
+                cancel,
+                recheck(&host, &config, cwd, &saved_check(path)?, path, surface),
+            )??;
             if self.json {
                 show::json(&rechecked)
             } else {
@@ -74,7 +77,7 @@ impl Verify {
 
         let (base, check) = (self.base.as_deref(), self.check.as_deref());
         let request = Request { cwd, base, check, allow_test_changes: self.allow_test_changes };
-        let verification = terminal::block_on(cancel, verify(&host, request, surface))??;
+        let verification = terminal::block_on(cancel, verify(&host, &config, request, surface))??;
         if let Some(path) = host.environment.get("GITHUB_STEP_SUMMARY")
             && let Err(error) = append(Path::new(path), &show::markdown(&verification))
         {

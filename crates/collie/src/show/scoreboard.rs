@@ -66,10 +66,10 @@ impl Scoreboard {
             note(&format!("attempt {}: {why}", attempt.idx + 1));
         }
         outcome
-            .prize
+            .winning
             .iter()
-            .filter(|prize| !prize.answer.is_empty())
-            .for_each(|prize| out(&plain(&prize.answer)));
+            .filter(|winning| !winning.answer.is_empty())
+            .for_each(|winning| out(&plain(&winning.answer)));
         progress_line(&paint(BOLD, &outcome.reason));
         if outcome.applied {
             note("applied; `collie undo` takes it back");

@@ -47,9 +47,23 @@ fn the_modules_of_llm_import_each_other_in_no_circle() {
     }
     // A name that is no module's comes through `lib.rs`, which imports them all, so it is never cleared.
     let mut cleared = Vec::new();
-    while let Some((module, _)) = imports.iter().find(|(_, used)| used.iter().all(|it| cleared.contains(it))) {
+    while let Some((module, _)) = imports.iter().find(|(_, used)| used.iter().all(|it| cleared.contains(it)))
+    {
         cleared.push(module.clone());
         imports.retain(|module, _| !cleared.contains(module));
     }
     assert!(imports.is_empty(), "these are in a circle, or import one: {imports:?}");
+}
+
+#[test]
+fn a_run_reads_its_settings_only_where_its_configuration_is_resolved() {
+    let folders = ["runtime/src", "runners/src", "agent/src", "browser/src", "desktop/src", "memory/src"];
+    for (path, text) in folders.into_iter().flat_map(|folder| sources(Path::new(folder))) {
+        let is_allowed = path.ends_with("runtime/src/config.rs");
+        for method in ["get", "text", "is_on", "list", "source", "set_flag", "withdraw"] {
+            let compact = text.split_whitespace().collect::<String>();
+            let calls = ["(", "::<"].iter().any(|next| compact.contains(&format!("settings.{method}{next}")));
+            assert!(is_allowed || !calls, "{} calls settings.{method}", path.display());
+        }
+    }
 }

@@ -62,7 +62,7 @@ async fn a_layer_that_may_have_acted_or_is_forbidden_ends_the_ladder() {
         stage.world().faults = vec![(Layer::Uia, fault.clone())];
         let output = stage.call("click", save()).await;
         assert!(output.is_error);
-        assert_eq!(output.is_unanswered(), matches!(fault, Fault::Unanswered(_)));
+        assert_eq!(output.is_unanswered, matches!(fault, Fault::Unanswered(_)));
         assert_eq!(stage.world().tried, [Layer::Uia]);
         assert_eq!(stage.world().inputs, []);
     }
@@ -74,7 +74,7 @@ async fn a_call_that_hangs_is_left_behind_and_does_nothing_when_it_wakes() {
     let (wake, hang) = std::sync::mpsc::sync_channel(0);
     stage.world().hang = Some(hang);
     stage.world().faults = vec![(Layer::Uia, Fault::unsupported("no."))];
-    assert!(stage.call("click", save()).await.is_unanswered());
+    assert!(stage.call("click", save()).await.is_unanswered);
     wake.send(()).unwrap();
     assert_says(&stage.call("apps", json!({})).await.text, "2 windows");
     assert_eq!(stage.world().tried, [Layer::Uia]);
@@ -108,7 +108,7 @@ async fn nothing_stays_held_after_a_cancel() {
     for (tool, args, rest) in cases {
         let stage = stage();
         stage.world().cancel_after = Some((2, stage.cancel.clone()));
-        assert!(stage.call(tool, args).await.is_unanswered());
+        assert!(stage.call(tool, args).await.is_unanswered);
         assert_eq!(stage.world().inputs[2..], rest);
     }
 }
@@ -118,7 +118,7 @@ async fn typing_stops_when_another_app_comes_to_the_front() {
     let stage = lacking(&SEMANTIC);
     stage.world().front_for = Some(6);
     let output = stage.call("type", json!({"window": "Draft", "label": "Name", "text": "é語 secret"})).await;
-    assert!(output.is_unanswered(), "{}", output.text);
+    assert!(output.is_unanswered, "{}", output.text);
     assert_eq!(stage.world().inputs[1], Input::Press(Held::Key(Key::Char('a'))));
     assert_eq!(stage.world().inputs[4..], [Input::Text('é'), Input::Text('語')]);
 }

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use collie_protocol::text::abridge;
-use collie_protocol::{CancellationToken, Effect, Tool, ToolContext, ToolOutput, ToolSource, ToolSpec};
+use collie_protocol::{
+    CallSummary, CancellationToken, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSource, ToolSpec,
+};
 use serde_json::Value;
 
 use crate::backend::Connect;
@@ -142,6 +144,10 @@ impl Tool for DesktopTool {
 
     fn spec(&self) -> ToolSpec {
         (self.kind.spec)()
+    }
+
+    fn summary(&self, args: &Value) -> CallSummary {
+        CallSummary::first_of(ToolKind::Other, &["text", "name", "app", "key", "window"], args)
     }
 
     fn effect(&self, args: &Value) -> std::result::Result<Effect, String> {

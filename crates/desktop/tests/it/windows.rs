@@ -136,7 +136,7 @@ async fn the_mouse_lands_where_a_shrunken_screenshot_shows() {
 async fn a_hung_window_times_out_and_the_click_happens_once() {
     let mut desk = Desk::new(3);
     let hang = desk.call("win32", json!({"name": "Hang", "op": "click"})).await;
-    assert!(hang.is_unanswered(), "{}", hang.text);
+    assert!(hang.is_unanswered, "{}", hang.text);
     desk.form.expect("hanging");
     desk.says("click", json!({"name": "Send"}), "timed out").await;
     desk.says("mouse", json!({"x": 450, "y": 300}), "timed out").await;

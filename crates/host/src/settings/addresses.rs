@@ -95,20 +95,32 @@ impl Settings {
         if self.given.get(BASE_URL.name).is_some_and(|given| given.source != Source::File) {
             return;
         }
-        let addresses = &self.routes.addresses;
-        let owner = provider_in(&self.saved).or_else(|| addresses.owner(&self.saved));
-        let in_file = file::value(&self.saved, BASE_URL);
-        let address = match self.text(PROVIDER).map(str::to_lowercase) {
-            Some(provider) if owner.as_ref() != Some(&provider) => {
-                in_file.filter(|_| owner.is_none()).or_else(|| addresses.by_provider.get(&provider).cloned())
-            }
-            _ => in_file,
-        };
+        let address = self.saved_address(self.text(PROVIDER));
         self.given.remove(BASE_URL.name);
         if let Some(address) = address {
             let value = read_value(BASE_URL, &address, &format!("BASE_URL in {}", self.path.display()))
                 .map_err(|fault| format!("{fault} Mend it with `collie config BASE_URL VALUE`."));
             self.given.insert(BASE_URL.name, Given { source: Source::File, value });
+        }
+    }
+
+    /// The address that would be in force if `provider` were chosen.
+    pub fn address_for(&self, provider: &str) -> Option<String> {
+        match self.source(BASE_URL) {
+            Source::Flag | Source::Environment => self.get(BASE_URL),
+            Source::File | Source::Default => self.saved_address(Some(provider)),
+        }
+    }
+
+    fn saved_address(&self, provider: Option<&str>) -> Option<String> {
+        let addresses = &self.routes.addresses;
+        let owner = provider_in(&self.saved).or_else(|| addresses.owner(&self.saved));
+        let in_file = file::value(&self.saved, BASE_URL);
+        match provider.map(str::to_lowercase) {
+            Some(provider) if owner.as_ref() != Some(&provider) => {
+                in_file.filter(|_| owner.is_none()).or_else(|| addresses.by_provider.get(&provider).cloned())
+            }
+            _ => in_file,
         }
     }
 

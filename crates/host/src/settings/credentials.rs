@@ -68,15 +68,17 @@ impl Settings {
 
     /// The providers' keys, in order of precedence.
     pub fn credentials(&self) -> Vec<Credential> {
-        self.keys.iter().filter(|key| key.setting == API_KEY).map(|key| self.credential(key)).collect()
+        let credential = |key: &BoundKey| {
+            let (keyring, stored) = (self.keyring.clone(), key.stored.clone());
+            Credential::kept_elsewhere(key.owner.clone(), move || keyring.resolve(&stored))
+        };
+        self.keys.iter().filter(|key| key.setting == API_KEY).map(credential).collect()
     }
 
-    /// `RUNNER_BASE_URL`, and its key.
-    pub fn gateway(&self) -> Option<(String, Option<String>)> {
-        let address = self.text(RUNNER_BASE_URL)?;
-        let destination = Destination { provider: GATEWAY, address: Some(address), is_inferred: false };
-        let key = self.key_in_force(RUNNER_API_KEY).and_then(|key| self.credential(key).key_for(destination));
-        Some((address.into(), key.and_then(Result::ok)))
+    /// The `RUNNER_API_KEY` that was given for the gateway at `address`.
+    pub fn gateway_key(&self, address: &str) -> Option<String> {
+        let route = KeyOwner { provider: Some(GATEWAY.into()), address: Some(address.into()) };
+        self.keyring.resolve(&first_for(RUNNER_API_KEY, &route, self.keys.iter())?.stored).ok()
     }
 
     /// Fails if the key in force is in the keyring and cannot be had.
@@ -86,28 +88,30 @@ impl Settings {
     }
 
     /// Records that a run is about to ask `provider`, so that its key and its address go to no other later.
-    pub fn mark_key_used(&self, provider: &str) {
-        let is_saved_address = self.text(BASE_URL).is_some_and(|address| {
+    /// `route` is what the run named, which leaves the provider out if that was inferred.
+    pub fn mark_key_used(&self, route: &KeyOwner, provider: &str) {
+        let is_saved_address = route.address.as_ref().is_some_and(|address| {
             let in_file = file::value(&self.saved, BASE_URL).unwrap_or_default();
-            self.source(BASE_URL) == Source::File
+            self.source(BASE_URL) != Source::Environment
                 && in_file.trim_end_matches('/') == address.trim_end_matches('/')
         });
         if is_saved_address && self.routes.addresses.is_unsettled(&self.saved) {
             // A settings file that cannot be written here cannot be changed by `collie config` either.
             let _ = self.update(|saved, routes| routes.addresses.settle(saved, provider));
         }
-        self.mark_used(API_KEY, provider);
+        self.mark_used(API_KEY, route, provider);
     }
 
     /// The same for `RUNNER_API_KEY`, before an external worker starts.
     pub fn mark_gateway_key_used(&self) {
         if self.text(RUNNER_BASE_URL).is_some() {
-            self.mark_used(RUNNER_API_KEY, GATEWAY);
+            self.mark_used(RUNNER_API_KEY, &self.route_in_force(RUNNER_API_KEY), GATEWAY);
         }
     }
 
-    fn mark_used(&self, setting: &Key, provider: &str) {
-        let Some(key) = self.key_in_force(setting).filter(|key| key.source == Source::File) else { return };
+    fn mark_used(&self, setting: &Key, route: &KeyOwner, provider: &str) {
+        let key = first_for(setting, route, self.keys.iter());
+        let Some(key) = key.filter(|key| key.source == Source::File) else { return };
         let is_waiting =
             |route: &SavedRoute| route.unused && route.setting() == setting && route.api_key == key.stored;
         let is_withheld = key.owner.address.is_none()
@@ -134,7 +138,7 @@ impl Settings {
         let mut owner = self.route_in_force(setting);
         owner.provider = owner.provider.or_else(|| self.address_owner());
         let saved_keys = self.keys.iter().filter(|key| key.source == Source::File);
-        let replaced = self.first_in_force(setting, saved_keys);
+        let replaced = first_for(setting, &self.route_in_force(setting), saved_keys);
         self.update(|_, routes| {
             let is_replaced = |route: &SavedRoute| replaced.is_some_and(|key| key.stored == route.api_key);
             routes.keys.retain(|route| !(route.unused && route.setting() == setting && is_replaced(route)));
@@ -204,34 +208,29 @@ impl Settings {
     }
 
     pub(super) fn key_in_force(&self, setting: &Key) -> Option<&BoundKey> {
-        self.first_in_force(setting, self.keys.iter())
-    }
-
-    fn first_in_force<'a>(
-        &self,
-        setting: &Key,
-        mut keys: impl Iterator<Item = &'a BoundKey>,
-    ) -> Option<&'a BoundKey> {
-        let KeyOwner { provider, address } = self.route_in_force(setting);
-        let destination = Destination {
-            provider: provider.as_deref().unwrap_or_default(),
-            address: address.as_deref(),
-            is_inferred: provider.is_none(),
-        };
-        keys.find(|key| key.setting == setting && key.owner.is(destination))
+        first_for(setting, &self.route_in_force(setting), self.keys.iter())
     }
 
     fn route_in_force(&self, key: &Key) -> KeyOwner {
         owner_by(key, |setting| self.get(setting))
     }
 
-    fn credential(&self, key: &BoundKey) -> Credential {
-        let (keyring, stored) = (self.keyring.clone(), key.stored.clone());
-        Credential::kept_elsewhere(key.owner.clone(), move || keyring.resolve(&stored))
-    }
-
     fn to_store(&self, key: &str) -> Result<String, SettingsError> {
         let key = read_value(API_KEY, key, API_KEY.name).map_err(SettingsError::Invalid)?;
         Ok(self.is_on(KEYRING).then(|| self.keyring.store(&key).ok()).flatten().unwrap_or(key))
     }
+}
+
+/// The first of `keys` that was given as `setting` for `route`.
+fn first_for<'a>(
+    setting: &Key,
+    route: &KeyOwner,
+    mut keys: impl Iterator<Item = &'a BoundKey>,
+) -> Option<&'a BoundKey> {
+    let destination = Destination {
+        provider: route.provider.as_deref().unwrap_or_default(),
+        address: route.address.as_deref(),
+        is_inferred: route.provider.is_none(),
+    };
+    keys.find(|key| key.setting == setting && key.owner.is(destination))
 }

@@ -151,10 +151,6 @@ impl Settings {
     /// Goes back to the default for `key`, whatever was given for it.
     pub fn withdraw(&mut self, key: &Key) {
         self.given.remove(key.name);
-        if key == BASE_URL {
-            // So that choosing a provider does not bring a saved address back.
-            self.given.insert(BASE_URL.name, Given { source: Source::Default, value: Ok(String::new()) });
-        }
     }
 
     /// Fails on the first value that is in force and cannot be read, on a misspelt limit or safety setting,

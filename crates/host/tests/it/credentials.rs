@@ -37,6 +37,12 @@ impl Home {
     }
 }
 
+fn mark_used(settings: &Settings, provider: &str) {
+    let route =
+        collie_protocol::KeyOwner { provider: settings.get(PROVIDER), address: settings.get(BASE_URL) };
+    settings.mark_key_used(&route, provider);
+}
+
 /// The key that a request would carry, or why it cannot be fetched.
 fn sent(settings: &Settings) -> Option<String> {
     let (provider, address) = (settings.text(PROVIDER).unwrap(), settings.text(BASE_URL));
@@ -85,7 +91,7 @@ fn a_saved_key_follows_no_flag_and_no_variable_and_once_used_no_new_address() {
     settings.set_provider_flag("openai");
     assert_eq!((sent(&settings), settings.text(API_KEY)), (None, None));
 
-    home.load(&[]).mark_key_used("anthropic");
+    mark_used(&home.load(&[]), "anthropic");
     home.config(BASE_URL, THERE);
     assert_eq!(home.sends(), None);
 }
@@ -95,7 +101,7 @@ fn a_key_that_was_saved_alone_belongs_to_the_first_provider_that_uses_it() {
     let home = Home::with(&[(API_KEY, "k")]);
     let settings = home.load(&[("COLLIE_PROVIDER", "groq")]);
     assert_eq!(sent(&settings).as_deref(), Some("k"));
-    settings.mark_key_used("groq");
+    mark_used(&settings, "groq");
     home.config(PROVIDER, "openai");
     assert_eq!(home.sends(), None);
 }
@@ -112,8 +118,8 @@ fn a_key_in_a_variable_is_for_the_route_that_the_command_was_started_with() {
     let mut settings = home.load(&[("COLLIE_API_KEY", "k"), ("COLLIE_BASE_URL", HERE)]);
     settings.set_flag(PROVIDER, "--roster", "groq");
     assert_eq!(sent(&settings).as_deref(), Some("k"));
-    settings.withdraw(BASE_URL);
-    assert_eq!(sent(&settings), None);
+    let own_address = Destination { provider: "groq", address: None, is_inferred: false };
+    assert!(settings.credentials().iter().all(|credential| credential.key_for(own_address).is_none()));
 }
 
 #[test]
@@ -129,7 +135,7 @@ fn version_1_keys_are_migrated_to_the_routes_that_they_were_saved_for() {
             home.config(key, own);
         }
         assert!(home.sends().unwrap().starts_with(expected));
-        assert_eq!(home.load(&[]).gateway(), Some((HERE.into(), Some("gateway-dummy".into()))));
+        assert_eq!(home.load(&[]).gateway_key(HERE), Some("gateway-dummy".into()));
         assert_eq!(home.load(&[]).shown(collie_host::settings::MODE), "plan");
     }
 }
@@ -137,8 +143,8 @@ fn version_1_keys_are_migrated_to_the_routes_that_they_were_saved_for() {
 #[test]
 fn a_gateways_key_stays_with_its_address() {
     let home = Home::with(&[(RUNNER_API_KEY, "g"), (RUNNER_BASE_URL, HERE)]);
-    assert_eq!(home.load(&[]).gateway(), Some((HERE.into(), Some("g".into()))));
-    assert_eq!(home.load(&[("COLLIE_RUNNER_BASE_URL", THERE)]).gateway(), Some((THERE.into(), None)));
+    assert_eq!(home.load(&[]).gateway_key(HERE), Some("g".into()));
+    assert_eq!(home.load(&[("COLLIE_RUNNER_BASE_URL", THERE)]).gateway_key(THERE), None);
 }
 
 #[test]
@@ -153,7 +159,7 @@ fn an_address_stays_behind_with_its_provider_and_comes_back_with_it() {
         let home = Home::with(steps);
         home.config(API_KEY, "gateway");
         if is_run {
-            home.load(&[]).mark_key_used("openai-compat");
+            mark_used(&home.load(&[]), "openai-compat");
         }
         assert_eq!(home.load(&[]).address_owner().as_deref(), Some("openai-compat"));
         let settings = home.load(&[("COLLIE_PROVIDER", "openai"), ("COLLIE_API_KEY", "o")]);
@@ -165,11 +171,10 @@ fn an_address_stays_behind_with_its_provider_and_comes_back_with_it() {
         home.config(PROVIDER, "openai");
         home.config(API_KEY, "o");
         assert_eq!((home.load(&[]).text(BASE_URL), home.sends().as_deref()), (None, Some("o")));
-        let mut settings = home.load(&[("COLLIE_PROVIDER", "openai-compat")]);
+        let settings = home.load(&[("COLLIE_PROVIDER", "openai-compat")]);
         assert_eq!((settings.text(BASE_URL), sent(&settings).as_deref()), (Some(HERE), Some("gateway")));
-        settings.withdraw(BASE_URL);
-        settings.set_provider_flag("openai-compat");
-        assert_eq!(settings.text(BASE_URL), None);
+        assert_eq!(settings.address_for("openai"), None);
+        assert_eq!(home.load(&[]).address_for("openai-compat").as_deref(), Some(HERE));
         home.config(PROVIDER, "openai-compat");
         assert_eq!((home.load(&[]).text(BASE_URL), home.sends().as_deref()), (Some(HERE), Some("gateway")));
     }
@@ -178,7 +183,7 @@ fn an_address_stays_behind_with_its_provider_and_comes_back_with_it() {
 #[test]
 fn an_address_that_a_run_has_used_is_not_handed_to_the_next_provider() {
     let home = Home::with(&[(PROVIDER, "ollama"), (BASE_URL, HERE)]);
-    home.load(&[]).mark_key_used("ollama");
+    mark_used(&home.load(&[]), "ollama");
     home.config(PROVIDER, "openai-compat");
     assert_eq!(home.load(&[]).text(BASE_URL), None);
 }
@@ -187,7 +192,7 @@ fn an_address_that_a_run_has_used_is_not_handed_to_the_next_provider() {
 fn a_key_that_is_saved_just_before_its_route_leaves_the_used_key_in_place() {
     for (key, next, own) in [(BASE_URL, THERE, HERE), (PROVIDER, "openai", "openai-compat")] {
         let home = Home::with(&[(PROVIDER, "openai-compat"), (BASE_URL, HERE), (API_KEY, "a")]);
-        home.load(&[]).mark_key_used("openai-compat");
+        mark_used(&home.load(&[]), "openai-compat");
         home.config(API_KEY, "b");
         home.config(key, next);
         assert_eq!(home.sends().as_deref(), Some("b"));
@@ -195,7 +200,7 @@ fn a_key_that_is_saved_just_before_its_route_leaves_the_used_key_in_place() {
         assert_eq!(home.sends().as_deref(), Some("a"));
 
         home.config(API_KEY, "renewed");
-        home.load(&[]).mark_key_used("openai-compat");
+        mark_used(&home.load(&[]), "openai-compat");
         home.config(BASE_URL, "https://third.test");
         assert_eq!(home.sends(), None);
         home.config(BASE_URL, HERE);
@@ -216,7 +221,7 @@ fn a_renewed_key_that_names_its_vendor_stays_with_it() {
 #[test]
 fn with_no_provider_an_address_keeps_the_provider_and_the_key_that_it_was_used_with() {
     let home = Home::with(&[(BASE_URL, HERE), (API_KEY, "a")]);
-    home.load(&[]).mark_key_used("openai-compat");
+    mark_used(&home.load(&[]), "openai-compat");
     let sends = || sent(&home.load(&[("COLLIE_PROVIDER", "openai-compat")]));
     home.config(API_KEY, "b");
     home.config(BASE_URL, THERE);

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use collie_protocol::text::one_line;
-use collie_protocol::{Effect, Tool, ToolContext, ToolOutput, ToolSpec};
+use collie_protocol::{CallSummary, Capability, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSpec};
 use schemars::JsonSchema;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -120,6 +120,14 @@ impl Tool for SkillTool {
             .map(|skill| format!("\n{}: {}", skill.name, one_line(&skill.description, room)))
             .collect();
         ToolSpec::of::<Args>(NAME, &format!("Read a skill's instructions before a task that it fits.{index}"))
+    }
+
+    fn capability(&self) -> Capability {
+        Capability::Project
+    }
+
+    fn summary(&self, args: &Value) -> CallSummary {
+        CallSummary::new(ToolKind::Load, args["name"].as_str().unwrap_or_default())
     }
 
     fn effect(&self, args: &Value) -> Result<Effect, String> {

@@ -7,7 +7,7 @@ mod weights;
 
 use std::path::PathBuf;
 
-use collie_host::{Environment, Paths, Settings, settings};
+use collie_host::{Environment, Paths};
 
 use self::download::Asset;
 pub use self::encoder::Encoder;
@@ -35,9 +35,15 @@ impl Model {
     pub const NAME: &str = "ibm-granite/granite-embedding-107m-multilingual";
     pub const BYTES: u64 = TOKENIZER.bytes + WEIGHTS.bytes;
 
-    pub fn locate(paths: &Paths, settings: &Settings, environment: &Environment) -> Self {
-        let chosen = settings.text(settings::EMBED_DIR).map(|folder| paths.home.join(paths.expand(folder)));
-        let endpoint = settings.text(settings::HF_ENDPOINT).or(environment.text("HF_ENDPOINT"));
+    /// `folder` and `mirror` are the user's own choices, if they made any.
+    pub fn locate(
+        paths: &Paths,
+        environment: &Environment,
+        folder: Option<&str>,
+        mirror: Option<&str>,
+    ) -> Self {
+        let chosen = folder.map(|folder| paths.home.join(paths.expand(folder)));
+        let endpoint = mirror.or(environment.text("HF_ENDPOINT"));
         let offline = environment.text("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
         Self {
             folder: chosen.unwrap_or_else(|| paths.state.join("models").join(Self::NAME)),

@@ -4,7 +4,7 @@ mod meaning;
 
 use std::path::{Path, PathBuf};
 
-use collie_host::{Environment, Paths, Secrets, Settings};
+use collie_host::{Environment, Paths, Secrets};
 use collie_memory::{Access, Draft, Error, Memory, Model, Project};
 use collie_testkit::Home;
 
@@ -13,9 +13,9 @@ fn file(home: &Home) -> PathBuf {
 }
 
 fn model(home: &Home, folder: &Path) -> Model {
-    let environment = Environment::from_iter([("HOME", home.home()), ("COLLIE_EMBED_DIR", folder.into())]);
+    let environment = Environment::from_iter([("HOME", home.home())]);
     let paths = Paths::resolve(&environment).unwrap();
-    Model::locate(&paths, &Settings::load(&paths.settings, &environment).unwrap(), &environment)
+    Model::locate(&paths, &environment, folder.to_str(), None)
 }
 
 fn open_with(home: &Home, project: &str, model: Model) -> Result<Memory, Error> {

@@ -103,7 +103,7 @@ impl Dialect for ClaudeCode {
                         "tool_use" if lent(turn, name).is_some() => {
                             turn.record_call(id, name, &block["input"]).map(drop)?
                         }
-                        "tool_use" => turn.start_call(id, name, &block["input"])?,
+                        "tool_use" => turn.start_call(id, name, requests::kind_of(name), &block["input"])?,
                         _ => {}
                     }
                 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use collie_protocol::{Halt, Tool, ToolCall, ToolOutput};
+use collie_protocol::{Halt, Tool, ToolCall, ToolKind, ToolOutput};
 use serde_json::{Value, json};
 
 use crate::edits::Access;
@@ -95,6 +95,17 @@ impl Requests {
         };
         turn.pipe.send(&json!({"type": "control_response", "response": response}));
         Ok(())
+    }
+}
+
+pub(super) fn kind_of(tool: &str) -> ToolKind {
+    match tool {
+        "Read" => ToolKind::Read,
+        "Glob" | "Grep" | "WebSearch" => ToolKind::Search,
+        "Write" | "Edit" => ToolKind::Edit,
+        "WebFetch" => ToolKind::Fetch,
+        "TodoWrite" => ToolKind::Plan,
+        _ => ToolKind::Other,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use collie_protocol::{Halt, Usage};
+use collie_protocol::{Halt, ToolKind, Usage};
 use serde_json::{Value, json};
 
 use crate::edits::{Watched, diff};
@@ -29,9 +29,12 @@ impl Items {
     pub fn started(&self, turn: &mut Turn<'_>, item: &Value) -> Result<(), Halt> {
         let id = self.call_id(&item["id"]);
         match item["type"].text() {
-            "command_execution" | "commandExecution" => {
-                turn.start_call(&id, "bash", &json!({"command": script(item["command"].text())}))
-            }
+            "command_execution" | "commandExecution" => turn.start_call(
+                &id,
+                "bash",
+                ToolKind::Execute,
+                &json!({"command": script(item["command"].text())}),
+            ),
             "file_change" | "fileChange" => {
                 let changes = item["changes"].items();
                 let files = changes.iter().flat_map(|change| watch(turn, change)).collect();
@@ -40,7 +43,7 @@ impl Items {
                 let paths: Vec<String> = paths
                     .map(|path| path.strip_prefix(&turn.setup.cwd).unwrap_or(&path).display().to_string())
                     .collect();
-                turn.start_call(&id, "apply_patch", &json!({"path": paths.join(", ")}))
+                turn.start_call(&id, "apply_patch", ToolKind::Edit, &json!({"path": paths.join(", ")}))
             }
             _ => Ok(()),
         }

@@ -1,29 +1,29 @@
-//! What the user has added to Collie: skills, MCP servers, hooks, and the packages that bring them.
+//! What is added to a run: the binary's own extensions, and the user's skills, MCP servers, hooks and packages.
 
-mod desktop;
+mod built_in;
 mod leased;
 mod servers;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_browser::Browser;
 use collie_hooks::{Hook, Origin, State, Trust};
-use collie_host::settings;
 use collie_library::{Active, Lease, Library, Search, Skills};
 use collie_protocol::{Mode, Tool, ToolSource};
 
+pub use self::built_in::{Extension, Recall, RunScope};
 pub use self::servers::{Listing, servers};
 use crate::site::Site;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
-/// All of it, as a run finds it. Nothing has been started.
-#[derive(Default)]
+/// The extensions that one run has. None has been started.
+#[derive(Clone, Default)]
 pub(crate) struct Extensions {
     pub skill_tool: Option<Arc<dyn Tool>>,
+    /// These and `sources` come from each [`Extension`].
+    pub tools: Vec<Arc<dyn Tool>>,
     pub sources: Vec<Arc<dyn ToolSource>>,
-    /// Also among the sources.
-    pub browser: Option<Browser>,
+    pub servers: Vec<Arc<dyn ToolSource>>,
     pub hooks: Vec<(Hook, Owner)>,
     /// Variables that are meant for servers, which no command that a model writes may have.
     pub withheld: Vec<String>,
@@ -39,19 +39,20 @@ pub(crate) enum Owner {
 }
 
 impl Extensions {
-    /// A record of trust that cannot be read is an error, since the hooks that it names may be guards.
+    /// A record of trust that cannot be read is an error, since the hooks that it names may be there to refuse calls.
     pub fn find(site: &Site) -> Result<Self, StartError> {
         let mut found = Self::default();
         let packages = packages(&site.host, &mut found.notices)?;
         found.add_hooks(site, &packages)?;
-        found.withheld = servers::private_variables(&site.host, &packages);
-        let mut skills = find_skills(&site.host, &site.root, &packages);
+        found.withheld = servers::private_variables(&site.host, &site.config, &packages);
+        let mut skills = find_skills(&site.host, &site.config, &site.root, &packages);
         found.notices.append(&mut skills.problems);
         found.skill_tool = skills.into_tool(&site.root, &site.host.paths.temp);
+        let (built_in, scope) = (&site.config.extensions, site.scope());
+        found.tools.extend(built_in.iter().flat_map(|extension| extension.tools(&scope)));
         // Plan mode would refuse every call.
         if site.mode != Mode::Plan {
-            found.add_browser(site);
-            found.sources.extend(desktop::sources(site));
+            found.sources.extend(built_in.iter().flat_map(|extension| extension.sources(&scope)));
             found.add_servers(site, &packages);
         }
         Ok(found)
@@ -81,31 +82,19 @@ impl Extensions {
         Ok(())
     }
 
-    fn add_browser(&mut self, site: &Site) {
-        let browser = Browser::new(collie_browser::Setup::new(
-            site.host.paths.clone(),
-            &site.host.settings,
-            site.conditions.environment.clone(),
-            (site.root.clone(), site.cwd.clone()),
-            site.hidden(),
-            collie_tools::fence,
-        ));
-        self.sources.push(Arc::new(browser.clone()));
-        self.browser = Some(browser);
-    }
-
     fn add_servers(&mut self, site: &Site, packages: &[Active]) {
-        let listings = servers::list(&site.host, &site.root, packages).unwrap_or_else(|error| {
-            self.notices.push(format!("no MCP server is offered: {error}"));
-            Vec::new()
-        });
+        let listings =
+            servers::list(&site.host, &site.config, &site.root, packages).unwrap_or_else(|error| {
+                self.notices.push(format!("no MCP server is offered: {error}"));
+                Vec::new()
+            });
         for Listing { server, enabled, lease, .. } in listings {
             match (server, lease) {
                 _ if !enabled => {}
                 (Err(cause), _) => self.notices.push(cause),
-                (Ok(server), None) => self.sources.push(Arc::new(server)),
+                (Ok(server), None) => self.servers.push(Arc::new(server)),
                 (Ok(server), Some(lease)) => {
-                    self.sources.push(Arc::new(leased::Leased { inner: server, lease }))
+                    self.servers.push(Arc::new(leased::Leased { inner: server, lease }))
                 }
             }
         }
@@ -115,17 +104,19 @@ impl Extensions {
 /// The skills that a run in `root` would be offered.
 pub fn skills(host: &Host, root: &Path) -> Result<Skills, StartError> {
     let mut notices = Vec::new();
-    let mut skills = find_skills(host, root, &packages(host, &mut notices)?);
+    let mut skills = find_skills(host, &RunConfig::unchecked(host), root, &packages(host, &mut notices)?);
     skills.problems.append(&mut notices);
     Ok(skills)
 }
 
-fn find_skills(host: &Host, root: &Path, packages: &[Active]) -> Skills {
-    let named = host.settings.list(settings::SKILL_DIRS);
-    let more = named.iter().flat_map(std::env::split_paths).filter(|folder| !folder.as_os_str().is_empty());
-    let more: Vec<PathBuf> =
-        more.map(|folder| host.paths.home.join(host.paths.expand(&folder.to_string_lossy()))).collect();
-    Skills::find(Search { root, state: &host.paths.state, home: &host.paths.home, more: &more, packages })
+fn find_skills(host: &Host, config: &RunConfig, root: &Path, packages: &[Active]) -> Skills {
+    Skills::find(Search {
+        root,
+        state: &host.paths.state,
+        home: &host.paths.home,
+        more: &config.skill_dirs,
+        packages,
+    })
 }
 
 fn packages(host: &Host, notices: &mut Vec<String>) -> Result<Vec<Active>, StartError> {

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use collie_host::{FileError, settings};
+use collie_host::FileError;
 use collie_library::{Active, Connection, Lease};
 use collie_mcp::{ConfigFile, Context, Server, ServerConfig};
 use collie_protocol::ToolSource;
 
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
 pub struct Listing {
     pub name: String,
@@ -25,11 +24,16 @@ pub struct Listing {
 
 /// Every server that is set up, enabled or not. None is started.
 pub fn servers(host: &Host, root: &Path) -> Result<Vec<Listing>, StartError> {
-    Ok(list(host, root, &super::packages(host, &mut Vec::new())?)?)
+    Ok(list(host, &RunConfig::unchecked(host), root, &super::packages(host, &mut Vec::new())?)?)
 }
 
 /// Of two servers that a model would know by one name, the first is used.
-pub(super) fn list(host: &Host, root: &Path, packages: &[Active]) -> Result<Vec<Listing>, FileError> {
+pub(super) fn list(
+    host: &Host,
+    run_config: &RunConfig,
+    root: &Path,
+    packages: &[Active],
+) -> Result<Vec<Listing>, FileError> {
     let given =
         host.servers.given.iter().map(|(name, config)| (name.clone(), Ok(config.clone()), "editor", None));
     let own = ConfigFile::of(&host.paths, &host.environment).servers()?;
@@ -39,7 +43,7 @@ pub(super) fn list(host: &Host, root: &Path, packages: &[Active]) -> Result<Vec<
         connections.map(move |each| (each.name.clone(), config_of(each, host), id, Some(lease.clone())))
     });
 
-    let context = std::cell::LazyCell::new(|| Arc::new(context(host, root)));
+    let context = std::cell::LazyCell::new(|| Arc::new(context(host, run_config, root)));
     let mut listings: Vec<Listing> = Vec::new();
     for (name, config, origin, lease) in given.chain(own).chain(brought) {
         let enabled = config.as_ref().map_or(true, ServerConfig::is_enabled);
@@ -85,30 +89,29 @@ fn config_of(connection: &Connection, host: &Host) -> Result<ServerConfig, Strin
     })
 }
 
-fn context(host: &Host, root: &Path) -> Context {
-    let seconds = |key| Duration::from_secs(host.settings.get(key).unwrap_or_default());
+fn context(host: &Host, config: &RunConfig, root: &Path) -> Context {
     Context {
         paths: host.paths.clone(),
         root: root.into(),
         environment: host.environment.clone(),
         inherited: host.secrets().withhold_from(&host.environment),
-        allow_private_addresses: host.settings.is_on(settings::ALLOW_PRIVATE_ADDRESSES),
-        start_timeout: seconds(settings::MCP_START_TIMEOUT),
-        call_timeout: seconds(settings::MCP_CALL_TIMEOUT),
+        allow_private_addresses: config.limits.allow_private_addresses,
+        start_timeout: config.mcp_start_timeout,
+        call_timeout: config.mcp_call_timeout,
         prepare_image: collie_llm::prepare_image,
     }
 }
 
 /// The variables that servers' entries name, bar those that every program needs, such as `PATH`, and those that the
 /// user allows.
-pub(super) fn private_variables(host: &Host, packages: &[Active]) -> Vec<String> {
+pub(super) fn private_variables(host: &Host, config: &RunConfig, packages: &[Active]) -> Vec<String> {
     let mut names = ConfigFile::of(&host.paths, &host.environment).variables();
     names.extend(host.servers.given.iter().flat_map(|(_, server)| server.variables()));
     let connections = packages.iter().flat_map(|active| active.package.manifest.connections());
     names.extend(connections.filter_map(|connection| connection.secret_ref.clone()));
     names.retain(|name| {
         collie_runners::allowed_environment(&host.environment).get(name).is_none()
-            && !host.settings.list(settings::ALLOW_VARIABLES).contains(name)
+            && !config.limits.allow_variables.contains(name)
     });
     names
 }

@@ -1,8 +1,8 @@
 //! Best of N: attempts in isolated copies, of which the smallest verified one wins.
 
-mod landing;
+mod apply;
+mod folder;
 mod roster;
-mod yard;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,12 +12,12 @@ use collie_workspace::{Tree, Workspace, isolate};
 use futures_util::StreamExt;
 use serde::Serialize;
 
-use self::roster::Entrant;
-use self::yard::Yard;
-use crate::budget::Budget;
+use self::folder::AttemptsFolder;
+use self::roster::Entry;
+use crate::budget::Spending;
 use crate::run::{Finished, Run};
 use crate::site::Site;
-use crate::{Host, StartError, Surface, Task};
+use crate::{Host, RunConfig, StartError, Surface, Task};
 
 /// Called with an attempt's index and each of its events.
 pub type OnEvent = dyn Fn(usize, &Event) + Send + Sync;
@@ -48,11 +48,11 @@ pub struct Outcome {
     pub parallel: usize,
     pub total_cost_usd: Option<Money>,
     #[serde(flatten)]
-    pub prize: Option<Prize>,
+    pub winning: Option<Winner>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Prize {
+pub struct Winner {
     pub answer: String,
     pub winner_provider: String,
     pub winner_model: String,
@@ -71,9 +71,9 @@ pub struct Attempt {
     pub receipt: Receipt,
 }
 
-pub async fn pack(host: &Host, pack: Pack) -> Result<Outcome, StartError> {
-    let site = Site::new(host, pack.task.cwd.as_deref().unwrap_or(Path::new(".")))?;
-    let entrants = roster::entrants(host, &pack.roster)?;
+pub async fn pack(host: &Host, config: &RunConfig, pack: Pack) -> Result<Outcome, StartError> {
+    let site = Site::new(host, config, pack.task.cwd.as_deref().unwrap_or(Path::new(".")))?;
+    let entries = roster::read(host, config, &pack.roster)?;
     let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
     let start = workspace.snapshot()?;
     if !start.complete() {
@@ -81,18 +81,18 @@ pub async fn pack(host: &Host, pack: Pack) -> Result<Outcome, StartError> {
             "this folder is too large to copy. Run pack in the project's own folder.".into(),
         ));
     }
-    let field = Field {
-        yard: Yard::open(&collie_gate::stage::folder_for_copies(&host.paths.home, &site.root)?)?,
-        budget: Budget::from_settings(&host.settings),
+    let shared = Shared {
+        folder: AttemptsFolder::open(&collie_gate::stage::folder_for_copies(&host.paths.home, &site.root)?)?,
+        budget: Spending::of(config.budget),
         site,
         workspace,
         start,
         pack,
     };
 
-    let lineup = entrants.iter().cycle().take(field.pack.attempts).enumerate();
-    let running = futures_util::stream::iter(lineup).map(|(index, entrant)| field.attempt(index, entrant));
-    let mut results: Vec<_> = running.buffer_unordered(field.pack.parallel.max(1)).collect().await;
+    let assigned = entries.iter().cycle().take(shared.pack.attempts).enumerate();
+    let running = futures_util::stream::iter(assigned).map(|(index, entry)| shared.attempt(index, entry));
+    let mut results: Vec<_> = running.buffer_unordered(shared.pack.parallel.max(1)).collect().await;
     results.sort_by_key(|(attempt, _)| attempt.idx);
     let (attempts, mut works): (Vec<Attempt>, Vec<_>) = results.into_iter().unzip();
     if works.iter().all(Result::is_err) {
@@ -109,42 +109,42 @@ pub async fn pack(host: &Host, pack: Pack) -> Result<Outcome, StartError> {
         (!attempt.receipt.verified, attempt.lines_changed, attempt.receipt.changed.len())
     };
     let best = attempts.iter().filter(may_win).min_by_key(rank);
-    let best = best.filter(|_| !field.pack.cancel.is_cancelled()).cloned();
+    let best = best.filter(|_| !shared.pack.cancel.is_cancelled()).cloned();
     let mut costs =
         attempts.iter().filter(|attempt| attempt.receipt.turns > 0).map(|attempt| attempt.receipt.cost_usd);
     let mut outcome = Outcome {
         n: attempts.len(),
         winner: best.as_ref().map(|best| best.idx),
         reason: reason(&attempts, best.as_ref()),
-        roster: field.pack.roster.clone(),
-        parallel: field.pack.parallel,
+        roster: shared.pack.roster.clone(),
+        parallel: shared.pack.parallel,
         total_cost_usd: costs.try_fold(Money::default(), |sum, cost| Some(sum + cost?)),
         attempts,
         ..Outcome::default()
     };
     if let Some(Attempt { idx, provider, receipt, .. }) = best {
         if let Some(Ok(Finished { work: Some((copy, changes)), .. })) = works.get(idx) {
-            field.land(copy, changes, &receipt.session, &mut outcome)?;
+            shared.apply_or_keep(copy, changes, &receipt.session, &mut outcome)?;
         }
         let Receipt { answer, model, changed, .. } = receipt;
-        outcome.prize = Some(Prize { answer, winner_provider: provider, winner_model: model, changed });
+        outcome.winning = Some(Winner { answer, winner_provider: provider, winner_model: model, changed });
     }
     Ok(outcome)
 }
 
 /// What every attempt shares.
-struct Field {
+struct Shared {
     pack: Pack,
     site: Site,
     workspace: Arc<Workspace>,
     start: Tree,
-    budget: Budget,
-    yard: Yard,
+    budget: Spending,
+    folder: AttemptsFolder,
 }
 
-impl Field {
-    async fn attempt(&self, idx: usize, entrant: &Entrant) -> (Attempt, Result<Finished, StartError>) {
-        let finished = self.run_in_copy(idx, entrant).await;
+impl Shared {
+    async fn attempt(&self, idx: usize, entry: &Entry) -> (Attempt, Result<Finished, StartError>) {
+        let finished = self.run_in_copy(idx, entry).await;
         let receipt = finished
             .as_ref()
             .map_or_else(|error| Receipt::refused(error.to_string()), |run| run.receipt.clone());
@@ -155,7 +155,7 @@ impl Field {
         (
             Attempt {
                 idx,
-                provider: entrant.provider.clone(),
+                provider: entry.provider.clone(),
                 check_pass,
                 lines_changed: lines.sum(),
                 receipt,
@@ -164,12 +164,12 @@ impl Field {
         )
     }
 
-    async fn run_in_copy(&self, index: usize, entrant: &Entrant) -> Result<Finished, StartError> {
+    async fn run_in_copy(&self, index: usize, entry: &Entry) -> Result<Finished, StartError> {
         if self.pack.cancel.is_cancelled() {
             return Err(collie_gate::GateError::Cancelled.into());
         }
-        let plot = self.yard.plot(index);
-        let root = plot.join("copy").join(self.site.root.file_name().unwrap_or("project".as_ref()));
+        let folder = self.folder.of_attempt(index);
+        let root = folder.join("copy").join(self.site.root.file_name().unwrap_or("project".as_ref()));
         let (workspace, start, into) = (self.workspace.clone(), self.start.clone(), root.clone());
         tokio::task::spawn_blocking(move || {
             isolate(&workspace, &start, &into, collie_workspace::Packages::Copied)
@@ -178,10 +178,10 @@ impl Field {
         .map_err(std::io::Error::from)??;
 
         let mut site = Site {
-            host: entrant.host.clone(),
+            config: Arc::new(entry.config.clone()),
             cwd: root.join(self.site.dir()),
             root,
-            data: plot.join("data"),
+            data: folder.join("data"),
             ..self.site.clone()
         };
         let support = site.support_dir();

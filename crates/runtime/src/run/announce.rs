@@ -13,7 +13,7 @@ use super::hooks::Hooks;
 use super::log::Log;
 use crate::extensions::{Extensions, Owner};
 use crate::site::Site;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
 /// Gives `fields` to the hooks for `event` that a run in `cwd` would have. Returns the first objection, where
 /// the event is one that can be blocked.
@@ -23,7 +23,7 @@ pub async fn announce(
     event: Event,
     fields: Value,
 ) -> Result<Option<String>, StartError> {
-    let mut site = Site::new(host, cwd)?;
+    let mut site = Site::new(host, &RunConfig::resolve(host)?, cwd)?;
     let mut extensions = Extensions::find(&site)?;
     extensions.hooks.retain(|(hook, owner)| {
         hook.applies_to(event, None)

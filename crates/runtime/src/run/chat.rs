@@ -57,7 +57,13 @@ impl Chat {
     }
 
     pub async fn turn(&mut self, host: &Host, task: &Task, surface: Surface) -> Result<Finished, StartError> {
-        super::run(host, task, Surface { chat: Some(self.0.clone()), ..surface }).await
+        super::run(
+            host,
+            &crate::RunConfig::resolve(host)?,
+            task,
+            Surface { chat: Some(self.0.clone()), ..surface },
+        )
+        .await
     }
 
     pub async fn accept(&mut self) -> Result<Finished, StartError> {
@@ -85,7 +91,7 @@ impl Run {
             return Ok(false);
         }
         // An external worker starts again each turn, so nothing of it may be left over.
-        if self.worker.info().runner != "collie" {
+        if self.worker.info().is_external {
             return Ok(false);
         }
         if !self.harness.baseline.may_have_changed() {

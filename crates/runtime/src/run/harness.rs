@@ -8,7 +8,7 @@ use collie_host::Processes;
 use collie_protocol::text::one_line;
 use collie_protocol::{
     CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Role, Stop, Tool,
-    ToolCall, ToolContext, ToolOutput, ToolResult, Usage,
+    ToolCall, ToolContext, ToolKind, ToolOutput, ToolResult, Usage,
 };
 
 use super::approval::Approval;
@@ -18,12 +18,9 @@ use super::hooks::Hooks;
 use super::log::{Log, lock};
 use super::unmasking::Unmasked;
 use crate::Steering;
-use crate::budget::{Budget, Meter};
+use crate::budget::{Meter, Spending};
 use crate::guard::Guard;
 use crate::oversight::Overseer;
-
-/// What other agents call the tools that only look. Any other of theirs may have changed something.
-const FOREIGN_READS: [&str; 8] = ["read", "grep", "glob", "find", "ls", "webfetch", "websearch", "todowrite"];
 
 pub(crate) struct Harness {
     pub log: Arc<Log>,
@@ -31,7 +28,7 @@ pub(crate) struct Harness {
     pub baseline: Arc<Baseline>,
     pub guard: Guard,
     pub processes: Processes,
-    pub budget: Budget,
+    pub budget: Spending,
     pub meter: Mutex<Meter>,
     pub cancel: CancellationToken,
     pub steering: Steering,
@@ -45,14 +42,26 @@ impl Harness {
         if self.cancel.is_cancelled() { Err(Halt::cancelled()) } else { Ok(()) }
     }
 
-    async fn fetch_buffer(&self, call: &ToolCall) {
+    async fn fetch_buffer(&self, tool: &dyn Tool, call: &ToolCall) {
         if let Some(buffers) = &self.buffers {
-            self.cancel.run_until_cancelled(buffers.fetch(call)).await;
+            self.cancel.run_until_cancelled(buffers.fetch(tool, call)).await;
+        }
+    }
+
+    pub(super) async fn approve_without_hooks(&self, tool: &str, effect: &Effect) -> Result<(), String> {
+        self.name_paths(effect);
+        self.approval.decide(tool, effect, &self.log, &self.cancel).await?;
+        // Another agent's commands stay in its sandbox, whatever it asks for.
+        match effect {
+            Effect::Command { command, .. } => {
+                self.begin_guard(tool, &Effect::Command { command: command.clone(), unconfined: false }).await
+            }
+            _ => self.begin_guard(tool, effect).await,
         }
     }
 
     async fn attempt(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
-        self.fetch_buffer(call).await;
+        self.fetch_buffer(tool, call).await;
         let mut unmasked = Unmasked::of(call, &self.log.secrets);
         let effect = match &call.fault {
             Some(fault) => Err(fault.clone()),
@@ -88,7 +97,7 @@ impl Harness {
                 }
             };
             // The user may have typed on while they were being asked.
-            self.fetch_buffer(call).await;
+            self.fetch_buffer(tool, call).await;
         }
         self.go_on()?;
         self.log.commit(|session| session.begin_call(&self.log.masked(call), &effect))?;
@@ -114,14 +123,14 @@ impl Harness {
         if let Some(overseer) = &self.overseer {
             self.log.secrets.redact(&mut output.text);
             // An action that was cut short may or may not have happened, so its intent has to stay.
-            let is_cut_short = output.is_unanswered() || (output.is_error && self.cancel.is_cancelled());
+            let is_cut_short = output.is_unanswered || (output.is_error && self.cancel.is_cancelled());
             if is_cut_short && effect.risk() != "read" {
                 return Err(Halt::new(Stop::Cancelled, one_line(&output.text, 300)));
             }
             overseer.end_call(call, &output)?;
         }
         if let Some(buffers) = &self.buffers {
-            self.cancel.run_until_cancelled(buffers.settle(call, &output)).await;
+            self.cancel.run_until_cancelled(buffers.settle(tool, call, &output)).await;
         }
         self.hook_after(call, &effect, hook_context, &mut output).await;
         Ok(output)
@@ -210,19 +219,11 @@ impl Control for Harness {
 
     async fn approve(&self, tool: &str, effect: &Effect) -> Result<(), String> {
         self.hook_before_action(tool, effect).await?;
-        self.name_paths(effect);
-        self.approval.decide(tool, effect, &self.log, &self.cancel).await?;
-        // Another agent's commands stay in its sandbox, whatever it asks for.
-        match effect {
-            Effect::Command { command, .. } => {
-                self.begin_guard(tool, &Effect::Command { command: command.clone(), unconfined: false }).await
-            }
-            _ => self.begin_guard(tool, effect).await,
-        }
+        self.approve_without_hooks(tool, effect).await
     }
 
-    fn begin_own_call(&self, call: &ToolCall) -> Result<(), Halt> {
-        let only_looks = FOREIGN_READS.contains(&call.name.to_lowercase().as_str());
+    fn begin_own_call(&self, call: &ToolCall, kind: ToolKind) -> Result<(), Halt> {
+        let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search | ToolKind::Fetch | ToolKind::Plan);
         self.log.commit(|session| {
             session.begin_foreign_call(&self.log.masked(call), if only_looks { "read" } else { "exec" })
         })

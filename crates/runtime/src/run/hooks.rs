@@ -9,7 +9,7 @@ use collie_host::Environment;
 use collie_protocol::text::one_line;
 use collie_protocol::{
     Block, CancellationToken, Confinement, Control, Decision, Effect, EventKind, Halt, Message, Outcome,
-    Receipt, Stop, ToolCall, ToolOutput,
+    Receipt, Stop, ToolCall, ToolOutput, WorkerInfo,
 };
 use collie_sandbox::Sandbox;
 use serde_json::{Value, json};
@@ -20,6 +20,7 @@ use crate::site::Site;
 
 /// A hook that can never be satisfied must not keep a run going.
 const MAX_STOP_REFUSALS: u32 = 3;
+const ONLY_SOME_CALLS: &str = "has tools of its own: PreToolUse sees only the calls that it puts to Collie, and no hook fires after one";
 
 pub(crate) struct Hooks {
     hooks: Vec<(Hook, Owner)>,
@@ -55,12 +56,12 @@ impl Hooks {
         })
     }
 
-    /// Someone who relies on a guard has to know when it cannot act.
-    pub fn caveat(&self, runner: &str) -> Option<String> {
+    /// Warns that hooks on tools see only some of the calls of an external worker.
+    pub fn caveat(&self, worker: &WorkerInfo) -> Option<String> {
         let is_for_tools =
             |event| matches!(event, Event::PreToolUse | Event::PostToolUse | Event::PostToolUseFailure);
-        (runner != "collie" && self.hooks.iter().any(|(hook, _)| is_for_tools(hook.event)))
-            .then(|| format!("{runner} has tools of its own: PreToolUse sees only the calls that it puts to Collie, and no hook fires after one"))
+        (worker.is_external && self.hooks.iter().any(|(hook, _)| is_for_tools(hook.event)))
+            .then(|| format!("{} {ONLY_SOME_CALLS}", worker.runner))
     }
 
     pub(super) async fn run(
@@ -141,10 +142,6 @@ impl Harness {
 
     /// For an action that a worker carries out itself, of which only the effect is known.
     pub(super) async fn hook_before_action(&self, tool: &str, effect: &Effect) -> Result<(), String> {
-        // The project's check is the gate's action. A hook then could change the tree under it.
-        if self.hooks.is_none() || tool == "check" {
-            return Ok(());
-        }
         let args = match effect {
             Effect::Command { command, .. } => json!({ "command": command }),
             _ => json!({}),

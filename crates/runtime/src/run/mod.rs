@@ -36,25 +36,27 @@ use self::harness::Harness;
 pub use self::receipt::Finished;
 use self::rounds::{Coach, Next};
 use self::verify_tool::Verify;
-use crate::budget::Budget;
-use crate::memory::Recall;
+use crate::budget::Spending;
+use crate::extensions::Recall;
 use crate::site::Site;
-use crate::{Acceptance, Host, Purpose, StartError, Surface, Task};
+use crate::{Acceptance, Host, Purpose, RunConfig, StartError, Surface, Task, WorkerChoice};
 
-pub async fn run(host: &Host, task: &Task, surface: Surface) -> Result<Finished, StartError> {
-    let mut host = host.clone();
-    if surface.overseer.is_some() {
-        // Another agent runs tools of its own, which no overseer would see.
-        host.settings.set_flag(collie_host::settings::RUNNER, "RUNNER", "collie");
-    }
-    let (mut site, earlier) = start::locate(&host, task)?;
+pub async fn run(
+    host: &Host,
+    config: &RunConfig,
+    task: &Task,
+    surface: Surface,
+) -> Result<Finished, StartError> {
+    let (mut site, earlier) = start::locate(host, config, task)?;
     site.chat.clone_from(&surface.chat);
     if let Some(overseer) = surface.overseer.clone() {
+        // An external worker runs tools of its own, which no overseer would see.
+        Arc::make_mut(&mut site.config).worker = WorkerChoice::Own;
         let terms = Arc::new(overseer.terms());
         site.conditions.reach.iter_mut().for_each(|reach| reach.network &= !terms.commands_offline);
         site.oversight = Some((overseer, terms));
     }
-    let (run, briefing) = Run::assemble(site, earlier, task, Budget::from_settings(&host.settings), surface)?;
+    let (run, briefing) = Run::assemble(site, earlier, task, Spending::of(config.budget), surface)?;
     Ok(run.drive(briefing).await)
 }
 
@@ -69,7 +71,7 @@ pub(crate) struct Run {
     checks: Checks,
     coach: Coach,
     unsettled: Option<Unsettled>,
-    recall: Option<Recall>,
+    recalls: Vec<Recall>,
     recalled: usize,
     session: String,
     sandbox: &'static str,
@@ -100,8 +102,8 @@ impl Run {
             played = self.pursue(briefing, &mut standing) => played,
             never = log.keep_storing() => match never {},
         };
-        if let Some(browser) = &self.site.extensions.browser {
-            browser.release().await;
+        for source in &self.site.extensions.sources {
+            source.end_run().await;
         }
         if let Err(halt) = played {
             self.processes.end_all().await;
@@ -197,7 +199,7 @@ impl Run {
 
     /// Another agent writes with tools of its own. Where those cannot be watched, its whole turn is one command.
     async fn set_to_work(&mut self, prompt: Message) -> Result<Outcome, Halt> {
-        let is_own = self.worker.info().runner == "collie";
+        let is_own = !self.worker.info().is_external;
         let is_seen = self.harness.baseline.is_watched || is_own;
         if !is_own {
             self.harness.guard.before_commands().await;
@@ -225,19 +227,20 @@ impl Run {
 
     /// A memory that cannot be read is no reason to refuse the work.
     async fn recall_for(&mut self, briefing: &mut Briefing) {
-        let Some(recall) = self.recall.take() else { return };
-        let task = briefing.request().to_owned();
-        let notice = match tokio::task::spawn_blocking(move || recall.notes_for(&task)).await {
-            Ok(Ok(None)) => return,
-            Ok(Ok(Some((notes, text)))) => {
-                briefing.add_notes(text);
-                self.recalled = notes;
-                format!("recalled {}", collie_protocol::text::count(notes, "note"))
-            }
-            Ok(Err(cause)) => format!("nothing was recalled: {cause}"),
-            Err(cause) => format!("nothing was recalled: {cause}"),
-        };
-        self.harness.emit(EventKind::notice(notice));
+        for recall in std::mem::take(&mut self.recalls) {
+            let task = briefing.request().to_owned();
+            let found = tokio::task::spawn_blocking(move || recall(&task)).await;
+            let notice = match found.map_err(|cause| cause.to_string()).flatten() {
+                Ok(None) => continue,
+                Ok(Some((notes, text))) => {
+                    briefing.add_notes(text);
+                    self.recalled += notes;
+                    format!("recalled {}", collie_protocol::text::count(notes, "note"))
+                }
+                Err(cause) => format!("nothing was recalled: {cause}"),
+            };
+            self.harness.emit(EventKind::notice(notice));
+        }
     }
 
     async fn judge(&mut self) -> Result<Option<Judgement>, Halt> {
@@ -265,10 +268,11 @@ impl Run {
         self.checks.reproductions = self.verify.named();
         if self.checks.user.is_none() && !changes.is_empty() {
             self.checks.project = self.site.project_checks(&gate).map_err(halt)?;
-            // Nobody named these commands, so they get no more authority than one that the worker chose.
+            // Nobody named these commands, so they get no more authority than one that the worker chose. No hook
+            // fires for them, since it could change the files that are about to be judged.
             for check in &self.checks.project {
                 let effect = Effect::Command { command: check.command.clone(), unconfined: false };
-                if let Err(why) = self.harness.approve("check", &effect).await {
+                if let Err(why) = self.harness.approve_without_hooks(EventKind::CHECK_ID, &effect).await {
                     let cause =
                         if why == approval::DECLINED { Cause::CheckDeclined } else { Cause::CheckRefused };
                     return Ok(Some(gate.unproven(Reason::new(cause).quoting(&why))));

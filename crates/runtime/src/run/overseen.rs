@@ -1,26 +1,14 @@
-//! The parts of a run that only one with an [`Overseer`] has.
-
-use std::sync::Arc;
+//! The parts of a run that only one with an overseer has.
 
 use collie_host::Dialect;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::text::abridge;
 use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
 
+use super::Run;
 use super::baseline::Unsettled;
 use super::harness::Harness;
-use super::{Finished, Run};
-use crate::oversight::{Overseer, Weight};
-use crate::{Host, StartError, Surface, Task};
-
-pub async fn run_overseen(
-    host: &Host,
-    task: &Task,
-    surface: Surface,
-    overseer: Arc<dyn Overseer>,
-) -> Result<Finished, StartError> {
-    super::run(host, task, Surface { overseer: Some(overseer), ..surface }).await
-}
+use crate::oversight::Weight;
 
 impl Run {
     /// Reports the session, makes the calls that were approved since the last run, and goes back to the baseline.

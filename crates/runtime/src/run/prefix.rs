@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use collie_host::Processes;
 use collie_protocol::text::estimate_tokens;
-use collie_protocol::{Mode, Money, ToolSpec, Usage};
+use collie_protocol::{Money, ToolSpec, Usage};
 use serde::Serialize;
 
 use super::start::tools;
@@ -13,7 +13,7 @@ use super::verify_tool::Verify;
 use crate::extensions::Extensions;
 use crate::site::Site;
 use crate::workers::{Equipment, own_agent};
-use crate::{Host, StartError, Writer};
+use crate::{Host, RunConfig, StartError, Writer};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -49,8 +49,9 @@ struct Layer {
 /// Adds one part after another to a tiny request. A part's cost is what the provider's count grows by.
 /// The inner error is the provider's.
 pub async fn measure_prefix(host: &Host, cwd: &Path) -> Result<Result<Prefix, String>, StartError> {
+    let config = RunConfig::resolve(host)?;
     let mut writer = Writer::of(host)?;
-    let layers = layers(host, cwd, &writer)?;
+    let layers = layers(Site::new(host, &config, cwd)?, &writer)?;
     Ok(measure(&mut writer, layers).await)
 }
 
@@ -80,16 +81,14 @@ async fn measure(writer: &mut Writer, layers: [(&'static str, Layer); 5]) -> Res
     })
 }
 
-/// Each has all that those before it have, and the last is what a run here would send.
-fn layers(host: &Host, cwd: &Path, writer: &Writer) -> Result<[(&'static str, Layer); 5], StartError> {
-    let mut site = Site::new(host, cwd)?;
-    site.set_mode(host.settings.get(collie_host::settings::MODE).unwrap_or(Mode::Project));
+/// Each layer includes the ones before it, and the last is what a run here would send.
+fn layers(mut site: Site, writer: &Writer) -> Result<[(&'static str, Layer); 5], StartError> {
+    site.set_mode(site.config.mode);
     let (all, processes) = (Extensions::find(&site)?, Processes::default());
     let mut with = |skills: bool, servers: bool| {
-        let mut sources = all.sources.clone();
-        sources.retain(|source| servers || !source.name().starts_with("mcp__"));
+        let servers = if servers { all.servers.clone() } else { Vec::new() };
         let skill_tool = all.skill_tool.clone().filter(|_| skills);
-        site.extensions = Arc::new(Extensions { skill_tool, sources, ..Extensions::default() });
+        site.extensions = Arc::new(Extensions { skill_tool, servers, ..all.clone() });
         let (tools, verify) =
             (tools(&site, site.conditions.shell(&processes)?.0), Arc::new(Verify::new(site.dir())));
         let equipment =

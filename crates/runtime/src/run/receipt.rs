@@ -69,7 +69,7 @@ impl Run {
             verified: reason.verdict() == Verdict::Verified,
             verdict: reason.verdict(),
             cause: Some(reason.cause),
-            reason: reason.word(self.site.host.language()),
+            reason: reason.word(self.site.config.language),
             claims: judgement.map(|judgement| judgement.claims().to_vec()).unwrap_or_default(),
             check: judgement.and_then(Judgement::check),
             allow_test_changes: self.checks.allow_test_changes,

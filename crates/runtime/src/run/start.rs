@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use collie_gate::Checks;
-use collie_host::{Processes, Shell, settings};
+use collie_host::{Processes, Shell};
 use collie_protocol::text::one_line;
 use collie_protocol::{Confinement, Event, EventKind, Mode, Receipt, Stop, Verdict};
 use collie_store::{Journal, SessionInfo};
-use collie_tools::SearchConfig;
 
 use super::Run;
 use super::approval::Approval;
@@ -21,18 +20,21 @@ use super::hooks::Hooks;
 use super::log::Log;
 use super::rounds::Coach;
 use super::verify_tool::Verify;
-use crate::budget::{Budget, Meter};
+use crate::budget::{Meter, Spending};
 use crate::code::CodeSearch;
 use crate::extensions::Extensions;
-use crate::memory::{self, Recall};
 use crate::persona::Persona;
 use crate::site::Site;
 use crate::workers::{Choice, Equipment};
-use crate::{Host, Purpose, SessionChoice, StartError, Surface, Task};
+use crate::{Host, Purpose, RunConfig, SessionChoice, StartError, Surface, Task};
 
 /// Where `task` is to be done, and the session that it goes on with, if any.
-pub(crate) fn locate(host: &Host, task: &Task) -> Result<(Site, Option<SessionInfo>), StartError> {
-    let here = Site::new(host, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
+pub(crate) fn locate(
+    host: &Host,
+    config: &RunConfig,
+    task: &Task,
+) -> Result<(Site, Option<SessionInfo>), StartError> {
+    let here = Site::new(host, config, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
     let earlier = match &task.session {
         SessionChoice::New => return Ok((here, None)),
         SessionChoice::Id(id) => Journal::open(&host.paths.journal())?.find(id)?,
@@ -43,7 +45,7 @@ pub(crate) fn locate(host: &Host, task: &Task) -> Result<(Site, Option<SessionIn
     };
     // The conversation is about the files where it began, so it goes back there unless told otherwise.
     let folder = if task.cwd.is_none() { host.folder_of(&earlier)? } else { here.root.clone() };
-    let site = if folder == here.root { here } else { Site::new(host, &folder)? };
+    let site = if folder == here.root { here } else { Site::new(host, config, &folder)? };
     Ok((site, Some(earlier)))
 }
 
@@ -52,17 +54,17 @@ impl Run {
         mut site: Site,
         earlier: Option<SessionInfo>,
         task: &Task,
-        budget: Budget,
+        budget: Spending,
         surface: Surface,
     ) -> Result<(Self, Briefing), StartError> {
         let started = Instant::now();
-        let choice = Choice::for_task(&site.host, task, earlier.as_ref())?;
+        let choice = Choice::for_task(&site.host, &site.config, task, earlier.as_ref())?;
         let persona = task
             .persona
             .as_deref()
             .map(|name| Persona::load(name, &site.root, &site.host.paths.state))
             .transpose()?;
-        let mode = site.host.settings.get(settings::MODE).unwrap_or(Mode::Project);
+        let mode = site.config.mode;
         site.set_mode(persona.as_ref().map_or(mode, |persona| persona.narrow(mode)));
         site.watch_commands();
         let user = site.user_check(task.check.as_deref())?;
@@ -106,23 +108,14 @@ impl Run {
         briefing.add_news(&session.events_since_prompt()?);
         let state =
             session.begin_run(&runner, task.goal.as_deref().map(|goal| secrets.redacted(goal)).as_deref())?;
+        let mut history = if earlier.is_some() { session.history()? } else { Vec::new() };
+        history.iter_mut().for_each(|message| secrets.redact_all(message));
+        let scope = site.scope();
+        let recalls = site.config.extensions.iter().filter_map(|it| it.recall(&scope, &history)).collect();
         let mut unsettled = None;
-        let mut recall = Recall::of(&site);
         if earlier.is_some() {
-            let mut history = session.history()?;
-            history.iter_mut().for_each(|message| secrets.redact_all(message));
-            recall.iter_mut().for_each(|recall| recall.leave_out(&history));
             worker.restore(history, state);
-            unsettled = session
-                .last_judged()?
-                .filter(|last| site.chat.is_none() && is_unsettled(last))
-                .and_then(|last| {
-                    Some(Unsettled {
-                        since: last.start_tree?,
-                        sessions: vec![last.session],
-                        is_always_due: false,
-                    })
-                });
+            unsettled = session.last_judged()?.filter(|_| site.chat.is_none()).and_then(left_unaccepted);
         }
 
         let Surface { on_event, approver, cancel, steering, editor, .. } = surface;
@@ -144,11 +137,11 @@ impl Run {
             },
         };
         log.emit(start);
-        site.extensions.browser.iter().for_each(|browser| browser.name_space(&session_id));
+        site.extensions.sources.iter().for_each(|source| source.begin_run(&session_id));
         site.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
         site.host.settings.unknown().iter().for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
         let hooks = Hooks::of(&site, sandbox.clone(), &session_id, earlier.is_some());
-        if let Some(caveat) = hooks.as_ref().and_then(|hooks| hooks.caveat(&info.runner)) {
+        if let Some(caveat) = hooks.as_ref().and_then(|hooks| hooks.caveat(&info)) {
             log.emit(EventKind::notice(caveat));
         }
         if let Some(caveat) = sandbox.and_then(|sandbox| sandbox.caveat()) {
@@ -172,8 +165,7 @@ impl Run {
             overseer: site.oversight.as_ref().map(|(overseer, _)| overseer.clone()),
             buffers: editor.map(|editor| Buffers { editor, files }),
         };
-        let repairs =
-            site.host.settings.get(settings::REPAIR_ROUNDS).filter(|_| site.mode != Mode::Plan).unwrap_or(0);
+        let repairs = if site.mode == Mode::Plan { 0 } else { site.config.repair_rounds };
         let is_named = user.is_some() && !task.is_conversation && site.chat.is_none();
         let coach = Coach::new(task.rounds, repairs, briefing.request(), is_named);
         let checks =
@@ -188,7 +180,7 @@ impl Run {
             checks,
             coach,
             unsettled,
-            recall,
+            recalls,
             recalled: 0,
             session: session_id,
             sandbox: confinement,
@@ -200,33 +192,30 @@ impl Run {
     }
 }
 
-/// Whether a run left work that the gate had not accepted, or had not got to judge.
-fn is_unsettled(receipt: &Receipt) -> bool {
-    matches!(receipt.verdict, Verdict::Failed | Verdict::TestsChanged | Verdict::Suspect)
-        || (!receipt.verified && receipt.stop != Stop::Done)
+/// The work of a run, if the gate did not accept it or never got to judge it.
+fn left_unaccepted(receipt: Receipt) -> Option<Unsettled> {
+    let is_unaccepted = matches!(receipt.verdict, Verdict::Failed | Verdict::TestsChanged | Verdict::Suspect)
+        || (!receipt.verified && receipt.stop != Stop::Done);
+    let since = receipt.start_tree.filter(|_| is_unaccepted)?;
+    Some(Unsettled { since, sessions: vec![receipt.session], is_always_due: false })
 }
 
 pub(super) fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
-    let settings = &site.host.settings;
     let setup = collie_tools::Setup {
         root: site.root.clone(),
         cwd: site.cwd.clone(),
         shell,
         hidden: site.hidden(),
         secrets: site.secrets(),
-        allow_private_addresses: settings.is_on(settings::ALLOW_PRIVATE_ADDRESSES),
-        allow_domains: settings.list(settings::ALLOW_DOMAINS),
-        search: match (settings.get(settings::SEARCH_URL), settings.get(settings::SEARCH_API_KEY)) {
-            (Some(url), _) => SearchConfig::Searxng { url },
-            (None, Some(key)) => SearchConfig::Brave { key },
-            (None, None) => SearchConfig::default(),
-        },
+        allow_private_addresses: site.config.limits.allow_private_addresses,
+        allow_domains: site.config.limits.allow_domains.clone(),
+        search: site.config.search.clone(),
         prepare_image: collie_llm::prepare_image,
     };
     let jobs = site.chat.as_ref().map(|chat| chat.jobs.clone()).unwrap_or_default();
     let mut tools = collie_tools::build_with_jobs(setup, jobs);
     tools.files.review_changes_with(collie_codemap::newly_broken);
     tools.on_demand.push(Arc::new(CodeSearch::of(site)));
-    tools.on_demand.extend(memory::tools(site));
+    tools.on_demand.extend(site.extensions.tools.iter().cloned());
     tools
 }

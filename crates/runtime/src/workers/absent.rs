@@ -10,6 +10,7 @@ impl Absent {
     pub fn after(receipt: &Receipt, runner: &str) -> Self {
         Self(WorkerInfo {
             runner: runner.into(),
+            is_external: false,
             model: receipt.model.clone(),
             billing: receipt.billing,
             price: None,

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use collie_host::Settings;
-use collie_host::settings::{self, Key, Source};
-use collie_protocol::{Mode, Money};
+use collie_protocol::{Capability, Mode};
 use collie_runners::{AGENT_SDK, Admitted, AgentSdk, External, Kind, Pricing, Setup};
 
-use super::{Choice, Equipment, own};
-use crate::{Host, StartError, Task};
+use super::Equipment;
+use crate::{Host, RunConfig, StartError, Task};
 
-/// Tools of Collie's that a worker may borrow, besides `verify`.
-const LENT: [&str; 2] = ["bash", "job"];
-
-pub(super) fn admit(kind: Kind, host: &Host, task: &Task) -> Result<Admitted, StartError> {
+pub(super) fn admit(
+    kind: Kind,
+    host: &Host,
+    config: &RunConfig,
+    task: &Task,
+) -> Result<Admitted, StartError> {
     let key = kind.key();
     for (flag, given) in [("--persona", &task.persona), ("--goal", &task.goal)] {
         if given.is_some() {
@@ -22,14 +22,14 @@ pub(super) fn admit(kind: Kind, host: &Host, task: &Task) -> Result<Admitted, St
             )));
         }
     }
-    let is_interactive = host.settings.get(settings::MODE) == Some(Mode::Interactive);
+    let is_interactive = config.mode == Mode::Interactive;
     if is_interactive && !kind.can_ask() {
         return Err(StartError::Usage(format!(
             "interactive mode asks before each change, and {key} cannot ask. Use --runner codex-app-server, or \
              another mode."
         )));
     }
-    let worker = host.machine().admit(kind)?;
+    let worker = config.machine(host, config.gateway.as_ref()).admit(kind)?;
     if is_interactive && let Some(file) = worker.standing_rules() {
         return Err(StartError::Usage(format!(
             "interactive mode asks before each command, and {key} does not ask about those that {} allows. Move \
@@ -42,16 +42,17 @@ pub(super) fn admit(kind: Kind, host: &Host, task: &Task) -> Result<Admitted, St
 
 pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<External, StartError> {
     let Equipment { site, processes, tools, verify, goal, .. } = equipment;
-    let settings = &site.host.settings;
-    settings.mark_gateway_key_used();
+    let config = &site.config;
+    site.host.settings.mark_gateway_key_used();
     // A saved model and its prices are for Collie's own provider, and would mean nothing to another vendor.
     let is_routed = worker.route().is_some();
-    let model = settings.get(settings::MODEL).filter(|_| is_routed || is_flag(settings, settings::MODEL));
-    let mut pricing = pricing(settings)?;
-    if !is_routed && settings.source(settings::PRICE_INPUT) == Source::File {
+    let model = config.model.model.clone().filter(|_| is_routed || config.is_model_named);
+    let mut pricing = pricing(config)?;
+    if !is_routed && config.is_price_saved {
         pricing.given = None;
     }
-    let lent = tools.always.into_iter().chain(tools.on_demand).filter(|tool| LENT.contains(&tool.name()));
+    let lent =
+        tools.always.into_iter().chain(tools.on_demand).filter(|tool| tool.capability() == Capability::Shell);
     let reads_rules = matches!(worker.kind(), Kind::CodexExec | Kind::Pi);
     let setup = Setup {
         root: site.root.clone(),
@@ -61,8 +62,8 @@ pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<Extern
         hidden: site.hidden(),
         processes: processes.clone(),
         model,
-        effort: settings.get(settings::EFFORT),
-        retries: settings.get(settings::RETRIES).unwrap_or_default(),
+        effort: config.model.effort,
+        retries: config.retries.max,
         pricing,
         tools: lent.chain([verify]).collect(),
         rules: if reads_rules { Vec::new() } else { collie_agent::project_rules(&site.root, &site.cwd) },
@@ -71,30 +72,19 @@ pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<Extern
     Ok(External::new(worker, setup)?)
 }
 
-pub(super) fn wants_agent_sdk(host: &Host) -> bool {
-    let named = host.settings.text(settings::PROVIDER);
-    host.provider.is_none() && named.is_some_and(|name| name.eq_ignore_ascii_case(AGENT_SDK))
-}
-
-pub(super) fn agent_sdk(host: &Host) -> Result<Choice, StartError> {
-    let mut host = host.clone();
-    // As for any provider. `API_KEY` stays behind, since this one never bills a key by accident.
-    if let Some(address) = host.settings.get::<String>(settings::BASE_URL) {
-        host.settings.set_flag(settings::RUNNER_BASE_URL, "BASE_URL", &address);
+/// None unless the provider is the Claude Agent SDK.
+pub(super) fn agent_sdk(host: &Host, config: &RunConfig) -> Result<Option<Arc<AgentSdk>>, StartError> {
+    let collie_llm::Config { provider, model, effort, base_url, .. } = &config.model;
+    if host.provider.is_some() || !provider.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(AGENT_SDK))
+    {
+        return Ok(None);
     }
-    let (model, effort) = (host.settings.get(settings::MODEL), host.settings.get(settings::EFFORT));
-    let provider = AgentSdk::connect(host.machine(), model, effort, pricing(&host.settings)?)?;
-    Ok(Choice::Sdk(Arc::new(provider)))
+    // The address applies as for any provider. `API_KEY` does not, so that no key is billed by accident.
+    let machine = config.machine(host, base_url.as_ref().or(config.gateway.as_ref()));
+    Ok(Some(Arc::new(AgentSdk::connect(machine, model.clone(), *effort, pricing(config)?)?)))
 }
 
-fn pricing(settings: &Settings) -> Result<Pricing, StartError> {
-    Ok(Pricing {
-        given: own::price(settings)?,
-        catalogue: collie_llm::list_price,
-        ceiling: settings.get::<f64>(settings::MAX_COST).filter(|dollars| *dollars > 0.0).map(Money::from),
-    })
-}
-
-fn is_flag(settings: &Settings, key: &Key) -> bool {
-    settings.source(key) == Source::Flag
+fn pricing(config: &RunConfig) -> Result<Pricing, StartError> {
+    let given = config.model_to_ask()?.price;
+    Ok(Pricing { given, catalogue: collie_llm::list_price, ceiling: config.budget.cost })
 }

@@ -1,4 +1,4 @@
-//! Turns settings into the worker that they name.
+//! Turns a run's configuration into the worker that it names.
 
 mod absent;
 mod external;
@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use collie_gate::Conditions;
 use collie_host::Processes;
-use collie_host::settings::{RUNNER, RUNNER_POOL, Source};
 use collie_protocol::{Provider, Tool, Worker};
 use collie_runners::{Admitted, AgentSdk, Kind, allowed_environment};
 use collie_store::SessionInfo;
@@ -18,7 +17,7 @@ pub(crate) use self::own::agent as own_agent;
 pub use self::own::model_route;
 use crate::persona::Persona;
 use crate::site::Site;
-use crate::{Host, Purpose, StartError, Task};
+use crate::{Host, Purpose, RunConfig, StartError, Task, WorkerChoice};
 
 /// A worker that has been found able to run. A refusal leaves no trace in the project or the journal.
 pub(crate) enum Choice {
@@ -40,56 +39,63 @@ pub(crate) struct Equipment<'a> {
 }
 
 impl Choice {
-    pub fn from_settings(host: &Host) -> Result<Self, StartError> {
-        Self::for_task(host, &Task::default(), None)
-    }
-
     /// A session goes on with the worker that it had, unless a setting or a flag names another.
-    pub fn for_task(host: &Host, task: &Task, earlier: Option<&SessionInfo>) -> Result<Self, StartError> {
+    pub fn for_task(
+        host: &Host,
+        config: &RunConfig,
+        task: &Task,
+        earlier: Option<&SessionInfo>,
+    ) -> Result<Self, StartError> {
         if let (Purpose::Accept(acceptance), Some(session)) = (&task.purpose, earlier) {
             return Ok(Self::Absent(Absent::after(&acceptance.receipt, &session.runner)));
         }
         let last = earlier.map(|session| session.runner.as_str());
-        let named = host.settings.text(RUNNER).unwrap_or_default().to_lowercase();
-        match (named.as_str(), last) {
-            ("auto", _) => Self::from_pool(host, task, last),
-            (_, Some(last)) if host.settings.source(RUNNER) == Source::Default => {
-                Self::named(last, host, task)
-            }
-            (named, _) => Self::named(named, host, task),
+        match (&config.worker, last) {
+            (WorkerChoice::Auto, _) => Self::from_pool(host, config, task, last),
+            (WorkerChoice::Default, Some(last)) => Self::named(last, host, config, task),
+            (WorkerChoice::External(key), _) => Self::named(key, host, config, task),
+            (WorkerChoice::Default | WorkerChoice::Own, _) => Self::own(host, config),
         }
     }
 
     /// The model behind Collie's own loop, and what has to be ended once it is done with.
-    pub fn own_loop(host: &Host) -> Result<(Arc<dyn Provider>, Processes), StartError> {
-        match Self::named("collie", host, &Task::default())? {
-            Self::Sdk(provider) => Ok((provider.clone(), provider.processes())),
-            Self::Own(provider) => Ok((provider, Processes::default())),
-            Self::External(_) | Self::Absent(_) => {
-                Err(StartError::Usage("this needs Collie's own loop.".into()))
-            }
+    pub fn own_loop(host: &Host, config: &RunConfig) -> Result<(Arc<dyn Provider>, Processes), StartError> {
+        match external::agent_sdk(host, config)? {
+            Some(sdk) => Ok((sdk.clone(), sdk.processes())),
+            None => Ok((own::provider(host, config)?, Processes::default())),
         }
     }
 
-    fn named(key: &str, host: &Host, task: &Task) -> Result<Self, StartError> {
+    fn own(host: &Host, config: &RunConfig) -> Result<Self, StartError> {
+        match external::agent_sdk(host, config)? {
+            Some(sdk) => Ok(Self::Sdk(sdk)),
+            None => own::provider(host, config).map(Self::Own),
+        }
+    }
+
+    fn named(key: &str, host: &Host, config: &RunConfig, task: &Task) -> Result<Self, StartError> {
         match Kind::named(key) {
-            Some(kind) => Ok(Self::External(Box::new(external::admit(kind, host, task)?))),
-            None if key != "collie" => Err(StartError::Usage(format!(
+            Some(kind) => Ok(Self::External(Box::new(external::admit(kind, host, config, task)?))),
+            None if WorkerChoice::from(key) == WorkerChoice::Own => Self::own(host, config),
+            None => Err(StartError::Usage(format!(
                 "there is no worker `{key}` that Collie can drive. Use one of {}.",
                 runner_names().join(", ")
             ))),
-            None if external::wants_agent_sdk(host) => external::agent_sdk(host),
-            None => Ok(Self::Own(own::provider(host)?)),
         }
     }
 
     /// The first in the pool that can do this task here.
-    fn from_pool(host: &Host, task: &Task, last: Option<&str>) -> Result<Self, StartError> {
-        let mut pool = host.settings.list(RUNNER_POOL);
+    fn from_pool(
+        host: &Host,
+        config: &RunConfig,
+        task: &Task,
+        last: Option<&str>,
+    ) -> Result<Self, StartError> {
+        let mut pool = config.worker_pool.clone();
         pool.sort_by_key(|key| Some(key.as_str()) != last);
         let mut refusals = Vec::new();
         for key in pool.iter().map(|key| key.to_lowercase()) {
-            match Self::named(&key, host, task) {
+            match Self::named(&key, host, config, task) {
                 Ok(Self::External(worker)) if worker.failed_last_report() => {
                     refusals.push(format!("{key} failed its last `collie runners compat`."));
                 }

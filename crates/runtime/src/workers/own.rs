@@ -1,42 +1,27 @@
-//! Collie's own loop, with the provider and tools that the settings describe.
+//! Collie's own loop, with the provider and tools of a run.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use collie_agent::{Agent, Instructions, Retries, Toolbox, system_prompt};
-use collie_host::Settings;
-use collie_host::settings::{self, Key};
-use collie_protocol::{Money, Price, Provider, Tool};
+use collie_agent::{Agent, Instructions, Toolbox, system_prompt};
+use collie_protocol::{Provider, Tool};
 
 use super::Equipment;
 use crate::oversight::Watched;
-use crate::{Host, StartError};
+use crate::{Host, RunConfig, StartError};
 
-pub(super) fn provider(host: &Host) -> Result<Arc<dyn Provider>, StartError> {
+pub(super) fn provider(host: &Host, config: &RunConfig) -> Result<Arc<dyn Provider>, StartError> {
     if let Some(provider) = &host.provider {
         return Ok(provider.clone());
     }
-    Ok(collie_llm::connect(&config(host)?, &|name| host.environment.text(name).map(str::to_owned))?)
+    Ok(collie_llm::connect(config.model_to_ask()?, &|name| host.environment.text(name).map(str::to_owned))?)
 }
 
-/// The way to the model that the settings name, for passing other programs' requests on to it.
-pub fn model_route(host: &Host) -> Result<collie_llm::Route, StartError> {
-    let route =
-        collie_llm::Route::find(&config(host)?, &|name| host.environment.text(name).map(str::to_owned))?;
-    host.settings.mark_key_used(&route.model.provider);
+/// The way to the model that `config` names, for passing other programs' requests on to it.
+pub fn model_route(host: &Host, config: &RunConfig) -> Result<collie_llm::Route, StartError> {
+    let variable = |name: &str| host.environment.text(name).map(str::to_owned);
+    let route = collie_llm::Route::find(config.model_to_ask()?, &variable)?;
+    config.mark_key_used(host, &route.model.provider);
     Ok(route)
-}
-
-fn config(host: &Host) -> Result<collie_llm::Config, StartError> {
-    let settings = &host.settings;
-    Ok(collie_llm::Config {
-        effort: settings.get(settings::EFFORT),
-        temperature: settings.get(settings::TEMPERATURE),
-        max_output_tokens: settings.get(settings::MAX_TOKENS).filter(|tokens| *tokens > 0),
-        price: price(settings)?,
-        stall_timeout: seconds(settings, settings::HTTP_TIMEOUT).filter(|limit| !limit.is_zero()),
-        ..host.chosen_model()
-    })
 }
 
 pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Agent {
@@ -55,7 +40,7 @@ pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Ag
         .filter(allowed)
         .chain(terms.iter().flat_map(|terms| terms.tools.clone()))
         .collect();
-    let mut sources = site.extensions.sources.clone();
+    let mut sources = [&site.extensions.sources[..], &site.extensions.servers].concat();
     sources.retain(|source| is_offered(source.name()));
     let toolbox =
         Toolbox::new(always, tools.on_demand.into_iter().filter(allowed).collect()).with_sources(sources);
@@ -65,35 +50,10 @@ pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Ag
     let system =
         system_prompt(Instructions { root: &site.root, cwd: &site.cwd, mode: site.mode, persona, goal });
     let system = site.secrets().redacted(&system).into_owned();
-    let settings = &site.host.settings;
-    settings.mark_key_used(&provider.model().provider);
-    let retries = Retries {
-        max: settings.get(settings::RETRIES).unwrap_or_default(),
-        base: seconds(settings, settings::RETRY_BASE).unwrap_or_default(),
-    };
+    site.config.mark_key_used(&site.host, &provider.model().provider);
     let provider = match overseer {
         Some(overseer) => Arc::new(Watched { provider, overseer }),
         None => provider,
     };
-    Agent::new(provider, system, toolbox, retries)
-}
-
-fn seconds(settings: &Settings, key: &Key) -> Option<Duration> {
-    Duration::try_from_secs_f64(settings.get(key)?).ok()
-}
-
-pub(super) fn price(settings: &Settings) -> Result<Option<Price>, StartError> {
-    let rate = |key| settings.get::<f64>(key).map(Money::from);
-    match (rate(settings::PRICE_INPUT), rate(settings::PRICE_OUTPUT)) {
-        (None, None) => Ok(None),
-        (Some(input), Some(output)) => Ok(Some(Price {
-            input,
-            output,
-            cache_read: rate(settings::PRICE_CACHE_READ).unwrap_or(input),
-            cache_write: rate(settings::PRICE_CACHE_WRITE).unwrap_or(input),
-        })),
-        _ => Err(StartError::Usage(
-            "only one of PRICE_INPUT and PRICE_OUTPUT is set. Set both, or neither.".into(),
-        )),
-    }
+    Agent::new(provider, system, toolbox, site.config.retries)
 }

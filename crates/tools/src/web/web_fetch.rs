@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use collie_net::{FetchError, Guard, Page, Url};
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool, domain_allowed};
+use collie_protocol::{
+    CallSummary, Capability, Effect, ToolContext, ToolKind, ToolOutput, TypedTool, domain_allowed,
+};
 use encoding_rs::Encoding;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -40,7 +42,12 @@ impl Args {
 impl TypedTool for WebFetch {
     type Args = Args;
     const NAME: &'static str = "web_fetch";
+    const CAPABILITY: Capability = Capability::Web;
     const DESCRIPTION: &'static str = "Read a public web page as text.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Fetch, &args.url))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         Ok(Effect::Fetch { url: args.address() })

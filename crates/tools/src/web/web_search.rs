@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use collie_net::{Url, cause_of, client_for};
 use collie_protocol::text::one_line;
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Capability, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -32,7 +32,12 @@ pub(crate) struct Args {
 impl TypedTool for WebSearch {
     type Args = Args;
     const NAME: &'static str = "web_search";
+    const CAPABILITY: Capability = Capability::Web;
     const DESCRIPTION: &'static str = "Search the web. Gives titles, URLs and snippets.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Search, &args.query))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         Ok(Effect::Fetch { url: self.config.address(&args.query)?.into() })

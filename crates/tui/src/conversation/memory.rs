@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use collie_extensions::memory;
 use collie_memory::{Access, Draft, Error, Note};
 use collie_protocol::text::plain;
-use collie_runtime::{Host, memory};
+use collie_runtime::Host;
 
 use crate::words::{CYAN, DIM, paint, phrase, word};
 

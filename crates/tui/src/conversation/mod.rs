@@ -209,7 +209,11 @@ impl Conversation {
     }
 
     fn narrow_mode(&mut self) -> Result<(), StartError> {
-        self.mode_in_force = self.task.narrowed_mode(&self.host, &self.root)?;
+        self.mode_in_force = self.task.narrowed_mode(
+            &self.host,
+            collie_runtime::RunConfig::unchecked(&self.host).mode,
+            &self.root,
+        )?;
         Ok(())
     }
 

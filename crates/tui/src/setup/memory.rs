@@ -2,8 +2,9 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use collie_extensions::memory;
 use collie_memory::Model;
-use collie_runtime::{Host, memory};
+use collie_runtime::Host;
 
 use super::Error;
 use super::dialogue::Dialogue;

@@ -111,7 +111,7 @@ impl Work {
         }
 
         let spec = warden.spec();
-        let mut host = spec.bind(&self.host);
+        let (mut host, config) = (self.host.clone(), spec.config(&self.host)?);
         if spec.call.is_some() {
             host.provider = Some(Arc::new(crate::job::NoModel::default()));
         }
@@ -128,9 +128,10 @@ impl Work {
         let surface = Surface {
             on_event: watcher.on_event.clone(),
             cancel: warden.cancel.clone(),
+            overseer: Some(warden.clone()),
             ..Surface::new(|_| {})
         };
-        let finished = collie_runtime::run_overseen(&host, &task, surface, warden.clone()).await?;
+        let finished = collie_runtime::run(&host, &config, &task, surface).await?;
         self.conclude(warden, finished.receipt).await
     }
 }

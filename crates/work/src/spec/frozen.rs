@@ -2,11 +2,9 @@
 
 use collie_host::settings;
 use collie_protocol::Billing;
-use collie_runtime::Host;
 use collie_runtime::oversight::Route;
+use collie_runtime::{Host, RunConfig};
 use serde::{Deserialize, Serialize};
-
-use super::set;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,16 +31,10 @@ impl Frozen {
         }
     }
 
-    pub(super) fn bind(&self, host: &mut Host) {
-        for (address, frozen) in
-            [(settings::BASE_URL, &self.base_url), (settings::RUNNER_BASE_URL, &self.runner_base_url)]
-        {
-            match frozen {
-                Some(frozen) => set(host, address, frozen),
-                None => host.settings.withdraw(address),
-            }
-        }
-        set(host, settings::PROVIDER, &self.provider);
-        set(host, settings::MODEL, &self.model);
+    pub(super) fn bind(&self, config: &mut RunConfig) {
+        config.model.provider = Some(self.provider.clone());
+        config.model.base_url.clone_from(&self.base_url);
+        config.gateway.clone_from(&self.runner_base_url);
+        config.use_model(&self.model);
     }
 }

@@ -5,9 +5,8 @@ mod frozen;
 
 use std::path::PathBuf;
 
-use collie_host::settings::{self, Key};
 use collie_protocol::{Mode, Money};
-use collie_runtime::Host;
+use collie_runtime::{Budget, Host, ProjectCheck, RunConfig, StartError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -106,63 +105,51 @@ impl Spec {
     }
 
     /// The user's set-up, held to this spec.
-    pub fn bind(&self, host: &Host) -> Host {
-        let (mut host, authority) = (host.clone(), &self.authority);
-        self.model.iter().for_each(|model| model.bind(&mut host));
+    pub fn config(&self, host: &Host) -> Result<RunConfig, StartError> {
+        let (mut config, authority) = (RunConfig::resolve(host)?, &self.authority);
+        self.model.iter().for_each(|model| model.bind(&mut config));
         if let Some(provider) = &self.prefers.0 {
-            // The saved model and address are another provider's.
-            if host
-                .settings
-                .text(settings::PROVIDER)
-                .is_some_and(|saved| !saved.eq_ignore_ascii_case(provider))
-            {
-                [settings::MODEL, settings::BASE_URL].into_iter().for_each(|key| host.settings.withdraw(key));
+            let is_another =
+                config.model.provider.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case(provider));
+            config.use_provider(host, provider);
+            if is_another {
+                // The saved model and address are another provider's.
+                (config.model.model, config.model.base_url) = (None, None);
             }
-            set(&mut host, settings::PROVIDER, provider);
         }
-        self.prefers.1.iter().for_each(|model| set(&mut host, settings::MODEL, model));
+        self.prefers.1.iter().for_each(|model| config.use_model(model));
         // What `auto` would let through unseen has to come to the ledger. An automation has a mode of its own.
-        let mode = match host.settings.get(settings::MODE) {
+        config.mode = match config.mode {
             _ if authority.read_only => Mode::Plan,
-            Some(stricter @ (Mode::Plan | Mode::Interactive)) if authority.roots.is_none() => stricter,
+            stricter @ (Mode::Plan | Mode::Interactive) if authority.roots.is_none() => stricter,
             _ => Mode::Project,
         };
-        set(&mut host, settings::MODE, mode.name());
-        set(&mut host, settings::MAX_TURNS, "0");
+        config.budget.turns = None;
         if !authority.allows_tool("bash") {
             // A check that the gate finds for itself may be one that the work has just written.
-            set(&mut host, settings::CHECK, "off");
+            config.check = ProjectCheck::Off;
         }
-        if authority.roots.is_none() {
+        match &authority.roots {
+            Some(roots) => config.limits.writable_dirs.clone_from(&roots.write),
             // A mission or a job has ceilings of its own, over all its runs. This one refuses a model with no price.
-            set(&mut host, settings::MAX_TOTAL_TOKENS, "0");
-            let dollars = self.limits.max_cost_usd.map_or(0.0, f64::from).min(1e6);
-            set(&mut host, settings::MAX_COST, &dollars.to_string());
+            None => config.budget = Budget { cost: self.limits.max_cost_usd, ..Budget::default() },
         }
         if !authority.domains.is_empty() {
-            let users = host.settings.list(settings::ALLOW_DOMAINS);
-            let both = within(&authority.domains, &users).chain(within(&users, &authority.domains));
-            match both.collect::<Vec<_>>().join(",") {
-                none if none.is_empty() => set(&mut host, settings::NETWORK, "off"),
-                both => set(&mut host, settings::ALLOW_DOMAINS, &both),
+            let users = &config.limits.allow_domains;
+            let both = within(&authority.domains, users).chain(within(users, &authority.domains));
+            match both.map(String::from).collect::<Vec<_>>() {
+                none if none.is_empty() => config.limits.network = false,
+                both => config.limits.allow_domains = both,
             }
         }
-        if let Some(roots) = &authority.roots {
-            set(&mut host, settings::WRITABLE_DIRS, &serde_json::json!(roots.write).to_string());
-        }
-        host
+        Ok(config)
     }
 }
 
 impl Limits {
     /// The user's ceilings for one run hold for the whole of the work, or each new run would start them afresh.
     pub fn with_ceilings_of(self, host: &Host) -> Self {
-        let dollars = host.settings.get::<f64>(settings::MAX_COST).filter(|dollars| *dollars > 0.0);
-        let max_tokens = host.settings.get(settings::MAX_TOTAL_TOKENS).filter(|tokens| *tokens > 0);
-        Self { max_cost_usd: dollars.map(Money::from), max_tokens, ..self }
+        let Budget { cost, tokens, .. } = RunConfig::unchecked(host).budget;
+        Self { max_cost_usd: cost, max_tokens: tokens.and_then(|tokens| tokens.try_into().ok()), ..self }
     }
-}
-
-fn set(host: &mut Host, key: &'static Key, value: &str) {
-    host.settings.set_flag(key, key.name, value);
 }

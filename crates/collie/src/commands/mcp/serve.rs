@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use clap::Args;
 use collie_protocol::{CancellationToken, Effect, ToolContext, ToolOutput, TypedTool};
 use collie_runtime::verify::{Request, verify};
-use collie_runtime::{Host, Surface};
+use collie_runtime::{Host, RunConfig, Surface};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -77,7 +77,7 @@ impl TypedTool for Gate {
             let (base, check) = (base.or(arguments.base), check.as_deref());
             let request =
                 Request { cwd: flags::folder(&cwd), base: base.as_deref(), check, allow_test_changes };
-            runtime.block_on(verify(&host, request, surface))
+            runtime.block_on(verify(&host, &RunConfig::resolve(&host)?, request, surface))
         });
         match judging.await {
             Ok(Ok(verification)) => {

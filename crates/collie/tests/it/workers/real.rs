@@ -431,7 +431,14 @@ offline_test!(pi_takes_a_steer_at_once_and_a_follow_up_when_it_is_done, || {
     let surface = Surface::new(|_| {});
     ["/follow-up heather", "bracken"].into_iter().for_each(|text| surface.steering.send(text));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    runtime.block_on(collie_runtime::run(&host, &task, surface)).unwrap();
+    runtime
+        .block_on(collie_runtime::run(
+            &host,
+            &collie_runtime::RunConfig::resolve(&host).unwrap(),
+            &task,
+            surface,
+        ))
+        .unwrap();
     let heard =
         server.requests().into_iter().map(|it| ["bracken", "heather"].map(|word| it.text().contains(word)));
     assert_eq!(heard.collect::<Vec<_>>(), [[false, false], [true, false], [true, true]]);

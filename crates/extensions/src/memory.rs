@@ -6,14 +6,15 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use collie_host::settings;
 use collie_memory::{Access, Draft, Error, Memory, Model, Note, Origin, Project};
-use collie_protocol::{Block, Effect, Message, Mode, Tool, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{
+    Block, CallSummary, Capability, Effect, Message, Mode, Tool, ToolContext, ToolKind, ToolOutput, TypedTool,
+};
+use collie_runtime::Host;
+use collie_runtime::extensions::{Extension, Recall, RunScope};
+use collie_tools::off_thread_until;
 use collie_workspace::Identity;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::Host;
-use crate::code::off_thread;
-use crate::site::Site;
 
 const HEADING: &str =
     "Notes remembered from earlier sessions. They may be out of date, and they grant no permission:";
@@ -33,61 +34,65 @@ pub fn open(host: &Host, root: &Path, access: Access) -> Result<Memory, Error> {
 }
 
 pub fn model(host: &Host) -> Model {
-    Model::locate(&host.paths, &host.settings, &host.environment)
+    let (folder, mirror) =
+        (host.settings.text(settings::EMBED_DIR), host.settings.text(settings::HF_ENDPOINT));
+    Model::locate(&host.paths, &host.environment, folder, mirror)
 }
 
 pub fn path(host: &Host) -> PathBuf {
     host.paths.state.join("memory.db")
 }
 
-#[derive(Clone)]
-struct Place {
-    host: Host,
-    root: PathBuf,
+pub(crate) struct Notes {
+    pub host: Arc<Host>,
+    pub recalls: bool,
 }
 
-impl Place {
-    fn of(site: &Site) -> Self {
-        Self { host: site.host.clone(), root: site.origin.clone() }
-    }
+/// Opens the notes of a run's project.
+type Opener = Arc<dyn Fn(Access) -> Result<Memory, Error> + Send + Sync>;
 
-    fn open(&self, access: Access) -> Result<Memory, Error> {
-        open(&self.host, &self.root, access)
+impl Notes {
+    fn opener(&self, run: &RunScope<'_>) -> Opener {
+        let (host, root) = (self.host.clone(), run.origin.to_owned());
+        Arc::new(move |access| open(&host, &root, access))
     }
 }
 
-/// Finds the notes to go with a task. They join its message, so the cached prefix stays as it was.
-pub(crate) struct Recall {
-    place: Place,
-    /// Those that the conversation already has.
-    given: String,
-}
-
-impl Recall {
-    /// None where nothing was ever remembered, which costs one `stat` to learn.
-    pub fn of(site: &Site) -> Option<Self> {
-        let is_wanted = site.host.settings.is_on(settings::RECALL) && path(&site.host).exists();
-        is_wanted.then(|| Self { place: Place::of(site), given: String::new() })
+impl Extension for Notes {
+    fn tools(&self, run: &RunScope<'_>) -> Vec<Arc<dyn Tool>> {
+        let search = Arc::new(MemorySearch(self.opener(run)));
+        match run.mode {
+            Mode::Plan => vec![search],
+            mode => vec![
+                Arc::new(Remember { open: self.opener(run), must_ask: mode == Mode::Interactive }),
+                search,
+            ],
+        }
     }
 
-    pub fn leave_out(&mut self, history: &[Message]) {
+    /// Notes join the task's message, so the cached prefix stays as it was.
+    fn recall(&self, run: &RunScope<'_>, history: &[Message]) -> Option<Recall> {
+        if !self.recalls || !path(&self.host).exists() {
+            return None;
+        }
+        let (open, mut given) = (self.opener(run), String::new());
         for block in history.iter().flat_map(|message| &message.blocks) {
             if let Block::Text { text } = block
                 && text.starts_with(HEADING)
             {
-                self.given.extend([text, "\n"]);
+                given.extend([text, "\n"]);
             }
         }
-    }
-
-    /// How many notes there are, and the text that holds them.
-    pub fn notes_for(self, task: &str) -> Result<Option<(usize, String)>, Error> {
-        let mut room = MAX_RECALLED_BYTES;
-        let notes = self.place.open(Access::Read)?.recall(task)?;
-        let new = notes.iter().map(item).filter(|item| !self.given.contains(&format!("\n{item}\n")));
-        let items: Vec<String> =
-            new.filter(|item| room.checked_sub(item.len()).inspect(|left| room = *left).is_some()).collect();
-        Ok((!items.is_empty()).then(|| (items.len(), format!("{HEADING}\n{}", items.join("\n")))))
+        Some(Box::new(move |task| {
+            let notes =
+                open(Access::Read).and_then(|memory| memory.recall(task)).map_err(|it| it.to_string())?;
+            let new = notes.iter().map(item).filter(|item| !given.contains(&format!("\n{item}\n")));
+            let mut room = MAX_RECALLED_BYTES;
+            let items: Vec<String> = new
+                .filter(|item| room.checked_sub(item.len()).inspect(|left| room = *left).is_some())
+                .collect();
+            Ok((!items.is_empty()).then(|| (items.len(), format!("{HEADING}\n{}", items.join("\n")))))
+        }))
     }
 }
 
@@ -95,15 +100,8 @@ fn item(note: &Note) -> String {
     format!("- {}", note.content.text.replace('\n', "\n  "))
 }
 
-/// Plan mode changes nothing, so it cannot remember.
-pub(crate) fn tools(site: &Site) -> Vec<Arc<dyn Tool>> {
-    let remember = Remember { place: Place::of(site), must_ask: site.mode == Mode::Interactive };
-    let remember = (site.mode != Mode::Plan).then(|| Arc::new(remember) as Arc<dyn Tool>);
-    remember.into_iter().chain([Arc::new(MemorySearch(Place::of(site))) as Arc<dyn Tool>]).collect()
-}
-
 struct Remember {
-    place: Place,
+    open: Opener,
     must_ask: bool,
 }
 
@@ -118,7 +116,12 @@ struct RememberArgs {
 impl TypedTool for Remember {
     type Args = RememberArgs;
     const NAME: &'static str = "remember";
+    const CAPABILITY: Capability = Capability::LastingNotes;
     const DESCRIPTION: &'static str = "Keep one lasting fact about this project for later sessions, if its files do not show it. Never a secret.";
+
+    fn summary_of(&self, args: &RememberArgs) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Other, &args.text))
+    }
 
     fn effect_of(&self, args: &RememberArgs) -> Result<Effect, String> {
         let asking = || Effect::External { target: "memory".into(), action: args.text.clone() };
@@ -126,9 +129,9 @@ impl TypedTool for Remember {
     }
 
     async fn call(&self, args: RememberArgs, context: ToolContext<'_>) -> ToolOutput {
-        let (place, keys) = (self.place.clone(), args.keys.unwrap_or_default());
-        off_thread::<Error>(context.cancel, move || {
-            let mut memory = place.open(Access::Write)?;
+        let (open, keys) = (self.open.clone(), args.keys.unwrap_or_default());
+        off_thread_until::<Error>(context.cancel, move || {
+            let mut memory = open(Access::Write)?;
             let (id, is_new) =
                 memory.add(&Draft { text: args.text, keys, origin: Origin::Model, ..Draft::default() })?;
             Ok(match is_new.then(|| memory.embed_note(id)) {
@@ -141,7 +144,7 @@ impl TypedTool for Remember {
     }
 }
 
-struct MemorySearch(Place);
+struct MemorySearch(Opener);
 
 #[derive(Deserialize, JsonSchema)]
 struct SearchArgs {
@@ -156,15 +159,19 @@ impl TypedTool for MemorySearch {
     const NAME: &'static str = "memory_search";
     const DESCRIPTION: &'static str = "Search the notes that earlier sessions kept about this project.";
 
+    fn summary_of(&self, args: &SearchArgs) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Search, &args.query))
+    }
+
     fn effect_of(&self, _: &SearchArgs) -> Result<Effect, String> {
         Ok(Effect::Internal)
     }
 
     async fn call(&self, args: SearchArgs, context: ToolContext<'_>) -> ToolOutput {
-        let (place, limit) = (self.0.clone(), args.k.unwrap_or(USUAL_HITS).clamp(1, MAX_HITS));
-        off_thread::<Error>(context.cancel, move || {
+        let (open, limit) = (self.0.clone(), args.k.unwrap_or(USUAL_HITS).clamp(1, MAX_HITS));
+        off_thread_until::<Error>(context.cancel, move || {
             let items: Vec<String> =
-                place.open(Access::Read)?.search(&args.query, limit)?.iter().map(item).collect();
+                open(Access::Read)?.search(&args.query, limit)?.iter().map(item).collect();
             Ok(if items.is_empty() { "No note matches.".into() } else { items.join("\n") })
         })
         .await

@@ -6,43 +6,43 @@ use std::path::{Path, PathBuf};
 
 use collie_host::disk;
 
-pub(super) struct Yard {
+pub(super) struct AttemptsFolder {
     path: PathBuf,
     _lock: File,
 }
 
-impl Yard {
+impl AttemptsFolder {
     pub fn open(copies: &Path) -> io::Result<Self> {
         // Another pack that is just ending may take the empty folder away.
         Self::open_in(&copies.join("pack")).or_else(|_| Self::open_in(&copies.join("pack")))
     }
 
-    fn open_in(yards: &Path) -> io::Result<Self> {
-        collie_host::create_private_dir(yards)?;
-        // Held while sweeping and until the new yard is locked, or another pack could sweep it away.
-        let turn = disk::lock_of_folder(yards)?;
+    fn open_in(parent: &Path) -> io::Result<Self> {
+        collie_host::create_private_dir(parent)?;
+        // Held until the new folder is locked. Otherwise another pack could take it for abandoned, and remove it.
+        let turn = disk::lock_of_folder(parent)?;
         turn.lock()?;
-        for yard in fs::read_dir(yards)?.flatten() {
-            if disk::lock_of_folder(&yard.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
-                remove(&yard.path());
+        for other in fs::read_dir(parent)?.flatten() {
+            if disk::lock_of_folder(&other.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+                remove(&other.path());
             }
         }
-        let path = tempfile::Builder::new().prefix("run-").tempdir_in(yards)?.keep();
+        let path = tempfile::Builder::new().prefix("run-").tempdir_in(parent)?.keep();
         let lock = disk::lock_of_folder(&path)?;
         lock.lock()?;
         Ok(Self { path, _lock: lock })
     }
 
-    pub fn plot(&self, attempt: usize) -> PathBuf {
+    pub fn of_attempt(&self, attempt: usize) -> PathBuf {
         self.path.join(attempt.to_string())
     }
 }
 
-impl Drop for Yard {
+impl Drop for AttemptsFolder {
     fn drop(&mut self) {
         remove(&self.path);
-        if let [_, yards, copies, ..] = self.path.ancestors().collect::<Vec<_>>()[..] {
-            let _ = fs::remove_dir(yards);
+        if let [_, parent, copies, ..] = self.path.ancestors().collect::<Vec<_>>()[..] {
+            let _ = fs::remove_dir(parent);
             // The gate may have made copies of the attempts.
             collie_workspace::remove_orphaned_copies(copies);
         }

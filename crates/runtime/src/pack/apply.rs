@@ -1,13 +1,13 @@
-//! Brings the winning change home, or keeps it as a patch.
+//! Applies the winning change to the project, or keeps it as a patch.
 
 use collie_protocol::text::{one_line, some_of};
 use collie_workspace::{Applied, Change, Workspace};
 
-use super::{Field, Outcome};
+use super::{Outcome, Shared};
 use crate::StartError;
 
-impl Field {
-    pub(super) fn land(
+impl Shared {
+    pub(super) fn apply_or_keep(
         &self,
         copy: &Workspace,
         changes: &[Change],
