@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use collie_host::{Paths, disk};
 use collie_runtime::Host;
-use collie_work::{Kind as WorkKind, Work, WorkError};
+use collie_work::{Work, WorkError};
 use collie_workspace::{Stored, bytes_on_disk, stray_copies};
 use collie_worktree::{Worktree, Worktrees};
 use serde::Serialize;
@@ -183,17 +183,9 @@ pub fn remove_empty_folders_of_copies(home: &Path) {
     }
 }
 
-/// Where missions and automations that have not ended are to work.
+/// The folders of the missions, jobs and automations' runs that have not ended.
 pub fn folders_of_unfinished_work(host: &Host) -> Result<Vec<PathBuf>, WorkError> {
-    if !Work::path(host).exists() {
-        return Ok(Vec::new());
-    }
-    let (work, mut folders) = (Work::open(host)?, Vec::new());
-    for kind in [WorkKind::Mission, WorkKind::Automation] {
-        let unfinished = work.list(kind, u32::MAX)?.into_iter().filter(|item| !item.state.is_final());
-        folders.extend(unfinished.map(|item| PathBuf::from(item.workspace)));
-    }
-    Ok(folders)
+    if Work::path(host).exists() { Work::open(host)?.folders_in_use() } else { Ok(Vec::new()) }
 }
 
 /// Anyone can make a folder of that name in `/var/tmp`.

@@ -109,7 +109,7 @@ fn stores(host: &Host, found: &mut Findings) -> Option<Work> {
 }
 
 /// Opening a database reads only its first page, so this reads every one.
-fn read_through(path: &Path, is_journal: bool) -> Result<(), String> {
+pub(crate) fn read_through(path: &Path, is_journal: bool) -> Result<(), String> {
     let first_fault = || -> rusqlite::Result<Option<String>> {
         let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.busy_timeout(Duration::from_secs(10))?;

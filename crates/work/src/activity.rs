@@ -1,15 +1,13 @@
 //! One view of all that is going on, and of the processes that keep it going. Its cost does not grow with history.
 
 use collie_store::SessionInfo;
-use rusqlite::params;
 use serde::Serialize;
 
 use crate::automation::Automation;
 use crate::outbox::Counts;
 use crate::recovery::Uncertain;
-use crate::store::text;
 use crate::view::Summary;
-use crate::{Kind, Result, Work};
+use crate::{Kind, Result, State, Work};
 
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -84,48 +82,22 @@ impl Work {
     }
 
     pub fn health(&self) -> Result<Health> {
-        let notifications = self.outbox()?;
         self.read(|db| {
-            let count = |state: &str| db.number("SELECT count(*) FROM items WHERE state = ?1", [state]);
-            let workers = db.rows("SELECT * FROM heartbeats ORDER BY worker", [], |row| {
-                let state = text(row, "state")?;
-                let is_silent = state != "stopped" && row.get::<_, i64>("until_ms")? < db.now;
-                Ok(Heartbeat {
-                    worker: text(row, "worker")?,
-                    pid: row.get("pid").unwrap_or_default(),
-                    version: text(row, "version")?,
-                    state: if is_silent { "silent".into() } else { state },
-                    detail: text(row, "detail")?,
-                    at_ms: row.get("at_ms")?,
-                })
-            })?;
             Ok(Health {
-                workers,
-                notifications,
-                queued: count("queued")?,
-                running: count("running")? + count("pausing")?,
-                waiting: count("waiting")?,
-                needs_you: count("needs_you")?,
-                recovery_required: count("recovery_required")?,
+                workers: db.heartbeats()?,
+                notifications: db.count_notifications()?,
+                queued: db.count_in(State::Queued)?,
+                running: db.count_in(State::Running)? + db.count_in(State::Pausing)?,
+                waiting: db.count_in(State::Waiting)?,
+                needs_you: db.count_in(State::NeedsYou)?,
+                recovery_required: db.count_in(State::RecoveryRequired)?,
             })
         })
     }
 
     /// Reports on `worker`, from this process. The report holds for `lasts`.
     pub fn beat(&self, worker: &str, state: &str, detail: &str, lasts: std::time::Duration) -> Result<()> {
-        let (version, lasts) =
-            (env!("CARGO_PKG_VERSION"), i64::try_from(lasts.as_millis()).unwrap_or(i64::MAX));
-        self.write(|db| {
-            let values = params![
-                worker,
-                std::process::id(),
-                version,
-                state,
-                detail,
-                db.now,
-                db.now.saturating_add(lasts)
-            ];
-            db.run("INSERT OR REPLACE INTO heartbeats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", values).map(drop)
-        })
+        let lasts = i64::try_from(lasts.as_millis()).unwrap_or(i64::MAX);
+        self.write(|db| db.put_heartbeat(worker, state, detail, db.now.saturating_add(lasts)))
     }
 }

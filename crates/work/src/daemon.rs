@@ -7,23 +7,22 @@ use std::time::Duration;
 
 use collie_host::{Child, Launch, Processes};
 use collie_protocol::CancellationToken;
-use rusqlite::params;
 
 use crate::clock::SECOND;
 use crate::lease::{LEASE, why_not};
-use crate::names::named;
 use crate::{Result, Work, WorkError};
 
 const MAX_CHILDREN: usize = 4;
 const SILENCE: Duration = Duration::from_secs(60);
 
-named! {
-    /// What a daemon looks after. Its name is that of its heartbeat.
-    Duty {
-        /// Missions, their specialists, and jobs.
-        Jobs = "jobd",
-        Automations = "automations",
-    }
+/// What a daemon looks after. Its name is that of its heartbeat.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+pub enum Duty {
+    /// Missions, their specialists, and jobs.
+    #[strum(serialize = "jobd")]
+    Jobs,
+    #[strum(serialize = "automations")]
+    Automations,
 }
 
 pub struct Daemon<'a> {
@@ -42,16 +41,15 @@ impl Work {
         self.follow_the_clock_back()?;
         self.sweep()?;
         match duty {
-            Duty::Jobs => self.escalate()?,
+            Duty::Jobs => self.remind()?,
             Duty::Automations => self.fire_due().await.map(drop)?,
         }
         self.deliver().await?;
         self.read(|db| {
-            let due = "state IN ('queued', 'waiting') AND wake_ms <= ?1 AND (+kind = 'automation') = ?2 ORDER BY updated_ms LIMIT 200";
             let mut ready = Vec::new();
-            for item in db.items(due, params![db.now, duty == Duty::Automations])? {
-                if why_not(db, &item)?.is_none() {
-                    ready.push(item.id);
+            for record in db.due(duty == Duty::Automations)? {
+                if why_not(db, &record)?.is_none() {
+                    ready.push(record.id);
                 }
             }
             Ok(ready)
@@ -89,7 +87,7 @@ impl Daemon<'_> {
         // A slow page or hook holds a tick up, and must not look like a hung process.
         let beating = async {
             loop {
-                let _ = work.beat(self.duty.name(), "running", "", SILENCE);
+                let _ = work.beat(self.duty.into(), "running", "", SILENCE);
                 tokio::time::sleep(SILENCE / 4).await;
             }
         };
@@ -99,7 +97,7 @@ impl Daemon<'_> {
             () = self.stop.cancelled() => Ok(()),
         };
         processes.end_all().await;
-        ended.and_then(|()| work.beat(self.duty.name(), "stopped", "", SILENCE))
+        ended.and_then(|()| work.beat(self.duty.into(), "stopped", "", SILENCE))
     }
 
     async fn turn(
@@ -119,7 +117,7 @@ impl Daemon<'_> {
         for (id, child) in children.clone() {
             if tokio::time::timeout(Duration::ZERO, child.exited()).await.is_ok() {
                 children.remove(&id);
-                (self.log)(&format!("{id}: {}", work.read(|db| db.item(&id))?.state));
+                (self.log)(&format!("{id}: {}", work.read(|db| db.record(&id))?.state));
             }
         }
         for id in work.tick(self.duty).await? {

@@ -1,10 +1,10 @@
-//! Jobs: one capability, on a leash.
+//! Jobs: one use of one capability. A job's leash is the JSON that says what it may do and spend.
 
 use async_trait::async_trait;
+use collie_protocol::text::count;
 use collie_protocol::{
     Billing, Delta, ErrorClass, ModelInfo, Money, Price, Provider, ProviderError, Reply, Request,
 };
-use rusqlite::params;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 use crate::clock::{SECOND, stamp};
 use crate::drive::own_folder;
 use crate::error::refuse;
-use crate::item::{Draft, new_id};
 use crate::mission::check_goal;
+use crate::record::{NewRecord, new_id};
 use crate::spec::{Irreversible, Place, Spec, acts_outside, checked_domains, checked_globs, matches_any};
-use crate::store::text;
-use crate::{Kind, Lease, Result, State, Work, WorkError};
+use crate::state::Event;
+use crate::{Kind, Lease, Result, Work, WorkError};
 
 const BUILT_IN: &str = "note.append, note.list, reminder.set, research.web, web.summarize";
 
@@ -80,7 +80,7 @@ impl Work {
         goal: Option<&str>,
         leash: &Value,
     ) -> Result<String> {
-        let (id, mut spec, may) = self.leashed(leash)?;
+        let (id, mut spec, may) = self.spec_from_leash(leash)?;
         if !may.is_empty() && !matches_any(&may, capability) {
             return refuse(format!("the leash's `may` does not allow {capability}."));
         }
@@ -138,13 +138,13 @@ impl Work {
 
     /// Saves a job that a model works out, with the tools that the leash's `may` names and no others.
     pub fn ask_job(&self, goal: &str, leash: &Value) -> Result<String> {
-        let (id, mut spec, may) = self.leashed(leash)?;
+        let (id, mut spec, may) = self.spec_from_leash(leash)?;
         (spec.authority.read_only, spec.authority.shell) = (may.is_empty(), !may.is_empty());
         spec.authority.tools = vec![may];
         self.save_job(&id, goal, &spec, None)
     }
 
-    fn leashed(&self, leash: &Value) -> Result<(String, Spec, Vec<String>)> {
+    fn spec_from_leash(&self, leash: &Value) -> Result<(String, Spec, Vec<String>)> {
         let leash: Leash = if leash.is_null() { Leash::default() } else { parse("the leash", leash)? };
         let id = new_id(Kind::Job)?;
         let mut spec = Spec::least(own_folder(self, &id), Place::Empty);
@@ -164,10 +164,10 @@ impl Work {
         check_goal(goal)?;
         let goal = &self.host.secrets_in(&spec.cwd).redacted(goal);
         self.write_durably(|db| {
-            db.insert(Draft { id, kind: Kind::Job, root: id, goal, spec, workspace: &spec.cwd })?;
+            db.insert(NewRecord { id, kind: Kind::Job, root: id, goal, spec, workspace: &spec.cwd })?;
             if let Some(wake_ms) = wake_ms {
                 db.wait(id, wake_ms, &format!("It is set for {}.", stamp(wake_ms)))?;
-                db.settle(id)?;
+                db.go_on(id, Event::Schedule)?;
             }
             Ok(id.into())
         })
@@ -180,41 +180,29 @@ impl Work {
         };
         if let Some(end) = spec.limits.expires_ms.filter(|end| self.clock.now() >= *end) {
             let why = format!("Its leash ended at {}.", stamp(end));
-            return self.write(|db| db.enter(&lease.check(db)?, State::Failed, &why)).map(|()| true);
+            return self.write(|db| db.apply(&lease.check(db)?, Event::Fail, &why)).map(|()| true);
         }
         let words = args["text"].as_str().unwrap_or_default();
         match capability.as_str() {
             "note.append" => {
-                self.write_durably(|db| {
-                    db.run(
-                        "INSERT OR IGNORE INTO notes VALUES (?1, ?2, ?3)",
-                        params![lease.check(db)?.id, db.now, words],
-                    )
-                })?;
-                let stored = Self::open(&self.host)?.read(|db| {
-                    db.rows("SELECT text FROM notes WHERE job = ?1", [&lease.id], |row| text(row, "text"))
-                })?;
-                let (state, reason) = match stored == [words] {
-                    true => (State::DoneVerified, "The note was read back from a second connection."),
-                    false => (State::Failed, "The note that was read back is not the one that was written."),
+                self.write_durably(|db| db.add_note(&lease.check(db)?.id, words))?;
+                let stored = Self::open(&self.host)?.read(|db| db.notes(Some(&lease.id)))?;
+                let (event, reason) = if stored.first().is_some_and(|(_, text)| text == words) {
+                    (Event::Verify, "The note was read back from a second connection.")
+                } else {
+                    (Event::Fail, "The note that was read back is not the one that was written.")
                 };
-                self.write(|db| db.enter(&lease.check(db)?, state, reason))
+                self.write(|db| db.apply(&lease.check(db)?, event, reason))
             }
             "note.list" => self.write(|db| {
-                let line = |row: &rusqlite::Row<'_>| {
-                    Ok(format!("{}  {}", stamp(row.get("at_ms")?), text(row, "text")?))
-                };
-                let notes = db.rows("SELECT at_ms, text FROM notes ORDER BY rowid", [], line)?;
-                db.run("UPDATE items SET answer = ?2 WHERE id = ?1", [&lease.id, &notes.join("\n")])?;
-                db.enter(
-                    &lease.check(db)?,
-                    State::DoneAccepted,
-                    &format!("{}.", collie_protocol::text::count(notes.len(), "note")),
-                )
+                let notes: Vec<_> =
+                    db.notes(None)?.iter().map(|(at, text)| format!("{}  {text}", stamp(*at))).collect();
+                db.update(&lease.id, |record| record.answer = notes.join("\n"))?;
+                db.apply(&lease.check(db)?, Event::Finish, &format!("{}.", count(notes.len(), "note")))
             }),
             "reminder.set" => self.write(|db| {
                 db.post(&lease.id, "Collie: reminder", words)?;
-                db.enter(&lease.check(db)?, State::DoneAccepted, "The reminder is in the outbox.")
+                db.apply(&lease.check(db)?, Event::Finish, "The reminder is in the outbox.")
             }),
             _ => refuse(format!("there is no capability {}.", json!(capability))),
         }

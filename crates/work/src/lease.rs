@@ -1,19 +1,19 @@
 //! One driver at a time.
 //!
-//! A lease has a token, which fences, and two signs of life. The kernel drops the holder's file lock the moment
-//! that it dies, so a crash is seen at once. The deadline is for a holder that lives and has stopped working.
+//! Each claim gives the lease a new token, and a write under an older token is refused. A holder shows that it is alive
+//! in two ways. The kernel drops its file lock the moment that it dies, so a crash is seen at once. It also renews a
+//! deadline, which runs out if it hangs.
 
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 
-use rusqlite::params;
-
 use crate::clock::MINUTE;
 use crate::error::refuse;
-use crate::item::Item;
+use crate::record::Record;
 use crate::spec::Place;
+use crate::state::{Event, next};
 use crate::store::Db;
-use crate::{Kind, Result, State, Work, WorkError};
+use crate::{Kind, Result, Work, WorkError};
 
 pub(crate) const LEASE: i64 = 2 * MINUTE;
 
@@ -34,10 +34,10 @@ impl Drop for Lease {
 
 impl Lease {
     /// The work as it stands, if this lease still holds it.
-    pub(crate) fn check(&self, db: &Db<'_>) -> Result<Item> {
-        let item = db.item(&self.id)?;
-        let is_held = item.token == self.token && item.state.is_driven();
-        if is_held { Ok(item) } else { Err(WorkError::LeaseLost) }
+    pub(crate) fn check(&self, db: &Db<'_>) -> Result<Record> {
+        let record = db.record(&self.id)?;
+        let is_held = record.token == self.token && record.state.is_driven();
+        if is_held { Ok(record) } else { Err(WorkError::LeaseLost) }
     }
 }
 
@@ -45,40 +45,33 @@ impl Work {
     /// Takes work that is queued, or whose wait is over. Work that cannot be read is parked instead.
     pub fn claim(&self, id: &str) -> Result<Lease> {
         let claimed = self.write(|db| {
-            let item = db.item(id)?;
-            if let Some(why) = why_not(db, &item)? {
+            let record = db.record(id)?;
+            if let Some(why) = why_not(db, &record)? {
                 return refuse(why);
             }
-            if let Err(fault) = &item.spec {
-                db.ask(&item.id, fault)?;
-                db.enter(&item, State::NeedsYou, fault)?;
-                return Ok(Err(format!("{} is parked. {fault}", item.id)));
+            if let Err(fault) = &record.spec {
+                db.ask(&record.id, fault)?;
+                db.apply(&record, Event::Park, fault)?;
+                return Ok(Err(format!("{} is parked. {fault}", record.id)));
             }
-            let token = item.token.wrapping_add(1);
-            let path = self.lease_path(&item.id, token);
+            let token = record.token.wrapping_add(1);
+            let path = self.lease_path(&record.id, token);
             collie_host::create_private_dir(&self.folder("leases"))?;
             let lock = File::create(&path)?;
             lock.lock()?;
-            let sql =
-                "UPDATE items SET state = 'running', reason = '', token = ?2, lease_ms = ?3, wake_ms = 0,
-                       updated_ms = ?4 WHERE id = ?1";
-            db.run(sql, params![item.id, token, db.now + LEASE, db.now])?;
-            db.log(&item.id, "running", "")?;
-            if item.token == 0 {
-                db.announce(&item, "start", "has started", &item.goal)?;
+            db.apply(&record, claim_of(db, &record), "")?;
+            db.update(&record.id, |record| (record.token, record.lease_ms) = (token, db.now + LEASE))?;
+            if record.token == 0 {
+                db.announce(&record, "start", "has started", &record.goal)?;
             }
-            Ok(Ok(Lease { id: item.id, token, path, _lock: lock }))
+            Ok(Ok(Lease { id: record.id, token, path, _lock: lock }))
         })?;
         claimed.map_err(WorkError::Refused)
     }
 
     /// Fails if the lease is over.
     pub fn renew(&self, lease: &Lease) -> Result<()> {
-        self.write(|db| {
-            lease.check(db)?;
-            db.run("UPDATE items SET lease_ms = ?2 WHERE id = ?1", params![lease.id, db.now + LEASE])
-                .map(drop)
-        })
+        self.write(|db| db.update(&lease.check(db)?.id, |record| record.lease_ms = db.now + LEASE).map(drop))
     }
 
     /// Takes work back from drivers that have died.
@@ -93,22 +86,22 @@ impl Work {
 
     fn take_back(&self, expired_too: bool) -> Result<Vec<String>> {
         let mut taken = Vec::new();
-        for seen in self.read(|db| db.items("state IN ('running', 'pausing')", []))? {
+        for seen in self.read(|db| db.driven())? {
             let path = self.lease_path(&seen.id, seen.token);
             let lives = File::open(&path)
                 .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)));
-            let is_lost = |item: &Item, now: i64| !lives || (expired_too && item.lease_ms < now);
+            let is_lost = |record: &Record, now: i64| !lives || (expired_too && record.lease_ms < now);
             if !is_lost(&seen, self.clock.now()) {
                 continue;
             }
             // If the journal cannot say, the next driver asks it again before it does anything.
             let doubt = self.examine(&seen).unwrap_or_default();
             self.write(|db| {
-                let item = db.item(&seen.id)?;
-                if item.token == seen.token && item.state.is_driven() && is_lost(&item, db.now) {
-                    reassign(db, &item, doubt.as_deref())?;
+                let record = db.record(&seen.id)?;
+                if record.token == seen.token && record.state.is_driven() && is_lost(&record, db.now) {
+                    reassign(db, &record, doubt.as_deref())?;
                     let _ = fs::remove_file(&path);
-                    taken.push(item.id);
+                    taken.push(record.id);
                 }
                 Ok(())
             })?;
@@ -121,54 +114,55 @@ impl Work {
     }
 }
 
-/// Why `item` cannot be claimed now.
-pub(crate) fn why_not(db: &Db<'_>, item: &Item) -> Result<Option<String>> {
-    let id = &item.id;
-    if item.state.is_driven() {
+fn claim_of(db: &Db<'_>, record: &Record) -> Event {
+    Event::Claim { is_due: record.wake_ms <= db.now }
+}
+
+/// Why `record` cannot be claimed now.
+pub(crate) fn why_not(db: &Db<'_>, record: &Record) -> Result<Option<String>> {
+    let id = &record.id;
+    if record.state.is_driven() {
         return Ok(Some(format!("{id} already has a driver. Follow it with `collie mission status {id}`.")));
     }
-    if !(item.state == State::Queued || (item.state == State::Waiting && item.wake_ms <= db.now)) {
-        return Ok(Some(format!("{id} is {}. See `collie mission status {id}`.", item.state)));
+    if next(record.state, claim_of(db, record)).is_none() {
+        return Ok(Some(format!("{id} is {}. See `collie mission status {id}`.", record.state)));
     }
-    if item.kind == Kind::Specialist && db.is_paused(&item.root).unwrap_or(false) {
-        return Ok(Some(format!("the mission of {id} is paused. Resume {}.", item.root)));
+    if record.kind == Kind::Specialist && db.is_paused(&record.root).unwrap_or(false) {
+        return Ok(Some(format!("the mission of {id} is paused. Resume {}.", record.root)));
     }
     // The gate judges a whole folder, so two drivers in one would each be judged by the other's changes.
-    let rivals = "state IN ('running', 'pausing') AND (+workspace = ?1 OR +automation = ?2) LIMIT 1";
-    let rival = db.items(rivals, params![item.workspace, item.automation])?.pop();
+    let rival = db.rival_of(record)?;
     Ok(rival.map(|rival| format!("{id} has to wait for {}, which is working in the same place.", rival.id)))
 }
 
-fn reassign(db: &Db<'_>, item: &Item, doubt: Option<&str>) -> Result<()> {
-    db.run("UPDATE items SET token = token + 1 WHERE id = ?1", [&item.id])?;
-    db.log(&item.id, "lease_lost", "Its driver stopped without a word.")?;
+fn reassign(db: &Db<'_>, record: &Record, doubt: Option<&str>) -> Result<()> {
+    db.update(&record.id, |record| record.token = record.token.wrapping_add(1))?;
+    db.log(&record.id, "lease_lost", "Its driver stopped without a word.")?;
     if let Some(doubt) = doubt {
-        return db.enter(item, State::RecoveryRequired, doubt);
+        return db.apply(record, Event::Doubt, doubt);
     }
-    let strikes = db.strike(&item.id)?;
-    match &item.spec {
-        Ok(_) if writes_outside(item) => {
-            db.ask(
-                &item.id,
-                "It stopped part-way, and may have changed your files. Look at them before it goes on.",
-            )?;
+    let strikes = db.update(&record.id, |record| record.strikes += 1)?.strikes;
+    match &record.spec {
+        Ok(_) if writes_outside(record) => {
+            let why = "It stopped part-way, and may have changed your files. Look at them before it goes on.";
+            db.ask(&record.id, why)?;
         }
         Ok(spec) if strikes > spec.limits.max_retries => {
             let why =
                 format!("Its driver stopped {strikes} times before it could finish. See `collie doctor`.");
-            if item.kind == Kind::Automation {
-                return db.enter(item, State::Failed, &why);
+            if record.kind == Kind::Automation {
+                return db.apply(record, Event::Fail, &why);
             }
-            db.ask(&item.id, &why)?;
+            db.ask(&record.id, &why)?;
         }
         _ => {}
     }
-    db.settle(&item.id)
+    db.go_on(&record.id, Event::Release)
 }
 
 /// Whether this is a run of an automation that can change files which are not its own.
-pub(crate) fn writes_outside(item: &Item) -> bool {
-    let Ok(spec) = &item.spec else { return false };
+pub(crate) fn writes_outside(record: &Record) -> bool {
+    let Ok(spec) = &record.spec else { return false };
     let has_roots = spec.authority.roots.as_ref().is_some_and(|roots| !roots.write.is_empty());
-    item.kind == Kind::Automation && !spec.authority.read_only && (spec.place == Place::Given || has_roots)
+    record.kind == Kind::Automation && !spec.authority.read_only && (spec.place == Place::Given || has_roots)
 }

@@ -3,7 +3,7 @@
 //! What a mission wrote there may be its whole result, so a folder with a file in it goes only when a person says so.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use collie_workspace::Workspace;
@@ -12,7 +12,6 @@ use serde::Serialize;
 use crate::clock::DAY;
 use crate::drive::own_folder;
 use crate::error::refuse;
-use crate::item::OPEN;
 use crate::{Result, Work};
 
 /// Until then its session can be resumed, which needs the folder.
@@ -28,25 +27,22 @@ pub struct Leftover {
 }
 
 impl Work {
-    /// The folders of work that ended at least `age` ago, bar any that unfinished work was pointed at.
+    /// The folders of work that ended at least `age` ago, except any that unfinished work is using.
     pub fn leftovers(&self, age: Duration) -> Result<Vec<Leftover>> {
         let names = fs::read_dir(self.folder("folders")).into_iter().flatten().flatten();
         let ids: Vec<String> = names.flat_map(|entry| entry.file_name().into_string()).collect();
-        self.read(|db| {
-            let latest = db.now.saturating_sub(i64::try_from(age.as_millis()).unwrap_or(i64::MAX));
-            let ended = "id IN (SELECT value FROM json_each(?1)) AND updated_ms <= ?2 ORDER BY updated_ms";
-            let ended = db.items(ended, rusqlite::params![serde_json::to_string(&ids)?, latest])?;
-            let open = db.items(OPEN, [])?;
-            let leftovers = ended.into_iter().filter(|item| item.state.is_final()).map(|item| Leftover {
-                folder: own_folder(self, &item.id),
-                id: item.id,
-                goal: item.goal,
-                ended_ms: item.updated_ms,
-            });
-            let is_in_use =
-                |folder: &Path| open.iter().any(|item| Path::new(&item.workspace).starts_with(folder));
-            Ok(leftovers.filter(|leftover| !is_in_use(&leftover.folder)).collect())
-        })
+        let age = i64::try_from(age.as_millis()).unwrap_or(i64::MAX);
+        let old = self.read(|db| db.untouched_since(&ids, db.now.saturating_sub(age)))?;
+        let in_use = self.folders_in_use()?;
+        let leftovers = old.into_iter().filter(|record| record.state.is_final()).map(|record| Leftover {
+            folder: own_folder(self, &record.id),
+            id: record.id,
+            goal: record.goal,
+            ended_ms: record.updated_ms,
+        });
+        Ok(leftovers
+            .filter(|leftover| !in_use.iter().any(|used| used.starts_with(&leftover.folder)))
+            .collect())
     }
 
     /// Deletes the folder and its checkpoints. The work and its session stay on record.

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::clock::{DAY, HOUR};
 use crate::drive::own_folder;
 use crate::error::refuse;
-use crate::item::{Draft, new_id};
+use crate::record::{NewRecord, Record, new_id};
 use crate::spec::{Authority, Frozen, Irreversible, Place, Spec, checked_domains, checked_globs};
 use crate::{Kind, Result, Work, WorkError};
 
@@ -132,27 +132,29 @@ impl Work {
         spec.model = Some(Frozen::new(route, &self.host, mission.no_paid_overage));
         let goal = self.host.secrets_in(&spec.cwd).redacted(mission.goal.trim()).into_owned();
         self.write_durably(|db| {
-            db.insert(Draft { id, kind: Kind::Mission, root: id, goal: &goal, spec: &spec, workspace: root })
+            db.insert(NewRecord {
+                id,
+                kind: Kind::Mission,
+                root: id,
+                goal: &goal,
+                spec: &spec,
+                workspace: root,
+            })
         })
     }
 
-    /// A hook cannot stop this event, and nor can a failure to run one.
     pub(crate) async fn announce_created(&self, id: &str) {
-        let Ok(item) = self.read(|db| db.item(id)) else { return };
-        let fields = json!({"task_id": item.id, "task_kind": item.kind, "task_subject": item.goal, "mission_id": item.root});
-        let _ = collie_runtime::announce(
-            &self.host,
-            &self.hook_folder(&item.workspace),
-            Event::TaskCreated,
-            fields,
-        )
-        .await;
+        let Ok(Record { kind, goal, root, .. }) = self.read(|db| db.record(id)) else { return };
+        let fields = json!({"task_id": id, "task_kind": kind, "task_subject": goal, "mission_id": root});
+        self.tell_hooks(id, Event::TaskCreated, fields).await;
     }
 
-    pub(crate) fn hook_folder(&self, workspace: &str) -> PathBuf {
-        Some(PathBuf::from(workspace))
-            .filter(|folder| folder.is_dir())
-            .unwrap_or_else(|| self.host.paths.state.clone())
+    /// Runs the hooks for an event that they cannot stop, in the folder of the work `id` if it has one.
+    pub(crate) async fn tell_hooks(&self, id: &str, event: Event, fields: serde_json::Value) {
+        let folder = self.read(|db| db.record(id)).map(|record| PathBuf::from(record.workspace));
+        let folder =
+            folder.ok().filter(|folder| folder.is_dir()).unwrap_or_else(|| self.host.paths.state.clone());
+        let _ = collie_runtime::announce(&self.host, &folder, event, fields).await;
     }
 }
 

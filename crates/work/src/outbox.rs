@@ -6,15 +6,12 @@ use std::time::Duration;
 use collie_hooks::Event;
 use collie_host::{Environment, Launch, Processes, settings};
 use collie_protocol::text::plain;
-use rusqlite::{Params, params};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::clock::SECOND;
-use crate::store::{Db, text};
 use crate::{Result, Work};
 
-const KEPT: i64 = 1000;
 const MAX_ATTEMPTS: i64 = 5;
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -38,28 +35,6 @@ pub struct Counts {
     pub dead: i64,
 }
 
-impl Db<'_> {
-    pub fn post(&self, item: &str, title: &str, body: &str) -> Result<()> {
-        let sql = "INSERT INTO outbox (item, title, body, next_ms) VALUES (?1, ?2, ?3, 0) RETURNING id";
-        let id = self.number(sql, [item, title, body])?;
-        self.run("DELETE FROM outbox WHERE id <= ?1", [id - KEPT]).map(drop)
-    }
-
-    fn notifications(&self, clauses: &str, params: impl Params) -> Result<Vec<Notification>> {
-        self.rows(&format!("SELECT * FROM outbox WHERE {clauses}"), params, |row| {
-            Ok(Notification {
-                id: row.get("id")?,
-                item: text(row, "item")?,
-                title: text(row, "title")?,
-                body: text(row, "body")?,
-                state: text(row, "state")?,
-                attempts: row.get("attempts")?,
-                error: text(row, "error")?,
-            })
-        })
-    }
-}
-
 impl Work {
     pub fn notify(&self, title: &str, body: &str) -> Result<()> {
         self.write(|db| db.post("", title, body))
@@ -67,56 +42,31 @@ impl Work {
 
     /// The latest first.
     pub fn notifications(&self, limit: u32) -> Result<Vec<Notification>> {
-        self.read(|db| db.notifications("TRUE ORDER BY id DESC LIMIT ?1", [limit]))
-    }
-
-    pub fn outbox(&self) -> Result<Counts> {
-        self.read(|db| {
-            let count = |state: &str| db.number("SELECT count(*) FROM outbox WHERE state = ?1", [state]);
-            Ok(Counts { pending: count("pending")?, dead: count("dead")? })
-        })
+        self.read(|db| db.latest_notifications(limit))
     }
 
     /// Gives dead letters a new set of attempts, and says how many there were.
     pub fn retry_dead_letters(&self) -> Result<usize> {
-        self.write(|db| {
-            db.run("UPDATE outbox SET state = 'pending', attempts = 0, next_ms = 0 WHERE state = 'dead'", [])
-        })
+        self.write(|db| db.revive_dead_letters())
     }
 
     /// Makes one attempt at each notification that is due, up to twenty.
     pub async fn deliver(&self) -> Result<()> {
-        for due in self.read(|db| {
-            db.notifications("state = 'pending' AND next_ms <= ?1 ORDER BY id LIMIT 20", [db.now])
-        })? {
-            // Putting the next attempt off is the lease: if this process dies, that attempt takes over.
-            let take = "UPDATE outbox SET attempts = attempts + 1, next_ms = ?3 WHERE id = ?1 AND attempts = ?2 AND state = 'pending'";
+        for due in self.read(|db| db.due_notifications())? {
+            // The next attempt is scheduled first, so that it still happens if this process dies.
             let wait = (30 * SECOND) << (2 * due.attempts.clamp(0, MAX_ATTEMPTS));
-            if self.write(|db| db.run(take, params![due.id, due.attempts, db.now + wait]))? == 0 {
+            if !self.write(|db| db.begin_delivery(&due, db.now + wait))? {
                 continue;
             }
             if due.attempts == 0 && due.error.is_empty() {
-                let workspace =
-                    self.read(|db| db.item(&due.item)).map(|item| item.workspace).unwrap_or_default();
                 let fields = json!({"task_id": due.item, "title": due.title, "message": due.body});
-                let _ = collie_runtime::announce(
-                    &self.host,
-                    &self.hook_folder(&workspace),
-                    Event::Notification,
-                    fields,
-                )
-                .await;
+                self.tell_hooks(&due.item, Event::Notification, fields).await;
             }
             let (state, error) = match self.show(&due).await {
                 Ok(()) => ("delivered", String::new()),
                 Err(error) => (if due.attempts + 1 >= MAX_ATTEMPTS { "dead" } else { "pending" }, error),
             };
-            self.write(|db| {
-                db.run(
-                    "UPDATE outbox SET state = ?2, error = ?3 WHERE id = ?1",
-                    params![due.id, state, error],
-                )
-            })?;
+            self.write(|db| db.end_delivery(&due, state, &error))?;
         }
         Ok(())
     }
@@ -161,7 +111,7 @@ fn command(
             "-e",
             "on run a",
             "-e",
-            "display notification (item 2 of a) with title (item 1 of a)",
+            "display notification (record 2 of a) with title (record 1 of a)",
             "-e",
             "end run",
             "--",

@@ -2,26 +2,28 @@
 
 use collie_protocol::text::one_line;
 use collie_store::Doubt;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::{Display, EnumString};
 
 use crate::error::refuse;
-use crate::item::Item;
 use crate::lease::writes_outside;
-use crate::names::named;
+use crate::record::Record;
 use crate::spec::matches_any;
+use crate::state::Event;
 use crate::{Action, ActionState, Result, State, Work};
 
 const UNKNOWN: &str =
     "ERROR: outcome unknown. Collie stopped during this call. Look at the files before you repeat it.";
 
-named! {
-    /// What a person found.
-    Resolution {
-        Completed = "completed",
-        NotFired = "not_fired",
-        Cancel = "cancel",
-    }
+/// What a person found out about a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Resolution {
+    Completed,
+    NotFired,
+    Cancel,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -48,24 +50,21 @@ impl Work {
         let journal = self.journal()?;
         let mut found = Vec::new();
         for Doubt { session, call_id, tool, args, risk, .. } in journal.doubts()? {
-            let item = self.owner_of(&session)?.map(|item| item.id);
+            let item = self.read(|db| db.owner_of(&session))?.map(|record| record.id);
             found.push(Uncertain { session, call_id, tool, args, risk, item });
         }
         // After a power cut, the ledger may know of an action that the journal has forgotten.
-        for action in self.read(|db| db.actions("state = 'executing'", []))? {
-            let session =
-                self.read(|db| db.item(&action.item)).ok().and_then(|item| item.session).unwrap_or_default();
+        for action in self.read(|db| db.latest_actions(ActionState::Executing, u32::MAX))? {
+            let session = self
+                .read(|db| db.record(&action.item))
+                .ok()
+                .and_then(|record| record.session)
+                .unwrap_or_default();
             let is_listed = found.iter().any(|it| it.session == session && it.call_id == action.call_id);
             if !is_listed && !journal.is_live(&session) {
                 let Action { call_id, tool, args, item, .. } = action;
-                found.push(Uncertain {
-                    session,
-                    call_id,
-                    tool,
-                    args,
-                    risk: "external".into(),
-                    item: Some(item),
-                });
+                let (risk, item) = ("external".into(), Some(item));
+                found.push(Uncertain { session, call_id, tool, args, risk, item });
             }
         }
         Ok(found)
@@ -83,8 +82,8 @@ impl Work {
         let mut calls = self.uncertain()?;
         calls.retain(|call| call.session == id && call_id.is_none_or(|wanted| call.call_id == wanted));
         let session = self.journal()?.resume(&id)?;
-        let owner = self.owner_of(&id)?;
-        let is_held = owner.as_ref().is_some_and(|item| item.state == State::RecoveryRequired);
+        let owner = self.read(|db| db.owner_of(&id))?;
+        let is_held = owner.as_ref().is_some_and(|record| record.state == State::RecoveryRequired);
         if calls.is_empty() && (call_id.is_some() || !is_held) {
             return refuse(format!("session {id} has no such uncertain call. See `collie recovery ls`."));
         }
@@ -104,27 +103,21 @@ impl Work {
         let is_chosen = |id: &str| calls.iter().any(|call| call.call_id == id);
 
         // The ledger goes first. If this stops half way, the journal still has its doubt, and it can be run again.
-        if let Some(item) = &owner {
+        if let Some(record) = &owner {
             self.write_durably(|db| {
-                for action in db
-                    .actions_of(&item.id, ActionState::Executing)?
-                    .iter()
-                    .filter(|it| is_chosen(&it.call_id))
-                {
-                    match resolution {
-                        Resolution::NotFired => db.mark_action(
-                            &action.nonce,
-                            ActionState::Refused,
-                            "it was found not to have fired",
-                        )?,
-                        _ => db.finish_action(action, resolution == Resolution::Completed, &finding)?,
+                let executing = db.actions_of(&record.id, ActionState::Executing)?;
+                for action in executing.iter().filter(|action| is_chosen(&action.call_id)) {
+                    if resolution == Resolution::NotFired {
+                        db.mark_action(action, ActionState::Refused, "it was found not to have fired")?;
+                    } else {
+                        db.finish_action(action, resolution == Resolution::Completed, &finding)?;
                     }
                 }
-                db.log(&item.id, "reconciled", &format!("{resolution} {note}"))?;
-                db.revoke_actions(&item.id, "it was held from before a crash")?;
-                match db.item(&item.id)? {
-                    item if resolution == Resolution::Cancel && !item.state.is_final() => {
-                        db.enter(&item, State::Cancelled, "You closed it after a crash.")
+                db.log(&record.id, "reconciled", &format!("{resolution} {note}"))?;
+                db.revoke_actions(&record.id, "it was held from before a crash")?;
+                match db.record(&record.id)? {
+                    record if resolution == Resolution::Cancel && !record.state.is_final() => {
+                        db.apply(&record, Event::Cancel, "You closed it after a crash.")
                     }
                     _ => Ok(()),
                 }
@@ -134,27 +127,30 @@ impl Work {
             session.settle(doubt, &finding, resolution != Resolution::Completed)?;
         }
         drop(session);
-        if let Some(item) = owner
-            && self.examine(&item)?.is_none()
+        if let Some(record) = owner
+            && self.examine(&record)?.is_none()
         {
             self.write(|db| {
-                if db.item(&item.id)?.state == State::RecoveryRequired { db.settle(&item.id) } else { Ok(()) }
+                let is_held = db.record(&record.id)?.state == State::RecoveryRequired;
+                if is_held { db.go_on(&record.id, Event::Reconcile) } else { Ok(()) }
             })?;
         }
         Ok(calls)
     }
 
-    /// Settles the doubts of `item` that the ledger can answer, and says what is left for a person, if anything is.
+    /// Settles the doubts of `record` that the ledger can answer, and says what is left for a person, if anything is.
     /// Fails if a call is unfinished because its run is still alive.
-    pub(crate) fn examine(&self, item: &Item) -> Result<Option<String>> {
-        let Some(id) = &item.session else { return Ok(None) };
+    pub(crate) fn examine(&self, record: &Record) -> Result<Option<String>> {
+        let Some(id) = &record.session else { return Ok(None) };
         let journal = self.journal()?;
         let session =
             if journal.doubts_of(id)?.is_empty() { None } else { Some(self.journal()?.resume(id)?) };
-        let actions = self.read(|db| db.actions("item = ?1 ORDER BY rowid DESC", [&item.id]))?;
+        let mut actions = self.read(|db| db.actions_under(record))?;
+        actions.retain(|action| action.item == record.id);
         let mut left = Vec::new();
         for (doubt, session) in journal.doubts_of(id)?.into_iter().zip(session.iter().cycle()) {
-            match actions.iter().find(|action| action.call_id == doubt.call_id && action.tool == doubt.tool) {
+            match actions.iter().rfind(|action| action.call_id == doubt.call_id && action.tool == doubt.tool)
+            {
                 Some(Action { state: ActionState::Executing, .. }) => {}
                 Some(Action { state: ActionState::Executed, output, ok, .. }) => {
                     session.settle(&doubt, output.as_deref().unwrap_or_default(), *ok != Some(true))?;
@@ -163,11 +159,11 @@ impl Work {
                     session.settle(&doubt, "ERROR: not run. Collie stopped before it took effect.", true)?
                 }
                 // An edit can be looked at, judged and undone.
-                None if doubt.risk == "write_local" && !writes_outside(item) => {
+                None if doubt.risk == "write_local" && !writes_outside(record) => {
                     session.settle(&doubt, UNKNOWN, true)?
                 }
                 None if doubt.risk == "external"
-                    && item
+                    && record
                         .spec
                         .as_ref()
                         .is_ok_and(|spec| matches_any(&spec.authority.repeatable, &doubt.tool)) =>
@@ -183,12 +179,5 @@ impl Work {
         Ok((!left.is_empty()).then(|| {
             format!("It stopped inside {}, which may or may not have taken effect.", left.join(" and "))
         }))
-    }
-
-    fn owner_of(&self, session: &str) -> Result<Option<Item>> {
-        // An automation's runs can share a session. A doubt belongs to the one that it stopped.
-        let latest =
-            "session = ?1 ORDER BY state = 'recovery_required' DESC, token > 0 DESC, rowid DESC LIMIT 1";
-        Ok(self.read(|db| db.items(latest, [session]))?.pop())
     }
 }

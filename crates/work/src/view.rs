@@ -2,13 +2,12 @@
 
 use collie_protocol::text::one_line;
 use collie_protocol::{Billing, Money, Receipt};
-use rusqlite::params;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::control::controls;
-use crate::item::{Item, NEVER, OPEN};
-use crate::store::{Db, text};
+use crate::record::{NEVER, Record};
+use crate::store::Db;
 use crate::{Action, ActionState, Kind, Result, State, Work};
 
 #[derive(Debug, Clone, Serialize)]
@@ -98,100 +97,91 @@ impl Status {
 }
 
 impl Db<'_> {
-    pub fn summary(&self, item: &Item) -> Result<Summary> {
-        let pending =
-            if item.state.is_final() { None } else { self.actions_of(&item.id, ActionState::Pending)?.pop() };
-        let is_dead = item.spec.as_ref().is_ok_and(|spec| item.strikes > spec.limits.max_retries);
-        let status = match item.state {
-            state if item.kind != Kind::Automation => state.name(),
+    pub fn summary(&self, record: &Record) -> Result<Summary> {
+        let pending = if record.state.is_final() {
+            None
+        } else {
+            self.actions_of(&record.id, ActionState::Pending)?.pop()
+        };
+        let is_dead = record.spec.as_ref().is_ok_and(|spec| record.strikes > spec.limits.max_retries);
+        let status = match record.state {
+            state if record.kind != Kind::Automation => state.into(),
             State::Queued | State::Waiting => "pending",
             State::DoneVerified | State::DoneAccepted => "succeeded",
             State::Failed if is_dead => "dead",
             State::RecoveryRequired => "needs_you",
-            state => state.name(),
+            state => state.into(),
         };
         Ok(Summary {
-            id: item.id.clone(),
-            kind: item.kind,
-            parent: item.automation.clone().or_else(|| (item.root != item.id).then(|| item.root.clone())),
-            goal: one_line(&item.goal, 300),
-            state: item.state,
+            id: record.id.clone(),
+            kind: record.kind,
+            parent: record
+                .automation
+                .clone()
+                .or_else(|| (record.root != record.id).then(|| record.root.clone())),
+            goal: one_line(&record.goal, 300),
+            state: record.state,
             status,
-            reason: item.reason.clone(),
-            session: item.session.clone(),
-            workspace: item.workspace.clone(),
-            created_ms: item.created_ms,
-            updated_ms: item.updated_ms,
-            wake_ms: Some(item.wake_ms).filter(|wake| item.state == State::Waiting && *wake != NEVER),
-            controls: controls(item, pending.is_some()),
+            reason: record.reason.clone(),
+            session: record.session.clone(),
+            workspace: record.workspace.clone(),
+            created_ms: record.created_ms,
+            updated_ms: record.updated_ms,
+            wake_ms: Some(record.wake_ms).filter(|wake| record.state == State::Waiting && *wake != NEVER),
+            controls: controls(record, pending.is_some()),
             pending,
         })
     }
 
-    fn summaries(&self, items: &[Item]) -> Result<Vec<Summary>> {
-        items.iter().map(|item| self.summary(item)).collect()
+    pub fn summaries(&self, records: &[Record]) -> Result<Vec<Summary>> {
+        records.iter().map(|record| self.summary(record)).collect()
     }
 }
 
 impl Work {
     pub fn status(&self, id: &str) -> Result<Status> {
         self.read(|db| {
-            let item = db.item(id)?;
-            let spec = item.spec.as_ref().ok();
+            let record = db.record(id)?;
+            let spec = record.spec.as_ref().ok();
             let frozen = spec.and_then(|spec| spec.model.as_ref());
-            let happening = |row: &rusqlite::Row<'_>| {
-                Ok(Happening { at_ms: row.get("at_ms")?, kind: text(row, "kind")?, text: text(row, "text")? })
-            };
-            let mut recent_events = db.rows(
-                "SELECT * FROM events WHERE item = ?1 ORDER BY id DESC LIMIT 20",
-                [&item.id],
-                happening,
-            )?;
-            recent_events.reverse();
             Ok(Status {
-                summary: Summary { goal: item.goal.clone(), ..db.summary(&item)? },
-                result: item.answer.clone(),
-                steps: item.steps,
-                total_tokens: item.tokens,
-                cost_usd: (!item.unpriced).then_some(item.cost),
-                active_ms: item.active_ms,
+                summary: Summary { goal: record.goal.clone(), ..db.summary(&record)? },
+                result: record.answer.clone(),
+                steps: record.steps,
+                total_tokens: record.tokens,
+                cost_usd: (!record.unpriced).then_some(record.cost),
+                active_ms: record.active_ms,
                 provider: frozen.map(|frozen| frozen.provider.clone()),
                 model: frozen.map(|frozen| frozen.model.clone()),
                 billing: frozen.map(|frozen| frozen.billing),
                 check: spec.and_then(|spec| spec.check.clone()),
                 authority: json!(spec.map(|spec| &spec.authority)),
                 limits: json!(spec.map(|spec| &spec.limits)),
-                receipt: item.receipt.clone(),
-                actions: db
-                    .actions("root = ?1 AND ?2 IN (item, root) ORDER BY rowid", [&item.root, &item.id])?,
-                specialists: db.summaries(&db.specialists(&item.id)?)?,
-                recent_events,
+                receipt: record.receipt.clone(),
+                actions: db.actions_under(&record)?,
+                specialists: db.summaries(&db.specialists(&record.id)?)?,
+                recent_events: db.recent_log(&record.id)?,
             })
         })
     }
 
     /// Whatever of this kind has not ended, and the latest that have, up to `limit` of each. The latest first.
     pub fn list(&self, kind: Kind, limit: u32) -> Result<Vec<Summary>> {
-        self.read(|db| {
-            let open = format!("SELECT rowid FROM items WHERE {OPEN} AND +kind = ?1 LIMIT ?2");
-            let latest = "SELECT rowid FROM items WHERE kind = ?1 ORDER BY rowid DESC LIMIT ?2";
-            let either = format!("rowid IN ({open}) OR rowid IN ({latest}) ORDER BY rowid DESC");
-            let items = db.items(&either, params![kind, limit])?;
-            db.summaries(&items)
-        })
+        self.read(|db| db.summaries(&db.of_kind(kind, limit)?))
+    }
+
+    /// The folders of all the work that has not ended.
+    pub fn folders_in_use(&self) -> Result<Vec<std::path::PathBuf>> {
+        Ok(self.read(|db| db.unfinished())?.into_iter().map(|record| record.workspace.into()).collect())
     }
 
     /// Everything that is waiting for a person, the oldest first.
     pub fn inbox(&self) -> Result<Vec<Summary>> {
-        self.read(|db| {
-            db.summaries(
-                &db.items("state IN ('needs_you', 'recovery_required') ORDER BY updated_ms LIMIT 200", [])?,
-            )
-        })
+        self.read(|db| db.summaries(&db.inbox()?))
     }
 
     /// The irreversible actions that have been taken, the latest first.
     pub fn receipts(&self, limit: u32) -> Result<Vec<Action>> {
-        self.read(|db| db.actions("state = 'executed' ORDER BY fired_ms DESC LIMIT ?1", [limit]))
+        self.read(|db| db.latest_actions(ActionState::Executed, limit))
     }
 }

@@ -1,11 +1,11 @@
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
 use collie_protocol::text::label;
 use collie_protocol::text::{count, plain};
 use collie_store::Journal;
 use collie_work::Work;
-use collie_work::recovery::{Resolution, Uncertain};
+use collie_work::recovery::Uncertain;
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -56,7 +56,7 @@ impl Finding {
         if !self.yes {
             bail!("nothing was recorded. Look at what the call acts on, then add --yes.");
         }
-        let resolution = Resolution::named(&self.resolution).context("the resolution is unknown.")?;
+        let resolution = self.resolution.parse()?;
         Ok(work.reconcile(session, self.call.as_deref(), resolution, &self.note)?)
     }
 }

@@ -46,9 +46,7 @@ pub(super) async fn corrupt_durable_request(lab: &Lab) -> Trial {
     let work = lab.work(&[])?;
     let (damaged, sound) = (add_note(&work, "first")?, add_note(&work, "second")?);
     ["damaged", "sound"].into_iter().try_for_each(|id| add_timer(lab, &work, id, json!({})))?;
-    let db = Connection::open(Work::path(&lab.host))?;
-    db.execute("UPDATE items SET spec = CAST(x'7b22ff00' AS TEXT) WHERE id = ?1", [&damaged])?;
-    db.execute("UPDATE automations SET spec = substr(spec, 1, 40) WHERE id = 'damaged'", [])?;
+    work.damage(&damaged, "damaged")?;
 
     for id in work.tick(Duty::Jobs).await? {
         let _ = work.run(&id, &Watcher::default()).await;
@@ -96,13 +94,9 @@ pub(super) async fn store_disk_full(lab: &Lab) -> Trial {
         lab.run(CRAMPED, &[&lab.program, "jobs", "run", "note.append", &note, "--goal", "large"]).await?;
     expect(exit != 0 && lab.read("said").contains("work.db"), "a job that did not fit was not reported")?;
 
-    let verdict: String =
-        Connection::open(Work::path(&lab.host))?.query_one("PRAGMA integrity_check", [], |row| row.get(0))?;
+    crate::doctor::read_through(&Work::path(&lab.host), false)?;
     let work = lab.work(&[])?;
-    expect(
-        verdict == "ok" && work.list(Kind::Job, 10)?.len() == 1,
-        "the store does not hold just what it held before",
-    )?;
+    expect(work.list(Kind::Job, 10)?.len() == 1, "the store does not hold just what it held before")?;
     add_note(&work, "later")?;
     Ok("both writes failed with their cause, what was stored is whole, and the next write works")
 }

@@ -68,12 +68,15 @@ pub(super) async fn notification_disconnect(lab: &Lab) -> Trial {
     let work = lab.work(&[("COLLIE_NOTIFICATIONS", "on")])?;
     work.notify("Collie", "A test.")?;
     work.deliver().await?;
-    expect(work.outbox()?.pending == 1, "a failed notification was not kept for another attempt")?;
+    expect(
+        work.health()?.notifications.pending == 1,
+        "a failed notification was not kept for another attempt",
+    )?;
     for _ in 0..10 {
         lab.skip_hours(6);
         work.deliver().await?;
     }
-    expect(work.outbox()?.dead == 1, "it did not become a dead letter")?;
+    expect(work.health()?.notifications.dead == 1, "it did not become a dead letter")?;
     fs::write(lab.path("connected"), "")?;
     work.retry_dead_letters()?;
     for _ in 0..2 {

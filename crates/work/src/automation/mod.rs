@@ -7,8 +7,7 @@ mod trigger;
 use std::path::Path;
 
 use collie_host::settings::{ALLOW_PRIVATE_ADDRESSES, NETWORK};
-use rusqlite::{Params, params};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::definition::{Definition, Policy};
@@ -16,11 +15,11 @@ use self::trigger::Trigger;
 use crate::clock::{DAY, stamp};
 use crate::drive::own_folder;
 use crate::error::refuse;
-use crate::item::{Draft, new_id};
+use crate::record::{NewRecord, new_id};
 use crate::spec::Place;
-use crate::store::{Db, maybe_text, text};
+use crate::store::Db;
 use crate::view::Summary;
-use crate::{Kind, Result, Work, WorkError};
+use crate::{Kind, Result, Work};
 
 pub const MAX_WEBHOOK_BYTES: usize = 64 << 10;
 
@@ -34,15 +33,15 @@ pub struct Automation {
     pub next_ms: Option<i64>,
     /// Why it is parked.
     pub fault: Option<String>,
-    /// What its trigger last came to.
+    /// What happened when its trigger was last looked at.
     pub note: String,
     pub definition: Value,
     /// The latest first.
     pub runs: Vec<Summary>,
     #[serde(skip)]
-    seen: Option<String>,
+    pub(crate) seen: Option<String>,
     #[serde(skip)]
-    revision: i64,
+    pub(crate) revision: i64,
 }
 
 /// What came of an event.
@@ -64,31 +63,8 @@ impl Automation {
     }
 }
 
-impl Db<'_> {
-    fn automations(&self, clauses: &str, params: impl Params) -> Result<Vec<Automation>> {
-        self.rows(&format!("SELECT * FROM automations WHERE {clauses}"), params, |row| {
-            let definition: Value = serde_json::from_str(&text(row, "spec")?).unwrap_or_default();
-            Ok(Automation {
-                id: text(row, "id")?,
-                enabled: row.get("enabled")?,
-                trigger: serde_json::from_value::<Trigger>(definition["trigger"].clone())
-                    .map_or("unknown", |it| it.name()),
-                next_ms: row.get("next_ms")?,
-                fault: maybe_text(row, "fault")?,
-                note: text(row, "note")?,
-                definition,
-                runs: Vec::new(),
-                seen: maybe_text(row, "seen")?,
-                revision: row.get("revision")?,
-            })
-        })
-    }
-
-    fn automation(&self, id: &str) -> Result<Automation> {
-        let unknown =
-            || WorkError::Unknown(format!("there is no automation `{id}`. See `collie automations list`."));
-        self.automations("id = ?1", [id])?.pop().ok_or_else(unknown)
-    }
+pub(crate) fn trigger_name(definition: &Value) -> &'static str {
+    Trigger::deserialize(&definition["trigger"]).map_or("unknown", |trigger| trigger.name())
 }
 
 impl Work {
@@ -100,36 +76,33 @@ impl Work {
         }
         let stored = serde_json::to_value(&definition)?;
         self.write_durably(|db| {
-            let is_same = |it: &Automation| it.enabled && it.fault.is_none() && it.definition["trigger"] == stored["trigger"];
-            let earlier = db.automation(&definition.id).ok();
-            let (next_ms, seen) = match earlier.clone().filter(is_same) {
-                _ if !definition.enabled => (None, None),
-                Some(earlier) => (earlier.next_ms, earlier.seen),
-                None => (definition.trigger.first(db.now)?, None),
+            let is_same = |earlier: &Automation| {
+                earlier.enabled
+                    && earlier.fault.is_none()
+                    && earlier.definition["trigger"] == stored["trigger"]
             };
-            let revision = earlier.map_or(0, |earlier| earlier.revision.wrapping_add(1));
-            let sql = "INSERT OR REPLACE INTO automations (id, spec, enabled, next_ms, seen, revision) VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-            db.run(sql, params![definition.id, stored.to_string(), definition.enabled, next_ms, seen, revision])?;
-            db.automation(&definition.id)
+            let keeps_its_place = db.automation(&definition.id).is_ok_and(|earlier| is_same(&earlier));
+            let mut saved = db.put_automation(&definition.id, &stored, definition.enabled)?;
+            if !definition.enabled || !keeps_its_place {
+                saved.next_ms = if definition.enabled { definition.trigger.first(db.now)? } else { None };
+                saved.seen = None;
+                db.save_trigger(&saved)?;
+            }
+            Ok(saved)
         })
     }
 
     /// Its runs stay on record, and any that is queued still happens.
     pub fn remove_automation(&self, id: &str) -> Result<()> {
-        self.write_durably(|db| {
-            db.run("DELETE FROM automations WHERE id = ?1", [db.automation(id)?.id]).map(drop)
-        })
+        self.write_durably(|db| db.delete_automation(&db.automation(id)?))
     }
 
     /// All of them, or the one named, each with its latest `runs`.
     pub fn automations(&self, id: Option<&str>, runs: u32) -> Result<Vec<Automation>> {
         self.read(|db| {
-            let mut found =
-                id.map_or_else(|| db.automations("TRUE ORDER BY id", []), |id| Ok(vec![db.automation(id)?]))?;
+            let mut found = id.map_or_else(|| db.automations(), |id| Ok(vec![db.automation(id)?]))?;
             for automation in &mut found {
-                let latest =
-                    db.items("automation = ?1 ORDER BY rowid DESC LIMIT ?2", params![automation.id, runs])?;
-                automation.runs = latest.iter().map(|item| db.summary(item)).collect::<Result<_>>()?;
+                automation.runs = db.summaries(&db.runs_of(&automation.id, 0, runs)?)?;
             }
             Ok(found)
         })
@@ -137,37 +110,30 @@ impl Work {
 
     /// Looks at each trigger that is due, and gives the runs that it queued. One that fails stops no other.
     pub async fn fire_due(&self) -> Result<Vec<String>> {
-        self.bring_triggers_back()?;
+        let (now, mut all) = self.read(|db| Ok((db.now, db.automations()?)))?;
+        all.sort_by_key(|automation| automation.next_ms);
         let mut queued = Vec::new();
-        for due in self.read(|db| db.automations("next_ms <= ?1 ORDER BY next_ms", [db.now]))? {
-            match due.parsed() {
-                Ok(definition) => queued.extend(self.consider(&due, &definition).await?),
-                Err(fault) => self.write(|db| {
-                    let fault = format!("Its definition cannot be used ({fault}). Upsert it again.");
-                    let sql =
-                        "UPDATE automations SET fault = ?2, next_ms = NULL WHERE id = ?1 AND revision = ?3";
-                    match db.run(sql, params![due.id, fault, due.revision])? {
-                        0 => Ok(()),
-                        _ => db.post("", &format!("Collie: automation {} is parked", due.id), &fault),
+        for automation in all {
+            let Some(next_ms) = automation.next_ms else { continue };
+            match automation.parsed() {
+                Ok(definition) if next_ms <= now => {
+                    queued.extend(self.consider(&automation, &definition).await?)
+                }
+                // A time further off than its schedule allows was set by a clock that has since gone back.
+                Ok(definition) => {
+                    if let Ok(Some(latest)) = definition.trigger.after(now, now)
+                        && latest < next_ms
+                    {
+                        self.write(|db| {
+                            db.save_trigger(&Automation { next_ms: Some(latest), ..automation })
+                        })?;
                     }
-                })?,
+                }
+                Err(fault) if next_ms <= now => self.write(|db| park(db, automation, &fault.to_string()))?,
+                Err(_) => {}
             }
         }
         Ok(queued)
-    }
-
-    /// A trigger is never further off than its own schedule allows. One that is was set by a clock that was ahead.
-    fn bring_triggers_back(&self) -> Result<()> {
-        let (now, waiting) = self.read(|db| Ok((db.now, db.automations("next_ms > ?1", [db.now])?)))?;
-        for automation in waiting {
-            let latest =
-                automation.parsed().ok().and_then(|definition| definition.trigger.after(now, now).ok()?);
-            if let Some(latest) = latest.filter(|latest| Some(*latest) < automation.next_ms) {
-                let sql = "UPDATE automations SET next_ms = ?2 WHERE id = ?1 AND revision = ?3";
-                self.write(|db| db.run(sql, params![automation.id, latest, automation.revision]))?;
-            }
-        }
-        Ok(())
     }
 
     async fn consider(&self, due: &Automation, definition: &Definition) -> Result<Option<String>> {
@@ -195,7 +161,9 @@ impl Work {
             }
             let mut seen = due.seen.clone();
             let cause = match (&definition.trigger, reading) {
-                (Trigger::Timer(timer), _) if !timer.catch_up && !timer.is_on_time(due_ms, db.now)? => Err("A firing was missed, and is not caught up.".into()),
+                (Trigger::Timer(timer), _) if !timer.catch_up && !timer.is_on_time(due_ms, db.now)? => {
+                    Err("A firing was missed, and is not caught up.".into())
+                }
                 (_, None) => Ok(format!("Its timer was due at {}.", stamp(due_ms))),
                 (_, Some((_, Err(cause), _))) => Err(format!("It could not look: {cause}")),
                 (_, Some((predicate, Ok(content), what))) => {
@@ -203,23 +171,25 @@ impl Work {
                     if fires { Ok(format!("{what} set it off.")) } else { Err(String::new()) }
                 }
             };
-            // A run that has not begun will see the same things as a second one would.
-            let has_backlog = || db.number("SELECT count(*) FROM items WHERE state = 'queued' AND +automation = ?1 AND token = 0", [&due.id]);
+            let event = format!("{}@{due_ms}", definition.trigger.name());
             let (run, note) = match cause {
                 Err(note) => (None, note),
-                Ok(_) if has_backlog()? > 0 => (None, "It was set off while an earlier run was still queued.".into()),
-                Ok(cause) => match self.queue(db, definition, &format!("{}@{due_ms}", definition.trigger.name()), &cause)? {
+                // A run that has not begun will see the same things as a second one would.
+                Ok(_) if db.has_unstarted_run(&due.id)? => {
+                    (None, "It was set off while an earlier run was still queued.".into())
+                }
+                Ok(cause) => match self.queue(db, definition, &event, &cause)? {
                     Firing::Queued(id) => (Some(id), cause),
                     Firing::OverDailyLimit => {
-                        // Then the change is still news when there is room for it.
+                        // Forgetting this look lets the same change fire once the limit allows it.
                         seen.clone_from(&due.seen);
                         (None, "It has had all of its runs for the day.".into())
                     }
                     _ => (None, String::new()),
                 },
             };
-            let sql = "UPDATE automations SET next_ms = ?2, seen = ?3, note = ?4, revision = revision + 1 WHERE id = ?1";
-            db.run(sql, params![due.id, definition.trigger.after(due_ms, db.now)?, seen, note])?;
+            let next_ms = definition.trigger.after(due_ms, db.now)?;
+            db.save_trigger(&Automation { next_ms, seen, note, ..due.clone() })?;
             Ok(run)
         })
     }
@@ -252,18 +222,14 @@ impl Work {
     }
 
     fn queue(&self, db: &Db<'_>, definition: &Definition, event: &str, cause: &str) -> Result<Firing> {
-        if let Some(earlier) = db.items("automation = ?1 AND event = ?2", [&definition.id, event])?.pop() {
+        if let Some(earlier) = db.run_for_event(&definition.id, event)? {
             return Ok(Firing::Duplicate(earlier.id));
         }
-        let today = "SELECT count(*) FROM items WHERE automation = ?1 AND created_ms > ?2";
-        if db.number(today, params![definition.id, db.now - DAY])? >= definition.budget.max_runs_per_day.0 {
+        if db.count_runs_since(&definition.id, db.now - DAY)? >= definition.budget.max_runs_per_day.0 {
             return Ok(Firing::OverDailyLimit);
         }
         let session = match (&definition.context.policy, &definition.context.session_id) {
-            (Policy::Continued, None) => {
-                let latest = "automation = ?1 AND +session IS NOT NULL ORDER BY rowid DESC LIMIT 1";
-                db.items(latest, [&definition.id])?.pop().and_then(|item| item.session)
-            }
+            (Policy::Continued, None) => db.latest_session_of(&definition.id)?,
             (_, session) => session.clone(),
         };
         let id = &new_id(Kind::Automation)?;
@@ -273,9 +239,15 @@ impl Work {
         let goal = format!("{}\n\n{cause}", definition.task.trim());
         let (goal, workspace) =
             (&self.host.secrets_in(&spec.cwd).redacted(&goal), root.as_ref().unwrap_or(&spec.cwd));
-        db.insert(Draft { id, kind: Kind::Automation, root: id, goal, spec, workspace })?;
-        let sql = "UPDATE items SET automation = ?2, event = ?3, session = ?4 WHERE id = ?1";
-        db.run(sql, params![id, definition.id, event, session])?;
+        db.insert(NewRecord { id, kind: Kind::Automation, root: id, goal, spec, workspace })?;
+        db.set_origin(id, &definition.id, event, session.as_deref())?;
         Ok(Firing::Queued(id.clone()))
     }
+}
+
+fn park(db: &Db<'_>, automation: Automation, fault: &str) -> Result<()> {
+    let title = format!("Collie: automation {} is parked", automation.id);
+    let fault = format!("Its definition cannot be used ({fault}). Upsert it again.");
+    let parked = Automation { fault: Some(fault.clone()), next_ms: None, ..automation };
+    if db.save_trigger(&parked)? { db.post("", &title, &fault) } else { Ok(()) }
 }

@@ -4,14 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_workspace::Workspace;
-use rusqlite::params;
 
-use crate::item::Item;
+use crate::record::Record;
 use crate::spec::Place;
 use crate::{Result, Work};
 
 /// How many of an automation's latest runs keep their folders.
-const KEPT: i64 = 20;
+const KEPT: u32 = 20;
 
 pub(crate) fn own_folder(work: &Work, id: &str) -> PathBuf {
     work.folder("folders").join(id)
@@ -19,8 +18,8 @@ pub(crate) fn own_folder(work: &Work, id: &str) -> PathBuf {
 
 impl Work {
     /// Gives the tree that the work starts from, if it has a check and no baseline yet.
-    pub(super) fn prepare(&self, item: &Item) -> Result<Option<String>> {
-        let spec = item.spec()?;
+    pub(super) fn prepare(&self, record: &Record) -> Result<Option<String>> {
+        let spec = record.spec()?;
         if spec.place != Place::Given && !spec.cwd.exists() {
             collie_host::create_private_dir(&self.folder("folders"))?;
             // Keeps each folder a workspace of its own, should the state folder be inside a repository.
@@ -41,12 +40,12 @@ impl Work {
             fs::rename(&staged, &spec.cwd)?;
         }
         if let Some(digest) = &spec.baseline {
-            let workspace = self.workspace(item.workspace.as_ref())?;
-            workspace.hold(&item.id, &workspace.load(digest)?)?;
+            let workspace = self.workspace(record.workspace.as_ref())?;
+            workspace.hold(&record.id, &workspace.load(digest)?)?;
         } else if spec.check.is_some() {
-            let workspace = self.workspace(item.workspace.as_ref())?;
+            let workspace = self.workspace(record.workspace.as_ref())?;
             let tree = workspace.snapshot()?;
-            workspace.hold(&item.id, &tree)?;
+            workspace.hold(&record.id, &tree)?;
             return Ok(Some(tree.digest()));
         }
         Ok(None)
@@ -54,19 +53,18 @@ impl Work {
 
     /// Lets go of what finished work no longer needs. What cannot be removed does no harm.
     pub(crate) fn tidy(&self, id: &str) -> Result<()> {
-        let item = self.read(|db| db.item(id))?;
-        let has_baseline = item.spec.as_ref().is_ok_and(|spec| spec.baseline.is_some());
-        if item.state.is_final() && (has_baseline || item.session.is_some()) {
-            let _ = self.release_baseline(item.workspace.as_ref(), &item.id);
+        let record = self.read(|db| db.record(id))?;
+        let has_baseline = record.spec.as_ref().is_ok_and(|spec| spec.baseline.is_some());
+        if record.state.is_final() && (has_baseline || record.session.is_some()) {
+            let _ = self.release_baseline(record.workspace.as_ref(), &record.id);
         }
-        let older = "automation = ?1 ORDER BY rowid DESC LIMIT 5 OFFSET ?2";
-        for old in self.read(|db| db.items(older, params![item.automation, KEPT]))? {
+        for old in self.read(|db| db.runs_of(record.automation.as_deref().unwrap_or_default(), KEPT, 5))? {
             let folder = own_folder(self, &old.id);
             if old.state.is_final() && Path::new(&old.workspace) == folder && folder.exists() {
                 let _ = self.delete_folder(&old.id);
             }
         }
-        if item.state.is_final() { self.prune_empty_folders() } else { Ok(()) }
+        if record.state.is_final() { self.prune_empty_folders() } else { Ok(()) }
     }
 
     pub(crate) fn release_baseline(&self, root: &Path, owner: &str) -> Result<()> {

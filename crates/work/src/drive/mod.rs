@@ -1,31 +1,31 @@
 //! Takes one piece of work through one run, from its claim to its next state.
 
+mod driver;
 mod ending;
 mod folder;
-mod gatekeeper;
+mod permission;
 mod specialists;
 mod tools;
-mod warden;
 
 use std::sync::Arc;
 
-use collie_protocol::{CancellationToken, Event};
+use collie_protocol::{Author, CancellationToken};
 use collie_runtime::{SessionChoice, StartError, Surface, Task};
 use collie_store::StoreError::SessionInUse;
 
+use self::driver::Driver;
 pub(crate) use self::folder::own_folder;
-use self::warden::Warden;
 use crate::clock::SECOND;
-use crate::item::Item;
 use crate::lease::why_not;
+use crate::record::Record;
 use crate::spec::Spec;
-use crate::store::text;
-use crate::{Kind, Lease, Result, State, Work, WorkError};
+use crate::state::Event;
+use crate::{Kind, Lease, Result, Work, WorkError};
 
 /// Whoever started a driver.
 #[derive(Clone)]
 pub struct Watcher {
-    pub on_event: Arc<dyn Fn(&Event) + Send + Sync>,
+    pub on_event: Arc<dyn Fn(&collie_protocol::Event) + Send + Sync>,
     /// Stops the driver. The work goes back to the queue.
     pub stop: CancellationToken,
 }
@@ -40,7 +40,7 @@ impl Work {
     /// Drives `id` and its specialists until none of them can go on. Fails if it could not drive any.
     pub async fn run(&self, id: &str, watcher: &Watcher) -> Result<()> {
         self.sweep()?;
-        let id = self.read(|db| db.item(id))?.id;
+        let id = self.read(|db| db.record(id))?.id;
         let mut lease = self.claim(&self.next_ready(&id)?.unwrap_or_else(|| id.clone()))?;
         loop {
             self.drive(lease, watcher).await?;
@@ -56,9 +56,9 @@ impl Work {
 
     fn next_ready(&self, id: &str) -> Result<Option<String>> {
         self.read(|db| {
-            for item in std::iter::once(db.item(id)?).chain(db.specialists(id)?) {
-                if why_not(db, &item)?.is_none() {
-                    return Ok(Some(item.id));
+            for record in std::iter::once(db.record(id)?).chain(db.specialists(id)?) {
+                if why_not(db, &record)?.is_none() {
+                    return Ok(Some(record.id));
                 }
             }
             Ok(None)
@@ -67,88 +67,80 @@ impl Work {
 
     /// One run under `lease`.
     pub async fn drive(&self, lease: Lease, watcher: &Watcher) -> Result<()> {
-        let item = self.read(|db| lease.check(db))?;
-        let warden =
-            Arc::new(Warden::new(self, lease, &item, item.spec()?.clone(), watcher.stop.child_token()));
+        let record = self.read(|db| lease.check(db))?;
+        let driver =
+            Arc::new(Driver::new(self, lease, &record, record.spec()?.clone(), watcher.stop.child_token()));
         let ended = tokio::select! {
-            ended = self.attend(&warden, &item, watcher) => ended,
-            never = warden.keep_lease() => match never {},
+            ended = self.run_stretch(&driver, &record, watcher) => ended,
+            never = driver.keep_lease() => match never {},
         };
-        // Its tools refer to it, and would keep the lease for ever.
-        *warden.seen() = Default::default();
+        // The tools in it refer back to the driver, and that cycle would keep the lease for ever.
+        *driver.seen() = Default::default();
         match ended {
             Ok(()) | Err(WorkError::LeaseLost) => {}
             Err(
                 WorkError::Journal(SessionInUse(_)) | WorkError::Start(StartError::Journal(SessionInUse(_))),
-            ) => warden.step(|db, item| {
-                db.wait(&item.id, db.now + 30 * SECOND, "Another Collie still has its session open.")?;
-                db.settle(&item.id)
+            ) => driver.step(|db, record| {
+                db.wait(&record.id, db.now + 30 * SECOND, "Another Collie still has its session open.")?;
+                db.go_on(&record.id, Event::Release)
             })?,
-            Err(error) => {
-                warden.step(|db, item| ending::give_up(db, item, &format!("It could not run: {error}")))?
-            }
+            Err(error) => driver
+                .step(|db, record| ending::give_up(db, record, &format!("It could not run: {error}")))?,
         }
-        self.tidy(&item.id)
+        self.tidy(&record.id)
     }
 
-    async fn attend(&self, warden: &Arc<Warden>, item: &Item, watcher: &Watcher) -> Result<()> {
-        if let Some(doubt) = self.examine(item)? {
-            return warden.step(|db, item| db.enter(item, State::RecoveryRequired, &doubt));
+    async fn run_stretch(&self, driver: &Arc<Driver>, record: &Record, watcher: &Watcher) -> Result<()> {
+        if let Some(doubt) = self.examine(record)? {
+            return driver.step(|db, record| db.apply(record, Event::Doubt, &doubt));
         }
-        warden.step(|db, item| db.expire_actions(&item.id))?;
-        if self.do_without_a_run(warden.spec(), &warden.lease)? || warden.step(ending::stop_early)? {
+        driver.step(|db, record| db.expire_actions(&record.id))?;
+        if self.do_without_a_run(driver.spec(), &driver.lease)? || driver.step(ending::stop_early)? {
             return Ok(());
         }
-        let (work, prepared) = (self.clone(), item.clone());
+        let (work, prepared) = (self.clone(), record.clone());
         let first_tree = tokio::task::spawn_blocking(move || work.prepare(&prepared))
             .await
             .map_err(std::io::Error::other)??;
         if first_tree.is_some() {
-            let spec = Spec { baseline: first_tree, needs_no_change: true, ..warden.spec().clone() };
-            warden.step(|db, item| {
-                db.run("UPDATE items SET spec = ?2 WHERE id = ?1", [&item.id, &serde_json::to_string(&spec)?])
-            })?;
+            let spec = Spec { baseline: first_tree, needs_no_change: true, ..driver.spec().clone() };
+            driver.step(|db, record| db.set_spec(&record.id, &spec))?;
         }
 
-        let spec = warden.spec();
+        let spec = driver.spec();
         let (mut host, config) = (self.host.clone(), spec.config(&self.host)?);
         if spec.call.is_some() {
             host.provider = Some(Arc::new(crate::job::NoModel::default()));
         }
-        let messages = warden.step(|db, item| {
-            db.rows("SELECT id, text FROM messages WHERE item = ?1 ORDER BY id", [&item.id], |row| {
-                Ok((row.get(0)?, text(row, "text")?))
-            })
-        })?;
-        warden.brief(
-            messages.last().map_or(0, |(id, _): &(i64, String)| *id),
-            tools::offered(warden, item.kind),
-        )?;
-        let task = task(item, spec, messages.into_iter().map(|(_, text)| text));
+        let messages = driver.step(|db, record| db.messages(&record.id))?;
+        driver.brief(messages.last().map_or(0, |(id, _)| *id), tools::offered(driver, record.kind))?;
+        let task = task(record, spec, messages.into_iter().map(|(_, text)| text));
         let surface = Surface {
             on_event: watcher.on_event.clone(),
-            cancel: warden.cancel.clone(),
-            overseer: Some(warden.clone()),
+            cancel: driver.cancel.clone(),
+            overseer: Some(driver.clone()),
             ..Surface::new(|_| {})
         };
         let finished = collie_runtime::run(&host, &config, &task, surface).await?;
-        self.conclude(warden, finished.receipt).await
+        self.conclude(driver, finished.receipt).await
     }
 }
 
 /// What others wrote goes in as input, where `@path` attaches nothing.
-fn task(item: &Item, spec: &Spec, messages: impl Iterator<Item = String>) -> Task {
-    let opening = if item.steps == 0 {
-        item.goal.clone()
+fn task(record: &Record, spec: &Spec, messages: impl Iterator<Item = String>) -> Task {
+    let opening = if record.steps == 0 {
+        record.goal.clone()
     } else {
         "Go on towards the goal from where you stopped.".into()
     };
+    let is_users_own = record.session.is_none() && matches!(record.kind, Kind::Mission | Kind::Job);
     Task {
         input: Some(std::iter::once(opening).chain(messages).collect::<Vec<_>>().join("\n\n")),
+        author: if is_users_own { Author::Person } else { Author::Collie },
         cwd: Some(spec.cwd.clone()),
         check: spec.check.clone(),
-        session: item.session.clone().map_or(SessionChoice::New, SessionChoice::Id),
-        goal: (item.kind != Kind::Automation).then(|| item.goal.clone()),
+        session: record.session.clone().map_or(SessionChoice::New, SessionChoice::Id),
+        goal: (record.kind != Kind::Automation).then(|| record.goal.clone()),
         ..Task::default()
     }
 }

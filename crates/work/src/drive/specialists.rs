@@ -7,17 +7,18 @@ use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::driver::Driver;
 use super::tools::report;
-use super::warden::Warden;
 use crate::error::refuse;
-use crate::item::{Draft, Item, NEVER, new_id};
+use crate::record::{NEVER, NewRecord, Record, new_id};
 use crate::spec::{Spec, checked_domains, checked_globs, within};
+use crate::state::Event;
 use crate::store::Db;
-use crate::{Kind, Result, State};
+use crate::{Kind, Result};
 
 const MAX_AT_WORK: usize = 8;
 
-pub(super) struct Specialist(pub Arc<Warden>);
+pub(super) struct Specialist(pub Arc<Driver>);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -64,7 +65,7 @@ impl TypedTool for Specialist {
         let mut spawned = None;
         let outcome = self.0.step(|db, mission| {
             let all = db.specialists(&mission.id)?;
-            let at_work: Vec<&Item> = all.iter().filter(|it| !it.state.is_final()).collect();
+            let at_work: Vec<&Record> = all.iter().filter(|it| !it.state.is_final()).collect();
             let named = at_work.iter().find(|it| it.id == args.id);
             match (&args.action, named) {
                 // A spawn that is repeated after a crash finds the first.
@@ -88,7 +89,7 @@ impl TypedTool for Specialist {
                     db.tell(&it.id, &format!("From your mission: {}", args.text)).map(|()| "Sent.".into())
                 }
                 (Verb::Cancel, Some(it)) => {
-                    db.enter(it, State::Cancelled, "Its mission cancelled it.").map(|()| "Cancelled.".into())
+                    db.apply(it, Event::Cancel, "Its mission cancelled it.").map(|()| "Cancelled.".into())
                 }
                 (_, None) => refuse(format!("no specialist of yours with the id `{}` is at work.", args.id)),
             }
@@ -100,17 +101,10 @@ impl TypedTool for Specialist {
     }
 }
 
-fn spawn(db: &Db<'_>, mission: &Item, args: &Args) -> Result<String> {
+fn spawn(db: &Db<'_>, mission: &Record, args: &Args) -> Result<String> {
     let (id, spec) = (new_id(Kind::Specialist)?, narrowed(mission.spec()?, args)?);
-    let workspace = mission.workspace.as_ref();
-    db.insert(Draft {
-        id: &id,
-        kind: Kind::Specialist,
-        root: &mission.id,
-        goal: &args.text,
-        spec: &spec,
-        workspace,
-    })?;
+    let (root, workspace) = (&mission.id, mission.workspace.as_ref());
+    db.insert(NewRecord { id: &id, kind: Kind::Specialist, root, goal: &args.text, spec: &spec, workspace })?;
     Ok(id)
 }
 

@@ -8,20 +8,20 @@ use collie_protocol::{Effect, Tool, ToolContext, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::driver::Driver;
 use super::specialists::Specialist;
-use super::warden::Warden;
 use crate::Kind;
 use crate::clock::{SECOND, stamp};
 
 const LONGEST_WAIT_S: u32 = 7 * 24 * 3600;
 
-pub(super) fn offered(warden: &Arc<Warden>, kind: Kind) -> Vec<Arc<dyn Tool>> {
-    let mut tools: Vec<Arc<dyn Tool>> = vec![Arc::new(Ask(warden.clone()))];
+pub(super) fn offered(driver: &Arc<Driver>, kind: Kind) -> Vec<Arc<dyn Tool>> {
+    let mut tools: Vec<Arc<dyn Tool>> = vec![Arc::new(Ask(driver.clone()))];
     if kind != Kind::Automation {
-        tools.push(Arc::new(Wait(warden.clone())));
+        tools.push(Arc::new(Wait(driver.clone())));
     }
     if kind == Kind::Mission {
-        tools.push(Arc::new(Specialist(warden.clone())));
+        tools.push(Arc::new(Specialist(driver.clone())));
     }
     tools
 }
@@ -34,7 +34,7 @@ pub(super) fn report(outcome: crate::Result<String>) -> ToolOutput {
     outcome.map_or_else(ToolOutput::error, ToolOutput::text)
 }
 
-struct Ask(Arc<Warden>);
+struct Ask(Arc<Driver>);
 
 #[derive(Deserialize, JsonSchema)]
 struct AskArgs {
@@ -56,12 +56,12 @@ impl TypedTool for Ask {
     }
 
     async fn call(&self, args: AskArgs, _context: ToolContext<'_>) -> ToolOutput {
-        let asked = self.0.step(|db, item| db.ask(&item.id, &abridge(args.question.trim(), 4000)));
+        let asked = self.0.step(|db, record| db.ask(&record.id, &abridge(args.question.trim(), 4000)));
         report(asked.map(|()| "Asked. The answer comes in the next message.".into()))
     }
 }
 
-struct Wait(Arc<Warden>);
+struct Wait(Arc<Driver>);
 
 #[derive(Deserialize, JsonSchema)]
 struct WaitArgs {
@@ -86,9 +86,9 @@ impl TypedTool for Wait {
     }
 
     async fn call(&self, args: WaitArgs, _context: ToolContext<'_>) -> ToolOutput {
-        report(self.0.step(|db, item| {
+        report(self.0.step(|db, record| {
             let until = db.now + i64::from(args.seconds) * SECOND;
-            db.wait(&item.id, until, &abridge(&args.reason, 500))?;
+            db.wait(&record.id, until, &abridge(&args.reason, 500))?;
             Ok(format!("Waiting from {} until {}.", stamp(db.now), stamp(until)))
         }))
     }

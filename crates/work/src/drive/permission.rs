@@ -2,45 +2,43 @@
 
 use collie_protocol::{Effect, ToolCall, ToolOutput};
 use collie_runtime::oversight::Weight;
-use rusqlite::params;
 
 use super::tools;
-use crate::action::digest;
 use crate::clock::HOUR;
-use crate::item::Item;
+use crate::record::Record;
 use crate::spec::{Irreversible, Spec, is_inside, matches_any};
 use crate::store::Db;
 use crate::{Action, ActionState, Result};
 
-pub(super) enum Passage {
+pub(super) enum Permission {
     Run,
     Instead(ToolOutput),
-    /// The run ends here. The rows say what it is waiting for.
-    Stop(String),
+    /// The run ends here. What it waits for has been saved.
+    Stop,
 }
 
-fn denied(why: impl std::fmt::Display) -> Result<Passage> {
-    Ok(Passage::Instead(ToolOutput::denied(why)))
+fn denied(why: impl std::fmt::Display) -> Result<Permission> {
+    Ok(Permission::Instead(ToolOutput::denied(why)))
 }
 
 pub(super) fn decide(
     db: &Db<'_>,
-    item: &Item,
+    record: &Record,
     call: &ToolCall,
     effect: &Effect,
     weight: &Weight,
     warned: &mut Vec<String>,
-) -> Result<Passage> {
-    let spec = item.spec()?;
-    let calls = db.number("UPDATE items SET calls = calls + 1 WHERE id = ?1 RETURNING calls", [&item.id])?;
+) -> Result<Permission> {
+    let spec = record.spec()?;
+    let calls = db.update(&record.id, |record| record.calls += 1)?.calls;
     if spec.limits.max_calls.is_some_and(|limit| calls > limit) {
-        return Ok(Passage::Stop("out of calls".into()));
+        return Ok(Permission::Stop);
     }
     if let Some(why) = beyond(spec, call, effect) {
         return denied(why);
     }
     if *weight == Weight::Routine && effect.risk() != "external" {
-        return Ok(Passage::Run);
+        return Ok(Permission::Run);
     }
     if spec.authority.irreversible == Irreversible::Deny {
         return denied("this work may do nothing that cannot be undone.");
@@ -48,22 +46,22 @@ pub(super) fn decide(
     // Starting a server from the project runs the model's edits unconfined, as a command outside the sandbox does.
     let is_tool_call = matches!(effect, Effect::External { .. }) && call.name != "load_tools";
     if is_tool_call && matches_any(&spec.authority.repeatable, &call.name) {
-        return Ok(Passage::Run);
+        return Ok(Permission::Run);
     }
 
-    let mut same =
-        db.actions("root = ?1 AND digest = ?2 ORDER BY rowid", [&item.root, &digest(call, effect)])?;
-    let approved = same.iter().find(|action| action.state == ActionState::Approved && action.item == item.id);
+    let mut same = db.actions_like(&record.root, call, effect)?;
+    let approved =
+        same.iter().find(|action| action.state == ActionState::Approved && action.item == record.id);
     if let Some(action) = approved {
         // The mission and a specialist can each be holding the same action.
         let is_sooner =
             |other: &&Action| other.state != ActionState::Refused && other.fired_ms > Some(action.created_ms);
         if let Some(sooner) = same.iter().find(is_sooner).filter(|_| call.name != "load_tools") {
-            db.mark_action(&action.nonce, ActionState::Refused, "it was taken by another while it waited")?;
+            db.mark_action(action, ActionState::Refused, "it was taken by another while it waited")?;
             return Ok(repeated(sooner, warned));
         }
-        db.run("UPDATE actions SET call_id = ?2 WHERE nonce = ?1", [&action.nonce, &call.id])?;
-        return pace(db, item);
+        db.assign_call(action, call)?;
+        return pace(db, record);
     }
     if Action::nonce_in(call).is_some() {
         return denied("what the call would do has changed since it was approved, so it was not run.");
@@ -71,7 +69,7 @@ pub(super) fn decide(
     same.retain(|action| action.fired_ms.is_some() && action.state != ActionState::Refused);
     // A server has to be started again in each run, so one approval of that lasts for the whole of the work.
     if call.name == "load_tools" && !same.is_empty() {
-        return Ok(Passage::Run);
+        return Ok(Permission::Run);
     }
     let ask = match (same.last(), weight) {
         (Some(earlier), _) if !warned.contains(&earlier.digest) => return Ok(repeated(earlier, warned)),
@@ -82,18 +80,18 @@ pub(super) fn decide(
         }
         _ => None,
     };
-    db.add_action(item, call, effect, ask)?;
-    if ask.is_some() { Ok(Passage::Stop("waiting for approval".into())) } else { pace(db, item) }
+    db.add_action(record, call, effect, ask)?;
+    if ask.is_some() { Ok(Permission::Stop) } else { pace(db, record) }
 }
 
-fn repeated(earlier: &Action, warned: &mut Vec<String>) -> Passage {
+fn repeated(earlier: &Action, warned: &mut Vec<String>) -> Permission {
     warned.push(earlier.digest.clone());
     let text = format!(
         "Not run again: this exact action has already been taken. If it really must happen twice, repeat the call and \
          the user will be asked. Its result was:\n{}",
         earlier.output.as_deref().unwrap_or("unknown")
     );
-    Passage::Instead(ToolOutput { is_error: earlier.ok != Some(true), ..ToolOutput::text(text) })
+    Permission::Instead(ToolOutput { is_error: earlier.ok != Some(true), ..ToolOutput::text(text) })
 }
 
 /// Why the call is outside what the work was given.
@@ -125,32 +123,29 @@ fn beyond(spec: &Spec, call: &ToolCall, effect: &Effect) -> Option<String> {
 }
 
 /// An approved action that has to wait stays approved, and is the first thing that the next run does.
-fn pace(db: &Db<'_>, item: &Item) -> Result<Passage> {
-    let root = db.item(&item.root)?;
+fn pace(db: &Db<'_>, record: &Record) -> Result<Permission> {
+    let root = db.record(&record.root)?;
     let limits = &root.spec()?.limits;
-    let sql = "SELECT fired_ms FROM actions WHERE root = ?1 AND fired_ms IS NOT NULL AND state != 'refused' ORDER BY fired_ms DESC";
-    let fired: Vec<i64> = db.rows(sql, params![item.root], |row| row.get(0))?;
+    let fired = db.times_fired(&record.root)?;
     let allowed = |limit: i64| usize::try_from(limit).unwrap_or(0);
     if fired.len() >= allowed(limits.max_actions) {
         let (id, limit) = (&root.id, limits.max_actions);
         let advice = format!("Allow more with `collie mission continue {id} --max-actions N`.");
-        if item.id != root.id {
-            db.revoke_actions(&item.id, "the mission has taken all of its actions")?;
+        if record.id != root.id {
+            db.revoke_actions(&record.id, "the mission has taken all of its actions")?;
             return denied("the mission has taken all of its irreversible actions. Report back.");
         }
-        db.ask(&item.id, &format!("It has taken all {limit} of its irreversible actions. {advice}"))?;
-        return Ok(Passage::Stop("out of actions".into()));
+        db.ask(&record.id, &format!("It has taken all {limit} of its irreversible actions. {advice}"))?;
+        return Ok(Permission::Stop);
     }
     let oldest = fired.get(allowed(limits.actions_per_hour).saturating_sub(1));
-    match oldest.map(|oldest| oldest.saturating_add(HOUR)).filter(|free| *free > db.now) {
-        Some(free) => {
-            db.wait(
-                &item.id,
-                free,
-                &format!("It may take {} irreversible actions an hour.", limits.actions_per_hour),
-            )?;
-            Ok(Passage::Stop("keeping to its pace".into()))
-        }
-        None => Ok(Passage::Run),
-    }
+    let Some(free) = oldest.map(|oldest| oldest.saturating_add(HOUR)).filter(|free| *free > db.now) else {
+        return Ok(Permission::Run);
+    };
+    db.wait(
+        &record.id,
+        free,
+        &format!("It may take {} irreversible actions an hour.", limits.actions_per_hour),
+    )?;
+    Ok(Permission::Stop)
 }

@@ -1,4 +1,10 @@
-//! Opening `work.db`, and the one way to change it.
+//! `work.db`: opening it, its transactions, and all of the crate's SQL, behind the typed functions of [`Db`].
+
+mod actions;
+mod automations;
+mod records;
+mod reports;
+mod rewind;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -22,7 +28,7 @@ pub struct Work {
     connection: Arc<Mutex<Connection>>,
 }
 
-/// The database at one moment.
+/// The database inside one transaction.
 pub(crate) struct Db<'a> {
     connection: &'a Connection,
     pub now: i64,
@@ -55,6 +61,14 @@ impl Work {
         work
     }
 
+    /// For `collie resilience`: makes the stored forms of one piece of work and one automation unreadable.
+    pub fn damage(&self, id: &str, automation: &str) -> Result<()> {
+        self.write(|db| {
+            db.run("UPDATE items SET spec = CAST(x'7b22ff00' AS TEXT) WHERE id = ?1", [id])?;
+            db.run("UPDATE automations SET spec = substr(spec, 1, 40) WHERE id = ?1", [automation]).map(drop)
+        })
+    }
+
     pub(crate) fn journal(&self) -> Result<Journal> {
         Ok(Journal::open(&self.host.paths.journal())?)
     }
@@ -67,12 +81,12 @@ impl Work {
         self.transact(TransactionBehavior::Deferred, false, look)
     }
 
-    /// All of it or none. It survives a crash of Collie at once, and a power cut after the next full sync.
+    /// Makes all of the change or none. It survives a crash of Collie at once, and a power cut after the next full sync.
     pub(crate) fn write<T>(&self, change: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Immediate, false, change)
     }
 
-    /// Is on the disk itself before this returns.
+    /// As [`Self::write`], and the change is on the disk itself before this returns.
     pub(crate) fn write_durably<T>(&self, change: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Immediate, true, change)
     }
@@ -98,11 +112,11 @@ impl Work {
 
 impl Db<'_> {
     /// Gives the number of rows changed.
-    pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
 
-    pub fn rows<T>(
+    fn rows<T>(
         &self,
         sql: &str,
         params: impl Params,
@@ -111,17 +125,17 @@ impl Db<'_> {
         Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub fn number(&self, sql: &str, params: impl Params) -> Result<i64> {
+    fn number(&self, sql: &str, params: impl Params) -> Result<i64> {
         Ok(self.connection.prepare_cached(sql)?.query_one(params, |row| row.get(0))?)
     }
 }
 
 /// Bytes that are not text spoil one value, and not the list that it is in.
-pub(crate) fn text(row: &Row<'_>, column: &str) -> rusqlite::Result<String> {
+fn text(row: &Row<'_>, column: &str) -> rusqlite::Result<String> {
     Ok(maybe_text(row, column)?.unwrap_or_default())
 }
 
-pub(crate) fn maybe_text(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<String>> {
+fn maybe_text(row: &Row<'_>, column: &str) -> rusqlite::Result<Option<String>> {
     Ok(row.get_ref(column)?.as_bytes().ok().map(|bytes| String::from_utf8_lossy(bytes).into()))
 }
 

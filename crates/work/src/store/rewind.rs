@@ -3,11 +3,11 @@
 use rusqlite::params;
 
 use crate::clock::{DAY, MINUTE};
-use crate::item::NEVER;
 use crate::lease::LEASE;
+use crate::record::NEVER;
 use crate::{Result, Work};
 
-/// Less than this is a clock being trimmed.
+/// A smaller step back is only the clock being adjusted.
 const SLACK: i64 = MINUTE;
 
 impl Work {
