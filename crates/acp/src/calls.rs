@@ -6,33 +6,36 @@ use agent_client_protocol::v1::schema::{
     Diff, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, ToolCall, ToolCallContent, ToolCallLocation,
     ToolCallStatus, ToolKind,
 };
+use collie_protocol::ToolKind as Kind;
 use collie_protocol::text::one_line;
+use collie_session::Call;
 use serde_json::Value;
 
-pub(crate) fn begun(id: &str, name: &str, args: &Value, cwd: &Path) -> ToolCall {
-    let (kind, verb) = match name {
-        "read_file" => (ToolKind::Read, "Read"),
-        "write_file" => (ToolKind::Edit, "Write"),
-        "edit_file" => (ToolKind::Edit, "Edit"),
-        "grep" | "glob" | "web_search" | "code_search" | "memory_search" => (ToolKind::Search, "Search for"),
-        "bash" => (ToolKind::Execute, "Run"),
-        "verify" => (ToolKind::Execute, "Reproduce with"),
-        "web_fetch" => (ToolKind::Fetch, "Fetch"),
-        "plan" | "delegate" | "skill" => (ToolKind::Think, name),
-        _ => (ToolKind::Other, name),
+pub(crate) fn begun(id: usize, Call { name, args, summary, .. }: &Call, cwd: &Path) -> ToolCall {
+    let (kind, verb) = match summary.kind {
+        Kind::Read => (ToolKind::Read, "Read"),
+        Kind::Edit => (ToolKind::Edit, "Edit"),
+        Kind::Search => (ToolKind::Search, "Search for"),
+        Kind::Execute => (ToolKind::Execute, "Run"),
+        Kind::Fetch => (ToolKind::Fetch, "Fetch"),
+        Kind::Plan | Kind::Load => (ToolKind::Think, name.as_str()),
+        Kind::Other => (ToolKind::Other, name.as_str()),
     };
-    let keys = ["command", "pattern", "query", "url", "path", "file_path", "name", "task"];
-    let subject = keys.iter().find_map(|key| args[key].as_str()).unwrap_or_default();
-    let file = matches!(kind, ToolKind::Read | ToolKind::Edit).then(|| cwd.join(subject));
+    let file = summary.path.as_ref().map(|path| cwd.join(path));
     let line = args["offset"].as_u64().and_then(|line| u32::try_from(line).ok());
     let new_text = args["new_string"].as_str().or(args["content"].as_str());
     let diff = file.iter().zip(new_text).map(|(file, new)| diff(file, args["old_string"].as_str(), new));
-    ToolCall::new(id.to_owned(), format!("{verb} {}", one_line(subject, 120)).trim_end())
+    ToolCall::new(call_id(id), format!("{verb} {}", one_line(&summary.subject, 120)).trim_end())
         .kind(kind)
         .status(ToolCallStatus::InProgress)
         .content(diff.collect())
         .locations(file.iter().map(|file| ToolCallLocation::new(file).line(line)).collect())
         .raw_input(args.clone())
+}
+
+/// An item's id is unique in its session, as an editor needs a call's to be.
+pub(crate) fn call_id(item: usize) -> String {
+    format!("item-{item}")
 }
 
 pub(crate) fn diff(file: &Path, old: Option<&str>, new: &str) -> ToolCallContent {

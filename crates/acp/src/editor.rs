@@ -12,8 +12,8 @@ use agent_client_protocol::v1::schema::{
     WriteTextFileRequest,
 };
 use async_trait::async_trait;
-use collie_protocol::{Answer, Approver, Editor, EventKind, Question};
-use collie_store::{Authors, Entry};
+use collie_protocol::{Answer, Approver, Editor, Question};
+use collie_session::{Change, Item};
 
 use crate::lock;
 use crate::updates::Updates;
@@ -45,15 +45,14 @@ impl Remote {
         Self { client, session, abilities, updates: Mutex::new(Updates::new(root, cwd)) }
     }
 
-    pub fn show(&self, event: &EventKind) {
-        self.send(lock(&self.updates).of_event(event));
+    pub fn show(&self, change: Change) {
+        self.send(lock(&self.updates).of_change(change));
     }
 
-    pub fn replay(&self, entries: &[Entry]) {
-        let mut authors = Authors::default();
-        for entry in entries {
-            self.send(lock(&self.updates).of_entry(entry, authors.is_typed(entry)));
-        }
+    pub fn replay(&self, items: Vec<Item>) {
+        let mut updates = lock(&self.updates);
+        items.into_iter().for_each(|item| self.send(updates.of_item(item)));
+        self.send(updates.end_unfinished());
     }
 
     fn send(&self, updates: Vec<SessionUpdate>) {

@@ -1,6 +1,6 @@
 //! Collie inside an editor, over the Agent Client Protocol.
 //!
-//! Each prompt is one run, started as any surface starts one. This crate only translates.
+//! This crate only translates: prompts into a session's commands, and its items into the editor's updates.
 
 mod calls;
 mod editor;

@@ -1,69 +1,45 @@
-//! An editor's prompt, as the parts of a task.
+//! An editor's prompt, as a task.
 
-use std::io::Write;
 use std::path::Path;
 
 use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use tempfile::NamedTempFile;
+use collie_runtime::{Attachment, Task};
 use url::Url;
 
-#[derive(Default)]
-pub(crate) struct Prompt {
-    pub text: String,
-    /// What the editor attached, as it has it. Nothing in it is interpreted.
-    pub material: String,
-    /// `text` names these, so they have to last until the run has read them.
-    pub images: Vec<NamedTempFile>,
-}
-
-impl Prompt {
-    pub fn read(blocks: Vec<ContentBlock>, cwd: &Path, temp: &Path) -> Result<Self, String> {
-        let mut prompt = Self::default();
-        for block in blocks {
-            match block {
-                ContentBlock::Text(block) => prompt.say(&block.text),
-                ContentBlock::ResourceLink(link) => prompt.say(&name_of(&link.uri, cwd)),
-                ContentBlock::Image(image) => prompt.attach(&image.data, temp)?,
-                ContentBlock::Resource(embedded) => match embedded.resource {
-                    EmbeddedResourceResource::TextResourceContents(file) => {
-                        let name = name_of(&file.uri, cwd);
-                        prompt
-                            .material
-                            .push_str(&format!("{name}, as the editor has it:\n```\n{}\n```\n", file.text));
-                    }
-                    EmbeddedResourceResource::BlobResourceContents(file) => {
-                        prompt.attach(&file.blob, temp)?
-                    }
-                    _ => return Err("Collie cannot read this kind of attachment.".into()),
-                },
-                _ => {
-                    return Err(
-                        "Collie takes text, files and images, and this prompt has something else.".into()
-                    );
+pub(crate) fn read(blocks: Vec<ContentBlock>, cwd: &Path, mut task: Task) -> Result<Task, String> {
+    let decoded = |name: String, base64: &str| {
+        let bytes = STANDARD.decode(base64).map_err(|_| "an attachment is not valid base64.");
+        bytes.map(|bytes| Attachment { name, bytes })
+    };
+    for block in blocks {
+        match block {
+            ContentBlock::Text(block) => say(&mut task.text, &block.text),
+            ContentBlock::ResourceLink(link) => say(&mut task.text, &name_of(&link.uri, cwd)),
+            ContentBlock::Image(image) => task.attachments.push(decoded("an image".into(), &image.data)?),
+            ContentBlock::Resource(embedded) => task.attachments.push(match embedded.resource {
+                EmbeddedResourceResource::TextResourceContents(file) => {
+                    let name = format!("{}, as the editor has it", name_of(&file.uri, cwd));
+                    Attachment { name, bytes: file.text.into() }
                 }
+                EmbeddedResourceResource::BlobResourceContents(file) => {
+                    decoded(name_of(&file.uri, cwd), &file.blob)?
+                }
+                _ => return Err("Collie cannot read this kind of attachment.".into()),
+            }),
+            _ => {
+                return Err("Collie takes text, files and images, and this prompt has something else.".into());
             }
         }
-        Ok(prompt)
     }
+    Ok(task)
+}
 
-    fn say(&mut self, words: &str) {
-        let is_apart = self.text.is_empty()
-            || self.text.ends_with(char::is_whitespace)
-            || words.starts_with(char::is_whitespace);
-        self.text.extend([if is_apart { "" } else { " " }, words]);
-    }
-
-    fn attach(&mut self, base64: &str, temp: &Path) -> Result<(), String> {
-        let bytes = STANDARD.decode(base64).map_err(|_| "an attachment is not valid base64.")?;
-        let saved = NamedTempFile::with_prefix_in("collie-attachment-", temp)
-            .and_then(|mut file| file.write_all(&bytes).map(|()| file))
-            .map_err(|error| format!("an attachment could not be saved: {error}."))?;
-        self.say(&format!("@\"{}\"", saved.path().display()));
-        self.images.push(saved);
-        Ok(())
-    }
+fn say(text: &mut String, words: &str) {
+    let is_apart =
+        text.is_empty() || text.ends_with(char::is_whitespace) || words.starts_with(char::is_whitespace);
+    text.extend([if is_apart { "" } else { " " }, words]);
 }
 
 /// A file's path from `cwd`, with any range of lines. Any other address stays as it is.

@@ -15,13 +15,12 @@ use collie_host::{FileError, JsonFile, settings};
 use collie_mcp::{Pool, ServerConfig, literal};
 use collie_protocol::{CancellationToken, Mode};
 use collie_runtime::{Host, SessionChoice, Task};
-use collie_store::Journal;
+use collie_session::{Command, Session, Thread, Use};
 use serde::{Deserialize, Serialize};
 
 use crate::editor::Remote;
-use crate::prompt::Prompt;
 use crate::turn::Turn;
-use crate::{lock, refusal};
+use crate::{lock, prompt, refusal};
 
 const MODES: [(Mode, &str, &str); 4] = [
     (Mode::Plan, "Plan", "Reads and plans, and changes nothing"),
@@ -37,13 +36,12 @@ struct Aliases {
     sessions: BTreeMap<String, String>,
 }
 
-struct Session {
-    /// With this session's mode and servers.
+struct Open {
+    session: Session,
+    /// With this session's servers.
     host: Host,
     root: PathBuf,
     cwd: PathBuf,
-    /// Its id in the journal.
-    stored: Option<String>,
     running: Option<CancellationToken>,
 }
 
@@ -53,7 +51,7 @@ pub(crate) struct Sessions {
     cancel: CancellationToken,
     aliases: JsonFile,
     abilities: Mutex<FileSystemCapabilities>,
-    open: Mutex<HashMap<SessionId, Session>>,
+    open: Mutex<HashMap<SessionId, Open>>,
 }
 
 impl Sessions {
@@ -67,9 +65,9 @@ impl Sessions {
     }
 
     pub fn open(&self, request: NewSessionRequest) -> Result<NewSessionResponse, Error> {
-        let session = self.session(&request.cwd, request.mcp_servers, None)?;
+        let session = self.session(&request.cwd, request.mcp_servers, SessionChoice::New)?;
         let number = getrandom::u64().map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))?;
-        let (id, modes) = (SessionId::new(format!("editor-{number:016x}")), modes(&session.host));
+        let (id, modes) = (SessionId::new(format!("editor-{number:016x}")), modes(&session));
         lock(&self.open).insert(id.clone(), session);
         Ok(NewSessionResponse::new(id).modes(modes))
     }
@@ -86,14 +84,14 @@ impl Sessions {
         }
         let read = || -> Result<_, Box<dyn std::error::Error>> {
             let alias = self.aliases.read::<Aliases>()?.sessions.remove(&*id.0);
-            let journal = Journal::open(&self.host.paths.journal())?;
-            let stored = journal.find(alias.as_deref().unwrap_or(&id.0))?.id;
-            Ok((journal.entries(&stored)?, stored))
+            Ok(Thread::read(&self.host, alias.as_deref().unwrap_or(&id.0))?)
         };
-        let (entries, stored) = read().map_err(|error| refusal(ErrorCode::RESOURCE_NOT_FOUND, error))?;
-        let session = self.session(&request.cwd, request.mcp_servers, Some(stored))?;
-        self.remote(client, &id, &session).replay(&entries);
-        let response = LoadSessionResponse::new().modes(modes(&session.host));
+        let thread = read().map_err(|error| refusal(ErrorCode::RESOURCE_NOT_FOUND, error))?;
+        let (info, mut items) = (thread.info.clone(), thread.into_items());
+        Thread::mask(&self.host, &info, &mut items);
+        let session = self.session(&request.cwd, request.mcp_servers, SessionChoice::Id(info.id))?;
+        self.remote(client, &id, &session).replay(items);
+        let response = LoadSessionResponse::new().modes(modes(&session));
         lock(&self.open).insert(id, session);
         Ok(response)
     }
@@ -102,31 +100,37 @@ impl Sessions {
     pub fn set_mode(&self, request: &SetSessionModeRequest) -> Result<SetSessionModeResponse, Error> {
         let mode: Mode =
             request.mode_id.0.parse().map_err(|cause| refusal(ErrorCode::INVALID_PARAMS, cause))?;
-        self.with(&request.session_id, |session| {
-            session.host.settings.set_flag(settings::MODE, "the editor", mode.name());
-            Ok(SetSessionModeResponse::new())
+        self.with(&request.session_id, |open| {
+            let chosen = open.session.choose(&open.host, |choices| choices.mode = Some(mode));
+            chosen
+                .map(|()| SetSessionModeResponse::new())
+                .map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))
         })
     }
 
     pub fn begin(&self, request: PromptRequest, client: ConnectionTo<Client>) -> Result<Turn, Error> {
         let id = request.session_id;
-        self.with(&id, |session| {
-            if session.running.is_some() {
+        self.with(&id, |open| {
+            if open.running.is_some() {
                 return Err(busy());
             }
-            let prompt = Prompt::read(request.prompt, &session.cwd, &session.host.paths.temp);
-            let Prompt { text, material, images } =
-                prompt.map_err(|cause| refusal(ErrorCode::INVALID_PARAMS, cause))?;
-            let task = Task {
-                text,
-                input: Some(material).filter(|material| !material.is_empty()),
-                cwd: Some(session.cwd.clone()),
-                session: session.stored.clone().map_or(SessionChoice::New, SessionChoice::Id),
-                ..self.template.clone()
+            let task = prompt::read(request.prompt, &open.cwd, self.template.clone());
+            let task = task.map_err(|cause| refusal(ErrorCode::INVALID_PARAMS, cause))?;
+            let command = if task.text.trim() == "/accept" {
+                Command::Accept(None)
+            } else {
+                Command::Prompt(task.into())
             };
-            let cancel = session.running.insert(self.cancel.child_token()).clone();
-            let remote = self.remote(client, &id, session);
-            Ok(Turn { id: id.clone(), host: session.host.clone(), task, remote, cancel, _images: images })
+            let cancel = open.running.insert(self.cancel.child_token()).clone();
+            let remote = self.remote(client, &id, open);
+            Ok(Turn {
+                id: id.clone(),
+                host: open.host.clone(),
+                session: open.session.clone(),
+                command,
+                remote,
+                cancel,
+            })
         })
     }
 
@@ -137,11 +141,9 @@ impl Sessions {
             .inspect(|cancel| cancel.cancel());
     }
 
-    /// `stored` is the session that the run was recorded in, if it began.
-    pub fn end(&self, id: &SessionId, stored: Option<String>) {
-        if let Some(session) = lock(&self.open).get_mut(id) {
-            session.running = None;
-            session.stored = stored.or(session.stored.take());
+    pub fn end(&self, id: &SessionId) {
+        if let Some(open) = lock(&self.open).get_mut(id) {
+            open.running = None;
         }
     }
 
@@ -156,22 +158,21 @@ impl Sessions {
         }
     }
 
-    fn with<T>(
-        &self,
-        id: &SessionId,
-        act: impl FnOnce(&mut Session) -> Result<T, Error>,
-    ) -> Result<T, Error> {
+    fn with<T>(&self, id: &SessionId, act: impl FnOnce(&mut Open) -> Result<T, Error>) -> Result<T, Error> {
         let unknown = || refusal(ErrorCode::RESOURCE_NOT_FOUND, format!("the session {id} is not open."));
         act(lock(&self.open).get_mut(id).ok_or_else(unknown)?)
     }
 
-    fn session(&self, cwd: &Path, servers: Vec<McpServer>, stored: Option<String>) -> Result<Session, Error> {
+    fn session(&self, cwd: &Path, servers: Vec<McpServer>, session: SessionChoice) -> Result<Open, Error> {
         let (root, cwd) = self.host.locate(cwd).map_err(|error| refusal(ErrorCode::INVALID_PARAMS, error))?;
         let servers = Pool::new(servers.into_iter().filter_map(server).collect());
-        Ok(Session { host: Host { servers, ..self.host.clone() }, root, cwd, stored, running: None })
+        let task = Task { session, cwd: Some(cwd.clone()), ..Task::default() };
+        let session = Session::open(&self.host, &task, Use::Conversation);
+        let session = session.map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))?;
+        Ok(Open { session, host: Host { servers, ..self.host.clone() }, root, cwd, running: None })
     }
 
-    fn remote(&self, client: ConnectionTo<Client>, id: &SessionId, session: &Session) -> Remote {
+    fn remote(&self, client: ConnectionTo<Client>, id: &SessionId, session: &Open) -> Remote {
         Remote::new(client, id.clone(), lock(&self.abilities).clone(), &session.root, &session.cwd)
     }
 }
@@ -180,10 +181,11 @@ fn busy() -> Error {
     refusal(ErrorCode::INVALID_REQUEST, "this session is at work. Wait for it, or cancel it.")
 }
 
-fn modes(host: &Host) -> SessionModeState {
+fn modes(Open { session, host, .. }: &Open) -> SessionModeState {
     let all =
         MODES.map(|(mode, name, help)| SessionMode::new(mode.name(), name).description(help.to_owned()));
-    SessionModeState::new(host.settings.get(settings::MODE).unwrap_or(Mode::Project).name(), all.into())
+    let mode = session.choices().mode.or(host.settings.get(settings::MODE)).unwrap_or(Mode::Project);
+    SessionModeState::new(mode.name(), all.into())
 }
 
 /// None for a transport that Collie has not said it has.

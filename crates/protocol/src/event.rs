@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::mode::named_enum;
-use crate::{Answer, CallSummary, CheckSource, Explanation, FileStat, Mode, Money, Receipt, TestCounts};
+use crate::{
+    Answer, CallSummary, CheckSource, Explanation, FileStat, Mode, Money, Receipt, RunRecord, TestCounts,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -65,6 +67,9 @@ pub enum EventKind {
         old: String,
         new: String,
         diff: String,
+        /// What is wrong with the result, such as broken syntax.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        warning: Option<String>,
     },
     /// An approval decision.
     Gate {
@@ -157,8 +162,8 @@ pub struct UndoRecord {
     pub undone: bool,
     /// The task of that run.
     pub label: String,
-    /// The digest of the tree that it started from, as in its receipt.
-    pub start_tree: String,
+    /// Its checkpoint.
+    pub checkpoint: u64,
     pub files: Vec<FileStat>,
     /// The checkpoint that takes this step back.
     pub redo: Option<u64>,
@@ -182,6 +187,14 @@ impl EventKind {
 
     pub fn notice(text: impl Into<String>) -> Self {
         Self::Notice { text: text.into() }
+    }
+
+    /// The result of a `repro` event.
+    pub fn check_result(&self) -> Option<RunRecord> {
+        let Self::Repro { exit, ref tests, ref tree, passed, timed_out, wall_ms, .. } = *self else {
+            return None;
+        };
+        Some(RunRecord { exit, tests: tests.clone(), tree: tree.clone(), passed, timed_out, wall_ms })
     }
 }
 

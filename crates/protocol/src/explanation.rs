@@ -16,6 +16,9 @@ pub struct Explanation {
     /// What was printed by the run that the reason speaks of.
     #[serde(default)]
     pub output: Option<String>,
+    /// The checkpoint that undoes the run.
+    #[serde(default)]
+    pub checkpoint: Option<u64>,
 }
 
 /// How much of a file changed.

@@ -125,6 +125,8 @@ pub struct FileEdit {
     pub new: String,
     /// Unified hunks with the file's true line numbers, without the two header lines.
     pub diff: String,
+    /// What is wrong with the result, such as broken syntax.
+    pub warning: Option<String>,
 }
 
 impl ToolOutput {

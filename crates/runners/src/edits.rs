@@ -54,7 +54,7 @@ impl Watched {
         };
         let side = |sign| diff.split_inclusive('\n').filter_map(|line| line.strip_prefix(sign)).collect();
         let path = collie_host::disk::slashed(self.path.strip_prefix(root).unwrap_or(&self.path));
-        EventKind::Edit { path, old: side('-'), new: side('+'), diff }
+        EventKind::Edit { path, old: side('-'), new: side('+'), diff, warning: None }
     }
 }
 

@@ -8,8 +8,8 @@ use collie_sandbox::Reach;
 use collie_store::{Journal, SessionInfo};
 use collie_workspace::{Moved, removed_worktrees};
 
-use crate::StartError;
 use crate::extensions::Extension;
+use crate::{SessionChoice, StartError};
 
 /// The user's set-up, read once by a surface and passed down.
 #[derive(Clone)]
@@ -81,6 +81,27 @@ impl Host {
             moved.follow();
         }
         Ok((root, cwd))
+    }
+
+    /// None for a new session.
+    pub fn find_session(
+        &self,
+        choice: &SessionChoice,
+        cwd: &Path,
+    ) -> Result<Option<SessionInfo>, StartError> {
+        match choice {
+            SessionChoice::New => Ok(None),
+            SessionChoice::Id(id) => Ok(Some(self.journal()?.find(id)?)),
+            SessionChoice::Latest => {
+                let root = self.locate(cwd)?.0;
+                self.latest_session(&root)?.map(Some).ok_or_else(|| {
+                    let root = root.display();
+                    StartError::Usage(format!(
+                        "there is no session to continue in {root}. Leave out --continue."
+                    ))
+                })
+            }
+        }
     }
 
     /// The session that was last used in the workspace `root`, or in a worktree of it that has been removed.

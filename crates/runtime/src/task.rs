@@ -21,8 +21,6 @@ pub struct Task {
     /// The user's check.
     pub check: Option<String>,
     pub allow_test_changes: bool,
-    /// It is one turn of a conversation. `check` then stands in for the project's, and need not pass outright.
-    pub is_conversation: bool,
     pub session: SessionChoice,
     /// Pinned for the rest of the session.
     pub goal: Option<String>,

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use collie_protocol::text::some_of;
-use collie_workspace::{Change, Workspace};
+use collie_workspace::{Change, FileStat, Workspace};
 pub use collie_workspace::{Checkpoint, CheckpointId, Undo, Undone};
 
-use crate::{FileStat, Host, StartError};
+use crate::{Host, StartError};
 
 /// The checkpoints of one workspace.
 pub struct History {

@@ -57,6 +57,15 @@ pub enum Entry {
     History(Vec<Message>),
 }
 
+impl Choices {
+    /// Takes over whatever `newer` has chosen.
+    pub fn update(&mut self, newer: Self) {
+        self.mode = newer.mode.or(self.mode);
+        self.check = newer.check.or(self.check.take());
+        self.allow_test_changes = newer.allow_test_changes.or(self.allow_test_changes);
+    }
+}
+
 impl Entry {
     pub(crate) fn parse(kind: &str, body: &str) -> serde_json::Result<Self> {
         Ok(match kind {
@@ -140,8 +149,8 @@ impl Journal {
         self.select(&format!("{clauses} {LATEST_FIRST} LIMIT ?2"), params![words, limit])
     }
 
-    pub fn count_entries(&self, session: &str) -> Result<usize, StoreError> {
-        let sql = "SELECT count(*) FROM entries WHERE session = ?1";
+    pub fn count_events(&self, session: &str) -> Result<usize, StoreError> {
+        let sql = "SELECT count(*) FROM entries WHERE session = ?1 AND kind NOT IN ('message', 'history')";
         let count: u32 = self.with(|db| Ok(db.query_one(sql, [session], |row| row.get(0))?))?;
         Ok(count as usize)
     }
@@ -163,10 +172,11 @@ impl Journal {
         Ok(events.collect())
     }
 
-    /// Only the last `count` of [`Self::entries`].
-    pub fn last_entries(&self, session: &str, count: usize) -> Result<Vec<Entry>, StoreError> {
-        let last = format!("SELECT id FROM entries WHERE session = ?1 ORDER BY id DESC LIMIT {count}");
-        self.entries_where(&format!("id IN ({last})"), session)
+    /// The edits that the tools of the latest run have made.
+    pub fn latest_edits(&self, session: &str) -> Result<Vec<EventKind>, StoreError> {
+        let latest =
+            "kind = 'edit' AND id > (SELECT max(id) FROM entries WHERE session = ?1 AND kind = 'start')";
+        self.events_where(latest, session)
     }
 
     /// The calls that were started and never finished.

@@ -4,7 +4,6 @@
 //! Each step is committed as it happens, so a crash loses no finished step, and an intent with no result
 //! marks exactly the calls whose outcome is unknown.
 
-mod authors;
 mod error;
 mod history;
 mod journal;
@@ -15,7 +14,6 @@ mod receipts;
 mod recovery;
 mod session;
 
-pub use authors::{Author, Authors};
 pub use error::StoreError;
 pub use journal::{Choices, Entry, Journal, SessionInfo};
 pub use recovery::Doubt;

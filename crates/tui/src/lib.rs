@@ -1,18 +1,16 @@
 //! The chat in a terminal.
 //!
-//! `conversation` is the chat itself: it takes what was typed, has `engine` run it, and has `render` turn
-//! the events into lines. Two faces show those lines: `inline`, with an editor and a live area under the
+//! `conversation` is the chat itself: it gives what was typed to the session, and has `render` turn
+//! its items into lines. Two faces show those lines: `inline`, with an editor and a live area under the
 //! terminal's own scrollback, and `repl`, which only prints.
 
 mod conversation;
-mod engine;
 mod inline;
 mod model;
 mod render;
 mod repl;
 pub mod setup;
 mod signals;
-pub mod words;
 
 use std::io::{self, IsTerminal};
 
@@ -42,7 +40,7 @@ pub fn is_attended() -> bool {
 
 /// Chats until the user leaves. Every turn is like `task`, whose text, if it has any, is the first.
 pub fn chat(host: Host, task: Task, face: Face) -> Result<Ending, StartError> {
-    words::speak_for(&host);
+    collie_words::speak(host.language());
     let is_inline = face == Face::Inline && is_attended() && can_move_cursor(&host);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let ending = runtime.block_on(async {
@@ -65,4 +63,39 @@ fn wants_colour(host: &Host) -> bool {
 fn print_line(line: &str, colour: bool) {
     let line = if colour { line.into() } else { collie_protocol::text::plain(line) };
     print(&format!("{line}\n"));
+}
+
+#[cfg(test)]
+mod tests {
+    use collie_protocol::{Mode, Verdict};
+
+    use collie_i18n::Language;
+
+    #[test]
+    fn every_message_that_the_code_names_exists_and_no_message_of_the_chat_is_unused() {
+        let files = ignore::Walk::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"));
+        let files =
+            files.chain(ignore::Walk::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../words/src"))).flatten();
+        let code: String = files.flat_map(|file| std::fs::read_to_string(file.path())).collect();
+        let code: String = code.split_whitespace().collect();
+        let mut ids: Vec<String> = Vec::new();
+        for call in ["word", "phrase!"] {
+            ids.extend(
+                code.split(&format!("{call}(\""))
+                    .skip(1)
+                    .filter_map(|rest| Some(rest.split_once('"')?.0.into())),
+            );
+        }
+        ids.extend(crate::conversation::commands::ALL.iter().map(|command| command.help.into()));
+        ids.extend(Verdict::NAMES.iter().map(|name| format!("verdict-{name}")));
+        ids.extend(
+            Mode::NAMES.iter().flat_map(|name| [format!("mode-{name}"), format!("mode-meaning-{name}")]),
+        );
+        assert!(ids.len() > 100);
+        ids.iter().for_each(|id| assert_ne!(Language::English.phrase(id, []), *id));
+        let lines = include_str!("../../i18n/locales/en/chat.ftl").lines();
+        for (id, _) in lines.filter(|line| !line.starts_with(' ')).filter_map(|line| line.split_once(" =")) {
+            assert!(code.contains(&format!("\"{id}\"")), "{id} is not used");
+        }
+    }
 }

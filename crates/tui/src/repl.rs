@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 
 use crate::conversation::Conversation;
 use crate::signals::{Raised, Signals};
-use crate::words::{phrase, word};
 use crate::{Ending, print, print_line};
+use collie_words::{phrase, word};
 
 /// Lines that come closer together than this were pasted.
 const PASTE_GAP: Duration = Duration::from_millis(30);

@@ -13,7 +13,6 @@ mod pairing;
 mod routes;
 mod runs;
 mod secret;
-mod transcript;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};

@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, fs, io};
@@ -41,6 +41,13 @@ pub struct Checkpoint {
     /// Unfinished work that still needs it, such as a mission. It is kept however old it gets.
     #[serde(default)]
     pub held_by: Option<String>,
+}
+
+impl Checkpoint {
+    /// The checkpoint that this one took back, if it is that of an undo.
+    pub fn undoes(&self) -> Option<CheckpointId> {
+        self.label.strip_prefix("undo of ")?.parse().ok().map(CheckpointId)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -193,6 +200,15 @@ impl Workspace {
         let checkpoints = &self.0.data.checkpoints;
         let ids = checkpoints.ids().unwrap_or_default().into_iter().filter(|id| checkpoints.is_at_work(*id));
         ids.filter_map(|id| checkpoints.read(id).ok()).map(|record| record.checkpoint).collect()
+    }
+
+    /// Replaces the task's words on each checkpoint of `session`. The project `root` need not exist any more.
+    pub fn relabel(root: &Path, state_dir: &Path, session: &str, label: &str) -> Result<()> {
+        let checkpoints =
+            Checkpoints::new(crate::data::dir_of(root, state_dir).join("checkpoints"), usize::MAX);
+        let mut own =
+            checkpoints.list()?.into_iter().filter(|each| each.session == session && each.undoes().is_none());
+        own.try_for_each(|each| checkpoints.update(each.id, |checkpoint| checkpoint.label = label.into()))
     }
 
     /// Keeps `tree` stored until `owner` is released. It is no run's start, so there is nothing in it to undo.

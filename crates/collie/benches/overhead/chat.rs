@@ -28,8 +28,15 @@ pub fn run() -> bool {
     let journal = Journal::open(&home.home().join(".collie/journal.db")).unwrap();
     let session = journal.start_session(home.project().to_str().unwrap(), "Long", "collie").unwrap();
     for turn in 0..MESSAGES / 2 {
-        session.add_message(&Message::user(format!("Question {turn}?"))).unwrap();
-        session.add_message(&Message::assistant("An **answer** with `code` in it. ".repeat(8))).unwrap();
+        let (question, answer) = (format!("Question {turn}?"), "An **answer** with `code` in it. ".repeat(8));
+        session.add_message(&Message::user(&question)).unwrap();
+        session.add_message(&Message::assistant(&answer)).unwrap();
+        let events = serde_json::json!([
+            {"seq": 1, "type": "start", "session": "", "model": "", "runner": "collie", "mode": "project", "sandbox": "",
+                "workspace": "", "prompt": {"text": question, "attachments": [], "author": "person"}},
+            {"seq": 2, "type": "text", "text": answer},
+        ]);
+        session.add_events(&serde_json::from_value::<Vec<_>>(events).unwrap()).unwrap();
     }
     drop(session);
     let (new, (long, resumed)) =

@@ -24,12 +24,8 @@ impl Acp {
             self.work.cwd.is_none(),
             "the editor names the folder of each session. Leave out --cwd."
         );
-        let template = Task {
-            check: self.check,
-            is_conversation: true,
-            allow_test_changes: self.allow_test_changes,
-            ..Task::default()
-        };
+        let template =
+            Task { check: self.check, allow_test_changes: self.allow_test_changes, ..Task::default() };
         let cancel = CancellationToken::new();
         terminal::block_on(cancel.clone(), collie_acp::serve(self.work.host()?, template, cancel))?
             .map_err(anyhow::Error::msg)?;

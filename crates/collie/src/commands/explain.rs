@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::Args;
-use collie_protocol::{Event, EventKind, Explanation, Receipt, Verdict};
-use collie_store::{Entry, Journal};
-use collie_tui::words::verdict::outcome;
+use collie_protocol::{EventKind, Explanation, Receipt, Verdict};
+use collie_store::Journal;
+use collie_words::verdict::outcome;
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -38,9 +38,10 @@ impl Explain {
                     .ok_or_else(|| anyhow!("there is no session in {root}. {advice}."))?
             }
         };
+        let mut last = last_verdict(journal.events(&session.id)?);
+        collie_session::Thread::mask(&host, &session, &mut last);
         let (receipt, explanation) =
-            last_verdict(collie_runtime::Transcript::read(&host, &journal, &session.id)?.entries)
-                .ok_or_else(|| anyhow!("the session {} has no verdict yet.", session.id))?;
+            last.ok_or_else(|| anyhow!("the session {} has no verdict yet.", session.id))?;
         let Receipt { verdict, cause, reason, claims, check, .. } = &receipt;
         if self.json {
             show::json(&json!({
@@ -59,13 +60,13 @@ impl Explain {
 }
 
 /// The last run that changed something, or failing that the last of all. A question after it is passed over.
-fn last_verdict(entries: Vec<Entry>) -> Option<(Receipt, Explanation)> {
+fn last_verdict(events: Vec<EventKind>) -> Option<(Receipt, Explanation)> {
     let (mut explanation, mut last) = (Explanation::default(), None::<(Receipt, Explanation)>);
     let is_idle = |receipt: &Receipt| receipt.verdict == Verdict::Unchanged;
-    for entry in entries {
-        match entry {
-            Entry::Event(Event { kind: EventKind::Evidence(found), .. }) => explanation = *found,
-            Entry::Event(Event { kind: EventKind::Receipt(receipt), .. }) => {
+    for event in events {
+        match event {
+            EventKind::Evidence(found) => explanation = *found,
+            EventKind::Receipt(receipt) => {
                 let its_own = std::mem::take(&mut explanation);
                 if !is_idle(&receipt) || last.as_ref().is_none_or(|(earlier, _)| is_idle(earlier)) {
                     last = Some((*receipt, its_own));

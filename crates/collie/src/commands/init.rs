@@ -11,7 +11,7 @@ use collie_protocol::text::{count, some_of};
 use collie_protocol::{EventKind, Mode, Stop};
 use collie_runtime::checks::{self, CHECKS_FILE, Survey};
 use collie_runtime::{Host, RunConfig, Surface, Task, code_map};
-use collie_tui::words::{figures, steps};
+use collie_words::{figures, steps};
 use serde_json::{Value, json};
 
 use crate::exit::{Demand, Exit};
@@ -166,8 +166,8 @@ impl Init {
         };
         let is_quiet = self.json;
         let surface = Surface::new(move |event| match &event.kind {
-            EventKind::ToolStart { name, args, .. } if !is_quiet => {
-                show::note(&format!("{name} {}", steps::subject(args)))
+            EventKind::ToolStart { name, summary, .. } if !is_quiet => {
+                show::note(&format!("{name} {}", steps::subject(summary)))
             }
             _ => {}
         });

@@ -77,7 +77,7 @@ pub enum Command {
     Undo(undo::Undo),
     /// List, compare, bring home or drop the worktrees that --worktree made
     Worktree(worktree::WorktreeCommand),
-    /// List, show, fork or export past sessions
+    /// List, show, fork, rename, accept, export or delete past sessions
     Sessions(sessions::Sessions),
     /// Start and control work that goes on while you are away
     Mission(mission::Mission),

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use clap::Args;
 use collie_protocol::Receipt;
 use collie_runtime::{Host, SessionChoice, Surface, Task};
+use collie_session::{Command, Session, Use};
 
 use crate::exit::{Demand, Exit};
 use crate::flags::{OutputFlags, WorkFlags};
@@ -71,6 +72,18 @@ impl Run {
 
 /// Runs `task` headlessly, and reports it in the form that `output` asks for.
 pub fn carry_out(host: &Host, task: &Task, output: OutputFlags) -> anyhow::Result<Receipt> {
+    carry_out_command(host, task, Command::Prompt(task.clone().into()), output)
+}
+
+/// `task` names the session and its folder.
+pub fn carry_out_command(
+    host: &Host,
+    task: &Task,
+    command: Command,
+    output: OutputFlags,
+) -> anyhow::Result<Receipt> {
+    let session = Session::open(host, task, Use::Headless)?;
+    session.choose_from_flags(host, task)?;
     let progress = Arc::new(Progress::default());
     let watching = progress.clone();
     let mut surface = if output.stream_json {
@@ -81,13 +94,12 @@ pub fn carry_out(host: &Host, task: &Task, output: OutputFlags) -> anyhow::Resul
         Surface::new(move |event| watching.show(&event.kind))
     };
     surface.approver = Prompt::if_attended();
-    let config = collie_runtime::RunConfig::resolve(host)?;
-    let finished =
-        terminal::block_on(surface.cancel.clone(), collie_runtime::run(host, &config, task, surface))??;
+    let receipt =
+        terminal::block_on(surface.cancel.clone(), session.carry_out(host, command, surface, None))??;
     if output.json {
-        show::json(&finished.receipt);
+        show::json(&receipt);
     } else if !output.stream_json {
-        progress.conclude(&finished);
+        progress.conclude(&receipt);
     }
-    Ok(finished.receipt)
+    Ok(receipt)
 }

@@ -1,13 +1,16 @@
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use collie_protocol::text::plain;
-use collie_runtime::{Host, Transcript};
+use collie_protocol::text::{label, plain};
+use collie_runtime::{Host, SessionChoice, Task};
+use collie_session::{Command, Thread};
 use collie_store::{Journal, SessionInfo};
 use serde_json::json;
 
-use crate::exit::Exit;
-use crate::{flags, show};
+use super::run::carry_out_command;
+use crate::exit::{Demand, Exit};
+use crate::flags::OutputFlags;
+use crate::{flags, show, terminal};
 
 /// The version of what `sessions export` writes.
 const EXPORT_FORMAT: &str = "collie.session/1";
@@ -36,6 +39,17 @@ enum Action {
     Show { id: String },
     /// Copy a session, to go on with the copy in another direction
     Fork { id: String },
+    /// Give a session another title
+    Rename { id: String, title: String },
+    /// Accept the changed tests or suspect source of a session's latest such turn, and judge it again
+    Accept { id: String },
+    /// Delete a session's conversation for good. The project's files stay as they are
+    Delete {
+        id: String,
+        /// Delete it without asking
+        #[arg(short, long)]
+        yes: bool,
+    },
     /// Print everything in a session as JSON
     Export {
         id: String,
@@ -52,7 +66,6 @@ impl Sessions {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = flags::host()?;
         let journal = Journal::open(&host.paths.journal())?;
-        let read = |id: &str| Transcript::read(&host, &journal, id);
         match self.action.unwrap_or(Action::List { here: false, limit: 50 }) {
             Action::List { here, limit } => {
                 let root = here
@@ -67,18 +80,21 @@ impl Sessions {
                 show::out(&fork);
                 show::note(&format!("go on with it: collie run --resume {fork} \"TASK\""));
             }
-            Action::Show { id } if !self.json => transcript(&read(&id)?, show::Detail::Brief),
-            Action::Export { id, atif: true, .. } => {
-                let Transcript { session, entries, .. } = read(&id)?;
-                show::json(&collie_lab::trajectory(&session, &entries));
+            Action::Rename { id, title } => match collie_session::rename(&host, &id, &title)? {
+                renamed if self.json => show::json(&renamed),
+                renamed => show::out(&format!("Renamed {} to “{}”.", renamed.id, label(&renamed.title))),
+            },
+            Action::Accept { id } => {
+                let task = Task { session: SessionChoice::Id(id), ..Task::default() };
+                let output = OutputFlags { json: self.json, ..OutputFlags::default() };
+                let receipt = carry_out_command(&host, &task, Command::Accept(None), output)?;
+                return Ok(Exit::of(&receipt, Demand::NamedCheckPasses));
             }
-            Action::Export { id, markdown: true, .. } => transcript(&read(&id)?, show::Detail::Full),
-            Action::Show { id } | Action::Export { id, .. } => {
-                let Transcript { session, entries, in_flight } = read(&id)?;
-                show::json(
-                    &json!({"format": EXPORT_FORMAT, "session": session, "entries": entries, "in_flight": in_flight}),
-                );
-            }
+            Action::Delete { id, yes } => delete(&host, &journal.find(&id)?, yes, self.json)?,
+            Action::Show { id } if !self.json => transcript(&host, &id, show::Detail::Brief)?,
+            Action::Export { id, markdown: true, .. } => transcript(&host, &id, show::Detail::Full)?,
+            Action::Export { id, atif, .. } => export(&host, &journal, &id, atif)?,
+            Action::Show { id } => export(&host, &journal, &id, false)?,
         }
         Ok(Exit::Success)
     }
@@ -103,6 +119,41 @@ fn list(host: &Host, sessions: &[SessionInfo], as_json: bool) {
     );
 }
 
-fn transcript(Transcript { session, entries, in_flight }: &Transcript, detail: show::Detail) {
-    show::out(&plain(&show::transcript(session, entries, in_flight, detail)));
+fn delete(host: &Host, session: &SessionInfo, yes: bool, as_json: bool) -> anyhow::Result<()> {
+    let title = label(&session.title);
+    anyhow::ensure!(
+        yes || (!as_json && terminal::confirm(&format!("Delete “{title}” for good?"))),
+        "nothing was deleted. Pass --yes to delete it without being asked."
+    );
+    let id = collie_session::delete(host, &session.id)?.id;
+    if as_json {
+        show::json(&json!({ "deleted": id }))
+    } else {
+        show::out(&format!("Deleted {id}."))
+    }
+    Ok(())
+}
+
+fn transcript(host: &Host, id: &str, detail: show::Detail) -> anyhow::Result<()> {
+    let thread = Thread::read(host, id)?;
+    let (session, mut items) = (thread.info.clone(), thread.into_items());
+    let mut title = session.title.clone();
+    Thread::mask(host, &session, &mut items);
+    Thread::mask(host, &session, &mut title);
+    show::out(&plain(&show::transcript(&SessionInfo { title, ..session }, &items, detail)));
+    Ok(())
+}
+
+fn export(host: &Host, journal: &Journal, id: &str, as_trajectory: bool) -> anyhow::Result<()> {
+    let session = journal.find(id)?;
+    let entries = journal.entries(&session.id)?;
+    let mut exported = if as_trajectory {
+        collie_lab::trajectory(&session, &entries)
+    } else {
+        let in_flight = journal.calls_in_flight(&session.id)?;
+        json!({"format": EXPORT_FORMAT, "session": session, "entries": entries, "in_flight": in_flight})
+    };
+    Thread::mask(host, &session, &mut exported);
+    show::json(&exported);
+    Ok(())
 }

@@ -1,7 +1,7 @@
 use anyhow::bail;
 use clap::Args;
 use collie_tui::setup;
-use collie_tui::words::{DIM, GREEN, paint};
+use collie_words::{DIM, GREEN, paint};
 use serde_json::json;
 
 use crate::exit::Exit;

@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use collie_protocol::text::{count, label, some_of};
+use collie_runtime::Task;
 use collie_runtime::undo::{self, CheckpointId, History, Plan, Undone};
+use collie_session::{Session, Use};
 use serde_json::json;
 
 use crate::exit::Exit;
@@ -28,7 +30,8 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let history = History::of(&flags::host()?, flags::folder(&self.cwd))?;
+        let host = flags::host()?;
+        let history = History::of(&host, flags::folder(&self.cwd))?;
         if self.list {
             return self.list(&history);
         }
@@ -44,7 +47,8 @@ impl Undo {
                 return Ok(self.refuse(&why, &conflicts));
             }
         }
-        let undone = history.undo(&plan)?;
+        let undone =
+            Session::open(&host, &Task::default(), Use::Headless)?.undo(&host, &history, &plan, None)?;
         if self.json {
             report_as_json(&plan, &undone)
         } else {

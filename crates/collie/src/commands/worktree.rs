@@ -2,9 +2,10 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use collie_protocol::FileStat;
 use collie_protocol::text::{count, label, plain, some_of};
+use collie_runtime::Host;
 use collie_runtime::worktrees::{Worktree, Worktrees, latest_session, record_of};
-use collie_runtime::{FileStat, Host};
 use collie_worktree::Error;
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use collie_protocol::text::{label, one_line, plain};
 use collie_protocol::{
     Claim, ClaimKind, ClaimRun, ClaimStatus, ExplainedFile, ExplainedRun, Explanation, Ground, StepRecord,
 };
-use collie_tui::words::steps::role;
+use collie_words::steps::role;
 
 use super::{BOLD, DIM, GREEN, RED, figures, out, paint};
 

@@ -4,7 +4,7 @@
 use collie_protocol::text::{count, label, plain};
 use collie_protocol::{Guarded, RunRecord};
 use collie_runtime::verify::Verification;
-use collie_tui::words::verdict::is_explained_by_output;
+use collie_words::verdict::is_explained_by_output;
 
 use super::{figures, summary};
 

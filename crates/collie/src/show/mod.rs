@@ -17,7 +17,7 @@ use std::io::{self, Write};
 
 use collie_host::{output, terminal};
 use collie_protocol::text::label;
-use collie_tui::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint};
+use collie_words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint};
 use serde::Serialize;
 
 use crate::exit::Exit;
@@ -53,7 +53,7 @@ pub fn note(text: &str) {
 }
 
 pub fn error(message: &str) {
-    progress_line(&collie_tui::words::verdict::error(message));
+    progress_line(&collie_words::verdict::error(message));
 }
 
 pub fn ask(question: &str) {

@@ -1,13 +1,13 @@
 //! A run as it happens, in plain lines on stderr.
 
+use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 
-use collie_protocol::EventKind;
 use collie_protocol::text::{one_line, plain};
-use collie_runtime::Finished;
-pub(super) use collie_tui::words::steps::subject;
-use collie_tui::words::steps::{check, role};
+use collie_protocol::{EventKind, Explanation, Receipt};
+pub(super) use collie_words::steps::subject;
+use collie_words::steps::{check, role};
 
 use super::{CYAN, DIM, RED, YELLOW, control, diff, live_width, out, paint, progress_line, summary};
 
@@ -28,6 +28,9 @@ struct State {
     running: Option<String>,
     /// Check results that came after the words, and so must be printed after them too.
     held: Vec<String>,
+    /// What each running call is about, by its id.
+    subjects: HashMap<String, String>,
+    evidence: Explanation,
 }
 
 impl Progress {
@@ -41,17 +44,19 @@ impl Progress {
             }
             EventKind::Text { text } => state.hear(text),
             EventKind::Thinking { .. } => state.start("thinking".into()),
-            EventKind::ToolStart { name, args, .. } => {
+            EventKind::ToolStart { id, name, summary, .. } => {
                 state.finish_words();
-                state.start(format!("{name} {}", subject(args)));
+                state.start(format!("{name} {}", subject(summary)));
+                state.subjects.insert(id.clone(), subject(summary));
             }
             EventKind::ReproStart { cmd, on, .. } => state.start(format!("{} {cmd}", role(*on))),
             EventKind::Progress { text, .. } => {
                 state.status(text.trim_end().lines().next_back().unwrap_or_default())
             }
-            EventKind::Tool { name, args, ok, result, .. } => {
+            EventKind::Tool { id, name, ok, result, .. } => {
+                let subject = state.subjects.remove(id).unwrap_or_default();
                 state.finish_words();
-                state.print(format!("  {} {}", paint(CYAN, name), plain(&subject(args))));
+                state.print(format!("  {} {}", paint(CYAN, name), plain(&subject)));
                 if !ok {
                     state.print(paint(RED, format!("    {result}")));
                 }
@@ -59,9 +64,11 @@ impl Progress {
             EventKind::Edit { diff, .. } => {
                 diff::changed_lines(diff, MAX_DIFF_LINES).into_iter().for_each(|line| state.print(line))
             }
-            EventKind::Repro { .. } => {
-                check(event, usize::MAX).into_iter().for_each(|line| state.print_after_words(line))
-            }
+            EventKind::Repro { cmd, on, .. } => event
+                .check_result()
+                .iter()
+                .for_each(|run| state.print_after_words(check(cmd, *on, run, usize::MAX))),
+            EventKind::Evidence(evidence) => state.evidence.clone_from(evidence),
             EventKind::Retry { attempt, max, delay_s, error } => {
                 state.words.clear();
                 state.print(paint(YELLOW, format!("! {error} (retry {attempt} of {max} in {delay_s:.0} s)")));
@@ -75,9 +82,9 @@ impl Progress {
     }
 
     /// Prints the answer, and then what the run amounts to.
-    pub fn conclude(&self, finished: &Finished) {
+    pub fn conclude(&self, receipt: &Receipt) {
         let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = finished.receipt.answer.trim();
+        let answer = receipt.answer.trim();
         if state.words.trim() != answer {
             state.finish_words();
         }
@@ -86,7 +93,7 @@ impl Progress {
             out(&plain(answer));
         }
         state.held.drain(..).for_each(|line| progress_line(&line));
-        summary::run(finished);
+        summary::run(receipt, &state.evidence);
     }
 }
 

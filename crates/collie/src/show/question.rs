@@ -1,5 +1,5 @@
 use collie_protocol::Question;
-use collie_tui::words::steps;
+use collie_words::steps;
 
 use super::progress_line;
 

@@ -36,8 +36,8 @@ impl Scoreboard {
                 row.worker = plain(if runner == "collie" { model } else { runner }).into();
                 paint(DIM, "starting")
             }
-            EventKind::ToolStart { name, args, .. } => {
-                paint(DIM, format!("{name} {}", one_line(&subject(args), 50)))
+            EventKind::ToolStart { name, summary, .. } => {
+                paint(DIM, format!("{name} {}", one_line(&subject(summary), 50)))
             }
             EventKind::Tool { .. } | EventKind::Repro { .. } => paint(DIM, "working"),
             EventKind::ReproStart { on, .. } => paint(DIM, format!("checking the {on} tree")),

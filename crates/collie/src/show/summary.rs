@@ -1,21 +1,21 @@
 //! The last lines of a command that gives a verdict.
 
-use collie_protocol::Verdict;
 use collie_protocol::text::some_of;
-use collie_runtime::Finished;
+use collie_protocol::{Explanation, Receipt, Verdict};
 use collie_runtime::verify::{Recheck, Verification};
-pub use collie_tui::words::verdict::{badge, diffstat, look, spending};
-use collie_tui::words::verdict::{outcome, stop};
+pub use collie_words::verdict::{badge, diffstat, look, spending};
+use collie_words::verdict::{outcome, stop};
 
 use super::{DIM, GREEN, RED, figures, note, out, paint, progress_line};
 
-pub(super) fn run(finished: &Finished) {
-    let Finished { receipt, diffstat, check_output, .. } = finished;
+pub(super) fn run(receipt: &Receipt, Explanation { diffstat, output, .. }: &Explanation) {
     progress_line("");
-    outcome(receipt.verdict, &receipt.reason, diffstat, check_output.as_deref())
+    outcome(receipt.verdict, &receipt.reason, diffstat, output.as_deref())
         .iter()
         .for_each(|line| progress_line(line));
-    how_to_accept(receipt.verdict);
+    if receipt.verdict.needs_review() {
+        note(&format!("if that was meant, accept it: collie sessions accept {}", receipt.session));
+    }
     stop(receipt).iter().for_each(|line| progress_line(line));
     progress_line(&paint(DIM, format!("{} · session {}", spending(receipt), receipt.session)));
 }
@@ -23,12 +23,8 @@ pub(super) fn run(finished: &Finished) {
 pub fn verification(verification: &Verification) {
     let Verification { verdict, reason, diffstat, check_output, .. } = verification;
     outcome(*verdict, reason, diffstat, check_output.as_deref()).iter().for_each(|line| out(line));
-    how_to_accept(*verdict);
-}
-
-/// A reason is read on every surface, so the flag is named here.
-fn how_to_accept(verdict: Verdict) {
-    if verdict == Verdict::TestsChanged {
+    // A reason is read on every surface, so the flag is named here.
+    if *verdict == Verdict::TestsChanged {
         note("if the edit was meant, pass --allow-test-changes");
     }
 }

@@ -1,8 +1,8 @@
 //! A stored session as Markdown, which reads well enough in a terminal too.
 
-use collie_protocol::text::one_line;
-use collie_protocol::{Block, Event, EventKind, Message, Role, ToolCall};
-use collie_store::{Authors, Entry, SessionInfo};
+use collie_protocol::Author;
+use collie_protocol::text::{label, one_line, some_of};
+use collie_session::{Body, Call, Check, Item, SessionInfo};
 
 use super::markdown::fenced;
 use super::progress::subject;
@@ -15,70 +15,52 @@ pub enum Detail {
     Full,
 }
 
-pub fn transcript(
-    session: &SessionInfo,
-    entries: &[Entry],
-    in_flight: &[ToolCall],
-    detail: Detail,
-) -> String {
-    let mut parts = vec![format!(
-        "# {}\n\n{} · {} · {}",
-        collie_protocol::text::label(&session.title),
-        session.id,
-        figures::time(session.created_ms),
-        collie_protocol::text::label(&session.workspace)
-    )];
-    let mut authors = Authors::default();
-    for entry in entries {
-        let author = if authors.is_typed(entry) { "Prompt" } else { "Collie" };
-        match entry {
-            Entry::Message(message) => parts.extend(message_parts(message, author, detail)),
-            Entry::Event(Event { kind, .. }) => parts.extend(event_part(kind, detail)),
-            Entry::History(_) => parts.push("_The context was started afresh here._".into()),
-        }
-    }
-    parts.extend(
-        in_flight.iter().map(|call| format!("**Outcome unknown:** {} {}", call.name, subject(&call.args))),
-    );
+pub fn transcript(session: &SessionInfo, items: &[Item], detail: Detail) -> String {
+    let (title, began, folder) =
+        (label(&session.title), figures::time(session.created_ms), label(&session.workspace));
+    let mut parts = vec![format!("# {title}\n\n{} · {began} · {folder}", session.id)];
+    parts.extend(items.iter().filter_map(|item| part(&item.body, detail == Detail::Full)));
     // The items of one list go on neighbouring lines.
-    let gaps = parts
-        .iter()
-        .map(|part| if part.starts_with("- ") || part.starts_with("  - ") { "\n" } else { "\n\n" });
+    let gaps = parts.iter().map(|part| if part.starts_with("- ") { "\n" } else { "\n\n" });
     gaps.zip(&parts).flat_map(|(gap, part)| [gap, part]).skip(1).collect()
 }
 
-fn message_parts(message: &Message, author: &str, detail: Detail) -> Vec<String> {
-    let last = message.blocks.len().saturating_sub(1);
-    let parts =
-        message.blocks.iter().enumerate().filter_map(|(index, block)| match (block, message.role, detail) {
-            (Block::Text { text }, Role::Assistant, _) => Some(format!("**Model:** {}", text.trim())),
-            (Block::Text { text }, Role::User, _) if index == last => {
-                Some(format!("**{author}:** {}", text.trim()))
-            }
-            (Block::Text { text }, Role::User, Detail::Full) => Some(text.clone()),
-            (Block::Call(call), _, Detail::Brief) => Some(format!("- {} {}", call.name, subject(&call.args))),
-            (Block::Call(call), _, Detail::Full) => {
-                Some(format!("**{}**\n{}", call.name, fenced(&format!("{:#}", call.args))))
-            }
-            (Block::Result(result), _, Detail::Brief) => Some(format!("  - {}", one_line(&result.text, 100))),
-            (Block::Result(result), _, Detail::Full) => Some(fenced(&result.text)),
-            (Block::Image(_), ..) => Some("_An image was attached._".into()),
-            _ => None,
-        });
-    parts.collect()
-}
-
-fn event_part(event: &EventKind, detail: Detail) -> Option<String> {
-    match event {
-        EventKind::Edit { diff, .. } if detail == Detail::Full => Some(fenced(diff)),
-        EventKind::Repro { cmd, on, exit, timed_out, tests, .. } => Some(format!(
-            "- check on {on}: {} ({})",
-            figures::check_result(*exit, *timed_out, tests.as_ref()),
-            one_line(cmd, 60)
-        )),
-        EventKind::Receipt(receipt) => {
-            Some(format!("**{}:** {} ({})", receipt.verdict, receipt.reason, summary::spending(receipt)))
+fn part(body: &Body, is_full: bool) -> Option<String> {
+    let in_full = |text: &str| if is_full { format!("\n\n{}", fenced(text)) } else { String::new() };
+    Some(match body {
+        Body::Prompt(prompt) => {
+            let author = if prompt.author == Author::Person { "Prompt" } else { "Collie" };
+            let attached = prompt.attachments.iter().map(|name| format!("\n\n_Attached: {}_", label(name)));
+            format!("**{author}:** {}{}", prompt.text, attached.collect::<String>())
         }
-        _ => None,
-    }
+        Body::Steering { text } => format!("**Prompt:** {text}"),
+        Body::Told { text } if is_full => format!("**Collie:** {text}"),
+        Body::Told { text } => format!("**Collie:** {}", one_line(text, 200)),
+        Body::Reply { text } if !text.trim().is_empty() => format!("**Model:** {}", text.trim()),
+        Body::Call(Call { name, summary, ok: None, .. }) => {
+            format!("**Outcome unknown:** {name} {}", subject(summary))
+        }
+        Body::Call(Call { name, args, output, .. }) if is_full => {
+            format!("**{name}**\n{}{}", fenced(&format!("{args:#}")), in_full(output))
+        }
+        Body::Call(call) => {
+            format!("- {} {}\n  - {}", call.name, subject(&call.summary), one_line(&call.output, 100))
+        }
+        Body::Edit { diff, .. } if is_full => fenced(diff),
+        Body::Check(Check { command, on, output, result: Some(run), .. }) => {
+            let result = figures::check_result(run.exit, run.timed_out, run.tests.as_ref());
+            format!("- check on {on}: {result} ({}){}", one_line(command, 60), in_full(output))
+        }
+        Body::Summarised => "_The conversation was summarised here._".into(),
+        Body::Outcome(outcome) => {
+            let receipt = &outcome.receipt;
+            format!("**{}:** {} ({})", receipt.verdict, receipt.reason, summary::spending(receipt))
+        }
+        Body::Undo(undo) => {
+            let paths: Vec<&str> = undo.files.iter().map(|file| file.path.as_str()).collect();
+            format!("**{}:** {}", if undo.undone { "Undone" } else { "Put back" }, some_of(&paths))
+        }
+        Body::Shell(run) => format!("**You ran:** {}{}", run.command, in_full(&run.output)),
+        _ => return None,
+    })
 }

@@ -1,7 +1,7 @@
 //! Missions, jobs and automations, for people.
 
 use collie_protocol::text::{count, one_line, plain, some_of};
-use collie_tui::words::steps::visible;
+use collie_words::steps::visible;
 use collie_work::activity::Health;
 use collie_work::automation::Automation;
 use collie_work::recovery::Uncertain;

@@ -72,7 +72,7 @@ command-model = Choose the model for this chat
 command-mode = Choose how much may be done without asking
 command-check = Show or set the check that judges each turn
 command-skip = Skip the check that is running
-command-accept = Accept the last turn's changed tests or suspect source
+command-accept = Accept a turn's changed tests or suspect source
 command-diff = Show what this session has changed
 command-undo = Put back the last turn's changes
 command-output = Show all of the last call's or check's output
@@ -116,7 +116,7 @@ check-is-named = a turn that changes files is judged by `{ $command }`
 check-is-detected = a turn that changes files is judged by the project's own tests; /check CMD names others
 check-from-next = from the next turn, { $note }
 skip-nothing = no check is judging a turn just now.
-accept-nothing = the last turn left nothing to accept.
+accept-nothing = no turn of this session is waiting to be accepted.
 output-none = there is no output yet
 compacted = the conversation is now a summary of itself
 shell-empty = put a command after the !, such as !git status
@@ -129,7 +129,8 @@ undo-overwrites = Later edits to { $paths } would be overwritten.
 undo-unsure = Collie cannot tell whether the run or someone else changed { $paths }.
 undo-question = Undo “{ $label }”?
 undo-done = undid “{ $label }”
-undo-done-redo = undid “{ $label }”; `collie undo { $id }` takes this back
+undo-redone = put back “{ $label }”
+undo-can-be-undone = { $done }; `collie undo { $id }` takes this back
 undo-not-kept = no copy could be made, so not put back: { $paths }
 undo-reinstalled = the run reinstalled { $paths }, which stays as it is
 undo-other-version = another version of { $path }, which may be someone else's, is in { $place }
@@ -151,7 +152,6 @@ memory-more = these are the newest; `collie mem list` shows all
 
 session-farewell = To go on: collie --resume { $id }
 session-empty = nothing has been said in this session yet.
-session-none-to-continue = there is no session to continue in { $folder }. Leave out --continue.
 session-resumed = resumed { $id }
 session-no-other = this project has no other session
 session-forked = now in { $copy }; /resume { $original } goes back. The files are shared
@@ -164,7 +164,7 @@ worktree-entered = working in the worktree { $name }, at { $folder }
 worktree-shared = too large to copy, and so shared with your checkout: { $paths }
 worktree-farewell = the work is in { $folder }; `collie worktree home { $name }` brings it home
 session-earlier = `collie sessions show { $id }` has what came before this
-session-summarised = the conversation was summarised here
+attached = attached { $name }
 
 ## Plain lines
 

@@ -19,6 +19,7 @@ stop-budget = out of budget
 stop-max_turns = out of turns
 stop-stuck = stuck
 stop-cancelled = cancelled
+stop-suspended = suspended
 stop-error = error
 
 ## Modes

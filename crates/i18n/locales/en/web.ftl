@@ -133,6 +133,9 @@ web-to-end = Go to the latest
 web-queued = Waiting for the next step
 web-steered = Sent during the run
 web-told = Said to the model
+web-you-ran = You ran
+web-undid = You undid the changes to { $files }.
+web-redid = You put back the changes to { $files }.
 web-thought = Thought
 web-retry = Trying again ({ $attempt } of { $max }): { $error }
 web-summarised = The conversation was summarised here.
@@ -154,6 +157,7 @@ web-stop-budget = Out of budget.
 web-stop-max_turns = Out of turns.
 web-stop-stuck = Stuck.
 web-stop-cancelled = Stopped.
+web-stop-suspended = Suspended.
 web-stop-error = The run failed.
 
 ## Approval

@@ -60,7 +60,7 @@ command-model = 选择本次对话的模型
 command-mode = 选择哪些操作无需询问
 command-check = 查看或设置评判每一轮的检查
 command-skip = 跳过正在运行的检查
-command-accept = 接受上一轮改动的测试或可疑的源码
+command-accept = 接受某一轮对测试的改动或可疑的源码
 command-diff = 显示本会话的改动
 command-undo = 撤销上一轮的改动
 command-output = 显示上次调用或检查的完整输出
@@ -104,7 +104,7 @@ check-is-named = 改动了文件的一轮由 `{ $command }` 评判
 check-is-detected = 改动了文件的一轮由项目自己的测试评判；/check 命令 可另行指定
 check-from-next = 从下一轮起，{ $note }
 skip-nothing = 现在没有正在评判的检查。
-accept-nothing = 上一轮没有需要接受的内容。
+accept-nothing = 这个会话中没有等待接受的轮次。
 output-none = 还没有输出
 compacted = 对话已替换为总结
 shell-empty = 请在 ! 后面写命令，例如 !git status
@@ -117,7 +117,8 @@ undo-overwrites = 之后对 { $paths } 的编辑会被覆盖。
 undo-unsure = Collie 无法判断 { $paths } 是这次运行改的，还是别人改的。
 undo-question = 撤销“{ $label }”吗？
 undo-done = 已撤销“{ $label }”
-undo-done-redo = 已撤销“{ $label }”；`collie undo { $id }` 可恢复
+undo-redone = 已恢复“{ $label }”
+undo-can-be-undone = { $done }；`collie undo { $id }` 可以撤回这一步
 undo-not-kept = 未能保存副本，因此没有还原：{ $paths }
 undo-reinstalled = 这次运行重新安装了 { $paths }，它保持现状
 undo-other-version = { $path } 的另一个版本（可能是别人的）在 { $place }
@@ -139,7 +140,6 @@ memory-more = 以上是最新的；`collie mem list` 显示全部
 
 session-farewell = 继续此会话：collie --resume { $id }
 session-empty = 本会话还没有任何内容。
-session-none-to-continue = { $folder } 中没有可继续的会话。请去掉 --continue。
 session-resumed = 已继续 { $id }
 session-no-other = 这个项目没有其他会话
 session-forked = 现在位于 { $copy }；/resume { $original } 可返回。文件是共用的
@@ -152,7 +152,7 @@ worktree-entered = 在工作树 { $name } 中工作，位于 { $folder }
 worktree-shared = 太大而未复制，因此与你的检出目录共用：{ $paths }
 worktree-farewell = 改动位于 { $folder }；`collie worktree home { $name }` 可将其带回
 session-earlier = 更早的内容见 `collie sessions show { $id }`
-session-summarised = 对话在此处做了总结
+attached = 已附加 { $name }
 
 ## Plain lines
 

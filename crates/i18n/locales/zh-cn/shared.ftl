@@ -19,6 +19,7 @@ stop-budget = 预算用尽
 stop-max_turns = 轮数用尽
 stop-stuck = 陷入循环
 stop-cancelled = 已取消
+stop-suspended = 已挂起
 stop-error = 错误
 
 ## Modes

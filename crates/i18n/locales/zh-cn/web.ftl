@@ -130,6 +130,9 @@ web-to-end = 回到最新处
 web-queued = 等待下一步时送达
 web-steered = 任务进行中发送
 web-told = 对模型说的话
+web-you-ran = 你运行了
+web-undid = 你撤销了对 { $files } 的改动。
+web-redid = 你恢复了对 { $files } 的改动。
 web-thought = 思考
 web-retry = 正在重试（{ $attempt }/{ $max }）：{ $error }
 web-summarised = 对话在此处做了摘要。
@@ -151,6 +154,7 @@ web-stop-budget = 预算已用完。
 web-stop-max_turns = 轮数已用完。
 web-stop-stuck = 卡住了。
 web-stop-cancelled = 已停止。
+web-stop-suspended = 已挂起。
 web-stop-error = 任务出错。
 
 ## Approval

@@ -60,7 +60,7 @@ command-model = 選擇本次對話的模型
 command-mode = 選擇哪些操作無需詢問
 command-check = 查看或設定評判每一輪的檢查
 command-skip = 略過正在執行的檢查
-command-accept = 接受上一輪變更的測試或可疑的原始碼
+command-accept = 接受某一輪對測試的變更或可疑的原始碼
 command-diff = 顯示本工作階段的變更
 command-undo = 復原上一輪的變更
 command-output = 顯示上次呼叫或檢查的完整輸出
@@ -104,7 +104,7 @@ check-is-named = 變更了檔案的一輪由 `{ $command }` 評判
 check-is-detected = 變更了檔案的一輪由專案自己的測試評判；/check 指令 可另行指定
 check-from-next = 從下一輪起，{ $note }
 skip-nothing = 現在沒有正在評判的檢查。
-accept-nothing = 上一輪沒有需要接受的內容。
+accept-nothing = 這個工作階段中沒有等待接受的輪次。
 output-none = 還沒有輸出
 compacted = 對話已換成摘要
 shell-empty = 請在 ! 後面寫指令，例如 !git status
@@ -117,7 +117,8 @@ undo-overwrites = 之後對 { $paths } 的編輯會被覆寫。
 undo-unsure = Collie 無法判斷 { $paths } 是這次執行改的，還是別人改的。
 undo-question = 復原「{ $label }」嗎？
 undo-done = 已復原「{ $label }」
-undo-done-redo = 已復原「{ $label }」；`collie undo { $id }` 可取消復原
+undo-redone = 已重做「{ $label }」
+undo-can-be-undone = { $done }；`collie undo { $id }` 可以撤回這一步
 undo-not-kept = 未能保存副本，因此沒有還原：{ $paths }
 undo-reinstalled = 這次執行重新安裝了 { $paths }，它保持現狀
 undo-other-version = { $path } 的另一個版本（可能是別人的）在 { $place }
@@ -139,7 +140,6 @@ memory-more = 以上是最新的；`collie mem list` 顯示全部
 
 session-farewell = 繼續此工作階段：collie --resume { $id }
 session-empty = 本工作階段還沒有任何內容。
-session-none-to-continue = { $folder } 中沒有可繼續的工作階段。請去掉 --continue。
 session-resumed = 已繼續 { $id }
 session-no-other = 這個專案沒有其他工作階段
 session-forked = 現在位於 { $copy }；/resume { $original } 可返回。檔案是共用的
@@ -152,7 +152,7 @@ worktree-entered = 在工作樹 { $name } 中工作，位於 { $folder }
 worktree-shared = 太大而未複製，因此與你的簽出目錄共用：{ $paths }
 worktree-farewell = 變更位於 { $folder }；`collie worktree home { $name }` 可將其帶回
 session-earlier = 更早的內容見 `collie sessions show { $id }`
-session-summarised = 對話在此處做了摘要
+attached = 已附加 { $name }
 
 ## Plain lines
 

@@ -19,6 +19,7 @@ stop-budget = 預算用盡
 stop-max_turns = 輪數用盡
 stop-stuck = 陷入迴圈
 stop-cancelled = 已取消
+stop-suspended = 已暫停
 stop-error = 錯誤
 
 ## Modes

@@ -130,6 +130,9 @@ web-to-end = 回到最新處
 web-queued = 等待下一步時送達
 web-steered = 任務進行中傳送
 web-told = 對模型說的話
+web-you-ran = 你執行了
+web-undid = 你復原了對 { $files } 的變更。
+web-redid = 你重做了對 { $files } 的變更。
 web-thought = 思考
 web-retry = 正在重試（{ $attempt }/{ $max }）：{ $error }
 web-summarised = 對話在此處做了摘要。
@@ -151,6 +154,7 @@ web-stop-budget = 預算已用完。
 web-stop-max_turns = 輪數已用完。
 web-stop-stuck = 卡住了。
 web-stop-cancelled = 已停止。
+web-stop-suspended = 已暫停。
 web-stop-error = 任務出錯。
 
 ## Approval

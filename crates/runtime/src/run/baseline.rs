@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use collie_gate::Gate;
 use collie_protocol::{CancellationToken, EventKind, Halt};
-use collie_workspace::{Recording, Tree, Workspace};
+use collie_workspace::{CheckpointId, Recording, Tree, Workspace};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::Mutex;
@@ -118,10 +118,11 @@ impl Baseline {
         Some(self.reading.peek()?.as_ref().ok()?.recording.clone())
     }
 
-    pub async fn close(&self) -> Result<(), Halt> {
+    /// Gives the checkpoint, if the run left anything to undo.
+    pub async fn close(&self) -> Result<Option<CheckpointId>, Halt> {
         *self.is_open.lock().await = false;
-        let Some(recording) = self.recording() else { return Ok(()) };
-        on_disk(move || recording.finish()).await.map(drop)
+        let Some(recording) = self.recording() else { return Ok(None) };
+        on_disk(move || recording.finish()).await
     }
 }
 

@@ -77,11 +77,12 @@ impl Briefing {
                 .map_err(|cause| StartError::Usage(format!("cannot attach {}: {cause}", path.display())))?;
         }
 
+        let is_empty = briefing.prompt.text.is_empty() && task.attachments.is_empty();
         let texts = briefing.attached.iter().map(|file| file.text.len());
         let tokens = estimate_tokens(briefing.prompt.text.len() + texts.sum::<usize>());
         let advice = "Put the long part in a file and name that, so that it can be read in parts.";
         match context_tokens {
-            _ if briefing.prompt.text.is_empty() && matches!(task.purpose, Purpose::Work) => {
+            _ if is_empty && matches!(task.purpose, Purpose::Work) => {
                 Err("the task is empty. Say what to do: collie run \"TASK\".".into())
             }
             _ if briefing.prompt.text.len() > MAX_TASK_BYTES => {
@@ -176,7 +177,10 @@ impl Briefing {
         if !self.attached.is_empty() {
             self.blocks.push(Block::text(format!("The files above are current.{advice}")));
         }
-        self.blocks.push(Block::text(self.prompt.text));
+        // An editor may send a picture alone, and providers refuse an empty text.
+        let request =
+            if self.prompt.text.is_empty() { "See what is attached.".into() } else { self.prompt.text };
+        self.blocks.push(Block::text(request));
         Message { role: Role::User, blocks: self.blocks }
     }
 

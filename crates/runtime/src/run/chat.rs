@@ -11,10 +11,7 @@ use collie_verdict::Reason;
 use tokio::sync::Notify;
 
 use super::log::lock;
-use super::{Finished, Run, Standing, halt};
-use crate::{Host, StartError, Surface, Task};
-
-pub struct Chat(ChatHandle);
+use super::{Run, Standing, halt};
 
 /// What the turns of a chat share. A surface keeps one, to reach a turn that is under way.
 #[derive(Clone, Default)]
@@ -48,39 +45,6 @@ impl ChatHandle {
             sandboxes.clear();
         }
         sandboxes.extend(sandbox.cloned());
-    }
-}
-
-impl Chat {
-    pub fn new(handle: ChatHandle) -> Self {
-        Self(handle)
-    }
-
-    pub async fn turn(&mut self, host: &Host, task: &Task, surface: Surface) -> Result<Finished, StartError> {
-        super::run(
-            host,
-            &crate::RunConfig::resolve(host)?,
-            task,
-            Surface { chat: Some(self.0.clone()), ..surface },
-        )
-        .await
-    }
-
-    pub async fn accept(&mut self) -> Result<Finished, StartError> {
-        Err(StartError::Usage("the last turn left nothing to accept.".into()))
-    }
-
-    pub async fn compact(
-        &mut self,
-        host: &Host,
-        task: &Task,
-        surface: Surface,
-    ) -> Result<Finished, StartError> {
-        self.turn(host, &Task { purpose: crate::Purpose::Compact, ..task.clone() }, surface).await
-    }
-
-    pub async fn leave(&mut self) {
-        self.0.end_jobs().await;
     }
 }
 

@@ -251,8 +251,8 @@ impl Control for Harness {
         let (ok, result, wall_ms) =
             (!output.is_error, one_line(&output.text, 160), super::millis_since(started));
         self.emit(EventKind::Tool { id, name, args, ok, result, output: output.text.clone(), wall_ms });
-        if let Some(FileEdit { path, old, new, diff }) = output.edit.take() {
-            self.emit(EventKind::Edit { path, old, new, diff });
+        if let Some(FileEdit { path, old, new, diff, warning }) = output.edit.take() {
+            self.emit(EventKind::Edit { path, old, new, diff, warning });
         }
         Ok(output)
     }

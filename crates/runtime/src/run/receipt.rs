@@ -15,8 +15,6 @@ use super::{Run, Standing, millis_since};
 pub struct Finished {
     pub receipt: Receipt,
     pub diffstat: Vec<FileStat>,
-    /// What was printed by the run that the reason speaks of.
-    pub check_output: Option<String>,
     /// The change itself, and where its content is kept.
     pub(crate) work: Option<(Arc<Workspace>, Vec<Change>)>,
 }
@@ -24,9 +22,10 @@ pub struct Finished {
 impl Run {
     pub(super) async fn finish(&self, standing: Standing) -> Finished {
         let guarded = self.harness.guard.close().await;
-        if let Err(error) = self.harness.baseline.close().await {
+        let checkpoint = self.harness.baseline.close().await.unwrap_or_else(|error| {
             self.harness.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
-        }
+            None
+        });
         self.harness.report_refusals();
         let (mut work, mut diffstat) = (None, Vec::new());
         if let Some(judgement) = &standing.judgement
@@ -40,8 +39,8 @@ impl Run {
         let output = standing.judgement.as_ref().and_then(Judgement::output);
         let explanation =
             standing.judgement.as_ref().map(Judgement::explanation).cloned().unwrap_or_default();
-        let check_output = output.as_ref().map(|output| secrets.redacted(output).into_owned());
-        let explanation = Explanation { diffstat: diffstat.clone(), output, ..explanation };
+        let checkpoint = checkpoint.map(|id| id.0);
+        let explanation = Explanation { diffstat: diffstat.clone(), output, checkpoint, ..explanation };
         if explanation != Explanation::default() {
             self.harness.emit(EventKind::Evidence(Box::new(explanation)));
         }
@@ -49,7 +48,7 @@ impl Run {
         secrets.redact_all(&mut receipt);
         self.harness.hook_end(&receipt).await;
         self.harness.emit(EventKind::Receipt(Box::new(receipt.clone())));
-        Finished { receipt, diffstat, check_output, work }
+        Finished { receipt, diffstat, work }
     }
 
     fn receipt(&self, standing: Standing) -> Receipt {

@@ -26,7 +26,7 @@ use crate::extensions::Extensions;
 use crate::persona::Persona;
 use crate::site::Site;
 use crate::workers::{Choice, Equipment};
-use crate::{Host, Purpose, RunConfig, SessionChoice, StartError, Surface, Task};
+use crate::{Host, Purpose, RunConfig, StartError, Surface, Task};
 
 /// Where `task` is to be done, and the session that it goes on with, if any.
 pub(crate) fn locate(
@@ -35,14 +35,7 @@ pub(crate) fn locate(
     task: &Task,
 ) -> Result<(Site, Option<SessionInfo>), StartError> {
     let here = Site::new(host, config, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
-    let earlier = match &task.session {
-        SessionChoice::New => return Ok((here, None)),
-        SessionChoice::Id(id) => Journal::open(&host.paths.journal())?.find(id)?,
-        SessionChoice::Latest => host.latest_session(&here.root)?.ok_or_else(|| {
-            let root = here.root.display();
-            StartError::Usage(format!("there is no session to continue in {root}. Leave out --continue."))
-        })?,
-    };
+    let Some(earlier) = host.find_session(&task.session, &here.root)? else { return Ok((here, None)) };
     // The conversation is about the files where it began, so it goes back there unless told otherwise.
     let folder = if task.cwd.is_none() { host.folder_of(&earlier)? } else { here.root.clone() };
     let site = if folder == here.root { here } else { Site::new(host, config, &folder)? };
@@ -166,7 +159,7 @@ impl Run {
             buffers: editor.map(|editor| Buffers { editor, files }),
         };
         let repairs = if site.mode == Mode::Plan { 0 } else { site.config.repair_rounds };
-        let is_named = user.is_some() && !task.is_conversation && site.chat.is_none();
+        let is_named = user.is_some() && site.chat.is_none();
         let coach = Coach::new(task.rounds, repairs, briefing.request(), is_named);
         let checks =
             Checks { user, is_named, allow_test_changes: task.allow_test_changes, ..Checks::default() };

@@ -69,15 +69,16 @@ impl Files {
         saved.map_err(|cause| format!("cannot write {}: {cause}. The change was not made.", target.name))?;
         self.mark_seen(&target.real, &change.bytes);
         self.secrets().notice_file(&target.real);
-        let edit = FileEdit {
+        let mut edit = FileEdit {
             path: self.workspace_name(target),
             old: abridge(&self.secrets().redacted(quoted.0), MAX_QUOTED_BYTES).into(),
             new: abridge(&self.secrets().redacted(quoted.1), MAX_QUOTED_BYTES).into(),
             diff: change.diff(self.secrets()),
+            warning: None,
         };
         let before = change.before.as_ref().map_or("", Document::text);
-        let remark = self.0.review.get().and_then(|review| review(&edit.path, before, &change.text));
-        let remark = remark.map(|remark| format!("\n{remark}")).unwrap_or_default();
+        edit.warning = self.0.review.get().and_then(|review| review(&edit.path, before, &change.text));
+        let remark = edit.warning.as_ref().map(|warning| format!("\n{warning}")).unwrap_or_default();
         Ok(ToolOutput { edit: Some(edit), ..ToolOutput::text(format!("{}{summary}{remark}", target.note)) })
     }
 

@@ -1,16 +1,16 @@
 //! Slash commands.
 
-use collie_host::settings::{self, Key};
+use collie_host::settings;
 use collie_protocol::Mode;
 use collie_protocol::text::plain;
 use collie_runtime::StartError;
 
 use super::menu::{Menu, Purpose};
+use super::reports::Report;
 use super::{Conversation, Doing};
-use crate::engine::Work;
 use crate::render::Group;
-use crate::render::cells::pad;
-use crate::words::{CYAN, named, paint, phrase, word};
+use collie_words::cells::pad;
+use collie_words::{CYAN, named, paint, phrase, word};
 
 pub(crate) struct Command {
     pub name: &'static str,
@@ -83,28 +83,23 @@ impl Conversation {
 
     /// Goes round the modes that stay inside the project.
     pub fn next_mode(&mut self) {
-        let next = match self.host.settings.get(settings::MODE) {
-            Some(Mode::Project) => Mode::Plan,
-            Some(Mode::Plan) => Mode::Interactive,
+        let next = match self.chosen_mode() {
+            Mode::Project => Mode::Plan,
+            Mode::Plan => Mode::Interactive,
             _ => Mode::Project,
         };
-        self.host.settings.set_flag(settings::MODE, "/mode", next.name());
-        self.narrow_mode().unwrap_or_else(|error| self.timeline.error(error));
+        self.choose_mode(next).unwrap_or_else(|error| self.timeline.error(error));
+    }
+
+    fn choose_mode(&mut self, mode: Mode) -> Result<(), StartError> {
+        self.session.choose(&self.host, |choices| choices.mode = Some(mode))?;
+        self.narrow_mode()
     }
 
     pub fn list(&mut self, rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
         let row = |name: &str, text: &str| format!("  {} {text}", paint(CYAN, pad(name, 22)));
         self.timeline
             .add(Group::Apart, rows.into_iter().map(|(name, text)| row(name.as_ref(), text.as_ref())));
-    }
-
-    /// A value that is refused leaves the earlier one in force.
-    fn set(&mut self, key: &'static Key, command: &str, value: &str) -> Result<(), StartError> {
-        let mut settings = self.host.settings.clone();
-        settings.set_flag(key, command, value);
-        settings.validate()?;
-        self.host.settings = settings;
-        Ok(())
     }
 }
 
@@ -124,10 +119,15 @@ fn model(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
         if let Some(worker) = crate::model::other_worker(&chat.host) {
             return Err(StartError::Usage(phrase!("model-unlisted", worker = worker)));
         }
-        chat.begin(Work::ListModels, Doing::Other);
+        chat.run_aside(async |host, cancel| {
+            let config = host.chosen_model();
+            let listed =
+                cancel.run_until_cancelled(crate::model::list(&host, &config, crate::model::LIST_PATIENCE));
+            Report::Models(listed.await.unwrap_or_else(|| Err("cancelled".into())))
+        });
         return Ok(());
     }
-    chat.set(settings::MODEL, "/model", name)?;
+    chat.host.settings.set_flag(settings::MODEL, "/model", name);
     chat.name_model()?;
     chat.timeline.note(&phrase!("model-chosen", name = name));
     Ok(())
@@ -140,8 +140,8 @@ fn mode(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
         chat.menu = Some(Menu::new(word("menu-mode"), options, Purpose::Pick { command: "mode", values }));
         return Ok(());
     }
-    chat.set(settings::MODE, "/mode", name)?;
-    chat.narrow_mode()?;
+    let mode = name.to_lowercase().parse().map_err(|cause| StartError::Usage(format!("/mode: {cause}.")))?;
+    chat.choose_mode(mode)?;
     chat.timeline.note(&named("mode", chat.mode()));
     Ok(())
 }
@@ -149,12 +149,15 @@ fn mode(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
 fn check(chat: &mut Conversation, command: &str) -> Result<(), StartError> {
     match command {
         "" => {}
-        "auto" | "on" => chat.host.settings.withdraw(settings::CHECK),
-        command => chat.set(settings::CHECK, "/check", command)?,
+        "auto" | "on" => {
+            chat.host.settings.withdraw(settings::CHECK);
+            chat.session.choose(&chat.host, |choices| choices.check = None)?;
+        }
+        command => chat.session.choose(&chat.host, |choices| choices.check = Some(command.into()))?,
     }
-    let note = match chat.host.settings.text(settings::CHECK) {
+    let note = match chat.chosen_check() {
         Some(off) if off.eq_ignore_ascii_case("off") => {
-            chat.engine.handle.skip_check();
+            chat.session.skip_check();
             word("check-is-off").into()
         }
         Some(command) => phrase!("check-is-named", command = command),
@@ -169,15 +172,16 @@ fn skip(chat: &mut Conversation, _: &str) -> Result<(), StartError> {
     if !chat.timeline.is_judging() {
         return Err(StartError::Usage(word("skip-nothing").into()));
     }
-    chat.engine.handle.skip_check();
+    chat.session.skip_check();
     Ok(())
 }
 
 fn accept(chat: &mut Conversation, _: &str) -> Result<(), StartError> {
-    if !std::mem::take(&mut chat.is_under_review) {
+    chat.look_for_review();
+    if !chat.is_under_review {
         return Err(StartError::Usage(word("accept-nothing").into()));
     }
-    chat.begin(Work::AllowTestChanges, Doing::Other);
+    chat.send(collie_session::Command::Accept(None), Doing::Other);
     Ok(())
 }
 
@@ -192,9 +196,8 @@ fn output(chat: &mut Conversation, _: &str) -> Result<(), StartError> {
 }
 
 fn compact(chat: &mut Conversation, _: &str) -> Result<(), StartError> {
-    chat.session()?;
-    chat.renew();
-    chat.begin(Work::Compact(chat.next_task()), Doing::Compacting);
+    chat.session_id()?;
+    chat.send(collie_session::Command::Compact, Doing::Compacting);
     Ok(())
 }
 
@@ -204,7 +207,10 @@ fn cost(chat: &mut Conversation, _: &str) -> Result<(), StartError> {
 }
 
 fn memory(chat: &mut Conversation, request: &str) -> Result<(), StartError> {
-    chat.begin(Work::Memory(request.into(), chat.root.clone()), Doing::Other);
+    let (request, root) = (request.to_owned(), chat.root.clone());
+    chat.run_aside(async move |host, _| {
+        Report::Lines(super::memory::answer(&host, &root, &request).map_err(|cause| cause.to_string()))
+    });
     Ok(())
 }
 

@@ -7,11 +7,11 @@ use collie_runtime::undo::{History, Plan, Undone};
 use super::Conversation;
 use super::menu::{Menu, Purpose};
 use crate::render::Group;
-use crate::words::{YELLOW, diff, paint, phrase, verdict, word};
+use collie_words::{YELLOW, diff, paint, phrase, verdict, word};
 
 impl Conversation {
     pub(super) fn diff(&mut self) -> Result<(), StartError> {
-        let changes = History::of(&self.host, &self.cwd)?.changes_of(&self.sessions)?;
+        let changes = History::of(&self.host, &self.cwd)?.changes_of(&self.lineage()?)?;
         if changes.is_empty() {
             self.timeline.note(word("diff-none"));
         }
@@ -31,7 +31,7 @@ impl Conversation {
             return Ok(());
         };
         let mut risks = Vec::new();
-        if !self.sessions.contains(&plan.undo.checkpoint.session) {
+        if !self.lineage()?.contains(&plan.undo.checkpoint.session) {
             risks.push(word("undo-other-session").to_owned());
         }
         if !plan.undo.edited_later.is_empty() {
@@ -54,14 +54,9 @@ impl Conversation {
     }
 
     pub(super) fn carry_out_undo(&mut self, history: &History, plan: &Plan) -> Result<(), StartError> {
-        let Undone { redo, versions } = history.undo(plan)?;
-        self.renew();
-        let label = &*label(&plan.undo.checkpoint.label);
-        self.timeline.note(&match redo {
-            Some(id) => phrase!("undo-done-redo", label = label, id = id.to_string()),
-            None => phrase!("undo-done", label = label),
-        });
-        self.timeline.add(Group::Notes, verdict::diffstat(&plan.diffstat));
+        let Undone { versions, .. } = self.session.undo(&self.host, history, plan, Some(self.on_change()))?;
+        self.hear_waiting();
+        self.look_for_review();
         for (path, place) in versions {
             let (path, place) = (some_of(&[path]), place.to_string_lossy());
             self.timeline.note(&phrase!("undo-other-version", path = path, place = place));
@@ -72,8 +67,6 @@ impl Conversation {
         if !plan.undo.not_kept.is_empty() {
             self.timeline.error(phrase!("undo-not-kept", paths = some_of(&plan.undo.not_kept)));
         }
-        let paths: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
-        self.asides.push(format!("Before this, I undid the changes for “{label}”, in {}.", some_of(&paths)));
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! `/memory`. It runs on the engine's thread, since it may load the embedding model.
+//! `/memory`. It runs off the keyboard's thread, since it may load the embedding model.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use collie_memory::{Access, Draft, Error, Note};
 use collie_protocol::text::plain;
 use collie_runtime::Host;
 
-use crate::words::{CYAN, DIM, paint, phrase, word};
+use collie_words::{CYAN, DIM, paint, phrase, word};
 
 const LISTED: u32 = 20;
 const FOUND: usize = 8;

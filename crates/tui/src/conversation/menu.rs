@@ -6,7 +6,7 @@ use collie_runtime::undo::{History, Plan};
 use tokio::sync::oneshot;
 
 use super::Conversation;
-use crate::words::word;
+use collie_words::word;
 
 pub(crate) struct Menu {
     pub title: String,

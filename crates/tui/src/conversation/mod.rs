@@ -17,14 +17,16 @@ use collie_host::settings;
 use collie_protocol::text::plain;
 use collie_protocol::{CancellationToken, Mode};
 use collie_runtime::worktrees::Entered;
-use collie_runtime::{Host, SessionChoice, StartError, Steering, Task};
+use collie_runtime::{Host, StartError, Steering, Task};
+use collie_session::{Command, Session, Use};
+use tokio::sync::mpsc;
 
 pub(crate) use self::menu::Menu;
+use self::reports::Report;
 use self::tally::Tally;
-use crate::engine::{Engine, SHELL_ID, Work};
 use crate::model;
 use crate::render::{Group, Timeline};
-use crate::words::{BOLD, DIM, named, paint, phrase, word};
+use collie_words::{BOLD, DIM, named, paint, phrase, word};
 
 /// How long leaving waits for a turn to wind up. The keepers end whatever is left.
 const WIND_UP: Duration = Duration::from_secs(3);
@@ -41,7 +43,7 @@ pub(crate) struct Conversation {
     pub queue: VecDeque<String>,
     /// Text that was never acted on, for the face to hand back.
     pub returned: Vec<String>,
-    /// The last verdict was `tests_changed` or `suspect`, and can still be accepted.
+    /// Some turn is `tests_changed` or `suspect`, and can be accepted.
     pub is_under_review: bool,
     pub is_over: bool,
     /// Whether the face leaves it to the timeline to show what was typed.
@@ -51,13 +53,11 @@ pub(crate) struct Conversation {
     root: PathBuf,
     /// What every turn has in common.
     task: Task,
-    /// This session last, after those that it was forked from.
-    sessions: Vec<String>,
-    engine: Engine,
+    session: Session,
+    reporter: mpsc::UnboundedSender<Report>,
+    reports: mpsc::UnboundedReceiver<Report>,
     cancel: CancellationToken,
     steering: Steering,
-    /// What has happened since the last turn that the model should know of.
-    asides: Vec<String>,
     /// Standing approvals, by risk and target.
     allowed: HashSet<(&'static str, Option<String>)>,
     tally: Tally,
@@ -90,13 +90,17 @@ impl Conversation {
     pub fn open(host: Host, task: Task) -> Result<Self, StartError> {
         host.settings.validate()?;
         let (root, cwd) = host.locate(task.cwd.as_deref().unwrap_or(Path::new(".")))?;
+        let session = Session::open(&host, &Task::default(), Use::Conversation)?;
+        let (reporter, reports) = mpsc::unbounded_channel();
         let mut conversation = Self {
             host,
             cwd,
             root,
             task,
             timeline: Timeline::new(),
-            engine: Engine::new(),
+            session,
+            reporter,
+            reports,
             busy: None,
             menu: None,
             steers: VecDeque::new(),
@@ -106,10 +110,8 @@ impl Conversation {
             is_over: false,
             echoes: true,
             keys: &[],
-            sessions: Vec::new(),
             cancel: CancellationToken::new(),
             steering: Steering::default(),
-            asides: Vec::new(),
             allowed: HashSet::new(),
             tally: Tally::default(),
             model: String::new(),
@@ -122,8 +124,7 @@ impl Conversation {
             notices: HashSet::new(),
         };
         conversation.name_model()?;
-        conversation.find_first_session()?;
-        conversation.narrow_mode()?;
+        conversation.enter(conversation.task.session.clone())?;
         Ok(conversation)
     }
 
@@ -176,28 +177,36 @@ impl Conversation {
     pub async fn close(&mut self) {
         self.stop();
         self.queue.clear();
-        let _ = tokio::time::timeout(WIND_UP, self.engine.leave()).await;
+        let _ = tokio::time::timeout(WIND_UP, self.session.rest()).await;
         self.hear_waiting();
         self.timeline.end_work();
         self.say_how_to_bring_it_home();
-        if let Some(session) = self.sessions.last() {
+        if let Some(session) = self.session.id() {
             self.timeline.add(Group::Apart, [paint(DIM, phrase!("session-farewell", id = session))]);
         }
     }
 
     pub fn mode(&self) -> Mode {
-        self.mode_in_force.or(self.host.settings.get(settings::MODE)).unwrap_or(Mode::Project)
+        self.mode_in_force.unwrap_or_else(|| self.chosen_mode())
+    }
+
+    fn chosen_mode(&self) -> Mode {
+        self.session.choices().mode.or(self.host.settings.get(settings::MODE)).unwrap_or(Mode::Project)
+    }
+
+    /// A command, or `off`. None is the project's own check.
+    fn chosen_check(&self) -> Option<String> {
+        self.session.choices().check.or(self.host.settings.get(settings::CHECK))
     }
 
     /// The model first, and then the rest of the status line.
     pub fn status(&self) -> (String, Vec<String>) {
         let mut parts = vec![named("mode", self.mode())];
-        let is_unchecked =
-            self.host.settings.text(settings::CHECK).is_some_and(|check| check.eq_ignore_ascii_case("off"));
+        let is_unchecked = self.chosen_check().is_some_and(|check| check.eq_ignore_ascii_case("off"));
         parts.extend(self.is_unconfined.then(|| word("status-no-sandbox").into()));
         parts.extend(is_unchecked.then(|| word("status-check-off").into()));
         parts.extend(self.tally.brief(self.context_tokens));
-        let jobs = self.engine.handle.running_jobs();
+        let jobs = self.session.running_jobs();
         parts.extend((jobs > 0).then(|| phrase!("status-jobs", count = jobs)));
         (plain(&self.model).into(), parts)
     }
@@ -209,11 +218,7 @@ impl Conversation {
     }
 
     fn narrow_mode(&mut self) -> Result<(), StartError> {
-        self.mode_in_force = self.task.narrowed_mode(
-            &self.host,
-            collie_runtime::RunConfig::unchecked(&self.host).mode,
-            &self.root,
-        )?;
+        self.mode_in_force = self.task.narrowed_mode(&self.host, self.chosen_mode(), &self.root)?;
         Ok(())
     }
 
@@ -228,36 +233,23 @@ impl Conversation {
         Ok(())
     }
 
-    fn next_task(&self) -> Task {
-        let session = self.sessions.last().cloned().map_or(SessionChoice::New, SessionChoice::Id);
-        Task { session, cwd: Some(self.cwd.clone()), ..self.task.clone() }
-    }
-
     fn start_turn(&mut self, text: &str) {
-        let input = (!self.asides.is_empty()).then(|| self.asides.join("\n\n"));
-        self.renew();
-        self.begin(
-            Work::Turn(Task { text: text.into(), input, ..self.next_task() }),
-            Doing::Turn(text.into()),
-        );
+        let task = Task { text: text.into(), cwd: Some(self.cwd.clone()), ..self.task.clone() };
+        self.send(Command::Prompt(task.into()), Doing::Turn(text.into()));
     }
 
     fn run_shell(&mut self, command: &str) {
         if command.is_empty() {
             return self.timeline.note(word("shell-empty"));
         }
-        self.timeline.start(SHELL_ID, plain(command).into());
-        self.begin(Work::Shell { command: command.into(), cwd: self.cwd.clone() }, Doing::Other);
-    }
-
-    /// A turn under review still answers to its own token, so that is kept until the review is over.
-    fn renew(&mut self) {
-        (self.cancel, self.is_under_review) = (CancellationToken::new(), false);
-    }
-
-    fn begin(&mut self, work: Work, doing: Doing) {
-        self.engine.begin(work, &self.host, &self.cancel, &self.steering);
-        self.busy = Some(Busy { since: Instant::now(), doing });
+        let (session, command, cwd, on_change) =
+            (self.session.clone(), command.to_owned(), self.cwd.clone(), self.on_change());
+        self.run_aside(async move |host, cancel| {
+            let ran = session.run_shell(&host, &command, &cwd, &cancel, on_change).await;
+            Report::Lines(
+                ran.map(|()| Vec::new()).map_err(|error| phrase!("shell-failed", cause = error.to_string())),
+            )
+        });
     }
 
     fn take_up_queue(&mut self) {

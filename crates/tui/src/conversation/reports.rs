@@ -1,34 +1,98 @@
-//! What the chat does with each report from the engine.
+//! Starting work away from the keyboard's thread, and taking in what it reports.
 
-use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
 
-use collie_host::Ending;
-use collie_protocol::text::plain;
-use collie_protocol::{Answer, EventKind, Stop};
-use collie_runtime::{Finished, StartError};
+use async_trait::async_trait;
+use collie_protocol::{Answer, Approver, CancellationToken, Effect, EventKind, Question, Receipt, Stop};
+use collie_runtime::worktrees::Entered;
+use collie_runtime::{Host, StartError, Surface};
+use collie_session::{Body, Change, Command, OnChange};
+use collie_words::{phrase, steps, word};
+use tokio::sync::{mpsc, oneshot};
 
 use super::menu::{Menu, Purpose};
-use super::{Conversation, Doing};
-use crate::engine::Report;
+use super::{Busy, Conversation, Doing};
 use crate::render::Group;
-use crate::words::{RED, paint, phrase, word};
 
 /// So that a flood of output cannot keep the keyboard waiting.
 const REPORTS_AT_ONCE: usize = 2000;
 
+/// Each piece of work ends with exactly one of the last four.
+pub(super) enum Report {
+    /// Only those that the status line needs.
+    Event(Box<EventKind>),
+    Change(Box<Change>),
+    Question {
+        lines: Vec<String>,
+        effect: Effect,
+        answer: oneshot::Sender<Answer>,
+    },
+    Finished(Box<Result<Receipt, StartError>>),
+    Models(Result<Vec<String>, String>),
+    Lines(Result<Vec<String>, String>),
+    Moved {
+        result: Box<Result<(Entered, PathBuf), StartError>>,
+        task: String,
+    },
+}
+
+struct Asker(mpsc::UnboundedSender<Report>);
+
+#[async_trait]
+impl Approver for Asker {
+    async fn ask(&self, question: Question<'_>) -> Answer {
+        let ((answer, answered), effect) = (oneshot::channel(), question.effect.clone());
+        let _ = self.0.send(Report::Question { lines: steps::question(question), effect, answer });
+        answered.await.unwrap_or(Answer::RejectOnce)
+    }
+}
+
+// A report fails to send only when the chat is closing.
 impl Conversation {
-    /// Waits for news from the engine, and takes it in. Nothing is lost if the wait is given up.
+    pub(super) fn send(&mut self, command: Command, doing: Doing) {
+        let reporter = self.reporter.clone();
+        let mut surface = Surface::new(move |event| {
+            if matches!(event.kind, EventKind::Start { .. } | EventKind::Usage { .. }) {
+                let _ = reporter.send(Report::Event(event.kind.clone().into()));
+            }
+        });
+        surface.approver = crate::is_attended().then(|| Arc::new(Asker(self.reporter.clone())) as _);
+        (surface.cancel, surface.steering) = (self.cancel.clone(), self.steering.clone());
+        let (sent, reporter) =
+            (self.session.send(&self.host, command, surface, self.on_change()), self.reporter.clone());
+        tokio::spawn(async move { drop(reporter.send(Report::Finished(sent.await.into()))) });
+        self.busy = Some(Busy { since: Instant::now(), doing });
+    }
+
+    /// For work that is not a run, and that may block.
+    pub(super) fn run_aside(
+        &mut self,
+        work: impl AsyncFnOnce(Host, CancellationToken) -> Report + Send + 'static,
+    ) {
+        let (host, cancel, reporter) = (self.host.clone(), self.cancel.clone(), self.reporter.clone());
+        let runtime = tokio::runtime::Handle::current();
+        tokio::task::spawn_blocking(move || drop(reporter.send(runtime.block_on(work(host, cancel)))));
+        self.busy = Some(Busy { since: Instant::now(), doing: Doing::Other });
+    }
+
+    pub(super) fn on_change(&self) -> OnChange {
+        let reporter = self.reporter.clone();
+        Arc::new(move |change| drop(reporter.send(Report::Change(change.into()))))
+    }
+
+    /// Waits for a report, and takes it in. Nothing is lost if the wait is given up.
     pub async fn listen(&mut self) {
-        match self.engine.report().await {
-            Some(report) => self.hear(report),
-            None => self.is_over = true,
+        if let Some(report) = self.reports.recv().await {
+            self.hear(report);
         }
         self.hear_waiting();
     }
 
     pub fn hear_waiting(&mut self) {
         for _ in 0..REPORTS_AT_ONCE {
-            let Some(report) = self.engine.waiting_report() else { return };
+            let Ok(report) = self.reports.try_recv() else { return };
             self.hear(report);
         }
     }
@@ -37,6 +101,7 @@ impl Conversation {
         let mut waiting_turn = None;
         match report {
             Report::Event(event) => return self.hear_event(&event),
+            Report::Change(change) => return self.hear_change(*change),
             Report::Question { .. } if self.is_stopping() => return,
             Report::Question { lines, effect, answer } => {
                 if self.allowed.contains(&(effect.risk(), effect.target())) {
@@ -50,7 +115,6 @@ impl Conversation {
                 return;
             }
             Report::Finished(result) => self.conclude(*result),
-            Report::Ran { command, result } => self.show_shell(&command, result),
             Report::Moved { result, task } => waiting_turn = self.arrive(*result, task),
             Report::Lines(Ok(lines)) => lines.iter().for_each(|line| self.timeline.say(line)),
             Report::Lines(Err(cause)) => self.timeline.error(cause),
@@ -72,7 +136,7 @@ impl Conversation {
         let late = self.steering.take();
         if self.is_stopping() {
             self.returned.extend(late.into_iter().chain(self.queue.drain(..)));
-            self.renew();
+            self.cancel = CancellationToken::new();
         } else if !late.is_empty() {
             self.queue.push_front(late.join("\n\n"));
         }
@@ -84,46 +148,45 @@ impl Conversation {
 
     fn hear_event(&mut self, event: &EventKind) {
         self.tally.count(event);
-        let is_opening =
-            std::mem::replace(&mut self.has_just_started, matches!(event, EventKind::Start { .. }));
-        match event {
-            EventKind::Start { session, mode, sandbox, runner, .. } => {
-                if runner != "collie" {
-                    (self.model, self.context_tokens) = (runner.clone(), None);
-                }
-                if self.sessions.last() != Some(session) {
-                    self.sessions.push(session.clone());
-                }
-                if self.busy.as_ref().is_some_and(|busy| matches!(busy.doing, Doing::Turn(_))) {
-                    self.asides.clear();
-                }
-                self.mode_in_force = Some(*mode);
-                self.is_unconfined = matches!(sandbox.as_str(), "none" | "off");
+        self.timeline.end_text();
+        if let EventKind::Start { mode, sandbox, runner, accepts: None, .. } = event {
+            if runner != "collie" {
+                (self.model, self.context_tokens) = (runner.clone(), None);
             }
-            EventKind::Steer { text } => {
+            self.mode_in_force = Some(*mode);
+            self.is_unconfined = matches!(sandbox.as_str(), "none" | "off");
+            self.has_just_started = true;
+        }
+    }
+
+    fn hear_change(&mut self, change: Change) {
+        let body = if let Change::Put { item } = &change { Some(&item.body) } else { None };
+        // It was shown when it was typed.
+        if matches!(body, Some(Body::Prompt(_))) {
+            return;
+        }
+        let is_opening = std::mem::take(&mut self.has_just_started);
+        match body {
+            Some(Body::Steering { text }) => {
                 self.steers.pop_front();
                 self.echo(text);
             }
             // Every turn opens with the same word about the sandbox, and once is enough.
-            EventKind::Notice { text } if is_opening && !self.notices.insert(text.clone()) => {}
-            event => self.timeline.show(event),
+            Some(Body::Notice { text }) if is_opening && !self.notices.insert(text.clone()) => {}
+            _ => self.timeline.apply(change),
         }
     }
 
-    fn conclude(&mut self, result: Result<Finished, StartError>) {
+    fn conclude(&mut self, result: Result<Receipt, StartError>) {
         self.menu = None;
         match (result, self.busy.take().map(|busy| busy.doing)) {
-            (Ok(Finished { receipt, .. }), Some(Doing::Compacting)) if receipt.stop == Stop::Done => {
-                self.tally.context = 0;
-                self.timeline.note(word("compacted"));
+            (Ok(receipt), Some(Doing::Compacting)) if receipt.stop == Stop::Done => self.tally.context = 0,
+            (Ok(receipt), _) if receipt.verdict.needs_review() => {
+                self.is_under_review = true;
+                self.timeline.note(word("review-advice"));
             }
-            (Ok(Finished { receipt, diffstat, check_output, .. }), _) => {
-                self.timeline.verdict(&receipt, &diffstat, check_output.as_deref());
-                self.is_under_review = receipt.verdict.needs_review();
-                if self.is_under_review {
-                    self.timeline.note(word("review-advice"));
-                }
-            }
+            (Ok(_), _) if self.is_under_review => self.look_for_review(),
+            (Ok(_), _) => {}
             (Err(error), doing) => {
                 self.timeline.error(error);
                 if let Some(Doing::Turn(text)) = doing {
@@ -131,27 +194,5 @@ impl Conversation {
                 }
             }
         }
-    }
-
-    fn show_shell(&mut self, command: &str, result: io::Result<collie_host::Finished>) {
-        let finished = match result {
-            Ok(finished) => finished,
-            Err(error) => return self.timeline.error(phrase!("shell-failed", cause = error.to_string())),
-        };
-        // The model is told in English.
-        let (ending, shown) = match finished.ending {
-            Ending::Exited(exit) => (format!("exit {exit}"), phrase!("check-exit", exit = exit)),
-            Ending::TimedOut => ("timed out".into(), word("check-timed-out").into()),
-            Ending::Cancelled => ("cancelled".into(), word("stop-cancelled").into()),
-        };
-        let output = plain(finished.output.trim_end());
-        let mut lines: Vec<String> = output.lines().map(str::to_owned).collect();
-        if finished.ending != Ending::Exited(0) {
-            lines.push(paint(RED, shown));
-        }
-        if !lines.is_empty() {
-            self.timeline.add(Group::Apart, lines);
-        }
-        self.asides.push(format!("Before this, I ran `{command}` myself ({ending}):\n```\n{output}\n```"));
     }
 }

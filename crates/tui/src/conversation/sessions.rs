@@ -2,49 +2,57 @@
 
 use std::path::Path;
 
-use collie_runtime::{SessionChoice, StartError};
-use collie_store::{Journal, SessionInfo};
+use collie_runtime::{SessionChoice, StartError, Task};
+use collie_session::{Session, Thread, Use};
+use collie_store::Journal;
+use collie_words::cells::pad;
+use collie_words::{figures, named, phrase, word};
 
 use super::Conversation;
 use super::menu::{Menu, Purpose};
-use crate::render::cells::pad;
-use crate::render::{ENTRIES, replay};
-use crate::words::{figures, named, phrase, word};
 
 const LISTED: u32 = 200;
+/// Of a session that is resumed.
+const ITEMS_SHOWN: usize = 60;
 
 impl Conversation {
-    pub(super) fn session(&self) -> Result<&String, StartError> {
-        self.sessions.last().ok_or_else(|| StartError::Usage(word("session-empty").into()))
+    pub(super) fn session_id(&self) -> Result<String, StartError> {
+        self.session.id().ok_or_else(|| StartError::Usage(word("session-empty").into()))
     }
 
-    pub(super) fn find_first_session(&mut self) -> Result<(), StartError> {
-        let session = match &self.task.session {
-            SessionChoice::New => return Ok(()),
-            SessionChoice::Id(id) => self.journal()?.find(id)?,
-            SessionChoice::Latest => self.host.latest_session(&self.root)?.ok_or_else(|| {
-                let root = self.root.to_string_lossy();
-                StartError::Usage(phrase!("session-none-to-continue", folder = root))
-            })?,
-        };
-        self.enter(session)
+    /// This session, and those that it was forked from.
+    pub(super) fn lineage(&self) -> Result<Vec<String>, StartError> {
+        let journal = self.journal()?;
+        Ok(std::iter::successors(self.session.id(), |id| journal.find(id).ok()?.forked_from).collect())
     }
 
     pub(super) fn show_session(&mut self) -> Result<(), StartError> {
-        let Some(id) = self.sessions.last() else { return Ok(()) };
-        let entries = self.journal()?.last_entries(id, ENTRIES)?;
-        replay(&mut self.timeline, id, &entries);
+        let Some(id) = self.session.id() else { return Ok(()) };
+        let thread = Thread::read(&self.host, &id)?;
+        self.is_under_review = thread.acceptance(None).is_some();
+        let (info, mut items) = (thread.info.clone(), thread.into_items());
+        let mut shown = items.split_off(items.len().saturating_sub(ITEMS_SHOWN));
+        if !items.is_empty() {
+            self.timeline.note(&phrase!("session-earlier", id = &id));
+        }
+        Thread::mask(&self.host, &info, &mut shown);
+        self.timeline.replay(shown);
         self.timeline.note(&phrase!("session-resumed", id = id));
         Ok(())
     }
 
+    pub(super) fn look_for_review(&mut self) {
+        let thread = self.session.id().and_then(|id| Thread::read(&self.host, &id).ok());
+        self.is_under_review = thread.is_some_and(|thread| thread.acceptance(None).is_some());
+    }
+
     pub(super) fn resume(&mut self, id: &str) -> Result<(), StartError> {
         if !id.is_empty() {
-            self.enter(self.journal()?.find(id)?)?;
+            self.enter(SessionChoice::Id(id.into()))?;
             return self.show_session();
         }
-        let mut sessions = self.latest(LISTED)?;
-        sessions.retain(|session| self.sessions.last() != Some(&session.id));
+        let mut sessions = self.journal()?.list(Some(&self.root.to_string_lossy()), LISTED)?;
+        sessions.retain(|session| self.session.id().as_ref() != Some(&session.id));
         if sessions.is_empty() {
             self.timeline.note(word("session-no-other"));
             return Ok(());
@@ -65,42 +73,40 @@ impl Conversation {
     }
 
     pub(super) fn fork(&mut self) -> Result<(), StartError> {
-        let original = self.session()?.clone();
-        let copy = self.journal()?.fork(&original)?.id;
-        self.timeline.note(&phrase!("session-forked", copy = &copy, original = original));
-        self.sessions.push(copy);
-        self.renew();
+        let original = self.session_id()?;
+        let copy = self.session.fork(&self.host)?.unwrap_or_default();
+        self.timeline.note(&phrase!("session-forked", copy = copy, original = original));
         Ok(())
     }
 
     pub(super) fn start_afresh(&mut self) -> Result<(), StartError> {
-        self.leave_session();
+        self.enter(SessionChoice::New)?;
         self.timeline.note(word("session-new"));
         Ok(())
     }
 
-    /// A conversation is about the files where it began, so it goes back there unless told otherwise.
-    fn enter(&mut self, session: SessionInfo) -> Result<(), StartError> {
-        if self.task.cwd.is_none() && self.root != Path::new(&session.workspace) {
-            (self.root, self.cwd) = self.host.locate(&self.host.folder_of(&session)?)?;
+    /// A new session keeps this one's mode and check, and an earlier one has its own.
+    pub(super) fn enter(&mut self, choice: SessionChoice) -> Result<(), StartError> {
+        let earlier = self.host.find_session(&choice, &self.cwd)?;
+        // A conversation is about the files where it began, so it goes back there unless told otherwise.
+        if let Some(info) = &earlier
+            && self.task.cwd.is_none()
+            && self.root != Path::new(&info.workspace)
+        {
+            (self.root, self.cwd) = self.host.locate(&self.host.folder_of(info)?)?;
             self.timeline.note(&phrase!("session-moved", folder = self.cwd.to_string_lossy()));
         }
-        self.leave_session();
-        self.sessions.extend(session.forked_from.into_iter().chain([session.id]));
-        Ok(())
-    }
-
-    pub(super) fn leave_session(&mut self) {
-        drop(self.engine.leave());
-        self.renew();
-        self.sessions.clear();
-        self.asides.clear();
+        let session = earlier.map_or(SessionChoice::New, |info| SessionChoice::Id(info.id));
+        let task = Task { session, cwd: Some(self.cwd.clone()), ..self.task.clone() };
+        let session = Session::open(&self.host, &task, Use::Conversation)?;
+        session.choose_from_flags(&self.host, &task)?;
+        let left = std::mem::replace(&mut self.session, session);
+        if task.session == SessionChoice::New && left.choices() != Default::default() {
+            self.session.choose(&self.host, |choices| *choices = left.choices())?;
+        }
         self.allowed.clear();
-        self.tally.context = 0;
-    }
-
-    fn latest(&self, limit: u32) -> Result<Vec<SessionInfo>, StartError> {
-        Ok(self.journal()?.list(Some(&self.root.to_string_lossy()), limit)?)
+        (self.tally.context, self.is_under_review) = (0, false);
+        self.narrow_mode()
     }
 
     fn journal(&self) -> Result<Journal, StartError> {

@@ -2,8 +2,8 @@
 
 use collie_protocol::{EventKind, Money, Usage};
 
-use crate::words::figures::tokens;
-use crate::words::{phrase, word};
+use collie_words::figures::tokens;
+use collie_words::{phrase, word};
 
 #[derive(Default)]
 pub(super) struct Tally {

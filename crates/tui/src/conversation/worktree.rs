@@ -3,25 +3,26 @@
 use std::path::PathBuf;
 
 use collie_protocol::text::some_of;
-use collie_runtime::StartError;
 use collie_runtime::worktrees::{self, Entered};
+use collie_runtime::{SessionChoice, StartError};
 
+use super::Conversation;
 use super::menu::{Menu, Purpose};
-use super::{Conversation, Doing};
-use crate::engine::Work;
-use crate::words::{phrase, word};
+use super::reports::Report;
+use collie_words::{phrase, word};
 
 impl Conversation {
     /// Whether the turn has to wait for an answer. A session stays with the files where it began, so only its
     /// first turn can move. The other run is mentioned once.
     pub(super) fn offers_worktree(&mut self, text: &str) -> bool {
-        let own = self.sessions.last().map(String::as_str);
-        let other =
-            (!self.knows_of_other_run).then(|| worktrees::other_run(&self.host, &self.cwd, own)).flatten();
+        let own = self.session.id();
+        let other = (!self.knows_of_other_run)
+            .then(|| worktrees::other_run(&self.host, &self.cwd, own.as_deref()))
+            .flatten();
         let Some(task) = other else { return false };
         self.knows_of_other_run = true;
         self.timeline.note(&phrase!("worktree-other-run", task = task));
-        if !self.sessions.is_empty() || !crate::is_attended() {
+        if own.is_some() || !crate::is_attended() {
             self.timeline.note(word("worktree-hint"));
             return false;
         }
@@ -32,9 +33,7 @@ impl Conversation {
 
     pub(super) fn answer_offer(&mut self, choice: Option<usize>, text: String) {
         match choice {
-            Some(0) => {
-                self.begin(Work::Worktree { cwd: self.cwd.clone(), name: None, task: text }, Doing::Other)
-            }
+            Some(0) => self.make_worktree(None, text),
             Some(_) => self.start_turn(&text),
             None => self.returned.push(text),
         }
@@ -42,8 +41,17 @@ impl Conversation {
 
     pub(super) fn move_to_worktree(&mut self, name: &str) -> Result<(), StartError> {
         let name = Some(name.to_owned()).filter(|name| !name.is_empty());
-        self.begin(Work::Worktree { cwd: self.cwd.clone(), name, task: String::new() }, Doing::Other);
+        self.make_worktree(name, String::new());
         Ok(())
+    }
+
+    /// `task` is to be done there, unless it is empty.
+    fn make_worktree(&mut self, name: Option<String>, task: String) {
+        let cwd = self.cwd.clone();
+        self.run_aside(async move |host, _| Report::Moved {
+            result: worktrees::enter(&host, &cwd, name.as_deref(), &task).into(),
+            task,
+        });
     }
 
     /// `task` is the turn that was waiting, if one was. Gives it back if it can start.
@@ -61,17 +69,16 @@ impl Conversation {
                 return None;
             }
         };
-        let is_stopped = self.is_stopping();
-        self.leave_session();
         (self.root, self.cwd) = (entered.worktree.folder().into(), cwd);
         self.task.cwd = Some(self.cwd.clone());
+        self.enter(SessionChoice::New).unwrap_or_else(|error| self.timeline.error(error));
         let (name, folder) = (entered.worktree.name(), self.root.to_string_lossy());
         self.timeline.note(&phrase!("worktree-entered", name = name, folder = folder));
         if !entered.shared.is_empty() {
             self.timeline.note(&phrase!("worktree-shared", paths = some_of(&entered.shared)));
         }
         self.worktree = Some(entered);
-        if is_stopped {
+        if self.is_stopping() {
             self.returned.extend(task);
             return None;
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::conversation::commands;
-use crate::words::language;
+use collie_words::language;
 
 const MAX_FILES: usize = 50_000;
 const MAX_SUGGESTIONS: usize = 50;

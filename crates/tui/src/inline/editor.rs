@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::keys::Key;
-use crate::render::cells::{cells, width};
+use collie_words::cells::{cells, width};
 
 const UNDO_STEPS: usize = 100;
 

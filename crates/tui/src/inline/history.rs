@@ -1,25 +1,13 @@
-//! What the user has sent before, in `history.jsonl`. The file is only ever added to, and each line has a
-//! version, so a line from a newer Collie is passed over and kept.
+//! Going back through what the user has sent before.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use collie_protocol::text::plain;
-use serde::{Deserialize, Serialize};
+use collie_session::TypedHistory;
 
-const VERSION: u32 = 1;
-const READ_BYTES: u64 = 1 << 20;
 const MAX_SAVED_BYTES: usize = 32 << 10;
 
-#[derive(Serialize, Deserialize)]
-struct Line {
-    version: u32,
-    text: String,
-}
-
 pub(super) struct History {
-    folder: PathBuf,
+    file: TypedHistory,
     /// Newest first. Read when it is first wanted.
     entries: Option<Vec<String>>,
     /// The entry on show, and the draft that it took the place of.
@@ -28,7 +16,7 @@ pub(super) struct History {
 
 impl History {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, entries: None, browsing: None }
+        Self { file: TypedHistory::in_folder(&folder), entries: None, browsing: None }
     }
 
     pub fn add(&mut self, text: &str) {
@@ -38,7 +26,7 @@ impl History {
         entries.insert(0, text.into());
         if text.len() <= MAX_SAVED_BYTES {
             // A history that cannot be saved is no reason to hold up the message.
-            let _ = self.save(text);
+            let _ = self.file.add(text);
         }
     }
 
@@ -65,29 +53,7 @@ impl History {
     }
 
     pub fn entries(&mut self) -> &mut Vec<String> {
-        let entries = self.entries.take().unwrap_or_else(|| self.read().unwrap_or_default());
+        let entries = self.entries.take().unwrap_or_else(|| self.file.read().unwrap_or_default());
         self.entries.insert(entries)
-    }
-
-    fn path(&self) -> PathBuf {
-        self.folder.join("history.jsonl")
-    }
-
-    fn read(&self) -> io::Result<Vec<String>> {
-        let (mut file, mut bytes) = (File::open(self.path())?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(READ_BYTES)))?;
-        file.read_to_end(&mut bytes)?;
-        let lines =
-            bytes.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok());
-        let mut seen = std::collections::HashSet::new();
-        let lines = lines.filter(|line| line.version == VERSION && seen.insert(line.text.clone()));
-        Ok(lines.map(|line| plain(&line.text).into()).collect())
-    }
-
-    fn save(&self, text: &str) -> io::Result<()> {
-        collie_host::create_private_dir(&self.folder)?;
-        let line = serde_json::to_string(&Line { version: VERSION, text: text.into() })? + "\n";
-        collie_host::disk::open_private(&self.path(), File::options().append(true))?
-            .write_all(line.as_bytes())
     }
 }

@@ -1,7 +1,7 @@
 //! A list with one row marked, which typing narrows.
 
 use super::keys::Key;
-use crate::words::{CYAN, DIM, paint, phrase, word};
+use collie_words::{CYAN, DIM, paint, phrase, word};
 
 const SHOWN: usize = 8;
 

@@ -5,7 +5,7 @@ use std::io;
 use super::keys::Key;
 use super::picker::{Picker, moved};
 use super::{App, MARGIN, complete, external, screen};
-use crate::words::phrase;
+use collie_words::phrase;
 
 pub(super) const KEYS: &[(&str, &str)] = &[
     ("Esc", "key-escape"),

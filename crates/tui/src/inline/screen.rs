@@ -7,7 +7,7 @@ use collie_host::terminal;
 use collie_runtime::Host;
 
 use crate::print;
-use crate::render::cells::{clip, width, without_colour};
+use collie_words::cells::{clip, width, without_colour};
 
 /// A window narrower than this is taken to be on its way to another size.
 const SLIVER: usize = 20;

@@ -6,8 +6,8 @@ use super::picker::{Picker, list};
 use super::screen::Frame;
 use super::{App, MARGIN};
 use crate::conversation::{Busy, Doing, Menu};
-use crate::render::cells::{clip, width};
-use crate::words::{BOLD, CYAN, DIM, YELLOW, paint, word};
+use collie_words::cells::{clip, width};
+use collie_words::{BOLD, CYAN, DIM, YELLOW, paint, word};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const DRAFT_ROWS: usize = 10;

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::words::{CYAN, DIM, GREEN, RED, paint};
+use collie_words::{CYAN, DIM, GREEN, RED, paint};
 
 const KEYWORD: Style = AnsiColor::Magenta.on_default();
 

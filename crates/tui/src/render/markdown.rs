@@ -5,10 +5,10 @@ use anstyle::Style;
 use collie_protocol::text::{plain, tail};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::cells::{GLUE, width, wrap};
 use super::highlight::Highlighter;
 use super::table::table;
-use crate::words::{BOLD, CYAN, DIM, paint};
+use collie_words::cells::{GLUE, width, wrap};
+use collie_words::{BOLD, CYAN, DIM, paint};
 
 /// More than a screen shows of a line that has not ended.
 const MAX_PREVIEW: usize = 4000;

@@ -1,8 +1,8 @@
 //! A Markdown table, in columns if it fits and as one record to a row if it does not.
 
-use super::cells::{width, wrap};
 use super::markdown::inline;
-use crate::words::{BOLD, DIM, paint};
+use collie_words::cells::{width, wrap};
+use collie_words::{BOLD, DIM, paint};
 
 pub(super) fn table(lines: &[String], max: usize) -> Vec<String> {
     let is_rule = |line: &str| line.contains('-') && line.chars().all(|c| "|-: ".contains(c));
@@ -15,7 +15,9 @@ pub(super) fn table(lines: &[String], max: usize) -> Vec<String> {
         let style = if index == 0 { BOLD } else { anstyle::Style::new() };
         let cells = line.strip_suffix('|').unwrap_or(line).split('|');
         cells
-            .map(|cell| inline(&cell.trim().replace('\0', "|"), style).replace(super::cells::GLUE, " "))
+            .map(|cell| {
+                inline(&cell.trim().replace('\0', "|"), style).replace(collie_words::cells::GLUE, " ")
+            })
             .collect()
     });
     let rows: Vec<Vec<String>> = rows.collect();

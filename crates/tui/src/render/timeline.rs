@@ -2,22 +2,20 @@
 
 use std::collections::VecDeque;
 
-use collie_protocol::text::{head, one_line, plain, tail};
-use collie_protocol::{EventKind, Receipt, RunRecord, Stop, Verdict};
-use collie_runtime::FileStat;
-use serde_json::Value;
+use collie_protocol::text::{abridge, head, label, one_line, plain, tail};
+use collie_protocol::{RunRecord, ShellRun, Stop, UndoRecord, Verdict};
+use collie_session::{Body, Call, Change, Check, Item, Outcome};
+use collie_words::cells::{clip, wrap};
+use collie_words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, steps, verdict, word};
 
-use super::cells::wrap;
 use super::markdown::Markdown;
 use super::tool;
-use crate::words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, steps, verdict};
 
 const DIFF_LINES: usize = 40;
 const LIVE_LINES: usize = 4;
 /// A window narrower than this is on its way to another size, so nothing is wrapped to it for good.
 const MIN_WIDTH: usize = 19;
-/// The id that a check's output comes under.
-const CHECK: &str = "check";
+const MAX_STORED_PROMPT: usize = 1500;
 
 /// Lines of one group stand together, with a blank line between groups.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +29,8 @@ pub(crate) enum Group {
 }
 
 struct Running {
-    id: String,
+    id: usize,
+    group: Group,
     title: String,
     latest: VecDeque<String>,
 }
@@ -45,13 +44,25 @@ pub(crate) struct Timeline {
     markdown: Markdown,
     running: Vec<Running>,
     thought: String,
+    /// The item of the reply that is being written.
+    reply: Option<usize>,
     pub last_output: String,
 }
 
 impl Timeline {
     pub fn new() -> Self {
         let (done, markdown, running, thought, last_output) = Default::default();
-        Self { width: usize::MAX, done, group: None, gap: false, markdown, running, thought, last_output }
+        Self {
+            width: usize::MAX,
+            done,
+            group: None,
+            gap: false,
+            markdown,
+            running,
+            thought,
+            reply: None,
+            last_output,
+        }
     }
 
     pub fn set_width(&mut self, width: usize) {
@@ -91,69 +102,124 @@ impl Timeline {
         self.add(Group::Apart, lines.collect::<Vec<_>>());
     }
 
-    pub fn show(&mut self, event: &EventKind) {
-        if !matches!(event, EventKind::Thinking { .. }) {
-            self.thought.clear();
-        }
-        match event {
-            EventKind::Text { text } => {
-                let rows = self.markdown.push(text, self.width);
-                self.add_text(rows);
-            }
-            EventKind::Thinking { text } => {
-                self.thought = tail(&format!("{}{text}", self.thought), 2000).into()
-            }
-            EventKind::ToolStart { id, name, args, .. } => self.start(id, tool::title(name, args)),
-            EventKind::ReproStart { cmd, on, .. } => {
-                self.start(CHECK, format!("{} {}", paint(BOLD, steps::role(*on)), plain(&one_line(cmd, 100))))
-            }
-            EventKind::Progress { id, text } => {
-                if let Some(running) = self.running.iter_mut().find(|running| running.id == *id) {
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Put { item } => self.put(item),
+            Change::Append { id, text } if self.reply == Some(id) => self.write_reply(&text),
+            Change::Append { id, text } => match self.running.iter_mut().find(|running| running.id == id) {
+                Some(running) => {
                     let lines = text.lines().filter(|line| !line.trim().is_empty());
                     running.latest.extend(lines.map(|line| head(line, 1000).to_owned()));
                     running.latest.drain(..running.latest.len().saturating_sub(LIVE_LINES));
                 }
-            }
-            EventKind::Tool { id, name, args, ok, output, .. } => {
-                self.running.retain(|running| running.id != *id);
-                self.call(name, args, *ok, output);
-            }
-            EventKind::Edit { diff, .. } => self.add(Group::Steps, diff::in_context(diff, DIFF_LINES)),
-            EventKind::Repro { .. } => {
-                self.running.retain(|running| running.id != CHECK);
-                self.add(Group::Checks, steps::check(event, self.width));
-            }
-            EventKind::Retry { attempt, max, delay_s, error } => {
-                self.markdown = Markdown::default();
-                let retrying = phrase!(
-                    "retrying",
-                    cause = error,
-                    attempt = *attempt,
-                    most = *max,
-                    seconds = format!("{delay_s:.0}")
-                );
-                self.say(&paint(YELLOW, format!("! {retrying}")));
-            }
-            EventKind::Notice { text } => self.note(text),
-            EventKind::Usage { .. } => self.end_text(),
-            _ => {}
+                None => self.thought = tail(&format!("{}{text}", self.thought), 2000).into(),
+            },
         }
     }
 
-    pub fn start(&mut self, id: &str, title: String) {
-        self.end_text();
-        self.running.push(Running { id: id.into(), title, latest: VecDeque::new() });
+    /// Shows the items of a stored session. A call that never ended is shown as one that failed.
+    pub fn replay(&mut self, items: Vec<Item>) {
+        for mut item in items {
+            if let Body::Call(call @ Call { ok: None, .. }) = &mut item.body {
+                call.ok = Some(false);
+            }
+            if let Body::Shell(run) = &item.body {
+                self.prompt(&format!("!{}", run.command));
+            }
+            self.put(item);
+        }
+        self.end_work();
     }
 
-    pub fn call(&mut self, name: &str, args: &Value, ok: bool, output: &str) {
-        self.add(Group::Steps, tool::finished(name, args, ok, output, self.width));
-        output.clone_into(&mut self.last_output);
+    fn put(&mut self, Item { id, body, .. }: Item) {
+        self.thought.clear();
+        self.running.retain(|running| running.id != id);
+        match body {
+            Body::Prompt(prompt) => {
+                self.prompt(&abridge(&prompt.text, MAX_STORED_PROMPT));
+                prompt
+                    .attachments
+                    .iter()
+                    .for_each(|name| self.note(&phrase!("attached", name = label(name))));
+            }
+            Body::Steering { text } => self.prompt(&text),
+            // A retry has made it void.
+            Body::Reply { text } if text.is_empty() => self.markdown = Markdown::default(),
+            Body::Reply { text } => {
+                self.end_text();
+                self.reply = Some(id);
+                self.write_reply(&text);
+            }
+            Body::Thinking { text } => self.thought = tail(&text, 2000).into(),
+            Body::Call(call) if call.ok.is_none() => self.start(id, Group::Steps, tool::title(&call)),
+            Body::Call(call) => {
+                self.add(Group::Steps, tool::finished(&call, self.width));
+                self.last_output = call.output;
+            }
+            Body::Edit { diff, warning, .. } => {
+                let warning = warning.map(|warning| clip(&tool::quoted(&warning), self.width));
+                self.add(Group::Steps, warning.into_iter().chain(diff::in_context(&diff, DIFF_LINES)));
+            }
+            Body::Check(Check { command, on, result: None, .. }) => {
+                let title = format!("{} {}", paint(BOLD, steps::role(on)), plain(&one_line(&command, 100)));
+                self.start(id, Group::Checks, title);
+            }
+            Body::Check(Check { command, on, result: Some(run), .. }) => {
+                self.add(Group::Checks, [steps::check(&command, on, &run, self.width)])
+            }
+            Body::Retry { attempt, max, delay_s, error } => {
+                let seconds = format!("{delay_s:.0}");
+                let retrying =
+                    phrase!("retrying", cause = error, attempt = attempt, most = max, seconds = seconds);
+                self.say(&paint(YELLOW, format!("! {retrying}")));
+            }
+            Body::Notice { text } => self.note(&text),
+            Body::Summarised => self.note(word("compacted")),
+            Body::Outcome(outcome) => self.outcome(*outcome),
+            Body::Undo(undo) => self.undo(&undo),
+            Body::Shell(run) if run.is_running => self.start(id, Group::Steps, plain(&run.command).into()),
+            Body::Shell(run) => self.shell(&run),
+            // The call's result, or a notice, says as much.
+            Body::Approval { .. } | Body::Told { .. } => {}
+        }
+    }
+
+    fn write_reply(&mut self, text: &str) {
+        let rows = self.markdown.push(text, self.width);
+        self.add_text(rows);
+    }
+
+    fn start(&mut self, id: usize, group: Group, title: String) {
+        self.end_text();
+        self.running.push(Running { id, group, title, latest: VecDeque::new() });
+    }
+
+    fn undo(&mut self, undo: &UndoRecord) {
+        let label = &*label(&undo.label);
+        let done = phrase!(if undo.undone { "undo-done" } else { "undo-redone" }, label = label);
+        self.note(&match undo.redo {
+            Some(id) => phrase!("undo-can-be-undone", done = done, id = id.to_string()),
+            None => done,
+        });
+        self.add(Group::Notes, verdict::diffstat(&undo.files));
+    }
+
+    fn shell(&mut self, run: &ShellRun) {
+        let mut lines: Vec<String> = plain(&run.output).lines().map(str::to_owned).collect();
+        match run.exit {
+            Some(0) => {}
+            Some(exit) => lines.push(paint(RED, phrase!("check-exit", exit = exit))),
+            None => lines.push(paint(RED, word("stop-cancelled"))),
+        }
+        if !lines.is_empty() {
+            self.add(Group::Apart, lines);
+        }
     }
 
     /// A turn that changed nothing and simply ended needs no word.
-    pub fn verdict(&mut self, receipt: &Receipt, files: &[FileStat], check_output: Option<&str>) {
+    fn outcome(&mut self, Outcome { receipt, diffstat, output, .. }: Outcome) {
         if receipt.verdict != Verdict::Unchanged {
-            let mut lines = verdict::outcome(receipt.verdict, &receipt.reason, files, check_output);
+            let mut lines = verdict::outcome(receipt.verdict, &receipt.reason, &diffstat, output.as_deref());
             let reason = lines.pop().unwrap_or_default();
             lines.extend(self.wrapped(&reason));
             if let Some((Some(before), Some(after))) =
@@ -162,10 +228,10 @@ impl Timeline {
                 lines.push(format!("  {} {} {}", result(before, DIM), paint(DIM, "→"), result(after, RED)));
             }
             self.add(Group::Apart, lines);
-            check_output.into_iter().for_each(|output| output.clone_into(&mut self.last_output));
+            output.into_iter().for_each(|output| self.last_output = output);
         }
         if receipt.stop != Stop::Done {
-            verdict::stop(receipt).iter().for_each(|line| self.say(line));
+            verdict::stop(&receipt).iter().for_each(|line| self.say(line));
         }
     }
 
@@ -183,7 +249,7 @@ impl Timeline {
 
     /// Whether the gate is running a check of its own accord, and not inside a call.
     pub fn is_judging(&self) -> bool {
-        matches!(self.running.as_slice(), [only] if only.id == CHECK)
+        matches!(self.running.as_slice(), [only] if only.group == Group::Checks)
     }
 
     pub fn is_thinking(&self) -> bool {
@@ -197,7 +263,7 @@ impl Timeline {
         let thought = thought.map(|line| wrap(&paint(DIM.italic(), line), self.width, ""));
         rows.extend(thought.and_then(|mut rows| rows.pop()));
         for running in &self.running {
-            group = if running.id == CHECK { Group::Checks } else { Group::Steps };
+            group = running.group;
             rows.push(format!("{} {}", paint(CYAN, "○"), running.title));
             rows.extend(running.latest.iter().map(|line| tool::quoted(line)));
         }

@@ -1,41 +1,40 @@
 //! How a call and its output are shown.
 
+use collie_protocol::ToolKind;
 use collie_protocol::text::plain;
-use serde_json::Value;
-
-use super::cells::clip;
-use crate::words::steps::subject;
-use crate::words::{BOLD, DIM, GREEN, RED, paint, phrase, word};
+use collie_session::Call;
+use collie_words::cells::clip;
+use collie_words::steps::subject;
+use collie_words::{BOLD, DIM, GREEN, RED, paint, phrase, word};
 
 const OUTPUT_LINES: usize = 5;
 
-pub(super) fn title(name: &str, args: &Value) -> String {
-    if name == "plan" {
-        return paint(BOLD, word("tool-plan"));
-    }
+pub(super) fn title(Call { name, summary, .. }: &Call) -> String {
     // A tool with no verb of its own goes by its name.
     let id = format!("tool-{name}");
-    let verb = word(&id).strip_prefix("tool-").unwrap_or(word(&id));
-    // A command of one line is shown whole, so that it can be copied.
-    let command = args["command"].as_str().map(str::trim).filter(|command| !command.contains('\n'));
-    format!("{} {}", paint(BOLD, verb), plain(&command.map_or_else(|| subject(args), str::to_owned)))
+    let verb = paint(BOLD, word(&id).strip_prefix("tool-").unwrap_or(word(&id)));
+    match summary.kind {
+        ToolKind::Plan => verb,
+        // A command of one line is shown whole, so that it can be copied.
+        ToolKind::Execute if !summary.subject.trim().contains('\n') => {
+            format!("{verb} {}", plain(summary.subject.trim()))
+        }
+        _ => format!("{verb} {}", plain(&subject(summary))),
+    }
 }
 
-pub(super) fn finished(name: &str, args: &Value, ok: bool, output: &str, width: usize) -> Vec<String> {
-    let mut title = format!("{} {}", if ok { paint(GREEN, "●") } else { paint(RED, "✗") }, title(name, args));
-    let lines: Vec<&str> = output.trim_end().lines().collect();
-    let shown = match name {
-        "read_file" | "grep" | "glob" | "web_fetch" | "web_search" | "code_search" if ok => {
+pub(super) fn finished(call: &Call, width: usize) -> Vec<String> {
+    let ok = call.ok == Some(true);
+    let mut title = format!("{} {}", if ok { paint(GREEN, "●") } else { paint(RED, "✗") }, title(call));
+    let lines: Vec<&str> = call.output.trim_end().lines().collect();
+    let shown = match call.summary.kind {
+        ToolKind::Read | ToolKind::Search | ToolKind::Fetch if ok => {
             title.push_str(&paint(DIM, format!(" · {}", phrase!("output-lines", count = lines.len()))));
             return vec![title];
         }
-        // The diff says the rest.
-        "write_file" | "edit_file" if ok => {
-            let warnings = lines.iter().filter(|line| line.starts_with("Warning:"));
-            return [title].into_iter().chain(warnings.map(|line| clip(&quoted(line), width))).collect();
-        }
-        "load_tools" if ok => return vec![title],
-        "plan" => usize::MAX,
+        // The diff follows an edit, and what is loaded is for the model.
+        ToolKind::Edit | ToolKind::Load if ok => return vec![title],
+        ToolKind::Plan => usize::MAX,
         _ => OUTPUT_LINES,
     };
     let row = |line: &&str| clip(&quoted(line), width);

@@ -5,8 +5,8 @@ use collie_protocol::text::plain;
 use collie_runtime::Host;
 
 use super::Error;
-use crate::words::{BOLD, CYAN, DIM, paint, phrase, word};
 use crate::{print, print_line};
+use collie_words::{BOLD, CYAN, DIM, paint, phrase, word};
 
 pub(super) struct Dialogue {
     colour: bool,

@@ -8,7 +8,7 @@ use collie_runtime::Host;
 
 use super::Error;
 use super::dialogue::Dialogue;
-use crate::words::{BOLD, DIM, GREEN, YELLOW, paint, phrase, word};
+use collie_words::{BOLD, DIM, GREEN, YELLOW, paint, phrase, word};
 
 const BAR_CELLS: u64 = 30;
 

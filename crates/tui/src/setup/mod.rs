@@ -12,7 +12,7 @@ use collie_runtime::Host;
 
 pub use self::memory::{Bar, install_memory_model};
 pub use self::survey::{Diagnosis, Source, Trial};
-use crate::{model, words};
+use crate::model;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,14 +34,14 @@ pub fn is_needed(host: &Host) -> bool {
 
 /// Asks the person at the terminal for a model, tries it, saves it, and puts it in force in `host`.
 pub fn run(host: &mut Host) -> Result<(), Error> {
-    words::speak_for(host);
+    collie_words::speak(host.language());
     block_on(wizard::run(host))??;
     memory::offer(host)
 }
 
 /// What to say when set-up was run on its own.
 pub fn farewell() -> &'static str {
-    words::word("setup-farewell")
+    collie_words::word("setup-farewell")
 }
 
 /// Looks for keys and local servers, and tries the model in force with one request. It saves nothing.

@@ -9,7 +9,7 @@ use collie_runtime::Host;
 use serde::Serialize;
 
 use crate::model;
-use crate::words::{DIM, GREEN, RED, figures, paint, phrase};
+use collie_words::{DIM, GREEN, RED, figures, paint, phrase};
 
 /// A key in the environment, or a server on this computer.
 #[derive(Debug, Clone, Serialize)]

@@ -7,7 +7,7 @@ use collie_runtime::Host;
 use super::dialogue::Dialogue;
 use super::{Error, survey};
 use crate::model;
-use crate::words::{BOLD, DIM, YELLOW, paint, phrase, word};
+use collie_words::{BOLD, DIM, YELLOW, paint, phrase, word};
 
 const MODELS_LISTED: usize = 15;
 

@@ -10,7 +10,7 @@ const ANSWERS = ["allow_once", "allow_always", "reject_once"];
 
 /**
  * Never takes the focus, so that a key meant for the draft cannot answer it.
- * @param {{question: import("../lib/types.js").Question, workspace: string}} props
+ * @param {{question: import("../lib/session.js").Permission, workspace: string}} props
  */
 export function Approval({ question, workspace }) {
   const { session, id, name, target, reason, preview, action, unconfined } = question;

@@ -9,7 +9,8 @@ import { Diff, DiffStat } from "../ui/diff.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useState } from "../vendor/preact.js";
 
-/** @import { ChangedFile, Checkpoint } from "../lib/types.js" */
+/** @import { TurnCheckpoint } from "../lib/session.js" */
+/** @import { ChangedFile } from "../lib/types.js" */
 /** @import { Thread } from "./thread.js" */
 
 const FIRST_FILES = 12;
@@ -18,7 +19,7 @@ const SMALL_CHANGE = 60;
 
 const layout = remembered("diff", "unified");
 
-/** @param {{thread: Thread, checkpoint: Checkpoint | null, paths: string[]}} props */
+/** @param {{thread: Thread, checkpoint: TurnCheckpoint | null, paths: string[]}} props */
 export function Changes({ thread, checkpoint, paths }) {
   const [element, isNear] = useNearness();
   const [showsAll, setShowsAll] = useState(false);

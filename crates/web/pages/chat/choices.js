@@ -11,13 +11,14 @@ import { html } from "../vendor/preact.js";
 
 /** @typedef {Record<"cwd" | "model" | "runner" | "mode" | "check", string> & {allow_test_changes?: boolean}} Choices */
 /** @typedef {{key: string, phase: number, installed: boolean, version?: string, problem?: string}} Worker */
-/** @typedef {{close: () => void}} ListProps */
+/** @typedef {Pick<Choices, "mode" | "check" | "allow_test_changes">} Own what belongs to one thread */
+/** @typedef {{close: () => void, own: Own, setOwn: (change: Partial<Own>) => void}} ListProps */
 
 const KEY = "collie.choices";
 const MODES = ["plan", "project", "interactive", "auto"];
 
 /**
- * They last as long as the tab, so that a bold mode is not still in force next week.
+ * Those for a new thread. They last as long as the tab, so that a bold mode is not still in force next week.
  * @type {Store<Choices>}
  */
 export const choices = new Store({
@@ -35,17 +36,26 @@ function choose(change) {
   choices.set({ ...choices.value, ...change });
 }
 
-/** @param {keyof Choices} name @param {() => void} close */
-function picking(name, close) {
+/** @param {(value: string) => void} take @param {() => void} close */
+function picking(take, close) {
   return (/** @type {string} */ value) => {
-    choose({ [name]: value });
+    take(value);
     close();
   };
 }
 
-/** @param {{info?: import("../lib/types.js").ThreadInfo}} props a thread stays in its project, and with its worker */
-export function Pickers({ info }) {
-  const { model, runner, mode, check } = useStore(choices);
+/** @param {{source?: import("./thread.js").Thread}} props a thread stays in its project, and with its worker */
+export function Pickers({ source }) {
+  const forNew = useStore(choices);
+  const { model, runner } = forNew;
+  const info = source?.shown.value.info;
+  const own = info?.choices ?? forNew;
+  const { mode, check } = own;
+  /** @param {Partial<Own>} change */
+  const setOwn = (change) =>
+    source
+      ? source.choose(Object.fromEntries(Object.entries(change).map(([name, it]) => [name, it === "" ? null : it])))
+      : choose(change);
   const { defaults } = known();
   const command = check || defaults.check;
   const worker = runner || (defaults.runner === "collie" && info?.runner) || defaults.runner;
@@ -58,7 +68,7 @@ export function Pickers({ info }) {
    */
   const picker = (icon, name, shown, list) =>
     html`<${Picker} name=${name} icon=${icon} shown=${shown || t(`web-pick-${name}`)}>
-      ${(/** @type {() => void} */ close) => html`<${list} close=${close} />`}
+      ${(/** @type {() => void} */ close) => html`<${list} close=${close} own=${own} setOwn=${setOwn} />`}
     <//>`;
   return html`<div class="pickers">
     ${!info && html`<${ProjectPicker} />`}
@@ -75,7 +85,7 @@ export function ProjectPicker() {
   <//>`;
 }
 
-/** @param {ListProps} props */
+/** @param {{close: () => void}} props */
 function Projects({ close }) {
   /** @type {{data?: {projects: string[]}, error?: string}} */
   const { data, error } = useLoaded("/api/projects");
@@ -123,7 +133,7 @@ function Models({ close }) {
       error=${error}
       value=${choices.value.model}
       placeholder=${t("web-type-model")}
-      onPick=${picking("model", close)}
+      onPick=${picking((model) => choose({ model }), close)}
     />
   `;
 }
@@ -161,7 +171,7 @@ function Workers({ close }) {
 }
 
 /** @param {ListProps} props */
-function Modes({ close }) {
+function Modes({ close, own, setOwn }) {
   const options = MODES.map((mode) => ({
     value: mode,
     label: t(`web-mode-${mode}`),
@@ -170,15 +180,14 @@ function Modes({ close }) {
   return html`
     <${Options}
       options=${options}
-      value=${choices.value.mode || known().defaults.mode}
-      onPick=${picking("mode", close)}
+      value=${own.mode || known().defaults.mode}
+      onPick=${picking((mode) => setOwn({ mode }), close)}
     />
   `;
 }
 
 /** @param {ListProps} props */
-function Checks({ close }) {
-  const { check, allow_test_changes: allows } = useStore(choices);
+function Checks({ close, own: { check, allow_test_changes: allows }, setOwn }) {
   const { defaults } = known();
   const usual = defaults.check ?? defaults.project_check;
   const options = [
@@ -193,10 +202,10 @@ function Checks({ close }) {
   return html`
     <${Options}
       options=${options}
-      value=${check}
+      value=${check ?? ""}
       placeholder=${t("web-type-check")}
       isFreeText
-      onPick=${picking("check", close)}
+      onPick=${picking((check) => setOwn({ check }), close)}
     />
     <div class="picker-foot">
       <label for="allow-tests">
@@ -206,7 +215,7 @@ function Checks({ close }) {
       <${Switch}
         id="allow-tests"
         on=${allows ?? defaults.allow_test_changes}
-        onChange=${(/** @type {boolean} */ on) => choose({ allow_test_changes: on })}
+        onChange=${(/** @type {boolean} */ on) => setOwn({ allow_test_changes: on })}
       />
     </div>
   `;

@@ -10,17 +10,20 @@ import { Icon, Spinner } from "../ui/icon.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/preact.js";
 import { choices, Pickers } from "./choices.js";
 import { draftOf, handBack, setSteeredRun } from "./draft.js";
-import { justStarted } from "./thread.js";
 
-/** @import { RunSummary, ThreadInfo } from "../lib/types.js" */
+/** @import { RunSummary } from "../lib/session.js" */
 
 const MAX_FILES = 10;
 const MAX_BYTES = 20 << 20;
 /** With a keyboard on the screen, Enter is the only way to a new line. */
 const HAS_KEYS = matchMedia("(pointer: fine)");
 
-/** @param {{thread: string, info?: ThreadInfo, live: RunSummary | null, onSent?: () => void}} props */
-export function Composer({ thread, info, live, onSent }) {
+/**
+ * @param {{source?: import("./thread.js").Thread, live: RunSummary | null, onSent?: () => void}} props
+ * With no `source`, it starts a thread.
+ */
+export function Composer({ source, live, onSent }) {
+  const [thread, info] = [source?.id ?? "", source?.shown.value.info];
   const draft = draftOf(thread);
   const text = useStore(draft);
   const [files, setFiles] = useState(/** @type {File[]} */ ([]));
@@ -31,7 +34,10 @@ export function Composer({ thread, info, live, onSent }) {
   const workspace = info?.workspace ?? (useStore(choices).cwd || known().workspace);
   const isShared = useStore(runs).some((run) => run.workspace === workspace && run.session !== thread);
 
-  useEffect(() => void (HAS_KEYS.matches && field.current?.focus()), []);
+  useEffect(() => {
+    // A page is drawn a moment after its key is pressed, and the user may have gone on to another field by then.
+    if (HAS_KEYS.matches && !document.activeElement?.matches("input")) field.current?.focus();
+  }, []);
   useLayoutEffect(() => {
     if (!field.current) return;
     field.current.style.height = "0";
@@ -49,10 +55,13 @@ export function Composer({ thread, info, live, onSent }) {
         await send("POST", "/api/steer", { session: thread, text });
       } else {
         const attachments = await Promise.all(files.map(encode));
+        await source?.saved();
+        // A thread has its own mode and check.
+        const { model, runner } = choices.value;
+        const chosen = source ? { model, runner } : choices.value;
         /** @type {RunSummary} */
-        const run = await send("POST", "/api/runs", { ...choices.value, text, session: thread, attachments });
+        const run = await send("POST", "/api/runs", { ...chosen, text, session: thread, attachments });
         setFiles([]);
-        justStarted.set(run);
         if (!thread) go("chat", run.session ?? "");
       }
       onSent?.();
@@ -136,7 +145,7 @@ export function Composer({ thread, info, live, onSent }) {
           onChange=${(/** @type {Event} */ event) => attach(event, chooser.current?.files)}
         />
         <${IconButton} icon="attach" label=${t("web-attach")} onClick=${() => chooser.current?.click()} />
-        <${Pickers} info=${info} />
+        <${Pickers} source=${source} />
         ${
           live &&
           html`

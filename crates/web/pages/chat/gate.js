@@ -4,19 +4,20 @@ import { messageOf, send } from "../lib/api.js";
 import { t } from "../lib/words.js";
 import { Callout, complain, Sentence, VERDICT_ICONS } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
-import { html } from "../vendor/preact.js";
+import { html, useState } from "../vendor/preact.js";
 import { Changes } from "./changes.js";
 import { proofOf, Stages, Tests } from "./proof.js";
 import { ReceiptLine } from "./receipt.js";
-import { justStarted } from "./thread.js";
+import { receiptOf } from "./turn.js";
 
-/** @import { Receipt } from "../lib/types.js" */
+/** @import { Receipt, Turn } from "../lib/session.js" */
 /** @import { Thread } from "./thread.js" */
 
-/** @param {{thread: Thread, turn: import("./turn.js").Turn, isLive: boolean, canAccept: boolean}} props */
-export function Gate({ thread, turn, isLive, canAccept }) {
-  const { receipt, checkpoint } = turn;
-  const proof = proofOf(turn, isLive);
+/** @param {{thread: Thread, turn: Turn, isLive: boolean}} props */
+export function Gate({ thread, turn, isLive }) {
+  const { checkpoint } = turn;
+  const receipt = isLive ? null : receiptOf(turn);
+  const proof = proofOf(turn.items, receipt, isLive);
   if (!receipt && !isLive)
     return html`<p class="note"><${Icon} name="info" /><span>${t("web-no-receipt")}</span></p>`;
   if (!receipt && !proof) return null;
@@ -52,8 +53,8 @@ export function Gate({ thread, turn, isLive, canAccept }) {
         `
       }
       ${
-        (tone === "tests_changed" || tone === "suspect") &&
-        html`<${Review} thread=${thread} canAccept=${canAccept} isSuspect=${tone === "suspect"} />`
+        (tone === "tests_changed" || tone === "suspect" || (turn.can_accept && !isLive)) &&
+        html`<${Review} thread=${thread} turn=${turn} isSuspect=${tone === "suspect"} />`
       }
       ${receipt?.allow_suspect && html`<p class="gate-remark">${t("web-suspect-accepted")}</p>`}
       ${receipt?.allow_test_changes && html`<p class="gate-remark">${t("web-judged-by-final")}</p>`}
@@ -75,25 +76,28 @@ export function Gate({ thread, turn, isLive, canAccept }) {
  */
 export function Ending({ receipt: { stop, error } }) {
   if (stop === "done") return null;
-  const tone = { error: "failed", cancelled: "unchanged" }[stop] ?? "unproven";
+  const tone = stop === "error" ? "failed" : stop === "cancelled" || stop === "suspended" ? "unchanged" : "unproven";
   return html`<${Callout} tone=${tone} icon=${stop === "cancelled" ? "stop" : "info"}>
     <b>${t(`web-stop-${stop}`)}</b> ${stop !== "cancelled" && html`<${Sentence} text=${messageOf(error)} />`}
   <//>`;
 }
 
-/** @param {{thread: Thread, canAccept: boolean, isSuspect: boolean}} props */
-function Review({ thread, canAccept, isSuspect }) {
+/** @param {{thread: Thread, turn: Turn, isSuspect: boolean}} props */
+function Review({ thread, turn, isSuspect }) {
+  const [isSending, setSending] = useState(false);
   const accept = async () => {
-    justStarted.set(await send("POST", "/api/accept-tests", { session: thread.id }));
+    setSending(true);
+    await send("POST", "/api/accept-tests", { session: thread.id, turn: turn.index }).catch(complain);
     await thread.refresh();
+    setSending(false);
   };
   return html`
     <div class="gate-review">
       <p>${isSuspect ? t("web-review-suspect") : t("web-review-help")}</p>
       ${
-        canAccept &&
+        turn.can_accept &&
         html`
-          <button type="button" class="button" onClick=${() => accept().catch(complain)}>
+          <button type="button" class="button" disabled=${isSending} onClick=${accept}>
             ${isSuspect ? t("web-accept-suspect") : t("web-accept-tests")}
           </button>
         `

@@ -12,6 +12,7 @@ import { Composer } from "./composer.js";
 import { draftOf } from "./draft.js";
 import { useScrolling } from "./scrolling.js";
 import { Thread } from "./thread.js";
+import { receiptOf } from "./turn.js";
 import { Turns } from "./turns.js";
 
 const STARTERS = [
@@ -59,7 +60,7 @@ function Home() {
           <//>
         `
       }
-      <${Composer} thread="" live=${null} />
+      <${Composer} live=${null} />
       <div class="starters">${STARTERS.map(starter)}</div>
     </div>
   `;
@@ -68,14 +69,14 @@ function Home() {
 /** @param {{id: string}} props */
 function Conversation({ id }) {
   const thread = useMemo(() => new Thread(id), [id]);
-  const { info, turns, live, isUnderReview, error } = useStore(thread.shown);
+  const { info, turns, live, pending, error } = useStore(thread.shown);
   const updated = useStore(threads)?.find((each) => each.id === id)?.updated_ms;
   useEffect(() => void thread.refresh(), [useStore(pulse), useStore(link), updated]);
   useEffect(() => () => thread.close(), []);
   const { scroller, onScroll, isAway, toEnd } = useScrolling(thread, turns[0]?.index ?? 0);
 
   const last = turns.at(-1);
-  const news = last?.question ? t("web-needs-you") : live ? t("web-working") : last?.receipt?.reason;
+  const news = pending.question ? t("web-needs-you") : live ? t("web-working") : last && receiptOf(last)?.reason;
   return html`
     <${Header} title=${info?.title ?? t("web-thread")} detail=${info && fromHome(info.workspace)} />
     <div
@@ -95,7 +96,7 @@ function Conversation({ id }) {
             </button>
           `
         }
-        <${Turns} thread=${thread} turns=${turns} live=${live} canAccept=${isUnderReview} />
+        <${Turns} thread=${thread} turns=${turns} live=${live} pending=${pending} />
         ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
       </div>
     </div>
@@ -110,7 +111,7 @@ function Conversation({ id }) {
               <${IconButton} class="to-end" icon="down" label=${t("web-to-end")} onClick=${toEnd} />
             `
           }
-          <${Composer} thread=${id} info=${info} live=${live} onSent=${() => thread.refresh().then(toEnd)} />
+          <${Composer} source=${thread} live=${live} onSent=${() => thread.refresh().then(toEnd)} />
         </div>
       `
     }

@@ -5,16 +5,15 @@ import { t } from "../lib/words.js";
 import { Icon, Spinner } from "../ui/icon.js";
 import { html, useState } from "../vendor/preact.js";
 
-/** @import { CheckRun, Receipt } from "../lib/types.js" */
-/** @import { Check, Turn } from "./turn.js" */
-/** @typedef {{role: string, result?: CheckRun | null, isRunning: boolean}} Stage */
+/** @import { Item, Receipt, RunRecord } from "../lib/session.js" */
+/** @typedef {{role: string, result?: RunRecord | null, isRunning: boolean}} Stage */
 
 const MAX_MARKS = 48;
 const FIRST_ROWS = 6;
 /** @type {Record<string, string>} */
 const STANDING_ICONS = { failed: "close", passed: "check", "not-failing": "minus", unknown: "question" };
 
-/** @param {CheckRun} run */
+/** @param {RunRecord} run */
 export function outcome({ tests, timed_out: timedOut, exit }) {
   if (timedOut) return t("check-timed-out");
   if (!tests) return t("check-exit", { exit });
@@ -29,23 +28,23 @@ export function outcome({ tests, timed_out: timedOut, exit }) {
 
 /**
  * The receipt has the last word. Until there is one, the latest runs of the latest check stand in.
- * @param {Turn} turn
+ * @param {Item[]} items
+ * @param {Receipt | null} receipt
  * @param {boolean} isLive
  * @returns {{command: string, source: string, stages: Stage[]} | null}
  */
-export function proofOf({ items, receipt }, isLive) {
-  const checks = /** @type {Check[]} */ (items.filter((item) => item.kind === "check"));
-  const latest = checks.at(-1);
-  const named = receipt?.check ?? (latest && { command: latest.cmd, source: latest.source });
+export function proofOf(items, receipt, isLive) {
+  const checks = items.filter((item) => item.kind === "check");
+  const named = receipt?.check ?? checks.at(-1);
   if (!named) return null;
-  const own = checks.filter((check) => check.cmd === named.command);
+  const own = checks.filter((check) => check.command === named.command);
   // Earlier rounds were about other files. A tree may be run twice, so this is its first run.
   const finalTree = (receipt?.check?.after ?? own.findLast((check) => check.on === "final")?.result)?.tree;
   const round = own.findIndex((check) => check.on === "final" && check.result?.tree === finalTree);
   /**
    * @param {string} role
    * @param {string[]} trees
-   * @param {CheckRun | null} [recorded]
+   * @param {RunRecord | null} [recorded]
    * @param {number} [from]
    */
   const stage = (role, trees, recorded, from = 0) => {
@@ -113,7 +112,7 @@ export function Stages({ stages, isLive, isDoubted }) {
 
 /**
  * A mark for each test, or for each few in a large suite. A failure always gets one.
- * @param {{tests: CheckRun["tests"]}} props
+ * @param {{tests: RunRecord["tests"]}} props
  */
 function Marks({ tests }) {
   if (!tests) return null;

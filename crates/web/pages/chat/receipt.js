@@ -3,7 +3,7 @@ import { language, maybe, t } from "../lib/words.js";
 import { Fold } from "../ui/controls.js";
 import { html } from "../vendor/preact.js";
 
-/** @import { Receipt } from "../lib/types.js" */
+/** @import { Receipt } from "../lib/session.js" */
 
 /** @param {{receipt: Receipt, lead?: string}} props */
 export function ReceiptLine({ receipt, lead }) {

@@ -1,27 +1,23 @@
-// One open thread: its stored turns, and the run that is adding another.
+// One open thread: its stored turns, and the run that is adding to them.
 
-import { get, messageOf, Refusal, url } from "../lib/api.js";
+import { get, messageOf, Refusal, send, url } from "../lib/api.js";
 import { follow } from "../lib/follow.js";
 import { Store } from "../lib/store.js";
 import { handBack, setSteeredRun, steeredRun } from "./draft.js";
-import { emptyTurn, fold } from "./turn.js";
+import { advance, NOTHING_PENDING } from "./turn.js";
 
-/** @import { Checkpoint, Prompt, RunEvent, RunSummary, ThreadInfo } from "../lib/types.js" */
-/** @import { Turn } from "./turn.js" */
+/** @import { Choices, RunSummary, SessionInfo, Turn } from "../lib/session.js" */
+/** @import { Pending } from "./turn.js" */
 
 /**
- * @typedef {{index: number, prompt: Prompt | null, events: RunEvent[], checkpoint: Checkpoint | null}} StoredTurn
- * @typedef {{thread: ThreadInfo, turns: StoredTurn[], total: number, live: RunSummary | null, under_review: boolean}} Answer
- * @typedef {{info?: ThreadInfo, turns: Turn[], live: RunSummary | null, isUnderReview: boolean, error?: string}} Shown
+ * @typedef {{thread: SessionInfo, turns: Turn[], live: RunSummary | null}} Answer
+ * @typedef {{info?: SessionInfo, turns: Turn[], live: RunSummary | null, pending: Pending, error?: string}} Shown
  */
 
-/** The run that this page has just started. It is replayed even if it is already over, for its check's output. */
-export const justStarted = new Store(/** @type {RunSummary | null} */ (null));
-
 export class Thread {
-  shown = new Store(/** @type {Shown} */ ({ turns: [], live: null, isUnderReview: false }));
+  shown = new Store(/** @type {Shown} */ ({ turns: [], live: null, pending: NOTHING_PENDING }));
   #closed = new AbortController();
-  /** Loads go one at a time, so that an older answer never replaces a newer. */
+  /** Requests go one at a time, so that an older answer never replaces a newer. */
   #queue = Promise.resolve();
 
   /** @param {string} id */
@@ -36,29 +32,20 @@ export class Thread {
   refresh() {
     return this.#inTurn(async () => {
       if (this.shown.value.live) return;
-      const started = justStarted.value?.session === this.id ? justStarted.value.run : "";
-      if (started) justStarted.set(null);
-      const wanted = started || steeredRun(this.id);
       /** @type {Answer} */
-      const answer = await get(url`/api/threads/${this.id}?run=${wanted}`, this.#closed.signal);
+      const answer = await get(url`/api/threads/${this.id}?items=true&run=${steeredRun(this.id)}`, this.#closed.signal);
       const { turns } = this.shown.value;
       const first = answer.turns[0]?.index ?? 0;
-      const earlier = turns.some((turn) => turn.index === first - 1)
-        ? turns.filter((turn) => turn.index < first)
-        : [];
-      const latest = answer.turns.map((stored) =>
-        reconcile(
-          stored,
-          turns.find((turn) => turn.index === stored.index),
-        ),
-      );
-      this.shown.set({
-        info: answer.thread,
-        turns: [...earlier, ...latest],
-        live: answer.live,
-        isUnderReview: answer.under_review,
+      const hasEarlier = turns.some((turn) => turn.index === first - 1);
+      const earlier = hasEarlier ? turns.filter((turn) => turn.index < first) : [];
+      // A turn that is the same object is not drawn again.
+      const latest = answer.turns.map((stored) => {
+        const shown = turns.find((turn) => turn.index === stored.index);
+        return shown && JSON.stringify(shown) === JSON.stringify(stored) ? shown : stored;
       });
-      if (answer.live) this.#follow(answer.live, answer.total);
+      const { thread: info, live } = answer;
+      this.shown.set({ info, turns: [...earlier, ...latest], live, pending: NOTHING_PENDING });
+      if (live) this.#follow(live);
     });
   }
 
@@ -67,27 +54,38 @@ export class Thread {
       const before = this.shown.value.turns[0]?.index;
       if (!before) return;
       /** @type {Answer} */
-      const answer = await get(url`/api/threads/${this.id}?before=${before}`, this.#closed.signal);
-      this.#change({
-        turns: [...answer.turns.map((stored) => reconcile(stored)), ...this.shown.value.turns],
-      });
+      const answer = await get(url`/api/threads/${this.id}?items=true&before=${before}`, this.#closed.signal);
+      this.#change({ turns: [...answer.turns, ...this.shown.value.turns] });
     });
   }
 
-  /** @param {RunSummary} run @param {number} total */
-  async #follow(run, total) {
-    if (!run.review) this.#change({ turns: [...this.shown.value.turns, emptyTurn(total)] });
-    const onEvents = (/** @type {RunEvent[]} */ events) => {
-      const { turns } = this.shown.value;
-      this.#change({
-        turns: turns.with(-1, { ...fold(turns[turns.length - 1], events), stored: undefined }),
-      });
-      const last = events.at(-1);
+  /**
+   * Changes the thread's own mode or check, from its next turn on.
+   * @param {Partial<Choices>} change
+   */
+  choose(change) {
+    return this.#inTurn(async () => {
+      const choices = { ...this.shown.value.info?.choices, ...change };
+      this.#change({ info: await send("PUT", url`/api/threads/${this.id}`, { choices }) });
+    });
+  }
+
+  /** Resolves once what has been chosen is stored. */
+  saved() {
+    return this.#queue;
+  }
+
+  /** @param {RunSummary} run */
+  async #follow(run) {
+    /** @param {import("../lib/follow.js").News[]} batch */
+    const onNews = (batch) => {
+      this.#change(advance(this.shown.value, batch));
+      const last = batch.at(-1);
       if (last?.type !== "done" || steeredRun(this.id) !== run.run) return;
       setSteeredRun(this.id, "");
       handBack(this.id, last.unsent);
     };
-    await follow(run.run, onEvents, this.#closed.signal);
+    await follow(run.run, onNews, this.#closed.signal);
     if (this.#closed.signal.aborted) return;
     this.#change({ live: null });
     await this.refresh();
@@ -106,21 +104,4 @@ export class Thread {
     });
     return this.#queue;
   }
-}
-
-/**
- * Keeps the turn that is on screen if it is the same one. One that was watched has more than the journal keeps.
- * @param {StoredTurn} stored
- * @param {Turn} [shown]
- * @returns {Turn}
- */
-function reconcile({ index, prompt, events, checkpoint }, shown) {
-  const last = events.at(-1);
-  const isSame =
-    last?.type === "receipt"
-      ? shown?.receipt?.wall_ms === last.wall_ms && shown.receipt.verdict === last.verdict
-      : shown?.stored === events.length;
-  if (!shown || !isSame)
-    return fold({ ...emptyTurn(index), prompt, checkpoint, stored: events.length }, events);
-  return JSON.stringify(shown.checkpoint) === JSON.stringify(checkpoint) ? shown : { ...shown, checkpoint };
 }

@@ -12,49 +12,45 @@ import { Approval } from "./approval.js";
 import { Gate } from "./gate.js";
 import { outcome } from "./proof.js";
 
-/** @import { RunSummary } from "../lib/types.js" */
+/** @import { Item, RunSummary, ToolKind, Turn } from "../lib/session.js" */
 /** @import { Thread } from "./thread.js" */
-/** @import { Call, Check, Edit, Item, Turn } from "./turn.js" */
+/** @import { Pending } from "./turn.js" */
 
 const TAIL_LINES = 5;
-const TELLING_ARGUMENTS = ["command", "pattern", "path", "file_path", "url", "query", "task"];
-/** @type {Record<string, string>} */
-const TOOL_ICONS = {
-  read_file: "file",
-  write_file: "edit",
-  edit_file: "edit",
-  bash: "terminal",
-  grep: "search",
-  glob: "search",
-  code_search: "search",
-  verify: "test",
-  web_fetch: "globe",
-  web_search: "globe",
-};
+
+/** @type {Partial<Record<ToolKind, string>>} */
+const TOOL_ICONS = { read: "file", edit: "edit", execute: "terminal", search: "search", fetch: "globe" };
 
 export const TurnView = memo(
-  (/** @type {{thread: Thread, turn: Turn, live: RunSummary | null, canAccept: boolean}} */ props) => {
-    const { turn, live } = props;
-    const isLive = live !== null && !turn.receipt;
-    const workspace = props.thread.shown.value.info?.workspace ?? "";
+  (/** @type {{thread: Thread, turn: Turn, live: RunSummary | null, pending: Pending | null}} */ props) => {
+    const { thread, turn, live, pending } = props;
+    const isLive = live !== null && !pending?.isOver;
+    const workspace = thread.shown.value.info?.workspace ?? "";
+    const prompt = turn.items.find((item) => item.kind === "prompt");
+    const isAfterwards = (/** @type {Item} */ item) =>
+      (item.kind === "undo" || item.kind === "shell") && item.id > (prompt?.id ?? -1);
+    const steps = (/** @type {Item[]} */ items) => {
+      // An edit stands in for the call that made it.
+      const makers = new Set(items.map((item) => (item.kind === "edit" ? item.call : null)));
+      const draw = (/** @type {Item} */ item) => {
+        const maker = item.kind === "edit" ? items.findLast((each) => each.id === item.call) : undefined;
+        return html`<${Step} key=${item.id} item=${item} maker=${maker} isLive=${isLive} workspace=${workspace} />`;
+      };
+      return html`<div class="steps">${items.filter((item) => !makers.has(item.id)).map(draw)}</div>`;
+    };
+    const afterwards = turn.items.filter(isAfterwards);
     return html`
       <article class="turn">
+        ${prompt?.author === "person" && html`<${Bubble} text=${prompt.text} attachments=${prompt.attachments} />`}
+        ${steps(turn.items.filter((item) => !isAfterwards(item)))}
+        ${pending?.queued.map((text) => html`<${Bubble} text=${text} note=${t("web-queued")} />`)}
+        ${isLive && !pending?.question && html`<${Working} since=${live.started_ms} />`}
+        <${Gate} thread=${thread} turn=${turn} isLive=${isLive} />
+        ${afterwards.length > 0 && steps(afterwards)}
         ${
-          turn.prompt &&
+          pending?.question &&
           html`
-            <${Bubble} text=${turn.prompt.text} attachments=${turn.prompt.attachments} />
-          `
-        }
-        <div class="steps">
-          ${turn.items.map((item) => html`<${Step} item=${item} isLive=${isLive} workspace=${workspace} />`)}
-        </div>
-        ${turn.queued.map((text) => html`<${Bubble} text=${text} note=${t("web-queued")} />`)}
-        ${isLive && !turn.question && html`<${Working} since=${live.started_ms} />`}
-        <${Gate} ...${props} isLive=${isLive} />
-        ${
-          turn.question &&
-          html`
-            <${Approval} key=${turn.question.id} question=${turn.question} workspace=${workspace} />
+            <${Approval} key=${pending.question.id} question=${pending.question} workspace=${workspace} />
           `
         }
       </article>
@@ -106,50 +102,60 @@ function Working({ since }) {
 }
 
 const Step = memo(
-  (/** @type {{item: Item, isLive: boolean, workspace: string}} */ { item, isLive, workspace }) => {
+  (/** @type {{item: Item, maker?: Item, isLive: boolean, workspace: string}} */ props) => {
+    const { item, maker, isLive, workspace } = props;
+    const note = (/** @type {string} */ icon, /** @type {string} */ text) => html`
+      <p class="note">
+        <${Icon} name=${icon} />
+        <span><${Sentence} text=${visible(text).replaceAll(`${workspace}/`, "")} /></span>
+      </p>
+    `;
     switch (item.kind) {
-      case "token":
+      case "reply":
         return item.text.trim() && html`<${Markdown} text=${item.text} />`;
-      case "thinking":
+      case "prompt":
+        return item.author === "collie" && html`<${Aside} icon="info" label=${t("web-told")} text=${item.text} />`;
       case "told":
-        return html`
-          <${Fold}
-            class="step"
-            summary=${html`
-              <${Icon} name=${item.kind === "told" ? "info" : "thought"} />
-              <b>${t(item.kind === "told" ? "web-told" : "web-thought")}</b>
-              <span class="subject plain">${item.text.slice(0, 200)}</span>
-            `}
-          >
-            ${() => html`<p class="thought">${item.text}</p>`}
-          <//>
-        `;
-      case "steer":
+        return html`<${Aside} icon="info" label=${t("web-told")} text=${item.text} />`;
+      case "thinking":
+        return item.text && html`<${Aside} icon="thought" label=${t("web-thought")} text=${item.text} />`;
+      case "shell":
+        return html`<${Aside} icon="terminal" label=${t("web-you-ran")} text=${`${item.command}\n${item.output}`} />`;
+      case "steering":
         return html`<${Bubble} text=${item.text} note=${t("web-steered")} />`;
-      case "note":
-        return html`
-          <p class="note">
-            <${Icon} name=${item.icon} />
-            <span>
-              <${Sentence}
-                text=${visible(item.text ?? t(item.id ?? "", item.values)).replaceAll(`${workspace}/`, "")}
-              />
-            </span>
-          </p>
-        `;
-      case "edit":
-        return html`<${EditStep} label=${t("tool-edit_file")} edit=${item} />`;
+      case "notice":
+        return note("info", item.text);
+      case "summarised":
+        return note("info", t("web-summarised"));
+      case "retry":
+        return note("undo", t("web-retry", { attempt: item.attempt, max: item.max, error: item.error }));
+      case "undo": {
+        const files = item.files.map((file) => file.path).join(", ");
+        return note("undo", t(item.undone ? "web-undid" : "web-redid", { files }));
+      }
+      case "approval": {
+        const id = item.allowed ? "web-approved" : item.answer ? "web-declined" : "web-denied";
+        return note("shield", t(id, { target: item.target ?? item.name, reason: item.reason ?? "" }));
+      }
+      case "edit": {
+        const label = maker?.kind === "call" && maybe(`tool-${maker.name}`);
+        return html`<${EditStep} label=${label || t("tool-edit_file")} edit=${item} />`;
+      }
       case "check":
         return html`<${CheckStep} check=${item} isLive=${isLive} />`;
-      case "tool":
-        return item.edit
-          ? html`<${EditStep} label=${maybe(`tool-${item.name}`) ?? item.name} edit=${item.edit} />`
-          : html`<${CallStep} call=${item} isLive=${isLive} workspace=${workspace} />`;
+      case "call":
+        return html`<${CallStep} call=${item} isLive=${isLive} workspace=${workspace} />`;
     }
   },
 );
 
-/** @param {{label: string, edit: Edit}} props */
+/** @param {{icon: string, label: string, text: string}} props */
+function Aside({ icon, label, text }) {
+  const summary = html`<${Icon} name=${icon} /><b>${label}</b><span class="subject plain">${text.slice(0, 200)}</span>`;
+  return html`<${Fold} class="step" summary=${summary}>${() => html`<p class="thought">${text}</p>`}<//>`;
+}
+
+/** @param {{label: string, edit: Item & {kind: "edit"}}} props */
 function EditStep({ label, edit }) {
   const count = (/** @type {RegExp} */ start) => edit.diff.match(start)?.length ?? 0;
   const summary = html`<${Icon} name="edit" /><b>${label}</b><span class="subject">${visible(edit.path)}</span>
@@ -161,20 +167,18 @@ function EditStep({ label, edit }) {
   `;
 }
 
-/** @param {{call: Call, isLive: boolean, workspace: string}} props */
+/** @param {{call: Item & {kind: "call"}, isLive: boolean, workspace: string}} props */
 function CallStep({ call, isLive, workspace }) {
-  const isRunning = call.ok === undefined && isLive;
-  const telling = TELLING_ARGUMENTS.find((name) => typeof call.args[name] === "string");
-  const subject = telling ? String(call.args[telling]) : JSON.stringify(call.args);
-  const isAlone = telling && Object.keys(call.args).length === 1;
-  const given = isAlone ? subject : JSON.stringify(call.args, null, 2);
+  const isRunning = call.ok === null && isLive;
+  const { subject, kind } = call.summary;
+  const given = Object.keys(Object(call.args)).length === 1 ? subject : JSON.stringify(call.args, null, 2);
   const summary = html`
-    ${isRunning ? html`<${Spinner} />` : html`<${Icon} name=${TOOL_ICONS[call.name] ?? "plug"} />`}
+    ${isRunning ? html`<${Spinner} />` : html`<${Icon} name=${TOOL_ICONS[kind] ?? "plug"} />`}
     <b>${maybe(`tool-${call.name}`) ?? call.name}</b>
     <span class="subject">${visible(subject.slice(0, 300)).replaceAll(`${workspace}/`, "")}</span>
     ${call.ok === false && html`<span class="aside" data-tone="failed">${t("web-call-failed")}</span>`}
-    ${call.ok === undefined && !isLive && html`<span class="aside">${t("web-interrupted")}</span>`}
-    ${(call.wallMs ?? 0) >= 1000 && html`<span class="aside">${duration(call.wallMs ?? 0)}</span>`}
+    ${call.ok === null && !isLive && html`<span class="aside">${t("web-interrupted")}</span>`}
+    ${call.wall_ms >= 1000 && html`<span class="aside">${duration(call.wall_ms)}</span>`}
   `;
   return html`
     <${Fold} class="step" summary=${summary}>
@@ -187,7 +191,7 @@ function CallStep({ call, isLive, workspace }) {
   `;
 }
 
-/** @param {{check: Check, isLive: boolean}} props */
+/** @param {{check: Item & {kind: "check"}, isLive: boolean}} props */
 function CheckStep({ check, isLive }) {
   const { result } = check;
   // Red without the change is the first half of a proof, and must not look like bad news.
@@ -196,7 +200,7 @@ function CheckStep({ check, isLive }) {
   const summary = html`
     ${!result && isLive ? html`<${Spinner} />` : html`<${Icon} name="test" />`}
     <b>${t(`web-check-on-${check.on}`)}</b>
-    <span class="subject">${check.cmd}</span>
+    <span class="subject">${check.command}</span>
     ${
       result &&
       html`

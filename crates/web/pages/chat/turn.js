@@ -1,155 +1,59 @@
-// Folds a run's events, live or stored, into what is drawn. A changed item is always a new object.
+// Keeps a thread's turns up to date with a run. A changed item or turn is always a new object.
 
-/** @import { Args, Checkpoint, CheckRun, Prompt, Question, Receipt, RunEvent } from "../lib/types.js" */
-
-/**
- * @typedef {{kind: "token" | "thinking", text: string, isOpen: boolean}} Speech
- * @typedef {{path: string, diff: string}} Edit
- * @typedef {{kind: "tool", id: string, name: string, args: Args, ok?: boolean, output: string, wallMs?: number, edit?: Edit}} Call
- * @typedef {{kind: "check", cmd: string, source: string, on: string, output: string, result?: CheckRun}} Check
- * @typedef {{kind: "note", icon: string, text?: string, id?: string, values?: Record<string, string | number>}} Note
- * @typedef {Speech | Call | Check | Note | {kind: "steer" | "told", text: string} | ({kind: "edit"} & Edit)} Item
- */
+/** @import { News } from "../lib/follow.js" */
+/** @import { Item, Permission, Receipt, Turn } from "../lib/session.js" */
 
 /**
- * @typedef {object} Turn
- * @property {number} index
- * @property {Prompt | null} prompt
- * @property {Item[]} items
+ * What a run that is under way has, besides its items.
+ * @typedef {object} Pending
+ * @property {number} turn the turn that it adds to, which for an acceptance may be an earlier one
  * @property {string[]} queued directions that the worker has yet to take
- * @property {Question | null} question
- * @property {Receipt | null} receipt
- * @property {Checkpoint | null} checkpoint
- * @property {number} [stored] how many events the journal had for it, if that is where it came from
+ * @property {Permission | null} question
+ * @property {boolean} isOver
  */
 
-/** @param {number} index @returns {Turn} */
-export function emptyTurn(index) {
-  return { index, prompt: null, items: [], queued: [], question: null, receipt: null, checkpoint: null };
-}
+/** @type {Pending} */
+export const NOTHING_PENDING = { turn: -1, queued: [], question: null, isOver: false };
 
-/** @param {Turn} last @param {RunEvent[]} events @returns {Turn} */
-export function fold(last, events) {
-  const turn = { ...last, items: [...last.items] };
-  for (const event of events) apply(turn, event);
-  return turn;
-}
-
-/** @param {Turn} turn @param {RunEvent} event */
-function apply(turn, event) {
-  const { items } = turn;
-  /**
-   * Changes the latest item that passes `test`.
-   * @param {(item: Item) => unknown} test
-   * @param {(item: Item) => object} change
-   */
-  const amend = (test, change) => {
-    const at = items.findLastIndex(test);
-    if (at >= 0) items[at] = { ...items[at], ...change(items[at]) };
-    return at >= 0;
+/**
+ * @param {{turns: Turn[], pending: Pending}} last
+ * @param {News[]} batch
+ */
+export function advance(last, batch) {
+  const [turns, pending] = [[...last.turns], { ...last.pending }];
+  /** @param {Item} item */
+  const put = (item) => {
+    if (item.turn > (turns.at(-1)?.index ?? -1))
+      turns.push({ index: item.turn, items: [], checkpoint: null, can_accept: false });
+    const at = turns.findLastIndex((turn) => turn.index === item.turn);
+    if (at < 0) return;
+    const { items } = turns[at];
+    const place = items.findLastIndex((each) => each.id === item.id);
+    turns[at] = { ...turns[at], items: place < 0 ? [...items, item] : items.with(place, item) };
   };
-  const isRunningCheck = (/** @type {Item} */ item) => item.kind === "check" && !item.result;
-  const isRunningCall = (/** @type {Item} */ item) =>
-    item.kind === "tool" && item.ok === undefined && "id" in event && item.id === event.id;
-
-  switch (event.type) {
-    case "start":
-      Object.assign(turn, { prompt: event.prompt ?? turn.prompt, receipt: null });
-      break;
-    case "token":
-    case "thinking": {
-      const last = items.at(-1);
-      if (last?.kind === event.type && last.isOpen)
-        items[items.length - 1] = { ...last, text: last.text + event.text };
-      else items.push({ kind: event.type, text: event.text, isOpen: !event.whole });
-      break;
-    }
-    case "usage":
-      turn.items = items.map((item) => ("isOpen" in item && item.isOpen ? { ...item, isOpen: false } : item));
-      break;
-    case "retry": {
-      const values = { attempt: event.attempt, max: event.max, error: event.error };
-      turn.items = items.filter((item) => !("isOpen" in item && item.isOpen));
-      turn.items.push({ kind: "note", icon: "undo", id: "web-retry", values });
-      break;
-    }
-    case "tool_start":
-      items.push({ kind: "tool", id: event.id, name: event.name, args: event.args, output: "" });
-      break;
-    case "progress":
-      amend(event.id === "check" ? isRunningCheck : isRunningCall, (item) => ({
-        output: ("output" in item ? item.output : "") + event.text,
-      }));
-      break;
-    case "tool": {
-      const { id, name, args, ok, output, wall_ms: wallMs } = event;
-      if (!amend(isRunningCall, () => ({ ok, output, wallMs })))
-        items.push({ kind: "tool", id, name, args, ok, output, wallMs });
-      break;
-    }
-    case "edit": {
-      const edit = { path: event.path, diff: event.diff };
-      const madeIt = (/** @type {Item} */ item) =>
-        item.kind === "tool" &&
-        item.ok &&
-        !item.edit &&
-        /edit|write/i.test(item.name) &&
-        String(item.args.path ?? item.args.file_path).endsWith(edit.path.split("/").at(-1) ?? "");
-      if (!amend(madeIt, () => ({ edit }))) items.push({ kind: "edit", ...edit });
-      break;
-    }
-    case "gate":
-      if (event.decision === "approved" || event.decision === "denied") {
-        const id =
-          event.decision === "approved" ? "web-approved" : event.outcome ? "web-declined" : "web-denied";
-        items.push({
-          kind: "note",
-          icon: "shield",
-          id,
-          values: { target: event.target ?? event.name, reason: event.reason ?? "" },
-        });
-      }
-      break;
-    case "repro_start":
-      items.push({ kind: "check", cmd: event.cmd, source: event.source, on: event.on, output: "" });
-      break;
-    case "repro":
-      if (!amend(isRunningCheck, () => ({ result: event }))) {
-        items.push({
-          kind: "check",
-          cmd: event.cmd,
-          source: event.source,
-          on: event.on,
-          output: "",
-          result: event,
-        });
-      }
-      break;
-    case "steer_queued":
-      turn.queued = [...turn.queued, event.text];
-      break;
-    case "steer":
-      turn.queued = turn.queued.slice(1);
-      items.push({ kind: "steer", text: event.text });
-      break;
-    case "told":
-      items.push({ kind: "told", text: event.text });
-      break;
-    case "notice":
-      items.push({ kind: "note", icon: "info", text: event.text });
-      break;
-    case "summarised":
-      items.push({ kind: "note", icon: "info", id: "web-summarised" });
-      break;
-    case "permission":
-      turn.question = event;
-      break;
-    case "permission_closed":
-      turn.question = null;
-      break;
-    case "receipt":
-    case "done":
-      Object.assign(turn, { receipt: event, queued: [], question: null });
-      break;
+  for (const news of batch) {
+    if (news.type === "put") {
+      put(news.item);
+      pending.turn = news.item.turn;
+      if (news.item.kind === "steering") pending.queued = pending.queued.slice(1);
+      if (news.item.kind === "outcome") pending.isOver = true;
+    } else if (news.type === "append") {
+      const items = turns.findLast((turn) => turn.index === pending.turn)?.items;
+      const item = items?.findLast((each) => each.id === news.id);
+      if (item && "text" in item) put({ ...item, text: item.text + news.text });
+      else if (item && "output" in item) put({ ...item, output: item.output + news.text });
+    } else if (news.type === "steer_queued") pending.queued = [...pending.queued, news.text];
+    else if (news.type === "done") Object.assign(pending, { queued: [], question: null, isOver: true });
+    else pending.question = news.type === "permission" ? news : null;
   }
+  return { turns, pending };
+}
+
+/**
+ * A turn that was accepted has more than one, and this is the last.
+ * @param {Turn} turn
+ * @returns {Receipt | null}
+ */
+export function receiptOf(turn) {
+  return turn.items.findLast((item) => item.kind === "outcome")?.receipt ?? null;
 }

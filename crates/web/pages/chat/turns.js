@@ -7,27 +7,28 @@ import { TurnView } from "./timeline.js";
 /**
  * @typedef {object} Props
  * @property {import("./thread.js").Thread} thread
- * @property {import("./turn.js").Turn[]} turns
- * @property {import("../lib/types.js").RunSummary | null} live for the last turn
- * @property {boolean} canAccept for the last turn
+ * @property {import("../lib/session.js").Turn[]} turns
+ * @property {import("../lib/session.js").RunSummary | null} live
+ * @property {import("./turn.js").Pending | null} pending null for the chapters that the run is not adding to
  */
 
 const CHAPTER = 8;
 
 /** @param {Props} props */
-export function Turns({ thread, turns, live, canAccept }) {
+export function Turns({ thread, turns, live, pending }) {
   const chapters = [];
   for (let start = 0; start < turns.length; ) {
     // Boundaries go by index, so that they stay put when earlier turns arrive.
     const end = start + CHAPTER - (turns[start].index % CHAPTER);
-    const isLast = end >= turns.length;
+    const own = turns.slice(start, end);
+    const isLive = live && own.some((turn) => turn.index === pending?.turn);
     chapters.push(html`
       <${Chapter}
         key=${Math.floor(turns[start].index / CHAPTER)}
         thread=${thread}
-        turns=${turns.slice(start, end)}
-        live=${isLast ? live : null}
-        canAccept=${isLast && canAccept}
+        turns=${own}
+        live=${isLive ? live : null}
+        pending=${isLive ? pending : null}
       />
     `);
     start = end;
@@ -36,19 +37,19 @@ export function Turns({ thread, turns, live, canAccept }) {
 }
 
 /** @param {Props} props */
-function Chapter({ thread, turns, live, canAccept }) {
+function Chapter({ thread, turns, live, pending }) {
   const draw = (/** @type {Props["turns"][number]} */ turn) => {
-    const isLast = turn === turns.at(-1);
+    const isLive = turn.index === pending?.turn;
     return html`
       <${TurnView}
         key=${turn.index}
         thread=${thread}
         turn=${turn}
-        live=${isLast ? live : null}
-        canAccept=${isLast && canAccept}
+        live=${isLive ? live : null}
+        pending=${isLive ? pending : null}
       />
     `;
   };
-  const inputs = [live, canAccept, ...Array.from({ length: CHAPTER }, (_, at) => turns[at])];
+  const inputs = [live, pending, ...Array.from({ length: CHAPTER }, (_, at) => turns[at])];
   return useMemo(() => html`<section class="chapter">${turns.map(draw)}</section>`, inputs);
 }

@@ -1,9 +1,10 @@
-// Reads a run's events from the first to the last, across dropped connections.
+// Reads a run's news from the first to the last, across dropped connections.
 
 import { Refusal, request, url } from "./api.js";
 import { pause, visibleOr } from "./server.js";
 
-/** @import { RunEvent } from "./types.js" */
+/** @import { Change, RunNews } from "./session.js" */
+/** @typedef {(Change | RunNews) & {seq?: number}} News */
 
 const RETRY_MS = 500;
 /** The server pings every ten seconds, so a connection that is silent for longer than this is dead. */
@@ -12,10 +13,10 @@ const SILENCE_MS = 25_000;
 /**
  * Resolves when the run is over or gone, or when `signal` is aborted.
  * @param {string} run
- * @param {(events: RunEvent[]) => void} onEvents called at most once for each frame that is drawn
+ * @param {(events: News[]) => void} onNews called at most once for each frame that is drawn
  * @param {AbortSignal} signal
  */
-export async function follow(run, onEvents, signal) {
+export async function follow(run, onNews, signal) {
   let seq = 0;
   while (!signal.aborted) {
     if (document.hidden) {
@@ -27,12 +28,12 @@ export async function follow(run, onEvents, signal) {
     signal.addEventListener("abort", drop, { signal: attempt.signal });
     document.addEventListener("visibilitychange", drop, { signal: attempt.signal });
     try {
-      const response = await request(url`/api/stream?run=${run}&after=${seq}`, { signal: attempt.signal });
+      const response = await request(url`/api/stream?run=${run}&after=${seq}&items=true`, { signal: attempt.signal });
       if (!response.body || response.status === 204) return;
       for await (const events of batches(response.body, drop)) {
         if (signal.aborted) return;
         seq = events.at(-1)?.seq ?? seq;
-        onEvents(events);
+        onNews(events);
         if (events.at(-1)?.type === "done") return;
         await new Promise(requestAnimationFrame);
       }
@@ -48,7 +49,7 @@ export async function follow(run, onEvents, signal) {
 /**
  * @param {ReadableStream<BufferSource>} body
  * @param {() => void} onSilence
- * @returns {AsyncGenerator<RunEvent[]>}
+ * @returns {AsyncGenerator<News[]>}
  */
 async function* batches(body, onSilence) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();

@@ -3,14 +3,15 @@
 import { get, messageOf, Refusal } from "./api.js";
 import { Store } from "./store.js";
 
-/** @import { RunSummary, State, ThreadInfo } from "./types.js" */
+/** @import { RunSummary, SessionInfo } from "./session.js" */
+/** @import { State } from "./types.js" */
 
 const RETRY_MS = 1500;
 const HIDDEN_POLL_MS = 5000;
 
 export const state = new Store(/** @type {State | null} */ (null));
 export const runs = new Store(/** @type {RunSummary[]} */ ([]));
-export const threads = new Store(/** @type {ThreadInfo[] | null} */ (null));
+export const threads = new Store(/** @type {SessionInfo[] | null} */ (null));
 /** Changes whenever something on the server has. */
 export const pulse = new Store(-1);
 export const link = new Store(/** @type {"up" | "down" | "locked"} */ ("up"));

@@ -26,13 +26,13 @@ export function useLights(workspace) {
         new Map(last).set(inside, { kind: last.get(inside)?.kind === "edited" ? "edited" : kind, since }),
       );
     };
-    const onEvents = (/** @type {import("../lib/types.js").RunEvent[]} */ events) => {
-      for (const event of events) {
-        if (event.type === "tool" && event.ok && /read/i.test(event.name))
-          light(event.args.path ?? event.args.file_path, "read");
-        if (event.type === "edit") light(event.path, "edited");
-        if (event.type !== "done" || event.changed.length === 0) continue;
-        for (const path of event.changed) light(path, "edited");
+    const onNews = (/** @type {import("../lib/follow.js").News[]} */ batch) => {
+      for (const news of batch) {
+        const item = news.type === "put" ? news.item : null;
+        if (item?.kind === "call" && item.ok && item.summary.kind === "read") light(item.summary.path, "read");
+        if (item?.kind === "edit") light(item.path, "edited");
+        if (news.type !== "done" || news.changed.length === 0) continue;
+        for (const path of news.changed) light(path, "edited");
         setFinished((count) => count + 1);
       }
     };
@@ -44,7 +44,7 @@ export function useLights(workspace) {
         (each) => each.workspace === workspace && !followed.has(each.run),
       )) {
         followed.add(run);
-        queue = queue.then(() => follow(run, onEvents, closed.signal));
+        queue = queue.then(() => follow(run, onNews, closed.signal));
       }
     };
     look();

@@ -52,10 +52,16 @@ function press(event) {
   // On a Mac, Option with a digit types a character.
   const isJump = event.altKey && !isChord && !(isTyping && COMMAND === "⌘");
   const page = isJump && destinations()[Number(event.code.replace("Digit", "")) - 1];
-  if (page) go(page.name);
-  else if (isChord && event.key.toLowerCase() === "k") {
+  if (page) {
+    // The page's own field takes the focus only if no other has it.
+    if (event.target instanceof HTMLInputElement) event.target.blur();
+    go(page.name);
+  } else if (isChord && event.key.toLowerCase() === "k") {
     isDrawerOpen.set(NARROW.matches);
-    requestAnimationFrame(() => document.getElementById("thread-search")?.focus());
+    const focus = () => document.getElementById("thread-search")?.focus();
+    // In a narrow window it can take the focus only once the drawer has opened.
+    if (NARROW.matches) requestAnimationFrame(focus);
+    else focus();
   } else if (event.key === "Escape" && isDrawerOpen.value) isDrawerOpen.set(false);
   else if (isTyping || isChord) return;
   else if (event.key === "?") isHelpOpen.set(true);

@@ -11,7 +11,7 @@ import { isDrawerOpen } from "./header.js";
 import { PAGES } from "./pages.js";
 import { isHelpOpen } from "./shortcuts.js";
 
-/** @import { RunSummary, ThreadInfo } from "../lib/types.js" */
+/** @import { RunSummary, SessionInfo } from "../lib/session.js" */
 
 const TYPING_MS = 150;
 
@@ -54,10 +54,10 @@ function Threads({ current }) {
     return () => clearTimeout(timer);
   }, [text]);
   const [all, underWay] = [useStore(threads), useStore(runs)];
-  /** @type {{data?: {threads: ThreadInfo[]}, error?: string}} */
+  /** @type {{data?: {threads: SessionInfo[]}, error?: string}} */
   const found = useLoaded(words ? url`/api/threads?q=${words}` : null, all);
   const listed = (words ? found.data?.threads : all) ?? all ?? [];
-  const row = (/** @type {ThreadInfo} */ thread) =>
+  const row = (/** @type {SessionInfo} */ thread) =>
     html`
     <${Thread}
       key=${thread.id}
@@ -105,7 +105,7 @@ function walk(event) {
   )?.focus();
 }
 
-/** @param {{thread: ThreadInfo, run?: RunSummary, isCurrent: boolean}} props */
+/** @param {{thread: SessionInfo, run?: RunSummary, isCurrent: boolean}} props */
 function Thread({ thread, run, isCurrent }) {
   const working = run?.asking
     ? html`<span class="badge" data-tone="asking"><${Icon} name="shield" />${t("web-needs-you")}</span>`

@@ -12,32 +12,31 @@ import { Icon, Spinner } from "../ui/icon.js";
 import { html, useEffect, useState } from "../vendor/preact.js";
 import { changeWidget } from "./desk.js";
 
-/** @import { Question, Receipt, RunEvent, RunSummary } from "../lib/types.js" */
+/** @import { News } from "../lib/follow.js" */
+/** @import { Item, Permission, Receipt, RunSummary } from "../lib/session.js" */
 /** @import { Desk } from "./types.js" */
-/** @typedef {RunSummary & {task?: string, step?: string, answer?: string, question?: Question, receipt?: Receipt}} Job */
+/** @typedef {RunSummary & {task?: string, step?: string, reply?: Item & {kind: "reply"}, question?: Permission, receipt?: Receipt}} Job */
 
 /** Outside the bar, so that a run is still followed when the bar is moved to another slot. */
 const job = new Store(/** @type {Job | null} */ (null));
 
-/** @param {Job} last @param {RunEvent} event @returns {Job} */
-function after(last, event) {
-  switch (event.type) {
-    case "start":
-      return { ...last, task: event.prompt?.text };
-    case "token":
-      return { ...last, step: undefined, answer: (last.answer ?? "") + event.text };
-    case "tool_start": {
-      const subject = event.args.path ?? event.args.command ?? event.args.pattern ?? "";
-      return { ...last, answer: "", step: `${maybe(`tool-${event.name}`) ?? event.name} ${subject}` };
-    }
-    case "repro_start":
-      return { ...last, step: maybe(`web-check-on-${event.on}`) };
-    case "permission":
-      return { ...last, question: event };
-    case "permission_closed":
-      return { ...last, question: undefined };
-    case "done":
-      return { ...last, receipt: event };
+/** @param {Job} last @param {News} news @returns {Job} */
+function after(last, news) {
+  const { reply } = last;
+  if (news.type === "append" && news.id === reply?.id) return { ...last, reply: { ...reply, text: reply.text + news.text } };
+  if (news.type === "permission") return { ...last, question: news };
+  if (news.type === "permission_closed") return { ...last, question: undefined };
+  if (news.type === "done") return { ...last, receipt: news };
+  const item = news.type === "put" ? news.item : null;
+  switch (item?.kind) {
+    case "prompt":
+      return { ...last, task: item.text };
+    case "reply":
+      return { ...last, step: undefined, reply: item };
+    case "call":
+      return { ...last, reply: undefined, step: `${maybe(`tool-${item.name}`) ?? item.name} ${item.summary.subject}` };
+    case "check":
+      return { ...last, step: maybe(`web-check-on-${item.on}`) };
     default:
       return last;
   }
@@ -47,9 +46,9 @@ function after(last, event) {
 async function watch(run) {
   const isCurrent = () => job.value?.run === run.run;
   job.set(run);
-  const onEvents = (/** @type {RunEvent[]} */ events) =>
-    job.value && isCurrent() && job.set(events.reduce(after, job.value));
-  await follow(run.run, onEvents, new AbortController().signal);
+  const onNews = (/** @type {News[]} */ batch) =>
+    job.value && isCurrent() && job.set(batch.reduce(after, job.value));
+  await follow(run.run, onNews, new AbortController().signal);
   // The page was out of sight for so long that the server let the run go. Its thread has what it did.
   if (isCurrent() && !job.value?.receipt) job.set(null);
 }
@@ -123,9 +122,9 @@ export function CommandBar({ desk }) {
 }
 
 /** @param {{job: Job}} props */
-function Progress({ job: { session, workspace, task, step, answer, question, receipt } }) {
+function Progress({ job: { session, workspace, task, step, reply, question, receipt } }) {
   const ending = (/** @type {Receipt} */ last) => html`
-    ${answer && html`<p class="wall-answer"><${Sentence} text=${answer} /></p>`}
+    ${reply && html`<p class="wall-answer"><${Sentence} text=${reply.text} /></p>`}
     <${Ending} receipt=${last} />
     <p><${Sentence} text=${last.reason} /></p>
   `;

@@ -3,64 +3,25 @@
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use collie_protocol::text::{head, some_of};
-use collie_runtime::undo::{Checkpoint, CheckpointId, History};
+use collie_protocol::text::head;
+use collie_runtime::undo::{CheckpointId, History};
+use collie_runtime::{SessionChoice, Task};
+use collie_session::{Session, Use, undo_chain};
 use collie_store::SessionInfo;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Routes, Shared};
 use crate::app::App;
 use crate::failure::{Body, Failure, Reply, blocking};
-use crate::transcript::{PUT_BACK, Turn, UNDID};
 
 const MAX_FILE_DIFF: usize = 512 << 10;
 const MAX_WHOLE_DIFF: usize = 8 << 20;
-const UNDO_LABEL: &str = "undo of ";
 
 pub(super) fn routes() -> Routes {
     Router::new()
         .route("/api/threads/{id}/changes/{checkpoint}", get(diff))
         .route("/api/threads/{id}/changes/{checkpoint}/undo", post(undo))
-}
-
-/// Those of one project, newest first.
-pub(super) struct Checkpoints(Vec<Checkpoint>);
-
-impl Checkpoints {
-    /// There are none if the project has gone, and its conversation can still be read.
-    pub fn of(app: &App, thread: &SessionInfo) -> Self {
-        Self(history(app, thread).and_then(|history| Ok(history.checkpoints()?)).unwrap_or_default())
-    }
-
-    /// Each turn's checkpoint, or null. Two turns can start from the same files, so order decides.
-    pub fn matched_to(&self, turns: &[Turn]) -> Vec<Value> {
-        let mut unmatched: Vec<&Checkpoint> =
-            self.0.iter().filter(|each| !each.label.starts_with(UNDO_LABEL)).collect();
-        let mut describe = |turn: &Turn| {
-            let receipt = turn.receipt.as_ref().filter(|receipt| !receipt.changed.is_empty())?;
-            let is_its = |each: &&Checkpoint| {
-                each.session == receipt.session && Some(&each.start) == receipt.start_tree.as_ref()
-            };
-            let checkpoint = unmatched.remove(unmatched.iter().position(is_its)?);
-            Some(json!({"id": checkpoint.id, "undone": self.last_word_on(checkpoint.id).1}))
-        };
-        let mut matched: Vec<Value> =
-            turns.iter().rev().map(|turn| describe(turn).unwrap_or_default()).collect();
-        matched.reverse();
-        matched
-    }
-
-    /// An undo can itself be undone. Gives the end of that chain, and whether it leaves `id` undone.
-    fn last_word_on(&self, id: CheckpointId) -> (CheckpointId, bool) {
-        let (mut last, mut is_undone) = (id, false);
-        while let Some(undo) =
-            self.0.iter().find(|each| each.id.0 > last.0 && each.label == format!("{UNDO_LABEL}{last}"))
-        {
-            (last, is_undone) = (undo.id, !is_undone);
-        }
-        (last, is_undone)
-    }
 }
 
 fn history(app: &App, thread: &SessionInfo) -> Result<History, Failure> {
@@ -113,11 +74,11 @@ async fn undo(
 ) -> Reply {
     blocking(move || {
         let thread = app.journal()?.find(&id)?;
-        if app.runs.under_way().iter().any(|run| run.place.workspace == thread.workspace) {
+        if app.runs.under_way().iter().any(|run| run.workspace == thread.workspace) {
             return Err(Failure::conflict("a run is at work in this project. Wait for it, or stop it."));
         }
         let history = history(&app, &thread)?;
-        let (last, is_undone) = Checkpoints(history.checkpoints()?).last_word_on(CheckpointId(checkpoint));
+        let (last, is_undone) = undo_chain(&history.checkpoints()?, CheckpointId(checkpoint));
         if is_undone == wish.undone {
             return Ok(Json(json!({"done": true, "restored": [], "not_kept": []})));
         }
@@ -125,10 +86,10 @@ async fn undo(
         if !plan.conflicts().is_empty() && !wish.overwrite {
             return Ok(Json(json!({"done": false, "conflicts": plan.conflicts()})));
         }
-        history.undo(&plan)?;
+        let (host, task) = (app.host()?, Task { session: SessionChoice::Id(thread.id), ..Task::default() });
+        Session::open(&host, &task, Use::Headless)?.undo(&host, &history, &plan, None)?;
+        app.runs.pulse.beat();
         let restored: Vec<&str> = plan.diffstat.iter().map(|file| file.path.as_str()).collect();
-        let lead = if wish.undone { UNDID } else { PUT_BACK };
-        app.runs.note_aside(&thread.id, format!("{lead}{}.", some_of(&restored)));
         Ok(Json(json!({"done": true, "restored": restored, "not_kept": plan.undo.not_kept})))
     })
     .await

@@ -14,7 +14,7 @@ use super::{Routes, Shared};
 use crate::app::App;
 use crate::failure::{Body, Failure, Reply, blocking};
 use crate::guard::MAX_TASK_BODY;
-use crate::runs::{Place, Request, Run};
+use crate::runs::{Order, Request, Run};
 
 pub(super) fn routes() -> Routes {
     Router::new()
@@ -81,7 +81,14 @@ async fn stop(State(app): Shared, Body(target): Body<Target>) -> Reply {
     Ok(Json(json!({"ok": true})))
 }
 
-async fn accept_tests(State(app): Shared, Body(target): Body<Target>) -> Reply {
-    blocking(move || Ok(Json(app.runs.accept_tests(Place::of_session(&app, &target.session)?)?.summary())))
-        .await
+#[derive(Deserialize)]
+struct Acceptance {
+    session: String,
+    turn: Option<usize>,
+}
+
+async fn accept_tests(State(app): Shared, Body(Acceptance { session, turn }): Body<Acceptance>) -> Reply {
+    let run = blocking(move || app.runs.start(Order::accepting(&app, &session, turn)?)).await?;
+    run.started().await?;
+    Ok(Json(run.summary()))
 }

@@ -18,7 +18,7 @@ use super::{Routes, Shared, runs};
 use crate::app::App;
 use crate::failure::{Failure, Params};
 use crate::guard::Caller;
-use crate::runs::{Request, Run};
+use crate::runs::{Feed, Request, Run};
 
 const PING_AFTER: Duration = Duration::from_secs(10);
 const PING: &str = "event: ping\ndata: {\"type\":\"ping\"}\n\n";
@@ -32,6 +32,8 @@ struct Resume {
     run: Option<String>,
     #[serde(default)]
     after: usize,
+    #[serde(default)]
+    items: bool,
 }
 
 async fn listen(
@@ -42,6 +44,7 @@ async fn listen(
     method: Method,
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
+    let feed = if resume.items { Feed::Items } else { Feed::Events };
     // An EventSource reconnects to the address that it began with, and that must not start the task again.
     let last_event = headers.get("last-event-id").and_then(|id| {
         let (run, seq) = id.to_str().ok()?.split_once('.')?;
@@ -56,15 +59,15 @@ async fn listen(
         None => (runs::begin(app.clone(), request).await?, 0),
     };
     // This status is what tells an EventSource to stop reconnecting.
-    if run.is_over() && !run.has_news_after(seq) {
+    if run.is_over() && !run.has_news_after(feed, seq) {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    Ok(([(header::CONTENT_TYPE, "text/event-stream")], events(app, caller, run, seq)).into_response())
+    Ok(([(header::CONTENT_TYPE, "text/event-stream")], events(app, caller, run, feed, seq)).into_response())
 }
 
-fn events(app: Arc<App>, caller: Caller, run: Arc<Run>, seq: usize) -> Body {
-    let chunks = stream::unfold((run, seq), async |(run, seq)| {
-        match tokio::time::timeout(PING_AFTER, run.frames_after(seq)).await {
+fn events(app: Arc<App>, caller: Caller, run: Arc<Run>, feed: Feed, seq: usize) -> Body {
+    let chunks = stream::unfold((run, seq), move |(run, seq)| async move {
+        match tokio::time::timeout(PING_AFTER, run.frames_after(feed, seq)).await {
             Ok(frames) => frames.map(|frames| (Bytes::from(frames.concat()), (run, seq + frames.len()))),
             Err(_) => Some((Bytes::from(PING), (run, seq))),
         }

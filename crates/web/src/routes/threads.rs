@@ -3,19 +3,21 @@
 use axum::extract::{Path, State};
 use axum::routing::get;
 use axum::{Json, Router};
+use collie_protocol::EventKind;
+use collie_session::{Choices, Items, Thread};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::changes::Checkpoints;
 use super::{Routes, Shared};
-use crate::failure::{Params, Reply, blocking};
-use crate::transcript;
+use crate::failure::{Body, Params, Reply, blocking};
 
 const THREADS: u32 = 200;
 const TURNS_AT_ONCE: usize = 40;
 
 pub(super) fn routes() -> Routes {
-    Router::new().route("/api/threads", get(list)).route("/api/threads/{id}", get(show))
+    Router::new()
+        .route("/api/threads", get(list))
+        .route("/api/threads/{id}", get(show).put(change).delete(delete))
 }
 
 #[derive(Deserialize)]
@@ -41,36 +43,87 @@ struct Page {
     before: Option<usize>,
     /// A run that the page wants to watch from its start, even if it is over by now.
     run: Option<String>,
+    /// Gives each turn as its items, and not as its events.
+    #[serde(default)]
+    items: bool,
 }
 
 /// The latest turns, up to where a run that is under way takes over.
 async fn show(State(app): Shared, Path(id): Path<String>, Params(page): Params<Page>) -> Reply {
     blocking(move || {
-        let journal = app.journal()?;
-        let thread = journal.find(&id)?;
+        let (host, journal) = (app.host()?, app.journal()?);
+        let info = journal.find(&id)?;
         let finished =
-            app.runs.latest_of(&thread.id).filter(|run| run.is_over() && page.run.as_ref() != Some(&run.id));
-        let mut entries = collie_runtime::Transcript::read(&app.host()?, &journal, &thread.id)?.entries;
-        // A run that ended while the entries were being read counts as under way: they may hold half of it.
+            app.runs.latest_of(&info.id).filter(|run| run.is_over() && page.run.as_ref() != Some(&run.id));
+        let mut events = journal.events(&info.id)?;
+        // A run that ended while the events were being read counts as under way: they may hold half of it.
         let live =
-            app.runs.latest_of(&thread.id).filter(|run| finished.as_ref().is_none_or(|old| old.id != run.id));
-        live.iter().for_each(|run| entries.truncate(run.place.entries_before));
-
-        let turns = transcript::turns(entries);
-        let checkpoints = Checkpoints::of(&app, &thread).matched_to(&turns);
+            app.runs.latest_of(&info.id).filter(|run| finished.as_ref().is_none_or(|old| old.id != run.id));
+        live.iter().for_each(|run| events.truncate(run.events_before));
+        let by_turn = (!page.items).then(|| events_by_turn(&events));
+        let turns = Thread::of(&host, info.clone(), events).turns;
         let (total, end) = (turns.len(), page.before.unwrap_or(usize::MAX).min(turns.len()));
-        let shown =
-            turns.into_iter().zip(checkpoints).enumerate().take(end).skip(end.saturating_sub(TURNS_AT_ONCE));
-        let shown = shown.map(|(index, (turn, checkpoint))| {
-            json!({"index": index, "prompt": turn.prompt, "events": turn.events, "checkpoint": checkpoint})
+        let shown = turns[end.saturating_sub(TURNS_AT_ONCE)..end].iter().map(|turn| {
+            let Some(by_turn) = &by_turn else { return json!(turn) };
+            let events = by_turn.get(turn.index).map_or(&[][..], Vec::as_slice);
+            let prompt = events.iter().find_map(|event| event.get("prompt"));
+            json!({"index": turn.index, "prompt": prompt, "events": events, "checkpoint": turn.checkpoint})
         });
-        Ok(Json(json!({
-            "thread": thread,
+        let mut answer = json!({
+            "thread": info,
             "turns": shown.collect::<Vec<Value>>(),
             "total": total,
-            "under_review": live.is_none() && finished.is_some_and(|run| run.is_under_review()),
+            "under_review": live.is_none() && turns.iter().any(|turn| turn.can_accept),
             "live": live.map(|run| run.summary()),
-        })))
+        });
+        Thread::mask(&host, &info, &mut answer);
+        Ok(Json(answer))
+    })
+    .await
+}
+
+/// Each as the stream sends it.
+fn events_by_turn(events: &[EventKind]) -> Vec<Vec<Value>> {
+    let (mut items, mut by_turn) = (Items::default(), Vec::<Vec<Value>>::new());
+    for event in events {
+        let mut sent = json!(event);
+        if matches!(event, EventKind::Text { .. }) {
+            sent["type"] = "token".into();
+        }
+        items.apply(event.clone(), &mut drop);
+        by_turn.resize_with(by_turn.len().max(items.turn() + 1), Vec::new);
+        by_turn[items.turn()].push(sent);
+    }
+    by_turn
+}
+
+#[derive(Deserialize)]
+struct Edit {
+    title: Option<String>,
+    /// Replaces them all.
+    choices: Option<Choices>,
+}
+
+async fn change(State(app): Shared, Path(id): Path<String>, Body(edit): Body<Edit>) -> Reply {
+    blocking(move || {
+        let journal = app.journal()?;
+        let id = journal.find(&id)?.id;
+        if let Some(title) = &edit.title {
+            collie_session::rename(&app.host()?, &id, title)?;
+        }
+        edit.choices.iter().try_for_each(|choices| journal.save_choices(&id, choices))?;
+        app.runs.pulse.beat();
+        Ok(Json(json!(journal.find(&id)?)))
+    })
+    .await
+}
+
+async fn delete(State(app): Shared, Path(id): Path<String>) -> Reply {
+    blocking(move || {
+        let id = collie_session::delete(&app.host()?, &id)?.id;
+        app.runs.latest_of(&id).inspect(|run| app.runs.forget(run));
+        app.runs.pulse.beat();
+        Ok(Json(json!({ "deleted": id })))
     })
     .await
 }

@@ -9,7 +9,6 @@ use axum::{Json, Router};
 use collie_host::settings;
 use collie_morning::Shelf;
 use collie_protocol::EventKind;
-use collie_store::Entry;
 use collie_wallpaper::{Control, Error, Forecaster, LayoutFile};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -20,8 +19,6 @@ use crate::app::App;
 use crate::failure::{Body, Failure, Params, Reply, blocking};
 
 const SESSIONS_LOOKED_AT: u32 = 20;
-/// The page remembers the edits that are further back than this.
-const ENTRIES_LOOKED_AT: usize = 100;
 
 pub(super) fn routes() -> Routes {
     Router::new()
@@ -68,15 +65,10 @@ fn running(app: &App) -> Result<Vec<Value>, Failure> {
         if session.verdict.is_some() || !journal.is_live(&session.id) {
             continue;
         }
-        let mut edited = BTreeSet::new();
-        for entry in journal.last_entries(&session.id, ENTRIES_LOOKED_AT)? {
-            let Entry::Event(event) = entry else { continue };
-            match event.kind {
-                EventKind::Edit { path, .. } => drop(edited.insert(path)),
-                EventKind::Receipt(_) => edited.clear(),
-                _ => {}
-            }
-        }
+        let edits = journal.latest_edits(&session.id)?.into_iter();
+        let edited: BTreeSet<String> = edits
+            .filter_map(|edit| if let EventKind::Edit { path, .. } = edit { Some(path) } else { None })
+            .collect();
         running.push(json!({"session": session.id, "workspace": session.workspace, "edited": edited}));
     }
     Ok(running)

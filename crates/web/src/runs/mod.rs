@@ -1,31 +1,35 @@
 //! The runs that this server has started. They belong to it and not to any connection.
 
-mod engine;
+mod news;
 mod order;
 mod run;
+#[cfg(test)]
+mod typescript_tests;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::http::StatusCode;
+use collie_runtime::Surface;
+use collie_session::{Command, Session, Use};
 use tokio::sync::watch;
 
-use self::engine::{Engine, Work};
-pub(crate) use self::order::{Order, Prompt, Request};
-pub(crate) use self::run::{Place, Run};
+pub(crate) use self::news::{RunNews, RunSummary};
+pub(crate) use self::order::{Order, Request};
+pub(crate) use self::run::{Feed, Run};
 use crate::failure::Failure;
 use crate::lock;
 
 const MAX_AT_ONCE: usize = 64;
 /// Each holds file descriptors, and perhaps MCP servers.
-const MAX_IDLE_ENGINES: usize = 8;
+const MAX_IDLE_SESSIONS: usize = 8;
+/// How long an idle session keeps its MCP servers and its last run.
+const IDLE: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
 pub(crate) struct Runs {
-    /// Each engine's latest run, oldest first. One that is over stays a while, for listeners that are late.
-    known: Mutex<Vec<(Arc<Run>, Engine)>>,
-    /// What the model should be told with a session's next task.
-    asides: Mutex<HashMap<String, Vec<String>>>,
+    /// Each session's latest run, oldest first. One that is over stays a while, for listeners that are late.
+    known: Mutex<Vec<Arc<Run>>>,
     pub pulse: Pulse,
 }
 
@@ -48,72 +52,59 @@ impl Pulse {
 }
 
 impl Runs {
-    pub fn start(self: &Arc<Self>, mut order: Order) -> Result<Arc<Run>, Failure> {
+    pub fn start(self: &Arc<Self>, order: Order) -> Result<Arc<Run>, Failure> {
+        let Order { host, mut task, earlier, workspace, choices, accepts } = order;
         let mut known = lock(&self.known);
-        let session = order.place.session.clone();
-        let earlier = session.as_deref().and_then(|session| latest(&known, session));
-        if earlier.as_ref().is_some_and(|(run, _)| !run.is_over()) {
+        let last = earlier.as_ref().and_then(|id| known.iter().position(|run| run.is_of(id)));
+        if last.is_some_and(|at| !known[at].is_over()) {
             return Err(Failure::conflict("this thread is already at work. Steer it, or stop it first."));
         }
-        if known.iter().filter(|(run, _)| !run.is_over()).count() >= MAX_AT_ONCE {
+        if known.iter().filter(|run| !run.is_over()).count() >= MAX_AT_ONCE {
             let advice = format!("{MAX_AT_ONCE} runs are under way. Wait for one, or stop one.");
             return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, advice));
         }
-        let asides = session.and_then(|session| lock(&self.asides).remove(&session));
-        order.task.input = asides.map(|asides| asides.join("\n"));
-        let run = Run::new(order.place.clone(), Some(order.prompt.clone()), self.pulse.clone())?;
-        let work = Work::Turn(Box::new(order));
-        let taken = match earlier {
-            Some((_, engine)) => engine.offer(&run, work).map(|()| engine),
-            None => Err(work),
+        let session = match last {
+            Some(at) => known[at].session.clone(),
+            None => Session::open(&host, &task, Use::Conversation)?,
         };
-        let engine = taken.or_else(|work| Engine::start(self, &run, work))?;
-        Ok(self.enrol(&mut known, run, engine))
-    }
-
-    /// Judges a session's last turn again, by the tests as it left them.
-    pub fn accept_tests(&self, place: Place) -> Result<Arc<Run>, Failure> {
-        let mut known = lock(&self.known);
-        let too_late = || {
-            Failure::conflict(
-                "that change to the tests can no longer be accepted here. Send the task again with test changes allowed.",
-            )
-        };
-        let earlier = place.session.as_deref().and_then(|session| latest(&known, session));
-        let (earlier, engine) = earlier.filter(|(run, _)| run.close_review()).ok_or_else(too_late)?;
-        let run = earlier.sequel(place)?;
-        engine.offer(&run, Work::AcceptTests).map_err(|_| too_late())?;
-        Ok(self.enrol(&mut known, run, engine))
-    }
-
-    fn enrol(&self, known: &mut Vec<(Arc<Run>, Engine)>, run: Arc<Run>, engine: Engine) -> Arc<Run> {
-        known.retain(|(_, other)| *other != engine);
-        for (run, engine) in known.iter().rev().filter(|(run, _)| run.is_over()).skip(MAX_IDLE_ENGINES) {
-            run.close_review();
-            engine.dismissal.cancel();
+        session.choose(&host, |own| own.update(choices))?;
+        // The workbench runs a thread's own check before each turn too, and shows it to the model.
+        if let Some(check) = session.choices().check {
+            task.check = Some(check).filter(|check| !check.eq_ignore_ascii_case("off"));
         }
-        known.push((run.clone(), engine));
+        let run = Run::new(&host, session.clone(), workspace, accepts.is_some(), self.pulse.clone())?;
+        let (on_event, on_change) = (run.clone(), run.clone());
+        let mut surface = Surface::new(move |event| on_event.report(&event.kind));
+        surface.approver = Some(run.clone());
+        (surface.cancel, surface.steering) = (run.cancel.clone(), run.steering.clone());
+        let command =
+            accepts.map_or_else(|| Command::Prompt(task.into()), |turn| Command::Accept(Some(turn)));
+        let sent =
+            session.send(&host, command, surface, Arc::new(move |change| on_change.report_change(change)));
+        let (runs, own) = (self.clone(), run.clone());
+        tokio::spawn(async move {
+            own.end(sent.await.map_err(Into::into));
+            runs.forget_once_idle(own).await;
+        });
+
+        last.map(|at| known.remove(at));
+        let idle = known.iter().rev().filter(|run| run.is_over() && run.session.running_jobs() == 0);
+        idle.skip(MAX_IDLE_SESSIONS).for_each(|run| drop(run.session.rest()));
+        known.push(run.clone());
         self.pulse.beat();
-        run
+        Ok(run)
     }
 
     pub fn find(&self, id: &str) -> Option<Arc<Run>> {
-        lock(&self.known).iter().find(|(run, _)| run.id == id).map(|(run, _)| run.clone())
+        lock(&self.known).iter().find(|run| run.id == id).cloned()
     }
 
     pub fn latest_of(&self, session: &str) -> Option<Arc<Run>> {
-        latest(&lock(&self.known), session).map(|(run, _)| run)
+        lock(&self.known).iter().rfind(|run| run.is_of(session)).cloned()
     }
 
     pub fn under_way(&self) -> Vec<Arc<Run>> {
-        lock(&self.known).iter().map(|(run, _)| run).filter(|run| !run.is_over()).cloned().collect()
-    }
-
-    /// Notes that a session's files were changed behind its back, which also ends any review of them.
-    pub fn note_aside(&self, session: &str, aside: String) {
-        lock(&self.asides).entry(session.into()).or_default().push(aside);
-        self.latest_of(session).inspect(|run| _ = run.close_review());
-        self.pulse.beat();
+        lock(&self.known).iter().filter(|run| !run.is_over()).cloned().collect()
     }
 
     pub async fn stop_all(&self) {
@@ -124,12 +115,21 @@ impl Runs {
         }
     }
 
-    fn forget(&self, retired: &Engine) {
-        lock(&self.known).retain(|(_, engine)| engine != retired);
+    pub fn forget(&self, run: &Run) {
+        lock(&self.known).retain(|other| other.id != run.id);
         self.pulse.beat();
     }
-}
 
-fn latest(known: &[(Arc<Run>, Engine)], session: &str) -> Option<(Arc<Run>, Engine)> {
-    known.iter().rfind(|(run, _)| run.session().as_deref() == Some(session)).cloned()
+    async fn forget_once_idle(&self, run: Arc<Run>) {
+        // A later run of its session replaces it, and its events should not outlast that.
+        let watched = Arc::downgrade(&run);
+        drop(run);
+        loop {
+            tokio::time::sleep(IDLE).await;
+            let Some(run) = watched.upgrade() else { return };
+            if run.session.running_jobs() == 0 {
+                return self.forget(&run);
+            }
+        }
+    }
 }

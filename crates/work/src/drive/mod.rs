@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use collie_protocol::{Author, CancellationToken};
 use collie_runtime::{SessionChoice, StartError, Surface, Task};
+use collie_session::{Command, Session, Use};
 use collie_store::StoreError::SessionInUse;
 
 use self::driver::Driver;
@@ -121,8 +122,9 @@ impl Work {
             overseer: Some(driver.clone()),
             ..Surface::new(|_| {})
         };
-        let finished = collie_runtime::run(&host, &config, &task, surface).await?;
-        self.conclude(driver, finished.receipt).await
+        let session = Session::open(&host, &task, Use::Unattended(config.into()))?;
+        let receipt = session.carry_out(&host, Command::Prompt(task.into()), surface, None).await?;
+        self.conclude(driver, receipt).await
     }
 }
 

@@ -5,7 +5,7 @@ use clap::Args;
 use collie_host::Environment;
 use collie_ops::doctor::{Level, examine};
 use collie_protocol::text::plain;
-use collie_tui::words::{DIM, GREEN, RED, YELLOW, paint};
+use collie_words::{DIM, GREEN, RED, YELLOW, paint};
 use serde_json::json;
 
 use self::repair::Repair;

@@ -8,7 +8,7 @@ const TAB: &str = "    ";
 /// Marks that never begin a row of Chinese or Japanese.
 const CLOSING: &str = "，。、；：？！）」』";
 /// A space that [`wrap`] does not break at. Control characters are gone from any text by then.
-pub(crate) const GLUE: &str = "\x01";
+pub const GLUE: &str = "\x01";
 
 /// Runs of text, each with the style sequence before it, if any.
 fn runs(line: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -23,21 +23,21 @@ fn runs(line: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-pub(crate) fn cells(grapheme: &str) -> usize {
+pub fn cells(grapheme: &str) -> usize {
     if grapheme == "\t" { TAB.len() } else { grapheme.width() }
 }
 
-pub(crate) fn width(line: &str) -> usize {
+pub fn width(line: &str) -> usize {
     runs(line).flat_map(|(_, text)| text.graphemes(true)).map(cells).sum()
 }
 
 /// `text`, with spaces after it up to `cells`.
-pub(crate) fn pad(text: &str, cells: usize) -> String {
+pub fn pad(text: &str, cells: usize) -> String {
     format!("{text}{}", " ".repeat(cells.saturating_sub(width(text))))
 }
 
 /// `line` as one row of at most `max` cells.
-pub(crate) fn clip(line: &str, max: usize) -> String {
+pub fn clip(line: &str, max: usize) -> String {
     let line =
         collie_protocol::text::head(line, max.saturating_mul(64)).replace('\t', TAB).replace('\n', " ");
     if width(&line) <= max {
@@ -59,7 +59,7 @@ pub(crate) fn clip(line: &str, max: usize) -> String {
 
 /// Breaks at spaces, and beside wide characters. A word that is too long is left for the terminal to fold,
 /// so that it is copied whole. Each row stands alone: it opens and closes its own styles.
-pub(crate) fn wrap(line: &str, max: usize, indent: &str) -> Vec<String> {
+pub fn wrap(line: &str, max: usize, indent: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     for (style, text) in runs(line) {
         words.last_mut().into_iter().for_each(|word| word.push_str(style));
@@ -91,7 +91,7 @@ pub(crate) fn wrap(line: &str, max: usize, indent: &str) -> Vec<String> {
 }
 
 /// Keeps bold, dim, italic and underline, which `NO_COLOR` allows.
-pub(crate) fn without_colour(line: &str) -> String {
+pub fn without_colour(line: &str) -> String {
     let is_colour = |style: &str| style.len() > RESET.len();
     runs(line).flat_map(|(style, text)| [if is_colour(style) { "" } else { style }, text]).collect()
 }

@@ -2,7 +2,7 @@
 
 use collie_protocol::TestCounts;
 
-use super::{phrase, word};
+use crate::{phrase, word};
 
 pub fn duration(millis: u64) -> String {
     match millis {

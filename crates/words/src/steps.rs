@@ -1,17 +1,14 @@
 //! The steps of a run: its calls, its checks and its questions.
 
 use collie_protocol::text::{label, one_line};
-use collie_protocol::{Effect, EventKind, Question, TreeRole};
-use serde_json::Value;
+use collie_protocol::{CallSummary, Effect, Question, RunRecord, TreeRole};
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, word};
-use crate::render::cells;
+use crate::cells;
+use crate::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, word};
 
-/// The line for a finished run of a check, with its command cut to suit `width`. None for any other event.
-pub fn check(event: &EventKind, width: usize) -> Option<String> {
-    let EventKind::Repro { cmd, on, passed, exit, timed_out, tests, wall_ms, .. } = event else {
-        return None;
-    };
+/// The line for a finished run of a check, with its command cut to suit `width`.
+pub fn check(command: &str, on: TreeRole, run: &RunRecord, width: usize) -> String {
+    let RunRecord { passed, exit, timed_out, tests, wall_ms, .. } = run;
     let mut result = figures::check_result(*exit, *timed_out, tests.as_ref());
     // Red without the change is the first half of a proof, and must not look like bad news.
     let (style, mark) = match (*passed, on.expects_failure()) {
@@ -22,10 +19,10 @@ pub fn check(event: &EventKind, width: usize) -> Option<String> {
     if !passed && matches!(on, TreeRole::Before | TreeRole::Broken | TreeRole::Repeat) {
         result = format!("{result}, {}", word("check-as-expected"));
     }
-    let (result, time) = (phrase!("labelled", label = role(*on), text = result), figures::duration(*wall_ms));
+    let (result, time) = (phrase!("labelled", label = role(on), text = result), figures::duration(*wall_ms));
     let room = width.saturating_sub(cells::width(&format!("x {result} x  x {time}"))).clamp(10, 60);
-    let details = paint(DIM, format!("· {} · {time}", one_line(cmd, room)));
-    Some(format!("{} {} {details}", paint(style, mark), paint(BOLD, result)))
+    let details = paint(DIM, format!("· {} · {time}", one_line(command, room)));
+    format!("{} {} {details}", paint(style, mark), paint(BOLD, result))
 }
 
 /// All of what would be done, with nothing cut and nothing that a terminal could hide.
@@ -69,13 +66,8 @@ pub fn role(on: TreeRole) -> &'static str {
     }
 }
 
-/// The argument that says most about a call.
-pub fn subject(args: &Value) -> String {
-    let telling = ["command", "pattern", "path", "file_path", "url", "query", "task", "text"];
-    let subject = match telling.iter().find_map(|name| args[name].as_str()) {
-        Some(text) if text.trim().contains('\n') => format!("{} …", one_line(text, 100)),
-        Some(text) => one_line(text, 100),
-        None => one_line(&args.to_string(), 100),
-    };
-    visible(&subject)
+/// What a call is about, on one short line.
+pub fn subject(summary: &CallSummary) -> String {
+    let more = if summary.subject.trim().contains('\n') { " …" } else { "" };
+    visible(&format!("{}{more}", one_line(&summary.subject, 100)))
 }

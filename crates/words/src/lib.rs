@@ -1,6 +1,7 @@
 //! How runs are put into words, alike in the chat and on the command line. Lines carry their colours as
 //! escape sequences, from the terminal's own palette, so that they suit a light background and a dark one.
 
+pub mod cells;
 pub mod diff;
 pub mod figures;
 mod language;
@@ -12,7 +13,7 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use collie_protocol::text::plain;
 
-pub(crate) use self::language::{language, named, phrase, speak_for, word};
+pub use self::language::{language, named, speak, word};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -1,11 +1,11 @@
 //! What a run amounts to.
 
 use anstyle::Style;
+use collie_protocol::FileStat;
 use collie_protocol::text::{count, label, plain};
 use collie_protocol::{Billing, Receipt, Stop, Verdict};
-use collie_runtime::FileStat;
 
-use super::{CYAN, DIM, GREEN, RED, YELLOW, figures, named, paint, phrase, word};
+use crate::{CYAN, DIM, GREEN, RED, YELLOW, figures, named, paint, phrase, word};
 
 const MAX_FILES: usize = 30;
 const MAX_OUTPUT_LINES: usize = 20;

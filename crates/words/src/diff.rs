@@ -1,6 +1,6 @@
 //! Unified hunks, with each line's number in its file.
 
-use super::{DIM, GREEN, RED, paint, phrase};
+use crate::{DIM, GREEN, RED, paint, phrase};
 
 /// The changed lines alone, up to `max_lines` of them.
 pub fn changed_lines(hunks: &str, max_lines: usize) -> Vec<String> {
@@ -9,7 +9,7 @@ pub fn changed_lines(hunks: &str, max_lines: usize) -> Vec<String> {
 }
 
 /// The changed lines among their neighbours, up to `max_lines` in all.
-pub(crate) fn in_context(hunks: &str, max_lines: usize) -> Vec<String> {
+pub fn in_context(hunks: &str, max_lines: usize) -> Vec<String> {
     at_most(numbered(hunks).skip(1).map(painted).collect(), max_lines, "diff-more")
 }
 

@@ -1,0 +1,129 @@
+//! A stored session, as its turns.
+
+use std::path::Path;
+
+use collie_protocol::{Cause, CheckSource, EventKind, Receipt};
+use collie_runtime::undo::{Checkpoint, CheckpointId, History};
+use collie_runtime::{Acceptance, Host, StartError};
+use collie_store::{Journal, SessionInfo};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Body, Item, Items, Outcome, standing, undo_chain};
+
+pub struct Thread {
+    pub info: SessionInfo,
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Turn {
+    pub index: usize,
+    pub items: Vec<Item>,
+    /// None if it changed no file, or its change is no longer kept.
+    pub checkpoint: Option<TurnCheckpoint>,
+    /// Its verdict asks the user to review it, and it has been neither accepted nor undone.
+    pub can_accept: bool,
+    #[serde(skip)]
+    pub is_undone: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct TurnCheckpoint {
+    pub id: u64,
+    pub undone: bool,
+}
+
+impl Thread {
+    /// `id` may be the start of one. Pass whatever is shown of the result through [`Self::mask`].
+    pub fn read(host: &Host, id: &str) -> Result<Self, StartError> {
+        let journal = Journal::open(&host.paths.journal())?;
+        let info = journal.find(id)?;
+        let events = journal.events(&info.id)?;
+        Ok(Self::of(host, info, events))
+    }
+
+    pub fn of(host: &Host, mut info: SessionInfo, events: Vec<EventKind>) -> Self {
+        let mut turns: Vec<Turn> = Vec::new();
+        for item in Items::of(events).into_vec() {
+            turns.extend((turns.len()..=item.turn).map(|index| Turn { index, ..Turn::default() }));
+            turns[item.turn].items.push(item);
+        }
+        if turns.iter().any(Turn::has_changes) {
+            // The project may have gone, and its conversation can still be read.
+            let history = History::of(host, Path::new(&info.workspace));
+            find_checkpoints(
+                &mut turns,
+                &history.and_then(|history| history.checkpoints()).unwrap_or_default(),
+            );
+        }
+        standing::mark_turns(&mut turns);
+        info.verdict = standing::verdict(&turns);
+        Self { info, turns }
+    }
+
+    /// Masks stored text again, because a value may have become a secret since it was stored.
+    pub fn mask<T: Serialize + DeserializeOwned>(host: &Host, info: &SessionInfo, shown: &mut T) {
+        host.secrets_in(info.workspace.as_ref()).refresh().redact_all(shown);
+    }
+
+    /// Every item, in the order in which they began.
+    pub fn into_items(self) -> Vec<Item> {
+        let mut items: Vec<Item> = self.turns.into_iter().flat_map(|turn| turn.items).collect();
+        items.sort_by_key(|item| item.id);
+        items
+    }
+
+    /// What accepting `turn` takes, or else the latest turn that can be accepted.
+    pub fn acceptance(&self, turn: Option<usize>) -> Option<Acceptance> {
+        let turn =
+            self.turns.iter().rfind(|each| each.can_accept && turn.is_none_or(|turn| turn == each.index))?;
+        let reproductions = turn.items.iter().filter_map(|item| match &item.body {
+            Body::Check(check) if check.source == CheckSource::Model => Some(check.command.clone()),
+            _ => None,
+        });
+        let receipt = turn.judgement()?.1.receipt.clone();
+        Some(Acceptance { turn: turn.index, receipt, reproductions: reproductions.collect() })
+    }
+}
+
+impl Turn {
+    /// Each with its item's id. Any after the first is from an acceptance.
+    pub(crate) fn outcomes(&self) -> impl DoubleEndedIterator<Item = (usize, &Outcome)> {
+        self.items.iter().filter_map(|item| Some((item.id, item.outcome()?)))
+    }
+
+    /// The outcome that counts. An acceptance that never got to judge leaves the one before it in force.
+    pub(crate) fn judgement(&self) -> Option<(usize, &Outcome)> {
+        let was_judged = |receipt: &Receipt| {
+            !matches!(
+                receipt.cause,
+                Some(Cause::Interrupted | Cause::CheckSkipped | Cause::CheckDeclined | Cause::CheckRefused)
+            )
+        };
+        self.outcomes().rfind(|(_, outcome)| was_judged(&outcome.receipt)).or_else(|| self.outcomes().next())
+    }
+
+    pub(crate) fn has_changes(&self) -> bool {
+        self.outcomes().any(|(_, outcome)| !outcome.receipt.changed.is_empty())
+    }
+}
+
+/// `checkpoints` are the project's, newest first. Version 0.1.0 did not store a turn's checkpoint, so there the
+/// starting tree decides, and after that the order.
+fn find_checkpoints(turns: &mut [Turn], checkpoints: &[Checkpoint]) {
+    let mut unmatched: Vec<&Checkpoint> = checkpoints.iter().filter(|each| each.undoes().is_none()).collect();
+    for turn in turns.iter_mut().rev().filter(|turn| turn.has_changes()) {
+        let Some((_, Outcome { receipt, checkpoint, .. })) = turn.outcomes().next() else { continue };
+        let is_its = |each: &&Checkpoint| {
+            let has_its_start = || Some(&each.start) == receipt.start_tree.as_ref();
+            each.session == receipt.session
+                && checkpoint.map_or_else(has_its_start, |id| each.id == CheckpointId(id))
+        };
+        turn.checkpoint = unmatched.iter().position(is_its).map(|at| {
+            let id = unmatched.remove(at).id;
+            TurnCheckpoint { id: id.0, undone: undo_chain(checkpoints, id).1 }
+        });
+    }
+}
