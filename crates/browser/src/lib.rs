@@ -16,8 +16,6 @@ mod session;
 mod token;
 mod tools;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use bridge::{Bridge, SideChat};
 pub use client::{Client, Health};
 pub use session::{Setup, Which};
@@ -29,7 +27,3 @@ const MAY_BE_DONE: &str = "It may have been done";
 
 /// Marks text as a stranger's, so that a model reads it as data.
 pub type Fence = fn(&str) -> String;
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,18 +1,19 @@
 //! One run's hold on a browser: the user's if it is connected, and otherwise a fresh one.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use collie_host::{Environment, Paths};
 use collie_sandbox::Hidden;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::bridge::workbench_ports;
 use crate::fresh::Fresh;
 use crate::preview::Preview;
-use crate::{Client, Fence, Token, lock};
+use crate::{Client, Fence, Token};
 
 /// Long enough for a slow page, and then for the user to answer a question about its site.
 const COMMAND_TIMEOUT_S: u64 = 120;
@@ -124,7 +125,7 @@ impl Session {
             _ => String::new(),
         };
         let (fresh, client) = Fresh::start(&self.setup).await.map_err(|cause| cause + &absence)?;
-        *lock(&self.news) = Some(format!("This is a fresh headless browser, signed in to nothing.{absence}"));
+        *self.news.lock() = Some(format!("This is a fresh headless browser, signed in to nothing.{absence}"));
         Ok(Link { client, keeper: Keeper::Fresh(fresh) })
     }
 
@@ -137,7 +138,7 @@ impl Session {
         health.absence.map_or(Ok(()), Err)?;
         if let Some(version) = health.extension_version.filter(|version| *version != health.expected_version)
         {
-            *lock(&self.news) = Some(format!(
+            *self.news.lock() = Some(format!(
                 "The extension is version {version:?}, and Collie expects {}. The user should reload it.",
                 health.expected_version
             ));

@@ -16,7 +16,7 @@ fn describe(path: &Path) -> Option<Metadata> {
 
 pub(crate) fn read(path: &Path) -> Option<String> {
     let bytes = describe(path).and_then(|_| fs::read(path).ok())?;
-    Some(collie_host::decode_text(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned()))
+    Some(collie_host::decode_lossy(&bytes))
 }
 
 /// Changes whenever the file does. It is empty for a file so new that it could change again within the same

@@ -28,7 +28,7 @@ mod windows;
 mod worker;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use collie_host::Environment;
@@ -61,8 +61,4 @@ pub fn control(setup: Setup) -> Arc<dyn ToolSource> {
 /// The `screenshot` tool, which the user consents to separately.
 pub fn capture(setup: Setup) -> Arc<dyn ToolSource> {
     Arc::new(tools::Source::new("screenshot", setup, Arc::new(connect)))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,18 +1,19 @@
 //! The thread that talks to apps. Some system calls cannot be interrupted, so one that hangs is left behind
 //! with its thread, and the next step gets a new one.
 
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use collie_protocol::CancellationToken;
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
+use crate::Setup;
 use crate::backend::Connect;
 use crate::driver::Driver;
 use crate::fault::{Fault, Result};
 use crate::limit::Limit;
 use crate::select::Refs;
-use crate::{Setup, lock};
 
 /// Time for a step that is told to stop to let go of its keys and buttons.
 const GRACE: Duration = Duration::from_secs(2);
@@ -60,13 +61,13 @@ impl Worker {
             _ => tokio::time::timeout(GRACE, outcome).await.ok().and_then(|answer| answer.ok()),
         };
         if answer.is_none() {
-            lock(&self.jobs).take();
+            self.jobs.lock().take();
         }
         answer
     }
 
     fn send(&self, job: Job) -> std::io::Result<()> {
-        let mut jobs = lock(&self.jobs);
+        let mut jobs = self.jobs.lock();
         let sender = match jobs.take() {
             Some(sender) => sender,
             None => {

@@ -3,9 +3,10 @@
 //! They only ever stand in for a run on the starting tree. Failures are not kept: one that has since been
 //! mended outside the tree, say by installing a package, would make the next change look like its fix.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use collie_workspace::Tree;
+use parking_lot::Mutex;
 
 use crate::{Check, CheckRun, Gate};
 
@@ -21,7 +22,7 @@ struct Pass {
 
 impl Passes {
     pub(crate) fn note(&self, check: &Check, run: &Arc<CheckRun>) {
-        let mut passes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut passes = self.0.lock();
         passes.retain(|pass| pass.check != *check || pass.run.tree != run.tree);
         if run.passed() {
             passes.insert(0, Pass { check: check.clone(), run: run.clone() });
@@ -30,11 +31,11 @@ impl Passes {
     }
 
     pub(crate) fn clear(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.0.lock().clear();
     }
 
     pub(crate) fn find(&self, check: &Check, tree: &Tree) -> Option<Arc<CheckRun>> {
-        let (passes, digest) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), tree.digest());
+        let (passes, digest) = (self.0.lock(), tree.digest());
         passes
             .iter()
             .find(|pass| pass.check == *check && pass.run.tree == digest)

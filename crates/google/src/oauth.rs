@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use base64::Engine as _;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use collie_net::{Callback, StatusCode, Url, cause_of, header};
 use collie_protocol::text::one_line;
-use serde::Deserialize;
-use serde_json::Value;
+use oauth2::basic::{BasicClient, BasicRequestTokenError, BasicTokenResponse};
+use oauth2::{
+    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet, EndpointSet,
+    HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RefreshToken,
+    RequestTokenError, Scope, TokenResponse, TokenUrl,
+};
 
 use crate::api::{RETRIES, wait_after};
 use crate::connection::{Grant, Saved};
@@ -16,10 +18,11 @@ use crate::{Access, Client, Connection, Error, Google, Result};
 const TOKEN_HOST: &str = "oauth2.googleapis.com";
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(20);
 
-#[derive(Deserialize)]
+/// A client that knows where to sign in and where to get tokens.
+type Endpoints = BasicClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet>;
+
 pub(crate) struct Tokens {
     pub access_token: String,
-    refresh_token: Option<String>,
     pub scope: Option<String>,
 }
 
@@ -28,15 +31,10 @@ pub struct SignIn {
     connection: Connection,
     client: Client,
     callback: Callback,
-    state: String,
-    verifier: String,
+    endpoints: Endpoints,
+    state: CsrfToken,
+    verifier: PkceCodeVerifier,
     address: Url,
-}
-
-fn random_word() -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|cause| Error::Other(format!("cannot make a secret: {cause}.")))?;
-    Ok(URL_SAFE_NO_PAD.encode(bytes))
 }
 
 fn unfinished(cause: String) -> Error {
@@ -48,70 +46,46 @@ impl Connection {
     pub async fn sign_in(&self, client: Option<Client>) -> Result<SignIn> {
         let client = client.or(self.saved()?.client).ok_or(Error::NotSetUp)?;
         let callback = Callback::listen("127.0.0.1", 0).await.map_err(unfinished)?;
-        let (state, verifier) = (random_word()?, random_word()?);
-        let challenge =
-            URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, verifier.as_bytes()));
-        let mut address = self.url("accounts.google.com", &["o", "oauth2", "v2", "auth"])?;
-        address.query_pairs_mut().extend_pairs([
-            ("client_id", client.client_id.as_str()),
-            ("redirect_uri", &callback.address),
-            ("response_type", "code"),
-            ("scope", &Access::wanted()),
-            ("state", &state),
-            ("code_challenge", &challenge),
-            ("code_challenge_method", "S256"),
-            ("access_type", "offline"),
+        let redirect =
+            RedirectUrl::new(callback.address.clone()).map_err(|cause| unfinished(cause.to_string()))?;
+        let endpoints = self.endpoints(&client)?.set_redirect_uri(redirect);
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let (address, state) = endpoints
+            .authorize_url(CsrfToken::new_random)
+            .add_scope(Scope::new(Access::wanted()))
+            .set_pkce_challenge(challenge)
+            .add_extra_param("access_type", "offline")
             // So that access which was refused last time is offered again.
-            ("prompt", "select_account consent"),
-        ]);
-        Ok(SignIn { connection: self.clone(), client, callback, state, verifier, address })
+            .add_extra_param("prompt", "select_account consent")
+            .url();
+        Ok(SignIn { connection: self.clone(), client, callback, endpoints, state, verifier, address })
     }
 
-    async fn post_form(&self, path: &str, fields: &[(&str, &str)]) -> Result<(StatusCode, Value)> {
-        let url = self.url(TOKEN_HOST, &[path])?;
-        let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        let http = collie_net::client_for(&url).map_err(|cause| Error::Other(cause.to_string()))?;
-        let request = http.post(url).header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
-        let response = request.body(body).timeout(TIMEOUT).send().await.map_err(unreachable)?;
-        let status = response.status();
-        Ok((
-            status,
-            serde_json::from_slice(&response.bytes().await.map_err(unreachable)?).unwrap_or_default(),
-        ))
-    }
-
-    async fn tokens(&self, client: &Client, fields: &[(&str, &str)]) -> Result<Tokens> {
-        let identity = [("client_id", client.client_id.as_str()), ("client_secret", &client.client_secret)];
-        let (fields, mut tries) = ([fields, &identity].concat(), 0);
-        let (status, body) = loop {
-            let (status, body) = self.post_form("token", &fields).await?;
-            if tries == RETRIES || !(status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error()) {
-                break (status, body);
-            }
-            tokio::time::sleep(wait_after(tries)).await;
-            tries += 1;
-        };
-        match body["error"].as_str() {
-            Some("invalid_grant") => Err(Error::Lapsed),
-            Some("invalid_client" | "deleted_client" | "unauthorized_client") => Err(Error::ClientRefused),
-            error => Tokens::deserialize(&body).map_err(|_| {
-                Error::Other(format!(
-                    "Google gave no token: {}.",
-                    one_line(error.unwrap_or(&status.to_string()), 100)
-                ))
-            }),
-        }
+    fn endpoints(&self, client: &Client) -> Result<Endpoints> {
+        Ok(BasicClient::new(ClientId::new(client.client_id.clone()))
+            .set_client_secret(ClientSecret::new(client.client_secret.clone()))
+            .set_auth_type(AuthType::RequestBody)
+            .set_auth_uri(AuthUrl::from_url(self.url("accounts.google.com", &["o", "oauth2", "v2", "auth"])?))
+            .set_token_uri(TokenUrl::from_url(self.url(TOKEN_HOST, &["token"])?)))
     }
 
     pub(crate) async fn refresh(&self, client: &Client, grant: &Grant) -> Result<Tokens> {
-        self.tokens(client, &[("grant_type", "refresh_token"), ("refresh_token", &grant.refresh_token)]).await
+        let (endpoints, token) = (self.endpoints(client)?, RefreshToken::new(grant.refresh_token.clone()));
+        let reply = endpoints.exchange_refresh_token(&token).request_async(&send).await.map_err(refusal)?;
+        Ok(tokens_in(&reply))
     }
 
+    /// Not through `oauth2`, which revokes only at an https address and so could not be tested on loopback.
     async fn revoke(&self, grant: &Grant) -> Result<()> {
-        match self.post_form("revoke", &[("token", &grant.refresh_token)]).await? {
-            (status, body) if status.is_success() || body["error"] == "invalid_token" => Ok(()),
-            (status, _) => Err(Error::Other(format!("Google answered {status}."))),
+        let form = url::form_urlencoded::Serializer::new(String::new())
+            .append_pair("token", &grant.refresh_token)
+            .finish();
+        let reply = post_form(&self.url(TOKEN_HOST, &["revoke"])?, form.into()).await?;
+        let body: serde_json::Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+        if reply.status().is_success() || body["error"] == "invalid_token" {
+            return Ok(());
         }
+        Err(Error::Other(format!("Google answered {}.", reply.status())))
     }
 
     /// Revokes the grant and then forgets it. False if there was none. Unless `regardless`, a grant that
@@ -126,6 +100,53 @@ impl Connection {
     }
 }
 
+/// The HTTP client that `oauth2` is given. It rides out passing faults.
+async fn send(request: HttpRequest) -> Result<HttpResponse> {
+    let url = Url::parse(&request.uri().to_string()).map_err(|cause| Error::Other(cause.to_string()))?;
+    let mut tries = 0;
+    loop {
+        let reply = post_form(&url, request.body().clone()).await?;
+        let is_passing = reply.status() == StatusCode::TOO_MANY_REQUESTS || reply.status().is_server_error();
+        if !is_passing {
+            return Ok(reply);
+        }
+        if tries == RETRIES {
+            return Err(Error::Other(format!("Google gave no token: {}.", reply.status())));
+        }
+        tokio::time::sleep(wait_after(tries)).await;
+        tries += 1;
+    }
+}
+
+async fn post_form(url: &Url, form: Vec<u8>) -> Result<HttpResponse> {
+    let http = collie_net::client_for(url).map_err(|cause| Error::Other(cause.to_string()))?;
+    let request = http.post(url.clone()).header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
+    let response = request.body(form).timeout(TIMEOUT).send().await.map_err(unreachable)?;
+    let status = response.status();
+    let mut reply = HttpResponse::new(response.bytes().await.map_err(unreachable)?.into());
+    *reply.status_mut() = status;
+    Ok(reply)
+}
+
+fn tokens_in(reply: &BasicTokenResponse) -> Tokens {
+    let scope =
+        reply.scopes().map(|scopes| scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "));
+    Tokens { access_token: reply.access_token().secret().clone(), scope }
+}
+
+fn refusal(error: BasicRequestTokenError<Error>) -> Error {
+    let cause = match error {
+        RequestTokenError::Request(error) => return error,
+        RequestTokenError::ServerResponse(reply) => reply.error().to_string(),
+        _ => "its reply cannot be read".into(),
+    };
+    match cause.as_str() {
+        "invalid_grant" => Error::Lapsed,
+        "invalid_client" | "deleted_client" | "unauthorized_client" => Error::ClientRefused,
+        _ => Error::Other(format!("Google gave no token: {}.", one_line(&cause, 100))),
+    }
+}
+
 pub(crate) fn unreachable(cause: collie_net::HttpError) -> Error {
     Error::Unreachable(cause_of(&cause))
 }
@@ -137,23 +158,20 @@ impl SignIn {
     }
 
     pub async fn finish(self) -> Result<()> {
-        let Self { connection, client, callback, state, verifier, .. } = self;
-        let answer = callback.wait(&state).await.map_err(unfinished)?;
+        let Self { connection, client, callback, endpoints, state, verifier, .. } = self;
+        let answer = callback.wait(state.secret()).await.map_err(unfinished)?;
         let code =
             answer.query_pairs().find(|(name, _)| name == "code").map(|(_, code)| code).unwrap_or_default();
-        let fields = [
-            ("grant_type", "authorization_code"),
-            ("code", &code),
-            ("code_verifier", &verifier),
-            ("redirect_uri", &callback.address),
-        ];
-        let Tokens { access_token, refresh_token, scope } =
-            connection.tokens(&client, &fields).await.map_err(|error| match error {
-                Error::Lapsed => unfinished("the sign-in had expired".into()),
-                error => error,
-            })?;
-        let refresh_token =
-            refresh_token.ok_or_else(|| unfinished("Google gave no lasting access".into()))?;
+        let exchange =
+            endpoints.exchange_code(AuthorizationCode::new(code.into())).set_pkce_verifier(verifier);
+        let reply = exchange.request_async(&send).await.map_err(|error| match refusal(error) {
+            Error::Lapsed => unfinished("the sign-in had expired".into()),
+            error => error,
+        })?;
+        let lasting =
+            reply.refresh_token().ok_or_else(|| unfinished("Google gave no lasting access".into()))?;
+        let refresh_token = lasting.secret().clone();
+        let Tokens { access_token, scope } = tokens_in(&reply);
         let mut grant = Grant { refresh_token, scopes: scope.unwrap_or_else(Access::wanted), account: None };
         // An API that is not enabled yet should not cost the user their sign-in.
         grant.account =

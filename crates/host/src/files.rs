@@ -28,3 +28,8 @@ pub fn decode_text(bytes: &[u8]) -> Option<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed).then(|| text.into_owned())
 }
+
+/// As [`decode_text`], with U+FFFD in place of bytes that are not valid.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

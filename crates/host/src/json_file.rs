@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{create_private_dir, decode_text, write_private};
+use crate::{create_private_dir, json_object, jsonc, write_private};
 
 /// A file without a `version` is version 1.
 const VERSION: u64 = 1;
@@ -60,7 +60,7 @@ impl JsonFile {
         if let Some(object) = value.as_object_mut() {
             object.shift_insert(0, "version".into(), VERSION.into());
         }
-        write_private(&self.path, format!("{value:#}\n").as_bytes()).map_err(|error| self.error(error))?;
+        write_json(&self.path, &value).map_err(|error| self.error(error))?;
         Ok(outcome)
     }
 
@@ -80,15 +80,10 @@ impl JsonFile {
     }
 }
 
-/// One JSON object, as any editor saves it. The error completes "cannot use FILE: ".
-pub fn json_object(bytes: &[u8]) -> Result<Map<String, Value>, String> {
-    let text = decode_text(bytes).ok_or("it is not UTF-8 text")?;
-    match serde_json::from_str(&text) {
-        _ if text.trim().is_empty() => Ok(Map::new()),
-        Ok(Value::Object(object)) => Ok(object),
-        Ok(_) => Err("it must hold one JSON object".into()),
-        Err(error) => Err(format!("it is not valid JSON ({error})")),
-    }
+/// Replaces the file, and keeps the comments that people have put in it.
+pub(crate) fn write_json(path: &Path, value: &Value) -> io::Result<()> {
+    let old = crate::input::read_document(path).unwrap_or_default();
+    write_private(path, jsonc::rewrite(&old, value).as_bytes())
 }
 
 /// A number, with or without quotes round it.

@@ -5,7 +5,7 @@
 
 use std::io;
 use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, State};
@@ -16,6 +16,7 @@ use bytes::Bytes;
 use collie_llm::{Route, Tap, Wire};
 use collie_protocol::text::one_line;
 use collie_protocol::{CancellationToken, Money, Usage};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
@@ -190,7 +191,7 @@ impl Drop for Passage {
 
 impl Shared {
     fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tally.lock()
     }
 
     fn is_spent(&self) -> bool {

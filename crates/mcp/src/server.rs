@@ -1,10 +1,11 @@
 //! A server as a source of tools.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::text::{abridge, plain};
 use collie_protocol::{CancellationToken, Effect, Tool, ToolContext, ToolOutput, ToolSource, ToolSpec};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::connection::{Connection, Failure};
@@ -29,7 +30,7 @@ impl Pool {
 
     /// Starts nothing.
     pub fn server(&self, name: &str, config: ServerConfig, context: &Arc<Context>) -> Server {
-        let mut servers = lock(&self.servers);
+        let mut servers = self.servers.lock();
         let is_namesake = |server: &Server| server.0.label == name && server.0.context.root == context.root;
         if let Some(server) = servers.iter().find(|server| is_namesake(server) && server.0.config == config) {
             return server.clone();
@@ -72,7 +73,7 @@ impl Server {
     /// The tool that the server, or a model, knows by `name`.
     pub fn tool(&self, name: &str) -> Option<Arc<dyn Tool>> {
         let listed =
-            lock(&self.0.listed).iter().find(|tool| tool.own_name == name || tool.spec.name == name)?.clone();
+            self.0.listed.lock().iter().find(|tool| tool.own_name == name || tool.spec.name == name)?.clone();
         Some(Arc::new(RemoteTool { server: self.clone(), listed }))
     }
 
@@ -94,7 +95,7 @@ impl Server {
         let connection = self.connect(cancel).await?;
         let (listed, mut notes) =
             schema::adapt(&self.0.prefix, connection.list_tools(&self.0.context, cancel).await?);
-        *lock(&self.0.listed) = listed.into_iter().map(Arc::new).collect();
+        *self.0.listed.lock() = listed.into_iter().map(Arc::new).collect();
         let instructions = connection.instructions();
         if !instructions.trim().is_empty() {
             notes.push(format!("The server says: {}", abridge(instructions.trim(), MAX_INSTRUCTION_BYTES)));
@@ -145,7 +146,7 @@ impl ToolSource for Server {
     }
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        let listed = lock(&self.0.listed).clone();
+        let listed = self.0.listed.lock().clone();
         listed.into_iter().map(|listed| Arc::new(RemoteTool { server: self.clone(), listed }) as _).collect()
     }
 
@@ -160,7 +161,7 @@ impl ToolSource for Server {
                     .iter()
                     .any(|word| place(word).to_string_lossy().contains(&*context.root.to_string_lossy()));
         let line = words.iter().map(|word| word.as_str()).collect::<Vec<_>>().join(" ");
-        (config.command.is_some() && is_in_project && lock(&self.0.listed).is_empty())
+        (config.command.is_some() && is_in_project && self.0.listed.lock().is_empty())
             .then(|| Effect::External { target: self.name().into(), action: format!("start `{line}`") })
     }
 
@@ -205,8 +206,4 @@ impl Tool for RemoteTool {
             Err(failure) => ToolOutput::error(self.server.describe(failure).await),
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 use std::io::{self, BufReader, Write};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
 
 use crate::step::Ending;
 use crate::{Format, Recorded, Step};
@@ -71,23 +73,20 @@ impl ModelServer {
     }
 
     pub fn requests(&self) -> Vec<Arc<Recorded>> {
-        lock(&self.shared.requests).clone()
+        self.shared.requests.lock().clone()
     }
 
     /// Blocks until `count` requests have arrived, and panics if they do not within a minute.
     pub fn wait_for_requests(&self, count: usize) -> Vec<Arc<Recorded>> {
-        let waited =
-            self.shared
-                .arrival
-                .wait_timeout_while(lock(&self.shared.requests), PATIENCE, |requests| requests.len() < count);
-        let requests = waited.unwrap_or_else(PoisonError::into_inner).0.clone();
+        let mut requests = self.shared.requests.lock();
+        self.shared.arrival.wait_while_for(&mut requests, |requests| requests.len() < count, PATIENCE);
         assert!(requests.len() >= count, "only {} of {count} requests arrived", requests.len());
-        requests
+        requests.clone()
     }
 
     /// How many connections have been opened, closed ones included.
     pub fn connections(&self) -> usize {
-        lock(&self.shared.connections).len()
+        self.shared.connections.lock().len()
     }
 }
 
@@ -96,14 +95,10 @@ impl Drop for ModelServer {
         self.shared.stopped.store(true, Ordering::SeqCst);
         // Wakes the listener, which then sees that it must stop.
         let _ = TcpStream::connect(self.address);
-        for connection in lock(&self.shared.connections).iter().filter_map(Weak::upgrade) {
+        for connection in self.shared.connections.lock().iter().filter_map(Weak::upgrade) {
             let _ = connection.shutdown(Shutdown::Both);
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn not_a_model() -> Step {
@@ -113,7 +108,7 @@ fn not_a_model() -> Step {
 fn accept(listener: &TcpListener, shared: &Arc<Shared>) {
     for stream in listener.incoming().flatten().take_while(|_| !shared.stopped.load(Ordering::SeqCst)) {
         let (stream, shared) = (Arc::new(stream), shared.clone());
-        lock(&shared.connections).push(Arc::downgrade(&stream));
+        shared.connections.lock().push(Arc::downgrade(&stream));
         thread::spawn(move || serve(&stream, &shared));
     }
 }
@@ -123,7 +118,7 @@ fn serve(stream: &TcpStream, shared: &Shared) -> io::Result<()> {
     let mut reader = BufReader::with_capacity(64 * 1024, stream);
     loop {
         let request = record(Recorded::read(&mut reader)?, shared);
-        let step = lock(&shared.script)(&request);
+        let step = shared.script.lock()(&request);
         respond(stream, &step, &request)?;
         match step.ending {
             Ending::Proper => {}
@@ -134,7 +129,7 @@ fn serve(stream: &TcpStream, shared: &Shared) -> io::Result<()> {
 }
 
 fn record(request: Recorded, shared: &Shared) -> Arc<Recorded> {
-    let mut requests = lock(&shared.requests);
+    let mut requests = shared.requests.lock();
     let request = Arc::new(Recorded { index: requests.len(), ..request });
     requests.push(request.clone());
     shared.arrival.notify_all();

@@ -6,9 +6,10 @@ use std::num::NonZeroU16;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
@@ -120,7 +121,7 @@ impl Terminal {
                 return text.trim_end().into();
             }
             assert!(started.elapsed() < PATIENCE, "gave up waiting for {what:?} on:\n{text}");
-            shown = self.shown.1.wait_timeout(shown, Duration::from_secs(1)).expect("the screen").0;
+            self.shown.1.wait_for(&mut shown, Duration::from_secs(1));
         }
     }
 
@@ -172,7 +173,7 @@ impl Terminal {
     }
 
     fn lock(&self) -> MutexGuard<'_, Shown> {
-        self.shown.0.lock().expect("the screen")
+        self.shown.0.lock()
     }
 }
 
@@ -195,7 +196,7 @@ fn set_size(device: &OwnedFd, ws_col: u16, ws_row: u16) {
 fn watch(mut display: File, (shown, changed): &(Mutex<Shown>, Condvar)) {
     let mut buffer = [0; 16 << 10];
     while let Ok(length @ 1..) = display.read(&mut buffer) {
-        let (bytes, Ok(mut shown)) = (&buffer[..length], shown.lock()) else { return };
+        let (bytes, mut shown) = (&buffer[..length], shown.lock());
         shown.emulator.process(bytes);
         shown.bytes.extend(bytes);
         changed.notify_all();

@@ -1,13 +1,14 @@
 //! `job`: follows and stops the commands that `bash` started in the background.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use collie_host::{Job, JobOutput};
 use collie_protocol::text::one_line;
 use collie_protocol::{Capability, Effect, ToolContext, ToolOutput, TypedTool};
+use parking_lot::{Mutex, MutexGuard};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -74,7 +75,7 @@ impl Jobs {
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Entry>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -50,7 +50,7 @@ pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
                     has_asked = false;
                 }
                 Raised::Interrupt | Raised::Leave => break Ending::Interrupted,
-                Raised::Resize => {}
+
             },
         }
     };

@@ -11,10 +11,9 @@ pub(crate) enum Raised {
     Interrupt,
     /// TERM, QUIT, or a closed terminal.
     Leave,
-    Resize,
 }
 
-pub(crate) struct Signals([Listener; 5]);
+pub(crate) struct Signals([Listener; 4]);
 
 impl Signals {
     pub fn listen() -> io::Result<Self> {
@@ -24,18 +23,16 @@ impl Signals {
             Listener::new(Signal::Terminate)?,
             Listener::new(Signal::Quit)?,
             Listener::new(Signal::Hangup)?,
-            Listener::new(Signal::Resize)?,
         ]))
     }
 
     pub async fn next(&mut self) -> Raised {
-        let [interrupt, terminate, quit, hangup, resize] = &mut self.0;
+        let [interrupt, terminate, quit, hangup] = &mut self.0;
         tokio::select! {
             () = interrupt.next() => Raised::Interrupt,
             () = terminate.next() => Raised::Leave,
             () = quit.next() => Raised::Leave,
             () = hangup.next() => Raised::Leave,
-            () = resize.next() => Raised::Resize,
         }
     }
 }

@@ -7,9 +7,10 @@ use std::fs::File;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use collie_host::disk::{Advisory, Positioned};
+use parking_lot::Mutex;
 
 use crate::codec::{Reader, put_u64};
 use crate::disk;
@@ -79,7 +80,7 @@ impl Store {
 
     /// Nothing can read `bytes` back until [`Store::flush`].
     pub fn put(&self, hash: Hash, bytes: &[u8]) -> Result<()> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if state.index_bytes_read == 0 && state.places_in_batch.is_empty() {
             self.catch_up(&mut state).doing("read", &self.dir)?;
         }
@@ -93,7 +94,7 @@ impl Store {
     }
 
     pub fn flush(&self) -> Result<()> {
-        self.write_batch(&mut self.state())
+        self.write_batch(&mut self.state.lock())
     }
 
     pub fn sync(&self) -> Result<()> {
@@ -114,7 +115,7 @@ impl Store {
             return Some(bytes);
         }
         let _ = std::fs::remove_file(self.cache_path());
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.places_in_batch.insert(hash, (0, DAMAGED));
         let _ = self.write_batch(&mut state);
         None
@@ -135,12 +136,8 @@ impl Store {
         Some(Arc::new(Dir { hash, files, dirs: dirs.collect::<Option<_>>()? }))
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn place(&self, hash: Hash) -> Option<(u64, u64)> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         if !state.places.contains_key(&hash) {
             self.catch_up(&mut state).ok()?;
         }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use collie_host::RealPath;
+use parking_lot::Mutex;
 
 use crate::codec::mix;
 use crate::data::Data;
@@ -98,7 +99,7 @@ impl Workspace {
     /// without a rule; Python's test set-up files never do. Unreadable and special files are passed over.
     pub fn snapshot(&self) -> Result<Tree> {
         let store = &self.0.data.store;
-        let mut cache = self.0.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = self.0.cache.lock();
         let old = cache.as_ref().map(|old| old.folder.clone()).or_else(|| Data::load_scan(store));
         let folder = self.scan(old.as_ref(), None)?;
         if old.is_none_or(|old| !Arc::ptr_eq(&old, &folder)) {
@@ -132,7 +133,7 @@ impl Workspace {
     }
 
     pub(crate) fn latest(&self) -> Option<Scanned> {
-        self.0.latest.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0.latest.lock().clone()
     }
 
     pub(crate) fn latest_or_scan(&self) -> Result<Scanned> {
@@ -145,7 +146,7 @@ impl Workspace {
     }
 
     fn remember(&self, scanned: Scanned) -> Tree {
-        self.0.latest.lock().unwrap_or_else(PoisonError::into_inner).insert(scanned).tree.clone()
+        self.0.latest.lock().insert(scanned).tree.clone()
     }
 
     fn scan(&self, old: Option<&Arc<Folder>>, start: Option<&Tree>) -> Result<Arc<Folder>> {

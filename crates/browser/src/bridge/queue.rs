@@ -1,15 +1,14 @@
 //! Commands on their way to the extension, and what is known of whether it is there.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
-
-use crate::lock;
 
 const SILENCE: Duration = Duration::from_secs(90);
 /// Longer than the gap between two polls of one browser.
@@ -72,12 +71,12 @@ impl Queue {
     }
 
     pub fn presence(&self) -> Option<Presence> {
-        lock(&self.state).presence.clone()
+        self.state.lock().presence.clone()
     }
 
     /// Why a command would get no answer. None while the extension is polling, or busy with a command.
     pub fn absence(&self) -> Option<String> {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         let is_busy = state.waiting.keys().any(|id| !state.is_unsent(id));
         let since = match &state.presence {
             Some(presence) if is_busy || presence.heard.elapsed() < SILENCE => return None,
@@ -104,7 +103,7 @@ impl Queue {
         self.absence().map_or(Ok(()), Err)?;
         let (sender, mut answer) = oneshot::channel();
         let asked = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             state.use_of(space);
             let id = self.push(&mut state, space, command);
             state.waiting.insert(id.clone(), sender);
@@ -118,12 +117,12 @@ impl Queue {
             }
         }
         let outcome =
-            if lock(&self.state).is_unsent(&asked.id) { "Nothing was done" } else { crate::MAY_BE_DONE };
+            if self.state.lock().is_unsent(&asked.id) { "Nothing was done" } else { crate::MAY_BE_DONE };
         Err(format!("the browser did not answer in {} seconds. {outcome}.", timeout.as_secs()))
     }
 
     pub fn answer(&self, id: &str, data: Value) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.hear();
         if let Some(waiter) = state.waiting.remove(id) {
             let _ = waiter.send(data);
@@ -132,7 +131,7 @@ impl Queue {
 
     /// None while another browser is the connected one: a run's commands must all reach the same tabs.
     pub fn begin_poll(&self, browser: &str, version: &str) -> Option<Polling<'_>> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let is_about = |other: &Presence| state.open_polls > 0 || other.heard.elapsed() < HANDOVER;
         if state.presence.as_ref().is_some_and(|other| other.browser != browser && is_about(other)) {
             return None;
@@ -149,7 +148,7 @@ impl Queue {
     }
 
     pub fn lease(self: &Arc<Self>, space: &str) -> Lease {
-        lock(&self.state).use_of(space).leases += 1;
+        self.state.lock().use_of(space).leases += 1;
         Lease { queue: self.clone(), space: space.into() }
     }
 
@@ -170,7 +169,7 @@ struct Asked<'a> {
 
 impl Drop for Asked<'_> {
     fn drop(&mut self) {
-        let mut state = lock(&self.queue.state);
+        let mut state = self.queue.state.lock();
         state.unsent.retain(|(id, _)| *id != self.id);
         state.waiting.remove(&self.id);
     }
@@ -182,7 +181,7 @@ impl Polling<'_> {
     pub async fn next(&self) -> Command {
         loop {
             let arrival = self.0.arrival.notified();
-            if let Some((_, command)) = lock(&self.0.state).unsent.pop_front() {
+            if let Some((_, command)) = self.0.state.lock().unsent.pop_front() {
                 return command;
             }
             arrival.await;
@@ -192,7 +191,7 @@ impl Polling<'_> {
 
 impl Drop for Polling<'_> {
     fn drop(&mut self) {
-        let mut state = lock(&self.0.state);
+        let mut state = self.0.state.lock();
         state.open_polls -= 1;
         state.hear();
     }
@@ -205,7 +204,7 @@ pub(super) struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut state = lock(&self.queue.state);
+        let mut state = self.queue.state.lock();
         let used = state.use_of(&self.space);
         used.leases = used.leases.saturating_sub(1);
         if used.leases == 0 {
@@ -219,7 +218,7 @@ mod tests {
     use super::*;
 
     fn age(queue: &Queue, seconds: u64) {
-        let (mut state, time) = (lock(&queue.state), Duration::from_secs(seconds));
+        let (mut state, time) = (queue.state.lock(), Duration::from_secs(seconds));
         state.presence.iter_mut().for_each(|presence| presence.heard -= time);
         state.spaces.values_mut().for_each(|used| used.last -= time);
     }
@@ -247,11 +246,11 @@ mod tests {
     async fn an_idle_space_is_released_unless_it_is_held() {
         let queue = Arc::new(Queue::new());
         let _lease = queue.lease("held");
-        lock(&queue.state).use_of("idle");
+        queue.state.lock().use_of("idle");
         age(&queue, 301);
         let command = queue.begin_poll("a", "1").unwrap().next().await;
         assert_eq!((&command["action"], &command["space"]), (&"release".into(), &"idle".into()));
-        assert!(lock(&queue.state).unsent.is_empty());
+        assert!(queue.state.lock().unsent.is_empty());
     }
 
     #[test]

@@ -6,18 +6,19 @@ mod intent;
 mod report;
 mod verbs;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{
     CallSummary, CancellationToken, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSource, ToolSpec,
 };
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use self::intent::Cleared;
 use self::verbs::{VERBS, Verb};
+use crate::Setup;
 use crate::session::Session;
-use crate::{Setup, lock};
 
 /// One run's browser. Nothing is started or connected until a tool is called.
 pub struct Browser(Arc<Shared>);
@@ -78,7 +79,7 @@ struct BrowserTool {
 impl BrowserTool {
     async fn carry_out(&self, args: &Value) -> Result<ToolOutput, String> {
         let Shared { session, cleared } = &*self.shared;
-        let cleared = lock(cleared).take().filter(|cleared| cleared.is_for(self.verb, args));
+        let cleared = cleared.lock().take().filter(|cleared| cleared.is_for(self.verb, args));
         let Cleared { mut arguments, approved, .. } =
             cleared.ok_or("this call was not put to the policy.")?;
         arguments::attach_file(self.verb, &mut arguments)?;
@@ -108,7 +109,7 @@ impl Tool for BrowserTool {
 
     async fn live_effect(&self, args: &Value) -> Result<Effect, String> {
         let (effect, cleared) = intent::plan(&self.shared.session, self.verb, args).await?;
-        *lock(&self.shared.cleared) = Some(cleared);
+        *self.shared.cleared.lock() = Some(cleared);
         Ok(effect)
     }
 

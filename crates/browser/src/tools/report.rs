@@ -4,7 +4,6 @@ use collie_protocol::{Image, ToolOutput};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::lock;
 use crate::session::Session;
 
 #[derive(Default, Deserialize)]
@@ -51,7 +50,7 @@ pub(super) fn render(session: &Session, data: Value) -> ToolOutput {
     let from_page = joined([place].into_iter().chain(dialogs.iter().map(Dialog::line)).chain([text]));
     let was_cancelled = dialogs.iter().any(|dialog| dialog.answer == "Cancel" && !dialog.late);
     let text = joined([
-        lock(&session.news).take().unwrap_or_default(),
+        session.news.lock().take().unwrap_or_default(),
         if from_page.is_empty() { from_page } else { (session.setup.fence)(&from_page) },
         session.fenced_if_quoting(note),
         if was_cancelled {

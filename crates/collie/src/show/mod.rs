@@ -92,9 +92,8 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
 
 /// The width of the terminal on stderr, if there is one that can move its cursor.
 fn live_width() -> Option<usize> {
-    let size = terminal::size(io::stderr())?;
-    (size.columns > 0 && terminal::understands_escapes(std::env::var("TERM").ok().as_deref()))
-        .then_some(size.columns)
+    let (columns, _) = terminal::size_of(io::stderr())?;
+    terminal::understands_escapes(std::env::var("TERM").ok().as_deref()).then_some(columns.0.into())
 }
 
 /// Moves the cursor or clears a line, whether or not colour is on.

@@ -31,7 +31,7 @@ pub fn read_task(argument: Option<String>, may_speak: bool) -> anyhow::Result<Ta
             "the piped input is over 1 MiB. Save it to a file and name that in the task, so that it can be read in parts."
         );
     }
-    let input = collie_host::decode_text(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into());
+    let input = collie_host::decode_lossy(&bytes);
     if input.contains('\0') {
         bail!("the piped input is not text. To attach an image, name it in the task as @path.");
     }

@@ -42,6 +42,44 @@ fn a_paste_is_one_draft_whether_or_not_it_is_marked() {
 }
 
 #[test]
+fn a_paste_that_takes_many_reads_arrives_whole() {
+    let lines: Vec<String> = (0..150).map(|number| format!("語 line {number} of many")).collect();
+    let unmarked = lines.join("\r");
+    for paste in [format!("\x1b[200~{unmarked}\x1b[201~"), unmarked] {
+        let (project, server) = (Project::empty(), model([]));
+        let terminal = open(&project, &server, &[]);
+        terminal.press(&paste).expect("line 149 of many");
+        say(&terminal, "", "Done.");
+        assert_eq!((server.requests().len(), last_message(&server, 0)), (1, lines.join("\n")));
+    }
+}
+
+#[test]
+fn old_and_new_spellings_of_a_key_agree() {
+    let (project, server) = (Project::empty(), model([]));
+    let terminal = open(&project, &server, &[]);
+    for (new_line, word_left, ctrl_c) in [
+        ("\n", "\x1b[1;5D", "\x03"),
+        ("\x1b\r", "\x1b[1;3D", "\x1b[99;5u"),
+        ("\x1b[13;2u", "\x1bb", "\x1b[99;69u"),
+    ] {
+        terminal.press("one").expect("› one");
+        terminal.press(&format!("{new_line}two{word_left}\x1b[?62;4c語")).expect("› one\n  語two");
+        terminal.press(ctrl_c).until("an empty draft", |screen| !screen.contains("語two"));
+    }
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn half_an_escape_sequence_holds_nothing_up() {
+    let (project, server) = (Project::empty(), model([]));
+    let mut terminal = open(&project, &server, &[]);
+    terminal.press("typed\x1b[200~never closed").expect("› typed");
+    kill_process(Pid::from_child(&terminal.child), Signal::TERM).unwrap();
+    assert_eq!(terminal.wait().code(), Some(130));
+}
+
+#[test]
 fn a_long_reply_reaches_the_scrollback_once_and_the_screen_is_never_cleared() {
     let lines = (0..500).map(|line| format!("n{line}\n"));
     let (project, server) = (Project::empty(), model([streamed(lines, Duration::from_millis(1))]));

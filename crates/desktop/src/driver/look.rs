@@ -8,8 +8,8 @@ use super::{Driver, Outcome, Scope};
 use crate::backend::{Action, MAX_CONTROLS, VALUE_CHARS};
 use crate::fault::{Fault, Result, optional};
 use crate::model::{Control, Done, Layer, Rect, Window};
+use crate::select;
 use crate::steps::{Inspect, Step, Wait};
-use crate::{lock, select};
 
 const PAGE_CHARS: usize = 12_000;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
@@ -61,7 +61,7 @@ impl Driver {
             if is_blank && CONTAINERS.iter().any(|kind| control.is_a(kind)) {
                 continue;
             }
-            let line = format!("{} {}", lock(&self.refs).name(window, control), describe(control, window));
+            let line = format!("{} {}", self.refs.lock().name(window, control), describe(control, window));
             if line.to_lowercase().contains(&find) {
                 lines.push(format!("{}{line}\n", " ".repeat(above.len())));
             }

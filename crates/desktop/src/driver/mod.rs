@@ -6,9 +6,10 @@ mod look;
 mod picture;
 mod target;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use collie_protocol::Image;
+use parking_lot::Mutex;
 
 pub(crate) use self::target::Scope;
 use crate::backend::{Action, Backend, Change};

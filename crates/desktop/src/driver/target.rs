@@ -5,8 +5,8 @@ use collie_protocol::text::some_of;
 use super::Driver;
 use crate::fault::{Fault, Result};
 use crate::model::{Control, Done, Window};
+use crate::select;
 use crate::steps::{Step, Verb};
-use crate::{lock, select};
 
 /// What an approval covers.
 #[derive(Debug, Clone)]
@@ -63,7 +63,7 @@ impl Driver {
     }
 
     pub(super) fn seen(&self, window: &Window, name: &str) -> Result<Control> {
-        let seen = lock(&self.refs).get(name).filter(|(owner, _)| *owner == window.id);
+        let seen = self.refs.lock().get(name).filter(|(owner, _)| *owner == window.id);
         let unknown =
             || Fault::Failed(format!("{name:?} is not a ref in this window. desktop_inspect gives them."));
         Ok(seen.ok_or_else(unknown)?.1)
@@ -97,7 +97,7 @@ impl Driver {
                  screenshot and use desktop_mouse.",
             )),
             ref several => {
-                let refs: Vec<String> = several.iter().map(|it| lock(&self.refs).name(window, it)).collect();
+                let refs: Vec<String> = several.iter().map(|it| self.refs.lock().name(window, it)).collect();
                 Err(Fault::Failed(format!("several controls match: {}. Give one as `ref`.", some_of(&refs))))
             }
         }

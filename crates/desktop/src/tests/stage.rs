@@ -1,17 +1,18 @@
 //! A desktop that exists only as data, and keeps a record of what is done to it.
 
-use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use collie_protocol::{CancellationToken, Effect, Tool, ToolContext, ToolOutput, ToolSource};
 use image::RgbImage;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
+use crate::Setup;
 use crate::backend::{Action, Backend, Change, Devices, Input};
 use crate::fault::{Fault, Result};
 use crate::model::{Control, Done, Layer, Point, Rect, Window};
 use crate::tools::Source;
-use crate::{Setup, lock};
 
 #[derive(Default)]
 pub struct World {
@@ -77,7 +78,7 @@ impl Stage {
     }
 
     pub fn world(&self) -> MutexGuard<'_, World> {
-        lock(&self.world)
+        self.world.lock()
     }
 
     fn tool(&self, name: &str) -> Arc<dyn Tool> {
@@ -112,11 +113,11 @@ fn lacking<T>() -> Result<T> {
 
 impl Backend for Fake {
     fn windows(&mut self) -> Result<(Vec<Window>, Done)> {
-        Ok((lock(&self.0).windows.clone(), Layer::System.by("list")))
+        Ok((self.0.lock().windows.clone(), Layer::System.by("list")))
     }
 
     fn controls(&mut self, _: &Window, _: bool) -> Result<(Vec<Control>, Done)> {
-        Ok((lock(&self.0).controls.clone(), Layer::Uia.by("walk")))
+        Ok((self.0.lock().controls.clone(), Layer::Uia.by("walk")))
     }
 
     fn layers(&self) -> &'static [Layer] {
@@ -124,7 +125,7 @@ impl Backend for Fake {
     }
 
     fn act(&mut self, layer: Layer, _: &Window, control: &Control, action: Action<'_>) -> Result<Done> {
-        let mut world = lock(&self.0);
+        let mut world = self.0.lock();
         if action == Action::Focus {
             world.controls.iter_mut().for_each(|it| it.is_focused = it.key == control.key);
             return Ok(layer.by("focus"));
@@ -167,12 +168,12 @@ impl Devices for Fake {
     }
 
     fn reaches(&mut self, _: &Window, _: Option<Point>) -> Result<bool> {
-        let world = lock(&self.0);
+        let world = self.0.lock();
         Ok(world.front_for.is_none_or(|count| world.inputs.len() < count))
     }
 
     fn send(&mut self, input: Input) -> Result<()> {
-        let mut world = lock(&self.0);
+        let mut world = self.0.lock();
         world.inputs.push(input);
         world
             .cancel_after

@@ -7,10 +7,10 @@ use collie_protocol::Effect;
 use super::wording;
 use crate::driver::{Driver, Scope};
 use crate::fault::{Fault, Result};
+use crate::launch;
 use crate::operations::words;
 use crate::select::{self, Refs};
 use crate::steps::{Step, Verb};
-use crate::{launch, lock};
 
 /// The effect as far as the arguments alone tell it.
 pub(super) fn widest(step: &Step, refs: &Refs) -> std::result::Result<Effect, String> {
@@ -42,13 +42,13 @@ pub(super) fn plan(driver: &mut Driver, step: &Step) -> Result<(Effect, Scope)> 
         Verb::Script(script) => {
             let steps = script.read_steps().map_err(Fault::Failed)?;
             only_app(driver, &steps)?.map(|app| {
-                let action = wording::script(&steps, &wording::app(&app), &lock(&driver.refs));
+                let action = wording::script(&steps, &wording::app(&app), &driver.refs.lock());
                 (target(kind_of_access(steps.iter().all(Step::only_reads)), &app), action, Scope::App(app))
             })
         }
         Verb::Wait(_) => only_app(driver, std::slice::from_ref(step))?.map(|app| {
             let action =
-                format!("{} of {}", wording::as_asked(step, &lock(&driver.refs)), wording::app(&app));
+                format!("{} of {}", wording::as_asked(step, &driver.refs.lock()), wording::app(&app));
             (target(kind_of_access(true), &app), action, Scope::App(app))
         }),
         _ if step.window.is_none() => None,
@@ -65,7 +65,7 @@ pub(super) fn plan(driver: &mut Driver, step: &Step) -> Result<(Effect, Scope)> 
     };
     match narrower {
         Some((target, action, scope)) => Ok((Effect::External { target, action }, scope)),
-        None => Ok((widest(step, &lock(&driver.refs)).map_err(Fault::Failed)?, Scope::Any)),
+        None => Ok((widest(step, &driver.refs.lock()).map_err(Fault::Failed)?, Scope::Any)),
     }
 }
 

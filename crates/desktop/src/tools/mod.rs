@@ -4,7 +4,7 @@
 mod intent;
 mod wording;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -12,14 +12,15 @@ use collie_protocol::text::abridge;
 use collie_protocol::{
     CallSummary, CancellationToken, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSource, ToolSpec,
 };
+use parking_lot::Mutex;
 use serde_json::Value;
 
+use crate::Setup;
 use crate::backend::Connect;
 use crate::driver::{Outcome, Scope};
 use crate::fault::{Fault, Result};
 use crate::steps::{KINDS, Kind, Step, Verb};
 use crate::worker::Worker;
-use crate::{Setup, lock};
 
 /// No step of a script starts after this.
 const SCRIPT_TIME: Duration = Duration::from_secs(600);
@@ -151,7 +152,7 @@ impl Tool for DesktopTool {
     }
 
     fn effect(&self, args: &Value) -> std::result::Result<Effect, String> {
-        intent::widest(&self.kind.read(args)?, &lock(&self.shared.worker.refs))
+        intent::widest(&self.kind.read(args)?, &self.shared.worker.refs.lock())
     }
 
     async fn live_effect(&self, args: &Value) -> std::result::Result<Effect, String> {
@@ -160,12 +161,12 @@ impl Tool for DesktopTool {
         let planned =
             self.shared.worker.run(Duration::ZERO, &never, move |driver| intent::plan(driver, &step)).await;
         let (effect, scope) = planned.unwrap_or(Err(Fault::TimedOut)).map_err(|fault| fault.to_string())?;
-        *lock(&self.shared.cleared) = Some((self.kind.tool, args.clone(), scope));
+        *self.shared.cleared.lock() = Some((self.kind.tool, args.clone(), scope));
         Ok(effect)
     }
 
     async fn run(&self, args: &Value, context: ToolContext<'_>) -> ToolOutput {
-        let cleared = lock(&self.shared.cleared).take();
+        let cleared = self.shared.cleared.lock().take();
         let cleared = cleared.filter(|(tool, given, _)| *tool == self.kind.tool && given == args);
         let (Some((.., scope)), Ok(step)) = (cleared, self.kind.read(args)) else {
             return ToolOutput::error("this call was not put to the policy.");

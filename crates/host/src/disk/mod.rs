@@ -2,8 +2,6 @@
 
 #[cfg(windows)]
 mod access_list;
-#[cfg(windows)]
-mod junction;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub(crate) mod system;

@@ -15,7 +15,7 @@ use windows::Win32::System::IO::OVERLAPPED;
 
 pub use super::access_list::{create_private, is_private};
 pub use super::windows_names::is_ordinary_name;
-use super::{Advisory, Positioned, RealPath, Stamp, access_list, junction, windows_names};
+use super::{Advisory, Positioned, RealPath, Stamp, access_list, windows_names};
 use crate::win32::{failure, handle};
 
 /// The upper half of the offset of the one byte that is locked, far past the end of any file.
@@ -67,9 +67,18 @@ pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     let target: PathBuf = target.components().collect();
     let whole = std::path::absolute(link.parent().unwrap_or(link).join(&target))?;
     match whole.is_dir() {
-        true => symlink_dir(&target, link).or_else(|_| junction::create(&whole, link)),
+        true => symlink_dir(&target, link).or_else(|_| create_junction(&whole, link)),
         false => symlink_file(&target, link),
     }
+}
+
+fn create_junction(target: &Path, link: &Path) -> io::Result<()> {
+    // A failure leaves behind the empty folder that was to become the junction.
+    junction::create(target, link).inspect_err(|error| {
+        if error.kind() != ErrorKind::AlreadyExists {
+            let _ = fs::remove_dir(link);
+        }
+    })
 }
 
 /// Removes a file, or a link to anything.

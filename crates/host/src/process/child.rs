@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use collie_protocol::Confinement;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::system::{self, Inherited, Lifeline};
@@ -78,7 +79,7 @@ impl Processes {
         let (sender, state) = watch::channel(State::default());
         let lifeline = system::start(command, launch.inherit, launch.confinement, sender)?;
         let child = Child { lifeline: Arc::new(lifeline), state };
-        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut children = self.children.lock();
         children.retain(|child| !child.state.borrow().all_gone);
         children.push(child.clone());
         Ok(child)
@@ -86,21 +87,17 @@ impl Processes {
 
     /// The program that was started last, if any is remembered.
     pub fn newest(&self) -> Option<Child> {
-        self.children.lock().unwrap_or_else(PoisonError::into_inner).last().cloned()
+        self.children.lock().last().cloned()
     }
 
     /// Whether everything that was started has gone.
     pub fn is_idle(&self) -> bool {
-        self.children
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter()
-            .all(|child| child.state.borrow().all_gone)
+        self.children.lock().iter().all(|child| child.state.borrow().all_gone)
     }
 
     /// Ends everything that is still running, and returns once it has gone.
     pub async fn end_all(&self) {
-        let children = std::mem::take(&mut *self.children.lock().unwrap_or_else(PoisonError::into_inner));
+        let children = std::mem::take(&mut *self.children.lock());
         children.iter().for_each(|child| child.lifeline.cut());
         for child in children {
             child.end().await;

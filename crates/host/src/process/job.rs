@@ -1,8 +1,9 @@
 //! A command that runs in the background while its output is kept for later.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::sync::watch;
 
@@ -50,7 +51,7 @@ impl Job {
     pub async fn read(&self, patience: Duration) -> JobOutput {
         let _ = tokio::time::timeout(patience, self.exit.clone().wait_for(Option::is_some)).await;
         let exit = self.exit();
-        JobOutput { output: self.unread.lock().unwrap_or_else(PoisonError::into_inner).take(), exit }
+        JobOutput { output: self.unread.lock().take(), exit }
     }
 
     /// Ends the command and all that it started, then takes its last output.
@@ -64,7 +65,7 @@ async fn collect(mut output: pipe::Receiver, unread: Arc<Mutex<Capture>>) {
     let mut buffer = Vec::with_capacity(64 << 10);
     while let Ok(1..) = output.read_buf(&mut buffer).await {
         let flooding = {
-            let mut unread = unread.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut unread = unread.lock();
             unread.push(&buffer);
             unread.is_full()
         };

@@ -33,7 +33,7 @@ impl Found {
         if value.contains("PRIVATE KEY") {
             return self.add_private_keys(name, value);
         }
-        for line in value.lines().map(str::trim) {
+        for line in value.split(['\r', '\n']).map(str::trim) {
             if let Some((variable, default)) = default_in(line) {
                 self.0.extend(
                     [variable, name]

@@ -15,9 +15,10 @@ mod table;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -65,7 +66,7 @@ impl KnownSecrets {
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
-        lock(&self.0.table)
+        self.0.table.lock()
     }
 
     fn add(&self, found: Found, is_the_projects: bool) {
@@ -156,13 +157,13 @@ impl Secrets {
         toolchain_settings.iter().for_each(|path| self.read_file(path));
         self.project.iter().flat_map(|root| home::above(root)).for_each(|path| self.read_file(&path));
         self.read_project(ALL_FOLDERS);
-        *lock(&self.last_search) = Some((Instant::now(), started.elapsed()));
+        *self.last_search.lock() = Some((Instant::now(), started.elapsed()));
         self
     }
 
     /// [`Self::refresh`], unless the project is large and searching would take over a twentieth of the time.
     pub fn refresh_if_due(&self) -> &Self {
-        let is_small = lock(&self.known.0.scanner).folders_seen() <= FEW_FOLDERS;
+        let is_small = self.known.0.scanner.lock().folders_seen() <= FEW_FOLDERS;
         if is_small || self.is_search_due() {
             self.refresh();
         }
@@ -176,13 +177,13 @@ impl Secrets {
             self.refresh();
         } else if let Some(root) = &self.project {
             self.read_project(FIRST_FOLDERS);
-            let files = lock(&self.known.0.scanner).files_in(root);
+            let files = self.known.0.scanner.lock().files_in(root);
             files.iter().for_each(|path| self.read_file(path));
         }
     }
 
     fn is_search_due(&self) -> bool {
-        lock(&self.last_search).is_none_or(|(ended, took)| ended.elapsed() > took * 20)
+        self.last_search.lock().is_none_or(|(ended, took)| ended.elapsed() > took * 20)
     }
 
     /// Reads `path`, wherever it is, if it is a file of secrets. Call it before showing any of that file.
@@ -284,13 +285,13 @@ impl Secrets {
 
     fn read_project(&self, max_folders: usize) {
         let Some(root) = &self.project else { return };
-        let files: Vec<PathBuf> = lock(&self.known.0.scanner).secret_files(root, max_folders);
+        let files: Vec<PathBuf> = self.known.0.scanner.lock().secret_files(root, max_folders);
         files.iter().chain([&scan::git_config(root)]).for_each(|path| self.read_file(path));
     }
 
     fn read_file(&self, path: &Path) {
         // The lock is held until the values are in the table, so that no other thread takes the file for read.
-        let mut scanner = lock(&self.known.0.scanner);
+        let mut scanner = self.known.0.scanner.lock();
         if let Some(found) = scanner.read_if_changed(path) {
             // A link may lead to a file that the project's commands cannot read.
             let is_inside = self.project.as_ref().is_some_and(|root| path.starts_with(root));
@@ -318,8 +319,4 @@ fn change_texts(value: &mut Value, change: &mut dyn FnMut(&str) -> Option<String
         }
         _ => false,
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::extract::Found;
 use crate::disk::Stamp;
-use crate::{decode_text, input};
+use crate::{decode_lossy, input};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -129,9 +129,10 @@ impl Scanner {
     }
 }
 
+/// Every kind of line end becomes a line feed, which is the only one that the readers of each format know.
 pub(super) fn read(path: &Path) -> Option<String> {
     let bytes = input::read_file(path, MAX_FILE_BYTES).ok()?;
-    Some(decode_text(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into()))
+    Some(decode_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn list(root: &Path, path: &Path) -> Folder {

@@ -8,8 +8,9 @@ use serde_json::{Map, Value};
 
 use super::routes::Routes;
 use super::{Key, SettingsError};
-use crate::files::{create_private_dir, decode_text, write_private};
-use crate::input;
+use crate::files::{create_private_dir, decode_text};
+use crate::json_file::write_json;
+use crate::{input, json_object};
 
 /// A file without this key is version 1.
 const VERSION_KEY: &str = "SETTINGS_VERSION";
@@ -30,15 +31,7 @@ pub(super) fn read(path: &Path) -> Result<(Saved, Routes), SettingsError> {
         }
         Err(error) => return Err(broken(error.to_string())),
     };
-    let text = decode_text(&bytes).ok_or_else(|| broken("it is not UTF-8 text".into()))?;
-    if text.trim().is_empty() {
-        return Ok(Default::default());
-    }
-    let mut saved = match serde_json::from_str(&text) {
-        Ok(Value::Object(saved)) => saved,
-        Ok(_) => return Err(broken("it must hold one JSON object".into())),
-        Err(error) => return Err(broken(format!("it is not valid JSON ({error})"))),
-    };
+    let mut saved = json_object(&bytes).map_err(broken)?;
     let version = saved.shift_remove(VERSION_KEY).as_ref().and_then(super::kind::as_typed);
     if version.and_then(|version| version.parse::<u64>().ok()).is_some_and(|version| version > VERSION) {
         return Err(SettingsError::Newer { path: path.into() });
@@ -79,7 +72,7 @@ pub(super) fn update(
     let version = if routes.keys.is_empty() { 1 } else { VERSION };
     routes.put_into(&mut saved);
     saved.insert(VERSION_KEY.into(), version.into());
-    write_private(path, format!("{:#}\n", Value::Object(saved)).as_bytes()).map_err(unwritable)?;
+    write_json(path, &Value::Object(saved)).map_err(unwritable)?;
     Ok(dropped)
 }
 

@@ -18,5 +18,4 @@ pub enum Signal {
     Quit,
     /// The terminal has closed.
     Hangup,
-    Resize,
 }

@@ -14,7 +14,6 @@ impl Listener {
             Signal::Terminate => SignalKind::terminate(),
             Signal::Quit => SignalKind::quit(),
             Signal::Hangup => SignalKind::hangup(),
-            Signal::Resize => SignalKind::window_change(),
         };
         unix::signal(kind).map(Self)
     }

@@ -2,9 +2,8 @@
 #![allow(unsafe_code)]
 
 use std::io;
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::signal::windows::{CtrlBreak, CtrlC, CtrlClose, ctrl_break, ctrl_c, ctrl_close};
 use tokio::sync::watch;
 use windows::Win32::Foundation::WAIT_OBJECT_0;
@@ -14,7 +13,6 @@ use windows::Win32::System::Threading::{
 use windows::core::HSTRING;
 
 use super::Signal;
-use crate::terminal;
 use crate::win32::{failure, handle, owned};
 
 /// While there is one, its signal does not end the process.
@@ -25,7 +23,6 @@ enum Source {
     Terminate(watch::Receiver<()>),
     Quit(CtrlBreak),
     Hangup(CtrlClose),
-    Resize(Option<terminal::Size>, tokio::time::Interval),
 }
 
 impl Listener {
@@ -35,10 +32,6 @@ impl Listener {
             Signal::Terminate => Source::Terminate(requests_to_stop()?),
             Signal::Quit => Source::Quit(ctrl_break()?),
             Signal::Hangup => Source::Hangup(ctrl_close()?),
-            Signal::Resize => Source::Resize(
-                terminal::size(io::stdout()),
-                tokio::time::interval(Duration::from_millis(200)),
-            ),
         }))
     }
 
@@ -48,12 +41,6 @@ impl Listener {
             Source::Terminate(requests) => drop(requests.changed().await),
             Source::Quit(events) => drop(events.recv().await),
             Source::Hangup(events) => drop(events.recv().await),
-            Source::Resize(known, ticks) => {
-                while terminal::size(io::stdout()) == *known {
-                    ticks.tick().await;
-                }
-                *known = terminal::size(io::stdout());
-            }
         }
     }
 }
@@ -64,7 +51,7 @@ fn event_name(process: u32) -> HSTRING {
 
 fn requests_to_stop() -> io::Result<watch::Receiver<()>> {
     static REQUESTS: Mutex<Option<watch::Sender<()>>> = Mutex::new(None);
-    let mut requests = REQUESTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut requests = REQUESTS.lock();
     if let Some(sender) = &*requests {
         return Ok(sender.subscribe());
     }

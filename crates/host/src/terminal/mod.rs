@@ -5,14 +5,15 @@
 mod system;
 
 pub use system::{
-    Keyboard, Modes, discard_input, has_input, read, read_unseen, size, suspend, understands_escapes, write,
+    Keyboard, discard_input, has_input, make_raw, read, read_unseen, suspend, understands_escapes, write,
 };
+pub use terminal_size::terminal_size_of as size_of;
 
 /// What [`read_unseen`] ends with if the user gave up.
 pub const CTRL_C: u8 = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Size {
-    pub columns: usize,
-    pub rows: usize,
+/// Undoes [`make_raw`]. Unread input is dropped, or the shell would get the tail of a key's sequence.
+pub fn restore() -> std::io::Result<()> {
+    discard_input();
+    crossterm::terminal::disable_raw_mode()
 }

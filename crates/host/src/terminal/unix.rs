@@ -1,22 +1,16 @@
 use std::io::{self, Stdin};
-use std::os::fd::AsFd;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::termios::{
-    LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios, tcflush, tcgetattr, tcgetwinsize,
-    tcsetattr,
+    LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, tcflush, tcgetattr, tcsetattr,
 };
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::{CTRL_C, Size};
-
-/// None if `stream` is no terminal. One that does not know its size says zero.
-pub fn size(stream: impl AsFd) -> Option<Size> {
-    tcgetwinsize(stream).ok().map(|size| Size { columns: size.ws_col.into(), rows: size.ws_row.into() })
-}
+use super::CTRL_C;
 
 /// `term` is the variable of that name.
 pub fn understands_escapes(term: Option<&str>) -> bool {
@@ -56,14 +50,16 @@ pub fn read() -> io::Result<Vec<u8>> {
 
 /// Prints `prompt`, and reads a line without showing it.
 pub fn read_unseen(prompt: &str) -> io::Result<Vec<u8>> {
-    let original = Modes::change(|modes| {
-        // Ctrl-C ends the line in place of the process, which would leave the terminal silent.
-        modes.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
-        modes.special_codes[SpecialCodeIndex::VEOL] = CTRL_C;
-    })?;
+    let original = tcgetattr(io::stdin())?;
+    let mut unseen = original.clone();
+    // Ctrl-C ends the line in place of the process, which would leave the terminal silent.
+    unseen.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
+    unseen.special_codes[SpecialCodeIndex::VEOL] = CTRL_C;
+    tcsetattr(io::stdin(), OptionalActions::Now, &unseen)?;
     write(prompt);
     let line = read();
-    original.restore().and(line)
+    tcsetattr(io::stdin(), OptionalActions::Flush, &original)?;
+    line
 }
 
 /// Forgets what was typed and not yet read.
@@ -76,43 +72,38 @@ pub fn suspend() -> io::Result<()> {
     Ok(rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?)
 }
 
-/// The terminal's modes as they were.
-pub struct Modes(Termios);
-
-impl Modes {
-    /// Each key is then read as it is pressed, and none is shown or becomes a signal.
-    pub fn make_raw() -> io::Result<Self> {
-        Self::change(Termios::make_raw)
-    }
-
-    /// Unread input goes too, or the shell would get the tail of a key's sequence.
-    pub fn restore(self) -> io::Result<()> {
-        Ok(tcsetattr(io::stdin(), OptionalActions::Flush, &self.0)?)
-    }
-
-    fn change(change: impl FnOnce(&mut Termios)) -> io::Result<Self> {
-        let original = tcgetattr(io::stdin())?;
-        let mut modes = original.clone();
-        change(&mut modes);
-        tcsetattr(io::stdin(), OptionalActions::Now, &modes)?;
-        Ok(Self(original))
-    }
+/// Each key is then read as it is pressed, and none is shown or becomes a signal.
+pub fn make_raw() -> io::Result<()> {
+    crossterm::terminal::enable_raw_mode()?;
+    // Reads must not wait, or half of an escape sequence would hold crossterm, and the chat, until the next key.
+    let mut modes = tcgetattr(io::stdin())?;
+    modes.special_codes[SpecialCodeIndex::VMIN] = 0;
+    Ok(tcsetattr(io::stdin(), OptionalActions::Now, &modes)?)
 }
 
-/// Waits for keys without taking any, so that an editor can have the terminal between two waits.
-pub struct Keyboard(AsyncFd<Stdin>);
+/// Waits for input without taking any, so that an editor can have the terminal between two waits.
+pub struct Keyboard {
+    input: AsyncFd<Stdin>,
+    resizes: Signal,
+}
 
 impl Keyboard {
     #[allow(unsafe_code)]
     pub fn new() -> io::Result<Self> {
         // SAFETY: Collie never closes or replaces its standard input.
-        Ok(Self(unsafe { AsyncFd::register_with_interest(io::stdin(), Interest::READABLE) }?))
+        let input = unsafe { AsyncFd::register_with_interest(io::stdin(), Interest::READABLE) }?;
+        Ok(Self { input, resizes: signal(SignalKind::window_change())? })
     }
 
-    pub async fn until_pressed(&self) -> io::Result<()> {
+    /// Returns when there is a key to read or the window has a new size. Fails once the terminal has closed.
+    pub async fn until_event(&mut self) -> io::Result<()> {
         loop {
-            let mut ready = self.0.readable().await?;
-            // The descriptor is shared with the shell, so it is left blocking and asked before each read.
+            let mut ready = tokio::select! {
+                ready = self.input.readable() => ready?,
+                _ = self.resizes.recv() => return Ok(()),
+            };
+            // A closed terminal stays readable for ever, and crossterm does not report it.
+            tcgetattr(io::stdin())?;
             if has_input(Duration::ZERO)? {
                 return Ok(());
             }

@@ -149,14 +149,27 @@ fn each_format_of_file_gives_up_its_secrets() {
         ("config/master.key", "VALUE\n"),
         ("tls/server.pem", "-----BEGIN EC PRIVATE KEY-----\nVALUE\n-----END EC PRIVATE KEY-----\n"),
     ] {
-        let text = text.replace("VALUE", "abcdefgh12345678");
-        let (_folder, secrets) = project(&[(name, &text)]);
-        assert_masked(&secrets, &text, "abcdefgh12345678");
-        assert_masked(&secrets, "abcdefgh12345678", "abcdefgh");
+        for line_end in ["\n", "\r\n", "\r"] {
+            let text =
+                text.replace("VALUE", "abcdefgh12345678").replace("\r\n", "\n").replace('\n', line_end);
+            let (_folder, secrets) = project(&[(name, &text)]);
+            assert_masked(&secrets, &text, "abcdefgh12345678");
+            assert_masked(&secrets, "abcdefgh12345678", "abcdefgh");
+        }
     }
     let settings = "<server><id>releases</id><password>abcdefgh12345678</password></server>\n";
     let (home, _) = project(&[(".m2/settings.xml", settings)]);
     assert_masked(&of(&[("HOME", home.path().to_str().unwrap())]), settings, "abcdefgh12345678");
+}
+
+#[test]
+fn a_bare_carriage_return_ends_a_line_in_a_file_and_in_a_variable() {
+    let (_folder, secrets) =
+        project(&[(".env", "PORT=3000\rA_TOKEN=first-value-1\rB_TOKEN=other-value-2\r")]);
+    for secrets in [secrets, of(&[("A_TOKEN", "first-value-1\rother-value-2")])] {
+        assert_masked(&secrets, "first-value-1", "first-value");
+        assert_masked(&secrets, "other-value-2", "other-value");
+    }
 }
 
 #[test]

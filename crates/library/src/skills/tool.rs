@@ -3,11 +3,12 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::text::one_line;
 use collie_protocol::{CallSummary, Capability, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSpec};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -84,7 +85,7 @@ impl SkillTool {
             fs::copy(from.join(file), target)?;
         }
         let folder = copy.path().to_owned();
-        self.copies.lock().unwrap_or_else(PoisonError::into_inner).push(copy);
+        self.copies.lock().push(copy);
         Ok(folder)
     }
 }

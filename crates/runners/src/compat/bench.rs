@@ -1,7 +1,6 @@
 //! A scratch folder to try a worker in, with just enough of a harness around it.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -11,6 +10,7 @@ use collie_protocol::{
     ToolOutput, Usage, Worker,
 };
 use collie_sandbox::{Hidden, Reach};
+use parking_lot::{Mutex, MutexGuard};
 use tempfile::TempDir;
 use tokio::sync::Notify;
 
@@ -98,7 +98,7 @@ impl Harness {
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        self.seen.lock()
     }
 }
 

@@ -11,8 +11,9 @@ use std::ffi::{CString, OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use seccompiler::BpfProgram;
 use tempfile::TempDir;
 
@@ -91,7 +92,7 @@ impl Backend {
 
     /// Also lets the command write beneath `mounted`, a file system that it mounts as it starts.
     pub fn apply_with_mount(&self, command: &mut Command, mounted: Option<CString>) -> io::Result<()> {
-        let mut built = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut built = self.rules.lock();
         let current = built.take().filter(|(_, rules)| !rules.is_stale());
         let (plan, rules) = built.insert(current.map_or_else(|| self.build(), Ok).map_err(io::Error::other)?);
         let refusals = Refusals {

@@ -20,10 +20,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use collie_protocol::{GuardAction, Guarded};
+use parking_lot::{Mutex, MutexGuard};
 
 use self::backup::Backup;
 pub use self::search::repositories_at;
@@ -161,7 +162,7 @@ impl Repositories {
     pub fn is_at_rest(&self) -> bool {
         let is_quiet = |state: &State| state.is_quiet() && !state.is_in_doubt;
         self.bounds().is_watched()
-            && self.0.1.try_lock().is_ok_and(|state| state.as_ref().is_none_or(is_quiet))
+            && self.0.1.try_lock().is_some_and(|state| state.as_ref().is_none_or(is_quiet))
     }
 
     /// Holds until the next review. Review first, so that nothing earlier is taken for approved.
@@ -211,7 +212,7 @@ impl Repositories {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<State>> {
-        self.0.1.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.1.lock()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use blake3::Hash;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Files, MAX_FILE_BYTES};
 
@@ -26,7 +26,7 @@ impl Buffers {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Buffer>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

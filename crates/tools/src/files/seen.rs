@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use blake3::Hash;
 use collie_host::disk::Stamp;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{MAX_FILE_BYTES, disk};
 
@@ -61,6 +61,6 @@ impl Seen {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Sighting>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }

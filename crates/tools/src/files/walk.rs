@@ -109,7 +109,7 @@ fn rules_in(folder: &Path) -> Option<Gitignore> {
     let mut builder = None;
     for bytes in IGNORE_FILES.iter().flat_map(|name| disk::read(&folder.join(name), MAX_IGNORE_BYTES)) {
         let builder = builder.get_or_insert_with(|| GitignoreBuilder::new(folder));
-        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+        for line in collie_host::decode_lossy(&bytes).lines() {
             // Git passes over a malformed pattern too.
             let _ = builder.add_line(None, line);
         }

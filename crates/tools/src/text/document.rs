@@ -6,14 +6,13 @@
 use std::ops::Range;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::DiffTag;
 
 use super::{line_ops, shared_ends};
 
 /// How far to look for the NUL that marks a binary file, as git does.
 const SNIFFED_BYTES: usize = 8000;
-const DETECTION_BYTES: usize = 64 << 10;
 const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
 
 pub(crate) struct Document {
@@ -28,15 +27,13 @@ pub(crate) struct Document {
 impl Document {
     /// `None` for a binary file.
     pub fn decode(bytes: Vec<u8>) -> Option<Self> {
-        let (encoding, bom_length) = Encoding::for_bom(&bytes).unwrap_or_else(|| (guess(&bytes), 0));
-        let (text, is_lossy) = if encoding == UTF_8 {
-            let text = String::from_utf8_lossy(&bytes[bom_length..]);
-            let is_lossy = matches!(text, std::borrow::Cow::Owned(_));
-            (text, is_lossy)
-        } else {
-            encoding.decode_without_bom_handling(&bytes[bom_length..])
+        let (encoding, bom_length) = match Encoding::for_bom(&bytes) {
+            Some(marked) => marked,
+            None if bytes.iter().take(SNIFFED_BYTES).any(|byte| *byte == 0) => return None,
+            None => (detect_encoding(&bytes, true), 0),
         };
-        let is_binary = text.as_bytes()[..text.len().min(SNIFFED_BYTES)].contains(&0);
+        let (text, is_lossy) = encoding.decode_without_bom_handling(&bytes[bom_length..]);
+        let is_binary = text.bytes().take(SNIFFED_BYTES).any(|byte| byte == 0);
         let text = (!is_binary).then(|| text.into_owned())?;
         Some(Self { bytes, bom_length, encoding, text, is_lossy })
     }
@@ -159,26 +156,13 @@ impl Document {
     }
 }
 
-fn guess(bytes: &[u8]) -> &'static Encoding {
-    let Err(error) = std::str::from_utf8(bytes) else { return UTF_8 };
-    if bytes[..bytes.len().min(SNIFFED_BYTES)].contains(&0) {
+/// Unless `is_whole`, the bytes may end in the middle of a character.
+pub(crate) fn detect_encoding(bytes: &[u8], is_whole: bool) -> &'static Encoding {
+    // The detector would say the same, after seconds on a large file.
+    if str::from_utf8(bytes).is_ok() {
         return UTF_8;
     }
-    // UTF-8 with a stray byte is still UTF-8, while other encodings form its sequences only by chance.
-    let (mut wide, mut invalid) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        wide += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        invalid += chunk.invalid().len();
-    }
-    if wide >= invalid {
-        return UTF_8;
-    }
-    let start = bytes[..error.valid_up_to()].iter().rposition(|byte| *byte == b'\n').unwrap_or(0);
-    let end = bytes.len().min(start + DETECTION_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[start..end], end == bytes.len());
-    let guessed = detector.guess(None, Utf8Detection::Deny);
-    // Every byte means something in Windows-1252, so it always gives a text that can be edited.
-    let fits = guessed.decode_without_bom_handling_and_without_replacement(bytes).is_some();
-    if fits { guessed } else { WINDOWS_1252 }
+    detector.feed(bytes, is_whole);
+    detector.guess(None, Utf8Detection::Allow)
 }

@@ -15,7 +15,7 @@ use similar::{DiffOp, TextDiff};
 pub(crate) use adapt::adapt;
 pub(crate) use definition::same_definition;
 pub(crate) use display::{nearest_lines, unified_hunks, window};
-pub(crate) use document::Document;
+pub(crate) use document::{Document, detect_encoding};
 pub(crate) use elision::refuse_elision;
 pub(crate) use locate::{Likeness, fold_char, locate};
 

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::{MAX_PAGE_BYTES, PAGE_WIDTH, fence};
 use crate::off_thread;
-use crate::text::Document;
+use crate::text::detect_encoding;
 
 const DEFAULT_CHARS: usize = 20_000;
 const MAX_CHARS: usize = 100_000;
@@ -112,12 +112,12 @@ fn readable(page: &Page) -> Result<String, String> {
     let label = content_type.split_once("charset=").and_then(|(_, rest)| rest.split(';').next());
     let is_media =
         ["image/", "audio/", "video/", "application/pdf"].iter().any(|kind| content_type.starts_with(kind));
-    let text = match label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes())) {
-        _ if is_media => None,
-        Some(encoding) => Some(encoding.decode(&page.body).0.into_owned()),
-        None => Document::decode(page.body.clone()).map(|document| document.text().into()),
-    };
-    let text = text.ok_or("the page is not text. To save it, use curl.")?;
+    let stated = label.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
+    let encoding = stated.unwrap_or_else(|| detect_encoding(&page.body, !page.truncated));
+    let text = encoding.decode(&page.body).0.into_owned();
+    if is_media || (stated.is_none() && text.contains('\0')) {
+        return Err("the page is not text. To save it, use curl.".into());
+    }
     if !content_type.contains("html") {
         return Ok(text);
     }

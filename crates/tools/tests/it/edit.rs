@@ -62,13 +62,21 @@ async fn legacy_encodings_keep_their_bytes() {
         edited(gbk("# 这是一个中文注释，用来说明函数\n"), "注释", "文档").await,
         gbk("# 这是一个中文文档，用来说明函数\n")
     );
+    // The second byte of 表 and of ソ is a backslash.
+    let shift_jis = |text: &str| encoding_rs::SHIFT_JIS.encode(text).0.into_owned();
+    assert_eq!(
+        edited(shift_jis("# この関数はソースの一覧を表示します\n"), "表示", "更新").await,
+        shift_jis("# この関数はソースの一覧を更新します\n")
+    );
     refusal(b"# caf\xe9 cr\xe8me\n", "café", "語", "has no `語`").await;
 }
 
 #[tokio::test]
 async fn a_stray_byte_in_utf8_is_never_written_as_a_replacement_character() {
-    let before = ["語語\n".as_bytes(), b"a\xe9b = 1\n"].concat();
-    let after = ["語語\n".as_bytes(), b"a\xe9b = 2\n"].concat();
+    let before = ["\u{feff}語語\n".as_bytes(), b"a\xe9b = 1\n"].concat();
+    let after = ["\u{feff}語語\n".as_bytes(), b"a\xe9b = 2\n"].concat();
+    // Without its mark the file is taken for another encoding, and still keeps its bytes.
+    assert_eq!(edited(&before[3..], " = 1", " = 2").await, after[3..]);
     assert_eq!(edited(&before, "a\u{fffd}b = 1", "a\u{fffd}b = 2").await, after);
     refusal(&before, "a\u{fffd}b = 1", "x\u{fffd}y = 2", "Edit around it").await;
 }

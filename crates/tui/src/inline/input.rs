@@ -4,58 +4,27 @@
 use std::io;
 use std::time::Duration;
 
-use collie_host::terminal::{self, Keyboard};
-use tokio::time::{Instant, timeout_at};
+use collie_host::terminal::Keyboard;
+use crossterm::event;
 
-use super::keys::{Key, PASTE_END, PASTE_START, decode};
+use super::keys::{Key, join_unmarked_paste};
 
-pub(crate) struct Input {
-    keyboard: Keyboard,
-    pending: Vec<u8>,
-    /// When to stop waiting for the rest of what is pending.
-    due: Instant,
-}
+/// Given no time at all, crossterm does not look for input.
+const GLANCE: Duration = Duration::from_micros(20);
+/// How long the next line of an unmarked paste may take to come.
+const PASTE_GAP: Duration = Duration::from_millis(10);
 
-impl Input {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self { keyboard: Keyboard::new()?, pending: Vec::new(), due: Instant::now() })
-    }
-
-    /// None once the terminal has gone. Nothing is lost if the wait is given up.
-    pub async fn keys(&mut self) -> Option<Vec<Key>> {
-        loop {
-            match self.pending.is_empty() {
-                true => self.keyboard.until_pressed().await.ok()?,
-                false if Instant::now() >= self.due && !has_input() => break,
-                false => match timeout_at(self.due, self.keyboard.until_pressed()).await {
-                    Ok(ready) => ready.ok()?,
-                    Err(_) => break,
-                },
-            }
-            while has_input() {
-                self.pending.extend(terminal::read().ok().filter(|bytes| !bytes.is_empty())?);
-            }
-            self.due = Instant::now() + patience(&self.pending);
+/// Waits for keys, and gives none if the window was resized. Nothing is lost if the wait is given up.
+pub(super) async fn next_keys(keyboard: &mut Keyboard) -> io::Result<Vec<Key>> {
+    keyboard.until_event().await?;
+    let (mut keys, mut has_line_end) = (Vec::new(), false);
+    loop {
+        let patience = if has_line_end && keys.len() > 1 { PASTE_GAP } else { GLANCE };
+        // The first look can run out of time before it starts, if the system pauses this thread.
+        if !event::poll(patience)? && !event::poll(patience)? {
+            return Ok(join_unmarked_paste(keys));
         }
-        Some(decode(&String::from_utf8_lossy(&std::mem::take(&mut self.pending))))
+        keys.extend(Key::of(event::read()?));
+        has_line_end |= matches!(keys.last(), Some(Key::Enter | Key::NewLine));
     }
-}
-
-fn has_input() -> bool {
-    terminal::has_input(Duration::ZERO).unwrap_or(false)
-}
-
-/// How long more of the same burst might take to come.
-fn patience(pending: &[u8]) -> Duration {
-    let text = String::from_utf8_lossy(pending);
-    let is_cut_short = text.ends_with(char::REPLACEMENT_CHARACTER)
-        || text.rsplit_once('\x1b').is_some_and(|(_, rest)| {
-            rest.strip_prefix(['[', 'O']).unwrap_or(rest).chars().all(|c| (' '..='?').contains(&c))
-        });
-    Duration::from_millis(match () {
-        () if text.rfind(PASTE_START) > text.rfind(PASTE_END) => 2000,
-        () if is_cut_short => 30,
-        () if pending.len() > 1 && text.contains(['\r', '\n']) => 20,
-        () => 0,
-    })
 }

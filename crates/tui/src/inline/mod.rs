@@ -15,13 +15,13 @@ mod view;
 use std::io;
 use std::time::Duration;
 
+use collie_host::terminal::Keyboard;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep_until};
 
 use self::complete::Suggestion;
 use self::editor::Editor;
 use self::history::History;
-use self::input::Input;
 use self::modes::Raw;
 use self::picker::Picker;
 use self::screen::Screen;
@@ -57,7 +57,7 @@ struct App {
 }
 
 pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
-    let (signals, input) = (Signals::listen()?, Input::new()?);
+    let (signals, keyboard) = (Signals::listen()?, Keyboard::new()?);
     chat.keys = press::KEYS;
     let mut app = App {
         raw: Raw::enter()?,
@@ -77,14 +77,14 @@ pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
     };
     app.chat.timeline.set_width(screen::size().0 - 1);
     app.chat.greet();
-    let ending = app.converse(input, signals).await;
+    let ending = app.converse(keyboard, signals).await;
     app.chat.close().await;
     app.screen.clear(app.chat.timeline.take());
     ending
 }
 
 impl App {
-    async fn converse(&mut self, mut input: Input, mut signals: Signals) -> io::Result<Ending> {
+    async fn converse(&mut self, mut keyboard: Keyboard, mut signals: Signals) -> io::Result<Ending> {
         while !self.chat.is_over {
             self.draw();
             let drawn = Instant::now();
@@ -102,10 +102,9 @@ impl App {
                 raised = signals.next() => match raised {
                     Raised::Leave => return Ok(Ending::Interrupted),
                     Raised::Interrupt => self.chat.stop(),
-                    Raised::Resize => {}
                 },
-                keys = input.keys() => {
-                    let Some(keys) = keys else { return Ok(Ending::Interrupted) };
+                keys = input::next_keys(&mut keyboard) => {
+                    let Ok(keys) = keys else { return Ok(Ending::Interrupted) };
                     keys.iter().try_for_each(|key| self.press(key))?;
                     // Keys may come faster than frames, and must not hold the news back.
                     if self.chat.menu.is_none() {

@@ -1,18 +1,18 @@
 //! The terminal's modes, which are put back however the chat ends.
 
 use std::io;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::Once;
 
-use collie_host::terminal::Modes;
+use collie_host::terminal;
+use crossterm::terminal::is_raw_mode_enabled;
 
 use crate::print;
 
 /// Bracketed paste, and keys such as Shift-Enter told apart. Key releases are never asked for.
-const ON: &str = "\x1b[?2004h\x1b[>1u";
+/// Crossterm reads neither on Windows, where the console itself tells keys apart.
+const ON: &str = if cfg!(windows) { "" } else { "\x1b[?2004h\x1b[>1u" };
 const OFF: &str = "\x1b[<u\x1b[?2004l\x1b[?2026l\x1b[0m\x1b[?25h";
 const PANICKED: i32 = 101;
-
-static ORIGINAL: Mutex<Option<Modes>> = Mutex::new(None);
 
 /// The terminal is raw while this lives.
 pub(crate) struct Raw(());
@@ -48,14 +48,14 @@ impl Drop for Raw {
 }
 
 fn make_raw() -> io::Result<()> {
-    *ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner) = Some(Modes::make_raw()?);
+    terminal::make_raw()?;
     print(ON);
     Ok(())
 }
 
 fn restore() {
-    if let Some(modes) = ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner).take() {
+    if is_raw_mode_enabled().unwrap_or(false) {
         print(OFF);
-        let _ = modes.restore();
+        let _ = terminal::restore();
     }
 }

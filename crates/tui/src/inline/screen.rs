@@ -31,8 +31,7 @@ pub(super) struct Screen {
 }
 
 pub(super) fn size() -> (usize, usize) {
-    let size = terminal::size(io::stdout()).filter(|size| size.columns > 0 && size.rows > 0);
-    size.map_or((80, 24), |size| (size.columns, size.rows))
+    terminal::size_of(io::stdout()).map_or((80, 24), |(columns, rows)| (columns.0.into(), rows.0.into()))
 }
 
 impl Screen {

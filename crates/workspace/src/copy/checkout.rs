@@ -4,8 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::SystemTime;
+
+use parking_lot::Mutex;
 
 use super::lend::{self, Layout, Loan, Roots};
 use super::{git_state, mask, private_git};
@@ -82,7 +84,7 @@ pub(super) fn checkout(
     };
     let top = writer.folder(CWD, "", &tree.top, old.map(|old| &old.top))?;
 
-    let mut inexact = writer.inexact.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut inexact = writer.inexact.into_inner();
     inexact.sort();
 
     let roots = Roots { from: workspace.root(), to: root, layout };
@@ -266,7 +268,7 @@ impl Writer<'_> {
         if !(write()? || (self.workspace.recover(&path, entry) && write()?)) {
             lend::copy_file(&self.workspace.path_of(&path), &full, Some(SystemTime::now()))
                 .doing("write", &full)?;
-            self.inexact.lock().unwrap_or_else(PoisonError::into_inner).push(path);
+            self.inexact.lock().push(path);
             // This stamp matches no file, so the next checkout looks again.
             return Ok(Stamp::default());
         }

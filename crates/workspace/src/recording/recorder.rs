@@ -1,9 +1,10 @@
 //! Takes what a sandbox hears from its commands to the run's recording.
 
 use std::io;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use collie_protocol::{CommandWatcher, FileChange, Watcher};
+use parking_lot::Mutex;
 
 use super::{Notes, Recording, Writer};
 

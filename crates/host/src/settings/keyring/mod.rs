@@ -10,10 +10,11 @@
 mod system;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use keyring_core::Entry;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::Environment;
 
@@ -78,7 +79,7 @@ impl Keyring {
     }
 
     pub fn fetched(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        self.fetched.lock().unwrap_or_else(PoisonError::into_inner)
+        self.fetched.lock()
     }
 
     /// Deletes the entry that `stored` refers to, if any. What a failure leaves is of no use without its pad.
