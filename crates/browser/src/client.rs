@@ -14,7 +14,6 @@ const HEALTH_TIMEOUT: Duration = Duration::from_secs(10);
 /// What `GET /health` says.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Health {
     pub ok: bool,
     pub extension_connected: bool,

@@ -12,6 +12,7 @@ use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use collie_host::RealPath;
 use collie_sandbox::Hidden;
+use mime_guess::mime;
 use tokio::task::JoinSet;
 use url::Url;
 
@@ -46,9 +47,13 @@ impl Preview {
 async fn serve(State(served): State<Arc<Served>>, headers: HeaderMap, uri: Uri) -> Response {
     let is_known = headers.get(header::HOST).is_some_and(|host| *host == *served.host);
     let file = is_known.then(|| served.file(uri.path())).flatten();
-    match file.and_then(|file| Some((std::fs::read(&file).ok()?, media_type(&file)))) {
+    match file.and_then(|file| {
+        Some((std::fs::read(&file).ok()?, mime_guess::from_path(&file).first_or_octet_stream()))
+    }) {
         Some((bytes, kind)) => {
-            ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "no-store")], bytes).into_response()
+            let kind = if kind == mime::TEXT_HTML { mime::TEXT_HTML_UTF_8 } else { kind };
+            ([(header::CONTENT_TYPE, kind.as_ref()), (header::CACHE_CONTROL, "no-store")], bytes)
+                .into_response()
         }
         None if uri.path() == "/favicon.ico" => StatusCode::NO_CONTENT.into_response(),
         None => (StatusCode::NOT_FOUND, "The workspace has no such page.").into_response(),
@@ -65,32 +70,6 @@ impl Served {
             real.strip_prefix(&self.root).ok()?.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
         let is_plain = real.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
         (is_plain && !is_dotted && !self.hidden.covers(&real)).then_some(real)
-    }
-}
-
-pub(crate) fn media_type(file: &Path) -> &'static str {
-    match file
-        .extension()
-        .and_then(|extension| extension.to_str())
-        .unwrap_or_default()
-        .to_lowercase()
-        .as_str()
-    {
-        "html" | "htm" => "text/html; charset=utf-8",
-        "css" => "text/css",
-        "js" | "mjs" => "text/javascript",
-        "json" => "application/json",
-        "txt" | "md" => "text/plain",
-        "csv" => "text/csv",
-        "svg" => "image/svg+xml",
-        "png" => "image/png",
-        "jpg" | "jpeg" => "image/jpeg",
-        "gif" => "image/gif",
-        "webp" => "image/webp",
-        "pdf" => "application/pdf",
-        "wasm" => "application/wasm",
-        "zip" => "application/zip",
-        _ => "application/octet-stream",
     }
 }
 

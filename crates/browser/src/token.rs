@@ -11,9 +11,7 @@ pub struct Token(String);
 
 impl Token {
     pub(crate) fn random() -> io::Result<Self> {
-        let mut bytes = [0; 24];
-        getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Self(hex::encode(bytes)))
+        collie_host::random_hex(24).map(Self)
     }
 
     /// None if no bridge has ever been set up here.

@@ -1,5 +1,7 @@
 //! What a path's name says about the file. It is a first guess, which what a check does can correct.
 
+pub(crate) use collie_protocol::path::{extension, file_name, folder as parent, stem};
+
 use crate::ecosystems::ALL;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -165,23 +167,6 @@ pub(crate) fn matches_any(patterns: &[&str], name: &str) -> bool {
         Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => *pattern == name,
     })
-}
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub(crate) fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub(crate) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
-}
-
-fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 fn folders(path: &str) -> impl Iterator<Item = &str> {

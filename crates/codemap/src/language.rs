@@ -9,8 +9,9 @@ use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 /// Recovering from errors can take a parser far longer than reading sound code.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(const_into_str)]
 pub enum Language {
     Go,
     Java,
@@ -19,6 +20,7 @@ pub enum Language {
     Rust,
     TypeScript,
     /// Source that is searched by its words alone.
+    #[strum(serialize = "other")]
     Other,
 }
 
@@ -36,18 +38,6 @@ impl Language {
             | "sql" | "lua" | "dart" | "ex" | "exs" | "hs" | "ml" | "zig" | "vue" | "svelte" => Self::Other,
             _ => return None,
         })
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Go => "Go",
-            Self::Java => "Java",
-            Self::JavaScript => "JavaScript",
-            Self::Python => "Python",
-            Self::Rust => "Rust",
-            Self::TypeScript => "TypeScript",
-            Self::Other => "other",
-        }
     }
 }
 

@@ -20,7 +20,7 @@ pub fn newly_broken(path: &str, before: &str, after: &str) -> Option<String> {
         if fault.is_missing() { format!(", where `{}` is missing", fault.kind()) } else { String::new() };
     Some(format!(
         "Warning: this broke the {} syntax, at or after line {}{missing}: {}",
-        Language::of(path)?.name(),
+        Language::of(path)?.into_str(),
         row + 1,
         one_line(after.lines().nth(row).unwrap_or("(the end of the file)"), 160),
     ))

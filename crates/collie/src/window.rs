@@ -23,20 +23,14 @@ pub const HOW_TO_GET: &str = "docs/desktop.md says how to build it.";
 const TIME_TO_OPEN: Duration = Duration::from_secs(90);
 const TIME_TO_CLOSE: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Kind {
     App,
     Wallpaper,
 }
 
 impl Kind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::App => "app",
-            Self::Wallpaper => "wallpaper",
-        }
-    }
-
     pub fn instance(self, host: &Host) -> Instance {
         Instance::named(self.name(), &host.paths)
     }

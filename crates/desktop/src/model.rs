@@ -68,8 +68,9 @@ pub(crate) struct Control {
     pub is_selected: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[allow(dead_code, reason = "each system has only some of them")]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub(crate) enum Layer {
     Uia,
     Msaa,
@@ -83,19 +84,6 @@ pub(crate) enum Layer {
 }
 
 impl Layer {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Uia => "uia",
-            Self::Msaa => "msaa",
-            Self::Win32 => "win32",
-            Self::Atspi => "atspi",
-            Self::SystemEvents => "system_events",
-            Self::Keyboard => "keyboard",
-            Self::Mouse => "mouse",
-            Self::System => "system",
-        }
-    }
-
     pub fn by(self, method: &'static str) -> Done {
         Done { layer: self, method, data: String::new() }
     }

@@ -1,23 +1,7 @@
 //! Paths in a tree, which have `/` between their parts on every system.
 
 use collie_checks::{FileKind, kind_of};
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub(crate) fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub(crate) fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-pub(crate) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
-}
+pub(crate) use collie_protocol::path::{extension, file_name, folder, stem};
 
 /// `word` as a path from the top of the tree, when it is given in the folder `dir`. None if it leads out.
 pub(crate) fn tree_path(dir: &str, word: &str) -> Option<String> {

@@ -59,7 +59,6 @@ pub enum State {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Status {
     pub state: State,
     /// Whether a report could read anything.

@@ -9,7 +9,6 @@ use serde_json::Value;
 use crate::{Access, Google, Result};
 
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Event {
     pub id: String,
     /// The same for every occurrence of an event that repeats, and otherwise its `id`.

@@ -21,7 +21,6 @@ pub use message::{Mail, Person};
 pub use oauth::SignIn;
 
 #[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("Google is not set up. Make an OAuth client, and run `collie google connect --client FILE`.")]
     NotSetUp,

@@ -13,7 +13,6 @@ use crate::{Access, Error, Google, Mail, Person, Result};
 const AT_ONCE: usize = 4;
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Thread {
     pub id: String,
     /// Oldest first, with any drafts.
@@ -27,7 +26,6 @@ impl Thread {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Draft {
     pub id: String,
     pub thread_id: String,

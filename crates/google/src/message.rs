@@ -10,7 +10,6 @@ use serde_json::Value;
 const MAX_BODY_BYTES: usize = 200_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Person {
     pub name: String,
     /// In lower case, and of plain characters only, so that it is safe in a header and in a search.
@@ -18,7 +17,6 @@ pub struct Person {
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Mail {
     pub id: String,
     pub from: Option<Person>,

@@ -10,7 +10,7 @@ use crate::matcher::Matcher;
 const DEFAULT_TIMEOUT_S: f64 = 30.0;
 const MAX_TIMEOUT_S: f64 = 600.0;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 pub enum Event {
     SessionStart,
     UserPromptSubmit,
@@ -28,12 +28,6 @@ impl Event {
     /// Whether a hook's refusal, crash or timeout stops what was about to happen.
     pub fn can_block(self) -> bool {
         matches!(self, Self::UserPromptSubmit | Self::PreToolUse | Self::Stop | Self::TaskCompleted)
-    }
-}
-
-impl std::fmt::Display for Event {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        std::fmt::Debug::fmt(self, formatter)
     }
 }
 

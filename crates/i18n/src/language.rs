@@ -1,10 +1,15 @@
 //! The languages, and which one the user wants.
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+/// Each is named as the `LANG` setting spells it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(const_into_str)]
 pub enum Language {
     #[default]
+    #[strum(serialize = "en")]
     English,
+    #[strum(serialize = "zh-cn")]
     SimplifiedChinese,
+    #[strum(serialize = "zh-tw")]
     TraditionalChinese,
 }
 
@@ -21,15 +26,6 @@ macro_rules! source {
 
 impl Language {
     pub const ALL: [Self; 3] = [Self::English, Self::SimplifiedChinese, Self::TraditionalChinese];
-
-    /// As the `LANG` setting spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::English => "en",
-            Self::SimplifiedChinese => "zh-cn",
-            Self::TraditionalChinese => "zh-tw",
-        }
-    }
 
     /// As HTML's `lang` and JavaScript's `Intl` spell it.
     pub fn tag(self) -> &'static str {

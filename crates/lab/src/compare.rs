@@ -18,7 +18,6 @@ pub struct Lab<'a> {
     pub comparison: Comparison,
 }
 
-#[non_exhaustive]
 pub enum Progress<'a> {
     Vetting(&'a str),
     Starting { number: usize, of: usize, task: &'a str, harness: &'a str },

@@ -20,7 +20,6 @@ use crate::task::Task;
 const KEY_VARIABLE: &str = "LAB_KEY";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Harness {
     Collie,
     Codex,
@@ -32,7 +31,6 @@ pub enum Harness {
 
 /// One row of `collie harnesses`.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Presence {
     pub name: String,
     pub ready: bool,

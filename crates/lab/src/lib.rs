@@ -28,7 +28,6 @@ pub use crate::task::{Source, Task};
 pub use crate::trajectory::trajectory;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum LabError {
     #[error("{0}")]
     Usage(String),

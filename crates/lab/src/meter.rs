@@ -67,9 +67,7 @@ struct Passage {
 
 impl Meter {
     pub async fn start(route: &Route, limits: Limits) -> io::Result<Self> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(io::Error::other)?;
-        let key = format!("lab-{}", hex::encode(random));
+        let key = format!("lab-{}", collie_host::random_hex(16)?);
         let shared = Arc::new(Shared {
             client: collie_net::client_for(&route.url(route.wire)).map_err(io::Error::other)?,
             route: route.clone(),

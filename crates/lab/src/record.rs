@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use crate::{LabError, Result, Source, Standing, usage};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Comparison {
     pub id: String,
     pub started_ms: i64,
@@ -35,7 +34,6 @@ pub struct Comparison {
 
 /// For one trial, and the same for every harness.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Limits {
     pub seconds: f64,
     pub requests: Option<u64>,
@@ -46,7 +44,6 @@ pub struct Limits {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Trial {
     pub task: String,
     pub harness: String,
@@ -66,7 +63,6 @@ pub struct Trial {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Ending {
     /// The harness stopped by itself.
     #[default]

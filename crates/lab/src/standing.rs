@@ -11,7 +11,6 @@ use crate::{Ending, Trial};
 const Z: f64 = 1.96;
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Standing {
     pub harness: String,
     pub version: String,

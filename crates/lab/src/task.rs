@@ -38,7 +38,6 @@ pub struct Task {
 /// Where a comparison's tasks come from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "from", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Source {
     BuiltIn,
     /// A task's file, or a folder of them.

@@ -53,21 +53,14 @@ pub struct AuditRecord {
 }
 
 /// Who a package is known to come from. It says nothing about what the package may do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Trust {
     Unsigned,
+    #[strum(serialize = "signature_verified_untrusted")]
     UntrustedKey,
+    #[strum(serialize = "publisher_verified")]
     TrustedKey,
-}
-
-impl Trust {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Unsigned => "unsigned",
-            Self::UntrustedKey => "signature_verified_untrusted",
-            Self::TrustedKey => "publisher_verified",
-        }
-    }
 }
 
 pub(crate) fn not_installed(id: &str) -> LibraryError {

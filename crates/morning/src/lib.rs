@@ -34,7 +34,6 @@ const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(5);
 const MOST_OFFLINE_BUILDS: u32 = 4;
 
 #[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// Nothing is shown to a model, so no reply is drafted either.
     pub no_model: bool,

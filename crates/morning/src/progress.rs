@@ -14,7 +14,6 @@ const CHECK_EVERY: SignedDuration = SignedDuration::from_mins(15);
 
 /// One dot on the desktop.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Thing {
     /// That of its first signal.
     pub id: String,

@@ -11,7 +11,6 @@ pub(crate) const MOST_ITEMS: usize = 3;
 pub(crate) const MOST_PROJECTS: usize = 5;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Report {
     pub schema: String,
     pub date: String,
@@ -34,7 +33,6 @@ pub struct Report {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Item {
     pub title: String,
     pub detail: String,
@@ -45,7 +43,6 @@ pub struct Item {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Project {
     pub project: String,
     pub line: String,
@@ -54,7 +51,6 @@ pub struct Project {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Read {
     pub title: String,
     pub why_you_care: String,
@@ -63,7 +59,6 @@ pub struct Read {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ReplyDraft {
     pub account: String,
     pub draft_id: String,
@@ -76,7 +71,6 @@ pub struct ReplyDraft {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Provenance {
     pub built_at: String,
     /// None if the template wrote it.
@@ -92,7 +86,6 @@ pub struct Provenance {
 
 /// How many signals each section had no room for.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct LeftOut {
     pub wins: usize,
     pub yours: usize,

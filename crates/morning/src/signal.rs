@@ -16,7 +16,6 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Signal {
     /// `SOURCE:KEY`, and the same each time that the same thing is found.
     pub id: String,

@@ -9,6 +9,7 @@ mod explanation;
 mod guarded;
 mod message;
 mod mode;
+pub mod path;
 mod provider;
 mod receipt;
 mod schema;

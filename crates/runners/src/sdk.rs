@@ -1,9 +1,9 @@
 //! The vendors' Python SDKs: finding one, and installing it in an environment of its own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use collie_host::disk::paths_in;
 use collie_protocol::text::{plain, tail};
 
 use crate::probe::program::Program;
@@ -52,9 +52,9 @@ impl Package {
         // On Windows there is no folder for each version, and only a virtual environment has one for programs.
         let on_windows =
             [prefix.join("Lib"), python.with_file_name("Lib")].into_iter().filter(|_| cfg!(windows));
-        entries(&prefix.join("lib")).filter(is_python).chain(on_windows).find_map(|library| {
+        paths_in(&prefix.join("lib")).filter(is_python).chain(on_windows).find_map(|library| {
             let packages = library.join("site-packages");
-            let version = entries(&packages).find_map(|entry| {
+            let version = paths_in(&packages).find_map(|entry| {
                 Some(name_of(&entry).strip_prefix(&record)?.strip_suffix(".dist-info")?.to_owned())
             })?;
             Some((
@@ -101,10 +101,6 @@ pub fn install(machine: &Machine, key: &str) -> Result<PathBuf, Unavailable> {
         .args(pip)
         .arg(format!("{}=={}", package.name, package.version)))?;
     Ok(folder)
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn name_of(path: &Path) -> &str {

@@ -17,7 +17,6 @@ const MAX_SILENCE: Duration = Duration::from_secs(30);
 pub(crate) struct Feed(Url);
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Release {
     pub version: Version,
     /// Its notes, if they are at an https address.

@@ -21,7 +21,6 @@ pub use crate::residents::{Residence, Resident, Residents, Wish};
 pub use crate::updater::{Installed, LastCheck, Updater};
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum UpdateError {
     /// Something that the user has to set or do first.
     #[error("{0}")]

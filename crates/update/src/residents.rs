@@ -22,7 +22,6 @@ pub struct Residents {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Resident {
     /// Such as `web`.
     pub command: String,

@@ -27,7 +27,6 @@ pub struct Updater<'a> {
 /// `update.json`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct LastCheck {
     pub checked_ms: Option<i64>,
     pub latest: Option<String>,

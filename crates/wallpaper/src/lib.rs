@@ -11,7 +11,6 @@ pub use music::{Control, Music, Playing};
 pub use weather::{Forecaster, Place, Weather};
 
 #[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// What was asked for is wrong.
     #[error("{0}")]

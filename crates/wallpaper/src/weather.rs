@@ -22,7 +22,6 @@ const USABLE: SignedDuration = SignedDuration::from_hours(2);
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Place {
     pub name: String,
     /// What tells it from others of that name.
@@ -32,7 +31,6 @@ pub struct Place {
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
-#[non_exhaustive]
 pub struct Weather {
     pub temperature: f64,
     /// The WMO's.

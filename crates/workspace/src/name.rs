@@ -6,6 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use collie_host::disk::is_ordinary_name;
+pub(crate) use collie_protocol::path::split;
 
 const ESCAPE_BASE: u32 = 0x10_FF00;
 /// Every escape starts with this byte, which next to no real name holds.
@@ -83,11 +84,6 @@ pub(crate) fn under(root: &Path, path: &str) -> PathBuf {
 
 pub(crate) fn join(dir: &str, name: &str) -> String {
     if dir.is_empty() { name.into() } else { [dir, "/", name].concat() }
-}
-
-/// The folder and the last component.
-pub(crate) fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// The folders that lead to `path`, outermost first.

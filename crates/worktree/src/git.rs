@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_host::RealPath;
+use collie_host::disk::normalize;
 use collie_workspace::Repository;
 
 use crate::error::{Doing, Error, Result};
@@ -51,8 +52,7 @@ impl Git {
     pub fn registers(&self, registered_as: &str, folder: &Path) -> bool {
         let own_dir = self.own_dir(registered_as);
         let pointer = fs::read_to_string(own_dir.join("gitdir")).unwrap_or_default();
-        !registered_as.is_empty()
-            && crate::fill::resolve(&own_dir.join(pointer.trim())) == folder.join(".git")
+        !registered_as.is_empty() && normalize(&own_dir.join(pointer.trim())) == folder.join(".git")
     }
 
     /// Points a worktree at its repository again, after that has moved.

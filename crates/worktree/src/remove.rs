@@ -5,6 +5,8 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fmt, fs};
 
+use collie_host::disk::is_real_dir;
+use collie_host::disk::paths_in;
 use collie_host::disk::{self, Stamp};
 use collie_protocol::text::{count, some_of};
 use collie_workspace::{Purpose, Stored, is_made_by_a_tool};
@@ -12,7 +14,6 @@ use serde::Serialize;
 
 use crate::compare::Side;
 use crate::error::{Doing, Error, Result};
-use crate::fill::{is_real_dir, items};
 use crate::record::{Record, Worktree};
 
 /// What a worktree holds that its checkout does not.
@@ -96,7 +97,7 @@ impl Worktree {
         // What is left of this, `collie clean` finds.
         let _ = Stored::of(folder, &self.shelf.paths.state).map(|stored| stored.free_all());
         disk::remove(folder).doing("remove", folder)?;
-        for own_dir in items(&git.common_dir.join("worktrees")) {
+        for own_dir in paths_in(&git.common_dir.join("worktrees")) {
             // A crash may have kept `registered_as` from being saved.
             let name = own_dir.file_name().unwrap_or_default().to_string_lossy();
             if (registered_as.is_empty() || name == *registered_as) && git.registers(&name, folder) {
@@ -203,14 +204,14 @@ fn repositories_with_new_history(own: &Side, since: SystemTime) -> Vec<String> {
 
 fn has_changed(path: &Path, since: (i64, i64)) -> bool {
     match is_real_dir(path) {
-        true => items(path).any(|item| has_changed(&item, since)),
+        true => paths_in(path).any(|item| has_changed(&item, since)),
         false => Stamp::at(path).is_ok_and(|stamp| stamp.changed >= since),
     }
 }
 
 /// After a project's last worktree, its folder holds only links and Collie's own support files.
 fn remove_if_unused(parent: &Path) {
-    if items(parent).all(|item| item.is_symlink() || item.ends_with(".support"))
+    if paths_in(parent).all(|item| item.is_symlink() || item.ends_with(".support"))
         && disk::remove(parent).is_ok()
     {
         let _ = parent.parent().map(fs::remove_dir);

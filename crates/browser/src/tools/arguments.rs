@@ -10,7 +10,6 @@ use url::Url;
 
 use super::verbs::{VERBS, Verb};
 use crate::Setup;
-use crate::preview::media_type;
 use crate::session::Session;
 
 const MAX_UPLOAD_BYTES: u64 = 20 << 20;
@@ -94,8 +93,8 @@ pub(super) fn attach_file(verb: &Verb, arguments: &mut Value) -> Result<(), Stri
     }
     let bytes = collie_host::input::read_file(path, MAX_UPLOAD_BYTES)
         .map_err(|cause| format!("cannot read {}: {cause}.", path.display()))?;
-    let (name, kind) =
-        (path.file_name().unwrap_or_default().to_string_lossy(), media_type(path).split(';').next());
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let kind = mime_guess::from_path(path).first_or_octet_stream().to_string();
     arguments["file"] = json!({"name": name, "type": kind, "base64": STANDARD.encode(bytes)});
     Ok(())
 }

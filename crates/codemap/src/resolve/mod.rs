@@ -4,6 +4,8 @@ mod rust;
 
 use std::collections::HashMap;
 
+use collie_protocol::path::split;
+
 use crate::language::Language;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts", "d.ts"];
@@ -128,11 +130,6 @@ fn go_module(manifest: &str) -> Option<String> {
     words
         .find_map(|mut words| (words.next()? == "module").then(|| words.next())?)
         .map(|name| name.replace('"', ""))
-}
-
-/// The folder, and the name in it.
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 /// `path`, and each folder above it.

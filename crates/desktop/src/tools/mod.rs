@@ -130,7 +130,7 @@ impl DesktopTool {
 }
 
 fn summary(Outcome { done, note, .. }: &Outcome) -> String {
-    format!("{note} (method={} layer={})", done.method, done.layer.name())
+    format!("{note} (method={} layer={})", done.method, done.layer.into_str())
 }
 
 fn failure(fault: &Fault, text: &str) -> ToolOutput {

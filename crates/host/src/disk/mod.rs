@@ -10,7 +10,9 @@ mod windows_names;
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
+#[cfg(unix)]
+pub use std::os::unix::fs::FileExt as Positioned;
+use std::path::{Component, Path, PathBuf};
 
 #[cfg(windows)]
 pub use system::destination;
@@ -24,7 +26,8 @@ pub trait RealPath {
     fn real_path(&self) -> io::Result<PathBuf>;
 }
 
-/// Reads and writes at a place in a file, from any thread.
+/// Reads and writes at a place in a file, from any thread, as Unix does.
+#[cfg(windows)]
 pub trait Positioned {
     fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()>;
     fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
@@ -42,7 +45,6 @@ pub trait Advisory {
 
 /// What tells one file from another, and changes whenever it does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Stamp {
     pub size: u64,
     pub inode: u64,
@@ -89,4 +91,26 @@ pub fn remove(path: &Path) -> io::Result<()> {
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) && path.is_relative() { text.replace('\\', "/") } else { text.into_owned() }
+}
+
+/// The paths of what `folder` holds, in no order. There are none if it cannot be listed.
+pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// A link to a folder is not one.
+pub fn is_real_dir(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// `path` without its `..`, going by the names alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
 }

@@ -1,9 +1,9 @@
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::{Advisory, Positioned, RealPath, Stamp};
+use super::{Advisory, RealPath, Stamp};
 
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
@@ -103,16 +103,6 @@ fn stamp(file: &Metadata) -> Stamp {
 impl RealPath for Path {
     fn real_path(&self) -> io::Result<PathBuf> {
         self.canonicalize()
-    }
-}
-
-impl Positioned for File {
-    fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-        FileExt::read_exact_at(self, bytes, offset)
-    }
-
-    fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        FileExt::write_all_at(self, bytes, offset)
     }
 }
 

@@ -8,7 +8,6 @@ use super::system::{Inherited, shell};
 use crate::Environment;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Dialect {
     Bash,
     Sh,

@@ -6,7 +6,7 @@ use collie_i18n::Language;
 use fluent_bundle::{FluentBundle, FluentResource};
 
 fn source(language: Language, file: &str) -> String {
-    let path = format!("{}/locales/{}/{file}.ftl", env!("CARGO_MANIFEST_DIR"), language.name());
+    let path = format!("{}/locales/{}/{file}.ftl", env!("CARGO_MANIFEST_DIR"), language.into_str());
     std::fs::read_to_string(path).unwrap()
 }
 
@@ -38,7 +38,7 @@ fn every_language_has_the_same_messages_with_the_same_variables() {
         for language in Language::ALL {
             let other = outline(&source(language, file));
             for id in english.keys().chain(other.keys()) {
-                assert_eq!(other.get(id), english.get(id), "{id} in {}/{file}.ftl", language.name());
+                assert_eq!(other.get(id), english.get(id), "{id} in {}/{file}.ftl", language.into_str());
             }
         }
     }
@@ -92,6 +92,6 @@ fn the_setting_beats_the_locale_which_is_read_as_gettext_reads_it() {
     ] {
         let variable =
             |name: &str| variables.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-        assert_eq!(Language::choose(setting, variable).name(), expected, "{setting}, {variables}");
+        assert_eq!(Language::choose(setting, variable).into_str(), expected, "{setting}, {variables}");
     }
 }

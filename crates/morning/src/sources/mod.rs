@@ -31,7 +31,6 @@ pub enum Health {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Source {
     pub name: String,
     pub status: Health,

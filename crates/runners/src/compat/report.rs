@@ -14,7 +14,6 @@ use crate::{Machine, Probe};
 const FORMAT: u64 = 1;
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Report {
     pub version: u64,
     pub date: String,
@@ -25,7 +24,6 @@ pub struct Report {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Row {
     pub key: String,
     pub version: Option<String>,
@@ -35,7 +33,6 @@ pub struct Row {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Check {
     pub name: String,
     pub status: Status,
@@ -43,8 +40,11 @@ pub struct Check {
 }
 
 /// In the order in which one outweighs another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE", const_into_str)]
 pub enum Status {
     Skip,
     Pass,
@@ -52,7 +52,6 @@ pub enum Status {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     pub result: Status,
     pub date: String,
@@ -61,16 +60,6 @@ pub struct Summary {
 /// What has been found about one worker, by column.
 #[derive(Default)]
 pub(super) struct Outcomes(HashMap<&'static str, (Status, String)>);
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Skip => "SKIP",
-            Self::Pass => "PASS",
-            Self::Fail => "FAIL",
-        }
-    }
-}
 
 impl Outcomes {
     pub fn note(&mut self, column: &'static str, outcome: Result<String, String>) {
@@ -142,12 +131,12 @@ impl Report {
         );
         for row in &self.runners {
             let version = row.version.as_deref().unwrap_or("(no version)");
-            text += &format!("\n## {} {version}: {}\n\n", row.key, row.result.name());
+            text += &format!("\n## {} {version}: {}\n\n", row.key, row.result.into_str());
             text += "| Check | Result | Detail |\n|---|---|---|\n";
             for Check { name, status, detail } in &row.checks {
                 text += &format!(
                     "| {name} | {} | {} |\n",
-                    status.name(),
+                    status.into_str(),
                     detail.replace('|', "\\|").replace('<', "\\<")
                 );
             }

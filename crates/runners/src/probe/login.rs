@@ -13,13 +13,15 @@ use crate::Machine;
 use crate::kind::Vendor;
 use crate::pipe::Fields;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub(crate) enum Method {
     None,
     Route,
     Subscription,
     ApiKey,
     /// Signed in, in a way that does not say who pays.
+    #[strum(serialize = "signed_in")]
     Other,
 }
 
@@ -28,18 +30,6 @@ pub(crate) struct Login {
     pub method: Method,
     pub billing: Billing,
     pub expires: Option<Timestamp>,
-}
-
-impl Method {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::Route => "route",
-            Self::Subscription => "subscription",
-            Self::ApiKey => "api_key",
-            Self::Other => "signed_in",
-        }
-    }
 }
 
 impl Login {

@@ -18,7 +18,6 @@ pub(crate) const OWN: &str = "collie";
 const CAPABILITIES: [&str; 6] = ["edit", "resume", "cancel", "usage", "approvals", "steer"];
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Probe {
     pub key: &'static str,
     /// 1 and 2 can be chosen. 3 is only recognised.
@@ -104,7 +103,7 @@ impl Machine {
             }
             program::check_version(kind, probe.version.as_deref())
         });
-        (probe.login, probe.billing) = (login.method.name(), login.billing);
+        (probe.login, probe.billing) = (login.method.into_str(), login.billing);
         let signed_out =
             (!login.is_usable()).then(|| format!("no login was found. {}.", facts.vendor.how_to_sign_in()));
         probe.problem = usable.err().map(|problem| problem.0).or(signed_out);

@@ -16,7 +16,6 @@ use crate::{Error, Result};
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct Playing {
     pub title: String,
     pub artist: String,

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use collie_host::disk::normalize;
 
 use super::packages::{Lender, Packages};
 use super::plug_n_play;
@@ -197,18 +199,6 @@ pub(super) fn copy_file(original: &Path, copy: &Path, modified: Option<SystemTim
     target.set_modified(modified.map_or_else(|| metadata.modified(), Ok)?)
 }
 
-/// `path` without its `..`, going by the names alone.
-pub(super) fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-    }
-    resolved
-}
-
 /// The tops of the user's workspace and of its copy.
 #[derive(Clone, Copy)]
 pub(super) struct Roots<'a> {
@@ -242,7 +232,7 @@ impl Roots<'_> {
         if self.layout == Layout::Overlay {
             return Some(target);
         }
-        let resolved = resolve(&link.parent()?.join(&target));
+        let resolved = normalize(&link.parent()?.join(&target));
         Some(
             resolved.strip_prefix(self.from).map_or_else(|_| resolved.clone(), |inside| self.to.join(inside)),
         )

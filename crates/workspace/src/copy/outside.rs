@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use collie_host::disk::lock_of_folder;
+use collie_host::disk::paths_in;
 
 use crate::node::Hash;
 use crate::{disk, name};
@@ -31,7 +32,7 @@ pub(super) fn claim(slot: &Path, copies: &Path) -> io::Result<PathBuf> {
 
 /// The copies of the workspace whose data is in `data`.
 pub(crate) fn of_workspace(data: &Path) -> impl Iterator<Item = PathBuf> {
-    items(&data.join(SLOTS)).filter_map(|slot| of_slot(&slot))
+    paths_in(&data.join(SLOTS)).filter_map(|slot| of_slot(&slot))
 }
 
 pub(crate) fn remove_all(data: &Path) -> io::Result<()> {
@@ -43,14 +44,10 @@ pub fn stray_copies(copies: &Path) -> Vec<PathBuf> {
     let is_free = |folder: &Path| lock_of_folder(folder).is_ok_and(|lock| lock.try_lock().is_ok());
     let is_stray = |item: &PathBuf| match read_path(&item.join(OWNER)) {
         Some(slot) => matches!(slot.try_exists(), Ok(false)),
-        None if item.ends_with("pack") => is_free(item) && items(item).all(|attempts| is_free(&attempts)),
+        None if item.ends_with("pack") => is_free(item) && paths_in(item).all(|attempts| is_free(&attempts)),
         None => true,
     };
-    items(copies).filter(is_stray).collect()
-}
-
-fn items(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path())
+    paths_in(copies).filter(is_stray).collect()
 }
 
 /// Removes the copies in `copies` whose workspace's data has been deleted, and then `copies` if it is empty.

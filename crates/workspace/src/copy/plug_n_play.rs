@@ -4,9 +4,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io, iter};
 
+use collie_host::disk::normalize;
 use collie_host::disk::slashed;
-
-use super::lend::resolve;
 
 const FIELD: &str = "\"packageLocation\": \"";
 /// `FOLDER/__virtual__/NAME/DEPTH/REST` stands for `REST` in the folder `DEPTH` levels above `FOLDER`.
@@ -38,7 +37,7 @@ pub fn repoint_package_map(original: &Path, copy: &Path, project: &Path) -> io::
 
 /// `None` for a location inside the project, which is right as it is.
 fn moved(location: &str, from: &Path, to: &Path, project: &Path) -> Option<String> {
-    let outside = |path: PathBuf| Some(resolve(&path)).filter(|path| !path.starts_with(project));
+    let outside = |path: PathBuf| Some(normalize(&path)).filter(|path| !path.starts_with(project));
     let Some((folder, rest)) = location.split_once(VIRTUAL) else {
         let (depth, rest) = way(to, &outside(from.join(location))?);
         return Some(format!("{}{rest}/", "../".repeat(depth)));
@@ -46,7 +45,8 @@ fn moved(location: &str, from: &Path, to: &Path, project: &Path) -> Option<Strin
     let (name, rest) = rest.split_once('/')?;
     let (depth, rest) = rest.split_once('/')?;
     let above: PathBuf = iter::repeat_n(Component::ParentDir, depth.parse::<u8>().ok()?.into()).collect();
-    let (depth, rest) = way(&resolve(&to.join(folder)), &outside(from.join(folder).join(above).join(rest))?);
+    let (depth, rest) =
+        way(&normalize(&to.join(folder)), &outside(from.join(folder).join(above).join(rest))?);
     Some(format!("{folder}{VIRTUAL}{name}/{depth}/{rest}/"))
 }
 

@@ -11,8 +11,8 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub(crate) use collie_host::create_private_dir as create_private_dirs;
-pub(crate) use collie_host::disk::remove;
 use collie_host::disk::{Advisory, link, open_private, remove_file};
+pub(crate) use collie_host::disk::{is_real_dir, remove};
 
 pub(crate) use self::system::{
     CWD, FileType, Opened, Parent, Stat, borrow, is_folder, is_open_for_writing, is_usable, kind_of, list,
@@ -117,10 +117,6 @@ pub(crate) fn copy_exactly(original: &Path, copy: &Path) -> io::Result<()> {
 
 pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {
     open_private(path, File::options().read(true).write(true))
-}
-
-pub(crate) fn is_real_dir(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
 }
 
 /// Makes `path` a folder that its owner can use, whatever is there now.

@@ -10,10 +10,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use collie_checks::Env;
+use collie_host::disk::is_real_dir;
+use collie_host::disk::paths_in;
 use collie_host::{RealPath, disk};
 use collie_workspace::{Purpose, Repository, Tree, Workspace, repoint_package_map};
 
-pub(crate) use self::moves::resolve;
 use self::moves::{Moves, is_written_by_an_installer};
 use crate::error::{Doing, Result};
 use crate::git::Git;
@@ -92,7 +93,7 @@ fn link_environments(worktree: &Worktree, variables: &Env) -> Result<()> {
 pub(crate) fn copy_index(from: &Path, to: &Path) -> Result<()> {
     let is_index =
         |path: &PathBuf| path.ends_with("index") || path.file_stem().is_some_and(|it| it == "sharedindex");
-    items(from).filter(is_index).try_for_each(|part| copy_file(&part, &same_name(&part, to)))
+    paths_in(from).filter(is_index).try_for_each(|part| copy_file(&part, &same_name(&part, to)))
 }
 
 struct Copier<'a> {
@@ -104,7 +105,8 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn project_folder(&self, original: &Path, copy: &Path) -> Result<()> {
-        for item in items(original).filter(|item| !self.ignored.contains(item) && !self.is_left_behind(item))
+        for item in
+            paths_in(original).filter(|item| !self.ignored.contains(item) && !self.is_left_behind(item))
         {
             let target = same_name(&item, copy);
             if item.ends_with(".git") {
@@ -142,7 +144,8 @@ impl Copier<'_> {
             || original.ends_with("node_modules")
             || original.ends_with("site-packages");
         copy_folder(original, copy)?;
-        for item in items(original).filter(|item| !has_stale_caches || Purpose::of(item) != Purpose::Cache) {
+        for item in paths_in(original).filter(|item| !has_stale_caches || Purpose::of(item) != Purpose::Cache)
+        {
             match item.ends_with(".git") {
                 true => copy_repository(original, &copy.join(".git"))?,
                 false => self.ignored_item(&item, &same_name(&item, copy), within)?,
@@ -157,7 +160,7 @@ impl Copier<'_> {
             return link(original, original, copy);
         }
         copy_folder(original, copy)?;
-        for item in items(original).filter(|item| !item.ends_with(".git") && !self.is_left_behind(item)) {
+        for item in paths_in(original).filter(|item| !item.ends_with(".git") && !self.is_left_behind(item)) {
             match Purpose::of(&item) {
                 purpose if is_dependencies(purpose) => {
                     self.ignored_item(&item, &same_name(&item, copy), purpose)?
@@ -187,7 +190,7 @@ fn copy_repository(top: &Path, copy: &Path) -> Result<()> {
     let is_of_other_checkouts = |item: &PathBuf| {
         ["modules", "worktrees", "index", "index.lock", "HEAD"].iter().any(|name| item.ends_with(name))
     };
-    for item in items(&common_dir).filter(|item| !is_of_other_checkouts(item)) {
+    for item in paths_in(&common_dir).filter(|item| !is_of_other_checkouts(item)) {
         copy_exactly(&item, &same_name(&item, copy))?;
     }
     copy_file(&git_dir.join("HEAD"), &copy.join("HEAD"))?;
@@ -201,7 +204,7 @@ fn copy_exactly(original: &Path, copy: &Path) -> Result<()> {
         link(&target, original, copy)
     } else if original.is_dir() {
         copy_folder(original, copy)?;
-        items(original).try_for_each(|item| copy_exactly(&item, &same_name(&item, copy)))
+        paths_in(original).try_for_each(|item| copy_exactly(&item, &same_name(&item, copy)))
     } else {
         copy_file(original, copy)
     }
@@ -243,14 +246,6 @@ fn is_dependencies(purpose: Purpose) -> bool {
     matches!(purpose, Purpose::NodeModules | Purpose::Environment | Purpose::Vendored)
 }
 
-pub(crate) fn is_real_dir(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_dir())
-}
-
-pub(crate) fn items(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path())
-}
-
 fn same_name(item: &Path, folder: &Path) -> PathBuf {
     folder.join(item.file_name().unwrap_or_default())
 }
@@ -271,7 +266,7 @@ impl Size {
             let Ok(found) = path.symlink_metadata() else { continue };
             size.files += 1;
             match found.is_dir() {
-                true => pending.extend(items(&path)),
+                true => pending.extend(paths_in(&path)),
                 false => size.bytes += found.len(),
             }
         }

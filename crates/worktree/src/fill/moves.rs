@@ -4,10 +4,11 @@
 use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use collie_checks::Env;
 use collie_host::disk;
+use collie_host::disk::normalize;
 use collie_workspace::Purpose;
 
 /// Anything larger is a program, and no script.
@@ -31,10 +32,10 @@ impl Moves {
 
     /// What `copy` should point at, given that `link` points at `target`. A relative link stays so if it can.
     pub fn link_target(&self, link: &Path, target: &Path, copy: &Path) -> PathBuf {
-        let from_folder_of = |link: &Path| resolve(&link.with_file_name("").join(target));
+        let from_folder_of = |link: &Path| normalize(&link.with_file_name("").join(target));
         let place = from_folder_of(link);
         let moved =
-            self.0.iter().find_map(|(from, to)| Some(resolve(&to.join(place.strip_prefix(from).ok()?))));
+            self.0.iter().find_map(|(from, to)| Some(normalize(&to.join(place.strip_prefix(from).ok()?))));
         let wanted = moved.unwrap_or(place);
         if from_folder_of(copy) == wanted { target.into() } else { wanted }
     }
@@ -115,18 +116,6 @@ pub(super) fn is_written_by_an_installer(file: &Path, within: Purpose) -> bool {
         },
         _ => false,
     }
-}
-
-/// `path` without its `..`, going by the names alone.
-pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            other => resolved.push(other),
-        }
-    }
-    resolved
 }
 
 #[cfg(all(test, unix))]

@@ -3,9 +3,8 @@
 
 use std::path::Path;
 
+use collie_host::disk::normalize;
 use collie_workspace::{Tree, Workspace};
-
-use super::resolve;
 
 /// The files that can declare such a dependency.
 const EXTENSIONS: &[&str] =
@@ -27,7 +26,7 @@ pub(super) fn link(source: &Workspace, tree: &Tree, worktree: &Path) {
         let text = String::from_utf8_lossy(&content);
         let words = text.split(|c: char| !c.is_alphanumeric() && !"./-_@".contains(c));
         for word in words.filter(|word| word.starts_with("../")) {
-            let named = resolve(&source.path_of(&path).with_file_name(word));
+            let named = normalize(&source.path_of(&path).with_file_name(word));
             let beside = named.ancestors().find(|folder| folder.parent() == Some(above));
             wanted.extend(beside.filter(|folder| *folder != root && folder.exists()).map(Path::to_owned));
         }

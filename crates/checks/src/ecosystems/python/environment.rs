@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use collie_host::disk::paths_in;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
 use collie_host::RealPath;
@@ -138,10 +139,6 @@ fn user_folder(env: &Env, variable: &str, on_mac: &str, elsewhere: &str) -> Opti
     env::get(env, variable).map(PathBuf::from).or_else(|| Some(Path::new(env::get(env, "HOME")?).join(usual)))
 }
 
-pub(super) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path())
-}
-
 fn read_toml(path: &Path) -> Option<DocumentMut> {
     fs::read_to_string(path).ok()?.parse().ok()
 }
@@ -173,7 +170,7 @@ pub(super) fn of_poetry(project: &Path, env: &Env) -> Option<PathBuf> {
         let (name, table) = file.iter().find(|(name, _)| name.ends_with(&id))?;
         Some(folder.join(format!("{name}-py{}", table.get("minor")?.as_str()?)))
     });
-    let candidates = entries(&folder).filter(|path| path.to_string_lossy().contains(&format!("{id}-py")));
+    let candidates = paths_in(&folder).filter(|path| path.to_string_lossy().contains(&format!("{id}-py")));
     chosen
         .filter(|path| path.is_dir())
         .or_else(|| candidates.max_by_key(|path| path.metadata().and_then(|found| found.modified()).ok()))
@@ -190,7 +187,7 @@ pub(super) fn of_pipenv(project: &Path, env: &Env) -> Option<PathBuf> {
     let project = project.real_path().ok().filter(|project| project.join("Pipfile").is_file())?;
     let owner =
         |path: &Path| Path::new(fs::read_to_string(path.join(".project")).ok()?.trim()).real_path().ok();
-    entries(&folder).find(|path| owner(path).as_ref() == Some(&project))
+    paths_in(&folder).find(|path| owner(path).as_ref() == Some(&project))
 }
 
 /// Hatch has several environments for a project, and no variable for them all. So the copy gets a data folder
@@ -203,7 +200,7 @@ fn share_hatch(projects: &[PathBuf], moved: &mut Move) -> io::Result<()> {
     fs::remove_dir_all(&own)?;
     for project in projects {
         let copy = moved.to.join(project.strip_prefix(moved.from).unwrap_or(project));
-        let parents = entries(&data.join("env/virtual")).chain([data.join("env/.metadata")]);
+        let parents = paths_in(&data.join("env/virtual")).chain([data.join("env/.metadata")]);
         for parent in parents.filter(|parent| parent.join(hatch_id(project)).is_dir()) {
             let own_parent = own.join(parent.strip_prefix(&data).unwrap_or(&parent));
             fs::create_dir_all(&own_parent)?;

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use collie_host::disk::paths_in;
 use collie_host::RealPath;
 
-use super::environment::{FOLDERS, entries, hatch_data, hatch_id, of_pipenv, of_poetry, path_id};
+use super::environment::{FOLDERS, hatch_data, hatch_id, of_pipenv, of_poetry, path_id};
 use crate::OutsideEnvironment;
 use crate::env::{self, Env};
 use crate::folder::folders_below;
@@ -43,7 +44,7 @@ fn poetry_name_for(original: &Path, project: &Path, twin: &Path) -> Option<PathB
 /// Hatch keeps all of a project's environments in one folder, and what it knows of them in another.
 fn of_hatch(env: &Env, project: &Path, twin: &Path) -> Vec<OutsideEnvironment> {
     let Some(data) = hatch_data(env) else { return Vec::new() };
-    let environments = entries(&data.join("env/virtual")).map(|parent| (parent, ".hatch-envs"));
+    let environments = paths_in(&data.join("env/virtual")).map(|parent| (parent, ".hatch-envs"));
     let parents = environments.chain([(data.join("env/.metadata"), ".hatch-metadata")]);
     let found = parents.map(|(parent, name)| OutsideEnvironment {
         original: parent.join(hatch_id(project)),
