@@ -32,7 +32,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn instance(self, host: &Host) -> Instance {
-        Instance::named(self.name(), &host.paths)
+        Instance::named(self.into_str(), &host.paths)
     }
 }
 
@@ -58,7 +58,7 @@ impl Shown {
             let Some(seat) = instance.take_or_raise().await? else {
                 match self.json {
                     true => show::json(&json!({"already_running": true})),
-                    false => show::out(&format!("The {} is already running.", self.kind.name())),
+                    false => show::out(&format!("The {} is already running.", self.kind.into_str())),
                 }
                 return Ok(());
             };
@@ -80,7 +80,7 @@ impl Shown {
                 }
             });
             let serving =
-                resident::stay(&host.paths, self.kind.name(), &closing, server.serve(closing.clone()));
+                resident::stay(&host.paths, self.kind.into_str(), &closing, server.serve(closing.clone()));
             let (served, shown) = tokio::join!(serving, showing);
             served?;
             shown.unwrap_or(Ok(()))
@@ -92,7 +92,7 @@ impl Shown {
         if self.json {
             show::json(&json!({"address": address, "port": port, "window": trouble.is_none()}));
         } else if trouble.is_some() {
-            show::out(&format!("The {} is at {address}", self.kind.name()));
+            show::out(&format!("The {} is at {address}", self.kind.into_str()));
         }
         if let Some(cause) = trouble {
             show::note(&plain(&format!("{cause}, so it opens in your browser. Ctrl-C stops it")));
@@ -134,7 +134,7 @@ impl Window {
             bail!("cannot talk to `{PROGRAM}`");
         };
         let mut window = Self { child, orders, news: BufReader::new(news).lines() };
-        window.order(&format!("{} {address}", kind.name())).await;
+        window.order(&format!("{} {address}", kind.into_str())).await;
         let opening = tokio::time::timeout(TIME_TO_OPEN, window.until_shown()).await;
         let opened = opening.unwrap_or_else(|_| Err("it took too long".into()));
         opened.map(|()| window).map_err(|cause| anyhow!("the window did not open ({cause})"))

@@ -108,9 +108,7 @@ fn check_name(key: &Key, value: &str) -> anyhow::Result<()> {
             [collie_llm::provider_names(), vec![collie_runners::AGENT_SDK]].concat()
         }
         key if key == settings::RUNNER => collie_runtime::runner_names(),
-        key if key == settings::LANG => {
-            ["auto"].into_iter().chain(Language::ALL.map(Language::name)).collect()
-        }
+        key if key == settings::LANG => ["auto"].into_iter().chain(Language::ALL.map(<&str>::from)).collect(),
         _ => return Ok(()),
     };
     if !value.trim().is_empty() && !names.contains(&value.trim().to_lowercase().as_str()) {

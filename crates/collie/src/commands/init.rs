@@ -93,7 +93,9 @@ impl Init {
         let sizes =
             [count(files.len(), "file"), count(symbols, "symbol"), count(imports, "import")].join(", ");
         self.say(&format!("Code map: {sizes}; read {} in {}", refreshed.parsed, figures::duration(wall_ms)));
-        languages.iter().for_each(|(language, files)| self.say(&format!("  {files:>6} {}", language.name())));
+        languages
+            .iter()
+            .for_each(|(language, files)| self.say(&format!("  {files:>6} {}", language.into_str())));
         if !unsound.is_empty() {
             self.say(&format!("  Parsed only in part: {}", some_of(&unsound)));
         }

@@ -167,7 +167,7 @@ fn matrix(report: &Report) {
             joined(names.collect())
         };
         let version = row.version.clone().unwrap_or_else(|| "-".into());
-        [row.key.clone(), version, row.result.name().into(), with(Status::Fail), with(Status::Pass)]
+        [row.key.clone(), version, row.result.into_str().into(), with(Status::Fail), with(Status::Pass)]
     });
     show::table(["KEY", "VERSION", "RESULT", "FAILED", "PASSED"], rows, "No worker was checked.");
     for row in &report.runners {
@@ -178,7 +178,7 @@ fn matrix(report: &Report) {
 }
 
 fn last_result(probe: &Probe) -> String {
-    let result = probe.compat.as_ref().map(|last| format!("{} {:.10}", last.result.name(), last.date));
+    let result = probe.compat.as_ref().map(|last| format!("{} {:.10}", last.result.into_str(), last.date));
     result.unwrap_or_else(|| "-".into())
 }
 

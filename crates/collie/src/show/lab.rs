@@ -24,7 +24,6 @@ pub fn progress(progress: &Progress<'_>) {
                 paint(DIM, spent)
             ));
         }
-        _ => return,
     };
     if let Some(width) = live_width() {
         clear();

@@ -43,7 +43,7 @@ pub fn package(package: &Package, trust: Trust, hooks: &[Hook], plan: Option<&Pl
         }
     };
     let or_none = |values: Vec<String>| if values.is_empty() { vec!["none".into()] } else { values };
-    add("publisher", vec![format!("{} ({})", manifest.publisher, trust.name())]);
+    add("publisher", vec![format!("{} ({})", manifest.publisher, trust.into_str())]);
     add("key", package.signer.iter().map(|key| format!("{} ({})", key.public_key, key.key_id)).collect());
     add("digest", vec![package.digest.clone()]);
     add("scopes", or_none(manifest.scopes()));

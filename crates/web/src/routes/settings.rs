@@ -60,7 +60,7 @@ fn choices(key: &Key) -> Option<Vec<&'static str>> {
         _ if key == settings::PROVIDER => {
             Some([collie_llm::provider_names(), vec![collie_runners::AGENT_SDK]].concat())
         }
-        _ if key == settings::LANG => Some([&["auto"][..], &Language::ALL.map(Language::into_str)].concat()),
+        _ if key == settings::LANG => Some([&["auto"][..], &Language::ALL.map(<&str>::from)].concat()),
         _ if key == settings::RUNNER => Some(collie_runtime::runner_names()),
         _ => None,
     }

@@ -50,7 +50,7 @@ impl Desk {
                     true => "enabled",
                     false => "disabled",
                 };
-                let trust = registry.trust(&record.publisher, each.signer.as_ref()).name();
+                let trust = registry.trust(&record.publisher, each.signer.as_ref()).into_str();
                 packages.push(
                     json!({"id": id, "version": each.version, "state": state, "publisher": record.publisher,
                                      "trust": trust, "digest": each.digest}),

@@ -184,7 +184,7 @@ impl Desk {
         let json = json!({
             "id": manifest.id, "name": manifest.name, "version": manifest.version,
             "description": manifest.description, "publisher": manifest.publisher,
-            "trust": trust.name(), "signer": package.signer, "digest": package.digest,
+            "trust": trust.into_str(), "signer": package.signer, "digest": package.digest,
             "enabled": active == Some(&package.digest), "revoked": registry.revoked.get(&package.digest),
             "scopes": manifest.scopes(), "skills": package.skill_folders().collect::<Vec<_>>(), "hooks": hooks,
             "connections": manifest.connections(), "files": files, "plan": plan,
