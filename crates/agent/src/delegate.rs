@@ -97,18 +97,6 @@ impl Control for SubTask<'_> {
         self.outer.spend(usage, cost);
     }
 
-    fn record(&self, message: Message) -> Result<Message, Halt> {
-        Ok(message)
-    }
-
-    fn replace_history(&self, _history: &[Message]) -> Result<(), Halt> {
-        Ok(())
-    }
-
-    fn save_state(&self, _state: &str) -> Result<(), Halt> {
-        Ok(())
-    }
-
     async fn ready_to_write(&self) -> Result<(), Halt> {
         self.outer.ready_to_write().await
     }

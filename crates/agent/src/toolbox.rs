@@ -36,30 +36,24 @@ struct LoadArgs {
 }
 
 impl Toolbox {
-    pub fn new(always: Vec<Arc<dyn Tool>>, on_demand: Vec<Arc<dyn Tool>>) -> Self {
-        Self::assemble(always, on_demand, Vec::new(), true)
-    }
-
     /// Each source is offered by its name alone, and opened when a model first asks for it.
-    pub fn with_sources(self, sources: Vec<Arc<dyn ToolSource>>) -> Self {
-        if sources.is_empty() { self } else { Self::assemble(self.always, self.on_demand, sources, true) }
+    pub fn new(
+        always: Vec<Arc<dyn Tool>>,
+        on_demand: Vec<Arc<dyn Tool>>,
+        sources: Vec<Arc<dyn ToolSource>>,
+    ) -> Self {
+        Self { always, on_demand, sources, can_delegate: true, offered: Arc::default() }.with_first_offer()
     }
 
     /// The same tools with none loaded, and no `delegate`: a sub-task does its own work.
     pub(crate) fn for_sub_task(&self) -> Self {
-        Self::assemble(self.always.clone(), self.on_demand.clone(), self.sources.clone(), false)
+        Self { can_delegate: false, offered: Arc::default(), ..self.clone() }.with_first_offer()
     }
 
-    fn assemble(
-        always: Vec<Arc<dyn Tool>>,
-        on_demand: Vec<Arc<dyn Tool>>,
-        sources: Vec<Arc<dyn ToolSource>>,
-        can_delegate: bool,
-    ) -> Self {
-        let toolbox = Self { always, on_demand, sources, can_delegate, offered: Arc::default() };
-        toolbox.always.iter().for_each(|tool| toolbox.offer(tool.spec()));
-        toolbox.offer(toolbox.spec());
-        toolbox
+    fn with_first_offer(self) -> Self {
+        self.always.iter().for_each(|tool| self.offer(tool.spec()));
+        self.offer(self.spec());
+        self
     }
 
     pub(crate) fn can_delegate(&self) -> bool {

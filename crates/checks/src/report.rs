@@ -3,17 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-/// A test runner, by the name that reports give it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Runner(pub &'static str);
+pub use collie_protocol::TestStatus as Status;
 
-/// From best to worst. An expected failure and a to-do count as skipped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Status {
-    Passed,
-    Skipped,
-    Failed,
-}
+/// A test runner, by the name that reports give it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Runner(pub &'static str);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Report {
@@ -60,6 +54,7 @@ impl Counts {
 }
 
 /// One start of a runner: a test binary, a package or a session.
+#[derive(Default)]
 pub(crate) struct Suite {
     pub runner: Runner,
     pub tests: Vec<(String, Status)>,
@@ -83,20 +78,7 @@ pub(crate) struct Suite {
 
 impl Suite {
     pub fn new(runner: Runner) -> Self {
-        Self {
-            runner,
-            tests: Vec::new(),
-            totals: None,
-            broken: Vec::new(),
-            ended: false,
-            is_private: false,
-            folder: None,
-            files: Vec::new(),
-            loaded: Vec::new(),
-            signs_of_runner: Vec::new(),
-            prints_tap: false,
-            stopped_early: false,
-        }
+        Self { runner, ..Self::default() }
     }
 
     pub fn add(&mut self, name: impl Into<String>, status: Status) {

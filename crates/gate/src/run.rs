@@ -6,7 +6,7 @@ use std::sync::Arc;
 use collie_checks::Report;
 use collie_protocol::text::abridge;
 use collie_protocol::{RunRecord, StepRecord, TestCounts};
-use collie_verdict::{Run, Status, StepTests};
+use collie_verdict::{Run, StepTests};
 use collie_workspace::Change;
 
 use crate::reproduction::{misses_a_name, misses_new_file};
@@ -54,7 +54,7 @@ impl CheckRun {
             for (name, status) in report.tests {
                 let name =
                     if data.tests.contains_key(&name) { format!("{name} ({})", step.name) } else { name };
-                data.tests.insert(name, as_evidence(status));
+                data.tests.insert(name, status);
             }
             data.unloadable.extend(report.broken);
             data.is_private |= report.is_private;
@@ -119,14 +119,6 @@ impl CheckRun {
 fn counts(report: &Report) -> StepTests {
     let Report { passed, failed, skipped, finished, .. } = *report;
     StepTests { passed, failed, skipped, unloadable: report.broken.len(), finished }
-}
-
-fn as_evidence(status: collie_checks::Status) -> Status {
-    match status {
-        collie_checks::Status::Passed => Status::Passed,
-        collie_checks::Status::Skipped => Status::Skipped,
-        collie_checks::Status::Failed => Status::Failed,
-    }
 }
 
 /// The lines of `output`, counted, less what differs from run to run and when code moves: numbers and spacing.

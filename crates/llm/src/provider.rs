@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use collie_net::{Client, ClientError, HttpError, Response, cause_of};
-use collie_protocol::{Delta, ErrorClass, Lineage, ModelInfo, Provider, ProviderError, Reply, Request};
+use collie_protocol::{
+    Delta, ErrorClass, Lineage, ModelInfo, OnDelta, Provider, ProviderError, Reply, Request,
+};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::concessions::{Concessions, Extra};
 use crate::endpoint::Endpoint;
 use crate::failure::Failure;
-use crate::stream::{Broken, OnDelta, Phase, Reader};
+use crate::stream::{Broken, Phase, Reader};
 use crate::target::Target;
 use crate::vendor::Format;
 use crate::wire::{self, Encoded, Encoder};
@@ -43,11 +45,7 @@ impl Provider for HttpProvider {
         &self.target.info
     }
 
-    async fn complete(
-        &self,
-        request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
-    ) -> Result<Reply, ProviderError> {
+    async fn complete(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
         self.complete_in(Lineage::fresh(), request, on_delta).await
     }
 
@@ -55,7 +53,7 @@ impl Provider for HttpProvider {
         &self,
         lineage: Lineage,
         request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+        on_delta: OnDelta<'_>,
     ) -> Result<Reply, ProviderError> {
         let (mut response, sent) = self.open(lineage, request, on_delta).await?;
         if sent.images_left_out && !self.told_of_images.swap(true, Ordering::Relaxed) {

@@ -31,8 +31,12 @@ pub use explanation::{ExplainedFile, ExplainedRun, Explanation, FileStat, Ground
 pub use guarded::{GuardAction, Guarded};
 pub use message::{Block, Image, Message, Opaque, Role, Thinking, ToolCall, ToolResult};
 pub use mode::{Effort, Mode};
-pub use provider::{Delta, ErrorClass, Finish, Lineage, ModelInfo, Provider, ProviderError, Reply, Request};
-pub use receipt::{Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts, WorktreeRecord};
+pub use provider::{
+    Delta, ErrorClass, Finish, Lineage, ModelInfo, OnDelta, Provider, ProviderError, Reply, Request,
+};
+pub use receipt::{
+    Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts, TestStatus, WorktreeRecord,
+};
 pub use schema::parse as parse_arguments;
 pub use source::{Editor, ToolSource};
 pub use summary::{CallSummary, ToolKind};

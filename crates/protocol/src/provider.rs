@@ -13,11 +13,7 @@ pub trait Provider: Send + Sync {
 
     /// Makes one attempt. The caller retries, because the budget counts every attempt, and cancels by
     /// dropping the future. Deltas are for display only: after an error they are void.
-    async fn complete(
-        &self,
-        request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
-    ) -> Result<Reply, ProviderError>;
+    async fn complete(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError>;
 
     /// [`Self::complete`], with the caller's word that the messages start with those of every earlier request
     /// of this `lineage`. A provider can then reuse what it made of them, without reading them again.
@@ -25,7 +21,7 @@ pub trait Provider: Send + Sync {
         &self,
         _lineage: Lineage,
         request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+        on_delta: OnDelta<'_>,
     ) -> Result<Reply, ProviderError> {
         self.complete(request, on_delta).await
     }
@@ -60,6 +56,9 @@ pub struct Request<'a> {
     pub tools: &'a [ToolSpec],
     pub messages: &'a [Message],
 }
+
+/// Told of each piece of a reply as it arrives.
+pub type OnDelta<'a> = &'a (dyn for<'d> Fn(Delta<'d>) + Send + Sync);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Delta<'a> {

@@ -72,6 +72,14 @@ pub struct RunRecord {
     pub wall_ms: u64,
 }
 
+/// From best to worst. An expected failure and a to-do count as skipped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum TestStatus {
+    Passed,
+    Skipped,
+    Failed,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TestCounts {
     pub passed: usize,

@@ -130,14 +130,21 @@ pub trait Control: Send + Sync {
     /// Replaces the cost of the run so far, for a worker that learns it only when its turn ends.
     fn restate_cost(&self, _total: Money) {}
 
-    /// Commits a message to the session, and returns it as it was stored: with secrets taken out.
-    fn record(&self, message: Message) -> Result<Message, Halt>;
+    /// Commits a message to the session, and returns it as it was stored: with secrets taken out. This and
+    /// the next two store nothing by default, for a conversation that has no session.
+    fn record(&self, message: Message) -> Result<Message, Halt> {
+        Ok(message)
+    }
 
-    /// Commits `history` as what a resumed session starts from. Earlier messages stay on record.
-    fn replace_history(&self, history: &[Message]) -> Result<(), Halt>;
+    /// Commits the history that a resumed session starts from. Earlier messages stay on record.
+    fn replace_history(&self, _history: &[Message]) -> Result<(), Halt> {
+        Ok(())
+    }
 
     /// Commits whatever the worker needs to resume this session, such as its own thread id.
-    fn save_state(&self, state: &str) -> Result<(), Halt>;
+    fn save_state(&self, _state: &str) -> Result<(), Halt> {
+        Ok(())
+    }
 
     /// Resolves once the starting tree is safe, so that files may be changed.
     async fn ready_to_write(&self) -> Result<(), Halt>;

@@ -10,7 +10,7 @@ use collie_sandbox::{Permit, Repositories};
 use crate::run::log::Log;
 
 /// A command's last process goes within this long of its shell, unless it has left one in the background.
-const LAST_PROCESS: Duration = Duration::from_millis(50);
+pub(crate) const LAST_PROCESS: Duration = Duration::from_millis(50);
 
 pub(crate) struct Guard {
     /// None where commands can write nothing.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{
-    Billing, Delta, Effect, Halt, Lineage, Message, ModelInfo, Money, Provider, ProviderError, Reply,
+    Billing, Effect, Halt, Lineage, Message, ModelInfo, Money, OnDelta, Provider, ProviderError, Reply,
     Request, Tool, ToolCall, ToolOutput, Usage, WorkerInfo,
 };
 use collie_workspace::Workspace;
@@ -154,11 +154,7 @@ impl Provider for Watched {
         self.provider.model()
     }
 
-    async fn complete(
-        &self,
-        request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
-    ) -> Result<Reply, ProviderError> {
+    async fn complete(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
         self.complete_in(Lineage::fresh(), request, on_delta).await
     }
 
@@ -166,7 +162,7 @@ impl Provider for Watched {
         &self,
         lineage: Lineage,
         request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+        on_delta: OnDelta<'_>,
     ) -> Result<Reply, ProviderError> {
         let answered = self.provider.complete_in(lineage, request, on_delta).await;
         self.overseer.model_answered(answered.as_ref().err());

@@ -18,7 +18,7 @@ const RECENT_SESSIONS: u32 = 50;
 #[derive(Clone)]
 pub struct Inside {
     pub worktree: Worktree,
-    _hold: Arc<collie_worktree::Hold>,
+    _hold: Arc<collie_workspace::Lock>,
 }
 
 impl Inside {

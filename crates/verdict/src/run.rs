@@ -2,14 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::Ending;
+pub use collie_protocol::TestStatus as Status;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
-    Passed,
-    Skipped,
-    Failed,
-}
+use crate::Ending;
 
 #[derive(Debug, Clone, Default)]
 pub struct Run {

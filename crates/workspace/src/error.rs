@@ -33,7 +33,7 @@ pub enum Error {
 }
 
 /// Says what was being done, and to which path, when a system call failed.
-pub(crate) trait Doing<T> {
+pub trait Doing<T> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T>;
 }
 

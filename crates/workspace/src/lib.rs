@@ -43,7 +43,8 @@ pub use checkpoint::{Checkpoint, CheckpointId};
 pub use copy::{
     Packages, SavedTrees, Scratch, isolate, remove_orphaned_copies, repoint_package_map, stray_copies,
 };
-pub use error::{Error, Result};
+pub use disk::{Lock, copy_file, open_or_create};
+pub use error::{Doing, Error, Result};
 pub use git::Repository;
 pub use identity::Identity;
 pub use ignored::{Purpose, Touched};

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use collie_checks::Env;
 use collie_host::RealPath;
-use collie_workspace::Repository;
+use collie_workspace::{Lock, Repository};
 
 use crate::error::{Doing, Error, Result};
 use crate::git::{self, Git};
-use crate::record::{Hold, Record, Worktree};
+use crate::record::{Record, Worktree};
 use crate::shelf::{Worktrees, short_hash};
 use crate::{fill, name};
 
@@ -28,7 +28,7 @@ pub enum Wanted<'a> {
 #[derive(Debug)]
 pub struct Entered {
     pub worktree: Worktree,
-    pub hold: Hold,
+    pub hold: Lock,
     pub is_new: bool,
     /// Ignored files and folders that were too large to copy, and are links to the checkout's.
     pub shared: Vec<String>,
@@ -82,7 +82,7 @@ impl Worktrees {
         checkout: &Repository,
         wanted: Wanted,
         known: &[Worktree],
-    ) -> Result<(Worktree, Hold)> {
+    ) -> Result<(Worktree, Lock)> {
         let (git, commit) = (Git::of_checkout(&checkout.top)?, git::head(checkout)?);
         let parent = self.parent_folder(&checkout.top, &git)?;
         let folder_of = |name: &str| parent.join(name.replace('/', "-"));
@@ -138,7 +138,8 @@ impl Worktrees {
         for place in places {
             made = collie_host::create_private_dir(&place)
                 .and_then(|()| place.real_path())
-                .doing("create", &place);
+                .doing("create", &place)
+                .map_err(Error::from);
             if made.is_ok() {
                 break;
             }

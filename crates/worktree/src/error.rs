@@ -1,5 +1,4 @@
-use std::io;
-use std::path::{Path, PathBuf};
+pub(crate) use collie_workspace::Doing;
 
 use crate::Unsaved;
 
@@ -7,8 +6,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Record(#[from] collie_host::FileError),
     #[error(transparent)]
@@ -19,15 +16,4 @@ pub enum Error {
     AtWork(String),
     #[error("the worktree holds {0}")]
     Unsaved(Box<Unsaved>),
-}
-
-/// Says what was being done, and to which path, when a system call failed.
-pub(crate) trait Doing<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T>;
-}
-
-impl<T> Doing<T> for io::Result<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { action, path: path.into(), cause })
-    }
 }

@@ -127,7 +127,7 @@ impl Git {
         match self.run(&args.iter().map(String::as_str).collect::<Vec<_>>()) {
             // Conflicts make it fail in silence.
             Err(error) if !error.to_string().is_empty() => Ok(None),
-            _ => fs::read(&files[0]).doing("read", &files[0]).map(Some),
+            _ => Ok(Some(fs::read(&files[0]).doing("read", &files[0])?)),
         }
     }
 

@@ -20,6 +20,6 @@ pub use create::{Entered, Wanted};
 pub use error::{Error, Result};
 pub use exchange::{Homecoming, Update};
 pub use name::is_valid_name;
-pub use record::{Hold, Worktree};
+pub use record::Worktree;
 pub use remove::{Dropped, Unsaved};
 pub use shelf::Worktrees;

@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use collie_checks::Env;
 use collie_host::JsonFile;
-use collie_host::disk::{Advisory, open_private};
-use collie_workspace::{SavedTrees, Workspace};
+use collie_host::disk::Advisory;
+use collie_workspace::{Lock, SavedTrees, Workspace};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Doing, Error, Result};
@@ -67,26 +67,14 @@ pub struct Worktree {
     pub(crate) record: Record,
 }
 
-/// While one of these lives, the worktree counts as at work and cannot be dropped.
-#[derive(Debug)]
-pub struct Hold(File);
-
-impl Drop for Hold {
-    /// A child between fork and exec shares the descriptor, so closing it would not be enough.
-    fn drop(&mut self) {
-        let _ = self.0.release();
-    }
-}
-
-impl Hold {
-    pub(crate) fn exclusive(path: &Path) -> Result<Self> {
-        let file = open_lock(path)?;
-        file.hold().doing("lock", path).map(|()| Self(file))
-    }
+pub(crate) fn lock_alone(path: &Path) -> Result<Lock> {
+    let file = open_lock(path)?;
+    file.hold().doing("lock", path)?;
+    Ok(Lock(file))
 }
 
 fn open_lock(path: &Path) -> Result<File> {
-    open_private(path, File::options().read(true).write(true)).doing("open", path)
+    Ok(collie_workspace::open_or_create(path).doing("open", path)?)
 }
 
 impl Worktree {
@@ -114,10 +102,12 @@ impl Worktree {
         self.record.ready.is_some() && self.folder().is_dir()
     }
 
-    pub fn hold(&self) -> Result<Hold> {
+    /// While the lock lives, the worktree counts as at work and cannot be dropped.
+    pub fn hold(&self) -> Result<Lock> {
         let path = self.data.join("in-use");
         let file = open_lock(&path)?;
-        file.hold_shared().doing("lock", &path).map(|()| Hold(file))
+        file.hold_shared().doing("lock", &path)?;
+        Ok(Lock(file))
     }
 
     /// Whether a run, a chat or a workbench is using it.
@@ -146,12 +136,12 @@ impl Worktree {
         collie_workspace::bytes_on_disk(self.folder()) + collie_workspace::bytes_on_disk(&self.data)
     }
 
-    pub(crate) fn hold_alone(&self) -> Result<[Hold; 2]> {
+    pub(crate) fn hold_alone(&self) -> Result<[Lock; 2]> {
         // Those who try take turns, or each would take the other for a run.
-        let turn = Hold::exclusive(&self.data.join("turn"))?;
+        let turn = lock_alone(&self.data.join("turn"))?;
         let file = open_lock(&self.data.join("in-use"))?;
         file.try_hold().map_err(|_| Error::AtWork(self.name().into()))?;
-        Ok([Hold(file), turn])
+        Ok([Lock(file), turn])
     }
 
     pub(crate) fn file_in(data: &Path) -> JsonFile {

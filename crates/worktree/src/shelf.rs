@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_host::Paths;
+use collie_workspace::Lock;
 
 use crate::error::{Doing, Error, Result};
 use crate::git::Git;
-use crate::record::{Hold, Record, Worktree};
+use crate::record::{Record, Worktree, lock_alone};
 
 /// All of one user's worktrees.
 #[derive(Debug, Clone)]
@@ -84,10 +85,10 @@ impl Worktrees {
     }
 
     /// Held while git's list of worktrees or a record changes, so that runs that start at once take turns.
-    pub(crate) fn take_turn(&self) -> Result<Hold> {
+    pub(crate) fn take_turn(&self) -> Result<Lock> {
         let records = self.records();
         collie_host::create_private_dir(&records).doing("create", &records)?;
-        Hold::exclusive(&records.join("lock"))
+        lock_alone(&records.join("lock"))
     }
 
     pub(crate) fn data_for(&self, folder: &Path) -> PathBuf {

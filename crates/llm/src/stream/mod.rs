@@ -6,7 +6,7 @@ mod holdback;
 mod json;
 mod text_calls;
 
-use collie_protocol::{Delta, Reply, ToolSpec, Usage};
+use collie_protocol::{OnDelta, Reply, ToolSpec, Usage};
 use serde_json::Value;
 
 pub(crate) use self::draft::{CallDraft, Draft, Phase};
@@ -14,8 +14,6 @@ use self::frames::{Frame, Frames};
 use crate::failure::Failure;
 
 const LARGEST_REPLY: usize = 16 << 20;
-
-pub(crate) type OnDelta<'a> = &'a (dyn for<'d> Fn(Delta<'d>) + Send + Sync);
 
 /// Reads one format's events. A whole reply that was not streamed arrives as one event.
 pub(crate) trait Decoder: Send {

@@ -1,7 +1,7 @@
 //! One conversation, held by one SDK process.
 
 use collie_protocol::{
-    Block, Delta, ErrorClass, Finish, Message, ProviderError, Reply, Request, Role, ToolCall, ToolSpec,
+    Block, ErrorClass, Finish, Message, OnDelta, ProviderError, Reply, Request, Role, ToolCall, ToolSpec,
 };
 use serde_json::json;
 use tempfile::TempDir;
@@ -87,7 +87,7 @@ impl Conversation {
         &mut self,
         sdk: &AgentSdk,
         request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
+        on_delta: OnDelta<'_>,
     ) -> Result<Reply, ProviderError> {
         self.tell(request.messages);
         let mut incoming = Incoming::new(&sdk.info.id, sdk.machine.route.is_some(), &self.tools, on_delta);

@@ -1,7 +1,7 @@
 //! One reply, put together from the SDK's frames.
 
 use collie_protocol::{
-    Block, Delta, ErrorClass, Finish, Message, ProviderError, Reply, Role, ToolCall, ToolSpec, Usage,
+    Block, Delta, ErrorClass, Finish, Message, OnDelta, ProviderError, Reply, Role, ToolCall, ToolSpec, Usage,
 };
 use serde_json::{Value, json};
 
@@ -9,8 +9,6 @@ use super::AGENT_SDK;
 use crate::claude;
 use crate::pipe::Fields;
 use crate::worker::Flow;
-
-type OnDelta<'a> = &'a (dyn for<'d> Fn(Delta<'d>) + Send + Sync);
 
 pub(crate) struct Incoming<'a> {
     model: &'a str,

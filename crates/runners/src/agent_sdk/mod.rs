@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use collie_host::Processes;
 use collie_protocol::{
-    Billing, Delta, Effort, ErrorClass, Message, ModelInfo, Provider, ProviderError, Reply, Request, Usage,
+    Billing, Effort, ErrorClass, Message, ModelInfo, OnDelta, Provider, ProviderError, Reply, Request, Usage,
 };
 use tokio::sync::{Mutex, OnceCell};
 
@@ -116,11 +116,7 @@ impl Provider for AgentSdk {
         &self.info
     }
 
-    async fn complete(
-        &self,
-        request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
-    ) -> Result<Reply, ProviderError> {
+    async fn complete(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
         let mut extra = Usage::default();
         self.probed.get_or_try_init(|| async { self.probe().await.map(|usage| extra = usage) }).await?;
         let earlier = {

@@ -146,18 +146,6 @@ impl Control for Harness {
         self.seen().usage += usage;
     }
 
-    fn record(&self, message: Message) -> Result<Message, Halt> {
-        Ok(message)
-    }
-
-    fn replace_history(&self, _history: &[Message]) -> Result<(), Halt> {
-        Ok(())
-    }
-
-    fn save_state(&self, _state: &str) -> Result<(), Halt> {
-        Ok(())
-    }
-
     async fn ready_to_write(&self) -> Result<(), Halt> {
         Ok(())
     }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use collie_hooks::Event;
 use collie_host::Processes;
 use collie_protocol::CancellationToken;
-use collie_protocol::text::one_line;
 use serde_json::Value;
 
-use super::hooks::Hooks;
+use super::hooks::{Hooks, word_objection};
 use super::log::Log;
 use crate::extensions::{Extensions, Owner};
 use crate::site::Site;
@@ -38,10 +37,7 @@ pub async fn announce(
         site.guard(&Arc::new(Log::new(Arc::new(|_| {}), None, host.secrets())), &Processes::default());
     let (_, sandbox) = site.conditions.shell(&Processes::default())?;
     let Some(hooks) = Hooks::of(&site, sandbox, "", false) else { return Ok(None) };
-    let mut input = hooks.common.clone();
-    input["hook_event_name"] = event.to_string().into();
-    fields.as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
-    site.secrets().redact_json(&mut input);
+    let input = hooks.input(event, &fields, &site.secrets());
     for (hook, owner) in &site.extensions.hooks {
         if matches!(owner, Owner::Project) {
             guard.before_commands().await;
@@ -49,10 +45,7 @@ pub async fn announce(
         let reaction = hooks.run(hook, owner, &input, &CancellationToken::new()).await;
         guard.review().await;
         if let Some(objection) = reaction.objection.filter(|_| event.can_block()) {
-            return Ok(Some(format!(
-                "the {event} hook `{}` objects: {objection}",
-                one_line(&hook.command, 60)
-            )));
+            return Ok(Some(word_objection(hook, &objection)));
         }
     }
     Ok(None)

@@ -1,7 +1,5 @@
 //! Has each call's changes to the files recorded as the run's own, and what they destroy saved first.
 
-use std::time::Duration;
-
 use collie_gate::Judgement;
 use collie_host::Child;
 use collie_protocol::text::some_of;
@@ -10,9 +8,7 @@ use collie_workspace::{Unwatched, Writer};
 
 use super::baseline::on_disk;
 use super::harness::Harness;
-
-/// A command's last process goes within this long of its shell, unless it has left one in the background.
-const LAST_PROCESS: Duration = Duration::from_millis(50);
+use crate::guard::LAST_PROCESS;
 
 /// How one call's changes are being recorded.
 pub(super) enum Watch {

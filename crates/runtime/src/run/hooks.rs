@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use collie_hooks::{Event, Hook, Place};
-use collie_host::Environment;
+use collie_host::{Environment, Secrets};
 use collie_protocol::text::one_line;
 use collie_protocol::{
     Block, CancellationToken, Confinement, Control, Decision, Effect, EventKind, Halt, Message, Outcome,
@@ -29,7 +29,7 @@ pub(crate) struct Hooks {
     environment: Environment,
     sandbox: Option<Arc<Sandbox>>,
     /// The fields that every event has.
-    pub(super) common: Value,
+    common: Value,
     is_resumed: bool,
     stop_refusals: AtomicU32,
 }
@@ -62,6 +62,15 @@ impl Hooks {
             |event| matches!(event, Event::PreToolUse | Event::PostToolUse | Event::PostToolUseFailure);
         (worker.is_external && self.hooks.iter().any(|(hook, _)| is_for_tools(hook.event)))
             .then(|| format!("{} {ONLY_SOME_CALLS}", worker.runner))
+    }
+
+    /// What a hook for `event` reads.
+    pub(super) fn input(&self, event: Event, fields: &Value, secrets: &Secrets) -> Value {
+        let mut input = self.common.clone();
+        input["hook_event_name"] = event.to_string().into();
+        fields.as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
+        secrets.redact_json(&mut input);
+        input
     }
 
     pub(super) async fn run(
@@ -146,7 +155,7 @@ impl Harness {
             Effect::Command { command, .. } => json!({ "command": command }),
             _ => json!({}),
         };
-        let call = ToolCall { id: String::new(), name: tool.into(), args, fault: None, opaque: None };
+        let call = ToolCall::new("", tool, args);
         self.hook_before(&call, effect).await.map_err(|halt| halt.to_string())?.map(drop)
     }
 
@@ -214,11 +223,7 @@ impl Harness {
                 Event::SessionEnd => None,
                 _ => self.begin_hook_watch(is_confined).await?,
             };
-            let mut input = hooks.common.clone();
-            input["hook_event_name"] = event.to_string().into();
-            fields().as_object().into_iter().flatten().for_each(|(name, value)| input[name] = value.clone());
-            self.log.secrets.redact_json(&mut input);
-
+            let input = hooks.input(event, &fields(), &self.log.secrets);
             if is_confined {
                 self.guard.before_commands().await
             } else {
@@ -232,8 +237,7 @@ impl Harness {
             }
             heard.context.extend(reaction.context.map(|text| format!("From a hook: {text}")));
             let Some(objection) = reaction.objection else { continue };
-            let objection =
-                format!("the {event} hook `{}` objects: {objection}", one_line(&hook.command, 60));
+            let objection = word_objection(hook, &objection);
             if event.can_block() {
                 heard.refusal = Some(objection);
                 break;
@@ -245,6 +249,10 @@ impl Harness {
         }
         Ok(heard)
     }
+}
+
+pub(super) fn word_objection(hook: &Hook, objection: &str) -> String {
+    format!("the {} hook `{}` objects: {objection}", hook.event, one_line(&hook.command, 60))
 }
 
 /// `target` is what policy sees, however the model spelt its arguments.

@@ -42,8 +42,7 @@ pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Ag
         .collect();
     let mut sources = [&site.extensions.sources[..], &site.extensions.servers].concat();
     sources.retain(|source| is_offered(source.name()));
-    let toolbox =
-        Toolbox::new(always, tools.on_demand.into_iter().filter(allowed).collect()).with_sources(sources);
+    let toolbox = Toolbox::new(always, tools.on_demand.into_iter().filter(allowed).collect(), sources);
     let persona =
         persona.map(|persona| &persona.instructions).or(terms.as_ref().map(|terms| &terms.instructions));
     let persona = persona.map(String::as_str);

@@ -266,7 +266,7 @@ impl Writer<'_> {
         // The kernel's own time for the file could equal that of an output built just before.
         let write = || self.workspace.write_out(entry, &full, SystemTime::now()).doing("write", &full);
         if !(write()? || (self.workspace.recover(&path, entry) && write()?)) {
-            lend::copy_file(&self.workspace.path_of(&path), &full, Some(SystemTime::now()))
+            disk::copy_file(&self.workspace.path_of(&path), &full, Some(SystemTime::now()))
                 .doing("write", &full)?;
             self.inexact.lock().push(path);
             // This stamp matches no file, so the next checkout looks again.

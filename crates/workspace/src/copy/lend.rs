@@ -1,10 +1,10 @@
 //! Gives a copy the ignored things that a check needs: dependencies, local settings and generated inputs.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use collie_host::disk::normalize;
 
@@ -12,7 +12,7 @@ use super::packages::{Lender, Packages};
 use super::plug_n_play;
 use crate::codec::{Reader, mix, put_u64};
 use crate::crew::Crew;
-use crate::disk::{self, Stamp};
+use crate::disk::{self, Stamp, copy_file};
 use crate::error::Result;
 use crate::ignored::{self, Purpose};
 use crate::{Tree, Workspace, name};
@@ -185,18 +185,6 @@ fn symlink(target: &Path, link: &Path) -> io::Result<()> {
         Err(_) if cfg!(windows) && target.is_file() => copy_file(target, link, None),
         linked => linked,
     }
-}
-
-/// Copies a regular file to where nothing is. One that has gone or cannot be read is passed over.
-pub(super) fn copy_file(original: &Path, copy: &Path, modified: Option<SystemTime>) -> io::Result<()> {
-    let Some(mut source) = original.is_file().then(|| File::open(original).ok()).flatten() else {
-        return Ok(());
-    };
-    let metadata = source.metadata()?;
-    let mut target = File::create_new(copy)?;
-    io::copy(&mut source, &mut target)?;
-    target.set_permissions(metadata.permissions())?;
-    target.set_modified(modified.map_or_else(|| metadata.modified(), Ok)?)
 }
 
 /// The tops of the user's workspace and of its copy.

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::{fs, io};
 
-use super::lend::{Roots, copy_file, ensure_link};
+use super::lend::{Roots, ensure_link};
 use crate::crew::Crew;
 use crate::disk::{self, Stamp};
 use crate::{ignored, name};
@@ -70,7 +70,7 @@ impl Lender<'_> {
             return Ok(());
         }
         disk::remove(copy)?;
-        copy_file(original, copy, None)
+        disk::copy_file(original, copy, None)
     }
 }
 

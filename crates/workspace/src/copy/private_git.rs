@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::lend::{Budget, Loan, children, copy_file, fingerprint};
+use super::lend::{Budget, Loan, children, fingerprint};
 use super::pattern_for;
 use crate::codec::mix;
 use crate::git::Repository;
@@ -73,7 +73,7 @@ pub(super) fn refresh<'a>(
 /// Keeps file times, since build scripts watch `HEAD` and git compares files with the index's own time.
 fn copy_all(original: &Path, copy: &Path) -> io::Result<()> {
     if !original.is_dir() {
-        return copy_file(original, copy, None);
+        return disk::copy_file(original, copy, None);
     }
     fs::create_dir(copy)?;
     let mut items =

@@ -106,16 +106,27 @@ pub(crate) fn create_from(
     file.set_modified(modified)
 }
 
-/// Copies a file to where nothing is, with its mode and its time. The mode comes first, as the content may be secret.
+/// Copies a file to where nothing is, with its mode and its time.
 pub(crate) fn copy_exactly(original: &Path, copy: &Path) -> io::Result<()> {
-    let (mut source, mut target) = (File::open(original)?, File::create_new(copy)?);
-    let metadata = source.metadata()?;
-    target.set_permissions(metadata.permissions())?;
-    io::copy(&mut source, &mut target)?;
-    target.set_modified(metadata.modified()?)
+    copy_from(File::open(original)?, copy, None)
 }
 
-pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {
+/// The same, with `modified` for its time if one is given. A file that has gone, cannot be read or is not a regular
+/// file is passed over.
+pub fn copy_file(original: &Path, copy: &Path, modified: Option<SystemTime>) -> io::Result<()> {
+    let source = original.is_file().then(|| File::open(original).ok()).flatten();
+    source.map_or(Ok(()), |source| copy_from(source, copy, modified))
+}
+
+/// The mode is set first, as the content may be secret.
+fn copy_from(mut source: File, copy: &Path, modified: Option<SystemTime>) -> io::Result<()> {
+    let (metadata, mut target) = (source.metadata()?, File::create_new(copy)?);
+    target.set_permissions(metadata.permissions())?;
+    io::copy(&mut source, &mut target)?;
+    target.set_modified(modified.map_or_else(|| metadata.modified(), Ok)?)
+}
+
+pub fn open_or_create(path: &Path) -> io::Result<File> {
     open_private(path, File::options().read(true).write(true))
 }
 
@@ -129,7 +140,8 @@ pub(crate) fn force_dir(path: &Path) -> io::Result<()> {
 }
 
 /// A held lock. It is released by hand, since a child between fork and exec shares the descriptor.
-pub(crate) struct Lock(pub File);
+#[derive(Debug)]
+pub struct Lock(pub File);
 
 impl Drop for Lock {
     fn drop(&mut self) {

@@ -5,18 +5,16 @@ mod moves;
 mod neighbours;
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_checks::Env;
 use collie_host::disk::is_real_dir;
 use collie_host::disk::paths_in;
 use collie_host::{RealPath, disk};
-use collie_workspace::{Purpose, Repository, Tree, Workspace, repoint_package_map};
+use collie_workspace::{Doing, Purpose, Repository, Result, Tree, Workspace, repoint_package_map};
 
 use self::moves::{Moves, is_written_by_an_installer};
-use crate::error::{Doing, Result};
 use crate::git::Git;
 use crate::record::Worktree;
 
@@ -210,19 +208,11 @@ fn copy_exactly(original: &Path, copy: &Path) -> Result<()> {
     }
 }
 
-/// Keeps the mode and the time, which build tools and package managers go by. A file that has gone, cannot be
-/// read or is no regular one is passed over, as it is in a tree.
+/// Keeps the mode and the time, which build tools and package managers go by.
 fn copy_file(original: &Path, copy: &Path) -> Result<()> {
-    let Some(mut source) = original.is_file().then(|| File::open(original).ok()).flatten() else {
-        return Ok(());
-    };
-    let mut write = || -> io::Result<()> {
-        let (metadata, mut target) = (source.metadata()?, File::create(copy)?);
-        target.set_permissions(metadata.permissions())?;
-        io::copy(&mut source, &mut target)?;
-        target.set_modified(metadata.modified()?)
-    };
-    write().doing("write", copy)
+    // Parts of a split index are copied twice.
+    let _ = fs::remove_file(copy);
+    collie_workspace::copy_file(original, copy, None).doing("write", copy)
 }
 
 /// Makes an empty folder with the original's mode, but which its owner can fill.

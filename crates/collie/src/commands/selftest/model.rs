@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use collie_protocol::{
-    Billing, Block, Delta, Finish, Message, ModelInfo, Price, Provider, ProviderError, Reply, Request, Role,
-    ToolCall, Usage,
+    Billing, Block, Delta, Finish, Message, ModelInfo, OnDelta, Price, Provider, ProviderError, Reply,
+    Request, Role, ToolCall, Usage,
 };
 use serde_json::json;
 
@@ -35,11 +35,7 @@ impl Provider for Scripted {
         &self.info
     }
 
-    async fn complete(
-        &self,
-        request: Request<'_>,
-        on_delta: &(dyn for<'d> Fn(Delta<'d>) + Send + Sync),
-    ) -> Result<Reply, ProviderError> {
+    async fn complete(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
         let edit = |old, new| {
             Some(("edit_file", json!({"path": self.shop.source.0, "old_string": old, "new_string": new})))
         };
