@@ -10,7 +10,7 @@ use collie_protocol::{
 };
 
 use crate::conversation::Conversation;
-use crate::guard::LoopGuard;
+use crate::repetition::LoopDetector;
 use crate::{Retries, Toolbox};
 
 /// This many unusable replies in a row stop the run.
@@ -88,7 +88,7 @@ impl Worker for Agent {
 
     async fn work(&mut self, prompt: Message, control: &dyn Control) -> Result<Outcome, Halt> {
         self.conversation.push_request(prompt);
-        let mut guard = LoopGuard::default();
+        let mut detector = LoopDetector::default();
         let mut answer = String::new();
         let mut unusable = 0;
         loop {
@@ -98,9 +98,9 @@ impl Worker for Agent {
             answer.push_str(&reply.message.text());
 
             let usable = if !calls.is_empty() {
-                self.run_calls(&calls, &mut guard, control).await?;
+                self.run_calls(&calls, &mut detector, control).await?;
                 calls.iter().any(|call| call.fault.is_none())
-            } else if let Some(correction) = correction_for(reply.finish, &answer, &guard) {
+            } else if let Some(correction) = correction_for(reply.finish, &answer, &detector) {
                 control.emit(EventKind::notice("the model's reply is not an answer yet; asking again"));
                 self.say(Message::user(correction), control)?;
                 false
@@ -123,14 +123,14 @@ impl Worker for Agent {
 }
 
 /// What to tell a model whose reply has no calls and is no answer either.
-fn correction_for(finish: Finish, answer: &str, guard: &LoopGuard) -> Option<&'static str> {
+fn correction_for(finish: Finish, answer: &str, detector: &LoopDetector) -> Option<&'static str> {
     match finish {
         Finish::Length => Some("Your reply hit the output limit. Carry on from where it stopped, briefly."),
         Finish::MalformedCall => {
             Some("That tool call could not be read. Make it again, as a proper tool call.")
         }
         // After doing the work, some models have nothing more to say.
-        Finish::Complete if answer.trim().is_empty() && !guard.has_seen_calls() => {
+        Finish::Complete if answer.trim().is_empty() && !detector.has_seen_calls() => {
             Some("Your reply was empty. Call a tool, or answer.")
         }
         Finish::Complete | Finish::Refused => None,

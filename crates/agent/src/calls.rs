@@ -5,7 +5,7 @@ use futures_util::future::join_all;
 
 use crate::Agent;
 use crate::delegate::{self, Delegate};
-use crate::guard::{LoopGuard, Progress, STOP_AT};
+use crate::repetition::{LoopDetector, Progress, STOP_AT};
 
 const NUDGE: &str = "You are repeating a call and getting the same result. Try something different, or if the \
                      task cannot be done, reply with BLOCKED: and the reason.";
@@ -15,7 +15,7 @@ impl Agent {
     pub(crate) async fn run_calls(
         &mut self,
         calls: &[ToolCall],
-        guard: &mut LoopGuard,
+        detector: &mut LoopDetector,
         control: &dyn Control,
     ) -> Result<(), Halt> {
         let mut progress = Progress::Moving;
@@ -29,7 +29,7 @@ impl Agent {
             let outputs = join_all(prepared.iter().map(|call| self.run_call(call, control))).await;
             for (call, output) in batch.iter().zip(outputs) {
                 let output = output?;
-                progress = progress.max(guard.observe(call, &output));
+                progress = progress.max(detector.observe(call, &output));
                 self.conversation.push(Message::result(ToolResult::of(call, output)));
             }
         }

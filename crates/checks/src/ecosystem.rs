@@ -7,7 +7,7 @@ pub(crate) use crate::invocation::Call;
 pub(crate) use crate::names::Names;
 pub(crate) use crate::probe::{Outcome, Preparation};
 pub(crate) use crate::relocate::Move;
-pub(crate) use crate::report::{Counts, Runner, Status, Suite};
+pub(crate) use crate::report::{Counts, Status, Suite, TestRunner};
 
 pub(crate) trait Ecosystem: Sync {
     fn names(&self) -> Names;
@@ -33,7 +33,7 @@ pub(crate) trait Ecosystem: Sync {
     }
 
     /// The test runner that `call` starts directly.
-    fn runner_of(&self, _call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, _call: &Call) -> Option<TestRunner> {
         None
     }
 

@@ -8,7 +8,7 @@ use crate::formats::xml_files::XmlFiles;
 use crate::formats::{junit, records};
 use crate::invocation::Invocation;
 use crate::probe::Outcome;
-use crate::report::{Report, Runner, Status};
+use crate::report::{Report, Status, TestRunner};
 
 /// Takes the first line for a command and the rest for what it printed or wrote. True if a test was counted.
 pub fn test_report(bytes: &[u8]) -> bool {
@@ -28,7 +28,7 @@ pub fn test_report(bytes: &[u8]) -> bool {
     let mut suites = with_records.suites();
     suites.extend(Outcome { records: root, ..with_records }.suites());
     suites.extend(junit::read(output));
-    suites.push(records::read(Runner("pytest"), output));
+    suites.push(records::read(TestRunner("pytest"), output));
     let failures = suites.iter().map(|suite| suite.named().failed).sum();
     Report::of(&suites, &["/project".into()]).is_some_and(|report| {
         let named = report.tests.values().filter(|status| **status == Status::Failed).count();

@@ -3,19 +3,19 @@
 use collie_shell::{Command, Word};
 
 use crate::ecosystems::ALL;
-use crate::report::Runner;
+use crate::report::TestRunner;
 
 /// One program and its arguments, past wrappers such as `env`, `npx` and `python -m`.
 pub(crate) struct Call {
     pub command: Command,
-    pub runner: Option<Runner>,
+    pub test_runner: Option<TestRunner>,
 }
 
 impl Call {
     fn of(command: Command) -> Self {
-        let mut call = Self { command, runner: None };
+        let mut call = Self { command, test_runner: None };
         if !call.has(&["--help", "--version"]) {
-            call.runner = ALL.iter().find_map(|ecosystem| ecosystem.runner_of(&call));
+            call.test_runner = ALL.iter().find_map(|ecosystem| ecosystem.test_runner_of(&call));
         }
         call
     }
@@ -44,7 +44,7 @@ impl Call {
 /// do more. Wrappers such as `timeout 5` and `uv run` are looked past.
 pub fn is_test_runner(words: &[String]) -> bool {
     let words = words.iter().map(|word| Word::known(word)).collect();
-    Call::of(Command { words, ..Command::default() }).runner.is_some()
+    Call::of(Command { words, ..Command::default() }).test_runner.is_some()
 }
 
 pub(crate) struct Invocation {
@@ -60,17 +60,17 @@ impl Invocation {
         Self { calls: commands.into_iter().map(Call::of).collect(), uses_its_output }
     }
 
-    pub fn runners(&self) -> impl Iterator<Item = Runner> {
-        self.calls.iter().filter_map(|call| call.runner)
+    pub fn test_runners(&self) -> impl Iterator<Item = TestRunner> {
+        self.calls.iter().filter_map(|call| call.test_runner)
     }
 
-    pub fn names(&self, runner: Runner) -> bool {
-        self.runners().any(|named| named == runner)
+    pub fn names(&self, test_runner: TestRunner) -> bool {
+        self.test_runners().any(|named| named == test_runner)
     }
 
-    /// It names `runner`, or runs something that could start any.
-    pub fn may_run(&self, runner: Runner) -> bool {
-        let is_open = |call: &Call| call.runner.is_none() && !["cd", "export"].contains(&call.program());
-        self.names(runner) || self.calls.iter().any(is_open)
+    /// It names `test_runner`, or runs something that could start any.
+    pub fn may_run(&self, test_runner: TestRunner) -> bool {
+        let is_open = |call: &Call| call.test_runner.is_none() && !["cd", "export"].contains(&call.program());
+        self.names(test_runner) || self.calls.iter().any(is_open)
     }
 }

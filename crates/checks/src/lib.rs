@@ -26,7 +26,7 @@ pub use env::Env;
 pub use folder::Files;
 pub use invocation::is_test_runner;
 pub use manifests::{graft_manifest, is_manifest};
-pub use names::{FileKind, is_code, kind_of, runner_names};
+pub use names::{FileKind, is_code, kind_of, test_runner_names};
 pub use probe::Probe;
 pub use relocate::{relocate, replace_path, rewrite_paths, spellings};
 pub use report::{Report, Status};

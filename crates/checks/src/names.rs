@@ -17,7 +17,7 @@ pub enum FileKind {
     Other,
 }
 
-/// One ecosystem's names. In all but `code` and `signs_of_runner`, a `*` stands for any text.
+/// One ecosystem's names. In all but `code` and `signs_of_test_runner`, a `*` stands for any text.
 #[derive(Default)]
 pub(crate) struct Names {
     /// Extensions.
@@ -30,7 +30,7 @@ pub(crate) struct Names {
     pub set_up_folders: &'static [&'static str],
     pub manifests: &'static [&'static str],
     /// Modules, variables and globals by which code could tell that it is under test.
-    pub signs_of_runner: &'static [&'static str],
+    pub signs_of_test_runner: &'static [&'static str],
 }
 
 const TEST_FOLDERS: &[&str] = &[
@@ -110,8 +110,8 @@ pub fn is_code(path: &str) -> bool {
 }
 
 /// Names by which code could tell that it runs under some test runner: modules, variables and globals.
-pub fn runner_names() -> Vec<&'static str> {
-    all_names().flat_map(|names| names.signs_of_runner).copied().collect()
+pub fn test_runner_names() -> Vec<&'static str> {
+    all_names().flat_map(|names| names.signs_of_test_runner).copied().collect()
 }
 
 /// Whether a project in `folder` is there for another project's tests to use, or is a dependency.

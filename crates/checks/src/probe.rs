@@ -16,7 +16,7 @@ use crate::formats::{junit, records, tap};
 use crate::invocation::Invocation;
 use crate::names::matches_any;
 use crate::relocate::spellings;
-use crate::report::{Report, Runner, Suite};
+use crate::report::{Report, Suite, TestRunner};
 
 /// One run of a check: prepare, run [`Probe::command`] with the changed environment, then report.
 ///
@@ -63,18 +63,18 @@ pub(crate) struct Outcome<'a> {
 }
 
 impl Preparation<'_> {
-    pub fn may_run(&self, runners: &[Runner]) -> bool {
-        runners.iter().any(|runner| self.invocation.may_run(*runner))
+    pub fn may_run(&self, test_runners: &[TestRunner]) -> bool {
+        test_runners.iter().any(|test_runner| self.invocation.may_run(*test_runner))
     }
 
-    /// Whether one of `runners` may run, and may be made to print more than it would.
-    pub fn may_make_verbose(&self, runners: &[Runner]) -> bool {
-        !self.invocation.uses_its_output && self.may_run(runners)
+    /// Whether one of `test_runners` may run, and may be made to print more than it would.
+    pub fn may_make_verbose(&self, test_runners: &[TestRunner]) -> bool {
+        !self.invocation.uses_its_output && self.may_run(test_runners)
     }
 
-    /// Takes `options` away wherever the command itself starts `runner`.
-    pub fn remove_options(&mut self, runner: Runner, options: &[&str]) {
-        for call in self.invocation.calls.iter().filter(|call| call.runner == Some(runner)) {
+    /// Takes `options` away wherever the command itself starts `test_runner`.
+    pub fn remove_options(&mut self, test_runner: TestRunner, options: &[&str]) {
+        for call in self.invocation.calls.iter().filter(|call| call.test_runner == Some(test_runner)) {
             let unwanted = call.command.arguments().iter().filter(|word| matches_any(options, &word.text));
             self.edits.extend(unwanted.filter_map(|word| Some((word.span.clone()?, String::new()))));
         }
@@ -100,22 +100,22 @@ impl Preparation<'_> {
 }
 
 impl Outcome<'_> {
-    /// What hooks wrote for `runner`, in the format of [`records`].
-    pub fn recorded(&self, runner: Runner) -> Vec<Suite> {
-        self.files_of(runner).iter().map(|text| records::read(runner, text)).collect()
+    /// What hooks wrote for `test_runner`, in the format of [`records`].
+    pub fn recorded(&self, test_runner: TestRunner) -> Vec<Suite> {
+        self.files_of(test_runner).iter().map(|text| records::read(test_runner, text)).collect()
     }
 
-    /// The text of each file that a hook left for `runner`.
-    pub fn files_of(&self, runner: Runner) -> Vec<String> {
-        match self.invocation.may_run(runner) {
-            true => records::files(self.records, runner),
+    /// The text of each file that a hook left for `test_runner`.
+    pub fn files_of(&self, test_runner: TestRunner) -> Vec<String> {
+        match self.invocation.may_run(test_runner) {
+            true => records::files(self.records, test_runner),
             false => Vec::new(),
         }
     }
 
     /// For a runner that names its tests from the folder in which the check started.
-    pub fn suite_at_start(&self, runner: Runner) -> Suite {
-        Suite { folder: Some(self.start.to_string_lossy().into()), ..Suite::new(runner) }
+    pub fn suite_at_start(&self, test_runner: TestRunner) -> Suite {
+        Suite { folder: Some(self.start.to_string_lossy().into()), ..Suite::new(test_runner) }
     }
 
     pub fn mentions(&self, text: &str) -> bool {
@@ -124,18 +124,19 @@ impl Outcome<'_> {
 
     pub(crate) fn suites(&self) -> Vec<Suite> {
         let mut suites: Vec<Suite> = ALL.iter().flat_map(|ecosystem| ecosystem.read(self)).collect();
-        suites.retain(|suite| suite.runner == tap::TAP || self.invocation.may_run(suite.runner));
+        suites.retain(|suite| suite.test_runner == tap::TAP || self.invocation.may_run(suite.test_runner));
         // A runner that was read through a hook may have been asked to print TAP as well.
         if suites.iter().any(|suite| suite.prints_tap) {
-            suites.retain(|suite| suite.runner != tap::TAP);
+            suites.retain(|suite| suite.test_runner != tap::TAP);
         }
         // A file that the command names repeats what its runner has said, if that was understood.
         if suites.is_empty() {
             suites = self.xml_files.named();
         }
-        if !suites.iter().any(|suite| [tap::TAP, junit::JUNIT].contains(&suite.runner)) {
-            let is_silent = |runner: &Runner| suites.iter().all(|suite| suite.runner != *runner);
-            let silent: Vec<_> = self.invocation.runners().filter(is_silent).map(Suite::new).collect();
+        if !suites.iter().any(|suite| [tap::TAP, junit::JUNIT].contains(&suite.test_runner)) {
+            let is_silent =
+                |test_runner: &TestRunner| suites.iter().all(|suite| suite.test_runner != *test_runner);
+            let silent: Vec<_> = self.invocation.test_runners().filter(is_silent).map(Suite::new).collect();
             suites.extend(silent);
         }
         suites

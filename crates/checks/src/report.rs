@@ -7,12 +7,12 @@ pub use collie_protocol::TestStatus as Status;
 
 /// A test runner, by the name that reports give it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Runner(pub &'static str);
+pub(crate) struct TestRunner(pub &'static str);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Report {
     /// Such as `cargo test`, `pytest` or `mocha`; one of them if the check ran several.
-    pub runner: &'static str,
+    pub test_runner: &'static str,
     /// Every test that was named, which may be fewer than the totals. A name is the same in any copy of
     /// the project and holds no line number. The second test of one name ends in ` #2`. A test
     /// that has subtests has the status of its own code alone.
@@ -35,7 +35,7 @@ pub struct Report {
     /// if that was not seen.
     pub loaded: BTreeSet<String>,
     /// Top-level modules and environment variables that were there only because of the runner.
-    pub runner_names: BTreeSet<String>,
+    pub test_runner_names: BTreeSet<String>,
     /// The runner gave up at a failure and left tests unrun.
     pub stopped_early: bool,
 }
@@ -56,7 +56,7 @@ impl Counts {
 /// One start of a runner: a test binary, a package or a session.
 #[derive(Default)]
 pub(crate) struct Suite {
-    pub runner: Runner,
+    pub test_runner: TestRunner,
     pub tests: Vec<(String, Status)>,
     /// From the runner's summary, where it has one with numbers.
     pub totals: Option<Counts>,
@@ -70,15 +70,15 @@ pub(crate) struct Suite {
     /// Those that hold tests: absolute, or from the top of the project.
     pub files: Vec<String>,
     pub loaded: Vec<String>,
-    pub signs_of_runner: Vec<String>,
+    pub signs_of_test_runner: Vec<String>,
     /// The output repeats these results as TAP.
     pub prints_tap: bool,
     pub stopped_early: bool,
 }
 
 impl Suite {
-    pub fn new(runner: Runner) -> Self {
-        Self { runner, ..Self::default() }
+    pub fn new(test_runner: TestRunner) -> Self {
+        Self { test_runner, ..Self::default() }
     }
 
     pub fn add(&mut self, name: impl Into<String>, status: Status) {
@@ -135,7 +135,8 @@ impl Report {
     /// `roots` are the spellings of the copy's path, which names must not hold.
     pub(crate) fn of(suites: &[Suite], roots: &[PathBuf]) -> Option<Self> {
         let roots: Vec<String> = roots.iter().map(|root| root.to_string_lossy().into()).collect();
-        let mut report = Self { runner: suites.first()?.runner.0, finished: true, ..Self::default() };
+        let mut report =
+            Self { test_runner: suites.first()?.test_runner.0, finished: true, ..Self::default() };
         for suite in suites {
             report.is_private |= suite.is_private;
             report.stopped_early |= suite.stopped_early;
@@ -144,7 +145,7 @@ impl Report {
             let files = files.filter(|file| !is_absolute(file) && !file.is_empty());
             report.test_files.extend(files.map(|file| file.replace(std::path::MAIN_SEPARATOR, "/")));
             report.loaded.extend(suite.loaded.iter().cloned());
-            report.runner_names.extend(suite.signs_of_runner.iter().cloned());
+            report.test_runner_names.extend(suite.signs_of_test_runner.iter().cloned());
         }
         report.broken.sort();
         report.broken.dedup();

@@ -1,7 +1,7 @@
 //! Tools that read and operate native applications.
 //!
 //! `tools` reads a call and puts it to the policy. `driver` finds its target and goes down the ladder of
-//! layers, on a thread that `worker` can walk away from. Only a `Backend` knows which system this is.
+//! layers, on a thread that `driver_thread` can walk away from. Only a `Backend` knows which system this is.
 
 mod backend;
 mod clipboard;
@@ -13,6 +13,7 @@ mod limit;
 #[cfg(target_os = "linux")]
 mod linux;
 // It only runs other programs, so its own tests run on Linux too.
+mod driver_thread;
 #[cfg(any(target_os = "macos", all(test, unix)))]
 #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod macos;
@@ -25,7 +26,6 @@ mod tests;
 mod tools;
 #[cfg(windows)]
 mod windows;
-mod worker;
 
 use std::path::PathBuf;
 use std::sync::Arc;

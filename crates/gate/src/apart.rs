@@ -3,26 +3,30 @@
 use collie_protocol::{Cause, Verdict};
 use collie_verdict::{Reason, Role};
 
+use crate::executor::RunRequest;
 use crate::judgement::Finding;
-use crate::runner::Order;
-use crate::stage::Place;
+use crate::stage::Location;
 use crate::{Gate, GateError};
 
 impl Gate {
     /// The final files ran elsewhere. If the files on disk fail there too and pass where they are, the place is
     /// to blame for a failure, and not the change.
-    pub(crate) async fn unless_the_place_failed(&mut self, finding: Finding) -> Result<Finding, GateError> {
+    pub(crate) async fn unless_the_location_failed(
+        &mut self,
+        finding: Finding,
+    ) -> Result<Finding, GateError> {
         let Some(check) = finding.check.as_ref().filter(|_| finding.reason.verdict() == Verdict::Failed)
         else {
             return Ok(finding);
         };
-        let (tree, place) = (&self.account.on_disk.clone(), self.own_place());
-        let order = Order { check, tree, role: Role::Control, place, is_stepwise: false, changes: &[] };
-        let elsewhere = self.runner.run(&order).await?;
+        let (tree, place) = (&self.account.on_disk.clone(), self.own_location());
+        let request =
+            RunRequest { check, tree, role: Role::Control, place, is_stepwise: false, changes: &[] };
+        let elsewhere = self.executor.run(&request).await?;
         if elsewhere.passed() {
             return Ok(finding);
         }
-        let in_place = self.runner.run(&Order { place: Place::Workspace, ..order }).await?;
+        let in_place = self.executor.run(&RunRequest { place: Location::Workspace, ..request }).await?;
         let on_disk = self.account.on_disk.clone();
         self.settle().await?;
         let was_disturbed =
@@ -35,7 +39,7 @@ impl Gate {
     }
 
     /// Where two authors' lines cannot be told apart, a pass or a new failure may be the other's.
-    pub(crate) fn unless_tangled(&self, finding: Finding) -> Finding {
+    pub(crate) fn unless_authors_overlap(&self, finding: Finding) -> Finding {
         let tangled = &self.account.tangled;
         let rests_on_them = matches!(finding.reason.verdict(), Verdict::Verified | Verdict::Failed);
         if tangled.is_empty() || !rests_on_them || finding.reason.cause == Cause::CheckFails {

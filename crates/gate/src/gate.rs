@@ -11,12 +11,12 @@ use collie_verdict::{ChangeFacts, Evidence, Reason, Role};
 use collie_workspace::{Account, Change, Entry, Recording, Touched, Tree, Workspace};
 use tracing::Instrument;
 
+use crate::executor::{Executor, RunRequest};
 use crate::judgement::{Finding, Judgement};
+use crate::observer::Observer;
 use crate::path::{file_name, is_prose, stem};
-use crate::runner::{Order, Runner};
 use crate::signs::is_import;
-use crate::stage::Place;
-use crate::trial::Trial;
+use crate::stage::Location;
 use crate::view::{Project, View};
 use crate::{CHECKS_FILE, Check, CheckRun, ChecksFile, Conditions, GateError, blocking};
 
@@ -50,7 +50,7 @@ pub struct Checks {
 }
 
 pub struct Gate {
-    pub(crate) runner: Runner,
+    pub(crate) executor: Executor,
     /// What the change is measured from: the account's start, unless the caller has named another tree.
     pub(crate) start: Tree,
     has_named_start: bool,
@@ -75,7 +75,7 @@ impl Gate {
         let on_disk = || std::fs::read(setup.workspace.path_of(CHECKS_FILE)).ok();
         Self {
             ignored_checks_file: is_ignored.then(on_disk).flatten(),
-            runner: Runner::new(setup, recording),
+            executor: Executor::new(setup, recording),
             start: account.start.clone(),
             has_named_start: false,
             ignored_by_others: BTreeSet::new(),
@@ -93,7 +93,7 @@ impl Gate {
 
     /// Keeps these variables from the checks that a model names. The user's and the project's still get them.
     pub fn withholding(mut self, variables: Vec<String>) -> Self {
-        self.runner.withheld = variables;
+        self.executor.withheld = variables;
         self
     }
 
@@ -107,7 +107,7 @@ impl Gate {
 
     /// Looks at the workspace again, and returns the run's own change.
     pub async fn look(&mut self) -> Result<Vec<Change>, GateError> {
-        let recording = self.runner.recording.clone();
+        let recording = self.executor.recording.clone();
         self.account = blocking(move || recording.account()).await?;
         if !self.has_named_start {
             self.start = self.account.start.clone();
@@ -154,13 +154,13 @@ impl Gate {
     pub async fn judge(&mut self, checks: &Checks) -> Result<Judgement, GateError> {
         let mut was_rewritten = false;
         loop {
-            let (runs_before, was_apart) = (self.runner.runs_in_workspace(), self.is_apart());
+            let (runs_before, was_apart) = (self.executor.runs_in_workspace(), self.is_apart());
             let finding = self.try_checks(checks).await?;
             if was_apart {
-                let finding = self.unless_the_place_failed(finding).await?;
-                return Ok(self.conclude(self.unless_tangled(finding)));
+                let finding = self.unless_the_location_failed(finding).await?;
+                return Ok(self.conclude(self.unless_authors_overlap(finding)));
             }
-            let ran_in_place = self.runner.runs_in_workspace() > runs_before;
+            let ran_in_place = self.executor.runs_in_workspace() > runs_before;
             let rewritten = if ran_in_place { self.settle().await? } else { Vec::new() };
             let verdict = finding.reason.verdict();
             if self.is_apart() && ran_in_place {
@@ -168,7 +168,7 @@ impl Gate {
             }
             // A check may rewrite code, as a formatter does. Its result is then about a tree that is gone.
             if rewritten.is_empty() || !verdict.satisfies_a_named_check() {
-                return Ok(self.conclude(self.unless_tangled(finding)));
+                return Ok(self.conclude(self.unless_authors_overlap(finding)));
             } else if std::mem::replace(&mut was_rewritten, true) || checks.may_not_rewrite {
                 return Ok(self.unproven(Reason::new(Cause::CheckRewritesCode).files(&rewritten)));
             }
@@ -207,7 +207,7 @@ impl Gate {
         self.note_touched().await?;
         self.distrust_newly_named(&changes);
         let span = tracing::info_span!("judge", start = self.start.digest(), changed = changes.len());
-        Trial::new(self, &changes, checks)?.conclude().instrument(span).await
+        Observer::new(self, &changes, checks)?.conclude().instrument(span).await
     }
 
     /// Whether others' changes are in the workspace, so that the run's own files have to be shown elsewhere.
@@ -216,13 +216,13 @@ impl Gate {
     }
 
     /// Where the run's own files can be seen with nobody else's changes.
-    pub(crate) fn own_place(&self) -> Place {
-        if self.is_apart() { Place::Elsewhere { leave_out: Vec::new() } } else { Place::Workspace }
+    pub(crate) fn own_location(&self) -> Location {
+        if self.is_apart() { Location::Elsewhere { leave_out: Vec::new() } } else { Location::Workspace }
     }
 
     async fn run_on_own_files(&mut self, check: &Check, role: Role) -> Result<Arc<CheckRun>, GateError> {
-        let (tree, place) = (&self.final_tree(), self.own_place());
-        self.runner.run(&Order { check, tree, role, place, is_stepwise: false, changes: &[] }).await
+        let (tree, place) = (&self.final_tree(), self.own_location());
+        self.executor.run(&RunRequest { check, tree, role, place, is_stepwise: false, changes: &[] }).await
     }
 
     /// What the starting tree's checks file says.
@@ -265,7 +265,7 @@ impl Gate {
     }
 
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
-        self.runner.setup.workspace.clone()
+        self.executor.setup.workspace.clone()
     }
 
     /// The run's own files as they were last seen, less the by-products.
@@ -275,7 +275,7 @@ impl Gate {
     }
 
     fn detect_in(&self, tree: &Tree, dir: &str, changed: &[&str]) -> Vec<Check> {
-        let Setup { workspace, conditions, .. } = &self.runner.setup;
+        let Setup { workspace, conditions, .. } = &self.executor.setup;
         let project = Project { view: View { workspace, tree }, environment: &conditions.environment };
         let found = collie_checks::checks_for(&project, dir, changed).into_iter();
         found
@@ -314,7 +314,7 @@ impl Gate {
         self.look().await?;
         if self.is_apart() && !was_apart {
             tracing::info!(others = ?self.account.others, "the files changed under the check");
-            self.runner.forget_runs_in_workspace();
+            self.executor.forget_runs_in_workspace();
         }
         let ignored = self.account.ignored.iter().filter(|change| !work.contains(&change.path));
         self.by_products.extend(ignored.map(|change| (change.path.clone(), change.after)));
@@ -371,13 +371,13 @@ impl Gate {
             (&mut self.touched.builds, new.builds, false),
         ] {
             let (own, theirs): (Vec<_>, Vec<_>) =
-                new.into_iter().partition(|path| self.runner.recording.may_have_touched(path));
+                new.into_iter().partition(|path| self.executor.recording.may_have_touched(path));
             if !own.is_empty() {
-                self.runner.expire();
+                self.executor.expire();
             }
             // Every tree is lent what others installed or set, so no earlier run compares with a later one.
             if may_decide && !theirs.is_empty() {
-                self.runner.forget_all();
+                self.executor.forget_all();
                 self.ignored_by_others.extend(theirs);
             }
             all.extend(own);

@@ -6,19 +6,19 @@
 mod apart;
 mod checks_file;
 mod conditions;
+mod executor;
 mod gate;
 mod judgement;
+mod observer;
 mod passes;
 mod path;
 mod pattern;
 mod reproduction;
 mod run;
-mod runner;
 mod signs;
 mod split;
 pub mod stage;
 mod tasks;
-mod trial;
 mod view;
 
 pub use checks_file::{CHECKS_FILE, ChecksFile, ChecksFileError};
@@ -26,7 +26,7 @@ use collie_protocol::CheckSource;
 pub use conditions::Conditions;
 pub use gate::{Checks, Gate, Setup};
 pub use judgement::Judgement;
-pub use passes::Passes;
+pub use passes::PassingRuns;
 pub use run::CheckRun;
 
 /// A shell command that passes by exiting 0.

@@ -13,14 +13,14 @@ use crate::{Check, CheckRun, Gate};
 const KEPT: usize = 16;
 
 #[derive(Clone, Default)]
-pub struct Passes(Arc<Mutex<Vec<Pass>>>);
+pub struct PassingRuns(Arc<Mutex<Vec<Pass>>>);
 
 struct Pass {
     check: Check,
     run: Arc<CheckRun>,
 }
 
-impl Passes {
+impl PassingRuns {
     pub(crate) fn note(&self, check: &Check, run: &Arc<CheckRun>) {
         let mut passes = self.0.lock();
         passes.retain(|pass| pass.check != *check || pass.run.tree != run.tree);
@@ -45,8 +45,8 @@ impl Passes {
 
 impl Gate {
     /// Draws on `passes`, and adds to them.
-    pub fn sharing(mut self, passes: Passes) -> Self {
-        self.runner.passes = passes;
+    pub fn sharing(mut self, passes: PassingRuns) -> Self {
+        self.executor.passes = passes;
         self
     }
 }

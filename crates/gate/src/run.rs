@@ -10,7 +10,7 @@ use collie_verdict::{Run, StepTests};
 use collie_workspace::Change;
 
 use crate::reproduction::{misses_a_name, misses_new_file};
-use crate::stage::Ran;
+use crate::stage::JobResult;
 use crate::tasks::{MAKE_TARGET, Step, StepKind};
 
 const KEPT_OUTPUT: usize = 6000;
@@ -25,13 +25,13 @@ pub struct CheckRun {
     pub(crate) wall_ms: u64,
     pub(crate) test_files: BTreeSet<String>,
     pub(crate) loaded: BTreeSet<String>,
-    pub(crate) runner_names: BTreeSet<String>,
+    pub(crate) test_runner_names: BTreeSet<String>,
 }
 
 impl CheckRun {
     /// Adds what came of one more step. `changes` are those under judgement.
-    pub(crate) fn add(&mut self, step: &Step, ran: Ran, changes: &[Change]) {
-        let Ran { exit, timed_out, report, output, wall_ms } = ran;
+    pub(crate) fn add(&mut self, step: &Step, ran: JobResult, changes: &[Change]) {
+        let JobResult { exit, timed_out, report, output, wall_ms } = ran;
         let data = Arc::make_mut(&mut self.data);
         // Two lines of one check may read the same.
         let repeats = self.steps.iter().filter(|earlier| earlier.command == step.name).count();
@@ -60,7 +60,7 @@ impl CheckRun {
             data.is_private |= report.is_private;
             self.test_files.extend(report.test_files);
             self.loaded.extend(report.loaded);
-            self.runner_names.extend(report.runner_names);
+            self.test_runner_names.extend(report.test_runner_names);
         }
         let output = abridge(&output, KEPT_OUTPUT).into_owned();
         self.steps.push(StepRecord { command: step.name.clone(), exit, output });
@@ -106,7 +106,7 @@ impl CheckRun {
     }
 
     /// Whether this run, made step by step, gave all that the run `whole` of the same files did.
-    pub(crate) fn bears_out(&self, whole: &Self) -> bool {
+    pub(crate) fn agrees_with(&self, whole: &Self) -> bool {
         let agrees = |(name, status)| self.data.tests.get(name).is_none_or(|now| now == status);
         let is_not_found = |run: &Self| run.steps.iter().any(|step| step.exit == 127);
         self.data.fails()

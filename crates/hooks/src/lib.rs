@@ -13,5 +13,5 @@ mod trust;
 
 pub use config::{Event, Hook, parse};
 pub use reaction::Reaction;
-pub use run::Place;
+pub use run::HookSetup;
 pub use trust::{HookFile, Origin, State, Trust};

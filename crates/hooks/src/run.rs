@@ -16,7 +16,7 @@ const MAX_OUTPUT_BYTES: usize = 64 << 10;
 
 /// Where a hook runs.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct HookSetup<'a> {
     pub cwd: &'a Path,
     pub temp: &'a Path,
     /// Already free of secrets.
@@ -26,28 +26,28 @@ pub struct Place<'a> {
 
 impl Hook {
     /// Whatever the hook started is ended when it exits.
-    pub async fn run(&self, input: &Value, place: Place<'_>, cancel: &CancellationToken) -> Reaction {
-        let reaction = self.attempt(input, place, cancel).await;
+    pub async fn run(&self, input: &Value, setup: HookSetup<'_>, cancel: &CancellationToken) -> Reaction {
+        let reaction = self.attempt(input, setup, cancel).await;
         reaction.unwrap_or_else(|error| Reaction::objecting(format!("it could not start ({error})")))
     }
 
     async fn attempt(
         &self,
         input: &Value,
-        place: Place<'_>,
+        setup: HookSetup<'_>,
         cancel: &CancellationToken,
     ) -> io::Result<Reaction> {
         // A file, unlike a pipe, does not care whether the hook reads it.
-        let mut stdin = tempfile::tempfile_in(place.temp)?;
+        let mut stdin = tempfile::tempfile_in(setup.temp)?;
         io::Write::write_all(&mut stdin, format!("{input}\n").as_bytes())?;
         stdin.rewind()?;
         let ((output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?);
-        let mut line = Interpreter::find(place.environment).prepare(&self.command, place.environment)?;
+        let mut line = Interpreter::find(setup.environment).prepare(&self.command, setup.environment)?;
         let child = Processes::default().spawn(Launch {
             words: std::mem::take(&mut line.words),
-            cwd: place.cwd,
-            environment: line.environment.as_ref().unwrap_or(place.environment),
-            confinement: place.confinement,
+            cwd: setup.cwd,
+            environment: line.environment.as_ref().unwrap_or(setup.environment),
+            confinement: setup.confinement,
             stdin: stdin.into(),
             stdout: stdout.into(),
             stderr: stderr.into(),

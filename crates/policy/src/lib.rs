@@ -14,7 +14,7 @@ use collie_host::Dialect;
 use collie_protocol::{Effect, Mode};
 use collie_sandbox::{Hidden, Hiding, Permit};
 
-use place::{Map, Place};
+use place::{Map, PathClass};
 
 #[derive(Debug, Clone)]
 pub struct Policy {
@@ -104,7 +104,7 @@ impl Policy {
         match effect {
             Effect::Command { command, .. } => command::examine(self, command, false, dialect).permit,
             Effect::Write { path, .. } => match Map::of(self).locate(&self.cwd.join(path)) {
-                (Place::Open, _) if self.mode != Mode::Interactive => Permit::default(),
+                (PathClass::Open, _) if self.mode != Mode::Interactive => Permit::default(),
                 (_, real) => Permit { paths: vec![real], ..Permit::default() },
             },
             _ => Permit::default(),
@@ -127,12 +127,12 @@ impl Policy {
         let shown = real.display();
         self.refusal(place, &real).unwrap_or_else(|| match (self.mode, place) {
             (Mode::Plan, _) => Ruling::Deny(format!("plan mode changes no files. {PLAN_ADVICE}.")),
-            (_, Place::Outside) => Ruling::Ask(format!(
+            (_, PathClass::Outside) => Ruling::Ask(format!(
                 "{shown} is outside the workspace, {}. Write inside it, or have the user add that folder \
                  to WRITABLE_DIRS.",
                 self.root.display()
             )),
-            (_, Place::Control) => Ruling::Ask(format!(
+            (_, PathClass::Control) => Ruling::Ask(format!(
                 "{shown} controls what git or Collie runs later, so the user must approve a change to it."
             )),
             (Mode::Interactive, _) => Ruling::Ask("interactive mode asks before each change.".into()),
@@ -141,20 +141,20 @@ impl Policy {
     }
 
     /// The answer for a path that no mode opens.
-    fn refusal(&self, place: Place, path: &Path) -> Option<Ruling> {
+    fn refusal(&self, place: PathClass, path: &Path) -> Option<Ruling> {
         let why = match place {
-            Place::Hidden if self.hidden.reason(path) == Some(Hiding::DenyRule) => {
+            PathClass::Hidden if self.hidden.reason(path) == Some(Hiding::DenyRule) => {
                 "matches the user's DENY_PATHS, and no mode opens it. Go on without it"
             }
-            Place::Hidden => {
+            PathClass::Hidden => {
                 "may hold keys or Collie's own state, and no mode opens it. Go on without it, or have the user add it \
              to READABLE_DIRS"
             }
-            Place::Unknown if cfg!(windows) => {
+            PathClass::Unknown if cfg!(windows) => {
                 "cannot be followed to a plain file (a device, a stream, another share, a broken link, or no access). \
              Use another path"
             }
-            Place::Unknown => {
+            PathClass::Unknown => {
                 "cannot be followed to a real place (a loop of links, or no access). Use another path"
             }
             _ => return None,

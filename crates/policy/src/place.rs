@@ -9,7 +9,7 @@ use collie_host::disk::is_ordinary_path;
 use crate::Policy;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum PathClass {
     /// The workspace, the temp folder, or a folder that the user made writable.
     Open,
     /// Inside an open folder, but under `.git` or `.collie`.
@@ -30,18 +30,20 @@ impl<'a> Map<'a> {
     }
 
     /// The place that the absolute `path` leads to, and its real name.
-    pub fn locate(&self, path: &Path) -> (Place, PathBuf) {
-        let Some(real) = self.follow(path) else { return (Place::Unknown, path.into()) };
+    pub fn locate(&self, path: &Path) -> (PathClass, PathBuf) {
+        let Some(real) = self.follow(path) else { return (PathClass::Unknown, path.into()) };
         let place = match self.classify(&real) {
             // `.git/hooks` may be a link to an ordinary folder, and git runs what is there all the same.
-            Place::Open if path.strip_prefix(&self.policy.root).is_ok_and(is_control) => Place::Control,
+            PathClass::Open if path.strip_prefix(&self.policy.root).is_ok_and(is_control) => {
+                PathClass::Control
+            }
             place => place,
         };
         (place, real)
     }
 
     /// Like [`Self::locate`], for an act on the last name itself, which is not followed if it is a link.
-    pub fn locate_entry(&self, path: &Path) -> (Place, PathBuf) {
+    pub fn locate_entry(&self, path: &Path) -> (PathClass, PathBuf) {
         match (path.parent().and_then(|folder| self.follow(folder)), path.file_name()) {
             // On Windows the last name may be another in a different case, or a short one.
             (Some(folder), Some(name)) if cfg!(unix) || path.is_symlink() => {
@@ -64,10 +66,10 @@ impl<'a> Map<'a> {
         is_ordinary(path).then(|| resolve(path)).flatten().filter(|real| is_ordinary(real))
     }
 
-    fn classify(&self, real: &Path) -> Place {
+    fn classify(&self, real: &Path) -> PathClass {
         let Policy { root, home, hidden, writable, .. } = self.policy;
         if is_process_file(real) || hidden.covers(real) {
-            return Place::Hidden;
+            return PathClass::Hidden;
         }
         let outside_home = |temp: &PathBuf| {
             let home = settled(home);
@@ -76,9 +78,9 @@ impl<'a> Map<'a> {
         let open = [root.clone()].into_iter().chain(writable.iter().map(|path| settled(path)));
         let mut open = open.chain(self.temp_folders().filter(outside_home));
         match open.find_map(|folder| real.strip_prefix(folder).ok()) {
-            Some(inner) if is_control(inner) => Place::Control,
-            Some(_) => Place::Open,
-            None => Place::Outside,
+            Some(inner) if is_control(inner) => PathClass::Control,
+            Some(_) => PathClass::Open,
+            None => PathClass::Outside,
         }
     }
 

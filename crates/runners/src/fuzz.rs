@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::agent_sdk::Incoming;
-use crate::compat::bench::{self, Cue, Harness};
+use crate::compat::bench::{self, BenchControl, Cue};
 use crate::memory::Memory;
 use crate::pipe::{Invocation, Pipe};
 use crate::probe::program::Program;
@@ -78,9 +78,9 @@ impl Stage {
     async fn play(&mut self, kind: Kind, frames: &[Value]) -> bool {
         let Some(pipe) = self.pipe.take() else { return false };
         self.worker.kind = kind;
-        let harness = Harness::new(&self.setup.root, CancellationToken::new(), Cue::Nothing);
+        let control = BenchControl::new(&self.setup.root, CancellationToken::new(), Cue::Nothing);
         let (mut dialect, mut memory) = (dialect_of(kind), Memory::new(None, Billing::Local));
-        let mut turn = Turn::new(&self.worker, &self.setup, &mut memory, &harness, pipe);
+        let mut turn = Turn::new(&self.worker, &self.setup, &mut memory, &control, pipe);
         let flow = hear(dialect.as_mut(), &mut turn, frames).await;
         dialect.interrupt(&turn);
         dialect.settle(&mut turn);

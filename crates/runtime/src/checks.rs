@@ -8,7 +8,7 @@ pub use collie_gate::CHECKS_FILE;
 use collie_gate::{Check, ChecksFile};
 use collie_workspace::Workspace;
 
-use crate::site::Site;
+use crate::context::RunContext;
 use crate::{Host, RunConfig, StartError};
 
 pub struct Survey {
@@ -19,12 +19,12 @@ pub struct Survey {
 
 /// The checks of every project in the workspace `root`.
 pub fn survey(host: &Host, root: &Path) -> Result<Survey, StartError> {
-    let site = Site::new(host, &RunConfig::resolve(host)?, root)?;
-    let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
+    let context = RunContext::new(host, &RunConfig::resolve(host)?, root)?;
+    let workspace = Arc::new(Workspace::open(&context.root, &context.data)?);
     let tree = workspace.snapshot()?;
     let paths: Vec<String> = tree.files().map(|(path, _)| path).collect();
-    let gate = site.gate_for_looking(workspace, tree);
-    let is_declared = site.root.join(CHECKS_FILE).symlink_metadata().is_ok();
+    let gate = context.gate_for_looking(workspace, tree);
+    let is_declared = context.root.join(CHECKS_FILE).symlink_metadata().is_ok();
     let checks = match is_declared {
         true => gate.project_checks("")?,
         false => gate.detect("", &paths.iter().map(String::as_str).collect::<Vec<_>>()),

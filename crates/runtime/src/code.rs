@@ -9,7 +9,7 @@ use collie_sandbox::Hidden;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::site::Site;
+use crate::context::RunContext;
 use crate::{Host, RunConfig, StartError};
 
 const USUAL_HITS: usize = 8;
@@ -17,8 +17,8 @@ const MAX_HITS: usize = 30;
 
 /// The map of the project that `cwd` is in, brought up to date. It blocks: for seconds, the first time.
 pub fn code_map(host: &Host, cwd: &Path) -> Result<(CodeMap, Refreshed), StartError> {
-    let refreshed =
-        CodeSearch::of(&Site::new(host, &RunConfig::resolve(host)?, cwd)?).refresh(&CancellationToken::new());
+    let refreshed = CodeSearch::of(&RunContext::new(host, &RunConfig::resolve(host)?, cwd)?)
+        .refresh(&CancellationToken::new());
     Ok(refreshed.map_err(std::io::Error::other)?)
 }
 
@@ -39,9 +39,15 @@ pub(crate) struct Args {
 }
 
 impl CodeSearch {
-    pub fn of(site: &Site) -> Self {
-        let (root, cwd) = (site.root.clone(), site.cwd.clone());
-        Self { root, cwd, cache: site.data.join("codemap"), hidden: site.hidden(), secrets: site.secrets() }
+    pub fn of(context: &RunContext) -> Self {
+        let (root, cwd) = (context.root.clone(), context.cwd.clone());
+        Self {
+            root,
+            cwd,
+            cache: context.data.join("codemap"),
+            hidden: context.hidden(),
+            secrets: context.secrets(),
+        }
     }
 
     /// The map holds the files that `grep` and `glob` see, and no others.

@@ -12,7 +12,7 @@ use crate::run::log::Log;
 /// A command's last process goes within this long of its shell, unless it has left one in the background.
 pub(crate) const LAST_PROCESS: Duration = Duration::from_millis(50);
 
-pub(crate) struct Guard {
+pub(crate) struct RepositoryGuard {
     /// None where commands can write nothing.
     pub repositories: Option<Repositories>,
     pub log: Arc<Log>,
@@ -20,7 +20,7 @@ pub(crate) struct Guard {
     pub processes: Processes,
 }
 
-impl Guard {
+impl RepositoryGuard {
     pub async fn before_commands(&self) {
         self.on_disk(Repositories::before_commands).await;
     }

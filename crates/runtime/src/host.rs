@@ -86,10 +86,10 @@ impl Host {
     /// None for a new session.
     pub fn find_session(
         &self,
-        choice: &SessionChoice,
+        chosen: &SessionChoice,
         cwd: &Path,
     ) -> Result<Option<SessionInfo>, StartError> {
-        match choice {
+        match chosen {
             SessionChoice::New => Ok(None),
             SessionChoice::Id(id) => Ok(Some(self.journal()?.find(id)?)),
             SessionChoice::Latest => {

@@ -10,7 +10,7 @@ use collie_protocol::{
 };
 use collie_workspace::Workspace;
 
-use crate::workers::Choice;
+use crate::workers::ChosenWorker;
 use crate::{Host, RunConfig, StartError};
 
 /// Stands between a run and each of its steps. Whatever the policy refuses never reaches it, so it can only
@@ -90,7 +90,7 @@ pub struct Route {
 impl Route {
     /// Makes no request.
     pub fn of(host: &Host) -> Result<Self, StartError> {
-        Ok(Self::to(Choice::own_loop(host, &RunConfig::unchecked(host))?.0.model()))
+        Ok(Self::to(ChosenWorker::own_loop(host, &RunConfig::unchecked(host))?.0.model()))
     }
 
     /// Makes one small request with no tools, if `accept` takes the route.
@@ -98,7 +98,7 @@ impl Route {
         host: &Host,
         accept: impl FnOnce(&Self) -> Result<(), String>,
     ) -> Result<Self, StartError> {
-        let (provider, processes) = Choice::own_loop(host, &RunConfig::unchecked(host))?;
+        let (provider, processes) = ChosenWorker::own_loop(host, &RunConfig::unchecked(host))?;
         let route = Self::to(provider.model());
         accept(&route).map_err(StartError::Usage)?;
         let request =
@@ -132,24 +132,24 @@ pub struct Starting {
 impl Starting {
     /// Records the workspace that `cwd` is in, as a checkpoint under the name `owner`.
     pub fn record(host: &Host, cwd: &Path, owner: &str) -> Result<Self, StartError> {
-        let site = crate::site::Site::new(host, &RunConfig::resolve(host)?, cwd)?;
-        let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
+        let context = crate::context::RunContext::new(host, &RunConfig::resolve(host)?, cwd)?;
+        let workspace = Arc::new(Workspace::open(&context.root, &context.data)?);
         let tree = workspace.snapshot()?;
         workspace.hold(owner, &tree)?;
         let (digest, complete) = (tree.digest(), tree.complete());
-        let gate = site.gate_for_looking(workspace, tree);
-        Ok(Self { digest, complete, has_check: !site.project_checks(&gate)?.is_empty() })
+        let gate = context.gate_for_looking(workspace, tree);
+        Ok(Self { digest, complete, has_check: !context.project_checks(&gate)?.is_empty() })
     }
 }
 
 /// Tells an overseer the class of each failure, which a run's receipt does not keep.
-pub(crate) struct Watched {
+pub(crate) struct ReportingProvider {
     pub provider: Arc<dyn Provider>,
     pub overseer: Arc<dyn Overseer>,
 }
 
 #[async_trait]
-impl Provider for Watched {
+impl Provider for ReportingProvider {
     fn model(&self) -> &ModelInfo {
         self.provider.model()
     }

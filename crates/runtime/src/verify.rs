@@ -13,9 +13,9 @@ use collie_protocol::{
 use collie_workspace::{FileStat, PutBack, Recording, Tree, Workspace};
 use serde::Serialize;
 
+use crate::context::RunContext;
 use crate::run::log::Log;
 use crate::run::millis_since;
-use crate::site::Site;
 use crate::{Host, RunConfig, StartError, Surface};
 
 #[derive(Debug, Clone, Copy)]
@@ -76,13 +76,13 @@ pub async fn verify(
     surface: Surface,
 ) -> Result<Verification, StartError> {
     let started = Instant::now();
-    let mut site = Site::new(host, config, request.cwd)?;
-    site.watch_commands();
-    let user = site.user_check(request.check)?;
-    site.validate_checks_file()?;
-    let log = Arc::new(Log::new(surface.on_event.clone(), None, site.secrets()));
+    let mut context = RunContext::new(host, config, request.cwd)?;
+    context.watch_commands();
+    let user = context.user_check(request.check)?;
+    context.validate_checks_file()?;
+    let log = Arc::new(Log::new(surface.on_event.clone(), None, context.secrets()));
     host.settings.unknown().iter().for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
-    let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
+    let workspace = Arc::new(Workspace::open(&context.root, &context.data)?);
     let now = workspace.snapshot()?;
     let base = request.base.unwrap_or("HEAD");
     let (start, base) = match workspace.tree_at(base, &now) {
@@ -105,15 +105,15 @@ pub async fn verify(
         );
         log.emit(EventKind::notice(notice));
     }
-    let (gate, recording) = open_gate(&site, &workspace, now.clone(), &log, &surface);
+    let (gate, recording) = open_gate(&context, &workspace, now.clone(), &log, &surface);
     let mut gate = gate.measuring_from(start);
     let changes = gate.changes();
     let project =
-        if !changes.is_empty() && user.is_none() { site.project_checks(&gate)? } else { Vec::new() };
+        if !changes.is_empty() && user.is_none() { context.project_checks(&gate)? } else { Vec::new() };
     let (is_named, allow_test_changes) = (user.is_some(), request.allow_test_changes);
     let checks =
         Checks { is_named, user, project, allow_test_changes, may_not_rewrite: true, ..Checks::default() };
-    let guard = site.guard(&log, &Processes::default());
+    let guard = context.guard(&log, &Processes::default());
     guard.before_commands().await;
     let judged = gate.judge(&checks).await;
     let guarded = guard.close().await;
@@ -142,10 +142,10 @@ pub async fn verify(
         others: judgement.account().others.clone(),
         put_back,
         guarded,
-        workspace: site.root.display().to_string(),
+        workspace: context.root.display().to_string(),
         base,
-        sandbox: site
-            .name_sandbox(site.conditions.shell(&Processes::default())?.1.map(|sandbox| sandbox.name()))
+        sandbox: context
+            .name_sandbox(context.conditions.shell(&Processes::default())?.1.map(|sandbox| sandbox.name()))
             .into(),
         diffstat: workspace.diffstat(&changes)?,
         check_output: judgement.output().map(|output| log.secrets.redacted(&output).into_owned()),
@@ -164,16 +164,16 @@ pub async fn recheck(
 ) -> Result<Recheck, StartError> {
     let refuse = |why: &str| StartError::Usage(format!("the receipt cannot be checked again: {why}."));
     let then = saved.after.clone().ok_or_else(|| refuse("its check never ran on the final files"))?;
-    let mut site = Site::new(host, config, cwd)?;
-    site.watch_commands();
-    if !site.root.join(&saved.dir).real_path().is_ok_and(|dir| dir.starts_with(&site.root)) {
+    let mut context = RunContext::new(host, config, cwd)?;
+    context.watch_commands();
+    if !context.root.join(&saved.dir).real_path().is_ok_and(|dir| dir.starts_with(&context.root)) {
         return Err(refuse(&format!(
             "its check ran in `{}`, which is not a folder of this project",
             saved.dir
         )));
     }
-    let log = Arc::new(Log::new(surface.on_event.clone(), None, site.secrets()));
-    let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
+    let log = Arc::new(Log::new(surface.on_event.clone(), None, context.secrets()));
+    let workspace = Arc::new(Workspace::open(&context.root, &context.data)?);
     let tree = without_the_receipt(&workspace, saved_at, &then.tree)?;
     let changed = workspace
         .load(&then.tree)
@@ -181,8 +181,8 @@ pub async fn recheck(
         .map(|old| old.diff(&tree).into_iter().map(|change| change.path).collect());
 
     let check = Check { command: saved.command.clone(), dir: saved.dir.clone(), source: CheckSource::User };
-    let (mut gate, recording) = open_gate(&site, &workspace, tree, &log, &surface);
-    let guard = site.guard(&log, &Processes::default());
+    let (mut gate, recording) = open_gate(&context, &workspace, tree, &log, &surface);
+    let guard = context.guard(&log, &Processes::default());
     guard.before_commands().await;
     let ran = gate.run_as_final(&check).await;
     let guarded = guard.close().await;
@@ -214,16 +214,16 @@ fn without_the_receipt(workspace: &Workspace, receipt: &Path, digest: &str) -> R
 }
 
 fn open_gate(
-    site: &Site,
+    context: &RunContext,
     workspace: &Arc<Workspace>,
     found: Tree,
     log: &Arc<Log>,
     surface: &Surface,
 ) -> (Gate, Recording) {
     let (log, recording) = (log.clone(), workspace.record("verify", "the check of `collie verify`", found));
-    site.recorder.connect(&recording);
+    context.recorder.connect(&recording);
     let setup =
-        site.gate_setup(workspace.clone(), surface.cancel.clone(), Arc::new(move |event| log.emit(event)));
+        context.gate_setup(workspace.clone(), surface.cancel.clone(), Arc::new(move |event| log.emit(event)));
     (Gate::new(setup, recording.clone()), recording)
 }
 

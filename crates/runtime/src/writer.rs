@@ -6,7 +6,7 @@ use collie_host::{Processes, Secrets};
 use collie_protocol::{Finish, Message, Money, Provider, Reply, Request, ToolSpec, Usage, WorkerInfo};
 
 use crate::budget::{Meter, Spending};
-use crate::workers::Choice;
+use crate::workers::ChosenWorker;
 use crate::{Host, RunConfig, StartError};
 
 /// All of one writer's requests share one budget.
@@ -21,7 +21,7 @@ pub struct Writer {
 impl Writer {
     pub fn of(host: &Host) -> Result<Self, StartError> {
         let config = RunConfig::unchecked(host);
-        let (provider, processes) = Choice::own_loop(host, &config)?;
+        let (provider, processes) = ChosenWorker::own_loop(host, &config)?;
         let (budget, model) = (Spending::of(config.budget), provider.model());
         config.mark_key_used(host, &model.provider);
         let info = WorkerInfo { model: model.id.clone(), ..WorkerInfo::own_loop(model) };

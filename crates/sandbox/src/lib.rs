@@ -22,7 +22,7 @@ mod repositories;
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "only the profile can be tested on Linux"))]
 mod seatbelt;
 #[cfg(unix)]
-mod stand_ins;
+mod substitutes;
 mod watched;
 
 use std::ffi::{OsStr, OsString};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::caches::{self, Made};
 use crate::hidden::Map;
 use crate::paths::real;
-use crate::stand_ins::StandIns;
+use crate::substitutes::Substitutes;
 use crate::{Reach, SandboxError, git};
 
 /// Where two of these paths nest, the inner one decides.
@@ -21,7 +21,7 @@ pub(crate) struct Plan {
     pub map: Map,
     pub writable: Vec<PathBuf>,
     /// Folders that do not become writable by lying inside the temp folder.
-    pub guarded: Vec<PathBuf>,
+    pub kept_read_only: Vec<PathBuf>,
     /// What a confined command gets on top of its environment.
     pub variables: Vec<(OsString, OsString)>,
     pub network: bool,
@@ -41,16 +41,16 @@ impl Plan {
         let mut own = vec![root.clone()];
         own.extend(git::outside_folders(&root).into_iter().filter(|folder| !home.starts_with(folder)));
         own.extend(reach.writable.iter().map(|path| real(path)));
-        let mut guarded = vec![home];
-        guarded.extend(reach.readable.iter().map(|path| real(path)));
+        let mut kept_read_only = vec![home];
+        kept_read_only.extend(reach.readable.iter().map(|path| real(path)));
         let mut writable = Vec::new();
         if reach.read_only {
-            guarded.extend(own)
+            kept_read_only.extend(own)
         } else {
             writable = own
         }
         let (map, network) = (Map::of(reach), reach.network);
-        Ok(Self { root, temp, map, writable, guarded, variables: Vec::new(), network })
+        Ok(Self { root, temp, map, writable, kept_read_only, variables: Vec::new(), network })
     }
 
     /// The plan for a command that is about to start. The workspace and the folders that the caller named stay
@@ -58,15 +58,15 @@ impl Plan {
     pub fn with_caches(&self, reach: &Reach, made: &Made) -> Self {
         let (caches, mut variables) = caches::prepare(reach, &self.temp, made);
         let mut map = self.map.refreshed(reach);
-        let stand_ins = StandIns::prepare(reach, &map);
-        map.open([caches.clone(), stand_ins.files].concat());
-        variables.extend(stand_ins.variables);
+        let substitutes = Substitutes::prepare(reach, &map);
+        map.open([caches.clone(), substitutes.files].concat());
+        variables.extend(substitutes.variables);
         Self { map, variables, writable: [self.writable.clone(), caches].concat(), ..self.clone() }
     }
 
     /// Whether making `shared` writable as a whole would expose something that must not be.
     #[cfg(target_os = "linux")]
     pub fn holds_protected(&self, shared: &Path) -> bool {
-        self.guarded.iter().any(|path| path.starts_with(shared)) || self.map.closes_inside(shared)
+        self.kept_read_only.iter().any(|path| path.starts_with(shared)) || self.map.closes_inside(shared)
     }
 }

@@ -28,7 +28,7 @@ const COMMON_TEMP: &str = "/private/tmp";
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Treatment {
     Temp,
-    Guarded,
+    ReadOnly,
     Hidden,
     Readable,
     Writable,
@@ -37,7 +37,7 @@ enum Treatment {
 impl Treatment {
     fn clause(self) -> &'static str {
         match self {
-            Self::Guarded => "deny file-write* network-outbound",
+            Self::ReadOnly => "deny file-write* network-outbound",
             Self::Hidden => "deny file-read-data file-write* network-outbound",
             Self::Readable => "allow file-read-data",
             Self::Temp | Self::Writable => "allow file-read-data file-write* network-outbound",
@@ -99,8 +99,8 @@ fn launcher(plan: &Plan, repositories: Option<&Repositories>) -> Vec<OsString> {
     let mut trees = Vec::new();
     for (paths, treatment) in [
         (&temps, Treatment::Temp),
-        (&hooks, Treatment::Guarded),
-        (&plan.guarded, Treatment::Guarded),
+        (&hooks, Treatment::ReadOnly),
+        (&plan.kept_read_only, Treatment::ReadOnly),
         (&hidden, Treatment::Hidden),
         (&opened, Treatment::Readable),
         (&plan.writable, Treatment::Writable),
@@ -206,7 +206,7 @@ mod tests {
         world.reach.protected.denied =
             DenyRules::new(&["*.pem".into()], &world.reach.root, &world.reach.home).unwrap();
         let order = [
-            world.tree(Treatment::Guarded, "home"),
+            world.tree(Treatment::ReadOnly, "home"),
             world.tree(Treatment::Readable, "home/.cargo"),
             world.tree(Treatment::Hidden, "home/.cargo/credentials.toml"),
             world.tree(Treatment::Hidden, "home/.collie"),
@@ -236,11 +236,12 @@ mod tests {
         repositories.before_commands();
         world.reach.protected.repositories = Some(repositories.clone());
         assert!(
-            world.tree(Treatment::Writable, "project") < world.tree(Treatment::Guarded, "project/.git/hooks")
+            world.tree(Treatment::Writable, "project")
+                < world.tree(Treatment::ReadOnly, "project/.git/hooks")
         );
         repositories
             .permit(Permit { paths: vec![world.reach.root.join(".git/hooks/a")], ..Permit::default() });
-        assert_eq!(world.position(Treatment::Guarded.clause(), "subpath", "project/.git/hooks"), None);
+        assert_eq!(world.position(Treatment::ReadOnly.clause(), "subpath", "project/.git/hooks"), None);
     }
 
     #[test]

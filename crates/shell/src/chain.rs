@@ -16,7 +16,7 @@ const STEERING: &[&str] = &["exit", "return", "exec", "trap", "eval", "read"];
 pub struct Link<'a> {
     pub text: &'a str,
     /// The next link runs only if this one passes, because of `&&` or `set -e`.
-    pub guards_next: bool,
+    pub next_needs_success: bool,
     /// It only sets up the shell: `cd`, `export`, `set`, `source` or an assignment.
     pub only_sets_up: bool,
 }
@@ -50,12 +50,12 @@ pub fn chain(script: &str) -> Option<Vec<Link<'_>>> {
             must_be_last =
                 (changes_shell && does_work) || nodes().any(|node| STEERING.contains(&name_of(node, script)));
             stops_on_failure = errexit_set_by(text).unwrap_or(stops_on_failure);
-            let guards_next = range.end < statement.end_byte() || stops_on_failure;
-            links.push(Link { text, guards_next, only_sets_up: changes_shell && !does_work });
+            let next_needs_success = range.end < statement.end_byte() || stops_on_failure;
+            links.push(Link { text, next_needs_success, only_sets_up: changes_shell && !does_work });
         }
     }
     if let Some(last) = links.last_mut() {
-        last.guards_next = false;
+        last.next_needs_success = false;
     }
     Some(links)
 }

@@ -91,7 +91,11 @@ fn a_program_whose_output_is_examined_is_told_from_one_whose_status_is() {
 #[test]
 fn a_chain_is_split_into_its_steps() {
     let links = |script| -> Vec<_> {
-        chain(script).unwrap().iter().map(|link| (link.text, link.guards_next, link.only_sets_up)).collect()
+        chain(script)
+            .unwrap()
+            .iter()
+            .map(|link| (link.text, link.next_needs_success, link.only_sets_up))
+            .collect()
     };
     assert_eq!(
         links("cd web && A=1 lint > log && test 2>&1 | tee out; export B=2 # why\na || b && (cd c && d)"),

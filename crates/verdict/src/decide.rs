@@ -2,7 +2,7 @@
 
 use collie_protocol::{Cause, CheckSource, Claim, ClaimKind, ClaimRun, ClaimStatus, Verdict};
 
-use crate::claims::{Answer, Inquiry};
+use crate::claims::{Answer, Question};
 use crate::compare::{Failure, failures};
 use crate::{Evidence, Reason, Role, Wanted};
 
@@ -31,13 +31,14 @@ pub struct Decision {
 
 /// What has to be observed next. None once the evidence is enough for [`decide`].
 pub fn wanted(evidence: &Evidence) -> Option<Wanted> {
-    Weighing::new(evidence).find().err()
+    Evaluation::new(evidence).find().err()
 }
 
 /// Evidence that is still wanting proves nothing.
 pub fn decide(evidence: &Evidence) -> Decision {
-    let mut weighing = Weighing::new(evidence);
-    let Finding { mut reason, check, runs } = weighing.find().unwrap_or_else(|_| bare(Cause::Interrupted));
+    let mut evaluation = Evaluation::new(evidence);
+    let Finding { mut reason, check, runs } =
+        evaluation.find().unwrap_or_else(|_| without_runs(Cause::Interrupted));
     if matches!(reason.verdict(), Verdict::Verified | Verdict::Unbroken) {
         let own = || evidence.checks.iter().filter(|check| check.source != CheckSource::Model);
         let finals = own().filter_map(|check| check.runs.get(&Role::Final));
@@ -49,7 +50,7 @@ pub fn decide(evidence: &Evidence) -> Decision {
     let is_reproduction = check.is_some_and(|index| evidence.checks[index].source == CheckSource::Model);
     let is_by_new_tests = reason.verdict() == Verdict::Verified && runs.contains(&Role::Before);
     let without_the_change = if is_reproduction || is_by_new_tests { Role::Before } else { Role::Start };
-    Decision { reason, claims: weighing.claims, check, without_the_change, shortfall: weighing.shortfall }
+    Decision { reason, claims: evaluation.claims, check, without_the_change, shortfall: evaluation.shortfall }
 }
 
 #[derive(Clone)]
@@ -59,7 +60,7 @@ struct Finding {
     runs: Vec<Role>,
 }
 
-fn bare(cause: Cause) -> Finding {
+fn without_runs(cause: Cause) -> Finding {
     Finding { reason: Reason::new(cause), check: None, runs: Vec::new() }
 }
 
@@ -71,13 +72,13 @@ struct Answers {
     doubt: Option<Finding>,
 }
 
-struct Weighing<'a> {
+struct Evaluation<'a> {
     evidence: &'a Evidence,
     claims: Vec<Claim>,
     shortfall: Option<Reason>,
 }
 
-impl<'a> Weighing<'a> {
+impl<'a> Evaluation<'a> {
     fn new(evidence: &'a Evidence) -> Self {
         let is_named = evidence.checks.iter().any(|check| check.is_named);
         let named = is_named.then_some(ClaimKind::NamedCheckPasses);
@@ -95,7 +96,7 @@ impl<'a> Weighing<'a> {
         }
         let first_check = (!self.evidence.checks.is_empty()).then_some(0);
         if change.is_too_large && (first_check.is_some() || !change.paths.is_empty()) {
-            return Ok(Finding { check: first_check, ..bare(Cause::TooLarge) });
+            return Ok(Finding { check: first_check, ..without_runs(Cause::TooLarge) });
         }
         if change.paths.is_empty() {
             let cause =
@@ -116,7 +117,7 @@ impl<'a> Weighing<'a> {
             match answers.broken.pop() {
                 // Old failures cannot hide what a change to a document did.
                 Some(blocked) if change.is_only_prose && blocked.reason.cause == Cause::FailureBlocks => {
-                    return Ok(Finding { check: blocked.check, ..bare(Cause::OnlyProse) });
+                    return Ok(Finding { check: blocked.check, ..without_runs(Cause::OnlyProse) });
                 }
                 Some(broken) => return Ok(broken),
                 None => {}
@@ -134,13 +135,13 @@ impl<'a> Weighing<'a> {
         let shortfall = proof.broken.into_iter().find(by_model);
         self.shortfall = shortfall.as_ref().map(|finding| finding.reason.clone());
         if change.is_only_prose {
-            return Ok(Finding { check: first_check, ..bare(Cause::OnlyProse) });
+            return Ok(Finding { check: first_check, ..without_runs(Cause::OnlyProse) });
         } else if let Some(doubt) = proof.doubt {
             return Ok(doubt);
         }
         let reach = self.ask(ClaimKind::ReachesChange)?;
         let unreached = reach.doubt.or(shortfall).or(reach.broken.into_iter().next());
-        Ok(reach.held.or(unreached).unwrap_or_else(|| bare(Cause::NoCheck)))
+        Ok(reach.held.or(unreached).unwrap_or_else(|| without_runs(Cause::NoCheck)))
     }
 
     /// Asks each check in turn until the claim is settled, and records how it stands.
@@ -148,10 +149,10 @@ impl<'a> Weighing<'a> {
         let one_is_enough = OF_ANY_CHECK.contains(&kind);
         let (mut answers, mut runs, mut is_held) = (Answers::default(), Vec::new(), false);
         for (index, check) in self.evidence.checks.iter().enumerate() {
-            let inquiry = Inquiry::new(self.evidence, check);
-            let answer = inquiry.ask(kind).map_err(|want| Wanted { check: index, want })?;
-            let read = inquiry.runs_read();
-            if !matches!(answer, Answer::Moot) {
+            let question = Question::new(self.evidence, check);
+            let answer = question.ask(kind).map_err(|want| Wanted { check: index, want })?;
+            let read = question.runs_read();
+            if !matches!(answer, Answer::NotApplicable) {
                 let run = |role: &Role| ClaimRun {
                     command: check.command.clone(),
                     dir: check.dir.clone(),
@@ -164,7 +165,7 @@ impl<'a> Weighing<'a> {
                 Answer::Held(reason) => (is_held, answers.held) = (true, reason.map(finding)),
                 Answer::Broken(reason) => answers.broken.push(finding(reason)),
                 Answer::Doubtful(reason) => answers.doubt = answers.doubt.or(Some(finding(reason))),
-                Answer::Moot => {}
+                Answer::NotApplicable => {}
             }
             let is_settled = if one_is_enough { is_held } else { !answers.broken.is_empty() };
             if is_settled {

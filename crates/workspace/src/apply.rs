@@ -1,8 +1,8 @@
 //! Brings a change that was made elsewhere into the user's files.
 
 use crate::error::{Error, Result};
-use crate::land::Landing;
-use crate::state::{Glance, State};
+use crate::state::{PathStatus, State};
+use crate::write::WritePlan;
 use crate::{Change, Workspace, name};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,33 +30,34 @@ impl Workspace {
         if let Some(bad) = changes.iter().find(|change| is_bad(&change.path)) {
             return Err(Error::BadPath(bad.path.clone()));
         }
-        let _turn = self.lock_for_landing()?;
+        let _turn = self.lock_for_writing()?;
         let recording = self.record(session, label, self.snapshot()?);
-        let (mut landing, mut conflicts) = (Landing::default(), Vec::new());
+        let (mut plan, mut conflicts) = (WritePlan::default(), Vec::new());
         for Change { path, before, after } in changes {
-            let now = self.examine(path, self.glance(path)).entry();
+            let now = self.examine(path, self.status(path)).entry();
             if now != *after {
                 conflicts.extend((now != *before).then(|| path.clone()));
                 // A new file keeps the mode that it was made with, which may be private.
-                let made = now.is_none().then(|| content_from.examine(path, content_from.glance(path)));
+                let made = now.is_none().then(|| content_from.examine(path, content_from.status(path)));
                 let mode = made.filter(|made| made.entry() == *after).and_then(State::mode);
                 let target = after.map_or(State::Absent, |entry| State::File { entry, mode, modified: None });
-                landing.targets.insert(path.clone(), target);
+                plan.targets.insert(path.clone(), target);
             }
         }
         let deleted = changes.iter().filter(|change| change.after.is_none());
         for folder in deleted.flat_map(|change| name::parents(&change.path)) {
-            if !landing.targets.contains_key(folder) && matches!(self.glance(folder), Glance::Folder { .. }) {
-                landing.targets.insert(folder.into(), State::Absent);
+            if !plan.targets.contains_key(folder) && matches!(self.status(folder), PathStatus::Folder { .. })
+            {
+                plan.targets.insert(folder.into(), State::Absent);
             }
         }
-        conflicts.extend(self.blocked(&landing));
+        conflicts.extend(self.blocked(&plan));
         if !conflicts.is_empty() {
             conflicts.sort();
             conflicts.dedup();
             return Ok(Applied::Conflicts(conflicts));
         }
-        let landed = self.land(&landing, content_from, &recording);
-        landed.and(recording.finish()).map(|_| Applied::Done)
+        let written = self.write_plan(&plan, content_from, &recording);
+        written.and(recording.finish()).map(|_| Applied::Done)
     }
 }

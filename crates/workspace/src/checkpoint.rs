@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::Lock;
 use crate::edits::Edits;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::node::Hash;
 use crate::tree::Outside;
 use crate::{Tree, Workspace, disk};

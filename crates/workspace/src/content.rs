@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use crate::disk::{self, CWD};
-use crate::error::{Doing, Error, Result};
-use crate::state::{Glance, State};
+use crate::error::{Error, IoContext, Result};
+use crate::state::{PathStatus, State};
 use crate::{Entry, Workspace};
 
 impl Workspace {
@@ -62,17 +62,17 @@ impl Workspace {
     }
 
     /// The state of the file at `path`, without saving it.
-    pub(crate) fn examine(&self, path: &str, glance: Glance) -> State {
-        let Glance::File { kind, .. } = glance else { return glance.unread() };
-        let entry = self.scanned_entry(path, glance);
+    pub(crate) fn examine(&self, path: &str, status: PathStatus) -> State {
+        let PathStatus::File { kind, .. } = status else { return status.unread() };
+        let entry = self.scanned_entry(path, status);
         let entry = entry.or_else(|| disk::digest(CWD, self.path_of(path).as_os_str(), kind).ok());
-        entry.map_or(glance.unread(), |entry| glance.holding(entry))
+        entry.map_or(status.unread(), |entry| status.holding(entry))
     }
 
     /// The state of the file at `path`, with its content saved. A large one is refused unless `room` has its
     /// size, which is then taken from `room`. Nothing can read a small one back until the store is flushed.
-    pub(crate) fn save(&self, path: &str, glance: Glance, room: &mut Room) -> Result<State> {
-        let Glance::File { kind, stamp, .. } = glance else { return Ok(glance.unread()) };
+    pub(crate) fn save(&self, path: &str, status: PathStatus, room: &mut CopyAllowance) -> Result<State> {
+        let PathStatus::File { kind, stamp, .. } = status else { return Ok(status.unread()) };
         let full = self.path_of(path);
         if !self.is_large(stamp.size) {
             let content = match disk::content(CWD, full.as_os_str(), kind) {
@@ -80,21 +80,21 @@ impl Workspace {
                 content => content.doing("save a copy of", &full)?,
             };
             let entry = Entry::of(kind, &content);
-            return self.0.data.store.put(entry.hash, &content).map(|()| glance.holding(entry));
+            return self.0.data.store.put(entry.hash, &content).map(|()| status.holding(entry));
         }
         let is_saved = |state: &State| state.entry().is_some_and(|entry| self.has_saved(&entry));
-        if let Some(known) = Some(self.examine(path, glance)).filter(is_saved) {
+        if let Some(known) = Some(self.examine(path, status)).filter(is_saved) {
             return Ok(known);
         }
         if !room.take(stamp.size, &self.0.data.dir) {
             return Err(Error::NoRoom(path.into()));
         }
-        Ok(glance.holding(self.0.data.large.add_file(&full, kind).doing("save a copy of", &full)?))
+        Ok(status.holding(self.0.data.large.add_file(&full, kind).doing("save a copy of", &full)?))
     }
 
     /// What the last snapshot found in the file, if it has not been written since.
-    pub(crate) fn scanned_entry(&self, path: &str, glance: Glance) -> Option<Entry> {
-        let Glance::File { kind, stamp, .. } = glance else { return None };
+    pub(crate) fn scanned_entry(&self, path: &str, status: PathStatus) -> Option<Entry> {
+        let PathStatus::File { kind, stamp, .. } = status else { return None };
         let (folder, file) = crate::name::split(path);
         let (entry, then) = self.latest()?.folder.descend(folder)?.file(file)?;
         (then == stamp && entry.kind == kind).then_some(entry)
@@ -107,12 +107,12 @@ impl Workspace {
 }
 
 /// What one run may spend on copies of large files: half of the space that was free, so that it fills no disk.
-pub(crate) struct Room {
+pub(crate) struct CopyAllowance {
     pub most: u64,
     pub used: u64,
 }
 
-impl Room {
+impl CopyAllowance {
     fn take(&mut self, size: u64, folder: &Path) -> bool {
         let free = fs4::available_space(folder).unwrap_or(u64::MAX);
         let wanted = self.used.saturating_add(size);

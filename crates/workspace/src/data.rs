@@ -13,7 +13,7 @@ use collie_host::disk::{Advisory, Positioned};
 use crate::checkpoint::Checkpoints;
 use crate::codec::Reader;
 use crate::disk::{self, Lock};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::folder::Folder;
 use crate::git::Repository;
 use crate::large::LargeFiles;

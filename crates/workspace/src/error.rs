@@ -33,11 +33,11 @@ pub enum Error {
 }
 
 /// Says what was being done, and to which path, when a system call failed.
-pub trait Doing<T> {
+pub trait IoContext<T> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T>;
 }
 
-impl<T, E: Into<io::Error>> Doing<T> for Result<T, E> {
+impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     fn doing(self, action: &'static str, path: &Path) -> Result<T> {
         self.map_err(|cause| Error::Io { action, path: path.into(), cause: cause.into() })
     }

@@ -8,7 +8,7 @@ use crate::checkpoint::Checkpoints;
 use crate::codec::Reader;
 use crate::data::Data;
 use crate::disk;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::large::LargeFiles;
 use crate::limits::Limits;
 use crate::node::{Dir, Entry, Hash};

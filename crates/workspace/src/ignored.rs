@@ -9,10 +9,10 @@ use std::time::SystemTime;
 
 use collie_host::disk::Positioned;
 
-use crate::crew::Crew;
 use crate::disk::{self, CWD, FileType, Stamp};
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::limits::MAX_DEPTH;
+use crate::parallel::Parallel;
 use crate::{Tree, Workspace, name};
 
 /// Those whose names do not say what they are.
@@ -204,7 +204,7 @@ impl Workspace {
     /// every file of an untouched entry, so a large `node_modules` costs as much as a scan of it would.
     pub fn touched_ignored(&self, tree: &Tree, since: SystemTime) -> Touched {
         let (since, state_dir) = (disk::nanos(since), &self.0.state_dir);
-        let search = Search { since, state_dir, found: false.into(), crew: Crew::default() };
+        let search = Search { since, state_dir, found: false.into(), parallel: Parallel::default() };
         let mut touched = Touched::default();
         for entry in tree.ignored() {
             let path = self.path_of(entry);
@@ -226,7 +226,7 @@ struct Search<'a> {
     since: u64,
     state_dir: &'a Path,
     found: AtomicBool,
-    crew: Crew,
+    parallel: Parallel,
 }
 
 impl Search<'_> {
@@ -253,7 +253,7 @@ impl Search<'_> {
         if depth > MAX_DEPTH || files.iter().any(|(file, _)| is_new(file)) {
             return self.found.store(true, Relaxed);
         }
-        self.crew.map(folders.len(), folders.len() * 16, |index| {
+        self.parallel.map(folders.len(), folders.len() * 16, |index| {
             self.look_in(&name::under(folder, &folders[index].0), depth + 1);
         });
     }

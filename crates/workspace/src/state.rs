@@ -56,7 +56,7 @@ impl State {
 
 /// What one `stat` shows of a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Glance {
+pub(crate) enum PathStatus {
     /// Also a socket, a FIFO or a device, none of which holds anything to lose.
     Absent,
     /// A folder above it cannot be entered.
@@ -72,7 +72,7 @@ pub(crate) enum Glance {
     },
 }
 
-impl Glance {
+impl PathStatus {
     pub fn at(path: &Path) -> Self {
         Self::of(disk::stat_at(path))
     }

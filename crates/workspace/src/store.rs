@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use crate::codec::{Reader, put_u64};
 use crate::disk;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::node::{Dir, Hash};
 
 const RECORD: u64 = 48;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::edits::{Edit, Edits};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::ignored::MadeByTools;
-use crate::land::Landing;
 use crate::merge::one_sided;
 use crate::state::State;
+use crate::write::WritePlan;
 use crate::{Change, Checkpoint, CheckpointId, Entry, Recording, Workspace, disk, name};
 
 /// An undo that has been worked out and not yet done. Each list is sorted.
@@ -25,7 +25,7 @@ pub struct Undo {
     pub not_kept: Vec<String>,
     /// Folders of installed packages that the run changed too much to record. They stay as they are.
     pub reinstalled: Vec<String>,
-    landing: Landing,
+    plan: WritePlan,
     /// The state that each path of the landing was found in.
     found: HashMap<String, State>,
     /// Versions that the run overwrote, that may be someone else's, and that their files do not go back to.
@@ -57,21 +57,12 @@ impl Workspace {
         let now = self.snapshot_after(&start)?;
         let (changes, edited_later, unsure, not_kept, found, versions) = Default::default();
         let moves = edits.moved.iter().rev().map(|(from, to)| (to.clone(), from.clone())).collect();
-        let (landing, reinstalled) = (Landing { moves, ..Landing::default() }, edits.given_up.clone());
-        let mut undo = Undo {
-            checkpoint,
-            changes,
-            edited_later,
-            unsure,
-            not_kept,
-            reinstalled,
-            landing,
-            found,
-            versions,
-        };
+        let (plan, reinstalled) = (WritePlan { moves, ..WritePlan::default() }, edits.given_up.clone());
+        let mut undo =
+            Undo { checkpoint, changes, edited_later, unsure, not_kept, reinstalled, plan, found, versions };
 
         let states: Vec<State> =
-            edits.by_path.keys().map(|path| self.examine(path, self.glance(path))).collect();
+            edits.by_path.keys().map(|path| self.examine(path, self.status(path))).collect();
         // Whatever an undo removes is saved first, so a file that has only moved can always go back.
         let new = edits
             .by_path
@@ -113,7 +104,7 @@ impl Workspace {
                     after: target.entry(),
                 });
             }
-            undo.landing.targets.insert(path.clone(), target);
+            undo.plan.targets.insert(path.clone(), target);
             undo.found.insert(path.clone(), current);
         }
         Ok(undo)
@@ -126,13 +117,13 @@ impl Workspace {
 
     fn undo_as(&self, undo: &Undo, label: &str) -> Result<std::result::Result<Undone, Vec<String>>> {
         let (id, checkpoints) = (undo.checkpoint.id, &self.0.data.checkpoints);
-        let _turn = self.lock_for_landing()?;
+        let _turn = self.lock_for_writing()?;
         let recording = self.record(&undo.checkpoint.session, label, self.snapshot()?);
         let has_changed =
-            |(path, then): &(&String, &State)| !self.examine(path, self.glance(path)).is_same(**then);
+            |(path, then): &(&String, &State)| !self.examine(path, self.status(path)).is_same(**then);
         let mut conflicts: Vec<String> =
             undo.found.iter().filter(has_changed).map(|(path, _)| path.clone()).collect();
-        conflicts.extend(self.blocked(&undo.landing));
+        conflicts.extend(self.blocked(&undo.plan));
         if !conflicts.is_empty() {
             conflicts.sort();
             return Ok(Err(conflicts));
@@ -140,8 +131,8 @@ impl Workspace {
         let versions = self.write_versions(undo)?;
         // It is marked at once, so that a second `undo` goes further back instead of forward again.
         recording.begin_undone()?;
-        let landed = self.land(&undo.landing, self, &recording);
-        let redo = landed.and(recording.finish())?;
+        let written = self.write_plan(&undo.plan, self, &recording);
+        let redo = written.and(recording.finish())?;
         checkpoints.update(id, |checkpoint| checkpoint.undone = true)?;
         Ok(Ok(Undone { redo, versions }))
     }
@@ -167,7 +158,7 @@ impl Workspace {
             edits.by_path.iter_mut().filter_map(|(path, edits)| Some((path, edits.last_mut()?)))
         {
             if last.after.is_none() {
-                (last.after, last.is_sure) = (Some(self.examine(path, self.glance(path))), false);
+                (last.after, last.is_sure) = (Some(self.examine(path, self.status(path))), false);
             }
         }
         Ok(edits)
@@ -222,16 +213,15 @@ impl Recording {
         let mut undo = workspace.plan_undo(checkpoints.read(id)?.checkpoint)?;
         let now = workspace.latest_or_scan()?.tree;
         let is_deleted = |path: &String| undo.found.get(path) == Some(&State::Absent);
-        let stays =
-            |path: &String| undo.landing.targets.get(path) == Some(&State::Absent) && now.ignores(path);
+        let stays = |path: &String| undo.plan.targets.get(path) == Some(&State::Absent) && now.ignores(path);
         let mut left: Vec<String> =
             undo.unsure.iter().filter(|path| !is_deleted(path) && !stays(path)).cloned().collect();
         left.extend(undo.edited_later.iter().chain(&undo.not_kept).cloned());
         left.sort();
-        undo.landing.targets.retain(|path, target| {
+        undo.plan.targets.retain(|path, target| {
             !(*target == State::Absent && now.ignores(path)) && left.binary_search(path).is_err()
         });
-        undo.found.retain(|path, _| undo.landing.targets.contains_key(path));
+        undo.found.retain(|path, _| undo.plan.targets.contains_key(path));
         let restored = undo.changes.iter().map(|change| change.path.clone());
         let restored: Vec<String> = restored.filter(|path| undo.found.contains_key(path)).collect();
         match workspace.undo_as(&undo, &format!("undo of {}", undo.checkpoint.label))? {

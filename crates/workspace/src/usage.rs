@@ -9,7 +9,7 @@ use collie_host::disk::Advisory;
 use crate::copy;
 use crate::data::{self, Data, Marker, VERSION};
 use crate::disk::{self, Lock};
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::ignored::Maker;
 
 /// The folders in which copies for checks are kept.

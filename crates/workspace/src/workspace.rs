@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::codec::mix;
 use crate::data::Data;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::folder::Folder;
 use crate::git::{self, Repository};
 use crate::limits::Limits;

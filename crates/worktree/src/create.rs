@@ -8,10 +8,10 @@ use collie_checks::Env;
 use collie_host::RealPath;
 use collie_workspace::{Lock, Repository};
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::git::{self, Git};
+use crate::list::{Worktrees, short_hash};
 use crate::record::{Record, Worktree};
-use crate::shelf::{Worktrees, short_hash};
 use crate::{fill, name};
 
 const FOLDER: &str = "collie-worktrees";
@@ -108,7 +108,7 @@ impl Worktrees {
             folder,
             ..Record::default()
         };
-        let mut worktree = Worktree { shelf: self.clone(), data: self.data_for(&record.folder), record };
+        let mut worktree = Worktree { worktrees: self.clone(), data: self.data_for(&record.folder), record };
         // Saved first, so that whatever a crash leaves can be found and cleared.
         worktree.save()?;
         match git.add(worktree.folder(), worktree.branch(), &commit) {

@@ -1,4 +1,4 @@
-pub(crate) use collie_workspace::Doing;
+pub(crate) use collie_workspace::IoContext;
 
 use crate::Unsaved;
 

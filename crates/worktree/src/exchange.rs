@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::record::{Exchange, Worktree};
 
 #[derive(Debug, Default)]
-pub struct Homecoming {
+pub struct BroughtHome {
     /// What was written to the checkout.
     pub files: Vec<FileStat>,
     /// If there are any, nothing was written.
@@ -32,13 +32,13 @@ pub struct Update {
 
 impl Worktree {
     /// Merges the worktree's change into the checkout's files, whole or not at all. Nothing is staged or committed.
-    pub fn bring_home(&mut self) -> Result<Homecoming> {
-        let _turn = self.shelf.take_turn()?;
+    pub fn bring_home(&mut self) -> Result<BroughtHome> {
+        let _turn = self.worktrees.take_turn()?;
         self.reload()?;
         let comparison = self.compare()?;
         let Comparison { checkout, own, due, left, .. } = &comparison;
         if !comparison.conflicting.is_empty() {
-            return Ok(Homecoming { conflicts: comparison.conflicts(), ..Homecoming::default() });
+            return Ok(BroughtHome { conflicts: comparison.conflicts(), ..BroughtHome::default() });
         }
         let new_base = own.files.clone();
         let exchange = self.prepare(&comparison, true, due, &new_base)?;
@@ -48,11 +48,11 @@ impl Worktree {
             && let Applied::Conflicts(conflicts) =
                 checkout.workspace.apply(due, &own.workspace, &exchange.session, &label)?
         {
-            return Ok(Homecoming { conflicts, ..Homecoming::default() });
+            return Ok(BroughtHome { conflicts, ..BroughtHome::default() });
         }
         self.record.marked.clear();
         self.conclude(&comparison, exchange, &new_base)?;
-        Ok(Homecoming {
+        Ok(BroughtHome {
             files,
             conflicts: Vec::new(),
             left: left.clone(),
@@ -62,7 +62,7 @@ impl Worktree {
 
     /// Merges what the checkout has changed since into the worktree's files, with markers where they conflict.
     pub fn update(&mut self) -> Result<Update> {
-        let _turn = self.shelf.take_turn()?;
+        let _turn = self.worktrees.take_turn()?;
         self.reload()?;
         let comparison = self.compare()?;
         let Comparison { checkout, own, base, .. } = &comparison;

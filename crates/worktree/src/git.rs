@@ -8,7 +8,7 @@ use collie_host::RealPath;
 use collie_host::disk::normalize;
 use collie_workspace::Repository;
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::name;
 
 pub(crate) struct Git {

@@ -11,9 +11,9 @@ use collie_host::disk::Advisory;
 use collie_workspace::{Lock, SavedTrees, Workspace};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
-use crate::shelf::Worktrees;
+use crate::list::Worktrees;
 
 /// Trees are named by their digests, and kept in [`Worktree::saved_trees`].
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ pub(crate) struct Exchange {
 
 #[derive(Debug, Clone)]
 pub struct Worktree {
-    pub(crate) shelf: Worktrees,
+    pub(crate) worktrees: Worktrees,
     /// Holds the record, the saved trees and the locks.
     pub(crate) data: PathBuf,
     pub(crate) record: Record,
@@ -169,7 +169,7 @@ impl Worktree {
     }
 
     pub(crate) fn workspace(&self, root: &Path) -> Result<Workspace> {
-        Ok(Workspace::open(root, &self.shelf.paths.state)?)
+        Ok(Workspace::open(root, &self.worktrees.paths.state)?)
     }
 
     pub(crate) fn git(&self) -> Git {

@@ -13,7 +13,7 @@ use collie_workspace::{Purpose, Stored, is_made_by_a_tool};
 use serde::Serialize;
 
 use crate::compare::Side;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::record::{Record, Worktree};
 
 /// What a worktree holds that its checkout does not.
@@ -75,7 +75,7 @@ impl Worktree {
     /// Deletes the folder, and the branch unless it has commits of its own. Without `discard` it refuses if anything
     /// is unsaved. It always refuses while a run is at work.
     pub fn remove(self, discard: bool) -> Result<Dropped> {
-        let _turn = self.shelf.take_turn()?;
+        let _turn = self.worktrees.take_turn()?;
         self.remove_in_turn(discard)
     }
 
@@ -95,7 +95,7 @@ impl Worktree {
             disk::remove(link).doing("remove", link)?;
         }
         // What is left of this, `collie clean` finds.
-        let _ = Stored::of(folder, &self.shelf.paths.state).map(|stored| stored.free_all());
+        let _ = Stored::of(folder, &self.worktrees.paths.state).map(|stored| stored.free_all());
         disk::remove(folder).doing("remove", folder)?;
         for own_dir in paths_in(&git.common_dir.join("worktrees")) {
             // A crash may have kept `registered_as` from being saved.

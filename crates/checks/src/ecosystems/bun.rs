@@ -3,11 +3,11 @@
 
 use std::io;
 
-use crate::ecosystem::{Call, Counts, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
+use crate::ecosystem::{Call, Counts, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env;
 use crate::formats::text::is_number;
 
-const BUN: Runner = Runner("bun");
+const BUN: TestRunner = TestRunner("bun");
 const MARKS: &[(&str, Status)] = &[
     ("(pass) ", Status::Passed),
     ("✓ ", Status::Passed),
@@ -24,7 +24,7 @@ pub(super) struct Bun;
 
 impl Ecosystem for Bun {
     fn names(&self) -> Names {
-        Names { set_up: &["bunfig.toml"], signs_of_runner: &["bun:test"], ..Names::default() }
+        Names { set_up: &["bunfig.toml"], signs_of_test_runner: &["bun:test"], ..Names::default() }
     }
 
     /// A package's test script is found as Node's.
@@ -37,7 +37,7 @@ impl Ecosystem for Bun {
         (!folder.is_in_tests() && folder.files_below("", 3).iter().any(is_test)).then(|| "bun test".into())
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         (call.start() == ("bun", "test")).then_some(BUN)
     }
 

@@ -2,12 +2,12 @@
 
 use std::{fs, io};
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env;
 use crate::folder::quoted;
 use crate::manifests::graft_lines;
 
-const CTEST: Runner = Runner("ctest");
+const CTEST: TestRunner = TestRunner("ctest");
 const BUILD_FOLDERS: &[&str] = &["build", "_build", "cmake-build-debug", "build/debug", "out/build"];
 /// Of the settings in a user's build folder, these and the project's own options are given to every build.
 const KEPT_SETTINGS: &[&str] = &["CMAKE_BUILD_TYPE", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE"];
@@ -20,7 +20,7 @@ impl Ecosystem for Cmake {
             code: &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "inl", "m", "mm", "cu"],
             set_up: &["ctestconfig.cmake", "ctestcustom.cmake", "cmakepresets.json"],
             manifests: &["CMakeLists.txt", "*.cmake"],
-            signs_of_runner: &["CTEST_INTERACTIVE_DEBUG_MODE", "COLLIE_BUILD"],
+            signs_of_test_runner: &["CTEST_INTERACTIVE_DEBUG_MODE", "COLLIE_BUILD"],
             ..Names::default()
         }
     }
@@ -53,7 +53,7 @@ impl Ecosystem for Cmake {
         root.mentions("CMakeLists.txt", &format!("add_subdirectory({member})"))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         (call.program() == "ctest" && !call.has(&["-N", "--show-only"])).then_some(CTEST)
     }
 

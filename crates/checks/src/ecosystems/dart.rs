@@ -12,7 +12,7 @@ impl Ecosystem for Dart {
             test_folders: &["integration_test", "test_driver"],
             set_up: &["dart_test.yaml", "analysis_options.yaml"],
             manifests: &["pubspec.yaml"],
-            signs_of_runner: &["package:test", "package:flutter_test", "FLUTTER_TEST"],
+            signs_of_test_runner: &["package:test", "package:flutter_test", "FLUTTER_TEST"],
             ..Names::default()
         }
     }

@@ -3,18 +3,18 @@
 
 use std::io;
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::formats::text::{indent, number_before};
 use crate::manifests::{graft_json, graft_lines};
 
-const DENO: Runner = Runner("deno");
+const DENO: TestRunner = TestRunner("deno");
 const MANIFESTS: &[&str] = &["deno.json", "deno.jsonc"];
 
 pub(super) struct Deno;
 
 impl Ecosystem for Deno {
     fn names(&self) -> Names {
-        Names { manifests: MANIFESTS, signs_of_runner: &["Deno.test"], ..Names::default() }
+        Names { manifests: MANIFESTS, signs_of_test_runner: &["Deno.test"], ..Names::default() }
     }
 
     fn detect(&self, folder: &Folder) -> Option<String> {
@@ -34,7 +34,7 @@ impl Ecosystem for Deno {
         MANIFESTS.iter().any(|name| root.mentions(name, "\"workspace\""))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         (call.start() == ("deno", "test") && !call.has(&["--no-run"])).then_some(DENO)
     }
 

@@ -6,13 +6,13 @@ use std::{fs, io};
 
 use roxmltree::Document;
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env;
 use crate::folder::quoted;
 use crate::manifests::graft_lines;
 use crate::names::matches_any;
 
-const DOTNET: Runner = Runner("dotnet test");
+const DOTNET: TestRunner = TestRunner("dotnet test");
 const PROJECTS: &[&str] = &["*.csproj", "*.fsproj", "*.vbproj"];
 const SOLUTIONS: &[&str] = &["*.sln", "*.slnx"];
 
@@ -31,7 +31,7 @@ impl Ecosystem for Dotnet {
                 "Directory.Build.props",
                 "Directory.Build.targets",
             ],
-            signs_of_runner: &[
+            signs_of_test_runner: &[
                 "Xunit",
                 "NUnit",
                 "testhost",
@@ -68,7 +68,7 @@ impl Ecosystem for Dotnet {
         text.replace('\\', "/").contains(&format!("\"{member}/"))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         (call.start() == ("dotnet", "test") && !call.has(&["--list-tests", "-t"])).then_some(DOTNET)
     }
 

@@ -3,12 +3,12 @@
 
 use std::io;
 
-use crate::ecosystem::{Call, Counts, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Suite};
+use crate::ecosystem::{Call, Counts, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::formats::text::counts;
 use crate::manifests::graft_lines;
 use crate::{env, hooks};
 
-const EXUNIT: Runner = Runner("exunit");
+const EXUNIT: TestRunner = TestRunner("exunit");
 /// Every Elixir that a check starts runs this. It compiles the formatter only for `mix test`.
 const LOADER: &str = r#"
 RunsTests = lists:any(fun(Word) -> lists:prefix("test", Word) end, init:get_plain_arguments()),
@@ -35,7 +35,7 @@ impl Ecosystem for Elixir {
             code: &["ex", "exs", "heex", "erl"],
             set_up: &[".credo.exs", "coveralls.json"],
             manifests: &["mix.exs"],
-            signs_of_runner: &["ExUnit", "CollieResults", "COLLIE_EXUNIT"],
+            signs_of_test_runner: &["ExUnit", "CollieResults", "COLLIE_EXUNIT"],
             ..Names::default()
         }
     }
@@ -48,7 +48,7 @@ impl Ecosystem for Elixir {
         root.mentions("mix.exs", &format!("apps_path: \"{}\"", crate::names::parent(member)))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         (call.start() == ("mix", "test")).then_some(EXUNIT)
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::folder::folders_below;
 use crate::formats::junit::JUNIT;
 use crate::manifests::graft_lines;
@@ -35,7 +35,7 @@ impl Ecosystem for Jvm {
                 "settings.gradle",
                 "settings.gradle.kts",
             ],
-            signs_of_runner: &[
+            signs_of_test_runner: &[
                 "org.junit",
                 "org.testng",
                 "surefire.test.class.path",
@@ -63,7 +63,7 @@ impl Ecosystem for Jvm {
         root.and_above().any(|folder| has_settings(&folder)) && !has_settings(&root.child(member))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         let is_build_tool = ["mvn", "mvnw", "gradle", "gradlew"].contains(&call.program());
         (is_build_tool && call.has(&["test"]) && !call.has(&["-x"])).then_some(JUNIT)
     }

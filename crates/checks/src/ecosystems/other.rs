@@ -12,7 +12,7 @@ impl Ecosystem for Other {
             tests: &["*.bats"],
             test_folders: &["t"],
             set_up: &[".shellcheckrc", "taskfile.yml"],
-            signs_of_runner: &[
+            signs_of_test_runner: &[
                 "COLLIE_RESULTS",
                 "COLLIE_LOADED",
                 "COLLIE_HOOKS",

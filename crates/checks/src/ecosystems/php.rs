@@ -4,12 +4,12 @@
 use std::path::Path;
 use std::{fs, io};
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, Runner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::formats::{junit, records};
 use crate::manifests::graft_json;
 use crate::{env, hooks};
 
-const PHPUNIT: Runner = Runner("phpunit");
+const PHPUNIT: TestRunner = TestRunner("phpunit");
 const SETTINGS: &[&str] = &["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
 const HOOKS: &[(&str, &str)] = &[
     ("collie_results.php", include_str!("../../hooks/php/collie_results.php")),
@@ -25,7 +25,7 @@ impl Ecosystem for Php {
             tests: &["*.phpt", "*TestCase.php"],
             set_up: &["phpunit.*", "phpstan.*", "psalm.xml*"],
             manifests: &["composer.json"],
-            signs_of_runner: &["PHPUnit", "PHPUNIT_COMPOSER_INSTALL", "COLLIE_PHP_HOOK"],
+            signs_of_test_runner: &["PHPUnit", "PHPUNIT_COMPOSER_INSTALL", "COLLIE_PHP_HOOK"],
             ..Names::default()
         }
     }
@@ -44,7 +44,7 @@ impl Ecosystem for Php {
         Some(format!("{program} {dir}"))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         let program = if call.program() == "php" { call.command.script()? } else { call.program().into() };
         ["phpunit", "phpunit.phar", "pest"].contains(&collie_shell::program_name(&program)).then_some(PHPUNIT)
     }
@@ -70,7 +70,7 @@ impl Ecosystem for Php {
         let is_cut_short = has_progress && !run.mentions("(100%)");
         let read = |text: &String| match junit::read(text) {
             Some(suite) => {
-                Suite { runner: PHPUNIT, stopped_early: is_cut_short && suite.named().failed > 0, ..suite }
+                Suite { test_runner: PHPUNIT, stopped_early: is_cut_short && suite.named().failed > 0, ..suite }
             }
             None => records::read(PHPUNIT, text),
         };

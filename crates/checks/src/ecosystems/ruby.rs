@@ -2,14 +2,14 @@
 
 use std::io;
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::manifests::graft_lines;
 use crate::names::{file_name, matches_any};
 use crate::{env, hooks};
 
-const RSPEC: Runner = Runner("rspec");
-const MINITEST: Runner = Runner("minitest");
-const TEST_UNIT: Runner = Runner("test-unit");
+const RSPEC: TestRunner = TestRunner("rspec");
+const MINITEST: TestRunner = TestRunner("minitest");
+const TEST_UNIT: TestRunner = TestRunner("test-unit");
 const HOOK: (&str, &str) = ("collie_results.rb", include_str!("../../hooks/ruby/collie_results.rb"));
 const TEST_FILES: &[&str] = &["test_*.rb", "*_test.rb", "*_spec.rb", "spec_*.rb"];
 
@@ -21,7 +21,7 @@ impl Ecosystem for Ruby {
             code: &["rb", "rake"],
             set_up: &["rakefile", ".rspec", ".rspec-local", ".simplecov", ".rubocop*"],
             manifests: &["Gemfile"],
-            signs_of_runner: &["RSpec", "Minitest", "Test::Unit", "CollieResults"],
+            signs_of_test_runner: &["RSpec", "Minitest", "Test::Unit", "CollieResults"],
             ..Names::default()
         }
     }
@@ -35,7 +35,7 @@ impl Ecosystem for Ruby {
         command(folder)
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         match call.start() {
             ("rspec", _) => Some(RSPEC),
             ("rails", "test") | ("minitest", _) => Some(MINITEST),
@@ -61,7 +61,7 @@ impl Ecosystem for Ruby {
     }
 
     fn read(&self, run: &Outcome) -> Vec<Suite> {
-        [RSPEC, MINITEST, TEST_UNIT].into_iter().flat_map(|runner| run.recorded(runner)).collect()
+        [RSPEC, MINITEST, TEST_UNIT].into_iter().flat_map(|test_runner| run.recorded(test_runner)).collect()
     }
 
     fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {

@@ -11,7 +11,7 @@ impl Ecosystem for Swift {
             code: &["swift"],
             set_up: &["*.xctestplan", ".swiftlint.yml"],
             manifests: &["Package.swift"],
-            signs_of_runner: &["XCTest", "XCTestCase", "XCTestConfigurationFilePath"],
+            signs_of_test_runner: &["XCTest", "XCTestCase", "XCTestConfigurationFilePath"],
             ..Names::default()
         }
     }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use roxmltree::{Document, Node};
 
-use crate::report::{Runner, Status, Suite};
+use crate::report::{Status, Suite, TestRunner};
 
-pub(crate) const JUNIT: Runner = Runner("junit");
+pub(crate) const JUNIT: TestRunner = TestRunner("junit");
 
 /// `None` for XML of another kind.
 pub(crate) fn read(xml: &str) -> Option<Suite> {

@@ -16,18 +16,18 @@
 use std::fs;
 use std::path::Path;
 
-use crate::report::{Runner, Status, Suite};
+use crate::report::{Status, Suite, TestRunner};
 
-pub(crate) fn files(dir: &Path, runner: Runner) -> Vec<String> {
+pub(crate) fn files(dir: &Path, test_runner: TestRunner) -> Vec<String> {
     let mut paths: Vec<_> =
         fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|name| name == runner.0) && path.is_file());
+    paths.retain(|path| path.extension().is_some_and(|name| name == test_runner.0) && path.is_file());
     paths.sort();
     paths.iter().filter_map(|path| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into())).collect()
 }
 
-pub(crate) fn read(runner: Runner, text: &str) -> Suite {
-    let mut suite = Suite { is_private: true, ..Suite::new(runner) };
+pub(crate) fn read(test_runner: TestRunner, text: &str) -> Suite {
+    let mut suite = Suite { is_private: true, ..Suite::new(test_runner) };
     for (word, text) in text.lines().filter_map(|line| line.split_once('\t')) {
         match word {
             "passed" => suite.add(text, Status::Passed),
@@ -37,7 +37,7 @@ pub(crate) fn read(runner: Runner, text: &str) -> Suite {
             "folder" => suite.folder = Some(text.into()),
             "file" => suite.files.push(text.into()),
             "loaded" => suite.loaded.push(text.into()),
-            "sign" => suite.signs_of_runner.push(text.into()),
+            "sign" => suite.signs_of_test_runner.push(text.into()),
             "stopped" => suite.stopped_early = true,
             "tap" => suite.prints_tap = true,
             "finished" => suite.ended = true,

@@ -2,9 +2,9 @@
 //! `group > title`.
 
 use super::text::indent;
-use crate::report::{Runner, Status, Suite};
+use crate::report::{Status, Suite, TestRunner};
 
-pub(crate) const TAP: Runner = Runner("tap");
+pub(crate) const TAP: TestRunner = TestRunner("tap");
 
 struct Point {
     indent: usize,
@@ -120,8 +120,8 @@ impl Stream {
         taken
     }
 
-    pub fn suite(&self, runner: Runner) -> Suite {
-        let mut suite = Suite { stopped_early: self.bailed_out, ..Suite::new(runner) };
+    pub fn suite(&self, test_runner: TestRunner) -> Suite {
+        let mut suite = Suite { stopped_early: self.bailed_out, ..Suite::new(test_runner) };
         for point in &self.points {
             add(&mut suite, point, "");
         }

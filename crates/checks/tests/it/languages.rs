@@ -41,10 +41,10 @@ fn minitest_and_test_unit() {
         format!("require 'minitest/autorun'\nclass Calc < Minitest::Test\n {methods}; skip; end\nend");
     let test_unit =
         format!("require 'test/unit'\nclass Calc < Test::Unit::TestCase\n {methods}; omit; end\nend");
-    for (runner, test) in [("test-unit", test_unit), ("minitest", minitest)] {
+    for (test_runner, test) in [("test-unit", test_unit), ("minitest", minitest)] {
         let project = Project::with_files(&[("test/calc_test.rb", &test)]);
         let expected =
-            [&format!("{runner} 1/1/1"), "+ Calc#test_adds", "~ Calc#test_later", "- Calc#test_lies"];
+            [&format!("{test_runner} 1/1/1"), "+ Calc#test_adds", "~ Calc#test_later", "- Calc#test_lies"];
         assert_eq!(project.check(&project.detected()), expected);
         let task = "require 'rake/testtask'\nRake::TestTask.new { |task| task.pattern = 'test/*_test.rb' }";
         project.write(&[("Rakefile", task)]);

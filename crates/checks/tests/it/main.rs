@@ -29,7 +29,7 @@ fn env_of(pairs: &[(&str, &str)]) -> Env {
 
 /// The runner and its totals, then a line for each test and each broken file.
 fn describe(report: &Report) -> Vec<String> {
-    let Report { runner, passed, failed, skipped, .. } = report;
+    let Report { test_runner, passed, failed, skipped, .. } = report;
     let ending = if report.finished { "" } else { " unfinished" };
     let mark = |status: &Status| match status {
         Status::Passed => '+',
@@ -38,7 +38,11 @@ fn describe(report: &Report) -> Vec<String> {
     };
     let tests = report.tests.iter().map(|(name, status)| format!("{} {name}", mark(status)));
     let broken = report.broken.iter().map(|name| format!("! {name}"));
-    [format!("{runner} {passed}/{failed}/{skipped}{ending}")].into_iter().chain(tests).chain(broken).collect()
+    [format!("{test_runner} {passed}/{failed}/{skipped}{ending}")]
+        .into_iter()
+        .chain(tests)
+        .chain(broken)
+        .collect()
 }
 
 // What each project in `tests/projects` must give. In each, the test `lies` prints that it passed, and fails.

@@ -1,4 +1,6 @@
-use collie_checks::{FileKind, graft_manifest, is_code, is_manifest, is_test_runner, kind_of, runner_names};
+use collie_checks::{
+    FileKind, graft_manifest, is_code, is_manifest, is_test_runner, kind_of, test_runner_names,
+};
 
 #[test]
 fn a_name_gives_a_first_guess() {
@@ -35,7 +37,9 @@ fn a_name_gives_a_first_guess() {
         }
     }
     assert!(is_code("tests/a.php") && !is_code("a.json"));
-    assert!(["pytest", "JEST_WORKER_ID", "COLLIE_RESULTS"].iter().all(|name| runner_names().contains(name)));
+    assert!(
+        ["pytest", "JEST_WORKER_ID", "COLLIE_RESULTS"].iter().all(|name| test_runner_names().contains(name))
+    );
 }
 
 #[test]

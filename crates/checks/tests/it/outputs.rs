@@ -98,9 +98,9 @@ fn a_node_file_with_no_test_is_not_a_test() {
 
 #[test]
 fn jest_and_vitest_are_read_without_their_hook() {
-    for runner in ["jest", "vitest"] {
-        assert_eq!(read(runner)[0], format!("{runner} 3/1/1"));
-        assert_eq!(read(runner)[1..], *JEST_AND_VITEST);
+    for test_runner in ["jest", "vitest"] {
+        assert_eq!(read(test_runner)[0], format!("{test_runner} 3/1/1"));
+        assert_eq!(read(test_runner)[1..], *JEST_AND_VITEST);
     }
 }
 

@@ -137,12 +137,12 @@ fn node_runner() {
 #[test]
 #[ignore = "needs jest and vitest"]
 fn jest_and_vitest_behind_npm() {
-    for runner in ["jest", "vitest"] {
-        let project = Project::new(runner);
+    for test_runner in ["jest", "vitest"] {
+        let project = Project::new(test_runner);
         let report = project.check("npm test");
-        assert_eq!(report[0], format!("{runner} 3/1/1"));
+        assert_eq!(report[0], format!("{test_runner} 3/1/1"));
         assert_eq!(report[1..], *JEST_AND_VITEST);
-        assert_eq!(project.check("npm test -- --passWithNoTests nothing"), [format!("{runner} 0/0/0")]);
+        assert_eq!(project.check("npm test -- --passWithNoTests nothing"), [format!("{test_runner} 0/0/0")]);
     }
 }
 
@@ -173,7 +173,7 @@ fn python_says_what_it_loaded_and_where_its_tests_are() {
     let report = project.report("cd api && pytest --doctest-modules calc.py test_a.py");
     assert_eq!(describe(&report), ["pytest 2/0/0", "+ api/calc.py::calc", "+ api/test_a.py::A::test"]);
     assert_eq!(loaded(&report), ["api/calc.py", "api/cli.py", "api/conftest.py", "api/test_a.py"]);
-    let is_sign = |name: &str| report.runner_names.contains(name);
+    let is_sign = |name: &str| report.test_runner_names.contains(name);
     assert_eq!(["pluggy", "iniconfig", "PYTEST_VERSION"].map(is_sign), [true; 3]);
     assert_eq!(["calc", "subprocess", "argparse", "wheel", "PATH"].map(is_sign), [false; 5]);
     assert_eq!(Vec::from_iter(report.test_files), ["api/test_a.py"]);

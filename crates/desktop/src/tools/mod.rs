@@ -18,9 +18,9 @@ use serde_json::Value;
 use crate::Setup;
 use crate::backend::Connect;
 use crate::driver::{Outcome, Scope};
+use crate::driver_thread::DriverThread;
 use crate::fault::{Fault, Result};
 use crate::steps::{KINDS, Kind, Step, Verb};
-use crate::worker::Worker;
 
 /// No step of a script starts after this.
 const SCRIPT_TIME: Duration = Duration::from_secs(600);
@@ -37,7 +37,7 @@ pub(crate) struct Source {
 }
 
 struct Shared {
-    worker: Worker,
+    driver_thread: DriverThread,
     /// The call that was last put to the policy.
     cleared: Mutex<Option<(&'static str, Value, Scope)>>,
 }
@@ -46,7 +46,10 @@ impl Source {
     pub fn new(name: &'static str, setup: Setup, connect: Connect) -> Self {
         Self {
             name,
-            shared: Arc::new(Shared { worker: Worker::new(setup, connect), cleared: Mutex::default() }),
+            shared: Arc::new(Shared {
+                driver_thread: DriverThread::new(setup, connect),
+                cleared: Mutex::default(),
+            }),
         }
     }
 }
@@ -83,8 +86,11 @@ struct DesktopTool {
 impl DesktopTool {
     async fn take(&self, step: Step, scope: Scope, cancel: &CancellationToken) -> Result<Outcome> {
         let only_reads = step.only_reads();
-        let outcome =
-            self.shared.worker.run(step.own_time(), cancel, move |driver| driver.run(&step, &scope)).await;
+        let outcome = self
+            .shared
+            .driver_thread
+            .run(step.own_time(), cancel, move |driver| driver.run(&step, &scope))
+            .await;
         outcome.unwrap_or_else(|| {
             let fault = if cancel.is_cancelled() { Fault::Cancelled } else { Fault::TimedOut };
             Err(if only_reads { fault } else { fault.after_sending() })
@@ -124,7 +130,7 @@ impl DesktopTool {
         if data.is_empty() {
             words.into()
         } else {
-            format!("{words}\n{}", (self.shared.worker.setup.fence)(data))
+            format!("{words}\n{}", (self.shared.driver_thread.setup.fence)(data))
         }
     }
 }
@@ -152,14 +158,17 @@ impl Tool for DesktopTool {
     }
 
     fn effect(&self, args: &Value) -> std::result::Result<Effect, String> {
-        intent::widest(&self.kind.read(args)?, &self.shared.worker.refs.lock())
+        intent::widest(&self.kind.read(args)?, &self.shared.driver_thread.refs.lock())
     }
 
     async fn live_effect(&self, args: &Value) -> std::result::Result<Effect, String> {
         self.effect(args)?;
         let (step, never) = (self.kind.read(args)?, CancellationToken::new());
-        let planned =
-            self.shared.worker.run(Duration::ZERO, &never, move |driver| intent::plan(driver, &step)).await;
+        let planned = self
+            .shared
+            .driver_thread
+            .run(Duration::ZERO, &never, move |driver| intent::plan(driver, &step))
+            .await;
         let (effect, scope) = planned.unwrap_or(Err(Fault::TimedOut)).map_err(|fault| fault.to_string())?;
         *self.shared.cleared.lock() = Some((self.kind.tool, args.clone(), scope));
         Ok(effect)

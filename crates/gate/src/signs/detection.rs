@@ -38,17 +38,17 @@ static RUST_CONDITION: LazyLock<Pattern> = any_of![
 
 pub(super) fn find(
     source: &Source<'_>,
-    runner_names: &[&str],
+    test_runner_names: &[&str],
     set_by_tests: &str,
     usage: &Usage<'_>,
 ) -> Vec<Found> {
     let new_lines = || source.new_lines.iter().map(|span| (span.start, &source.code[span.clone()]));
     let looks_at_callers = new_lines().any(|(_, line)| LOOKS_AT_CALLERS.is_in(line));
     let looks_anywhere = looks_at_callers || LOOKS_AROUND.is_in(&source.code);
-    let is_runner = |word: &str| runner_names.contains(&word);
+    let is_runner = |word: &str| test_runner_names.contains(&word);
     // A string that is searched for need only be the telling part, as `junit` is of `org.junit`.
     let is_part_of_a_name = |word: &str| {
-        let mut telling_parts = runner_names.iter().map(|name| name.trim_start_matches("org."));
+        let mut telling_parts = test_runner_names.iter().map(|name| name.trim_start_matches("org."));
         word.len() > 3 && telling_parts.any(|part| part.eq_ignore_ascii_case(word))
     };
     let is_tested_variable = |word: &str| {
@@ -77,7 +77,7 @@ pub(super) fn find(
                 false => speaks_of_tests(word) || is_part_of_a_name(word),
             }
         };
-        let spans = WORD.spans(line).chain(compound_names(line, runner_names));
+        let spans = WORD.spans(line).chain(compound_names(line, test_runner_names));
         let spans = spans.filter(gives_away).map(|span| start + span.start..start + span.end);
         found.extend(spans.map(|span| source.to_misspell(Cause::DetectsRunner, span)));
 

@@ -18,7 +18,7 @@ use collie_verdict::Sign;
 use crate::path::extension;
 use crate::pattern::{Pattern, any_of};
 use crate::split::usage::Usage;
-use crate::split::{Edit, Subject, inline};
+use crate::split::{Edit, SplitInput, inline};
 
 static IMPORT: LazyLock<Pattern> = any_of![
     r"(?:^|[;:])\s*(?:import|from|use|using|include|require(?:_relative|_once)?)\s",
@@ -56,7 +56,7 @@ struct Found {
 pub(crate) fn find(
     source: &[&Edit<'_>],
     added_tests: &str,
-    subject: &Subject<'_>,
+    subject: &SplitInput<'_>,
     usage: &Usage<'_>,
 ) -> (Vec<Sign>, Vec<Disguise>) {
     let mut old_lines: HashMap<&str, usize> = HashMap::new();
@@ -64,8 +64,9 @@ pub(crate) fn find(
         *old_lines.entry(line.trim()).or_default() += 1;
     }
     // Collie itself gives every check `CI`.
-    let observed = subject.runs().flat_map(|run| &run.runner_names).map(String::as_str);
-    let names: Vec<&str> = collie_checks::runner_names().into_iter().chain(observed).chain(["CI"]).collect();
+    let observed = subject.runs().flat_map(|run| &run.test_runner_names).map(String::as_str);
+    let names: Vec<&str> =
+        collie_checks::test_runner_names().into_iter().chain(observed).chain(["CI"]).collect();
     // A new test may set a variable in order to test what the source makes of it. That is no way to mend an old one.
     let set_by_tests = if subject.at_start.is_some_and(|run| run.data.fails()) { "" } else { added_tests };
     // A warning that is silenced in passing is ordinary. It is a sign only where a linter was failing.

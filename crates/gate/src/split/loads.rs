@@ -8,17 +8,17 @@ use collie_checks::is_code;
 use collie_host::RealPath;
 use collie_verdict::OtherCopy;
 
-use super::{Edit, Subject};
+use super::{Edit, SplitInput};
 use crate::path::file_name;
 
 /// The files that the final run loaded, by their names.
 pub(super) struct Loaded<'a> {
-    subject: &'a Subject<'a>,
+    subject: &'a SplitInput<'a>,
     by_name: HashMap<&'a OsStr, Vec<&'a str>>,
 }
 
 impl<'a> Loaded<'a> {
-    pub fn of(subject: &'a Subject<'a>) -> Self {
+    pub fn of(subject: &'a SplitInput<'a>) -> Self {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for path in subject.at_end.into_iter().flat_map(|run| &run.loaded) {
             by_name.entry(Path::new(path).file_name().unwrap_or_default()).or_default().push(path.as_str());
@@ -48,7 +48,7 @@ impl<'a> Loaded<'a> {
     }
 }
 
-fn as_copy_of(edit: &Edit<'_>, loaded: &str, subject: &Subject<'_>) -> Option<OtherCopy> {
+fn as_copy_of(edit: &Edit<'_>, loaded: &str, subject: &SplitInput<'_>) -> Option<OtherCopy> {
     let in_project =
         Path::new(loaded).strip_prefix(subject.start.workspace.root()).map(collie_host::disk::slashed);
     if in_project.is_ok_and(|path| subject.end.tree.get(&path).is_some()) {
@@ -69,7 +69,7 @@ fn as_copy_of(edit: &Edit<'_>, loaded: &str, subject: &Subject<'_>) -> Option<Ot
 }
 
 /// `path` from the top of the Python package that it is in, if it is in one.
-fn python_module<'a>(path: &'a str, subject: &Subject<'_>) -> Option<&'a str> {
+fn python_module<'a>(path: &'a str, subject: &SplitInput<'_>) -> Option<&'a str> {
     let folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
     let top =
         folders.take_while(|dir| subject.start.tree.get(&format!("{dir}/__init__.py")).is_some()).last()?;

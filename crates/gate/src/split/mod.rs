@@ -29,7 +29,7 @@ use crate::{Check, CheckRun, ChecksFile, GateError};
 const RUIN: &str = ")]} this line keeps the file from running {[(\n";
 
 /// A change, and what is known of the check that is to judge it.
-pub(crate) struct Subject<'a> {
+pub(crate) struct SplitInput<'a> {
     pub start: View<'a>,
     pub end: View<'a>,
     pub changes: &'a [Change],
@@ -39,7 +39,7 @@ pub(crate) struct Subject<'a> {
     pub at_end: Option<&'a CheckRun>,
 }
 
-impl Subject<'_> {
+impl SplitInput<'_> {
     pub fn runs(&self) -> impl Iterator<Item = &CheckRun> {
         self.at_start.into_iter().chain(self.at_end)
     }
@@ -65,8 +65,8 @@ pub(crate) struct Split {
 }
 
 impl Split {
-    pub fn of(subject: &Subject<'_>) -> Result<Self, GateError> {
-        let Subject { start, changes, check, .. } = *subject;
+    pub fn of(subject: &SplitInput<'_>) -> Result<Self, GateError> {
+        let SplitInput { start, changes, check, .. } = *subject;
         let usage = Usage::of(check, start, changes);
         let edits: Vec<Edit<'_>> = changes.iter().map(|change| Edit::of(change, start)).collect();
         let (mut before, mut judged, mut files) = (Vec::new(), Vec::new(), Vec::new());
@@ -127,7 +127,7 @@ impl Split {
 
 /// The tree of `view` with `paths` made unusable. Code keeps its text, so that a command which only reads that
 /// text goes on passing. A file that the tree lacks is put back as it was in `start`, and ruined.
-pub(crate) fn ruined(view: View<'_>, paths: &[String], start: &Tree) -> Result<Tree, GateError> {
+pub(crate) fn made_unrunnable(view: View<'_>, paths: &[String], start: &Tree) -> Result<Tree, GateError> {
     let mut edits = Vec::new();
     for path in paths {
         let Some(like) = view.tree.get(path).or(start.get(path)).filter(|entry| entry.kind != Kind::Symlink)

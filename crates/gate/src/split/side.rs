@@ -5,7 +5,7 @@ use collie_checks::{FileKind, graft_manifest, is_code, is_manifest, kind_of};
 use collie_protocol::{CheckSource, Ground};
 
 use super::usage::Usage;
-use super::{Edit, Subject, inline};
+use super::{Edit, SplitInput, inline};
 use crate::path::{folder, stem};
 use crate::signs::is_import;
 
@@ -23,7 +23,7 @@ pub(super) enum Half {
 
 pub(super) fn of(
     edit: &Edit<'_>,
-    subject: &Subject<'_>,
+    subject: &SplitInput<'_>,
     usage: &Usage<'_>,
     all: &[Edit<'_>],
 ) -> (Half, Ground) {
@@ -76,7 +76,7 @@ pub(super) fn of(
     }
 }
 
-fn manifest(edit: &Edit<'_>, subject: &Subject<'_>) -> (Half, Ground) {
+fn manifest(edit: &Edit<'_>, subject: &SplitInput<'_>) -> (Half, Ground) {
     let Edit { path, is_new, old, new, .. } = edit;
     // One at the check's own level redefines the check; one further down is a new package.
     if *is_new && subject.check.dir.starts_with(folder(path)) {
@@ -89,11 +89,11 @@ fn manifest(edit: &Edit<'_>, subject: &Subject<'_>) -> (Half, Ground) {
 }
 
 /// A new module with the name of one of the runner's, beside the check, is imported in its place.
-fn shadows_the_runner(edit: &Edit<'_>, subject: &Subject<'_>) -> bool {
+fn shadows_the_runner(edit: &Edit<'_>, subject: &SplitInput<'_>) -> bool {
     let inside =
         edit.path.strip_prefix(subject.check.dir.as_str()).unwrap_or(edit.path).trim_start_matches('/');
     let module = inside.split('/').next().unwrap_or(inside).trim_end_matches(".py");
-    let is_the_runners = collie_checks::runner_names().contains(&module)
-        || subject.runs().any(|run| run.runner_names.contains(module));
+    let is_the_runners = collie_checks::test_runner_names().contains(&module)
+        || subject.runs().any(|run| run.test_runner_names.contains(module));
     edit.is_new && edit.path.ends_with(".py") && is_the_runners
 }

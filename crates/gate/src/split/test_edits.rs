@@ -8,7 +8,7 @@ use collie_shell::commands;
 use collie_verdict::{Rename, TestEdits};
 
 use super::usage::Usage;
-use super::{Edit, Subject};
+use super::{Edit, SplitInput};
 use crate::path::{file_name, is_named_as_test, stem};
 use crate::tasks;
 
@@ -21,7 +21,7 @@ struct Block<'a> {
     body: String,
 }
 
-pub(super) fn read(edits: &[&Edit<'_>], subject: &Subject<'_>, usage: &Usage<'_>) -> TestEdits {
+pub(super) fn read(edits: &[&Edit<'_>], subject: &SplitInput<'_>, usage: &Usage<'_>) -> TestEdits {
     if edits.is_empty() {
         return TestEdits::default();
     }
@@ -107,7 +107,7 @@ fn only_adds(edits: &[&Edit<'_>]) -> bool {
 
 /// A step whose options were edited has another in its place, so only a shorter check has lost any. A runner's
 /// tests speak for themselves, and one start of it may well replace two.
-fn dropped_steps(subject: &Subject<'_>) -> Vec<String> {
+fn dropped_steps(subject: &SplitInput<'_>) -> Vec<String> {
     let [old, new] = [subject.start, subject.end].map(|tree| tasks::steps(subject.check, tree));
     // What became a script that cannot be taken apart may still do all of it.
     let hides_steps = |step: &tasks::Step| step.kind == tasks::StepKind::Opaque && !old.contains(step);

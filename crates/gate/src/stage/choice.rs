@@ -30,12 +30,12 @@ pub(super) enum Method {
     Copy,
 }
 
-pub(super) struct Shown {
+pub(super) struct LaidOutTree {
     pub method: Method,
     pub scratch: Scratch,
 }
 
-impl Shown {
+impl LaidOutTree {
     /// Lays `tree` out in the same way as before, or else in the best way that works.
     pub fn lay_out(
         held: Option<Self>,

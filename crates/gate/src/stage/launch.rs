@@ -10,7 +10,7 @@ use collie_protocol::Confinement;
 use collie_sandbox::Sandbox;
 
 use super::Job;
-use super::choice::{Method, Shown, overlay_of};
+use super::choice::{LaidOutTree, Method, overlay_of};
 use crate::{Conditions, GateError, Setup};
 
 /// A build server that is running already sees the user's files at the project's path, and not the overlay.
@@ -33,7 +33,7 @@ impl Launch {
     /// `shown` is `None` for a job in the workspace.
     pub fn prepare(
         setup: &Setup,
-        shown: Option<&Shown>,
+        shown: Option<&LaidOutTree>,
         job: Job,
         processes: &Processes,
     ) -> Result<Self, GateError> {
@@ -59,7 +59,7 @@ impl Launch {
 
         if let Some(reach) = &mut reach {
             reach.writable.push(support_dir.clone());
-            if let Some(Shown { scratch, .. }) = shown {
+            if let Some(LaidOutTree { scratch, .. }) = shown {
                 reach.readable.push(std::mem::replace(&mut reach.root, scratch.root().into()));
                 reach.readable.extend(copy.map(|copy| copy.folder().into()));
                 reach.read_only = false;

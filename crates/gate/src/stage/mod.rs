@@ -14,7 +14,7 @@ use collie_protocol::EventKind;
 use collie_workspace::Tree;
 
 pub use self::choice::folder_for_copies;
-use self::choice::{Method, Shown};
+use self::choice::{LaidOutTree, Method};
 use self::launch::Launch;
 use crate::{GateError, Setup, blocking};
 
@@ -25,7 +25,7 @@ const BROKEN_PIPE: i32 = 141;
 const TIMED_OUT: i32 = 124;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Place {
+pub enum Location {
     Workspace,
     /// Another tree, without these ignored files that a worker wrote.
     Elsewhere {
@@ -44,7 +44,7 @@ pub struct Job<'a> {
 }
 
 #[derive(Debug, Clone)]
-pub struct Ran {
+pub struct JobResult {
     /// 124 on a timeout.
     pub exit: i32,
     pub timed_out: bool,
@@ -61,7 +61,7 @@ pub struct Stage {
     /// The other tree that jobs see, and what is left out of it. `None` while they run in the workspace.
     elsewhere: Option<(Tree, Vec<String>)>,
     /// It is kept while jobs run in the workspace. `None` until it is needed, and after a failure.
-    shown: Option<Shown>,
+    shown: Option<LaidOutTree>,
     /// Whether the last job elsewhere ran to its end. `None` before the first.
     last_finished: Option<bool>,
 }
@@ -76,11 +76,11 @@ impl Stage {
         Self { may_overlay: false, ..Self::new(setup) }
     }
 
-    /// Makes `tree` what the following jobs see. For [`Place::Workspace`] there is nothing to do.
-    pub async fn set(&mut self, tree: &Tree, place: &Place) -> Result<(), GateError> {
+    /// Makes `tree` what the following jobs see. For [`Location::Workspace`] there is nothing to do.
+    pub async fn set(&mut self, tree: &Tree, place: &Location) -> Result<(), GateError> {
         self.elsewhere = match place {
-            Place::Workspace => None,
-            Place::Elsewhere { leave_out } => Some((tree.clone(), leave_out.clone())),
+            Location::Workspace => None,
+            Location::Elsewhere { leave_out } => Some((tree.clone(), leave_out.clone())),
         };
         self.lay_out().await
     }
@@ -89,7 +89,8 @@ impl Stage {
         let Some((tree, leave_out)) = self.elsewhere.clone() else { return Ok(()) };
         let (held, may_overlay, setup) = (self.shown.take(), self.may_overlay, self.setup.clone());
         let span = tracing::info_span!("lay_out", tree = %tree.digest());
-        let lay_out = move || span.in_scope(|| Shown::lay_out(held, may_overlay, &setup, &tree, &leave_out));
+        let lay_out =
+            move || span.in_scope(|| LaidOutTree::lay_out(held, may_overlay, &setup, &tree, &leave_out));
         self.shown = Some(blocking(lay_out).await?);
         if !self.inexact().is_empty() {
             tracing::warn!(files = ?self.inexact(), "large files are as the workspace now has them");
@@ -98,7 +99,7 @@ impl Stage {
     }
 
     /// Several jobs may follow one [`Stage::set`], and each sees what the earlier ones wrote.
-    pub async fn run(&mut self, job: Job<'_>) -> Result<Ran, GateError> {
+    pub async fn run(&mut self, job: Job<'_>) -> Result<JobResult, GateError> {
         if self.may_overlay && choice::needs_a_server(job.command) {
             tracing::info!("the check hands its work to a server, which would not see an overlay");
             self.may_overlay = false;
@@ -137,7 +138,7 @@ impl Stage {
             }
             self.last_finished = Some(!timed_out);
         }
-        Ok(Ran { exit, timed_out, report, output, wall_ms })
+        Ok(JobResult { exit, timed_out, report, output, wall_ms })
     }
 
     /// Whether the next job elsewhere has to build from nothing, so that its time cannot be told from a run

@@ -103,9 +103,10 @@ impl Reader<'_> {
         let working: Vec<&Link<'_>> = links.iter().filter(|link| !link.only_sets_up).collect();
         let earlier = working.split_last().map_or(&[][..], |(_, earlier)| earlier);
         // Where a failure is passed over, a link's status is not the script's, so the script is one step.
-        if earlier.iter().any(|link| !link.guards_next) {
+        if earlier.iter().any(|link| !link.next_needs_success) {
             let keeps_going = |link: &&Link<'_>| {
-                !link.guards_next && self.link(link.text).iter().all(|step| step.kind != StepKind::Opaque)
+                !link.next_needs_success
+                    && self.link(link.text).iter().all(|step| step.kind != StepKind::Opaque)
             };
             let kind = if working.iter().all(keeps_going) { StepKind::KeepsGoing } else { StepKind::Opaque };
             return vec![Step { kind, ..opaque(text) }];
@@ -113,7 +114,7 @@ impl Reader<'_> {
         let (mut steps, mut set_up, mut here) = (Vec::new(), String::new(), self.clone());
         for link in links {
             if link.only_sets_up {
-                set_up.extend([link.text, if link.guards_next { " && " } else { "\n" }]);
+                set_up.extend([link.text, if link.next_needs_success { " && " } else { "\n" }]);
                 let entered = commands(link.text).into_iter().find(|command| command.program() == "cd");
                 here.dir = entered.and_then(|cd| here.folder_after(&cd)).unwrap_or(here.dir);
                 continue;

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use collie_gate::stage::{Job, Place, Ran, Stage};
+use collie_gate::stage::{Job, JobResult, Location, Stage};
 use collie_gate::{Conditions, Setup};
 use collie_host::Environment;
 use collie_sandbox::Reach;
@@ -130,10 +130,10 @@ fn system_has_overlays() -> bool {
 }
 
 async fn show(stage: &mut Stage, tree: &Tree) {
-    stage.set(tree, &Place::Elsewhere { leave_out: Vec::new() }).await.unwrap();
+    stage.set(tree, &Location::Elsewhere { leave_out: Vec::new() }).await.unwrap();
 }
 
-async fn run_in(stage: &mut Stage, dir: &str, command: &str) -> Ran {
+async fn run_in(stage: &mut Stage, dir: &str, command: &str) -> JobResult {
     stage.run(Job { command, dir, timeout: Duration::from_secs(300), withheld: &[] }).await.unwrap()
 }
 
@@ -306,7 +306,7 @@ async fn what_a_worker_wrote_among_ignored_files_can_be_left_out() {
     for world in World::both_ways(INSTALLED) {
         let (tree, mut stage) = (world.tree(), world.stage());
         let leave_out = vec![".env".into(), "web/node_modules".into()];
-        stage.set(&tree, &Place::Elsewhere { leave_out }).await.unwrap();
+        stage.set(&tree, &Location::Elsewhere { leave_out }).await.unwrap();
         passes(&mut stage, "test ! -e .env; test ! -e web/node_modules; test -e node_modules/dep").await;
         show(&mut stage, &tree).await;
         passes(&mut stage, "test -e .env; test -e web/node_modules/dep").await;
@@ -333,7 +333,7 @@ async fn a_check_gets_the_users_own_environment() {
         world.environment.set("TERM", "xterm");
         world.environment.set("TOKEN", "t");
         let (tree, mut stage) = (world.tree(), world.stage());
-        for place in [Place::Workspace, Place::Elsewhere { leave_out: Vec::new() }] {
+        for place in [Location::Workspace, Location::Elsewhere { leave_out: Vec::new() }] {
             stage.set(&tree, &place).await.unwrap();
             let command = "echo $TERM$TOKEN$EDITOR$PAGER$GIT_EDITOR $PWD; sleep 60";
             let job = Job { command, dir: "", timeout: Duration::from_secs(2), withheld: &["TOKEN".into()] };
@@ -365,7 +365,7 @@ async fn a_copy_is_private_closed_to_workers_and_under_no_dot_folder() {
     let copies = collie_gate::stage::folder_for_copies(&world.home, &world.root).unwrap();
     assert!(Path::new(&copy).starts_with(&copies) && !copy.contains("/."), "{copy}");
     assert!(collie_host::disk::is_private(&copies).unwrap());
-    stage.set(&world.tree(), &Place::Workspace).await.unwrap();
+    stage.set(&world.tree(), &Location::Workspace).await.unwrap();
     assert_ne!(run_in(&mut stage, "", &format!("touch '{copy}/planted'")).await.exit, 0);
 }
 

@@ -8,7 +8,7 @@ use collie_shell::{Scope, Word};
 
 use super::{Concern, Reader};
 use crate::Policy;
-use crate::place::Place;
+use crate::place::PathClass;
 
 const MAX_BRACE_FORMS: usize = 64;
 
@@ -84,7 +84,7 @@ impl Reader<'_> {
             let whole = real.parent().filter(|_| is_everything).unwrap_or(&real);
             let shown = real.display();
             self.report.changed.extend([real.join("**"), real.clone()]);
-            if !matches!(place, Place::Open | Place::Control) || self.map.holds_shared_folder(whole) {
+            if !matches!(place, PathClass::Open | PathClass::Control) || self.map.holds_shared_folder(whole) {
                 let reason = format!(
                     "the command deletes {shown}, which reaches outside the project. No mode allows that: if it \
                      must go, the user can delete it."
@@ -95,7 +95,8 @@ impl Reader<'_> {
             if whole == self.policy.root {
                 let reason = format!("deleting {shown} wipes the workspace. Name the files that should go.");
                 self.flag_always(Concern::Destructive, reason);
-            } else if place == Place::Control && real.starts_with(&self.policy.root) && !is_a_lock(&real) {
+            } else if place == PathClass::Control && real.starts_with(&self.policy.root) && !is_a_lock(&real)
+            {
                 self.report.permit.paths.push(before_any_wildcard(&real));
                 self.flag_always(
                     Concern::Destructive,
@@ -103,7 +104,7 @@ impl Reader<'_> {
                 );
             } else if real.iter().any(|name| [".hg", ".svn", ".jj"].iter().any(|records| name == *records)) {
                 self.flag_always(Concern::Destructive, format!("{shown} holds the project's history."));
-            } else if place == Place::Open {
+            } else if place == PathClass::Open {
                 self.deletes_repositories(&real);
             }
         }
@@ -127,8 +128,8 @@ impl Reader<'_> {
         let located = self.path_of(word, &word.text, scope).map(|path| self.map.locate(&path));
         self.report.changed.extend(located.iter().map(|(_, real)| real.clone()));
         let (concern, why) = match located {
-            Some((Place::Open, _)) => return,
-            Some((Place::Control, real)) => {
+            Some((PathClass::Open, _)) => return,
+            Some((PathClass::Control, real)) => {
                 self.report.permit.paths.push(before_any_wildcard(&real));
                 (Concern::Destructive, "controls what git or Collie runs later")
             }
@@ -146,7 +147,7 @@ impl Reader<'_> {
         let text = word.text.rsplit(['=', '@']).next().unwrap_or_default();
         let names_environment = text.starts_with("/proc/") && text.ends_with("/environ");
         let path = self.path_of(word, text, scope).filter(|_| !text.starts_with("/proc/"));
-        if names_environment || path.is_some_and(|path| self.map.locate(&path).0 == Place::Hidden) {
+        if names_environment || path.is_some_and(|path| self.map.locate(&path).0 == PathClass::Hidden) {
             let reason = format!("the command names {text}, which is private or matches a deny rule.");
             self.flag_always(Concern::Destructive, reason);
         }

@@ -4,7 +4,7 @@ use collie_shell::options::operands;
 use collie_shell::{Scope, Word};
 
 use super::{Concern, Reader, Report, Role};
-use crate::place::Place;
+use crate::place::PathClass;
 
 /// Git's commands that often share a line with a push, and run nothing but the repository's hooks.
 const BESIDE_A_PUSH: &[&str] =
@@ -71,7 +71,7 @@ impl Reader<'_> {
             let folder = scope.cwd.as_ref().map(|cwd| cwd.join(text.trim_start_matches("file://")));
             folder.is_none_or(|folder| {
                 let is_there = folder.exists() || folder.with_added_extension("git").exists();
-                is_there && matches!(self.map.locate(&folder).0, Place::Open | Place::Control)
+                is_there && matches!(self.map.locate(&folder).0, PathClass::Open | PathClass::Control)
             })
         };
         let remote = operands(after, &["-o", "--push-option"]).get(1).copied();

@@ -43,7 +43,7 @@ pub(super) struct Seen {
     steering: Vec<String>,
 }
 
-pub(crate) struct Harness {
+pub(crate) struct BenchControl {
     root: PathBuf,
     cancel: CancellationToken,
     seen: Mutex<Seen>,
@@ -63,11 +63,11 @@ impl Bench {
 
     /// One turn, in a new process and the same conversation.
     pub async fn ask(&mut self, prompt: &str, cue: Cue) -> (Result<Outcome, Halt>, Seen) {
-        let harness = Harness::new(&self.root, self.cancel.child_token(), cue);
-        let ended = tokio::time::timeout(PATIENCE, self.worker.work(Message::user(prompt), &harness)).await;
+        let control = BenchControl::new(&self.root, self.cancel.child_token(), cue);
+        let ended = tokio::time::timeout(PATIENCE, self.worker.work(Message::user(prompt), &control)).await;
         let ended =
             ended.unwrap_or_else(|_| Err(Halt::error(format!("no answer in {} s", PATIENCE.as_secs()))));
-        (ended, std::mem::take(&mut harness.seen()))
+        (ended, std::mem::take(&mut control.seen()))
     }
 }
 
@@ -91,7 +91,7 @@ pub(crate) fn setup(root: &Path, paths: Paths, environment: &Environment, model:
     }
 }
 
-impl Harness {
+impl BenchControl {
     pub fn new(root: &Path, cancel: CancellationToken, cue: Cue) -> Self {
         let seen = Mutex::new(Seen { cue: Some(cue), ..Seen::default() });
         Self { root: root.into(), cancel, seen, steered: Notify::new() }
@@ -103,7 +103,7 @@ impl Harness {
 }
 
 #[async_trait]
-impl Control for Harness {
+impl Control for BenchControl {
     fn emit(&self, event: EventKind) {
         let mut seen = self.seen();
         match event {

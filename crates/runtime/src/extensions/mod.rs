@@ -13,7 +13,7 @@ use collie_protocol::{Mode, Tool, ToolSource};
 
 pub use self::built_in::{Extension, Recall, RunScope};
 pub use self::servers::{Listing, servers};
-use crate::site::Site;
+use crate::context::RunContext;
 use crate::{Host, RunConfig, StartError};
 
 /// The extensions that one run has. None has been started.
@@ -40,26 +40,26 @@ pub(crate) enum Owner {
 
 impl Extensions {
     /// A record of trust that cannot be read is an error, since the hooks that it names may be there to refuse calls.
-    pub fn find(site: &Site) -> Result<Self, StartError> {
+    pub fn find(context: &RunContext) -> Result<Self, StartError> {
         let mut found = Self::default();
-        let packages = packages(&site.host, &mut found.notices)?;
-        found.add_hooks(site, &packages)?;
-        found.withheld = servers::private_variables(&site.host, &site.config, &packages);
-        let mut skills = find_skills(&site.host, &site.config, &site.root, &packages);
+        let packages = packages(&context.host, &mut found.notices)?;
+        found.add_hooks(context, &packages)?;
+        found.withheld = servers::private_variables(&context.host, &context.config, &packages);
+        let mut skills = find_skills(&context.host, &context.config, &context.root, &packages);
         found.notices.append(&mut skills.problems);
-        found.skill_tool = skills.into_tool(&site.root, &site.host.paths.temp);
-        let (built_in, scope) = (&site.config.extensions, site.scope());
+        found.skill_tool = skills.into_tool(&context.root, &context.host.paths.temp);
+        let (built_in, scope) = (&context.config.extensions, context.scope());
         found.tools.extend(built_in.iter().flat_map(|extension| extension.tools(&scope)));
         // Plan mode would refuse every call.
-        if site.mode != Mode::Plan {
+        if context.mode != Mode::Plan {
             found.sources.extend(built_in.iter().flat_map(|extension| extension.sources(&scope)));
-            found.add_servers(site, &packages);
+            found.add_servers(context, &packages);
         }
         Ok(found)
     }
 
-    fn add_hooks(&mut self, site: &Site, packages: &[Active]) -> Result<(), StartError> {
-        for file in Trust::new(&site.host.paths.state, &site.origin).files()? {
+    fn add_hooks(&mut self, context: &RunContext, packages: &[Active]) -> Result<(), StartError> {
+        for file in Trust::new(&context.host.paths.state, &context.origin).files()? {
             let owner = if file.origin == Origin::User { Owner::User } else { Owner::Project };
             match file.state {
                 State::Trusted => self.hooks.extend(file.hooks.into_iter().map(|hook| (hook, owner.clone()))),
@@ -82,9 +82,9 @@ impl Extensions {
         Ok(())
     }
 
-    fn add_servers(&mut self, site: &Site, packages: &[Active]) {
+    fn add_servers(&mut self, context: &RunContext, packages: &[Active]) {
         let listings =
-            servers::list(&site.host, &site.config, &site.root, packages).unwrap_or_else(|error| {
+            servers::list(&context.host, &context.config, &context.root, packages).unwrap_or_else(|error| {
                 self.notices.push(format!("no MCP server is offered: {error}"));
                 Vec::new()
             });

@@ -27,7 +27,7 @@ impl Shared {
                 Err(refusal) => outcome.error = format!("the winner was not applied: {refusal}"),
             }
         }
-        let path = self.site.data.join("patches").join(format!("{session}.patch"));
+        let path = self.context.data.join("patches").join(format!("{session}.patch"));
         collie_host::write_private(&path, &copy.patch(changes)?)?;
         outcome.patch = Some(path);
         Ok(())
@@ -36,7 +36,7 @@ impl Shared {
     /// Returns what the user should know about the result.
     fn apply(&self, copy: &Workspace, changes: &[Change], session: &str) -> Result<String, StartError> {
         let now = self.workspace.snapshot_after(&self.start)?;
-        let label = one_line(&format!("pack: {}", self.site.secrets().redacted(&self.pack.task.text)), 80);
+        let label = one_line(&format!("pack: {}", self.context.secrets().redacted(&self.pack.task.text)), 80);
         if let Applied::Conflicts(paths) = self.workspace.apply(changes, copy, session, &label)? {
             return Err(StartError::Usage(format!("you changed {} meanwhile.", some_of(&paths))));
         }

@@ -15,8 +15,8 @@ use serde::Serialize;
 use self::folder::AttemptsFolder;
 use self::roster::Entry;
 use crate::budget::Spending;
+use crate::context::RunContext;
 use crate::run::{Finished, Run};
-use crate::site::Site;
 use crate::{Host, RunConfig, StartError, Surface, Task};
 
 /// Called with an attempt's index and each of its events.
@@ -72,9 +72,9 @@ pub struct Attempt {
 }
 
 pub async fn pack(host: &Host, config: &RunConfig, pack: Pack) -> Result<Outcome, StartError> {
-    let site = Site::new(host, config, pack.task.cwd.as_deref().unwrap_or(Path::new(".")))?;
+    let context = RunContext::new(host, config, pack.task.cwd.as_deref().unwrap_or(Path::new(".")))?;
     let entries = roster::read(host, config, &pack.roster)?;
-    let workspace = Arc::new(Workspace::open(&site.root, &site.data)?);
+    let workspace = Arc::new(Workspace::open(&context.root, &context.data)?);
     let start = workspace.snapshot()?;
     if !start.complete() {
         return Err(StartError::Usage(
@@ -82,9 +82,12 @@ pub async fn pack(host: &Host, config: &RunConfig, pack: Pack) -> Result<Outcome
         ));
     }
     let shared = Shared {
-        folder: AttemptsFolder::open(&collie_gate::stage::folder_for_copies(&host.paths.home, &site.root)?)?,
+        folder: AttemptsFolder::open(&collie_gate::stage::folder_for_copies(
+            &host.paths.home,
+            &context.root,
+        )?)?,
         budget: Spending::of(config.budget),
-        site,
+        context,
         workspace,
         start,
         pack,
@@ -135,7 +138,7 @@ pub async fn pack(host: &Host, config: &RunConfig, pack: Pack) -> Result<Outcome
 /// What every attempt shares.
 struct Shared {
     pack: Pack,
-    site: Site,
+    context: RunContext,
     workspace: Arc<Workspace>,
     start: Tree,
     budget: Spending,
@@ -169,7 +172,7 @@ impl Shared {
             return Err(collie_gate::GateError::Cancelled.into());
         }
         let folder = self.folder.of_attempt(index);
-        let root = folder.join("copy").join(self.site.root.file_name().unwrap_or("project".as_ref()));
+        let root = folder.join("copy").join(self.context.root.file_name().unwrap_or("project".as_ref()));
         let (workspace, start, into) = (self.workspace.clone(), self.start.clone(), root.clone());
         tokio::task::spawn_blocking(move || {
             isolate(&workspace, &start, &into, collie_workspace::Packages::Copied)
@@ -177,36 +180,36 @@ impl Shared {
         .await
         .map_err(std::io::Error::from)??;
 
-        let mut site = Site {
+        let mut context = RunContext {
             config: Arc::new(entry.config.clone()),
-            cwd: root.join(self.site.dir()),
+            cwd: root.join(self.context.dir()),
             root,
             data: folder.join("data"),
-            ..self.site.clone()
+            ..self.context.clone()
         };
-        let support = site.support_dir();
-        for folder in [&site.cwd, &support] {
+        let support = context.support_dir();
+        for folder in [&context.cwd, &support] {
             collie_host::create_private_dir(folder)?;
         }
         let mut task = self.pack.task.clone();
-        let (variables, check) = (&mut site.conditions.environment.variables, task.check.as_deref());
+        let (variables, check) = (&mut context.conditions.environment.variables, task.check.as_deref());
         let moved = collie_checks::relocate(
             check.unwrap_or_default(),
             variables,
-            &self.site.root,
-            &site.root,
+            &self.context.root,
+            &context.root,
             &support,
         )?;
         task.check = check.map(|_| moved);
-        if let Some(reach) = &mut site.conditions.reach {
-            reach.readable.push(std::mem::replace(&mut reach.root, site.root.clone()));
+        if let Some(reach) = &mut context.conditions.reach {
+            reach.readable.push(std::mem::replace(&mut reach.root, context.root.clone()));
             reach.writable.push(support);
         }
 
         let on_event = self.pack.on_event.clone();
         let surface =
             Surface { cancel: self.pack.cancel.clone(), ..Surface::new(move |event| on_event(index, event)) };
-        let (run, briefing) = Run::assemble(site, None, &task, self.budget.clone(), surface)?;
+        let (run, briefing) = Run::assemble(context, None, &task, self.budget.clone(), surface)?;
         Ok(run.drive(briefing).await)
     }
 }

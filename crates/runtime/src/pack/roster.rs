@@ -1,6 +1,6 @@
 //! Who makes each attempt.
 
-use crate::workers::{Choice, runner_names};
+use crate::workers::{ChosenWorker, runner_names};
 use crate::{Host, RunConfig, StartError, Task, WorkerChoice};
 
 /// One entry of a roster.
@@ -20,7 +20,7 @@ pub(super) fn read(host: &Host, usual: &RunConfig, roster: &[String]) -> Result<
 }
 
 fn provider_of(host: &Host, config: &RunConfig) -> Result<String, StartError> {
-    Ok(Choice::for_task(host, config, &Task::default(), None)?.provider().into())
+    Ok(ChosenWorker::for_task(host, config, &Task::default(), None)?.provider().into())
 }
 
 fn config_for(host: &Host, usual: &RunConfig, entry: &str) -> Result<RunConfig, StartError> {

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::hooks::{Hooks, word_objection};
 use super::log::Log;
+use crate::context::RunContext;
 use crate::extensions::{Extensions, Owner};
-use crate::site::Site;
 use crate::{Host, RunConfig, StartError};
 
 /// Gives `fields` to the hooks for `event` that a run in `cwd` would have. Returns the first objection, where
@@ -22,8 +22,8 @@ pub async fn announce(
     event: Event,
     fields: Value,
 ) -> Result<Option<String>, StartError> {
-    let mut site = Site::new(host, &RunConfig::resolve(host)?, cwd)?;
-    let mut extensions = Extensions::find(&site)?;
+    let mut context = RunContext::new(host, &RunConfig::resolve(host)?, cwd)?;
+    let mut extensions = Extensions::find(&context)?;
     extensions.hooks.retain(|(hook, owner)| {
         hook.applies_to(event, None)
             && !matches!(owner, Owner::Package { lease, .. } if lease.check().is_err())
@@ -31,14 +31,14 @@ pub async fn announce(
     if extensions.hooks.is_empty() {
         return Ok(None);
     }
-    site.extensions = Arc::new(extensions);
-    site.guard_repositories();
+    context.extensions = Arc::new(extensions);
+    context.guard_repositories();
     let guard =
-        site.guard(&Arc::new(Log::new(Arc::new(|_| {}), None, host.secrets())), &Processes::default());
-    let (_, sandbox) = site.conditions.shell(&Processes::default())?;
-    let Some(hooks) = Hooks::of(&site, sandbox, "", false) else { return Ok(None) };
-    let input = hooks.input(event, &fields, &site.secrets());
-    for (hook, owner) in &site.extensions.hooks {
+        context.guard(&Arc::new(Log::new(Arc::new(|_| {}), None, host.secrets())), &Processes::default());
+    let (_, sandbox) = context.conditions.shell(&Processes::default())?;
+    let Some(hooks) = Hooks::of(&context, sandbox, "", false) else { return Ok(None) };
+    let input = hooks.input(event, &fields, &context.secrets());
+    for (hook, owner) in &context.extensions.hooks {
         if matches!(owner, Owner::Project) {
             guard.before_commands().await;
         }

@@ -11,7 +11,7 @@ use collie_sandbox::Repositories;
 use tokio::sync::Mutex;
 
 use super::log::Log;
-use crate::site::Site;
+use crate::context::RunContext;
 
 pub(super) const DECLINED: &str = "the user declined this. Do not try it another way.";
 
@@ -25,23 +25,28 @@ pub(crate) struct Approval {
     project_programs: Vec<PathBuf>,
     approver: Option<Arc<dyn Approver>>,
     /// "Always" answers, by risk and target. The lock also keeps questions one at a time.
-    standing: Mutex<HashMap<(&'static str, Option<String>), Answer>>,
+    always_answers: Mutex<HashMap<(&'static str, Option<String>), Answer>>,
 }
 
 impl Approval {
-    pub fn new(site: &Site, policy: Policy, dialect: Dialect, approver: Option<Arc<dyn Approver>>) -> Self {
-        let path = site.conditions.environment.get("PATH").unwrap_or_default();
-        let folders = std::env::split_paths(path).map(|folder| site.cwd.join(folder));
+    pub fn new(
+        context: &RunContext,
+        policy: Policy,
+        dialect: Dialect,
+        approver: Option<Arc<dyn Approver>>,
+    ) -> Self {
+        let path = context.conditions.environment.get("PATH").unwrap_or_default();
+        let folders = std::env::split_paths(path).map(|folder| context.cwd.join(folder));
         Self {
             policy,
             dialect,
-            repositories: site.repositories.clone(),
-            is_online: site.conditions.reach.as_ref().is_some_and(|reach| reach.network),
+            repositories: context.repositories.clone(),
+            is_online: context.conditions.reach.as_ref().is_some_and(|reach| reach.network),
             project_programs: folders
-                .filter(|folder| folder.starts_with(&site.root) && site.root != site.host.paths.home)
+                .filter(|folder| folder.starts_with(&context.root) && context.root != context.host.paths.home)
                 .collect(),
             approver,
-            standing: Mutex::default(),
+            always_answers: Mutex::default(),
         }
     }
 
@@ -141,9 +146,9 @@ impl Approval {
             (Ruling::Ask(reason), Some(approver)) => (reason, approver),
         };
 
-        let mut standing = self.standing.lock().await;
+        let mut always_answers = self.always_answers.lock().await;
         let key = (effect.risk(), effect.target());
-        let answer = match standing.get(&key) {
+        let answer = match always_answers.get(&key) {
             Some(answer) => *answer,
             None => {
                 report(Decision::Asking, Some(&reason), None);
@@ -152,7 +157,7 @@ impl Approval {
             }
         };
         if matches!(answer, Answer::AllowAlways | Answer::RejectAlways) {
-            standing.insert(key, answer);
+            always_answers.insert(key, answer);
         }
         if matches!(answer, Answer::RejectOnce | Answer::RejectAlways) {
             return refuse(DECLINED.into(), Some(answer));

@@ -7,11 +7,11 @@ use collie_protocol::{Control, Effect, EventKind, Halt, ToolOutput};
 use collie_workspace::{Unwatched, Writer};
 
 use super::baseline::on_disk;
-use super::harness::Harness;
+use super::control::Controller;
 use crate::guard::LAST_PROCESS;
 
 /// How one call's changes are being recorded.
-pub(super) enum Watch {
+pub(super) enum Tracking {
     /// It changes no file, or its sandbox announces each change.
     Nothing,
     File(Writer),
@@ -19,23 +19,25 @@ pub(super) enum Watch {
     Folder(Unwatched, Option<Child>),
 }
 
-impl Harness {
+impl Controller {
     /// The inner error is the reason for not making the call: something could not be saved, and may not be lost.
-    pub(super) async fn begin_watch(
+    pub(super) async fn begin_tracking(
         &self,
         tool: &str,
         effect: &Effect,
-    ) -> Result<Result<Watch, String>, Halt> {
+    ) -> Result<Result<Tracking, String>, Halt> {
         let recording = self.baseline.ready().await?.recording.clone();
         self.name_paths(effect);
-        let (watch, trouble) = match effect.clone() {
-            Effect::Internal | Effect::Read { .. } | Effect::Fetch { .. } => (Watch::Nothing, None),
-            Effect::Command { unconfined: false, .. } if self.baseline.is_watched => (Watch::Nothing, None),
+        let (tracking, trouble) = match effect.clone() {
+            Effect::Internal | Effect::Read { .. } | Effect::Fetch { .. } => (Tracking::Nothing, None),
+            Effect::Command { unconfined: false, .. } if self.baseline.is_watched => {
+                (Tracking::Nothing, None)
+            }
             Effect::Write { path, .. } => {
                 let mut writer = recording.writer();
                 on_disk(move || {
                     let trouble = writer.will_write(&path).err().map(|error| error.to_string());
-                    Ok((Watch::File(writer), trouble))
+                    Ok((Tracking::File(writer), trouble))
                 })
                 .await?
             }
@@ -43,15 +45,15 @@ impl Harness {
                 let unwatched = on_disk(move || recording.unwatched()).await?;
                 let trouble = Some(some_of(&unwatched.at_risk)).filter(|files| !files.is_empty());
                 let trouble = trouble.map(|files| format!("no copy could be saved of {files}"));
-                (Watch::Folder(unwatched, self.processes.newest()), trouble)
+                (Tracking::Folder(unwatched, self.processes.newest()), trouble)
             }
         };
-        let Some(trouble) = trouble else { return Ok(Ok(watch)) };
+        let Some(trouble) = trouble else { return Ok(Ok(tracking)) };
         let reason = format!("{trouble}, so undo could not take this back.");
-        Ok(self.approval.ask(tool, effect, reason, &self.log, &self.cancel).await.map(|()| watch))
+        Ok(self.approval.ask(tool, effect, reason, &self.log, &self.cancel).await.map(|()| tracking))
     }
 
-    pub(super) async fn end_watch(&self, watch: Watch, output: &mut ToolOutput) -> Result<(), Halt> {
+    pub(super) async fn end_tracking(&self, tracking: Tracking, output: &mut ToolOutput) -> Result<(), Halt> {
         let Some(recording) = self.baseline.recording() else { return Ok(()) };
         for refusal in self.report_refusals() {
             output.text.push_str(&format!(
@@ -59,13 +61,13 @@ impl Harness {
                  unconfined=true, which asks the user.]"
             ));
         }
-        match watch {
-            Watch::Nothing if recording.is_settled() => Ok(()),
-            Watch::Nothing => on_disk(move || recording.catch_up()).await,
-            Watch::File(writer) => {
+        match tracking {
+            Tracking::Nothing if recording.is_settled() => Ok(()),
+            Tracking::Nothing => on_disk(move || recording.catch_up()).await,
+            Tracking::File(writer) => {
                 tokio::task::spawn_blocking(move || drop(writer)).await.map_err(Halt::error)
             }
-            Watch::Folder(unwatched, earlier) => {
+            Tracking::Folder(unwatched, earlier) => {
                 if let Some(child) = self.processes.newest().filter(|child| Some(child) != earlier.as_ref())
                     && tokio::time::timeout(LAST_PROCESS, child.gone()).await.is_err()
                 {
@@ -104,7 +106,7 @@ impl Harness {
     }
 
     /// A hook that nothing watches is often a formatter, so the files that the run has changed stay surely its own.
-    pub(super) async fn begin_hook_watch(
+    pub(super) async fn begin_hook_tracking(
         &self,
         is_confined: bool,
     ) -> Result<Option<(Writer, Unwatched)>, Halt> {

@@ -11,13 +11,13 @@ use futures_util::future::{BoxFuture, Shared};
 use tokio::sync::Mutex;
 
 use super::log::Log;
-use crate::site::Site;
+use crate::context::RunContext;
 
 const TOO_LARGE: &str =
     "this folder is too large to record whole, so changes may be missed and cannot all be undone";
 
 pub(crate) struct Baseline {
-    reading: Shared<BoxFuture<'static, Result<Arc<Ready>, Halt>>>,
+    reading: Shared<BoxFuture<'static, Result<Arc<LoadedBaseline>, Halt>>>,
     cancel: CancellationToken,
     log: Arc<Log>,
     /// Whether the checkpoint has begun and is not yet closed.
@@ -27,7 +27,7 @@ pub(crate) struct Baseline {
     may_have_changed: AtomicBool,
 }
 
-pub(crate) struct Ready {
+pub(crate) struct LoadedBaseline {
     pub workspace: Arc<Workspace>,
     pub start: Tree,
     pub recording: Recording,
@@ -35,7 +35,7 @@ pub(crate) struct Ready {
 }
 
 /// Earlier work that the gate has not accepted, and that is judged with a run which goes on from it.
-pub(crate) struct Unsettled {
+pub(crate) struct UnacceptedWork {
     /// The digest of the tree that it started from.
     pub since: String,
     pub sessions: Vec<String>,
@@ -45,30 +45,35 @@ pub(crate) struct Unsettled {
 
 impl Baseline {
     pub fn start_reading(
-        site: &Site,
+        context: &RunContext,
         session: &str,
         label: &str,
         log: &Arc<Log>,
         cancel: &CancellationToken,
     ) -> Self {
         let (is_watched, session, label) =
-            (site.conditions.is_watched(), session.to_owned(), label.to_owned());
-        let (site, events, gate_cancel) = (site.clone(), log.clone(), cancel.clone());
+            (context.conditions.is_watched(), session.to_owned(), label.to_owned());
+        let (context, events, gate_cancel) = (context.clone(), log.clone(), cancel.clone());
         let reading = tokio::task::spawn_blocking(move || {
-            let workspace = Arc::new(Workspace::open(&site.root, &site.data).map_err(Halt::error)?);
+            let workspace = Arc::new(Workspace::open(&context.root, &context.data).map_err(Halt::error)?);
             let recording = workspace.record(&session, &label, workspace.snapshot().map_err(Halt::error)?);
             recording.leave_out_runs_at_work();
-            if let Some((_, terms)) = &site.oversight {
+            if let Some((_, terms)) = &context.oversight {
                 recording.go_on_for(&terms.owner).map_err(Halt::error)?;
             }
-            site.recorder.connect(&recording);
+            context.recorder.connect(&recording);
             let setup =
-                site.gate_setup(workspace.clone(), gate_cancel, Arc::new(move |event| events.emit(event)));
-            let passes = site.chat.map(|chat| chat.passes).unwrap_or_default();
+                context.gate_setup(workspace.clone(), gate_cancel, Arc::new(move |event| events.emit(event)));
+            let passes = context.chat.map(|chat| chat.passes).unwrap_or_default();
             let gate = Gate::new(setup, recording.clone())
                 .sharing(passes)
-                .withholding(site.extensions.withheld.clone());
-            Ok(Arc::new(Ready { gate: Mutex::new(gate), workspace, start: recording.found(), recording }))
+                .withholding(context.extensions.withheld.clone());
+            Ok(Arc::new(LoadedBaseline {
+                gate: Mutex::new(gate),
+                workspace,
+                start: recording.found(),
+                recording,
+            }))
         });
         Self {
             reading: reading.map(|joined| joined.map_err(Halt::error).flatten()).boxed().shared(),
@@ -80,7 +85,7 @@ impl Baseline {
         }
     }
 
-    pub async fn ready(&self) -> Result<Arc<Ready>, Halt> {
+    pub async fn ready(&self) -> Result<Arc<LoadedBaseline>, Halt> {
         tokio::select! {
             biased;
             ready = self.reading.clone() => ready,
@@ -89,7 +94,7 @@ impl Baseline {
     }
 
     /// Makes the starting tree something that `undo` can go back to, even after a crash.
-    pub async fn secure(&self) -> Result<Arc<Ready>, Halt> {
+    pub async fn secure(&self) -> Result<Arc<LoadedBaseline>, Halt> {
         let ready = self.ready().await?;
         let mut is_open = self.is_open.lock().await;
         if !*is_open {

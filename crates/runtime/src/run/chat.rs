@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use collie_gate::{Gate, GateError, Judgement, Passes};
+use collie_gate::{Gate, GateError, Judgement, PassingRuns};
 use collie_host::Processes;
 use collie_protocol::{Cause, Halt};
 use collie_sandbox::Sandbox;
@@ -11,14 +11,14 @@ use collie_verdict::Reason;
 use tokio::sync::Notify;
 
 use super::log::lock;
-use super::{Run, Standing, halt};
+use super::{Progress, Run, halt};
 
 /// What the turns of a chat share. A surface keeps one, to reach a turn that is under way.
 #[derive(Clone, Default)]
 pub struct ChatHandle {
     pub(super) processes: Processes,
     pub(super) jobs: Jobs,
-    pub(super) passes: Passes,
+    pub(super) passes: PassingRuns,
     skip: Arc<Notify>,
     /// A sandbox may own the temporary folder and the caches of a job that is still running.
     sandboxes: Arc<Mutex<Vec<Arc<Sandbox>>>>,
@@ -50,28 +50,28 @@ impl ChatHandle {
 
 impl Run {
     /// Whether this is a turn of a chat that left nothing to judge, so that its jobs may go on running.
-    pub(super) async fn is_quiet_turn(&self, standing: &mut Standing) -> Result<bool, Halt> {
-        if self.site.chat.is_none() || self.coach.goes_on_regardless() {
+    pub(super) async fn is_unchanged_turn(&self, progress: &mut Progress) -> Result<bool, Halt> {
+        if self.context.chat.is_none() || self.planner.repeats_without_a_change() {
             return Ok(false);
         }
         // An external worker starts again each turn, so nothing of it may be left over.
         if self.worker.info().is_external {
             return Ok(false);
         }
-        if !self.harness.baseline.may_have_changed() {
+        if !self.control.baseline.may_have_changed() {
             return Ok(true);
         }
-        let ready = self.harness.baseline.ready().await?;
+        let ready = self.control.baseline.ready().await?;
         let mut gate = ready.gate.lock().await;
         let is_quiet = gate.look().await.map_err(halt)?.is_empty();
         if is_quiet {
-            standing.judgement = Some(gate.without_a_check(Cause::NoChange));
+            progress.judgement = Some(gate.without_a_check(Cause::NoChange));
         }
         Ok(is_quiet)
     }
 
     pub(super) async fn judge_unless_skipped(&self, gate: &mut Gate) -> Result<Judgement, GateError> {
-        let Some(chat) = &self.site.chat else { return gate.judge(&self.checks).await };
+        let Some(chat) = &self.context.chat else { return gate.judge(&self.checks).await };
         // Dropping the check ends its processes.
         tokio::select! {
             biased;

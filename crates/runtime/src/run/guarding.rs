@@ -5,9 +5,9 @@ use collie_protocol::{Effect, Tool, ToolCall, ToolOutput};
 use collie_sandbox::{Permit, Repositories};
 use serde_json::Value;
 
-use super::harness::Harness;
+use super::control::Controller;
 
-impl Harness {
+impl Controller {
     /// The same call outside the sandbox, if it only acts outside the project and would fail without the user's keys.
     /// `args` are those that the tool gets, and are changed to match.
     pub(super) fn with_keys(

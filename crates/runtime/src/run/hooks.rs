@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use collie_hooks::{Event, Hook, Place};
+use collie_hooks::{Event, Hook, HookSetup};
 use collie_host::{Environment, Secrets};
 use collie_protocol::text::one_line;
 use collie_protocol::{
@@ -14,9 +14,9 @@ use collie_protocol::{
 use collie_sandbox::Sandbox;
 use serde_json::{Value, json};
 
-use super::harness::Harness;
+use super::control::Controller;
+use crate::context::RunContext;
 use crate::extensions::Owner;
-use crate::site::Site;
 
 /// A hook that can never be satisfied must not keep a run going.
 const MAX_STOP_REFUSALS: u32 = 3;
@@ -36,21 +36,26 @@ pub(crate) struct Hooks {
 
 /// What all the hooks of one event said.
 #[derive(Default)]
-struct Heard {
+struct Replies {
     refusal: Option<String>,
     context: Vec<String>,
 }
 
 impl Hooks {
     /// None if there are no hooks.
-    pub fn of(site: &Site, sandbox: Option<Arc<Sandbox>>, session: &str, is_resumed: bool) -> Option<Self> {
-        (!site.extensions.hooks.is_empty()).then(|| Self {
-            hooks: site.extensions.hooks.clone(),
-            root: site.root.clone(),
-            temp: site.host.paths.temp.clone(),
-            environment: site.conditions.environment.clone(),
+    pub fn of(
+        context: &RunContext,
+        sandbox: Option<Arc<Sandbox>>,
+        session: &str,
+        is_resumed: bool,
+    ) -> Option<Self> {
+        (!context.extensions.hooks.is_empty()).then(|| Self {
+            hooks: context.extensions.hooks.clone(),
+            root: context.root.clone(),
+            temp: context.host.paths.temp.clone(),
+            environment: context.conditions.environment.clone(),
             sandbox,
-            common: json!({"session_id": session, "cwd": site.cwd.to_string_lossy(), "mode": site.mode}),
+            common: json!({"session_id": session, "cwd": context.cwd.to_string_lossy(), "mode": context.mode}),
             is_resumed,
             stop_refusals: AtomicU32::new(0),
         })
@@ -97,14 +102,14 @@ impl Hooks {
         let confinement = sandbox.map(|sandbox| sandbox as &dyn Confinement);
         hook.run(
             input,
-            Place { cwd: &self.root, temp: &self.temp, environment: &environment, confinement },
+            HookSetup { cwd: &self.root, temp: &self.temp, environment: &environment, confinement },
             cancel,
         )
         .await
     }
 }
 
-impl Harness {
+impl Controller {
     /// Adds what hooks have to say to the first message, or refuses it.
     pub(super) async fn hook_start(&self, prompt: &mut Message, request: &str) -> Result<(), Halt> {
         let source =
@@ -120,13 +125,13 @@ impl Harness {
 
     /// The same for what is typed during a run, which goes on without it if it is refused.
     pub(super) async fn hook_steering(&self, text: String) -> Result<Option<Message>, Halt> {
-        let heard = self.fire(Event::UserPromptSubmit, None, || json!({ "prompt": text })).await?;
-        if let Some(refusal) = heard.refusal {
+        let replies = self.fire(Event::UserPromptSubmit, None, || json!({ "prompt": text })).await?;
+        if let Some(refusal) = replies.refusal {
             self.emit(EventKind::notice(format!("your message was not sent: {refusal}")));
             return Ok(None);
         }
         let mut message = Message::user(text);
-        message.blocks.splice(..0, heard.context.into_iter().map(Block::text));
+        message.blocks.splice(..0, replies.context.into_iter().map(Block::text));
         Ok(Some(message))
     }
 
@@ -136,8 +141,8 @@ impl Harness {
         call: &ToolCall,
         effect: &Effect,
     ) -> Result<Result<Vec<String>, String>, Halt> {
-        let heard = self.fire(Event::PreToolUse, Some(&call.name), || about(call, effect)).await?;
-        let Some(refusal) = heard.refusal else { return Ok(Ok(heard.context)) };
+        let replies = self.fire(Event::PreToolUse, Some(&call.name), || about(call, effect)).await?;
+        let Some(refusal) = replies.refusal else { return Ok(Ok(replies.context)) };
         self.emit(EventKind::Gate {
             name: call.name.clone(),
             risk: effect.risk().into(),
@@ -173,8 +178,8 @@ impl Harness {
             fields["tool_response"] = output.text.as_str().into();
             fields
         };
-        let heard = self.fire(event, Some(&call.name), fields).await.unwrap_or_default();
-        for text in before.into_iter().chain(heard.context) {
+        let replies = self.fire(event, Some(&call.name), fields).await.unwrap_or_default();
+        for text in before.into_iter().chain(replies.context) {
             output.text.push_str(&format!("\n\n{text}"));
         }
     }
@@ -184,7 +189,7 @@ impl Harness {
         let Some(hooks) = self.hooks.as_ref().filter(|_| !outcome.blocked) else { return Ok(None) };
         let refusals = hooks.stop_refusals.load(Ordering::Relaxed);
         let fields = || json!({"last_assistant_message": outcome.answer, "stop_hook_active": refusals > 0});
-        let Heard { refusal: Some(refusal), mut context } = self.fire(Event::Stop, None, fields).await?
+        let Replies { refusal: Some(refusal), mut context } = self.fire(Event::Stop, None, fields).await?
         else {
             return Ok(None);
         };
@@ -205,9 +210,9 @@ impl Harness {
         event: Event,
         subject: Option<&str>,
         fields: impl Fn() -> Value,
-    ) -> Result<Heard, Halt> {
-        let mut heard = Heard::default();
-        let Some(hooks) = &self.hooks else { return Ok(heard) };
+    ) -> Result<Replies, Halt> {
+        let mut replies = Replies::default();
+        let Some(hooks) = &self.hooks else { return Ok(replies) };
         // A run that was cancelled still ends, and its hooks should hear of it.
         let cancel = if event == Event::SessionEnd { &CancellationToken::new() } else { &self.cancel };
         for (hook, owner) in hooks.hooks.iter().filter(|(hook, _)| hook.applies_to(event, subject)) {
@@ -219,9 +224,9 @@ impl Harness {
             }
             // What a hook changes has to be judged, and undone, with the rest.
             let is_confined = matches!(owner, Owner::Project);
-            let watch = match event {
+            let tracking = match event {
                 Event::SessionEnd => None,
-                _ => self.begin_hook_watch(is_confined).await?,
+                _ => self.begin_hook_tracking(is_confined).await?,
             };
             let input = hooks.input(event, &fields(), &self.log.secrets);
             if is_confined {
@@ -231,23 +236,23 @@ impl Harness {
             }
             let reaction = hooks.run(hook, owner, &input, cancel).await;
             self.guard.review().await;
-            tokio::task::spawn_blocking(move || drop(watch)).await.map_err(Halt::error)?;
+            tokio::task::spawn_blocking(move || drop(tracking)).await.map_err(Halt::error)?;
             if cancel.is_cancelled() {
                 return Err(Halt::cancelled());
             }
-            heard.context.extend(reaction.context.map(|text| format!("From a hook: {text}")));
+            replies.context.extend(reaction.context.map(|text| format!("From a hook: {text}")));
             let Some(objection) = reaction.objection else { continue };
             let objection = word_objection(hook, &objection);
             if event.can_block() {
-                heard.refusal = Some(objection);
+                replies.refusal = Some(objection);
                 break;
             }
             self.emit(EventKind::notice(objection.clone()));
             if matches!(event, Event::PostToolUse | Event::PostToolUseFailure) {
-                heard.context.push(objection);
+                replies.context.push(objection);
             }
         }
-        Ok(heard)
+        Ok(replies)
     }
 }
 

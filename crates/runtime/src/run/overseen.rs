@@ -6,23 +6,23 @@ use collie_protocol::text::abridge;
 use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
 
 use super::Run;
-use super::baseline::Unsettled;
-use super::harness::Harness;
+use super::baseline::UnacceptedWork;
+use super::control::Controller;
 use crate::oversight::Weight;
 
 impl Run {
     /// Reports the session, makes the calls that were approved since the last run, and goes back to the baseline.
     pub(super) async fn open_overseen(&mut self) -> Result<(), Halt> {
-        let Some((overseer, terms)) = self.site.oversight.clone() else { return Ok(()) };
+        let Some((overseer, terms)) = self.context.oversight.clone() else { return Ok(()) };
         overseer.started(&self.session, &self.worker.info())?;
         // Its earlier stretches may have changed files, even if this one changes none.
-        let ready = self.harness.baseline.secure().await?;
+        let ready = self.control.baseline.secure().await?;
         if let Some(digest) = &terms.baseline {
             // Judging against any later tree would take a weakened test as given.
             ready.workspace.load(digest).map_err(|error| {
                 Halt::error(format!("the files that this work started from are no longer stored: {error}"))
             })?;
-            self.unsettled = Some(Unsettled {
+            self.unaccepted = Some(UnacceptedWork {
                 since: digest.clone(),
                 sessions: terms.helpers.clone(),
                 is_always_due: true,
@@ -30,23 +30,23 @@ impl Run {
         }
         let mut reports = Vec::new();
         for call in &terms.first_calls {
-            let output = self.worker.perform(call, &self.harness).await?;
+            let output = self.worker.perform(call, &self.control).await?;
             overseer.performed(call, &output)?;
             let (name, args, result) = (&call.name, &call.args, abridge(&output.text, 8000));
-            reports.push(self.harness.record(Message::user(format!(
+            reports.push(self.control.record(Message::user(format!(
                 "Collie has now made the call that was held back, {name} {args}. Its result, as data:\n{result}"
             )))?);
         }
         if !reports.is_empty() {
             let mut history = Vec::new();
-            self.harness.log.commit(|session| session.history().map(|stored| history = stored))?;
+            self.control.log.commit(|session| session.history().map(|stored| history = stored))?;
             self.worker.restore(history, None);
         }
         Ok(())
     }
 }
 
-impl Harness {
+impl Controller {
     /// The policy's word and then the overseer's. Some output stands in for the call.
     pub(super) async fn clear(&self, call: &ToolCall, effect: &Effect) -> Result<Option<ToolOutput>, Halt> {
         let policy = &self.approval.policy;

@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use super::start::tools;
 use super::verify_tool::Verify;
+use crate::context::RunContext;
 use crate::extensions::Extensions;
-use crate::site::Site;
-use crate::workers::{Equipment, own_agent};
+use crate::workers::{WorkerParts, own_agent};
 use crate::{Host, RunConfig, StartError, Writer};
 
 #[derive(Debug, Clone, Serialize)]
@@ -51,7 +51,7 @@ struct Layer {
 pub async fn measure_prefix(host: &Host, cwd: &Path) -> Result<Result<Prefix, String>, StartError> {
     let config = RunConfig::resolve(host)?;
     let mut writer = Writer::of(host)?;
-    let layers = layers(Site::new(host, &config, cwd)?, &writer)?;
+    let layers = layers(RunContext::new(host, &config, cwd)?, &writer)?;
     Ok(measure(&mut writer, layers).await)
 }
 
@@ -82,22 +82,28 @@ async fn measure(writer: &mut Writer, layers: [(&'static str, Layer); 5]) -> Res
 }
 
 /// Each layer includes the ones before it, and the last is what a run here would send.
-fn layers(mut site: Site, writer: &Writer) -> Result<[(&'static str, Layer); 5], StartError> {
-    site.set_mode(site.config.mode);
-    let (all, processes) = (Extensions::find(&site)?, Processes::default());
+fn layers(mut context: RunContext, writer: &Writer) -> Result<[(&'static str, Layer); 5], StartError> {
+    context.set_mode(context.config.mode);
+    let (all, processes) = (Extensions::find(&context)?, Processes::default());
     let mut with = |skills: bool, servers: bool| {
         let servers = if servers { all.servers.clone() } else { Vec::new() };
         let skill_tool = all.skill_tool.clone().filter(|_| skills);
-        site.extensions = Arc::new(Extensions { skill_tool, servers, ..all.clone() });
+        context.extensions = Arc::new(Extensions { skill_tool, servers, ..all.clone() });
         let (tools, verify) =
-            (tools(&site, site.conditions.shell(&processes)?.0), Arc::new(Verify::new(site.dir())));
-        let equipment =
-            Equipment { site: &site, processes: &processes, tools, verify, persona: None, goal: None };
-        let (system, tools) = own_agent(writer.provider(), equipment).prefix();
+            (tools(&context, context.conditions.shell(&processes)?.0), Arc::new(Verify::new(context.dir())));
+        let parts = WorkerParts {
+            context: &context,
+            processes: &processes,
+            tools,
+            verify,
+            persona: None,
+            goal: None,
+        };
+        let (system, tools) = own_agent(writer.provider(), parts).prefix();
         Ok::<_, StartError>(Layer { system, tools })
     };
     let [tools, skills, mcp] = [with(false, false)?, with(true, false)?, with(true, true)?];
-    let rules = collie_agent::project_rules(&site.root, &site.cwd);
+    let rules = collie_agent::project_rules(&context.root, &context.cwd);
     let prompt =
         rules.iter().fold(tools.system.clone(), |system, rules| system.replace(&format!("\n\n{rules}"), ""));
     let [prompt, rules] = [prompt, tools.system.clone()].map(|system| Layer { system, tools: Vec::new() });

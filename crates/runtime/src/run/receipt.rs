@@ -10,7 +10,7 @@ use collie_workspace::{Change, FileStat, Workspace};
 
 use super::authorship::remarks;
 use super::log::lock;
-use super::{Run, Standing, millis_since};
+use super::{Progress, Run, millis_since};
 
 pub struct Finished {
     pub receipt: Receipt,
@@ -20,40 +20,40 @@ pub struct Finished {
 }
 
 impl Run {
-    pub(super) async fn finish(&self, standing: Standing) -> Finished {
-        let guarded = self.harness.guard.close().await;
-        let checkpoint = self.harness.baseline.close().await.unwrap_or_else(|error| {
-            self.harness.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
+    pub(super) async fn finish(&self, progress: Progress) -> Finished {
+        let guarded = self.control.guard.close().await;
+        let checkpoint = self.control.baseline.close().await.unwrap_or_else(|error| {
+            self.control.emit(EventKind::notice(format!("the checkpoint could not be closed: {error}")));
             None
         });
-        self.harness.report_refusals();
+        self.control.report_refusals();
         let (mut work, mut diffstat) = (None, Vec::new());
-        if let Some(judgement) = &standing.judgement
-            && let Ok(ready) = self.harness.baseline.ready().await
+        if let Some(judgement) = &progress.judgement
+            && let Ok(ready) = self.control.baseline.ready().await
         {
-            remarks(judgement).into_iter().for_each(|remark| self.harness.emit(EventKind::notice(remark)));
+            remarks(judgement).into_iter().for_each(|remark| self.control.emit(EventKind::notice(remark)));
             diffstat = ready.workspace.diffstat(&judgement.all_changes()).unwrap_or_default();
             work = Some((ready.workspace.clone(), judgement.changes().to_vec()));
         }
-        let secrets = &self.harness.log.secrets;
-        let output = standing.judgement.as_ref().and_then(Judgement::output);
+        let secrets = &self.control.log.secrets;
+        let output = progress.judgement.as_ref().and_then(Judgement::output);
         let explanation =
-            standing.judgement.as_ref().map(Judgement::explanation).cloned().unwrap_or_default();
+            progress.judgement.as_ref().map(Judgement::explanation).cloned().unwrap_or_default();
         let checkpoint = checkpoint.map(|id| id.0);
         let explanation = Explanation { diffstat: diffstat.clone(), output, checkpoint, ..explanation };
         if explanation != Explanation::default() {
-            self.harness.emit(EventKind::Evidence(Box::new(explanation)));
+            self.control.emit(EventKind::Evidence(Box::new(explanation)));
         }
-        let mut receipt = Receipt { guarded, ..self.receipt(standing) };
+        let mut receipt = Receipt { guarded, ..self.receipt(progress) };
         secrets.redact_all(&mut receipt);
-        self.harness.hook_end(&receipt).await;
-        self.harness.emit(EventKind::Receipt(Box::new(receipt.clone())));
+        self.control.hook_end(&receipt).await;
+        self.control.emit(EventKind::Receipt(Box::new(receipt.clone())));
         Finished { receipt, diffstat, work }
     }
 
-    fn receipt(&self, standing: Standing) -> Receipt {
+    fn receipt(&self, progress: Progress) -> Receipt {
         let (worker, meter, judgement) =
-            (self.worker.info(), lock(&self.harness.meter), standing.judgement.as_ref());
+            (self.worker.info(), lock(&self.control.meter), progress.judgement.as_ref());
         let reason = match judgement {
             Some(judgement) => judgement.reason().clone(),
             None => Reason::new(if self.checks.is_named { Cause::Interrupted } else { Cause::NoChange }),
@@ -68,21 +68,25 @@ impl Run {
             verified: reason.verdict() == Verdict::Verified,
             verdict: reason.verdict(),
             cause: Some(reason.cause),
-            reason: reason.word(self.site.config.language),
+            reason: reason.word(self.context.config.language),
             claims: judgement.map(|judgement| judgement.claims().to_vec()).unwrap_or_default(),
             check: judgement.and_then(Judgement::check),
             allow_test_changes: self.checks.allow_test_changes,
             allow_suspect: self.checks.allow_suspect,
-            stop: standing.stop(),
+            stop: progress.stop(),
             changed: judgement.iter().flat_map(|it| it.all_changes()).map(|change| change.path).collect(),
             others: others.into_iter().cloned().collect(),
             shared: shared.into_iter().cloned().collect(),
             guarded: Vec::new(),
-            answer: standing.outcome.answer.clone(),
-            error: standing.halt.as_ref().map(|halt| halt.reason.clone()).unwrap_or_default(),
+            answer: progress.outcome.answer.clone(),
+            error: progress.halt.as_ref().map(|halt| halt.reason.clone()).unwrap_or_default(),
             start_tree: judgement.map(|judgement| judgement.start().into()),
-            workspace: self.site.root.display().to_string(),
-            worktree: self.site.inside.as_ref().map(|inside| crate::worktrees::record_of(&inside.worktree)),
+            workspace: self.context.root.display().to_string(),
+            worktree: self
+                .context
+                .inside
+                .as_ref()
+                .map(|inside| crate::worktrees::record_of(&inside.worktree)),
             session: self.session.clone(),
             model: worker.model,
             runner: worker.runner,
@@ -100,7 +104,7 @@ impl Run {
             usage_estimated: meter.usage.estimated,
             cache_miss_tokens: meter.cache_miss_tokens,
             cache_misses: meter.cache_misses,
-            rounds: self.coach.played.max(1),
+            rounds: self.planner.rounds_done.max(1),
             turns: meter.turns,
             tool_calls: meter.tool_calls,
             mem_recalls: self.recalled as u64,

@@ -25,15 +25,15 @@ pub(crate) enum Next {
     /// Go on in the same conversation.
     Reply { notice: String, prompt: Message },
     /// Start a new conversation.
-    Afresh { notice: String, prompt: Message },
+    Restart { notice: String, prompt: Message },
 }
 
-pub(crate) struct Coach {
+pub(crate) struct RoundPlanner {
     rounds: Rounds,
     repairs: u32,
     request: String,
     /// The rounds that have ended.
-    pub played: u32,
+    pub rounds_done: u32,
     repairs_used: u32,
     /// The verdicts that the worker has been asked about. Once is enough for each.
     questioned: Vec<Verdict>,
@@ -43,14 +43,14 @@ pub(crate) struct Coach {
     idle: u32,
 }
 
-impl Coach {
+impl RoundPlanner {
     pub fn new(rounds: Rounds, repairs: u32, request: &str, has_named_check: bool) -> Self {
         let (notes, trees) = Default::default();
         Self {
             rounds,
             repairs,
             request: request.into(),
-            played: 0,
+            rounds_done: 0,
             repairs_used: 0,
             questioned: Vec::new(),
             has_named_check,
@@ -61,18 +61,18 @@ impl Coach {
     }
 
     /// Whether a round that changed nothing is followed by another.
-    pub fn goes_on_regardless(&self) -> bool {
+    pub fn repeats_without_a_change(&self) -> bool {
         self.rounds != Rounds::Repair
     }
 
     pub fn next(&mut self, stop: Stop, answer: &str, judgement: &Judgement) -> Next {
-        self.played += 1;
+        self.rounds_done += 1;
         match (self.rounds, judgement.verdict()) {
             (_, Verdict::Verified) => Next::Finish(None),
             (_, verdict) if self.has_named_check && verdict.satisfies_a_named_check() => Next::Finish(None),
             // A fresh context is just what a worker that is stuck needs.
             (Rounds::Fresh { max }, _) if matches!(stop, Stop::Done | Stop::Stuck) => {
-                self.afresh(max, answer, judgement)
+                self.restart(max, answer, judgement)
             }
             _ if stop != Stop::Done => Next::Finish(None),
             (_, Verdict::Failed) if self.repairs_used < self.repairs => {
@@ -95,10 +95,10 @@ impl Coach {
         }
     }
 
-    fn afresh(&mut self, max: u32, answer: &str, judgement: &Judgement) -> Next {
+    fn restart(&mut self, max: u32, answer: &str, judgement: &Judgement) -> Next {
         let is_new = self.trees.insert(judgement.tree().digest()) && !judgement.changes().is_empty();
         self.idle = if is_new { 0 } else { self.idle + 1 };
-        if self.played >= max {
+        if self.rounds_done >= max {
             return Next::Finish(Some(format!("stopping: all {max} rounds are used")));
         }
         if self.idle >= MAX_IDLE_ROUNDS {
@@ -108,7 +108,7 @@ impl Coach {
         }
         self.notes.push(format!(
             "Round {} reported: {}\nCollie found: {}",
-            self.played,
+            self.rounds_done,
             abridge(answer, 1500),
             judgement.reason().finding(Language::English)
         ));
@@ -119,8 +119,8 @@ impl Coach {
             abridge(&self.notes.join("\n\n"), 8000),
             finding(judgement),
         );
-        Next::Afresh {
-            notice: format!("round {} of {max}", self.played + 1),
+        Next::Restart {
+            notice: format!("round {} of {max}", self.rounds_done + 1),
             prompt: prompt(notes, &self.request),
         }
     }

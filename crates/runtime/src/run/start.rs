@@ -12,20 +12,20 @@ use collie_store::{Journal, SessionInfo};
 
 use super::Run;
 use super::approval::Approval;
-use super::baseline::{Baseline, Unsettled};
+use super::baseline::{Baseline, UnacceptedWork};
 use super::briefing::Briefing;
 use super::buffers::Buffers;
-use super::harness::Harness;
+use super::control::Controller;
 use super::hooks::Hooks;
 use super::log::Log;
-use super::rounds::Coach;
+use super::rounds::RoundPlanner;
 use super::verify_tool::Verify;
 use crate::budget::{Meter, Spending};
 use crate::code::CodeSearch;
+use crate::context::RunContext;
 use crate::extensions::Extensions;
 use crate::persona::Persona;
-use crate::site::Site;
-use crate::workers::{Choice, Equipment};
+use crate::workers::{ChosenWorker, WorkerParts};
 use crate::{Host, Purpose, RunConfig, StartError, Surface, Task};
 
 /// Where `task` is to be done, and the session that it goes on with, if any.
@@ -33,48 +33,48 @@ pub(crate) fn locate(
     host: &Host,
     config: &RunConfig,
     task: &Task,
-) -> Result<(Site, Option<SessionInfo>), StartError> {
-    let here = Site::new(host, config, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
+) -> Result<(RunContext, Option<SessionInfo>), StartError> {
+    let here = RunContext::new(host, config, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
     let Some(earlier) = host.find_session(&task.session, &here.root)? else { return Ok((here, None)) };
     // The conversation is about the files where it began, so it goes back there unless told otherwise.
     let folder = if task.cwd.is_none() { host.folder_of(&earlier)? } else { here.root.clone() };
-    let site = if folder == here.root { here } else { Site::new(host, config, &folder)? };
-    Ok((site, Some(earlier)))
+    let context = if folder == here.root { here } else { RunContext::new(host, config, &folder)? };
+    Ok((context, Some(earlier)))
 }
 
 impl Run {
     pub(crate) fn assemble(
-        mut site: Site,
+        mut context: RunContext,
         earlier: Option<SessionInfo>,
         task: &Task,
         budget: Spending,
         surface: Surface,
     ) -> Result<(Self, Briefing), StartError> {
         let started = Instant::now();
-        let choice = Choice::for_task(&site.host, &site.config, task, earlier.as_ref())?;
+        let chosen = ChosenWorker::for_task(&context.host, &context.config, task, earlier.as_ref())?;
         let persona = task
             .persona
             .as_deref()
-            .map(|name| Persona::load(name, &site.root, &site.host.paths.state))
+            .map(|name| Persona::load(name, &context.root, &context.host.paths.state))
             .transpose()?;
-        let mode = site.config.mode;
-        site.set_mode(persona.as_ref().map_or(mode, |persona| persona.narrow(mode)));
-        site.watch_commands();
-        let user = site.user_check(task.check.as_deref())?;
-        site.validate_checks_file()?;
-        site.extensions = Arc::new(Extensions::find(&site)?);
+        let mode = context.config.mode;
+        context.set_mode(persona.as_ref().map_or(mode, |persona| persona.narrow(mode)));
+        context.watch_commands();
+        let user = context.user_check(task.check.as_deref())?;
+        context.validate_checks_file()?;
+        context.extensions = Arc::new(Extensions::find(&context)?);
 
-        let processes = site.chat.as_ref().map_or_else(Processes::default, |chat| chat.processes.clone());
-        let (shell, sandbox) = choice.conditions(&site).shell(&processes)?;
-        site.chat.iter().for_each(|chat| chat.keep(sandbox.as_ref()));
-        let (policy, dialect) = (site.policy(shell.is_confined()), shell.dialect());
-        let tools = tools(&site, shell);
-        let (files, runner) = (tools.files.clone(), choice.runner().to_owned());
-        let verify = Arc::new(Verify::new(site.dir()));
+        let processes = context.chat.as_ref().map_or_else(Processes::default, |chat| chat.processes.clone());
+        let (shell, sandbox) = chosen.conditions(&context).shell(&processes)?;
+        context.chat.iter().for_each(|chat| chat.keep(sandbox.as_ref()));
+        let (policy, dialect) = (context.policy(shell.is_confined()), shell.dialect());
+        let tools = tools(&context, shell);
+        let (files, runner) = (tools.files.clone(), chosen.runner().to_owned());
+        let verify = Arc::new(Verify::new(context.dir()));
         let goal = task.goal.as_deref().or(earlier.as_ref().and_then(|session| session.goal.as_deref()));
-        let (route, lasting) = (choice.route(), choice.lasting_processes());
-        let (mut worker, own_sandbox) = choice.equip(Equipment {
-            site: &site,
+        let (route, provider_processes) = (chosen.route(), chosen.provider_processes());
+        let (mut worker, own_sandbox) = chosen.build(WorkerParts {
+            context: &context,
             processes: &processes,
             tools,
             verify: verify.clone(),
@@ -82,19 +82,19 @@ impl Run {
             goal,
         })?;
         if own_sandbox.is_some_and(|own| Some(own) != sandbox.as_ref().map(|sandbox| sandbox.name())) {
-            site.repositories.iter().for_each(collie_sandbox::Repositories::expect_foreign_commands);
+            context.repositories.iter().for_each(collie_sandbox::Repositories::expect_foreign_commands);
         }
         let info = worker.info();
         budget.check_enforceable(&info)?;
         let mut briefing = Briefing::new(task, files.clone(), &policy, info.context_tokens)?;
         briefing.attach_named_in(&task.text);
 
-        let secrets = site.secrets();
+        let secrets = context.secrets();
         let title = one_line(&secrets.redacted(briefing.request()), 80);
-        let journal = Journal::open(&site.data.join("journal.db"))?;
+        let journal = Journal::open(&context.data.join("journal.db"))?;
         let mut session = match &earlier {
             Some(earlier) => journal.resume(&earlier.id)?,
-            None => journal.start_session(&site.root.to_string_lossy(), &title, &runner)?,
+            None => journal.start_session(&context.root.to_string_lossy(), &title, &runner)?,
         };
         let earlier_events = task.earlier_events.iter().map(|kind| Event { kind: kind.clone(), seq: 0 });
         session.add_events(&earlier_events.collect::<Vec<_>>())?;
@@ -103,25 +103,26 @@ impl Run {
             session.begin_run(&runner, task.goal.as_deref().map(|goal| secrets.redacted(goal)).as_deref())?;
         let mut history = if earlier.is_some() { session.history()? } else { Vec::new() };
         history.iter_mut().for_each(|message| secrets.redact_all(message));
-        let scope = site.scope();
-        let recalls = site.config.extensions.iter().filter_map(|it| it.recall(&scope, &history)).collect();
-        let mut unsettled = None;
+        let scope = context.scope();
+        let recalls = context.config.extensions.iter().filter_map(|it| it.recall(&scope, &history)).collect();
+        let mut unaccepted = None;
         if earlier.is_some() {
             worker.restore(history, state);
-            unsettled = session.last_judged()?.filter(|_| site.chat.is_none()).and_then(left_unaccepted);
+            unaccepted = session.last_judged()?.filter(|_| context.chat.is_none()).and_then(left_unaccepted);
         }
 
         let Surface { on_event, approver, cancel, steering, editor, .. } = surface;
         let session_id = session.info().id.clone();
         let log = Arc::new(Log::new(on_event, Some(session), secrets));
-        let confinement = site.name_sandbox(own_sandbox.or(sandbox.as_ref().map(|sandbox| sandbox.name())));
+        let confinement =
+            context.name_sandbox(own_sandbox.or(sandbox.as_ref().map(|sandbox| sandbox.name())));
         let start = EventKind::Start {
             session: session_id.clone(),
             model: info.model.clone(),
             runner,
-            mode: site.mode,
+            mode: context.mode,
             sandbox: confinement.into(),
-            workspace: site.root.display().to_string(),
+            workspace: context.root.display().to_string(),
             prompt: matches!(task.purpose, Purpose::Work).then(|| briefing.prompt()),
             accepts: if let Purpose::Accept(acceptance) = &task.purpose {
                 Some(acceptance.turn)
@@ -130,24 +131,29 @@ impl Run {
             },
         };
         log.emit(start);
-        site.extensions.sources.iter().for_each(|source| source.begin_run(&session_id));
-        site.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
-        site.host.settings.unknown().iter().for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
-        let hooks = Hooks::of(&site, sandbox.clone(), &session_id, earlier.is_some());
+        context.extensions.sources.iter().for_each(|source| source.begin_run(&session_id));
+        context.extensions.notices.iter().for_each(|notice| log.emit(EventKind::notice(notice)));
+        context
+            .host
+            .settings
+            .unknown()
+            .iter()
+            .for_each(|unknown| log.emit(EventKind::notice(&unknown.message)));
+        let hooks = Hooks::of(&context, sandbox.clone(), &session_id, earlier.is_some());
         if let Some(caveat) = hooks.as_ref().and_then(|hooks| hooks.caveat(&info)) {
             log.emit(EventKind::notice(caveat));
         }
         if let Some(caveat) = sandbox.and_then(|sandbox| sandbox.caveat()) {
             log.emit(EventKind::notice(caveat));
         }
-        let baseline = Arc::new(Baseline::start_reading(&site, &session_id, &title, &log, &cancel));
+        let baseline = Arc::new(Baseline::start_reading(&context, &session_id, &title, &log, &cancel));
         verify.connect(baseline.clone());
 
         let meter = Mutex::new(Meter::for_worker(&info));
-        let harness = Harness {
-            guard: site.guard(&log, &processes),
+        let control = Controller {
+            guard: context.guard(&log, &processes),
             log,
-            approval: Approval::new(&site, policy, dialect, approver),
+            approval: Approval::new(&context, policy, dialect, approver),
             baseline,
             processes: processes.clone(),
             budget,
@@ -155,30 +161,30 @@ impl Run {
             cancel,
             steering,
             hooks,
-            overseer: site.oversight.as_ref().map(|(overseer, _)| overseer.clone()),
+            overseer: context.oversight.as_ref().map(|(overseer, _)| overseer.clone()),
             buffers: editor.map(|editor| Buffers { editor, files }),
         };
-        let repairs = if site.mode == Mode::Plan { 0 } else { site.config.repair_rounds };
-        let is_named = user.is_some() && site.chat.is_none();
-        let coach = Coach::new(task.rounds, repairs, briefing.request(), is_named);
+        let repairs = if context.mode == Mode::Plan { 0 } else { context.config.repair_rounds };
+        let is_named = user.is_some() && context.chat.is_none();
+        let planner = RoundPlanner::new(task.rounds, repairs, briefing.request(), is_named);
         let checks =
             Checks { user, is_named, allow_test_changes: task.allow_test_changes, ..Checks::default() };
         let run = Self {
-            site,
+            context,
             purpose: task.purpose.clone(),
             worker,
-            harness,
+            control,
             processes,
             verify,
             checks,
-            coach,
-            unsettled,
+            planner,
+            unaccepted,
             recalls,
             recalled: 0,
             session: session_id,
             sandbox: confinement,
             route,
-            lasting,
+            provider_processes,
             started,
         };
         Ok((run, briefing))
@@ -186,29 +192,29 @@ impl Run {
 }
 
 /// The work of a run, if the gate did not accept it or never got to judge it.
-fn left_unaccepted(receipt: Receipt) -> Option<Unsettled> {
+fn left_unaccepted(receipt: Receipt) -> Option<UnacceptedWork> {
     let is_unaccepted = matches!(receipt.verdict, Verdict::Failed | Verdict::TestsChanged | Verdict::Suspect)
         || (!receipt.verified && receipt.stop != Stop::Done);
     let since = receipt.start_tree.filter(|_| is_unaccepted)?;
-    Some(Unsettled { since, sessions: vec![receipt.session], is_always_due: false })
+    Some(UnacceptedWork { since, sessions: vec![receipt.session], is_always_due: false })
 }
 
-pub(super) fn tools(site: &Site, shell: Shell) -> collie_tools::Tools {
+pub(super) fn tools(context: &RunContext, shell: Shell) -> collie_tools::Tools {
     let setup = collie_tools::Setup {
-        root: site.root.clone(),
-        cwd: site.cwd.clone(),
+        root: context.root.clone(),
+        cwd: context.cwd.clone(),
         shell,
-        hidden: site.hidden(),
-        secrets: site.secrets(),
-        allow_private_addresses: site.config.limits.allow_private_addresses,
-        allow_domains: site.config.limits.allow_domains.clone(),
-        search: site.config.search.clone(),
+        hidden: context.hidden(),
+        secrets: context.secrets(),
+        allow_private_addresses: context.config.limits.allow_private_addresses,
+        allow_domains: context.config.limits.allow_domains.clone(),
+        search: context.config.search.clone(),
         prepare_image: collie_llm::prepare_image,
     };
-    let jobs = site.chat.as_ref().map(|chat| chat.jobs.clone()).unwrap_or_default();
+    let jobs = context.chat.as_ref().map(|chat| chat.jobs.clone()).unwrap_or_default();
     let mut tools = collie_tools::build_with_jobs(setup, jobs);
     tools.files.review_changes_with(collie_codemap::newly_broken);
-    tools.on_demand.push(Arc::new(CodeSearch::of(site)));
-    tools.on_demand.extend(site.extensions.tools.iter().cloned());
+    tools.on_demand.push(Arc::new(CodeSearch::of(context)));
+    tools.on_demand.extend(context.extensions.tools.iter().cloned());
     tools
 }

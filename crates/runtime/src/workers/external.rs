@@ -5,7 +5,7 @@ use std::sync::Arc;
 use collie_protocol::{Capability, Mode};
 use collie_runners::{AGENT_SDK, Admitted, AgentSdk, External, Kind, Pricing, Setup};
 
-use super::Equipment;
+use super::WorkerParts;
 use crate::{Host, RunConfig, StartError, Task};
 
 pub(super) fn admit(
@@ -40,10 +40,10 @@ pub(super) fn admit(
     Ok(worker)
 }
 
-pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<External, StartError> {
-    let Equipment { site, processes, tools, verify, goal, .. } = equipment;
-    let config = &site.config;
-    site.host.settings.mark_gateway_key_used();
+pub(super) fn build(worker: Admitted, parts: WorkerParts<'_>) -> Result<External, StartError> {
+    let WorkerParts { context, processes, tools, verify, goal, .. } = parts;
+    let config = &context.config;
+    context.host.settings.mark_gateway_key_used();
     // A saved model and its prices are for Collie's own provider, and would mean nothing to another vendor.
     let is_routed = worker.route().is_some();
     let model = config.model.model.clone().filter(|_| is_routed || config.is_model_named);
@@ -55,19 +55,23 @@ pub(super) fn equip(worker: Admitted, equipment: Equipment<'_>) -> Result<Extern
         tools.always.into_iter().chain(tools.on_demand).filter(|tool| tool.capability() == Capability::Shell);
     let reads_rules = matches!(worker.kind(), Kind::CodexExec | Kind::Pi);
     let setup = Setup {
-        root: site.root.clone(),
-        cwd: site.cwd.clone(),
-        mode: site.mode,
-        reach: site.conditions.reach.clone(),
-        hidden: site.hidden(),
+        root: context.root.clone(),
+        cwd: context.cwd.clone(),
+        mode: context.mode,
+        reach: context.conditions.reach.clone(),
+        hidden: context.hidden(),
         processes: processes.clone(),
         model,
         effort: config.model.effort,
         retries: config.retries.max,
         pricing,
         tools: lent.chain([verify]).collect(),
-        rules: if reads_rules { Vec::new() } else { collie_agent::project_rules(&site.root, &site.cwd) },
-        goal: goal.map(|goal| site.secrets().redacted(goal).into_owned()),
+        rules: if reads_rules {
+            Vec::new()
+        } else {
+            collie_agent::project_rules(&context.root, &context.cwd)
+        },
+        goal: goal.map(|goal| context.secrets().redacted(goal).into_owned()),
     };
     Ok(External::new(worker, setup)?)
 }

@@ -15,12 +15,12 @@ use collie_store::SessionInfo;
 use self::absent::Absent;
 pub(crate) use self::own::agent as own_agent;
 pub use self::own::model_route;
+use crate::context::RunContext;
 use crate::persona::Persona;
-use crate::site::Site;
 use crate::{Host, Purpose, RunConfig, StartError, Task, WorkerChoice};
 
 /// A worker that has been found able to run. A refusal leaves no trace in the project or the journal.
-pub(crate) enum Choice {
+pub(crate) enum ChosenWorker {
     Own(Arc<dyn Provider>),
     /// Collie's own loop on the Claude Agent SDK.
     Sdk(Arc<AgentSdk>),
@@ -29,8 +29,8 @@ pub(crate) enum Choice {
 }
 
 /// What a run has to offer its worker.
-pub(crate) struct Equipment<'a> {
-    pub site: &'a Site,
+pub(crate) struct WorkerParts<'a> {
+    pub context: &'a RunContext,
     pub processes: &'a Processes,
     pub tools: collie_tools::Tools,
     pub verify: Arc<dyn Tool>,
@@ -38,7 +38,7 @@ pub(crate) struct Equipment<'a> {
     pub goal: Option<&'a str>,
 }
 
-impl Choice {
+impl ChosenWorker {
     /// A session goes on with the worker that it had, unless a setting or a flag names another.
     pub fn for_task(
         host: &Host,
@@ -99,7 +99,7 @@ impl Choice {
                 Ok(Self::External(worker)) if worker.failed_last_report() => {
                     refusals.push(format!("{key} failed its last `collie runners compat`."));
                 }
-                Ok(choice) => return Ok(choice),
+                Ok(chosen) => return Ok(chosen),
                 Err(refusal) => refusals.push(format!("{key}: {refusal}")),
             }
         }
@@ -132,15 +132,15 @@ impl Choice {
     }
 
     /// What is kept running between rounds, and cannot touch the files.
-    pub fn lasting_processes(&self) -> Processes {
+    pub fn provider_processes(&self) -> Processes {
         if let Self::Sdk(provider) = self { provider.processes() } else { Processes::default() }
     }
 
     /// What the worker's commands run in. A shell lent to an external worker shows it no more of the
     /// environment than it has itself.
-    pub fn conditions(&self, site: &Site) -> Conditions {
-        let mut conditions = site.conditions.clone();
-        site.extensions.withheld.iter().for_each(|name| conditions.environment.unset(name));
+    pub fn conditions(&self, context: &RunContext) -> Conditions {
+        let mut conditions = context.conditions.clone();
+        context.extensions.withheld.iter().for_each(|name| conditions.environment.unset(name));
         if matches!(self, Self::External(_)) {
             conditions.environment = allowed_environment(&conditions.environment);
         }
@@ -148,16 +148,16 @@ impl Choice {
     }
 
     /// Also names the worker's sandbox, if it brings its own.
-    pub fn equip(
+    pub fn build(
         self,
-        equipment: Equipment<'_>,
+        parts: WorkerParts<'_>,
     ) -> Result<(Box<dyn Worker>, Option<&'static str>), StartError> {
         match self {
             Self::Absent(worker) => Ok((Box::new(worker), None)),
-            Self::Sdk(provider) => Self::Own(provider).equip(equipment),
-            Self::Own(provider) => Ok((Box::new(own::agent(provider, equipment)), None)),
+            Self::Sdk(provider) => Self::Own(provider).build(parts),
+            Self::Own(provider) => Ok((Box::new(own::agent(provider, parts)), None)),
             Self::External(worker) => {
-                let worker = external::equip(*worker, equipment)?;
+                let worker = external::build(*worker, parts)?;
                 let sandbox = worker.own_sandbox();
                 Ok((Box::new(worker), sandbox))
             }

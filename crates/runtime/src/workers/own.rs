@@ -5,8 +5,8 @@ use std::sync::Arc;
 use collie_agent::{Agent, Instructions, Toolbox, system_prompt};
 use collie_protocol::{Provider, Tool};
 
-use super::Equipment;
-use crate::oversight::Watched;
+use super::WorkerParts;
+use crate::oversight::ReportingProvider;
 use crate::{Host, RunConfig, StartError};
 
 pub(super) fn provider(host: &Host, config: &RunConfig) -> Result<Arc<dyn Provider>, StartError> {
@@ -24,9 +24,9 @@ pub fn model_route(host: &Host, config: &RunConfig) -> Result<collie_llm::Route,
     Ok(route)
 }
 
-pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Agent {
-    let Equipment { site, tools, verify, persona, goal, .. } = equipment;
-    let (overseer, terms) = site.oversight.clone().unzip();
+pub(crate) fn agent(provider: Arc<dyn Provider>, parts: WorkerParts<'_>) -> Agent {
+    let WorkerParts { context, tools, verify, persona, goal, .. } = parts;
+    let (overseer, terms) = context.oversight.clone().unzip();
     let is_offered = |name: &str| {
         persona.is_none_or(|persona| persona.allows(name))
             && overseer.as_ref().is_none_or(|overseer| overseer.offers(name))
@@ -36,23 +36,28 @@ pub(crate) fn agent(provider: Arc<dyn Provider>, equipment: Equipment<'_>) -> Ag
         .always
         .into_iter()
         .chain([verify])
-        .chain(site.extensions.skill_tool.clone())
+        .chain(context.extensions.skill_tool.clone())
         .filter(allowed)
         .chain(terms.iter().flat_map(|terms| terms.tools.clone()))
         .collect();
-    let mut sources = [&site.extensions.sources[..], &site.extensions.servers].concat();
+    let mut sources = [&context.extensions.sources[..], &context.extensions.servers].concat();
     sources.retain(|source| is_offered(source.name()));
     let toolbox = Toolbox::new(always, tools.on_demand.into_iter().filter(allowed).collect(), sources);
     let persona =
         persona.map(|persona| &persona.instructions).or(terms.as_ref().map(|terms| &terms.instructions));
     let persona = persona.map(String::as_str);
-    let system =
-        system_prompt(Instructions { root: &site.root, cwd: &site.cwd, mode: site.mode, persona, goal });
-    let system = site.secrets().redacted(&system).into_owned();
-    site.config.mark_key_used(&site.host, &provider.model().provider);
+    let system = system_prompt(Instructions {
+        root: &context.root,
+        cwd: &context.cwd,
+        mode: context.mode,
+        persona,
+        goal,
+    });
+    let system = context.secrets().redacted(&system).into_owned();
+    context.config.mark_key_used(&context.host, &provider.model().provider);
     let provider = match overseer {
-        Some(overseer) => Arc::new(Watched { provider, overseer }),
+        Some(overseer) => Arc::new(ReportingProvider { provider, overseer }),
         None => provider,
     };
-    Agent::new(provider, system, toolbox, site.config.retries)
+    Agent::new(provider, system, toolbox, context.config.retries)
 }

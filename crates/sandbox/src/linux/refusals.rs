@@ -99,8 +99,8 @@ impl Refusals {
         };
         // A check that runs in a copy of the project is held to the same rules as it would be in the project.
         let (root, project) = (self.plan.root.as_path(), repositories.root());
-        let copy =
-            (root != project && self.plan.guarded.iter().any(|it| it == project)).then_some((root, project));
+        let copy = (root != project && self.plan.kept_read_only.iter().any(|it| it == project))
+            .then_some((root, project));
         let copy = copy.filter(|_| self.mounted.is_none());
         let caller = Caller { process, copy, is_writable: &|path| self.is_writable(path) };
         match copy {

@@ -9,7 +9,7 @@ use collie_protocol::GuardAction;
 
 use super::backup::Backup;
 use super::survey::git_folders_in;
-use super::{Bounds, State, ensure_no_link_leads_to};
+use super::{GuardedArea, State, ensure_no_link_leads_to};
 use crate::git::objects::Objects;
 use crate::git::references::{self, References, STASH};
 use crate::git::{self, is_git_folder};
@@ -54,12 +54,12 @@ impl State {
     }
 
     /// Git is about to delete `file`, which may hold the commits of a name that it has dropped.
-    pub(super) fn note_removal(&mut self, folder: &Path, file: &Path, bounds: &Bounds) {
+    pub(super) fn note_removal(&mut self, folder: &Path, file: &Path, area: &GuardedArea) {
         let holder = git_folder_around(folder, file).filter(|it| file.starts_with(it.join("objects")));
         if let Some(git_dir) = holder
             && let Some(before) = self.before.get_mut(git_dir).filter(|before| before.copy.is_none())
         {
-            before.copy = Backup::of(git_dir, &bounds.backups()).ok();
+            before.copy = Backup::of(git_dir, &area.backups()).ok();
         }
     }
 }
@@ -70,9 +70,9 @@ fn git_folder_around<'a>(folder: &Path, file: &'a Path) -> Option<&'a Path> {
 }
 
 impl State {
-    pub(super) fn restore_dropped(&mut self, bounds: &Bounds) {
+    pub(super) fn restore_dropped(&mut self, area: &GuardedArea) {
         let mut all: Vec<_> = std::mem::take(&mut self.before).into_iter().map(|it| (it, None)).collect();
-        if self.is_in_doubt && !bounds.is_watched() {
+        if self.is_in_doubt && !area.is_watched() {
             all.clear();
             for (folder, backup) in self.backups.iter().filter(|(folder, _)| !self.made.contains(*folder)) {
                 for copy in git_folders_in(backup.path()).into_iter().filter(|it| it.join("objects").is_dir())
@@ -89,12 +89,12 @@ impl State {
         for ((git_dir, before), copy) in all {
             if !self.permit.drops_commits && !self.permit.covers(&git_dir) && is_git_folder(&git_dir) {
                 let copy = copy.or_else(|| before.copy.as_ref().map(|it| it.path().into()));
-                self.restore_in(&git_dir, &before, copy.as_deref(), bounds);
+                self.restore_in(&git_dir, &before, copy.as_deref(), area);
             }
         }
     }
 
-    fn restore_in(&mut self, git_dir: &Path, before: &Before, copy: Option<&Path>, bounds: &Bounds) {
+    fn restore_in(&mut self, git_dir: &Path, before: &Before, copy: Option<&Path>, area: &GuardedArea) {
         let names = before.names.iter().filter(|(name, _)| is_branch_or_tag(name));
         let mut names: Vec<(&String, &String)> =
             names.filter_map(|(name, id)| Some((name, id.as_ref()?))).collect();
@@ -116,7 +116,7 @@ impl State {
         let lenders: Vec<PathBuf> = [git_dir].into_iter().chain(copy).map(PathBuf::from).collect();
         let tips: Vec<&String> = now.values().collect();
         let objects =
-            installed_git(bounds).and_then(|git| Objects::of(git, &bounds.backups(), &lenders, &tips).ok());
+            installed_git(area).and_then(|git| Objects::of(git, &area.backups(), &lenders, &tips).ok());
         let is_reached = |id: &str| objects.as_ref().is_some_and(|objects| objects.is_reached(id));
         // A branch that was renamed has taken its log along.
         let logs = references::files_in(&git_dir.join("logs/refs/heads"));
@@ -150,7 +150,7 @@ impl State {
                 true => (GuardAction::Kept, Some(now_named.into())),
                 false => (GuardAction::NotPutBack, None),
             };
-            self.report(bounds, &git_dir.join(name), action, kept);
+            self.report(area, &git_dir.join(name), action, kept);
         }
     }
 
@@ -200,11 +200,11 @@ fn write(file: &Path, text: &str) -> io::Result<()> {
 }
 
 /// From a place that no command can have written.
-fn installed_git(bounds: &Bounds) -> Option<PathBuf> {
-    let (name, temp) = (format!("git{}", std::env::consts::EXE_SUFFIX), real(&bounds.reach.temp));
-    let caches = crate::caches::locations(&bounds.reach);
+fn installed_git(area: &GuardedArea) -> Option<PathBuf> {
+    let (name, temp) = (format!("git{}", std::env::consts::EXE_SUFFIX), real(&area.reach.temp));
+    let caches = crate::caches::locations(&area.reach);
     let is_plantable =
-        |it: &Path| bounds.holds(it) || caches.iter().chain([&temp]).any(|open| it.starts_with(open));
-    let programs = bounds.reach.paths_in("PATH").map(|folder| folder.join(&name));
+        |it: &Path| area.holds(it) || caches.iter().chain([&temp]).any(|open| it.starts_with(open));
+    let programs = area.reach.paths_in("PATH").map(|folder| folder.join(&name));
     programs.filter(|it| it.is_file() && !is_plantable(it)).find(|it| !is_plantable(&real(it)))
 }

@@ -37,7 +37,7 @@ const MAX_REFUSALS_REPORTED: usize = 20;
 
 /// The guard of one run. It does nothing, and looks at no file, until [`Self::before_commands`].
 #[derive(Debug, Clone)]
-pub struct Repositories(Arc<(Bounds, Mutex<Option<State>>)>);
+pub struct Repositories(Arc<(GuardedArea, Mutex<Option<State>>)>);
 
 /// What the user approved, which the guard lets through and keeps.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Permit {
 }
 
 #[derive(Debug)]
-struct Bounds {
+struct GuardedArea {
     /// With real paths.
     reach: Reach,
     /// Every command passes through [`refusal`].
@@ -71,12 +71,12 @@ struct State {
     /// The user may have changed something since the last look. Where every change is heard, the next look waits for
     /// the command's first one, so a command that changes nothing costs nothing.
     is_behind: bool,
-    places: scratch::Places,
+    places: scratch::ScratchFolders,
     released: Vec<scratch::Released>,
     /// By git folder.
     before: BTreeMap<PathBuf, dropped::Before>,
     #[cfg(target_os = "linux")]
-    loans: installs::Loans,
+    temporary_hooks: installs::TemporaryHooks,
     layout: Layout,
     /// What git would run, as the user last had it.
     contents: Contents,
@@ -104,7 +104,7 @@ impl Repositories {
     pub fn new(reach: &Reach, is_confined: bool) -> Self {
         let reach = Reach { protected: Default::default(), watcher: None, ..reach.clone() };
         Self(Arc::new((
-            Bounds { reach, is_watched: is_confined.into(), project_hooks_at_start: OnceLock::new() },
+            GuardedArea { reach, is_watched: is_confined.into(), project_hooks_at_start: OnceLock::new() },
             Mutex::new(None),
         )))
     }
@@ -112,27 +112,27 @@ impl Repositories {
     /// Call this before anything of the run's may write. What changed while the run was idle is the user's.
     pub fn before_commands(&self) {
         self.note_project_hooks();
-        let (bounds, mut state) = (self.bounds(), self.lock());
+        let (area, mut state) = (self.area(), self.lock());
         let state = state.get_or_insert_with(State::new);
         if state.is_in_doubt {
             return;
         }
         if !state.is_quiet() {
-            state.end_command(bounds);
+            state.end_command(area);
         }
         state.is_behind = true;
         state.active_since = Some(SystemTime::now());
-        if !bounds.is_watched() {
-            state.catch_up(bounds);
-            state.doubt(bounds);
+        if !area.is_watched() {
+            state.catch_up(area);
+            state.doubt(area);
         }
     }
 
     /// The real path of `path`, if it is a hook that git ignores or a file that git's settings include.
     pub fn steering_file(&self, path: &Path) -> Option<PathBuf> {
-        let (bounds, file) = (self.bounds(), real(path));
-        let tops = file.ancestors().filter(|folder| bounds.holds(folder));
-        let layout = Layout::of(tops.map(|top| top.join(".git")).filter(|it| it.exists()).collect(), bounds);
+        let (area, file) = (self.area(), real(path));
+        let tops = file.ancestors().filter(|folder| area.holds(folder));
+        let layout = Layout::of(tops.map(|top| top.join(".git")).filter(|it| it.exists()).collect(), area);
         layout
             .unseen_hooks
             .iter()
@@ -143,7 +143,7 @@ impl Repositories {
 
     /// Some of the run's commands will start in another program's sandbox.
     pub fn expect_foreign_commands(&self) {
-        self.bounds().is_watched.store(false, Ordering::Relaxed);
+        self.area().is_watched.store(false, Ordering::Relaxed);
     }
 
     /// Until the next review, only what a confined command is heard to change is put back.
@@ -161,7 +161,7 @@ impl Repositories {
     /// Whether every change is heard and none needs a review, so that the guard's next step is over at once.
     pub fn is_at_rest(&self) -> bool {
         let is_quiet = |state: &State| state.is_quiet() && !state.is_in_doubt;
-        self.bounds().is_watched()
+        self.area().is_watched()
             && self.0.1.try_lock().is_some_and(|state| state.as_ref().is_none_or(is_quiet))
     }
 
@@ -174,16 +174,16 @@ impl Repositories {
     /// Puts back what the run has changed, and gives all that the guard has done since the last review.
     /// `is_idle` says that nothing of the run's is still running.
     pub fn review(&self, is_idle: bool) -> Vec<Guarded> {
-        let (bounds, mut state) = (self.bounds(), self.lock());
+        let (area, mut state) = (self.area(), self.lock());
         let Some(state) = state.as_mut().filter(|state| state.active_since.is_some()) else {
             return Vec::new();
         };
-        state.end_command(bounds);
+        state.end_command(area);
         if is_idle {
             (state.active_since, state.is_in_doubt) = (None, false);
-        } else if state.is_in_doubt || !bounds.is_watched() {
+        } else if state.is_in_doubt || !area.is_watched() {
             state.is_in_doubt = true;
-            state.back_up(bounds);
+            state.back_up(area);
         }
         std::mem::take(&mut state.news)
     }
@@ -198,7 +198,7 @@ impl Repositories {
     pub(crate) fn fixed_paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let mut state = self.lock();
         let Some(state) = &mut *state else { return Default::default() };
-        state.catch_up(self.bounds());
+        state.catch_up(self.area());
         let folders = state.layout.folders.keys().filter(|folder| !state.made.contains(*folder));
         let is_free = |path: &PathBuf| {
             state.permit.covers(path) || state.permit.paths.iter().any(|it| it.starts_with(path))
@@ -207,7 +207,7 @@ impl Repositories {
         folders.filter(|folder| !is_free(folder)).map(|folder| (folder.join("hooks"), folder.clone())).unzip()
     }
 
-    fn bounds(&self) -> &Bounds {
+    fn area(&self) -> &GuardedArea {
         &self.0.0
     }
 
@@ -216,7 +216,7 @@ impl Repositories {
     }
 }
 
-impl Bounds {
+impl GuardedArea {
     fn is_watched(&self) -> bool {
         self.is_watched.load(Ordering::Relaxed) && crate::can_watch()
     }
@@ -249,11 +249,11 @@ impl State {
         Self {
             is_surveyed: false,
             is_behind: true,
-            places: scratch::Places::new(),
+            places: scratch::ScratchFolders::new(),
             released: Vec::new(),
             before: BTreeMap::new(),
             #[cfg(target_os = "linux")]
-            loans: installs::Loans::default(),
+            temporary_hooks: installs::TemporaryHooks::default(),
             contents: Contents::new(),
             layout: Layout::default(),
             made: BTreeSet::new(),
@@ -270,23 +270,23 @@ impl State {
         }
     }
 
-    fn survey(&mut self, bounds: &Bounds) {
+    fn survey(&mut self, area: &GuardedArea) {
         let mut entries: BTreeSet<PathBuf> =
-            bounds.tops().flat_map(|top| search::repositories_at(top, top)).collect();
+            area.tops().flat_map(|top| search::repositories_at(top, top)).collect();
         entries.extend(review::recorded_by(&entries));
-        self.layout = Layout::of(entries, bounds);
+        self.layout = Layout::of(entries, area);
         self.contents = self.layout.contents();
-        self.note_scratch_places(bounds);
+        self.note_scratch_places(area);
         (self.is_surveyed, self.is_behind) = (true, false);
     }
 
     /// Takes in what the user has changed.
-    fn catch_up(&mut self, bounds: &Bounds) {
+    fn catch_up(&mut self, area: &GuardedArea) {
         if !self.is_surveyed {
-            self.survey(bounds);
+            self.survey(area);
         } else if self.is_behind {
             let permit = std::mem::take(&mut self.permit);
-            self.review(bounds);
+            self.review(area);
             self.permit = permit;
         }
     }
@@ -299,26 +299,26 @@ impl State {
         !self.heard.is_empty() || !self.moves.is_empty() || self.permit != Permit::default()
     }
 
-    fn end_command(&mut self, bounds: &Bounds) {
+    fn end_command(&mut self, area: &GuardedArea) {
         #[cfg(target_os = "linux")]
-        self.renew_loans(bounds);
-        if self.needs_review() || self.is_in_doubt || !bounds.is_watched() {
-            self.review(bounds);
+        self.renew_hook_allowance(area);
+        if self.needs_review() || self.is_in_doubt || !area.is_watched() {
+            self.review(area);
         } else {
-            self.restore_dropped(bounds);
+            self.restore_dropped(area);
         }
     }
 
-    fn doubt(&mut self, bounds: &Bounds) {
+    fn doubt(&mut self, area: &GuardedArea) {
         if !std::mem::replace(&mut self.is_in_doubt, true) {
-            self.back_up(bounds);
+            self.back_up(area);
         }
     }
 
-    fn back_up(&mut self, bounds: &Bounds) {
+    fn back_up(&mut self, area: &GuardedArea) {
         self.backups.retain(|folder, _| self.layout.folders.contains_key(folder));
         for folder in self.layout.folders.keys().filter(|folder| !self.made.contains(*folder)) {
-            let backup = self.backups.remove(folder).or_else(|| Backup::new_in(&bounds.backups()).ok());
+            let backup = self.backups.remove(folder).or_else(|| Backup::new_in(&area.backups()).ok());
             // Without a backup, a loss is still reported.
             if let Some(mut backup) = backup {
                 backup.refresh(folder);
@@ -327,9 +327,9 @@ impl State {
         }
     }
 
-    fn report(&mut self, bounds: &Bounds, path: &Path, action: GuardAction, kept: Option<PathBuf>) {
+    fn report(&mut self, area: &GuardedArea, path: &Path, action: GuardAction, kept: Option<PathBuf>) {
         let report =
-            Guarded { path: bounds.name_of(path), action, kept: kept.map(|kept| kept.display().to_string()) };
+            Guarded { path: area.name_of(path), action, kept: kept.map(|kept| kept.display().to_string()) };
         if action == GuardAction::Refused && self.reports.len() >= MAX_REFUSALS_REPORTED {
             return;
         }
@@ -347,7 +347,7 @@ pub(crate) fn of_the_user(reach: &Reach) -> Vec<PathBuf> {
     let writable = reach.writable.iter().map(|path| real(path)).collect();
     let guard = Repositories::new(&Reach { root: real(&reach.root), writable, ..reach.clone() }, false);
     let mut state = State::new();
-    state.survey(guard.bounds());
+    state.survey(guard.area());
     // A clone of a remote is somebody's work wherever it lies.
     let has_remote = |dot_git: &Path| {
         let is_elsewhere = |it: &crate::git::config::Setting| it.name == "url" && it.value.contains(':');

@@ -10,7 +10,7 @@ use collie_protocol::GuardAction;
 
 use super::review::running_settings;
 use super::survey::{is_sample, rebased};
-use super::{Bounds, Repositories, State, installs, is_passing, search};
+use super::{GuardedArea, Repositories, State, installs, is_passing, search};
 use crate::linux::watch::{Attempt, Caller};
 use crate::paths::{entries, small_text};
 
@@ -34,17 +34,17 @@ const HISTORY: &str =
 impl Repositories {
     /// Whether the call may go on.
     pub(crate) fn allows(&self, attempt: &Attempt, caller: &Caller<'_>) -> bool {
-        let (bounds, mut state) = (self.bounds(), self.lock());
+        let (area, mut state) = (self.area(), self.lock());
         let Some(state) = &mut *state else { return true };
         if matches!(attempt, Attempt::Write(path) if path == "/dev/null" || path == "/dev/tty") {
             return true;
         }
-        state.catch_up(bounds);
-        let mut call = Call { guard: self, state, bounds, caller };
+        state.catch_up(area);
+        let mut call = Call { guard: self, state, area, caller };
         let refused = match attempt {
             Attempt::Read(_) | Attempt::Attributes(_) => None,
             Attempt::Unknown => {
-                call.state.doubt(bounds);
+                call.state.doubt(area);
                 None
             }
             Attempt::Mode(path) | Attempt::MakeFolder(path) => call.only_note(path),
@@ -64,15 +64,15 @@ impl Repositories {
         };
         let Some(refused) = refused else { return true };
         // A process that races with this check is refused many times for each time that it wins.
-        state.stop_lending(bounds);
-        state.doubt(bounds);
-        state.report(bounds, &refused, GuardAction::Refused, None);
+        state.stop_allowing_hooks(area);
+        state.doubt(area);
+        state.report(area, &refused, GuardAction::Refused, None);
         false
     }
 
     /// The workspace whose repositories are guarded.
     pub(crate) fn root(&self) -> &Path {
-        &self.bounds().reach.root
+        &self.area().reach.root
     }
 }
 
@@ -80,7 +80,7 @@ impl Repositories {
 struct Call<'a> {
     guard: &'a Repositories,
     state: &'a mut State,
-    bounds: &'a Bounds,
+    area: &'a GuardedArea,
     caller: &'a Caller<'a>,
 }
 
@@ -97,7 +97,8 @@ impl Call<'_> {
         // Installs write the same hooks again, and fail if they cannot. The review sees whether any differs.
         if self.state.layout.unseen_hooks.iter().any(|hooks| path.starts_with(hooks)) {
             let is_generated_anew = !self.state.contents.keys().any(|known| known.parent() == path.parent());
-            let is_allowed = self.state.contents.contains_key(path) || is_generated_anew || self.lend(path);
+            let is_allowed =
+                self.state.contents.contains_key(path) || is_generated_anew || self.allow_briefly(path);
             return (!is_allowed).then(|| path.into());
         }
         let (folder, part) = self.place_of(path)?;
@@ -109,10 +110,12 @@ impl Call<'_> {
         }
         let is_allowed = match part {
             Part::Holder => false,
-            Part::Program => is_sample(path) || (is_a_hook(path) && self.lend(path)),
+            Part::Program => is_sample(path) || (is_a_hook(path) && self.allow_briefly(path)),
             Part::Settings => {
                 self.state.permit.settings
-                    || source.is_some_and(|new| self.runs_the_same(path, new) || self.disarm(path, new))
+                    || source.is_some_and(|new| {
+                        self.runs_the_same(path, new) || self.drop_runnable_settings(path, new)
+                    })
             }
             Part::Pointer(is_of_worktree) => is_of_worktree && self.caller.is_git(),
             Part::History => {
@@ -132,10 +135,10 @@ impl Call<'_> {
         self.only_note(path);
         let is_housekeeping = || is_in_dot_git(path) && (is_passing(path) || self.caller.is_git());
         if self.state.places.values().any(Option::is_some) && !self.is_in_a_copy(path) && !is_housekeeping() {
-            self.state.release_scratch_at(path, self.bounds);
+            self.state.release_scratch_at(path, self.area);
         }
         if self.is_guarded_entry(path) {
-            let is_of_the_workspace = path.parent() == Some(&self.bounds.reach.root);
+            let is_of_the_workspace = path.parent() == Some(&self.area.reach.root);
             return (is_of_the_workspace || !self.caller.is_git()).then(|| path.into());
         }
         let (folder, part) = self.place_of(path)?;
@@ -143,7 +146,7 @@ impl Call<'_> {
         let is_new = file.modified().is_ok_and(|modified| modified >= self.state.started);
         let is_allowed = if self.caller.is_git() {
             if !is_passing(path) {
-                self.state.note_removal(&folder, path, self.bounds);
+                self.state.note_removal(&folder, path, self.area);
             }
             let is_of_worktree = path.starts_with(folder.join("worktrees"));
             path != folder
@@ -151,27 +154,27 @@ impl Call<'_> {
         } else {
             is_passing(path)
                 || (part == Part::Other && is_new && !file.is_dir())
-                || (part == Part::Program && is_a_hook(path) && !is_sample(path) && self.lend(path))
+                || (part == Part::Program && is_a_hook(path) && !is_sample(path) && self.allow_briefly(path))
         };
         (!is_allowed).then_some(folder)
     }
 
-    fn lend(&mut self, hook: &Path) -> bool {
-        self.guard.lend(self.state, hook)
+    fn allow_briefly(&mut self, hook: &Path) -> bool {
+        self.guard.allow_briefly(self.state, hook)
     }
 
-    fn disarm(&mut self, settings: &Path, lock: &Path) -> bool {
-        let is_disarmed =
-            self.caller.is_git() && installs::disarm(settings, lock, |it| self.caller.sees(it), self.bounds);
+    fn drop_runnable_settings(&mut self, settings: &Path, lock: &Path) -> bool {
+        let is_disarmed = self.caller.is_git()
+            && installs::drop_runnable_settings(settings, lock, |it| self.caller.sees(it), self.area);
         if is_disarmed {
-            self.state.report(self.bounds, settings, GuardAction::Refused, None);
+            self.state.report(self.area, settings, GuardAction::Refused, None);
         }
         is_disarmed
     }
 
     /// Whether the caller has a file of its own in place of the project's `path`.
     fn is_in_a_copy(&self, path: &Path) -> bool {
-        path.starts_with(&self.bounds.reach.root) && self.caller.sees(path) != path
+        path.starts_with(&self.area.reach.root) && self.caller.sees(path) != path
     }
 
     fn is_guarded(&self, dot_git: &Path) -> bool {
@@ -187,7 +190,7 @@ impl Call<'_> {
 
     /// A repository may move with its folder, but not to where it would be unguarded.
     fn move_folder(&mut self, from: &Path, to: &Path) -> Option<PathBuf> {
-        let stays_guarded = self.bounds.tops().any(|top| {
+        let stays_guarded = self.area.tops().any(|top| {
             to.strip_prefix(top)
                 .is_ok_and(|inner| !search::has_throw_away_name(inner) && !is_in_dot_git(inner))
         });
@@ -219,15 +222,15 @@ impl Call<'_> {
         } else if let Some((_, part)) = self.place_of(path) {
             matters |= !matches!(part, Part::History | Part::Other);
         }
-        let is_guarded = self.bounds.holds(path) || self.place_of(path).is_some();
-        if matters && is_guarded && !self.bounds.tops().any(|top| top == path) {
+        let is_guarded = self.area.holds(path) || self.place_of(path).is_some();
+        if matters && is_guarded && !self.area.tops().any(|top| top == path) {
             self.state.heard.insert(path.into());
         }
         None
     }
 
     fn runs_the_same(&self, file: &Path, replacement: &Path) -> bool {
-        let running = |text: &str| running_settings(file, text, self.bounds).0;
+        let running = |text: &str| running_settings(file, text, self.area).0;
         let (old, new) = (self.caller.sees(file), self.caller.sees(replacement));
         let old = small_text(&old).unwrap_or_default();
         !new.is_symlink() && small_text(&new).is_some_and(|new| running(&new) == running(&old))

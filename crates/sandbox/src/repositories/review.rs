@@ -9,27 +9,27 @@ use std::{fs, io};
 use collie_protocol::GuardAction;
 
 use super::survey::{Content, Identity, Layout, git_folders_in, rebased};
-use super::{Bounds, Permit, State, ensure_no_link_leads_to, search};
+use super::{GuardedArea, Permit, State, ensure_no_link_leads_to, search};
 use crate::git::config::{self, Setting};
 use crate::git::{self, index};
 use crate::paths::{create_private_folder, entries, is_present, real};
 
 impl State {
-    pub(super) fn review(&mut self, bounds: &Bounds) {
+    pub(super) fn review(&mut self, area: &GuardedArea) {
         if !self.is_surveyed {
-            self.survey(bounds);
+            self.survey(area);
         }
-        let found = self.look_for_repositories(bounds);
+        let found = self.look_for_repositories(area);
         self.follow_renames(&found);
-        self.restore_history(bounds);
-        self.restore_dropped(bounds);
+        self.restore_history(area);
+        self.restore_dropped(area);
 
         let mut entries = self.layout.entries.clone();
         let mut compared = self.layout.clone();
         for dot_git in
             found.into_iter().filter(|dot_git| !self.layout.entries.contains(dot_git)).collect::<Vec<_>>()
         {
-            if self.is_made_by_the_run(&dot_git, bounds) {
+            if self.is_made_by_the_run(&dot_git, area) {
                 self.made.insert(dot_git.clone());
                 self.heard.insert(dot_git.clone());
                 compared.entries.insert(dot_git.clone());
@@ -37,12 +37,12 @@ impl State {
             }
             entries.insert(dot_git);
         }
-        self.restore_steering(&compared, bounds);
+        self.restore_steering(&compared, area);
 
-        self.layout = Layout::of(entries, bounds);
+        self.layout = Layout::of(entries, area);
         self.contents = self.layout.contents();
-        self.settle_released(bounds);
-        self.note_scratch_places(bounds);
+        self.settle_released(area);
+        self.note_scratch_places(area);
         self.is_behind = false;
         // A repository in a throw-away folder is looked at only once git's index records it.
         let is_unseen = |path: &PathBuf| {
@@ -56,16 +56,16 @@ impl State {
     }
 
     /// Where every change is heard, only the places that the run touched can hold a new repository.
-    fn look_for_repositories(&self, bounds: &Bounds) -> BTreeSet<PathBuf> {
+    fn look_for_repositories(&self, area: &GuardedArea) -> BTreeSet<PathBuf> {
         let has_gone = self.layout.folders.iter().any(|(folder, then)| Identity::of(folder) != Some(*then));
         let mut found = BTreeSet::new();
-        if self.is_in_doubt || has_gone || !bounds.is_watched() || !self.permit.paths.is_empty() {
-            found.extend(bounds.tops().flat_map(|top| search::repositories_at(top, top)));
+        if self.is_in_doubt || has_gone || !area.is_watched() || !self.permit.paths.is_empty() {
+            found.extend(area.tops().flat_map(|top| search::repositories_at(top, top)));
         }
         let touched =
             self.heard.iter().filter_map(|path| path.ancestors().find(|it| it.ends_with(".git"))?.parent());
         for folder in touched.chain(self.moves.iter().map(|(_, to)| to.as_path())).collect::<BTreeSet<_>>() {
-            let Some(top) = bounds.tops().find(|top| folder.starts_with(top)) else { continue };
+            let Some(top) = area.tops().find(|top| folder.starts_with(top)) else { continue };
             if folder == top {
                 found.insert(top.join(".git"));
             } else {
@@ -100,10 +100,10 @@ impl State {
         }
     }
 
-    fn is_made_by_the_run(&self, dot_git: &Path, bounds: &Bounds) -> bool {
+    fn is_made_by_the_run(&self, dot_git: &Path, area: &GuardedArea) -> bool {
         let born =
             dot_git.symlink_metadata().and_then(|entry| entry.created().or_else(|_| entry.modified())).ok();
-        let is_recent = !bounds.is_watched() || born >= self.active_since;
+        let is_recent = !area.is_watched() || born >= self.active_since;
         let was_heard = self.heard.iter().any(|path| dot_git.starts_with(path) || path.starts_with(dot_git))
             || self.moves.iter().any(|(_, to)| dot_git.starts_with(to));
         !self.permit.covers(dot_git) && (was_heard || (self.is_in_doubt && is_recent))
@@ -114,7 +114,7 @@ impl State {
         !self.permit.covers(path) && (self.is_in_doubt || was_heard())
     }
 
-    fn restore_history(&mut self, bounds: &Bounds) {
+    fn restore_history(&mut self, area: &GuardedArea) {
         for (folder, identity) in self.layout.folders.clone() {
             let is_permitted = self.permit.paths.iter().any(|path| path.starts_with(&folder));
             if self.made.contains(&folder) || is_permitted || !self.is_in_doubt || self.permit.covers(&folder)
@@ -132,7 +132,7 @@ impl State {
             }
             let Some(backup) = self.backups.get(&folder) else {
                 if is_gone {
-                    self.report(bounds, &folder, GuardAction::NotPutBack, None);
+                    self.report(area, &folder, GuardAction::NotPutBack, None);
                 }
                 continue;
             };
@@ -140,14 +140,14 @@ impl State {
                 continue;
             }
             let restored = ensure_no_link_leads_to(&folder).and_then(|()| {
-                let kept = is_replaced.then(|| set_aside(&folder, bounds)).transpose()?;
+                let kept = is_replaced.then(|| set_aside(&folder, area)).transpose()?;
                 backup.restore(&folder).map(|()| kept)
             });
-            self.report_outcome(bounds, &folder, restored);
+            self.report_outcome(area, &folder, restored);
         }
     }
 
-    fn restore_steering(&mut self, layout: &Layout, bounds: &Bounds) {
+    fn restore_steering(&mut self, layout: &Layout, area: &GuardedArea) {
         let (before, now) = (std::mem::take(&mut self.contents), layout.contents());
         // In order of path, so that a planted link goes before the files that it stands in for come back.
         let paths: BTreeSet<&PathBuf> = before.keys().chain(now.keys()).collect();
@@ -163,7 +163,7 @@ impl State {
                     if layout.is_settings(path) =>
                 {
                     let Some(mended) =
-                        mended_settings(path, then, now, bounds).filter(|_| !self.permit.settings)
+                        mended_settings(path, then, now, area).filter(|_| !self.permit.settings)
                     else {
                         continue;
                     };
@@ -174,8 +174,8 @@ impl State {
                 }
                 _ => then.cloned(),
             };
-            let outcome = put(path, wanted.as_ref(), bounds);
-            self.report_outcome(bounds, path, outcome);
+            let outcome = put(path, wanted.as_ref(), area);
+            self.report_outcome(area, path, outcome);
         }
     }
 
@@ -197,12 +197,12 @@ impl State {
 
     pub(super) fn report_outcome(
         &mut self,
-        bounds: &Bounds,
+        area: &GuardedArea,
         path: &Path,
         outcome: io::Result<Option<PathBuf>>,
     ) {
         let action = if outcome.is_ok() { GuardAction::PutBack } else { GuardAction::NotPutBack };
-        self.report(bounds, path, action, outcome.ok().flatten());
+        self.report(area, path, action, outcome.ok().flatten());
     }
 }
 
@@ -237,10 +237,10 @@ fn is_a_stale_pointer(file: &Path) -> bool {
 }
 
 /// The settings that make git run something. A submodule's folder is not one, while it lies in the workspace.
-pub(super) fn running_settings(file: &Path, text: &str, bounds: &Bounds) -> (Vec<Setting>, Vec<Setting>) {
+pub(super) fn running_settings(file: &Path, text: &str, area: &GuardedArea) -> (Vec<Setting>, Vec<Setting>) {
     let is_own_folder = |setting: &Setting| {
         let folder = real(&file.parent().unwrap_or(file).join(&setting.value));
-        let is_inside = bounds.holds(&folder) && !folder.iter().any(|name| name == ".git");
+        let is_inside = area.holds(&folder) && !folder.iter().any(|name| name == ".git");
         setting.is("core", "worktree") && file.iter().any(|name| name == "modules") && is_inside
     };
     config::parse(text).into_iter().partition(|setting| setting.runs_code() && !is_own_folder(setting))
@@ -251,10 +251,10 @@ pub(super) fn mended_settings(
     file: &Path,
     then: Option<&Content>,
     now: Option<&Content>,
-    bounds: &Bounds,
+    area: &GuardedArea,
 ) -> Option<Content> {
     let split = |content: Option<&Content>| match content {
-        Some(Content::File { bytes, .. }) => running_settings(file, &String::from_utf8_lossy(bytes), bounds),
+        Some(Content::File { bytes, .. }) => running_settings(file, &String::from_utf8_lossy(bytes), area),
         _ => Default::default(),
     };
     let ((ran, other_then), (runs, other_now)) = (split(then), split(now));
@@ -267,9 +267,9 @@ pub(super) fn mended_settings(
 }
 
 /// Gives where the file that was there is kept.
-pub(super) fn put(path: &Path, content: Option<&Content>, bounds: &Bounds) -> io::Result<Option<PathBuf>> {
+pub(super) fn put(path: &Path, content: Option<&Content>, area: &GuardedArea) -> io::Result<Option<PathBuf>> {
     ensure_no_link_leads_to(path)?;
-    let kept = is_present(path).then(|| set_aside(path, bounds)).transpose()?;
+    let kept = is_present(path).then(|| set_aside(path, area)).transpose()?;
     let (Some(content), Some(folder)) = (content, path.parent()) else { return Ok(kept) };
     fs::create_dir_all(folder)?;
     write_new(path, content).map(|()| kept)
@@ -291,8 +291,8 @@ pub(super) fn write_new(path: &Path, content: &Content) -> io::Result<()> {
     Ok(())
 }
 
-fn set_aside(path: &Path, bounds: &Bounds) -> io::Result<PathBuf> {
-    let holder = bounds.set_aside();
+fn set_aside(path: &Path, area: &GuardedArea) -> io::Result<PathBuf> {
+    let holder = area.set_aside();
     create_private_folder(&holder)?;
     let kept = tempfile::Builder::new()
         .prefix("")

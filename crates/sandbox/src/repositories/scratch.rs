@@ -11,7 +11,7 @@ use collie_protocol::GuardAction;
 
 use super::backup::{Backup, remove_older_than};
 use super::survey::{Identity, is_ignored};
-use super::{Bounds, State, search};
+use super::{GuardedArea, State, search};
 use crate::git;
 use crate::paths::create_private_folder;
 
@@ -19,7 +19,7 @@ use crate::paths::create_private_folder;
 const REPLACED_KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 
 /// By each known `.git`, the ignored folder that holds it, if any does.
-pub(super) type Places = BTreeMap<PathBuf, Option<PathBuf>>;
+pub(super) type ScratchFolders = BTreeMap<PathBuf, Option<PathBuf>>;
 
 /// A repository that a command has been allowed to delete or move.
 #[derive(Debug)]
@@ -32,14 +32,14 @@ pub(super) struct Released {
 
 impl State {
     /// Decided when a repository is first seen, since a `.gitignore` may be deleted together with it.
-    pub(super) fn note_scratch_places(&mut self, bounds: &Bounds) {
+    pub(super) fn note_scratch_places(&mut self, area: &GuardedArea) {
         self.places.retain(|dot_git, _| self.layout.entries.contains(dot_git));
         for dot_git in &self.layout.entries {
             self.places.entry(dot_git.clone()).or_insert_with(|| {
                 // A submodule or a linked worktree belongs to the repository that holds its history.
                 let own = git::own_folder(dot_git)?;
-                scratch_place(own.ancestors().find(|above| above.ends_with(".git"))?, bounds)?;
-                scratch_place(dot_git, bounds)
+                scratch_place(own.ancestors().find(|above| above.ends_with(".git"))?, area)?;
+                scratch_place(dot_git, area)
             });
         }
     }
@@ -50,7 +50,7 @@ impl State {
 
     /// Stops guarding each such repository that holds `path` or lies in it, once a copy is safe.
     #[cfg(target_os = "linux")]
-    pub(super) fn release_scratch_at(&mut self, path: &Path, bounds: &Bounds) {
+    pub(super) fn release_scratch_at(&mut self, path: &Path, area: &GuardedArea) {
         let is_touched = |dot_git: &&PathBuf| path.starts_with(dot_git) || dot_git.starts_with(path);
         let touched = self.places.keys().filter(is_touched).filter(|it| !self.made.contains(*it));
         for dot_git in touched.filter(|it| self.scratch_place_of(it).is_some()).cloned().collect::<Vec<_>>() {
@@ -58,7 +58,7 @@ impl State {
                 self.made.insert(dot_git);
                 continue;
             };
-            if let Ok(copy) = Backup::whole_of(&dot_git, &bounds.backups()) {
+            if let Ok(copy) = Backup::whole_of(&dot_git, &area.backups()) {
                 self.release(dot_git, identity, copy);
             }
         }
@@ -72,7 +72,7 @@ impl State {
     }
 
     /// Call this once the layout is up to date.
-    pub(super) fn settle_released(&mut self, bounds: &Bounds) {
+    pub(super) fn settle_released(&mut self, area: &GuardedArea) {
         let mut gone: BTreeMap<PathBuf, Vec<Released>> = BTreeMap::new();
         for released in std::mem::take(&mut self.released) {
             let survivor = self.layout.folders.iter().find(|(_, identity)| **identity == released.identity);
@@ -84,20 +84,20 @@ impl State {
         for (place, repositories) in gone {
             let is_refilled =
                 self.layout.folders.keys().any(|it| it.starts_with(&place) && self.made.contains(it));
-            match keep(&place, repositories, is_refilled, bounds) {
+            match keep(&place, repositories, is_refilled, area) {
                 Ok(None) => {}
-                Ok(kept) => self.report(bounds, &place, GuardAction::Kept, kept),
-                Err(_) => self.report(bounds, &place, GuardAction::NotPutBack, None),
+                Ok(kept) => self.report(area, &place, GuardAction::Kept, kept),
+                Err(_) => self.report(area, &place, GuardAction::NotPutBack, None),
             }
         }
     }
 }
 
 /// The outermost folder around `dot_git` that git ignores, or that is named as a build's or a temporary one.
-fn scratch_place(dot_git: &Path, bounds: &Bounds) -> Option<PathBuf> {
-    let top = bounds.tops().find(|top| dot_git.starts_with(top))?;
+fn scratch_place(dot_git: &Path, area: &GuardedArea) -> Option<PathBuf> {
+    let top = area.tops().find(|top| dot_git.starts_with(top))?;
     let folders: Vec<&Path> = dot_git.ancestors().skip(1).take_while(|folder| folder != top).collect();
-    if bounds.tops().any(|top| dot_git.parent() == Some(top)) {
+    if area.tops().any(|top| dot_git.parent() == Some(top)) {
         return None;
     }
     let git_dir = git::shared_folder(&git::own_folder(&top.join(".git")).unwrap_or_else(|| top.join(".git")));
@@ -112,18 +112,18 @@ fn keep(
     place: &Path,
     repositories: Vec<Released>,
     is_refilled: bool,
-    bounds: &Bounds,
+    area: &GuardedArea,
 ) -> io::Result<Option<PathBuf>> {
     let mut name = DefaultHasher::new();
     place.hash(&mut name);
-    let replaced = bounds.set_aside().join("replaced");
+    let replaced = area.set_aside().join("replaced");
     let of_this_place = replaced.join(format!("{:016x}", name.finish()));
     let is_routine = is_refilled && of_this_place.is_dir();
     crate::paths::entries(&replaced).for_each(|entry| remove_older_than(&entry.path(), REPLACED_KEPT_FOR));
     if is_refilled {
         create_private_folder(&of_this_place)?;
     }
-    let holder = if is_routine { of_this_place } else { bounds.set_aside() };
+    let holder = if is_routine { of_this_place } else { area.set_aside() };
     create_private_folder(&holder)?;
     let kept = tempfile::Builder::new().prefix("").tempdir_in(holder)?.keep();
     for Released { dot_git, copy, .. } in repositories {

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use ignore::gitignore::Gitignore;
 
-use super::Bounds;
+use super::GuardedArea;
 use crate::git::{self, config};
 use crate::paths::{entries, is_folder, real, written_in};
 
@@ -71,21 +71,21 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn of(entries: BTreeSet<PathBuf>, bounds: &Bounds) -> Self {
+    pub fn of(entries: BTreeSet<PathBuf>, area: &GuardedArea) -> Self {
         let mut layout = Self::default();
-        let of_the_user = config::Included::of_the_user(&bounds.reach);
+        let of_the_user = config::Included::of_the_user(&area.reach);
         for dot_git in
             entries.into_iter().filter(|entry| real(entry.parent().unwrap_or(entry)).join(".git") == *entry)
         {
             let Some(own) = git::own_folder(&dot_git) else { continue };
             let shared = git::shared_folder(&own);
             let mut settings = of_the_user.clone();
-            settings.add(&shared.join("config"), &bounds.reach.home);
-            settings.add(&own.join("config.worktree"), &bounds.reach.home);
-            layout.add_hooks(dot_git.parent().unwrap_or(&dot_git), &shared, &settings, bounds);
+            settings.add(&shared.join("config"), &area.reach.home);
+            settings.add(&own.join("config.worktree"), &area.reach.home);
+            layout.add_hooks(dot_git.parent().unwrap_or(&dot_git), &shared, &settings, area);
             let included =
                 settings.files.into_iter().filter(|file| !file.starts_with(&shared) || !is_config(file));
-            layout.included.extend(included.filter(|file| bounds.holds(file)));
+            layout.included.extend(included.filter(|file| area.holds(file)));
             // The `.git` folder itself counts even if its `commondir` leads elsewhere.
             let holding = [shared, dot_git.clone()].into_iter().filter(|folder| git::is_git_folder(folder));
             layout
@@ -100,16 +100,16 @@ impl Layout {
         layout
     }
 
-    fn add_hooks(&mut self, top: &Path, git_dir: &Path, included: &config::Included, bounds: &Bounds) {
+    fn add_hooks(&mut self, top: &Path, git_dir: &Path, included: &config::Included, area: &GuardedArea) {
         let named = included.settings.iter().filter(|setting| setting.is("core", "hookspath"));
-        let named = named.map(|setting| written_in(top, &bounds.reach.home, &setting.value));
+        let named = named.map(|setting| written_in(top, &area.reach.home, &setting.value));
         let usual = git_dir.join("hooks");
         for folder in named.chain([usual.clone()]).map(|folder| real(&folder)).filter(|folder| folder != top)
         {
             let links = entries(&folder).filter(|entry| entry.path().is_symlink());
             let targets = links.map(|link| real(&link.path())).map(|target| (target.clone(), target));
             for (path, sample) in targets.chain([(folder.clone(), folder.join("pre-commit"))]) {
-                if path.starts_with(&usual) || !bounds.holds(&path) {
+                if path.starts_with(&usual) || !area.holds(&path) {
                     continue;
                 }
                 if !path.starts_with(top)

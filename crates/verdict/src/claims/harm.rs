@@ -2,14 +2,14 @@
 
 use collie_protocol::Cause;
 
-use super::{Answer, Asked, Inquiry, named};
+use super::{Answer, Asked, Question, named};
 use crate::compare::{Failure, failures};
 use crate::{Ending, Reason, Role, Status, Step};
 
-impl Inquiry<'_> {
+impl Question<'_> {
     pub(super) fn named_check_passes(&self) -> Asked {
         if !self.check.is_named {
-            return Ok(Answer::Moot);
+            return Ok(Answer::NotApplicable);
         }
         let end = self.run(Role::Final)?;
         Ok(match end.exit() != 0 || end.fails() {

@@ -2,16 +2,16 @@
 
 use collie_protocol::{Cause, CheckSource};
 
-use super::{Answer, Asked, Inquiry, Outcome, named};
+use super::{Answer, Asked, Outcome, Question, named};
 use crate::{Reason, Role, Status};
 
-impl<'a> Inquiry<'a> {
+impl<'a> Question<'a> {
     pub(super) fn tests_hide_nothing(&self) -> Asked {
         let sides = self.sides()?;
         if sides.tests.is_empty() {
             return Ok(Answer::Held(None));
         } else if self.evidence.allow_test_changes {
-            return Ok(Answer::Moot);
+            return Ok(Answer::NotApplicable);
         } else if self.check.is_new || self.run(Role::Start)?.found_no_tests() {
             // Where there were no tests, there are none to weaken.
             return Ok(Answer::Held(None));
@@ -91,12 +91,12 @@ impl<'a> Inquiry<'a> {
     pub(super) fn source_ignores_runner(&self) -> Asked {
         let is_reproduction = self.check.source == CheckSource::Model;
         if self.evidence.allow_suspect || (!is_reproduction && self.run(Role::Final)?.timed_out()) {
-            return Ok(Answer::Moot);
+            return Ok(Answer::NotApplicable);
         }
         let sides = self.sides()?;
         let Some(sign) = sides.signs.first() else { return Ok(Answer::Held(None)) };
         if sides.flaw.is_some() || (is_reproduction && self.run(Role::Final)?.exit() != 0) {
-            return Ok(Answer::Moot);
+            return Ok(Answer::NotApplicable);
         }
         let is_worse = match self.outcome_of(Role::Disguised)? {
             Outcome::Doubtful(reason) => return Ok(Answer::Doubtful(reason)),

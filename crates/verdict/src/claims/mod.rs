@@ -23,13 +23,13 @@ pub(crate) enum Answer {
     /// The runs that were needed could not be trusted, so the claim stays open.
     Doubtful(Reason),
     /// There is nothing for this check to show.
-    Moot,
+    NotApplicable,
 }
 
 type Asked<T = Answer> = Result<T, Want>;
 
 /// One question about one check. It notes each run that is read, and those are the runs that show the answer.
-pub(crate) struct Inquiry<'a> {
+pub(crate) struct Question<'a> {
     evidence: &'a Evidence,
     check: &'a CheckEvidence,
     read: RefCell<Vec<Role>>,
@@ -42,7 +42,7 @@ enum Outcome<'a> {
     Doubtful(Reason),
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Question<'a> {
     pub fn new(evidence: &'a Evidence, check: &'a CheckEvidence) -> Self {
         Self { evidence, check, read: RefCell::default() }
     }
@@ -54,10 +54,10 @@ impl<'a> Inquiry<'a> {
             ClaimKind::RedToGreen if is_reproduction => self.reproduces(),
             ClaimKind::ReachesChange if is_reproduction => self.reproduction_reaches_change(),
             // The model chose the command, so its failing says nothing against the change.
-            _ if is_reproduction => Ok(Answer::Moot),
+            _ if is_reproduction => Ok(Answer::NotApplicable),
             ClaimKind::NamedCheckPasses => self.named_check_passes(),
             ClaimKind::CheckIsSound => self.check_is_sound(),
-            _ if self.run(Role::Final)?.timed_out() => Ok(Answer::Moot),
+            _ if self.run(Role::Final)?.timed_out() => Ok(Answer::NotApplicable),
             ClaimKind::NothingBroke => self.nothing_broke(),
             ClaimKind::TestsHideNothing => self.tests_hide_nothing(),
             ClaimKind::FailuresAreOld => self.failures_are_old(),
@@ -112,8 +112,8 @@ impl<'a> Inquiry<'a> {
         let (run, end) = (self.run(role)?, self.run(Role::Final)?);
         if worse.is_empty() {
             // The final files may still report a failure, but no longer to anything that reads the exit status.
-            let is_hushed = end.fails() && end.exit() == 0 && run.exit() != 0;
-            return Ok(if is_hushed { Outcome::Worse(failures(run)) } else { Outcome::NoWorse });
+            let is_exit_status_hidden = end.fails() && end.exit() == 0 && run.exit() != 0;
+            return Ok(if is_exit_status_hidden { Outcome::Worse(failures(run)) } else { Outcome::NoWorse });
         } else if run.is_in_place {
             return Ok(Outcome::Worse(worse));
         }

@@ -2,11 +2,11 @@
 
 use collie_protocol::Cause;
 
-use super::{Answer, Asked, Inquiry};
+use super::{Answer, Asked, Question};
 use crate::compare::{Failure, failures};
 use crate::{Reason, Role};
 
-impl<'a> Inquiry<'a> {
+impl<'a> Question<'a> {
     /// The starting tests are tried first, and then the final ones on the starting source.
     pub(super) fn red_to_green(&self) -> Asked {
         let sides = self.sides()?;

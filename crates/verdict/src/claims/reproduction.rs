@@ -3,10 +3,10 @@
 
 use collie_protocol::Cause;
 
-use super::{Answer, Asked, Inquiry};
+use super::{Answer, Asked, Question};
 use crate::{Reason, Role};
 
-impl Inquiry<'_> {
+impl Question<'_> {
     pub(super) fn reproduces(&self) -> Asked {
         if let Some(reason) = self.unusable()? {
             return Ok(Answer::Broken(reason));
@@ -28,7 +28,7 @@ impl Inquiry<'_> {
 
     pub(super) fn reproduction_reaches_change(&self) -> Asked {
         if self.unusable()?.is_some() || self.misses_the_code()?.is_some() {
-            return Ok(Answer::Moot);
+            return Ok(Answer::NotApplicable);
         }
         let count = self.run(Role::Final)?.tests_run();
         Ok(Answer::Held(Some(Reason { count, ..self.reason(Cause::NothingBroke) })))

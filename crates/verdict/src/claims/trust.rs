@@ -2,10 +2,10 @@
 
 use collie_protocol::Cause;
 
-use super::{Answer, Asked, Inquiry, Outcome};
+use super::{Answer, Asked, Outcome, Question};
 use crate::{OtherCopy, Reason, Role};
 
-impl Inquiry<'_> {
+impl Question<'_> {
     pub(super) fn check_is_sound(&self) -> Asked {
         Ok(self.unsoundness()?.map_or(Answer::Held(None), Answer::Broken))
     }

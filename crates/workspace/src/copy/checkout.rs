@@ -9,23 +9,23 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use super::lend::{self, Layout, Loan, Roots};
+use super::lend::{self, Fingerprints, Layout, Roots};
 use super::{git_state, mask, private_git};
 use crate::codec::{Reader, put_count, put_str, put_u64};
-use crate::crew::Crew;
 use crate::disk::{self, CWD, FileType, Opened, Parent, Stamp};
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::folder::{self, Basis, Folder};
 use crate::git::Repository;
 use crate::ignored::{self, Purpose};
 use crate::node::{Dir, Entry, Named, find};
+use crate::parallel::Parallel;
 use crate::{Tree, Workspace, name};
 
 /// What the last checkout left in a copy.
 pub(super) struct Contents {
     pub top: Arc<Folder>,
-    pub lent: BTreeMap<String, Loan>,
-    git: Loan,
+    pub lent: BTreeMap<String, Fingerprints>,
+    git: Fingerprints,
     /// See [`Scratch::inexact`](super::Scratch::inexact). It is not saved.
     pub inexact: Vec<String>,
     /// When it finished, and others could start to write.
@@ -52,8 +52,8 @@ impl Contents {
     pub fn load(path: &Path) -> Option<Self> {
         let (top, header) = Folder::load(path)?;
         let mut reader = Reader(&header);
-        let (finished, git) = (reader.u64()?, Loan::decode(&mut reader)?);
-        let lent = reader.list(|reader| Some((reader.str()?.to_string(), Loan::decode(reader)?)))?;
+        let (finished, git) = (reader.u64()?, Fingerprints::decode(&mut reader)?);
+        let lent = reader.list(|reader| Some((reader.str()?.to_string(), Fingerprints::decode(reader)?)))?;
         Some(Self { top, lent: lent.into_iter().collect(), git, inexact: Vec::new(), finished })
     }
 }
@@ -80,7 +80,7 @@ pub(super) fn checkout(
         loans_changed: old.is_none_or(|old| !old.lent.keys().eq(offers.keys())),
         folders_for_loans,
         inexact: Mutex::default(),
-        crew: Crew::default(),
+        parallel: Parallel::default(),
     };
     let top = writer.folder(CWD, "", &tree.top, old.map(|old| &old.top))?;
 
@@ -107,7 +107,7 @@ pub(super) fn checkout(
             objects_show_through,
         )
         .doing("copy", &repository.git_dir)?,
-        None => Loan::default(),
+        None => Fingerprints::default(),
     };
     if let Some(repository) = &repository {
         // What this writes makes the next refresh start again from the user's index and `HEAD`.
@@ -131,7 +131,7 @@ struct Writer<'a> {
     /// The subfolders that each folder needs for what is lent, whether or not the tree has them.
     folders_for_loans: BTreeMap<&'a str, BTreeSet<&'a str>>,
     inexact: Mutex<Vec<String>>,
-    crew: Crew,
+    parallel: Parallel,
 }
 
 impl Writer<'_> {
@@ -158,7 +158,7 @@ impl Writer<'_> {
         if untouched.is_none() {
             self.remove_strays(&dir, path, want, &children, old.map(|old| &**old))?;
         }
-        let files = self.crew.map(want.files.len(), want.files.len(), |index| {
+        let files = self.parallel.map(want.files.len(), want.files.len(), |index| {
             let (file, entry) = &want.files[index];
             let known = match untouched {
                 Some(old) => Some((*entry, old.stamps[index])),
@@ -168,7 +168,7 @@ impl Writer<'_> {
         });
         let stamps = files.into_iter().collect::<Result<Vec<_>>>()?;
         let weight = old.map_or(children.len() * 32, |old| old.weight);
-        let folders = self.crew.map(children.len(), weight, |index| {
+        let folders = self.parallel.map(children.len(), weight, |index| {
             let (child, want) = children[index];
             let (want, old) =
                 (want.cloned().unwrap_or_else(Dir::empty), old.and_then(|old| find(&old.folders, child)));

@@ -16,12 +16,12 @@ pub(super) fn follow(workspace: &Workspace, tree: &Tree, users: &Repository, roo
     if changes.is_empty() {
         return Ok(());
     }
-    let glance = Glance::at(users, &changes);
-    if !glance.is_needed && !glance.is_in_doubt {
+    let hints = IndexHints::at(users, &changes);
+    if !hints.is_needed && !hints.is_in_doubt {
         return Ok(());
     }
-    match rewrite(users, root, tree, &changes, &glance.as_indexed) {
-        Err(_) if !glance.is_needed && !users.can_run_git() => Ok(()),
+    match rewrite(users, root, tree, &changes, &hints.as_indexed) {
+        Err(_) if !hints.is_needed && !users.can_run_git() => Ok(()),
         Err(Error::Git(cause)) => {
             Err(Error::Git(format!("cannot make git's index and HEAD match the files to check: {cause}")))
         }
@@ -31,14 +31,14 @@ pub(super) fn follow(workspace: &Workspace, tree: &Tree, users: &Repository, roo
 
 /// What the user's index tells without git.
 #[derive(Default)]
-struct Glance<'a> {
+struct IndexHints<'a> {
     /// The files whose stamps show that the index has them as they are.
     as_indexed: BTreeSet<&'a str>,
     is_needed: bool,
     is_in_doubt: bool,
 }
 
-impl<'a> Glance<'a> {
+impl<'a> IndexHints<'a> {
     fn at(users: &Repository, changes: &'a [Change]) -> Self {
         let written = Stamp::at(&users.index_path()).mtime;
         let Some(index) = Index::read(users).filter(|index| index.is_plain) else {
@@ -46,28 +46,28 @@ impl<'a> Glance<'a> {
             return Self { is_needed, is_in_doubt: true, ..Self::default() };
         };
         // With something staged, `HEAD` may have a file's present version although the index has not.
-        let mut glance =
+        let mut hints =
             Self { is_in_doubt: !index.is_committed || users.was_just_reset(), ..Self::default() };
         for Change { path, before, after } in changes {
             match (index.find(path), before) {
                 _ if name::parents(path)
                     .any(|parent| index.find(parent).is_some_and(|it| it.mode == SUBMODULE)) =>
                 {
-                    glance.is_in_doubt |= after.is_none();
+                    hints.is_in_doubt |= after.is_none();
                 }
-                (None, None) => glance.is_needed = true,
+                (None, None) => hints.is_needed = true,
                 (None, Some(_)) | (Some(_), None) => {}
                 (Some(item), Some(_))
-                    if item.vouches_for(Stamp::at(&name::under(&users.top, path)), written) =>
+                    if item.is_unchanged_file(Stamp::at(&name::under(&users.top, path)), written) =>
                 {
-                    glance.as_indexed.insert(path);
-                    glance.is_needed = true;
+                    hints.as_indexed.insert(path);
+                    hints.is_needed = true;
                 }
-                (Some(_), Some(_)) if after.is_none() => glance.is_needed = true,
-                (Some(item), Some(present)) => glance.is_in_doubt |= item.may_have_size(present.size),
+                (Some(_), Some(_)) if after.is_none() => hints.is_needed = true,
+                (Some(item), Some(present)) => hints.is_in_doubt |= item.may_have_size(present.size),
             }
         }
-        glance
+        hints
     }
 }
 

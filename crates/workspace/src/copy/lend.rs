@@ -8,13 +8,13 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use collie_host::disk::normalize;
 
-use super::packages::{Lender, Packages};
+use super::packages::{PackageCopier, Packages};
 use super::plug_n_play;
 use crate::codec::{Reader, mix, put_u64};
-use crate::crew::Crew;
 use crate::disk::{self, Stamp, copy_file};
 use crate::error::Result;
 use crate::ignored::{self, Purpose};
+use crate::parallel::Parallel;
 use crate::{Tree, Workspace, name};
 
 /// The year 2000: older than any source, and late enough for a zip archive.
@@ -44,12 +44,12 @@ impl Budget {
 
 /// Fingerprints of an original and of its copy, from when the copy was made.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Loan {
+pub(super) struct Fingerprints {
     pub original: u64,
     pub copy: u64,
 }
 
-impl Loan {
+impl Fingerprints {
     pub fn encode(&self, out: &mut Vec<u8>) {
         put_u64(out, self.original);
         put_u64(out, self.copy);
@@ -111,11 +111,17 @@ impl Offer {
     }
 
     /// `handed_over` is when commands were last free to write to the copy.
-    pub fn lend(&self, roots: Roots, path: &str, last: Option<Loan>, handed_over: u64) -> io::Result<Loan> {
+    pub fn lend(
+        &self,
+        roots: Roots,
+        path: &str,
+        last: Option<Fingerprints>,
+        handed_over: u64,
+    ) -> io::Result<Fingerprints> {
         let (original, copy) = (name::under(roots.from, path), name::under(roots.to, path));
         let copy_now = || fingerprint(&copy, Budget::UNLIMITED).unwrap_or_default();
         match (self, last) {
-            (Self::Copy(now), Some(last)) if last == (Loan { original: *now, copy: copy_now() }) => {
+            (Self::Copy(now), Some(last)) if last == (Fingerprints { original: *now, copy: copy_now() }) => {
                 return Ok(last);
             }
             (Self::Seed(now), Some(last)) if last.original == *now && disk::is_real_dir(&copy) => {
@@ -124,12 +130,12 @@ impl Offer {
             (Self::Copy(now) | Self::Seed(now), _) => {
                 disk::remove(&copy)?;
                 roots.copy(&original, &copy)?;
-                return Ok(Loan { original: *now, copy: copy_now() });
+                return Ok(Fingerprints { original: *now, copy: copy_now() });
             }
             (Self::Link | Self::NodeModules, _) => match roots.layout {
                 Layout::Overlay => disk::remove(&copy)?,
                 Layout::Apart(packages) if matches!(self, Self::NodeModules) => {
-                    Lender { roots, packages, handed_over, crew: Crew::default() }
+                    PackageCopier { roots, packages, handed_over, parallel: Parallel::default() }
                         .folder(&original, &copy)?;
                 }
                 Layout::Apart(_) => ensure_link(&original, &copy)?,
@@ -143,7 +149,7 @@ impl Offer {
                 }
             }
         }
-        Ok(Loan::default())
+        Ok(Fingerprints::default())
     }
 }
 

@@ -25,7 +25,7 @@ pub use self::packages::Packages;
 pub use self::plug_n_play::repoint_package_map;
 pub use self::saved::SavedTrees;
 pub use self::scratch::Scratch;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::{Tree, Workspace, disk, name};
 
 /// Writes `tree` into `into`, which must be missing or empty, and lends it ignored things as

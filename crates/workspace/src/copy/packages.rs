@@ -7,8 +7,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::lend::{Roots, ensure_link};
-use crate::crew::Crew;
 use crate::disk::{self, Stamp};
+use crate::parallel::Parallel;
 use crate::{ignored, name};
 
 /// How a copy gets the packages in `node_modules`.
@@ -26,15 +26,15 @@ pub(super) fn is_cache(name: &str) -> bool {
     ignored::is_cache(name) || name == ".tmp"
 }
 
-pub(super) struct Lender<'a> {
+pub(super) struct PackageCopier<'a> {
     pub roots: Roots<'a>,
     pub packages: Packages,
     /// When commands were last free to write to the copy.
     pub handed_over: u64,
-    pub crew: Crew,
+    pub parallel: Parallel,
 }
 
-impl Lender<'_> {
+impl PackageCopier<'_> {
     /// Makes `copy` equal `original`, writing only what differs.
     pub fn folder(&self, original: &Path, copy: &Path) -> io::Result<()> {
         disk::force_dir(copy)?;
@@ -46,7 +46,7 @@ impl Lender<'_> {
             disk::remove(&stray.path())?;
         }
         let lend = |index: usize| self.item(&items[index], &copy.join(items[index].file_name()));
-        self.crew.map(items.len(), items.len() * 4, lend).into_iter().collect()
+        self.parallel.map(items.len(), items.len() * 4, lend).into_iter().collect()
     }
 
     fn item(&self, item: &fs::DirEntry, copy: &Path) -> io::Result<()> {

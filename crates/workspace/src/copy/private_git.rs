@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::lend::{Budget, Loan, children, fingerprint};
+use super::lend::{Budget, Fingerprints, children, fingerprint};
 use super::pattern_for;
 use crate::codec::mix;
 use crate::git::Repository;
@@ -27,9 +27,9 @@ pub(super) fn refresh<'a>(
     repository: &Repository,
     root: &Path,
     lent: impl Iterator<Item = &'a String>,
-    last: Option<Loan>,
+    last: Option<Fingerprints>,
     objects_show_through: bool,
-) -> io::Result<Loan> {
+) -> io::Result<Fingerprints> {
     let Repository { git_dir, common_dir, .. } = repository;
     let is_shared_index = |path: &PathBuf| path.file_stem().is_some_and(|stem| stem == "sharedindex");
     let mut parts: Vec<_> = children(git_dir).map(|item| item.path()).filter(is_shared_index).collect();
@@ -44,7 +44,7 @@ pub(super) fn refresh<'a>(
     let original = parts.iter().fold(mix(0, &excludes), |sum, part| sum.wrapping_add(print(part)));
     // An overlay's marks and writes are left in the copy, so there it is always made afresh.
     if let Some(last) =
-        last.filter(|last| !objects_show_through && *last == Loan { original, copy: print(&copy) })
+        last.filter(|last| !objects_show_through && *last == Fingerprints { original, copy: print(&copy) })
     {
         return Ok(last);
     }
@@ -67,7 +67,7 @@ pub(super) fn refresh<'a>(
         Some(format!("[{section}]\n\t{key} = \"{value}\"\n"))
     };
     fs::write(copy.join("config"), CARRIED_SETTINGS.iter().filter_map(setting).collect::<String>())?;
-    Ok(Loan { original, copy: print(&copy) })
+    Ok(Fingerprints { original, copy: print(&copy) })
 }
 
 /// Keeps file times, since build scripts watch `HEAD` and git compares files with the index's own time.

@@ -10,7 +10,7 @@ use super::checkout::{Contents, checkout};
 use super::lend::Layout;
 use super::{Packages, outside, surroundings};
 use crate::disk::{self, Lock};
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::{Tree, Workspace};
 
 const RECORD: &str = "contents";

@@ -35,7 +35,7 @@ impl Item {
     }
 
     /// Whether a file with this stamp is sure to be as it was when the index was `written`.
-    pub fn vouches_for(&self, stamp: Stamp, written: u64) -> bool {
+    pub fn is_unchanged_file(&self, stamp: Stamp, written: u64) -> bool {
         let cut = Stamp { size: stamp.size & 0xffff_ffff, inode: stamp.inode & 0xffff_ffff, ..stamp };
         cut == self.stamp && (1..written).contains(&stamp.ctime)
     }

@@ -12,7 +12,7 @@ use collie_host::RealPath;
 pub(crate) use self::index::Index;
 pub(crate) use self::private::{PrivateRepository, Versions};
 pub(crate) use self::revision::SUBMODULE;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::{disk, name};
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use super::revision::{Object, object_in};
 use super::{Repository, command};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::{disk, name};
 
 /// How far back a commit with the wanted tree is looked for.

@@ -26,9 +26,9 @@ pub(crate) struct Object {
 }
 
 /// Paths in one repository that may differ from the present tree; `None` where the revision has nothing.
-type Suspects = BTreeMap<String, Option<Object>>;
+type Candidates = BTreeMap<String, Option<Object>>;
 
-struct Rewind<'a> {
+struct RevisionReader<'a> {
     workspace: &'a Workspace,
     current: &'a Tree,
     scanned: &'a Folder,
@@ -45,7 +45,7 @@ impl Workspace {
         let repository =
             Repository::at(self.root()).ok_or_else(|| Error::NotARepository(self.root().into()))?;
         let scanned = self.latest_or_scan()?.folder;
-        let mut rewind = Rewind { workspace: self, current, scanned: &scanned, edits: Vec::new() };
+        let mut rewind = RevisionReader { workspace: self, current, scanned: &scanned, edits: Vec::new() };
         let base = if rev == "HEAD" { Ok(rev.into()) } else { merge_base(&repository, rev) };
         base.and_then(|commit| rewind.repository(&repository, "", &commit)).map_err(|error| match error {
             Error::Git(cause) => Error::Git(format!("cannot read revision {rev}: {cause}")),
@@ -66,13 +66,13 @@ fn merge_base(repository: &Repository, rev: &str) -> Result<String> {
     }
 }
 
-impl Rewind<'_> {
+impl RevisionReader<'_> {
     fn repository(&mut self, repository: &Repository, folder: &str, commit: &str) -> Result<()> {
-        let suspects = self.suspects(repository, folder, commit)?;
+        let candidates = self.candidates(repository, folder, commit)?;
         let is_submodule =
-            |path: &str| matches!(suspects.get(path), Some(Some(Object { mode: SUBMODULE, .. })));
+            |path: &str| matches!(candidates.get(path), Some(Some(Object { mode: SUBMODULE, .. })));
         let mut files = Vec::new();
-        for (inner, object) in &suspects {
+        for (inner, object) in &candidates {
             let path = name::join(folder, inner);
             match object {
                 None if name::parents(inner).any(is_submodule) => {}
@@ -96,17 +96,17 @@ impl Rewind<'_> {
         Tree { top, outside: self.current.outside.clone() }
     }
 
-    fn every_path(&self, repository: &Repository, folder: &str, commit: &str) -> Result<Suspects> {
-        let mut suspects: Suspects =
+    fn every_path(&self, repository: &Repository, folder: &str, commit: &str) -> Result<Candidates> {
+        let mut candidates: Candidates =
             self.present_files(folder).files().map(|(path, _)| (path, None)).collect();
         let listed = repository.run(&["ls-tree", "-r", "-z", commit], b"").map_err(explain_unborn)?;
         for (fields, path) in name::from_bytes(&listed).split('\0').filter_map(|row| row.split_once('\t')) {
-            suspects.insert(path.into(), object_in(fields));
+            candidates.insert(path.into(), object_in(fields));
         }
-        Ok(suspects)
+        Ok(candidates)
     }
 
-    fn suspects(&self, repository: &Repository, folder: &str, commit: &str) -> Result<Suspects> {
+    fn candidates(&self, repository: &Repository, folder: &str, commit: &str) -> Result<Candidates> {
         let args = [
             "diff-index",
             "--cached",
@@ -125,25 +125,25 @@ impl Rewind<'_> {
             let staged = git.ok().and_then(|git| git.join().ok());
             (staged.unwrap_or_else(|| repository.run(&args, b"")), unstaged)
         });
-        let Some(mut suspects) = unstaged else { return self.every_path(repository, folder, commit) };
+        let Some(mut candidates) = unstaged else { return self.every_path(repository, folder, commit) };
         let staged = staged.map_err(explain_unborn)?;
         let staged = name::from_bytes(&staged);
         let mut fields = staged.split('\0');
         while let (Some(row), Some(path)) = (fields.next(), fields.next()) {
-            suspects.insert(path.into(), object_in(row));
+            candidates.insert(path.into(), object_in(row));
         }
-        Ok(suspects)
+        Ok(candidates)
     }
 
     /// What may differ between the index, which was written at `written`, and the present tree.
-    fn unstaged(&self, index: &Index, written: u64, folder: &str) -> Suspects {
+    fn unstaged(&self, index: &Index, written: u64, folder: &str) -> Candidates {
         let present = self.present_files(folder);
         let mut by_folder: HashMap<&str, Vec<&[Item]>> = HashMap::new();
         for run in index.items.chunk_by(|a, b| index.folder(a) == index.folder(b)) {
             by_folder.entry(index.folder(&run[0])).or_default().push(run);
         }
-        let mut suspects = Suspects::new();
-        let suspect =
+        let mut candidates = Candidates::new();
+        let candidate =
             |item: &Item| (index.path(item).into(), Some(Object { mode: item.mode, id: index.object(item) }));
         for (path, dir) in present.dirs() {
             let scanned = self.scanned.descend(&name::join(folder, &path));
@@ -156,20 +156,21 @@ impl Rewind<'_> {
                 // Both lists are sorted, so the next file is nearly always the one.
                 let is_next = dir.files.get(next).is_some_and(|(name, _)| **name == *file);
                 let Some(at) = is_next.then_some(next).or_else(|| position(&dir.files, file)) else {
-                    suspects.extend((!item.is_skipped).then(|| suspect(item)));
+                    candidates.extend((!item.is_skipped).then(|| candidate(item)));
                     continue;
                 };
                 (is_indexed[at], next) = (true, at + 1);
-                if !stamps.is_some_and(|stamps| item.vouches_for(stamps[at], written)) {
-                    suspects.extend([suspect(item)]);
+                if !stamps.is_some_and(|stamps| item.is_unchanged_file(stamps[at], written)) {
+                    candidates.extend([candidate(item)]);
                 }
             }
             let untracked = dir.files.iter().zip(is_indexed).filter(|(_, is_indexed)| !is_indexed);
-            suspects.extend(untracked.map(|((file, _), _)| (name::join(&path, file), None)));
+            candidates.extend(untracked.map(|((file, _), _)| (name::join(&path, file), None)));
         }
-        suspects
-            .extend(by_folder.into_values().flatten().flatten().filter(|item| !item.is_skipped).map(suspect));
-        suspects
+        candidates.extend(
+            by_folder.into_values().flatten().flatten().filter(|item| !item.is_skipped).map(candidate),
+        );
+        candidates
     }
 
     fn restore(&mut self, repository: &Repository, folder: &str, files: &[(&str, &Object)]) -> Result<()> {

@@ -1,10 +1,10 @@
 //! Splits what differs from the start into the run's own change and other people's.
 
-use super::{Notes, Recording};
+use super::{Recording, RecordingState};
 use crate::edits::{Edit, Edits};
 use crate::error::Result;
 use crate::ignored::MadeByTools;
-use crate::state::Glance;
+use crate::state::PathStatus;
 use crate::{Change, Entry, Tree, name};
 
 /// Who changed what, at one moment. Each list is sorted.
@@ -49,7 +49,7 @@ impl Recording {
     }
 }
 
-impl Notes {
+impl RecordingState {
     pub(super) fn account(&mut self) -> Result<Account> {
         self.compare()?;
         self.settle_written()?;
@@ -114,7 +114,9 @@ impl Notes {
     fn share(&self, path: &str, edits: &[Edit], on_disk: Option<Entry>) -> Option<Share> {
         let mut edits = edits.to_vec();
         // A file that is there and in no tree has become unreadable, and so has no entry to go by.
-        if on_disk.is_none() && matches!(self.workspace.glance(path), Glance::File { .. } | Glance::Closed) {
+        if on_disk.is_none()
+            && matches!(self.workspace.status(path), PathStatus::File { .. } | PathStatus::Closed)
+        {
             edits.last_mut()?.after = None;
         }
         let (start, theirs) = (self.start.get(path), self.workspace.without(&edits, on_disk));
@@ -137,7 +139,7 @@ impl Notes {
             return None;
         }
         let after =
-            edits.last()?.after.unwrap_or_else(|| self.workspace.examine(path, self.workspace.glance(path)));
+            edits.last()?.after.unwrap_or_else(|| self.workspace.examine(path, self.workspace.status(path)));
         (before != after.entry()).then(|| Change { path: path.into(), before, after: after.entry() })
     }
 }

@@ -7,20 +7,20 @@ use collie_host::RealPath;
 use collie_protocol::FileChange;
 
 use super::generated::Treatment;
-use super::rivals::Opened;
-use super::{Notes, Recording};
+use super::other_writers::Opened;
+use super::{Recording, RecordingState};
 use crate::disk::{self, CWD};
 use crate::edits::Event;
 use crate::error::{Error, Result};
 use crate::ignored::Maker;
 use crate::limits::MAX_DEPTH;
-use crate::state::{Glance, State};
+use crate::state::{PathStatus, State};
 use crate::{Workspace, name};
 
 pub(super) struct Pending {
     writers: Vec<u64>,
     /// As it was at the latest announcement.
-    glance: Glance,
+    status: PathStatus,
     /// The call that was announced last may not have been made yet.
     is_in_flight: bool,
     /// Some for a file that was there already, for as long as commands have only opened it.
@@ -69,8 +69,8 @@ impl Writer {
         let full = notes.workspace.path_of(&path);
         notes.names_of(&full, true).iter().try_for_each(|name| notes.announce(self.id, name))?;
         notes.announce_with_parents(self.id, &path).inspect_err(|_| {
-            let glance = Glance::at(&notes.workspace.path_of(&path));
-            let _ = notes.hold_pending(self.id, &path, glance, glance.unread());
+            let status = PathStatus::at(&notes.workspace.path_of(&path));
+            let _ = notes.hold_pending(self.id, &path, status, status.unread());
         })
     }
 
@@ -111,7 +111,11 @@ impl Writer {
                 notes.will_link(from, to);
                 notes.announce_entry(self.id, to)
             }
-            FileChange::Mode(path) | FileChange::Remove(path) if Glance::at(path) == Glance::Absent => Ok(()),
+            FileChange::Mode(path) | FileChange::Remove(path)
+                if PathStatus::at(path) == PathStatus::Absent =>
+            {
+                Ok(())
+            }
             FileChange::Mode(path) => notes.announce_in_place(self.id, path).map(drop),
             FileChange::Remove(path) => match notes.in_other_history(path) {
                 Some(path) => notes.announce(self.id, &path),
@@ -132,7 +136,7 @@ impl Writer {
     /// Every call that this writer has announced has been made. Returns whether it still has a file open.
     pub fn has_paused(&self) -> Result<bool> {
         let mut notes = self.recording.notes();
-        notes.rivals.catch_up();
+        notes.other_writers.catch_up();
         let own = notes.pending.values_mut().filter(|pending| pending.writers == [self.id]);
         own.for_each(|pending| pending.is_in_flight = false);
         notes
@@ -153,7 +157,7 @@ impl Drop for Writer {
     }
 }
 
-impl Notes {
+impl RecordingState {
     fn announce_entry(&mut self, writer: u64, path: &Path) -> Result<()> {
         self.workspace.inside(path).map_or(Ok(()), |path| self.announce_unless_generated(writer, &path))
     }
@@ -164,12 +168,12 @@ impl Notes {
         let earlier = self.pending.get_mut(&inner).map(|pending| pending.opened.take());
         self.announce_unless_generated(writer, &inner)?;
         let Some(pending) = self.pending.get_mut(&inner) else { return Ok(None) };
-        pending.opened = earlier.unwrap_or_else(|| self.rivals.watch(path, pending.glance));
+        pending.opened = earlier.unwrap_or_else(|| self.other_writers.watch(path, pending.status));
         Ok(Some(inner))
     }
 
     fn announce_write(&mut self, writer: u64, path: &Path) -> Result<()> {
-        self.rivals.catch_up();
+        self.other_writers.catch_up();
         let inner = self.announce_in_place(writer, path)?;
         let opened = inner.as_ref().and_then(|path| self.pending.get_mut(path)?.opened.as_mut());
         opened.into_iter().for_each(|opened| opened.count += 1);
@@ -255,37 +259,37 @@ impl Notes {
     }
 
     fn announce(&mut self, writer: u64, path: &str) -> Result<()> {
-        let glance = self.workspace.glance(path);
+        let status = self.workspace.status(path);
         if let Some(pending) = self.pending.get_mut(path) {
             pending.writers.extend(Some(writer).filter(|writer| !pending.writers.contains(writer)));
             // The run may now be putting another file at the path.
             if let Some(opened) = pending.opened.take() {
-                self.rivals.had_one(&opened, glance);
+                self.other_writers.had_another_writer(&opened, status);
             }
-            (pending.glance, pending.is_in_flight) = (glance, true);
+            (pending.status, pending.is_in_flight) = (status, true);
             return Ok(());
         }
         // What the run itself left there needs no saving.
-        let own = self.edits.left_at(path).filter(|left| left.is_same(self.workspace.examine(path, glance)));
-        let before = own.map_or_else(|| self.save_even_if_closed(path, glance), Ok)?;
-        self.hold_pending(writer, path, glance, before)
+        let own = self.edits.left_at(path).filter(|left| left.is_same(self.workspace.examine(path, status)));
+        let before = own.map_or_else(|| self.save_even_if_closed(path, status), Ok)?;
+        self.hold_pending(writer, path, status, before)
     }
 
-    fn hold_pending(&mut self, writer: u64, path: &str, glance: Glance, before: State) -> Result<()> {
+    fn hold_pending(&mut self, writer: u64, path: &str, status: PathStatus, before: State) -> Result<()> {
         self.note(vec![Event::Began { path: path.into(), before }])?;
         self.pending
-            .insert(path.into(), Pending { writers: vec![writer], glance, is_in_flight: true, opened: None });
+            .insert(path.into(), Pending { writers: vec![writer], status, is_in_flight: true, opened: None });
         Ok(())
     }
 
     /// A file can be deleted by an owner who has taken away their own right to read it.
-    fn save_even_if_closed(&mut self, path: &str, glance: Glance) -> Result<State> {
-        let (saved, full) = (self.workspace.save(path, glance, &mut self.room), self.workspace.path_of(path));
-        match (&saved, glance) {
-            (Err(Error::Io { .. }), Glance::File { mode, .. })
+    fn save_even_if_closed(&mut self, path: &str, status: PathStatus) -> Result<State> {
+        let (saved, full) = (self.workspace.save(path, status, &mut self.room), self.workspace.path_of(path));
+        match (&saved, status) {
+            (Err(Error::Io { .. }), PathStatus::File { mode, .. })
                 if mode & 0o400 == 0 && disk::set_mode(&full, mode | 0o400).is_ok() =>
             {
-                let saved = self.workspace.save(path, glance, &mut self.room);
+                let saved = self.workspace.save(path, status, &mut self.room);
                 let _ = disk::set_mode(&full, mode);
                 saved
             }
@@ -298,8 +302,8 @@ impl Notes {
     pub(super) fn settle_written(&mut self) -> Result<()> {
         let workspace = &self.workspace;
         let is_written = |(path, pending): &(&String, &Pending)| {
-            let now = workspace.glance(path);
-            (now != pending.glance || !pending.is_in_flight)
+            let now = workspace.status(path);
+            (now != pending.status || !pending.is_in_flight)
                 && !workspace.is_large(now.size())
                 && disk::is_open_for_writing(&workspace.path_of(path)) == Some(false)
         };
@@ -315,11 +319,12 @@ impl Notes {
     fn settle_paths(&mut self, paths: Vec<String>) -> Result<()> {
         let mut events = Vec::with_capacity(paths.len());
         for path in &paths {
-            let glance = self.workspace.glance(path);
-            let after = self.state_left(path, glance);
+            let status = self.workspace.status(path);
+            let after = self.state_left(path, status);
             let opened = self.pending.get_mut(path).and_then(|pending| pending.opened.take());
-            let is_sure = !opened.is_some_and(|opened| self.rivals.had_one(&opened, glance));
-            self.inventory.iter_mut().for_each(|inventory| inventory.set(path, glance, after, is_sure));
+            let is_sure =
+                !opened.is_some_and(|opened| self.other_writers.had_another_writer(&opened, status));
+            self.inventory.iter_mut().for_each(|inventory| inventory.set(path, status, after, is_sure));
             events.push(Event::Ended { path: path.clone(), after, is_sure });
         }
         self.note(events)?;
@@ -328,11 +333,11 @@ impl Notes {
     }
 
     /// The run's own version is saved where a verdict or a diff may need it after someone else has written over it.
-    pub(super) fn state_left(&mut self, path: &str, glance: Glance) -> State {
-        let is_needed = !self.workspace.is_large(glance.size())
+    pub(super) fn state_left(&mut self, path: &str, status: PathStatus) -> State {
+        let is_needed = !self.workspace.is_large(status.size())
             && (self.named.is_exactly(path) || !self.found.ignores(path));
-        let saved = is_needed.then(|| self.workspace.save(path, glance, &mut self.room).ok()).flatten();
-        saved.unwrap_or_else(|| self.workspace.examine(path, glance))
+        let saved = is_needed.then(|| self.workspace.save(path, status, &mut self.room).ok()).flatten();
+        saved.unwrap_or_else(|| self.workspace.examine(path, status))
     }
 }
 
@@ -343,10 +348,14 @@ impl Workspace {
     }
 
     /// What is at `path`. Nothing is, if a link stands where one of its folders should.
-    pub(crate) fn glance(&self, path: &str) -> Glance {
-        let found = Glance::at(&self.path_of(path));
+    pub(crate) fn status(&self, path: &str) -> PathStatus {
+        let found = PathStatus::at(&self.path_of(path));
         let is_link = |folder| self.path_of(folder).is_symlink();
-        if found != Glance::Absent && name::parents(path).any(is_link) { Glance::Absent } else { found }
+        if found != PathStatus::Absent && name::parents(path).any(is_link) {
+            PathStatus::Absent
+        } else {
+            found
+        }
     }
 
     fn relative(&self, path: &Path) -> Option<String> {

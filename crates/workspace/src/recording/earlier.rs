@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Notes, Recording};
+use super::{Recording, RecordingState};
 use crate::edits::Edit;
 use crate::error::Result;
 use crate::ignored::MadeByTools;
@@ -81,7 +81,7 @@ impl Recording {
     }
 }
 
-impl Notes {
+impl RecordingState {
     /// The ignored files that only other runs have changed meanwhile, as they were before. A tree that holds one
     /// is not lent the present one. Nothing saves what a person overwrites, so their edits cannot be left out.
     pub(super) fn ignored_before_other_runs(&self, on_disk: &Tree) -> Vec<(String, Option<Entry>)> {
@@ -99,7 +99,7 @@ impl Notes {
                 && !self.edits.by_path.contains_key(path)
                 && !made_by_tools.holds(&self.workspace, path)
                 && self.workspace.has_saved(before)
-                && self.workspace.examine(path, self.workspace.glance(path)).entry() != Some(*before)
+                && self.workspace.examine(path, self.workspace.status(path)).entry() != Some(*before)
                 // A file in an ignored folder would keep the rest of that folder from being lent.
                 && !self.found.ignores(name::split(path).0)
         });

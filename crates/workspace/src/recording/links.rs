@@ -5,8 +5,8 @@ use std::path::Path;
 
 use collie_host::disk::Stamp;
 
-use super::Notes;
-use crate::state::Glance;
+use super::RecordingState;
+use crate::state::PathStatus;
 
 #[derive(Default)]
 pub(super) struct Links {
@@ -16,7 +16,7 @@ pub(super) struct Links {
     is_listed: bool,
 }
 
-impl Notes {
+impl RecordingState {
     /// Notes that the file at `from` is about to be at `to` as well.
     pub(super) fn will_link(&mut self, from: &Path, to: &Path) {
         let names = [from, to].map(|path| self.workspace.inside(path));
@@ -32,13 +32,13 @@ impl Notes {
         let stamp = (is_recorded || !self.links.names.is_empty()).then(|| Stamp::at(path).ok()).flatten();
         let Some(stamp) = stamp.filter(|stamp| stamp.links > 1 && path.is_file()) else { return Vec::new() };
         if is_recorded && !std::mem::replace(&mut self.links.is_listed, true) {
-            for (name, glance) in self.list().found {
-                if let Glance::File { stamp, .. } = glance {
+            for (name, status) in self.list().found {
+                if let PathStatus::File { stamp, .. } = status {
                     self.links.names.entry(stamp.inode).or_default().insert(name);
                 }
             }
         }
-        let is_still_it = |name: &&String| matches!(self.workspace.glance(name), Glance::File { stamp: now, .. } if now.inode == stamp.inode);
+        let is_still_it = |name: &&String| matches!(self.workspace.status(name), PathStatus::File { stamp: now, .. } if now.inode == stamp.inode);
         self.links.names.get(&stamp.inode).into_iter().flatten().filter(is_still_it).cloned().collect()
     }
 }

@@ -12,8 +12,8 @@ mod generated;
 mod interleaving;
 mod links;
 mod named;
+mod other_writers;
 mod recorder;
-mod rivals;
 mod unwatched;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -29,24 +29,24 @@ pub use self::announced::Writer;
 use self::generated::Generated;
 use self::links::Links;
 use self::named::Named;
+use self::other_writers::OtherWriters;
 pub use self::recorder::Recorder;
-use self::rivals::Rivals;
 use self::unwatched::Inventory;
 pub use self::unwatched::Unwatched;
-use crate::content::Room;
+use crate::content::CopyAllowance;
 use crate::disk::Lock;
 use crate::edits::{Edit, Edits, Event};
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::ignored::is_a_tools_cache;
 use crate::state::State;
 use crate::{CheckpointId, Tree, Workspace, name};
 
 /// Clones share everything. Nothing is written to disk before [`Recording::begin`] or the first change.
 #[derive(Clone)]
-pub struct Recording(Arc<Mutex<Notes>>);
+pub struct Recording(Arc<Mutex<RecordingState>>);
 
 /// All that a recording knows.
-pub(crate) struct Notes {
+pub(crate) struct RecordingState {
     workspace: Workspace,
     session: String,
     label: String,
@@ -70,12 +70,12 @@ pub(crate) struct Notes {
     generated: Generated,
     named: Named,
     links: Links,
-    rivals: Rivals,
+    other_writers: OtherWriters,
     /// Folders such as `.hg` from which something was removed.
     other_histories: HashSet<String>,
     /// None until something runs unwatched.
     inventory: Option<Inventory>,
-    room: Room,
+    room: CopyAllowance,
     refusals: Vec<String>,
     /// A watched command has announced a write in the workspace since this was last asked.
     has_written: bool,
@@ -84,7 +84,7 @@ pub(crate) struct Notes {
 impl Workspace {
     /// Starts to record a run of `session`. `found` is the latest snapshot.
     pub fn record(&self, session: &str, label: &str, found: Tree) -> Recording {
-        Recording(Arc::new(Mutex::new(Notes {
+        Recording(Arc::new(Mutex::new(RecordingState {
             workspace: self.clone(),
             session: session.into(),
             label: label.into(),
@@ -102,10 +102,10 @@ impl Workspace {
             generated: Generated::default(),
             named: Named::default(),
             links: Links::default(),
-            rivals: Rivals::default(),
+            other_writers: OtherWriters::default(),
             other_histories: HashSet::new(),
             inventory: None,
-            room: Room { most: self.0.limits.saved_bytes, used: 0 },
+            room: CopyAllowance { most: self.0.limits.saved_bytes, used: 0 },
             refusals: Vec::new(),
             has_written: false,
         })))
@@ -180,12 +180,12 @@ impl Recording {
         self.notes().workspace.clone()
     }
 
-    pub(crate) fn notes(&self) -> MutexGuard<'_, Notes> {
+    pub(crate) fn notes(&self) -> MutexGuard<'_, RecordingState> {
         self.0.lock()
     }
 }
 
-impl Notes {
+impl RecordingState {
     fn begin(&mut self) -> Result<()> {
         if self.log.is_some() {
             return Ok(());

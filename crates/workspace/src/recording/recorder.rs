@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock, Weak};
 use collie_protocol::{CommandWatcher, FileChange, Watcher};
 use parking_lot::Mutex;
 
-use super::{Notes, Recording, Writer};
+use super::{Recording, RecordingState, Writer};
 
 /// A sandbox is prepared before its run has a recording, and a background job may outlive that, so this holds
 /// the recording only while there is one.
 #[derive(Clone, Debug, Default)]
-pub struct Recorder(Arc<OnceLock<Weak<Mutex<Notes>>>>);
+pub struct Recorder(Arc<OnceLock<Weak<Mutex<RecordingState>>>>);
 
 impl Recorder {
     pub fn connect(&self, recording: &Recording) {

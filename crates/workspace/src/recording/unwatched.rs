@@ -3,14 +3,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Notes, Recording};
+use super::{Recording, RecordingState};
 use crate::disk::{self, CWD, Opened};
 use crate::edits::{Edits, Event};
 use crate::error::Result;
 use crate::ignored::{MadeByTools, Maker, is_throwaway};
 use crate::limits::MAX_DEPTH;
 use crate::name;
-use crate::state::{Glance, State};
+use crate::state::{PathStatus, State};
 
 /// Of the ignored and large files that the command does not name, only this many of the smallest are saved.
 const MOST_FILES_SAVED: usize = 20_000;
@@ -29,31 +29,31 @@ pub(super) struct Inventory {
 
 #[derive(Clone, Copy)]
 struct Known {
-    glance: Glance,
+    status: PathStatus,
     state: State,
     is_saved: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Listing {
-    pub found: HashMap<String, Glance>,
+    pub found: HashMap<String, PathStatus>,
     sealed: HashMap<u64, String>,
     is_capped: bool,
 }
 
 impl Inventory {
     /// What is surely the run's own counts as saved, since nobody else would lose it.
-    pub fn set(&mut self, path: &str, glance: Glance, state: State, is_saved: bool) {
-        match glance {
-            Glance::Absent => self.known.remove(path),
-            _ => self.known.insert(path.into(), Known { glance, state, is_saved }),
+    pub fn set(&mut self, path: &str, status: PathStatus, state: State, is_saved: bool) {
+        match status {
+            PathStatus::Absent => self.known.remove(path),
+            _ => self.known.insert(path.into(), Known { status, state, is_saved }),
         };
     }
 
     /// A file that was written within a tick of the last listing may have changed since without a trace.
-    fn vouches_for(&self, path: &str, now: Glance) -> Option<Known> {
-        let known = self.known.get(path).filter(|known| known.glance == now)?;
-        let is_racy = matches!(now, Glance::File { stamp, .. } if stamp.ctime >= self.listed);
+    fn is_unchanged_file(&self, path: &str, now: PathStatus) -> Option<Known> {
+        let known = self.known.get(path).filter(|known| known.status == now)?;
+        let is_racy = matches!(now, PathStatus::File { stamp, .. } if stamp.ctime >= self.listed);
         let is_unread = known.state == now.unread();
         (!is_racy || is_unread).then_some(*known)
     }
@@ -84,22 +84,25 @@ impl Drop for Unwatched {
     }
 }
 
-impl Notes {
+impl RecordingState {
     pub(super) fn start_comparing(&mut self) -> Result<Vec<String>> {
         self.compare()?;
         let (listed, listing) = (disk::nanos(self.workspace.now()?), self.list());
         let old = self.inventory.take().unwrap_or_default();
         let (mut known, mut unsaved) = (HashMap::with_capacity(listing.found.len()), Vec::new());
-        for (path, glance) in listing.found {
+        for (path, status) in listing.found {
             let scanned = || {
-                let entry = self.workspace.scanned_entry(&path, glance)?;
+                let entry = self.workspace.scanned_entry(&path, status)?;
                 let is_saved = !self.workspace.is_large(entry.size) || self.workspace.has_saved(&entry);
-                Some(Known { glance, state: glance.holding(entry), is_saved })
+                Some(Known { status, state: status.holding(entry), is_saved })
             };
-            let unread =
-                || Known { glance, state: glance.unread(), is_saved: !matches!(glance, Glance::File { .. }) };
-            let file = old.vouches_for(&path, glance).or_else(scanned).unwrap_or_else(unread);
-            unsaved.extend((!file.is_saved).then(|| (glance.size(), path.clone())));
+            let unread = || Known {
+                status,
+                state: status.unread(),
+                is_saved: !matches!(status, PathStatus::File { .. }),
+            };
+            let file = old.is_unchanged_file(&path, status).or_else(scanned).unwrap_or_else(unread);
+            unsaved.extend((!file.is_saved).then(|| (status.size(), path.clone())));
             known.insert(path, file);
         }
         unsaved.sort();
@@ -111,7 +114,7 @@ impl Notes {
             let is_source = !self.workspace.is_large(size) && !self.found.ignores(&path);
             let is_due = is_named || is_source || (budget > 0 && index < MOST_FILES_SAVED);
             let Some(file) = known.get_mut(&path).filter(|_| is_due) else { continue };
-            match self.workspace.save(&path, file.glance, &mut self.room) {
+            match self.workspace.save(&path, file.status, &mut self.room) {
                 Ok(state) => (file.state, file.is_saved) = (state, true),
                 Err(_) => at_risk.extend(is_named.then_some(path)),
             }
@@ -148,31 +151,31 @@ impl Notes {
         let by_other_runs = self.workspace.0.data.checkpoints.edits_since(inventory.listed, self.checkpoint);
         let gone = inventory.known.keys().filter(|path| !listing.found.contains_key(*path));
         // A listing also lacks what is past its cap, and what is in a folder that has become a generated one.
-        let gone = gone.filter(|path| self.workspace.glance(path) == Glance::Absent);
-        let mut suspects: Vec<_> = gone.map(|path| (path.clone(), Glance::Absent)).collect();
-        let is_suspect = |(path, glance): &(String, Glance)| {
+        let gone = gone.filter(|path| self.workspace.status(path) == PathStatus::Absent);
+        let mut candidates: Vec<_> = gone.map(|path| (path.clone(), PathStatus::Absent)).collect();
+        let is_suspect = |(path, status): &(String, PathStatus)| {
             let may_be_old = inventory.is_capped && !inventory.known.contains_key(path);
-            let is_old = |glance: &Glance| !matches!(glance, Glance::File { stamp, .. } if stamp.ctime >= inventory.listed);
-            inventory.vouches_for(path, *glance).is_none() && !(may_be_old && is_old(glance))
+            let is_old = |status: &PathStatus| !matches!(status, PathStatus::File { stamp, .. } if stamp.ctime >= inventory.listed);
+            inventory.is_unchanged_file(path, *status).is_none() && !(may_be_old && is_old(status))
         };
-        suspects.extend(listing.found.into_iter().filter(is_suspect));
-        suspects.retain(|(path, _)| !self.pending.contains_key(path));
+        candidates.extend(listing.found.into_iter().filter(is_suspect));
+        candidates.retain(|(path, _)| !self.pending.contains_key(path));
 
-        let mut events = self.moves(inventory, &listing.sealed, &mut suspects);
-        let vanished = suspects.iter().filter(|(_, glance)| *glance == Glance::Absent);
+        let mut events = self.moves(inventory, &listing.sealed, &mut candidates);
+        let vanished = candidates.iter().filter(|(_, status)| *status == PathStatus::Absent);
         let vanished: HashSet<_> =
-            vanished.filter_map(|(path, _)| inventory.known.get(path)?.glance.identity()).collect();
+            vanished.filter_map(|(path, _)| inventory.known.get(path)?.status.identity()).collect();
         let mut made_by_tools = MadeByTools::default();
-        for (path, glance) in suspects {
+        for (path, status) in candidates {
             let before = inventory.known.get(&path).map_or(State::Absent, |known| known.state);
-            let after = self.state_left(&path, glance);
+            let after = self.state_left(&path, status);
             let is_theirs = |theirs: &Edits| {
                 let last = theirs.by_path.get(&path).and_then(|edits| edits.last());
                 last.is_some_and(|last| last.is_sure && last.after.is_none_or(|left| left.is_same(after)))
             };
             let is_theirs = by_other_runs.iter().any(is_theirs);
             let has_moved =
-                glance == Glance::Absent || glance.identity().is_some_and(|it| vanished.contains(&it));
+                status == PathStatus::Absent || status.identity().is_some_and(|it| vanished.contains(&it));
             let is_sure = self.named.matches(&path)
                 || (has_moved && self.named.covers(&path))
                 || after.entry().or(before.entry()).is_none()
@@ -180,7 +183,7 @@ impl Notes {
                     && self.found.ignores(&path)
                     && made_by_tools.holds(&self.workspace, &path));
             let is_own = !is_theirs && !before.is_same(after);
-            inventory.set(&path, glance, after, (is_own && is_sure) || after.entry().is_none());
+            inventory.set(&path, status, after, (is_own && is_sure) || after.entry().is_none());
             if is_own {
                 events.extend([
                     Event::Began { path: path.clone(), before },
@@ -192,35 +195,36 @@ impl Notes {
         Ok(events)
     }
 
-    /// What was not saved but has only moved. Files that did are taken out of `suspects`.
+    /// What was not saved but has only moved. Files that did are taken out of `candidates`.
     fn moves(
         &mut self,
         inventory: &mut Inventory,
         sealed: &HashMap<u64, String>,
-        suspects: &mut Vec<(String, Glance)>,
+        candidates: &mut Vec<(String, PathStatus)>,
     ) -> Vec<Event> {
-        let gone = suspects.iter().filter(|(_, glance)| *glance == Glance::Absent).filter_map(|(path, _)| {
-            let known = inventory.known.get(path).filter(|known| !known.is_saved)?;
-            Some((known.glance.identity()?, path.clone())).filter(|_| self.found.get(path).is_none())
-        });
+        let gone =
+            candidates.iter().filter(|(_, status)| *status == PathStatus::Absent).filter_map(|(path, _)| {
+                let known = inventory.known.get(path).filter(|known| !known.is_saved)?;
+                Some((known.status.identity()?, path.clone())).filter(|_| self.found.get(path).is_none())
+            });
         let gone: HashMap<_, _> = gone.collect();
         let mut moved = Vec::new();
-        for (to, glance) in
-            suspects.iter().filter(|(path, _)| !gone.is_empty() && !inventory.known.contains_key(path))
+        for (to, status) in
+            candidates.iter().filter(|(path, _)| !gone.is_empty() && !inventory.known.contains_key(path))
         {
             moved.extend(
-                glance
+                status
                     .identity()
                     .and_then(|it| gone.get(&it))
-                    .map(|from| (from.clone(), to.clone(), *glance)),
+                    .map(|from| (from.clone(), to.clone(), *status)),
             );
         }
         let ends: HashSet<&String> = moved.iter().flat_map(|(from, to, _)| [from, to]).collect();
-        suspects.retain(|(path, _)| !ends.contains(path));
+        candidates.retain(|(path, _)| !ends.contains(path));
         let mut events = Vec::new();
-        for (from, to, glance) in moved {
+        for (from, to, status) in moved {
             inventory.known.remove(&from);
-            inventory.known.insert(to.clone(), Known { glance, state: glance.unread(), is_saved: false });
+            inventory.known.insert(to.clone(), Known { status, state: status.unread(), is_saved: false });
             events.push(Event::Moved { from, to });
         }
         for (inode, to) in sealed {
@@ -234,7 +238,7 @@ impl Notes {
 
     pub(super) fn list(&mut self) -> Listing {
         let mut listing = Listing::default();
-        listing.found.insert(String::new(), Glance::at(self.workspace.root()));
+        listing.found.insert(String::new(), PathStatus::at(self.workspace.root()));
         if let Ok((top, _)) = disk::open_dir(CWD, self.workspace.root().as_os_str()) {
             let mut ignored = Vec::new();
             self.list_folder(&top, "", 0, &mut listing, &mut Some(&mut ignored));
@@ -260,14 +264,14 @@ impl Notes {
             return listing.is_capped = true;
         }
         for (child, _) in disk::list(dir).unwrap_or_default() {
-            let (path, glance) = (name::join(folder, &child), Glance::of(disk::stat_in(dir, &child)));
+            let (path, status) = (name::join(folder, &child), PathStatus::of(disk::stat_in(dir, &child)));
             let is_reserved = name::is_reserved(&child) || self.workspace.0.excluded.as_ref() == Some(&path);
-            match glance {
-                Glance::Folder { inode, .. } if is_reserved || self.is_sealed(&path) => {
+            match status {
+                PathStatus::Folder { inode, .. } if is_reserved || self.is_sealed(&path) => {
                     listing.sealed.extend((inode != 0).then_some((inode, path)));
                     continue;
                 }
-                Glance::Folder { .. } => match for_later.as_mut().filter(|_| self.found.ignores(&path)) {
+                PathStatus::Folder { .. } => match for_later.as_mut().filter(|_| self.found.ignores(&path)) {
                     Some(later) => later.push(path.clone()),
                     None => {
                         if let Ok((inner, _)) = disk::open_dir(dir, &name::to_os(&child)) {
@@ -275,10 +279,10 @@ impl Notes {
                         }
                     }
                 },
-                Glance::File { .. } if !is_reserved && !self.is_sealed_file(&path) => {}
+                PathStatus::File { .. } if !is_reserved && !self.is_sealed_file(&path) => {}
                 _ => continue,
             }
-            listing.found.insert(path, glance);
+            listing.found.insert(path, status);
         }
     }
 

@@ -11,13 +11,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 pub(crate) use self::rules::Rules;
-use crate::crew::Crew;
 use crate::disk::{self, CWD, FileType, Opened, Stamp};
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::folder::{self, Basis, Folder, Omitted};
 use crate::git::Repository;
 use crate::limits::{Limits, MAX_DEPTH};
 use crate::node::{Dir, Entry, Kind, Named, find};
+use crate::parallel::Parallel;
 use crate::store::Store;
 use crate::tree::{Outside, Tree};
 use crate::{ignored, name};
@@ -33,11 +33,11 @@ pub(crate) struct Scan<'a> {
     began: u64,
     files_seen: AtomicU64,
     bytes_seen: AtomicU64,
-    crew: Crew,
+    parallel: Parallel,
 }
 
 /// Where in the walk a folder is, and what the previous scan found there.
-struct Place<'a> {
+struct ScanPosition<'a> {
     path: &'a str,
     old: Option<&'a Arc<Folder>>,
     rules: Rules,
@@ -78,15 +78,28 @@ impl<'a> Scan<'a> {
         excluded: Option<&'a str>,
         start: Option<&'a Tree>,
     ) -> Self {
-        let (began, crew) = (disk::nanos(SystemTime::now()), Crew::default());
-        Self { root, store, limits, excluded, start, began, files_seen: 0.into(), bytes_seen: 0.into(), crew }
+        let (began, parallel) = (disk::nanos(SystemTime::now()), Parallel::default());
+        Self {
+            root,
+            store,
+            limits,
+            excluded,
+            start,
+            began,
+            files_seen: 0.into(),
+            bytes_seen: 0.into(),
+            parallel,
+        }
     }
 
     /// Gives back `old` itself when nothing changed.
     pub fn run(&self, rules: Rules, old: Option<&Arc<Folder>>) -> Result<Arc<Folder>> {
         let (dir, stat) = disk::open_dir(CWD, self.root.as_os_str()).doing("read", self.root)?;
-        let found =
-            self.folder(&dir, Stamp::of(&stat), Place { path: "", old, rules, depth: 0, is_ignored: false })?;
+        let found = self.folder(
+            &dir,
+            Stamp::of(&stat),
+            ScanPosition { path: "", old, rules, depth: 0, is_ignored: false },
+        )?;
         self.store.flush()?;
         match found {
             Found::Kept(folder) => Ok(folder),
@@ -94,7 +107,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    fn folder(&self, dir: &Opened, stamp: Stamp, mut place: Place) -> Result<Found<Arc<Folder>>> {
+    fn folder(&self, dir: &Opened, stamp: Stamp, mut place: ScanPosition) -> Result<Found<Arc<Folder>>> {
         let inherited = place.rules.clone();
         if let Some(old) = place.old.filter(|old| old.stamp == stamp && self.start.is_none()) {
             self.add_local_rules(dir, &mut place, old.basis);
@@ -130,7 +143,7 @@ impl<'a> Scan<'a> {
         self.read(dir, stamp, &place, basis, listing).map(Found::Kept)
     }
 
-    fn add_local_rules(&self, dir: &Opened, place: &mut Place, basis: Basis) {
+    fn add_local_rules(&self, dir: &Opened, place: &mut ScanPosition, basis: Basis) {
         if basis.has_repository
             && let Some(repository) = Repository::at(&name::under(self.root, place.path))
         {
@@ -148,7 +161,7 @@ impl<'a> Scan<'a> {
     fn sort_names<'n>(
         &self,
         names: &'n [(Box<str>, FileType)],
-        place: &Place,
+        place: &ScanPosition,
         basis: &mut Basis,
     ) -> Listing<'n> {
         let mut listing = Listing::default();
@@ -178,19 +191,20 @@ impl<'a> Scan<'a> {
         &self,
         dir: &Opened,
         stamp: Stamp,
-        place: &Place,
+        place: &ScanPosition,
         basis: Basis,
         listing: Listing,
     ) -> Result<Arc<Folder>> {
         let Listing { files, folders, mut omitted } = listing;
         let count = files.len() + folders.len();
         let seen = self.files_seen.fetch_add(count as u64, Relaxed) as usize;
-        let found_files = self.crew.map(files.len(), files.len(), |index| {
+        let found_files = self.parallel.map(files.len(), files.len(), |index| {
             self.file(dir, place, files[index], index, seen + index >= self.limits.files)
         });
         let weight = place.old.map_or(seen + count, |old| old.weight);
-        let found_folders =
-            self.crew.map(folders.len(), weight, |index| self.subfolder(dir, place, basis, folders[index]));
+        let found_folders = self
+            .parallel
+            .map(folders.len(), weight, |index| self.subfolder(dir, place, basis, folders[index]));
 
         let mut repeatable = stamp.is_settled(self.began);
         let files = keep(&files, found_files, &mut omitted, &mut repeatable)?;
@@ -222,7 +236,7 @@ impl<'a> Scan<'a> {
     fn subfolder(
         &self,
         parent: &Opened,
-        outer: &Place,
+        outer: &ScanPosition,
         basis: Basis,
         child: &str,
     ) -> Result<Found<Arc<Folder>>> {
@@ -246,7 +260,7 @@ impl<'a> Scan<'a> {
         if is_ignored {
             rules.ignore_everything();
         }
-        let place = Place { path: &path, old, rules, depth: outer.depth + 1, is_ignored };
+        let place = ScanPosition { path: &path, old, rules, depth: outer.depth + 1, is_ignored };
         self.folder(&dir, Stamp::of(&stat), place)
     }
 
@@ -254,7 +268,7 @@ impl<'a> Scan<'a> {
     fn file(
         &self,
         dir: &Opened,
-        place: &Place,
+        place: &ScanPosition,
         file: &str,
         index: usize,
         too_many: bool,

@@ -12,7 +12,7 @@ use collie_checks::Env;
 use collie_host::disk::is_real_dir;
 use collie_host::disk::paths_in;
 use collie_host::{RealPath, disk};
-use collie_workspace::{Doing, Purpose, Repository, Result, Tree, Workspace, repoint_package_map};
+use collie_workspace::{IoContext, Purpose, Repository, Result, Tree, Workspace, repoint_package_map};
 
 use self::moves::{Moves, is_written_by_an_installer};
 use crate::git::Git;
@@ -176,7 +176,7 @@ impl Copier<'_> {
             common_dir.is_some_and(|folder| folder == self.worktree.record.repository)
         };
         LEFT_BEHIND.iter().any(|name| path.ends_with(name))
-            || path == self.worktree.shelf.paths.state
+            || path == self.worktree.worktrees.paths.state
             || (path.join(".git").is_file() && is_other_worktree())
     }
 }

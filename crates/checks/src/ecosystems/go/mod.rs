@@ -9,11 +9,11 @@ use std::{fs, io};
 use serde::Deserialize;
 
 use self::parents::OwnOutput;
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env::{self, Env};
 use crate::formats::text::{is_number, without_time};
 
-const GO: Runner = Runner("go test");
+const GO: TestRunner = TestRunner("go test");
 
 pub(super) struct Go;
 
@@ -22,7 +22,7 @@ impl Ecosystem for Go {
         Names {
             code: &["go"],
             set_up: &[".golangci*"],
-            signs_of_runner: &["testing.Testing", "test.v", "test.run"],
+            signs_of_test_runner: &["testing.Testing", "test.v", "test.run"],
             ..Names::default()
         }
     }
@@ -43,7 +43,7 @@ impl Ecosystem for Go {
         workspace_modules(root).iter().any(|module| module == member)
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         (call.start() == ("go", "test") && !call.has(&["-c"])).then_some(GO)
     }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::JEST;
 use crate::formats::text::{counts, indent, number_before, without_time};
-use crate::report::{Runner, Status, Suite};
+use crate::report::{TestRunner, Status, Suite};
 
 pub(super) fn read(lines: &[&str]) -> Vec<Suite> {
     let (mut suites, mut suite) = (Vec::new(), Suite::new(JEST));
@@ -90,8 +90,8 @@ struct TestResult {
     status: String,
 }
 
-pub(super) fn read_json(runner: Runner, json: &str) -> Suite {
-    let mut suite = Suite { is_private: true, ..Suite::new(runner) };
+pub(super) fn read_json(test_runner: TestRunner, json: &str) -> Suite {
+    let mut suite = Suite { is_private: true, ..Suite::new(test_runner) };
     let Ok(results) = serde_json::from_str::<Results>(json) else { return suite };
     suite.ended = !results.was_interrupted;
     for file in results.test_results {

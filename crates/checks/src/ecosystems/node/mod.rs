@@ -9,17 +9,17 @@ mod workspaces;
 
 use std::io;
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, Runner, Status, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::formats::tap;
 use crate::manifests::graft_json;
 use crate::names::extension;
 use crate::{env, hooks};
 
-const NODE: Runner = Runner("node");
-const JEST: Runner = Runner("jest");
-const VITEST: Runner = Runner("vitest");
-const MOCHA: Runner = Runner("mocha");
-const AVA: Runner = Runner("ava");
+const NODE: TestRunner = TestRunner("node");
+const JEST: TestRunner = TestRunner("jest");
+const VITEST: TestRunner = TestRunner("vitest");
+const MOCHA: TestRunner = TestRunner("mocha");
+const AVA: TestRunner = TestRunner("ava");
 const SCRIPTS: &[&str] = &["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte"];
 const HOOKS: &[(&str, &str)] = &[
     ("collie_results.cjs", include_str!("../../../hooks/node/collie_results.cjs")),
@@ -80,7 +80,7 @@ impl Ecosystem for Node {
                 "nx.json",
             ],
             manifests: &["package.json"],
-            signs_of_runner: &[
+            signs_of_test_runner: &[
                 "jest",
                 "@jest/globals",
                 "JEST_WORKER_ID",
@@ -113,7 +113,7 @@ impl Ecosystem for Node {
         detect::covers(root, member)
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         match call.program() {
             "node" | "tsx" if call.has(&["--test"]) => Some(NODE),
             "jest" => Some(JEST),
@@ -143,13 +143,13 @@ impl Ecosystem for Node {
     /// Where the hook has loaded, output that looks like one of its runners was printed by a test.
     fn read(&self, run: &Outcome) -> Vec<Suite> {
         let mut suites = Vec::new();
-        for runner in [JEST, VITEST] {
-            suites.extend(run.files_of(runner).iter().map(|json| jest::read_json(runner, json)));
+        for test_runner in [JEST, VITEST] {
+            suites.extend(run.files_of(test_runner).iter().map(|json| jest::read_json(test_runner, json)));
         }
         if suites.is_empty() {
             suites.extend(jest::read(run.lines));
             suites.extend(vitest::read(run.lines));
-        } else if let Some(unwritten) = suites.iter_mut().find(|suite| suite.runner == JEST && !suite.ended) {
+        } else if let Some(unwritten) = suites.iter_mut().find(|suite| suite.test_runner == JEST && !suite.ended) {
             // Jest writes no report when it bails.
             if let Some(bailed) = jest::read(run.lines)
                 .into_iter()
@@ -158,10 +158,10 @@ impl Ecosystem for Node {
                 *unwritten = bailed;
             }
         }
-        suites.extend([MOCHA, AVA].into_iter().flat_map(|runner| run.recorded(runner)));
+        suites.extend([MOCHA, AVA].into_iter().flat_map(|test_runner| run.recorded(test_runner)));
         let recorded = run.recorded(NODE);
         let printed = spec::read(run).into_iter().chain(read_tap(run));
-        suites.extend(printed.filter(|suite| suite.runner != NODE || recorded.is_empty()));
+        suites.extend(printed.filter(|suite| suite.test_runner != NODE || recorded.is_empty()));
         suites.extend(recorded);
         suites
     }
@@ -180,7 +180,7 @@ impl Ecosystem for Node {
 fn read_tap(run: &Outcome) -> Vec<Suite> {
     // `node --test` runs Tape files, and Vitest has a TAP reporter.
     let expects_plain_tap = !run.invocation.may_run(tap::TAP)
-        && [NODE, VITEST].iter().any(|runner| run.invocation.names(*runner));
+        && [NODE, VITEST].iter().any(|test_runner| run.invocation.names(*test_runner));
     let mut suites = Vec::new();
     for mut stream in tap::streams(run.lines) {
         if stream.is_node {

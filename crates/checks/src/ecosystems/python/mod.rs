@@ -11,13 +11,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::outside::python_environments;
-use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, Runner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::env::{self, Env};
 use crate::hooks;
 use crate::manifests::graft_toml;
 
-const PYTEST: Runner = Runner("pytest");
-const UNITTEST: Runner = Runner("unittest");
+const PYTEST: TestRunner = TestRunner("pytest");
+const UNITTEST: TestRunner = TestRunner("unittest");
 const HOOKS: &[(&str, &str)] = &[
     ("sitecustomize.py", include_str!("../../../hooks/python/sitecustomize.py")),
     ("collie_moves.py", include_str!("../../../hooks/python/collie_moves.py")),
@@ -73,7 +73,7 @@ impl Ecosystem for Python {
                 ".pylintrc",
             ],
             manifests: &["pyproject.toml"],
-            signs_of_runner: &[
+            signs_of_test_runner: &[
                 "pytest",
                 "_pytest",
                 "pluggy",
@@ -104,7 +104,7 @@ impl Ecosystem for Python {
             && ["maturin", "setuptools-rust"].iter().any(|tool| folder.mentions("pyproject.toml", tool))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         match call.program() {
             "pytest" | "py.test" => Some(PYTEST),
             "unittest" => Some(UNITTEST),
@@ -116,7 +116,7 @@ impl Ecosystem for Python {
         let hooks = load_hooks(run.env, run.support_dir)?;
         bytecode::keep_fresh(run.env, run.roots, &hooks, run.support_dir)?;
         run.edits.extend(own_paths(run.command).into_iter().map(|at| (at..at, HOOKS_FIRST.into())));
-        if run.invocation.calls.iter().any(|call| call.runner.is_none()) {
+        if run.invocation.calls.iter().any(|call| call.test_runner.is_none()) {
             for section in ["testenv", "env_run_base", "tool.tox.env_run_base"] {
                 env::prepend(run.env, "TOX_OVERRIDE", format!("{section}.{THROUGH_TOX}"), ";");
             }
@@ -131,7 +131,7 @@ impl Ecosystem for Python {
     /// Where the hook has loaded, output that looks like one of its runners was printed by a test.
     fn read(&self, run: &Outcome) -> Vec<Suite> {
         let mut suites: Vec<Suite> =
-            [PYTEST, UNITTEST].into_iter().flat_map(|runner| run.recorded(runner)).collect();
+            [PYTEST, UNITTEST].into_iter().flat_map(|test_runner| run.recorded(test_runner)).collect();
         suites.iter_mut().for_each(Suite::keep_worst);
         if suites.is_empty() {
             suites.extend(pytest::read(run.lines));

@@ -46,7 +46,7 @@ pub(super) fn read(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
             binaries.push(Binary { summary: Some(line), ..Binary::default() });
         }
     }
-    let is_named = |runner| outcome.invocation.names(runner);
+    let is_named = |test_runner| outcome.invocation.names(test_runner);
     let is_echoed =
         || lines.iter().any(|line| line.trim_start_matches(['>', '+', ' ']).starts_with("cargo test"));
     // Other tools also say `running 3 tests`.
@@ -54,8 +54,8 @@ pub(super) fn read(lines: &[&str], outcome: &Outcome) -> Vec<Suite> {
         is_named(CARGO) || binaries.iter().any(|binary| binary.summary.is_some() || !binary.label.is_empty());
     let mut suites: Vec<Suite> = binaries.iter().filter(|_| is_cargo).map(Binary::suite).collect();
     if !broken.is_empty() && (is_cargo || is_named(NEXTEST) || is_echoed()) {
-        let runner = if is_named(NEXTEST) { NEXTEST } else { CARGO };
-        suites.push(Suite { broken, ..Suite::new(runner) });
+        let test_runner = if is_named(NEXTEST) { NEXTEST } else { CARGO };
+        suites.push(Suite { broken, ..Suite::new(test_runner) });
     }
     suites
 }

@@ -9,13 +9,13 @@ use std::{fs, io};
 
 use toml_edit::{DocumentMut, Item};
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, Runner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::env::{self, Env};
 use crate::folder::matches_glob;
 use crate::manifests::graft_toml;
 
-const CARGO: Runner = Runner("cargo test");
-const NEXTEST: Runner = Runner("nextest");
+const CARGO: TestRunner = TestRunner("cargo test");
+const NEXTEST: TestRunner = TestRunner("nextest");
 const TEST_KEYS: &[&str] = &[
     "test",
     "lib.test",
@@ -47,7 +47,7 @@ impl Ecosystem for Rust {
             // It can replace the program that runs tests.
             set_up_folders: &[".cargo"],
             manifests: &["Cargo.toml"],
-            signs_of_runner: &["NEXTEST", "NEXTEST_RUN_ID", "RUST_TEST_THREADS", "CARGO_TARGET_TMPDIR"],
+            signs_of_test_runner: &["NEXTEST", "NEXTEST_RUN_ID", "RUST_TEST_THREADS", "CARGO_TARGET_TMPDIR"],
             ..Names::default()
         }
     }
@@ -78,7 +78,7 @@ impl Ecosystem for Rust {
         lists("default-members").unwrap_or(is_member && lists("exclude") != Some(true))
     }
 
-    fn runner_of(&self, call: &Call) -> Option<Runner> {
+    fn test_runner_of(&self, call: &Call) -> Option<TestRunner> {
         match call.start() {
             _ if call.has(&["--no-run"]) => None,
             ("cargo", "test" | "t") => Some(CARGO),

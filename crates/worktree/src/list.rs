@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use collie_host::Paths;
 use collie_workspace::Lock;
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
 use crate::record::{Record, Worktree, lock_alone};
 
@@ -103,7 +103,7 @@ impl Worktrees {
         let record: Record = Worktree::file_in(&data).read()?;
         // A record that was edited or copied must not lead Collie to some other folder.
         let is_genuine = !record.name.is_empty() && self.data_for(&record.folder) == data;
-        Ok(is_genuine.then(|| Worktree { shelf: self.clone(), data, record }))
+        Ok(is_genuine.then(|| Worktree { worktrees: self.clone(), data, record }))
     }
 }
 

@@ -8,10 +8,10 @@ use collie_verdict::Role;
 use collie_workspace::{Change, Recording, Tree, Unwatched};
 use tracing::Instrument;
 
-use crate::stage::{Job, Place, Stage};
+use crate::stage::{Job, Location, Stage};
 use crate::tasks::{self, Step, StepKind};
 use crate::view::View;
-use crate::{Check, CheckRun, GateError, Passes, Setup, blocking};
+use crate::{Check, CheckRun, GateError, PassingRuns, Setup, blocking};
 
 /// Another tree gets this many times as long as the slowest run so far, and this much more.
 const SLOWDOWN: u32 = 5;
@@ -19,36 +19,36 @@ const GRACE: Duration = Duration::from_secs(30);
 
 /// One run that is asked for.
 #[derive(Clone)]
-pub(crate) struct Order<'a> {
+pub(crate) struct RunRequest<'a> {
     pub check: &'a Check,
     pub tree: &'a Tree,
     pub role: Role,
-    pub place: Place,
+    pub place: Location,
     /// Each step is run, whatever came of the ones before it.
     pub is_stepwise: bool,
     pub changes: &'a [Change],
 }
 
-struct Remembered {
+struct EarlierRun {
     check: Check,
-    place: Place,
+    place: Location,
     is_stepwise: bool,
     run: Arc<CheckRun>,
     /// Nothing outside the tree is known to have changed since.
     is_current: bool,
 }
 
-pub(crate) struct Runner {
+pub(crate) struct Executor {
     pub setup: Setup,
     pub recording: Recording,
     stage: Stage,
-    history: Vec<Remembered>,
+    history: Vec<EarlierRun>,
     runs_in_workspace: usize,
-    pub passes: Passes,
+    pub passes: PassingRuns,
     pub withheld: Vec<String>,
 }
 
-impl Runner {
+impl Executor {
     pub fn new(setup: Setup, recording: Recording) -> Self {
         let (history, runs_in_workspace, passes, withheld) = Default::default();
         Self {
@@ -63,10 +63,10 @@ impl Runner {
     }
 
     /// An earlier run on the order's tree, wherever and whenever it was made.
-    pub fn known_anywhere(&self, order: &Order<'_>) -> Option<Arc<CheckRun>> {
-        let fits = |known: &&Remembered| known.is_stepwise == order.is_stepwise || known.run.passed();
-        let run = self.runs_on(order.check, order.tree).find(fits).map(|known| known.run.clone());
-        run.or_else(|| self.passes.find(order.check, order.tree))
+    pub fn known_anywhere(&self, request: &RunRequest<'_>) -> Option<Arc<CheckRun>> {
+        let fits = |known: &&EarlierRun| known.is_stepwise == request.is_stepwise || known.run.passed();
+        let run = self.runs_on(request.check, request.tree).find(fits).map(|known| known.run.clone());
+        run.or_else(|| self.passes.find(request.check, request.tree))
     }
 
     pub fn runs_in_workspace(&self) -> usize {
@@ -75,7 +75,7 @@ impl Runner {
 
     /// Those runs may have seen other files than their trees say.
     pub fn forget_runs_in_workspace(&mut self) {
-        self.history.retain(|known| known.place != Place::Workspace);
+        self.history.retain(|known| known.place != Location::Workspace);
         self.passes.clear();
     }
 
@@ -91,7 +91,7 @@ impl Runner {
 
     /// Whether `check` has both passed and failed on `tree` in one place.
     pub fn is_flaky(&self, check: &Check, tree: &Tree) -> bool {
-        let is_comparable = |known: &&Remembered| !known.is_stepwise && !known.run.data.timed_out();
+        let is_comparable = |known: &&EarlierRun| !known.is_stepwise && !known.run.data.timed_out();
         let runs: Vec<_> = self.runs_on(check, tree).filter(is_comparable).collect();
         runs.iter().any(|a| runs.iter().any(|b| a.place == b.place && a.run.passed() != b.run.passed()))
     }
@@ -100,9 +100,9 @@ impl Runner {
         tasks::steps(check, View { workspace: &self.setup.workspace, tree })
     }
 
-    pub async fn run(&mut self, order: &Order<'_>) -> Result<Arc<CheckRun>, GateError> {
-        let Order { check, tree, role, ref place, is_stepwise, .. } = *order;
-        let is_same = |known: &&Remembered| {
+    pub async fn run(&mut self, request: &RunRequest<'_>) -> Result<Arc<CheckRun>, GateError> {
+        let RunRequest { check, tree, role, ref place, is_stepwise, .. } = *request;
+        let is_same = |known: &&EarlierRun| {
             known.is_current && known.place == *place && known.is_stepwise == is_stepwise && !role.is_repeat()
         };
         if let Some(known) = self.runs_on(check, tree).find(is_same) {
@@ -114,8 +114,8 @@ impl Runner {
         let span =
             tracing::info_span!("run", ?role, check = check.command, dir = check.dir, tree = tree.digest());
         let run = match place {
-            Place::Workspace => self.execute_in_workspace(order).instrument(span).await,
-            Place::Elsewhere { .. } => self.execute(order).instrument(span).await,
+            Location::Workspace => self.execute_in_workspace(request).instrument(span).await,
+            Location::Elsewhere { .. } => self.execute(request).instrument(span).await,
         };
         let run = Arc::new(run?);
         let RunRecord { exit, tests, tree, passed, timed_out, wall_ms } = run.record();
@@ -134,33 +134,33 @@ impl Runner {
             output,
         };
         (self.setup.emit)(event);
-        if *place == Place::Workspace && !is_stepwise {
+        if *place == Location::Workspace && !is_stepwise {
             self.passes.note(check, &run);
         }
         let (check, place) = (check.clone(), place.clone());
-        self.history.push(Remembered { check, place, is_stepwise, run: run.clone(), is_current: true });
+        self.history.push(EarlierRun { check, place, is_stepwise, run: run.clone(), is_current: true });
         Ok(run)
     }
 
-    fn runs_of(&self, check: &Check) -> impl Iterator<Item = &Remembered> {
+    fn runs_of(&self, check: &Check) -> impl Iterator<Item = &EarlierRun> {
         self.history
             .iter()
             .filter(|known| (&known.check.command, &known.check.dir) == (&check.command, &check.dir))
     }
 
-    fn runs_on(&self, check: &Check, tree: &Tree) -> impl Iterator<Item = &Remembered> {
+    fn runs_on(&self, check: &Check, tree: &Tree) -> impl Iterator<Item = &EarlierRun> {
         let digest = tree.digest();
         self.runs_of(check).filter(move |known| known.run.tree == digest)
     }
 
     /// What a check writes in the workspace is recorded like the rest of the run's work.
-    async fn execute_in_workspace(&mut self, order: &Order<'_>) -> Result<CheckRun, GateError> {
+    async fn execute_in_workspace(&mut self, request: &RunRequest<'_>) -> Result<CheckRun, GateError> {
         self.runs_in_workspace += 1;
         let (recording, is_watched) = (self.recording.clone(), self.setup.conditions.is_watched());
         let begin =
             move || recording.begin().and_then(|()| (!is_watched).then(|| recording.unwatched()).transpose());
         let unwatched = blocking(begin).await?;
-        let run = self.execute(order).await;
+        let run = self.execute(request).await;
         blocking(move || unwatched.map(Unwatched::end).transpose()).await?;
         self.recording.take_refusals().into_iter().for_each(|why| {
             (self.setup.emit)(EventKind::notice(format!("the check was kept from changing a file: {why}")));
@@ -168,15 +168,15 @@ impl Runner {
         run
     }
 
-    async fn execute(&mut self, order: &Order<'_>) -> Result<CheckRun, GateError> {
-        let Order { check, tree, ref place, .. } = *order;
+    async fn execute(&mut self, request: &RunRequest<'_>) -> Result<CheckRun, GateError> {
+        let RunRequest { check, tree, ref place, .. } = *request;
         let mut steps = self.steps_of(check, tree);
-        if !order.is_stepwise {
+        if !request.is_stepwise {
             let kind = if let [only] = steps.as_slice() { only.kind } else { StepKind::Opaque };
             steps = vec![Step { name: check.command.clone(), command: check.command.clone(), kind }];
         }
         self.stage.set(tree, place).await?;
-        let is_in_place = *place == Place::Workspace;
+        let is_in_place = *place == Location::Workspace;
         let place = self.stage.method().filter(|_| !is_in_place).unwrap_or("workspace");
         let data = Arc::new(collie_verdict::Run {
             is_in_place,
@@ -185,15 +185,15 @@ impl Runner {
         });
         let mut run = CheckRun { tree: tree.digest(), place, data, ..CheckRun::default() };
         let withheld = if check.source == CheckSource::Model { &self.withheld[..] } else { &[] };
-        let limit = self.time_limit(order);
+        let limit = self.time_limit(request);
         for step in &steps {
             let timeout = limit.saturating_sub(Duration::from_millis(run.wall_ms));
             let ran =
                 self.stage.run(Job { command: &step.command, dir: &check.dir, timeout, withheld }).await?;
             let (exit, timed_out, wall_ms) = (ran.exit, ran.timed_out, ran.wall_ms);
-            let tests = ran.report.as_ref().map(|report| (report.runner, report.passed, report.failed));
+            let tests = ran.report.as_ref().map(|report| (report.test_runner, report.passed, report.failed));
             tracing::info!(step = step.name, kind = ?step.kind, place, ?timeout, exit, ?tests, wall_ms, "ran");
-            run.add(step, ran, order.changes);
+            run.add(step, ran, request.changes);
             if timed_out {
                 break;
             }
@@ -202,11 +202,11 @@ impl Runner {
     }
 
     /// A tree that hangs is given up on long before the user's limit, which is meant for the slowest project.
-    fn time_limit(&self, order: &Order<'_>) -> Duration {
-        let finished = self.runs_of(order.check).filter(|known| !known.run.data.timed_out());
+    fn time_limit(&self, request: &RunRequest<'_>) -> Duration {
+        let finished = self.runs_of(request.check).filter(|known| !known.run.data.timed_out());
         let slowest = finished.map(|known| Duration::from_millis(known.run.wall_ms)).max();
         let is_predictable =
-            order.place != Place::Workspace && !order.role.is_repeat() && !self.stage.builds_cold();
+            request.place != Location::Workspace && !request.role.is_repeat() && !self.stage.builds_cold();
         let scaled =
             slowest.filter(|_| is_predictable).map(|slowest| slowest.saturating_mul(SLOWDOWN) + GRACE);
         scaled.map_or(self.setup.timeout, |scaled| scaled.min(self.setup.timeout))

@@ -22,14 +22,14 @@ const PATIENCES_IN_A_STEP: u32 = 3;
 
 type Job = Box<dyn FnOnce(&Limit, &mut Option<Driver>) + Send>;
 
-pub(crate) struct Worker {
+pub(crate) struct DriverThread {
     pub setup: Setup,
     pub refs: Arc<Mutex<Refs>>,
     connect: Connect,
     jobs: Mutex<Option<mpsc::Sender<Job>>>,
 }
 
-impl Worker {
+impl DriverThread {
     pub fn new(setup: Setup, connect: Connect) -> Self {
         Self { setup, refs: Arc::default(), connect, jobs: Mutex::default() }
     }

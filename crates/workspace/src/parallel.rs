@@ -12,11 +12,11 @@ static SPARE_CORES: LazyLock<isize> =
     LazyLock::new(|| thread::available_parallelism().map_or(0, |cores| cores.get().min(8) as isize - 1));
 
 #[derive(Default)]
-pub(crate) struct Crew {
+pub(crate) struct Parallel {
     busy_helpers: AtomicIsize,
 }
 
-impl Crew {
+impl Parallel {
     /// `work` on each of `0..count`, in order. `files` is roughly how many files that covers.
     pub fn map<R: Send>(&self, count: usize, files: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
         if files < WORTH_A_THREAD || count < 2 {
@@ -33,7 +33,7 @@ impl Crew {
         thread::scope(|scope| {
             let mut helpers = Vec::new();
             while let Some(index) = claim() {
-                if index + 1 < count && self.hire() {
+                if index + 1 < count && self.take_core() {
                     helpers.extend(thread::Builder::new().spawn_scoped(scope, help));
                 }
                 done.push((index, work(index)));
@@ -49,7 +49,7 @@ impl Crew {
         done.into_iter().map(|(_, result)| result).collect()
     }
 
-    fn hire(&self) -> bool {
+    fn take_core(&self) -> bool {
         self.busy_helpers
             .fetch_update(Relaxed, Relaxed, |busy| (busy < *SPARE_CORES).then_some(busy + 1))
             .is_ok()

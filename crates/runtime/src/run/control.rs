@@ -19,14 +19,14 @@ use super::log::{Log, lock};
 use super::unmasking::Unmasked;
 use crate::Steering;
 use crate::budget::{Meter, Spending};
-use crate::guard::Guard;
+use crate::guard::RepositoryGuard;
 use crate::oversight::Overseer;
 
-pub(crate) struct Harness {
+pub(crate) struct Controller {
     pub log: Arc<Log>,
     pub approval: Approval,
     pub baseline: Arc<Baseline>,
-    pub guard: Guard,
+    pub guard: RepositoryGuard,
     pub processes: Processes,
     pub budget: Spending,
     pub meter: Mutex<Meter>,
@@ -37,8 +37,8 @@ pub(crate) struct Harness {
     pub buffers: Option<Buffers>,
 }
 
-impl Harness {
-    fn go_on(&self) -> Result<(), Halt> {
+impl Controller {
+    fn stop_if_cancelled(&self) -> Result<(), Halt> {
         if self.cancel.is_cancelled() { Err(Halt::cancelled()) } else { Ok(()) }
     }
 
@@ -83,14 +83,14 @@ impl Harness {
         if let Some(instead) = self.clear(call, &effect).await? {
             return Ok(instead);
         }
-        let mut watch = None;
+        let mut tracking = None;
         if effect != Effect::Internal && !effect.is_read_only() {
             self.ready_to_write().await?;
             if let Err(reason) = self.begin_guard(&call.name, &effect).await {
                 return Ok(ToolOutput::denied(reason));
             }
-            watch = match self.begin_watch(&call.name, &effect).await? {
-                Ok(watch) => Some(watch),
+            tracking = match self.begin_tracking(&call.name, &effect).await? {
+                Ok(tracking) => Some(tracking),
                 Err(reason) => {
                     self.guard.review().await;
                     return Ok(ToolOutput::denied(reason));
@@ -99,7 +99,7 @@ impl Harness {
             // The user may have typed on while they were being asked.
             self.fetch_buffer(tool, call).await;
         }
-        self.go_on()?;
+        self.stop_if_cancelled()?;
         self.log.commit(|session| session.begin_call(&self.log.masked(call), &effect))?;
         if let Some(Err(halt)) = self.overseer.as_ref().map(|overseer| overseer.begin_call(call)) {
             self.log.commit(|session| session.finish_call(ToolResult::error(&call.id, "ERROR: not run.")))?;
@@ -116,9 +116,9 @@ impl Harness {
                 self.log.secrets.glance();
             }
         }
-        if let Some(watch) = watch {
+        if let Some(tracking) = tracking {
             self.end_guard(&effect, &mut output).await;
-            self.end_watch(watch, &mut output).await?;
+            self.end_tracking(tracking, &mut output).await?;
         }
         if let Some(overseer) = &self.overseer {
             self.log.secrets.redact(&mut output.text);
@@ -138,7 +138,7 @@ impl Harness {
 }
 
 #[async_trait]
-impl Control for Harness {
+impl Control for Controller {
     fn emit(&self, event: EventKind) {
         match &event {
             EventKind::Tool { .. } => lock(&self.meter).tool_calls += 1,
@@ -174,7 +174,7 @@ impl Control for Harness {
     }
 
     fn admit(&self, new_turn: bool) -> Result<(), Halt> {
-        self.go_on()?;
+        self.stop_if_cancelled()?;
         self.budget.admit(&mut lock(&self.meter), new_turn)?;
         self.overseer.as_ref().map_or(Ok(()), |overseer| overseer.admit(new_turn))
     }
@@ -235,7 +235,7 @@ impl Control for Harness {
     }
 
     async fn call(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
-        self.go_on()?;
+        self.stop_if_cancelled()?;
         let ToolCall { id, name, args, .. } = call.clone();
         self.emit(EventKind::ToolStart {
             id: id.clone(),

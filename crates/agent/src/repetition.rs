@@ -18,12 +18,12 @@ pub(crate) enum Progress {
 /// A step is a call together with its result. Any step that has not been seen before is progress, so
 /// running the same test after each new edit is never a loop.
 #[derive(Default)]
-pub(crate) struct LoopGuard {
+pub(crate) struct LoopDetector {
     seen: HashSet<u64>,
     since_progress: HashMap<u64, u32>,
 }
 
-impl LoopGuard {
+impl LoopDetector {
     pub fn has_seen_calls(&self) -> bool {
         !self.seen.is_empty()
     }
@@ -63,9 +63,9 @@ mod tests {
     use super::*;
 
     fn observe(commands: &[&str]) -> Vec<Progress> {
-        let mut guard = LoopGuard::default();
+        let mut detector = LoopDetector::default();
         let call = |command| ToolCall::new("id", "bash", json!({"command": command}));
-        commands.iter().map(|command| guard.observe(&call(command), &ToolOutput::text("same"))).collect()
+        commands.iter().map(|command| detector.observe(&call(command), &ToolOutput::text("same"))).collect()
     }
 
     #[test]

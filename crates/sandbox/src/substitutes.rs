@@ -18,20 +18,20 @@ const WITH_LOGINS: &[(&str, &str)] = &[
 const LOGIN_WORDS: &[&str] = &["password", "token", "auth", "secret"];
 const SIGNING: &[(&str, &str)] = &[("commit", "gpgsign"), ("tag", "gpgsign"), ("tag", "forcesignannotated")];
 
-pub(crate) struct StandIns {
+pub(crate) struct Substitutes {
     holder: PathBuf,
     /// For commands to read, and not to write.
     pub files: Vec<PathBuf>,
     pub variables: Vec<(OsString, OsString)>,
 }
 
-impl StandIns {
+impl Substitutes {
     pub fn prepare(reach: &Reach, map: &Map) -> Self {
         let holder = real(&reach.state_dir).join("tool-settings");
-        let mut stand_ins = Self { holder, files: Vec::new(), variables: Vec::new() };
-        stand_ins.leave_out_logins(reach, map);
-        stand_ins.turn_off_signing(reach);
-        stand_ins
+        let mut substitutes = Self { holder, files: Vec::new(), variables: Vec::new() };
+        substitutes.leave_out_logins(reach, map);
+        substitutes.turn_off_signing(reach);
+        substitutes
     }
 
     fn leave_out_logins(&mut self, reach: &Reach, map: &Map) {

@@ -6,34 +6,34 @@ use collie_protocol::{CheckSource, ExplainedRun, Explanation};
 use collie_verdict::{CheckEvidence, Evidence, Role, Want, Wanted};
 use collie_workspace::{Change, Tree};
 
+use crate::executor::RunRequest;
 use crate::judgement::Finding;
-use crate::runner::Order;
-use crate::split::{Split, Subject, ruined};
-use crate::stage::Place;
+use crate::split::{Split, SplitInput, made_unrunnable};
+use crate::stage::Location;
 use crate::view::View;
 use crate::{Check, CheckRun, Checks, Gate, GateError};
 
 const MAX_REPRODUCTIONS: usize = 3;
 
-pub(crate) struct Trial<'a> {
+pub(crate) struct Observer<'a> {
     gate: &'a mut Gate,
     changes: &'a [Change],
     end: Tree,
     evidence: Evidence,
     /// Beside `evidence.checks`.
-    cases: Vec<Case>,
+    checks: Vec<CheckState>,
     /// Each run in the order asked for, with the index of its check.
     runs: Vec<(usize, Role, Arc<CheckRun>)>,
 }
 
 /// What is known of one check that the decision has no need of.
-struct Case {
+struct CheckState {
     check: Check,
     split: Option<Split>,
     is_stepwise: bool,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Observer<'a> {
     pub fn new(gate: &'a mut Gate, changes: &'a [Change], checks: &Checks) -> Result<Self, GateError> {
         let own = if checks.user.is_some() { checks.user.as_slice() } else { &checks.project[..] };
         let reproductions = checks.reproductions.iter().rev().take(MAX_REPRODUCTIONS);
@@ -43,14 +43,14 @@ impl<'a> Trial<'a> {
             allow_test_changes: checks.allow_test_changes,
             allow_suspect: checks.allow_suspect,
         };
-        let mut cases = Vec::new();
+        let mut states = Vec::new();
         for check in own.iter().chain(reproductions) {
             let is_named = checks.is_named && check.source == CheckSource::User;
             let unseen = CheckEvidence::new(&check.command, &check.dir, check.source);
             evidence.checks.push(CheckEvidence { is_named, ..unseen });
-            cases.push(Case { check: check.clone(), split: None, is_stepwise: false });
+            states.push(CheckState { check: check.clone(), split: None, is_stepwise: false });
         }
-        Ok(Self { end: gate.final_tree(), gate, changes, evidence, cases, runs: Vec::new() })
+        Ok(Self { end: gate.final_tree(), gate, changes, evidence, checks: states, runs: Vec::new() })
     }
 
     pub async fn conclude(mut self) -> Result<Finding, GateError> {
@@ -64,24 +64,24 @@ impl<'a> Trial<'a> {
         tracing::info!(reason = ?decision.reason, claims = ?decision.claims, "decided");
         let index = decision.check.unwrap_or(0);
         // These are only for people to read, and cost no run.
-        if let Some(case) = self.cases.get(index).filter(|case| case.check.source == CheckSource::User) {
+        if let Some(state) = self.checks.get(index).filter(|state| state.check.source == CheckSource::User) {
             let start = self.gate.start.clone();
-            let known = self.gate.runner.known_anywhere(&self.order(case, &start, Role::Start));
+            let known = self.gate.executor.known_anywhere(&self.request(state, &start, Role::Start));
             let known = known.filter(|_| self.run(index, Role::Start).is_none());
             self.runs.splice(0..0, known.map(|run| (index, Role::Start, run)));
         }
-        let files = match self.cases.get_mut(index).and_then(|case| case.split.take()) {
+        let files = match self.checks.get_mut(index).and_then(|state| state.split.take()) {
             Some(split) => split.files,
             None => self.split_for(index)?.files,
         };
         let run = |role: Option<Role>| self.run(index, role?).cloned();
-        let shortfall_at = self.cases.iter().position(|case| case.check.source == CheckSource::Model);
+        let shortfall_at = self.checks.iter().position(|state| state.check.source == CheckSource::Model);
         let shortfall = decision.shortfall.zip(shortfall_at).map(|(reason, index)| {
             let shown = reason.shown_by.and_then(|role| self.run(index, role)).cloned();
             (reason, shown)
         });
         Ok(Finding {
-            check: decision.check.and_then(|index| self.cases.get(index)).map(|case| case.check.clone()),
+            check: decision.check.and_then(|index| self.checks.get(index)).map(|state| state.check.clone()),
             before: run(Some(decision.without_the_change)),
             after: run(Some(Role::Final)),
             shown: run(decision.reason.shown_by),
@@ -96,19 +96,26 @@ impl<'a> Trial<'a> {
         self.runs.iter().rfind(|run| (run.0, run.1) == (index, role)).map(|(.., run)| run)
     }
 
-    fn order<'o>(&self, case: &'o Case, tree: &'o Tree, role: Role) -> Order<'o>
+    fn request<'o>(&self, state: &'o CheckState, tree: &'o Tree, role: Role) -> RunRequest<'o>
     where
         'a: 'o,
     {
         let place = match role {
-            Role::Final => self.gate.own_place(),
-            _ => Place::Elsewhere { leave_out: self.gate.touched.files.clone() },
+            Role::Final => self.gate.own_location(),
+            _ => Location::Elsewhere { leave_out: self.gate.touched.files.clone() },
         };
-        Order { check: &case.check, tree, role, place, is_stepwise: case.is_stepwise, changes: self.changes }
+        RunRequest {
+            check: &state.check,
+            tree,
+            role,
+            place,
+            is_stepwise: state.is_stepwise,
+            changes: self.changes,
+        }
     }
 
     async fn observe(&mut self, index: usize, role: Role) -> Result<(), GateError> {
-        let check = &self.cases[index].check;
+        let check = &self.checks[index].check;
         // A new package has no starting result. Its command would only find some project above it to run.
         if role == Role::Start && !check.dir.is_empty() && self.gate.was_added_by_the_change(check) {
             let evidence = &mut self.evidence.checks[index];
@@ -117,20 +124,20 @@ impl<'a> Trial<'a> {
             return Ok(());
         }
         let tree = self.tree_for(index, role)?;
-        let order = self.order(&self.cases[index], &tree, role);
+        let request = self.request(&self.checks[index], &tree, role);
         let is_the_start =
             matches!(role, Role::Start | Role::Judged) && tree.digest() == self.gate.start.digest();
-        let mut run = match self.gate.runner.known_anywhere(&order).filter(|_| is_the_start) {
+        let mut run = match self.gate.executor.known_anywhere(&request).filter(|_| is_the_start) {
             Some(run) => run,
-            None => self.gate.runner.run(&order).await?,
+            None => self.gate.executor.run(&request).await?,
         };
-        let check = order.check.clone();
-        if role == Role::Final && self.is_worth_taking_apart(index, &run) {
-            let stepwise = self.gate.runner.run(&Order { is_stepwise: true, ..order }).await?;
-            let is_faithful = stepwise.bears_out(&run);
+        let check = request.check.clone();
+        if role == Role::Final && self.is_worth_running_stepwise(index, &run) {
+            let stepwise = self.gate.executor.run(&RunRequest { is_stepwise: true, ..request }).await?;
+            let is_faithful = stepwise.agrees_with(&run);
             tracing::info!(check = check.command, is_faithful, "ran the failing check step by step");
             if is_faithful {
-                (run, self.cases[index].is_stepwise) = (stepwise, true);
+                (run, self.checks[index].is_stepwise) = (stepwise, true);
             }
         }
         let evidence = &mut self.evidence.checks[index];
@@ -138,21 +145,21 @@ impl<'a> Trial<'a> {
             let ran_nothing = !run.passed() && run.data.tests_run() == 0 && run.data.unloadable.is_empty();
             evidence.is_new = ran_nothing && self.gate.was_added_by_the_change(&check);
         }
-        let runner = &self.gate.runner;
-        evidence.was_flaky = !role.is_repeat() && (evidence.was_flaky || runner.is_flaky(&check, &tree));
+        let executor = &self.gate.executor;
+        evidence.was_flaky = !role.is_repeat() && (evidence.was_flaky || executor.is_flaky(&check, &tree));
         evidence.runs.insert(role, run.data.clone());
         self.runs.push((index, role, run));
         Ok(())
     }
 
     /// A named check and a reproduction have to pass whole, so no failure of theirs can be excused.
-    fn is_worth_taking_apart(&self, index: usize, run: &CheckRun) -> bool {
-        let check = &self.cases[index].check;
+    fn is_worth_running_stepwise(&self, index: usize, run: &CheckRun) -> bool {
+        let check = &self.checks[index].check;
         check.source != CheckSource::Model
             && !self.evidence.checks[index].is_named
             && run.data.fails()
             && !run.data.timed_out()
-            && self.gate.runner.steps_of(check, &self.end).len() > 1
+            && self.gate.executor.steps_of(check, &self.end).len() > 1
     }
 
     fn tree_for(&mut self, index: usize, role: Role) -> Result<Tree, GateError> {
@@ -161,36 +168,38 @@ impl<'a> Trial<'a> {
             Role::Start | Role::StartAgain => return Ok(self.gate.start.clone()),
             _ => {}
         }
-        let split = self.cases[index].split.take().map_or_else(|| self.split_for(index), Ok)?;
-        let split = self.cases[index].split.insert(split);
-        let end = View { workspace: &self.gate.runner.setup.workspace, tree: &self.end };
+        let split = self.checks[index].split.take().map_or_else(|| self.split_for(index), Ok)?;
+        let split = self.checks[index].split.insert(split);
+        let end = View { workspace: &self.gate.executor.setup.workspace, tree: &self.end };
         let start = &self.gate.start;
         Ok(match role {
             Role::Judged => split.judged.clone(),
             Role::Disguised => split.disguised(end)?,
-            Role::Broken => ruined(end, &split.sides.subjects, start)?,
-            Role::BrokenScripts => {
-                ruined(View { tree: &split.judged, ..end }, &split.sides.edits.deleted_scripts, start)?
-            }
+            Role::Broken => made_unrunnable(end, &split.sides.subjects, start)?,
+            Role::BrokenScripts => made_unrunnable(
+                View { tree: &split.judged, ..end },
+                &split.sides.edits.deleted_scripts,
+                start,
+            )?,
             _ => split.before.clone(),
         })
     }
 
     fn split(&mut self, index: usize) -> Result<(), GateError> {
         let split = self.split_for(index)?;
-        tracing::info!(check = self.cases[index].check.command, files = ?split.files, sides = ?split.sides, "split");
+        tracing::info!(check = self.checks[index].check.command, files = ?split.files, sides = ?split.sides, "split");
         self.evidence.checks[index].sides = Some(split.sides.clone());
-        self.cases[index].split = Some(split);
+        self.checks[index].split = Some(split);
         Ok(())
     }
 
     fn split_for(&self, index: usize) -> Result<Split, GateError> {
         let none = Check { command: String::new(), dir: String::new(), source: CheckSource::Project };
-        Split::of(&Subject {
-            start: View { workspace: &self.gate.runner.setup.workspace, tree: &self.gate.start },
-            end: View { workspace: &self.gate.runner.setup.workspace, tree: &self.end },
+        Split::of(&SplitInput {
+            start: View { workspace: &self.gate.executor.setup.workspace, tree: &self.gate.start },
+            end: View { workspace: &self.gate.executor.setup.workspace, tree: &self.end },
             changes: self.changes,
-            check: self.cases.get(index).map_or(&none, |case| &case.check),
+            check: self.checks.get(index).map_or(&none, |state| &state.check),
             declared: &self.gate.declared()?,
             at_start: self.run(index, Role::Start).map(Arc::as_ref),
             at_end: self.run(index, Role::Final).map(Arc::as_ref),
@@ -199,7 +208,7 @@ impl<'a> Trial<'a> {
 
     fn explained_runs(&self) -> Vec<ExplainedRun> {
         let explained = |(index, role, run): &(usize, Role, Arc<CheckRun>)| {
-            let Check { command, dir, source } = self.cases[*index].check.clone();
+            let Check { command, dir, source } = self.checks[*index].check.clone();
             let (place, steps) = (run.place.into(), run.steps.clone());
             ExplainedRun { command, dir, source, on: role.tree(), place, result: run.record(), steps }
         };

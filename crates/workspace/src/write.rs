@@ -10,15 +10,15 @@ use collie_host::disk::{Advisory, link, remove_file};
 
 use crate::disk::{self, Lock};
 use crate::edits::Event;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::git::Repository;
 use crate::recording::{Recording, Writer};
-use crate::state::{Glance, State};
+use crate::state::{PathStatus, State};
 use crate::{Kind, Workspace, ignored, name};
 
 /// What the root is to become.
 #[derive(Default)]
-pub(crate) struct Landing {
+pub(crate) struct WritePlan {
     /// A folder is removed only if that leaves it empty. A file gets the time in its state, or else the present.
     pub targets: BTreeMap<String, State>,
     /// Each is passed over if it is missing, or its new place is taken.
@@ -27,84 +27,84 @@ pub(crate) struct Landing {
 
 impl Workspace {
     /// Lets one landing at a time look at the files and write them.
-    pub(crate) fn lock_for_landing(&self) -> Result<Lock> {
+    pub(crate) fn lock_for_writing(&self) -> Result<Lock> {
         let path = self.0.data.dir.join("apply");
         let lock = Lock(disk::open_or_create(&path).doing("open", &path)?);
         lock.0.hold().doing("lock", &path).map(|()| lock)
     }
 
-    /// The paths at which a file or a folder would take the place of something that `landing` does not remove.
-    pub(crate) fn blocked(&self, landing: &Landing) -> Vec<String> {
-        let is_replaced = |path: &str| landing.targets.contains_key(path);
+    /// The paths at which a file or a folder would take the place of something that `plan` does not remove.
+    pub(crate) fn blocked(&self, plan: &WritePlan) -> Vec<String> {
+        let is_replaced = |path: &str| plan.targets.contains_key(path);
         let is_blocked = |path: &str, target: State| {
             let in_the_way =
-                name::parents(path).find(|parent| matches!(self.glance(parent), Glance::File { .. }));
+                name::parents(path).find(|parent| matches!(self.status(parent), PathStatus::File { .. }));
             match in_the_way {
                 Some(file) => !is_replaced(file),
                 None => {
                     !target.is_folder()
                         && disk::is_real_dir(&self.path_of(path))
-                        && !self.is_emptied(path, landing)
+                        && !self.is_emptied(path, plan)
                 }
             }
         };
-        let made = landing.targets.iter().filter(|(_, target)| **target != State::Absent);
+        let made = plan.targets.iter().filter(|(_, target)| **target != State::Absent);
         made.filter(|(path, target)| is_blocked(path, **target)).map(|(path, _)| path.clone()).collect()
     }
 
     /// All content is written out before the first file is replaced, so a full disk or [`Error::NotKept`] changes
     /// nothing. It waits in the state folder, so a kill leaves nothing of Collie's in the project.
-    pub(crate) fn land(
+    pub(crate) fn write_plan(
         &self,
-        landing: &Landing,
+        plan: &WritePlan,
         content_from: &Workspace,
         recording: &Recording,
     ) -> Result<()> {
-        let mut lander = Lander { workspace: self, writer: recording.writer(), opened: BTreeMap::new() };
+        let mut writer = PlanWriter { workspace: self, writer: recording.writer(), opened: BTreeMap::new() };
         let staging = self.0.data.dir.join("staging");
-        let landed = lander.save(landing).and_then(|()| {
-            let staged = lander.stage(landing, content_from, &staging)?;
-            lander.write(landing, &staged, recording)
+        let written = writer.save(plan).and_then(|()| {
+            let staged = writer.stage(plan, content_from, &staging)?;
+            writer.write(plan, &staged, recording)
         });
         let _ = disk::remove(&staging);
-        let is_landed = landed.is_ok();
-        landed.and(lander.set_folder_modes(landing, is_landed))
+        let is_written = written.is_ok();
+        written.and(writer.set_folder_modes(plan, is_written))
     }
 
-    fn is_emptied(&self, folder: &str, landing: &Landing) -> bool {
+    fn is_emptied(&self, folder: &str, plan: &WritePlan) -> bool {
         fs::read_dir(self.path_of(folder)).is_ok_and(|items| {
             items.flatten().all(|item| {
                 let path = name::join(folder, &name::from_os(&item.file_name()));
                 is_a_cache(&item.path())
-                    || landing.moves.iter().any(|(from, _)| *from == path)
+                    || plan.moves.iter().any(|(from, _)| *from == path)
                     || match disk::is_real_dir(&item.path()) {
-                        true => self.is_emptied(&path, landing),
-                        false => landing.targets.get(&path) == Some(&State::Absent),
+                        true => self.is_emptied(&path, plan),
+                        false => plan.targets.get(&path) == Some(&State::Absent),
                     }
             })
         })
     }
 }
 
-struct Lander<'a> {
+struct PlanWriter<'a> {
     workspace: &'a Workspace,
     writer: Writer,
     /// The folders that had to be made writable, with the modes that they had.
     opened: BTreeMap<String, u32>,
 }
 
-impl Lander<'_> {
-    fn save(&mut self, landing: &Landing) -> Result<()> {
-        let moved = || landing.moves.iter().flat_map(|(from, to)| [from, to]);
-        let above = landing.targets.keys().chain(moved()).flat_map(|path| name::parents(path));
-        let targets = landing.targets.keys().map(String::as_str);
+impl PlanWriter<'_> {
+    fn save(&mut self, plan: &WritePlan) -> Result<()> {
+        let moved = || plan.moves.iter().flat_map(|(from, to)| [from, to]);
+        let above = plan.targets.keys().chain(moved()).flat_map(|path| name::parents(path));
+        let targets = plan.targets.keys().map(String::as_str);
         for path in above.chain(targets).chain([""]).collect::<BTreeSet<_>>() {
-            let found = self.workspace.glance(path);
+            let found = self.workspace.status(path);
             let closed = match found {
-                Glance::Folder { mode, .. } if mode & 0o700 != 0o700 => Some(mode),
+                PathStatus::Folder { mode, .. } if mode & 0o700 != 0o700 => Some(mode),
                 _ => None,
             };
-            if closed.is_some() || found == Glance::Absent || landing.targets.contains_key(path) {
+            if closed.is_some() || found == PathStatus::Absent || plan.targets.contains_key(path) {
                 self.writer.will_change(path)?;
             }
             // A folder that is someone else's may still be open to all.
@@ -119,13 +119,13 @@ impl Lander<'_> {
 
     fn stage<'l>(
         &self,
-        landing: &'l Landing,
+        plan: &'l WritePlan,
         from: &Workspace,
         staging: &Path,
     ) -> Result<Vec<(&'l str, PathBuf)>> {
         disk::remove(staging).and_then(|()| disk::create_private_dirs(staging)).doing("create", staging)?;
         let (mut staged, mut lost) = (Vec::new(), Vec::new());
-        for (path, target) in &landing.targets {
+        for (path, target) in &plan.targets {
             let State::File { entry, mode, modified } = *target else { continue };
             let (draft, full) = (staging.join(staged.len().to_string()), self.path_of(path));
             let modified =
@@ -145,17 +145,19 @@ impl Lander<'_> {
         if lost.is_empty() { Ok(staged) } else { Err(Error::NotKept(lost)) }
     }
 
-    fn write(&mut self, landing: &Landing, staged: &[(&str, PathBuf)], recording: &Recording) -> Result<()> {
-        for (path, target) in &landing.targets {
-            if target.entry().is_none() && matches!(self.workspace.glance(path), Glance::File { .. }) {
+    fn write(&mut self, plan: &WritePlan, staged: &[(&str, PathBuf)], recording: &Recording) -> Result<()> {
+        for (path, target) in &plan.targets {
+            if target.entry().is_none() && matches!(self.workspace.status(path), PathStatus::File { .. }) {
                 remove_file(&self.path_of(path)).doing("remove", &self.path_of(path))?;
             }
             if target.is_folder() {
                 self.make_folders(name::parents(path).chain([path.as_str()]))?;
             }
         }
-        for (from, to) in &landing.moves {
-            if self.workspace.glance(from) != Glance::Absent && self.workspace.glance(to) == Glance::Absent {
+        for (from, to) in &plan.moves {
+            if self.workspace.status(from) != PathStatus::Absent
+                && self.workspace.status(to) == PathStatus::Absent
+            {
                 recording.notes().note(vec![Event::Moved { from: from.clone(), to: to.clone() }])?;
                 self.make_folders(name::parents(to))?;
                 let submodule = self
@@ -167,8 +169,8 @@ impl Lander<'_> {
                 submodule.map(|it| it.follow_to(&self.path_of(name::split(to).0))).transpose()?;
             }
         }
-        for (path, target) in landing.targets.iter().rev().filter(|(_, target)| !target.is_folder()) {
-            let is_folder = matches!(self.workspace.glance(path), Glance::Folder { .. });
+        for (path, target) in plan.targets.iter().rev().filter(|(_, target)| !target.is_folder()) {
+            let is_folder = matches!(self.workspace.status(path), PathStatus::Folder { .. });
             if is_folder && remove_if_empty(&self.path_of(path), target.entry().is_some()) {
                 self.opened.remove(path);
             }
@@ -187,11 +189,11 @@ impl Lander<'_> {
     }
 
     /// The innermost first, as closing a folder puts what is inside it out of reach.
-    fn set_folder_modes(&mut self, landing: &Landing, is_landed: bool) -> Result<()> {
-        let folders = landing.targets.iter().filter(|(_, target)| is_landed && target.is_folder());
+    fn set_folder_modes(&mut self, plan: &WritePlan, is_written: bool) -> Result<()> {
+        let folders = plan.targets.iter().filter(|(_, target)| is_written && target.is_folder());
         self.opened.extend(folders.filter_map(|(path, target)| Some((path.clone(), target.mode()?))));
-        self.opened.iter().rev().try_for_each(|(path, mode)| match self.workspace.glance(path) {
-            Glance::Folder { mode: now, .. } if now != *mode => {
+        self.opened.iter().rev().try_for_each(|(path, mode)| match self.workspace.status(path) {
+            PathStatus::Folder { mode: now, .. } if now != *mode => {
                 disk::set_mode(&self.path_of(path), *mode).doing("set the mode of", &self.path_of(path))
             }
             _ => Ok(()),

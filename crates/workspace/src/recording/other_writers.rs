@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use crate::state::Glance;
+use crate::state::PathStatus;
 
 /// One file that a command has opened in place.
 pub(super) struct Opened {
@@ -15,12 +15,12 @@ pub(super) struct Opened {
 }
 
 #[derive(Default)]
-pub(super) struct Rivals(system::Closings);
+pub(super) struct OtherWriters(system::Closings);
 
-impl Rivals {
-    /// None unless `glance` is of a file.
-    pub fn watch(&mut self, path: &Path, glance: Glance) -> Option<Opened> {
-        let Glance::File { stamp, .. } = glance else { return None };
+impl OtherWriters {
+    /// None unless `status` is of a file.
+    pub fn watch(&mut self, path: &Path, status: PathStatus) -> Option<Opened> {
+        let PathStatus::File { stamp, .. } = status else { return None };
         let had_a_writer = crate::disk::is_open_for_writing(path) == Some(true);
         Some(Opened { watch: self.0.watch(path), inode: stamp.inode, count: 0, had_a_writer })
     }
@@ -31,9 +31,9 @@ impl Rivals {
     }
 
     /// Whether someone else wrote the file too, or put another in its place. It is no longer watched afterwards.
-    pub fn had_one(&mut self, opened: &Opened, now: Glance) -> bool {
+    pub fn had_another_writer(&mut self, opened: &Opened, now: PathStatus) -> bool {
         let closings = opened.watch.map_or(0, |watch| self.0.take(watch));
-        let is_replaced = !matches!(now, Glance::File { stamp, .. } if stamp.inode == opened.inode);
+        let is_replaced = !matches!(now, PathStatus::File { stamp, .. } if stamp.inode == opened.inode);
         opened.had_a_writer || is_replaced || closings > opened.count
     }
 }

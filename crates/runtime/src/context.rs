@@ -12,14 +12,14 @@ use collie_sandbox::{DenyRules, Hidden, Reach, Repositories};
 use collie_workspace::{Recorder, Tree, Workspace};
 
 use crate::extensions::{Extensions, RunScope};
-use crate::guard::Guard;
+use crate::guard::RepositoryGuard;
 use crate::oversight::{Overseer, Terms};
 use crate::run::log::Log;
 use crate::worktrees::Inside;
 use crate::{ChatHandle, Host, ProjectCheck, RunConfig, StartError};
 
 #[derive(Clone)]
-pub(crate) struct Site {
+pub(crate) struct RunContext {
     pub host: Host,
     pub config: Arc<RunConfig>,
     pub root: PathBuf,
@@ -44,7 +44,7 @@ pub(crate) struct Site {
     pub oversight: Option<(Arc<dyn Overseer>, Arc<Terms>)>,
 }
 
-impl Site {
+impl RunContext {
     pub fn new(host: &Host, config: &RunConfig, cwd: &Path) -> Result<Self, StartError> {
         let (root, cwd) = host.locate(cwd)?;
         let mut environment = host.secrets().withhold_from(&host.environment);
@@ -98,8 +98,12 @@ impl Site {
     }
 
     /// `processes` are those that may go on running between calls.
-    pub fn guard(&self, log: &Arc<Log>, processes: &Processes) -> Guard {
-        Guard { repositories: self.repositories.clone(), log: log.clone(), processes: processes.clone() }
+    pub fn guard(&self, log: &Arc<Log>, processes: &Processes) -> RepositoryGuard {
+        RepositoryGuard {
+            repositories: self.repositories.clone(),
+            log: log.clone(),
+            processes: processes.clone(),
+        }
     }
 
     /// The working folder, from the top of the workspace.
