@@ -12,7 +12,7 @@ pub(crate) struct Conversation {
     lineage: Lineage,
     /// What the user has asked for in this run. A compaction keeps these word for word.
     requests: Vec<String>,
-    /// The model's plan as the last compaction found it, for the next one to keep too.
+    /// The model's latest plan at the last compaction. Later compactions keep it until there is a newer one.
     pub plan: Option<String>,
     /// The estimated size of `messages`, kept as they grow so that a step costs the same however many.
     tokens: u64,

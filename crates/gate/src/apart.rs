@@ -9,8 +9,8 @@ use crate::stage::Location;
 use crate::{Gate, GateError};
 
 impl Gate {
-    /// The final files ran elsewhere. If the files on disk fail there too and pass where they are, the place is
-    /// to blame for a failure, and not the change.
+    /// The final check ran outside the workspace. If the files on disk fail there too, but pass in the workspace,
+    /// the location caused the failure and not the change.
     pub(crate) async fn unless_the_location_failed(
         &mut self,
         finding: Finding,
@@ -38,7 +38,7 @@ impl Gate {
         Ok(Finding { reason: reason.ending(elsewhere.data.ending()), shown: Some(elsewhere), ..finding })
     }
 
-    /// Where two authors' lines cannot be told apart, a pass or a new failure may be the other's.
+    /// If the run's lines in a file cannot be told from someone else's, either could have caused the result.
     pub(crate) fn unless_authors_overlap(&self, finding: Finding) -> Finding {
         let tangled = &self.account.tangled;
         let rests_on_them = matches!(finding.reason.verdict(), Verdict::Verified | Verdict::Failed);

@@ -62,7 +62,7 @@ impl Executor {
         }
     }
 
-    /// An earlier run on the order's tree, wherever and whenever it was made.
+    /// An earlier run on the requested tree, wherever and whenever it was made.
     pub fn known_anywhere(&self, request: &RunRequest<'_>) -> Option<Arc<CheckRun>> {
         let fits = |known: &&EarlierRun| known.is_stepwise == request.is_stepwise || known.run.passed();
         let run = self.runs_on(request.check, request.tree).find(fits).map(|known| known.run.clone());
@@ -73,7 +73,7 @@ impl Executor {
         self.runs_in_workspace
     }
 
-    /// Those runs may have seen other files than their trees say.
+    /// For when someone else changed the workspace during a check, which then ran on other files than its tree's.
     pub fn forget_runs_in_workspace(&mut self) {
         self.history.retain(|known| known.place != Location::Workspace);
         self.passes.clear();
@@ -201,7 +201,7 @@ impl Executor {
         Ok(run)
     }
 
-    /// A tree that hangs is given up on long before the user's limit, which is meant for the slowest project.
+    /// Scales the limit to earlier runs, so that a check which hangs on another tree is stopped early.
     fn time_limit(&self, request: &RunRequest<'_>) -> Duration {
         let finished = self.runs_of(request.check).filter(|known| !known.run.data.timed_out());
         let slowest = finished.map(|known| Duration::from_millis(known.run.wall_ms)).max();

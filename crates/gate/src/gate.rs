@@ -45,7 +45,7 @@ pub struct Checks {
     pub allow_test_changes: bool,
     /// Takes the source as honest, though it recognises the test runner.
     pub allow_suspect: bool,
-    /// Whatever a check writes will be taken back, so a verdict on code that it rewrote would be about nothing.
+    /// The check's writes will be undone, so a pass on code that it rewrote must not count.
     pub may_not_rewrite: bool,
 }
 
@@ -64,7 +64,7 @@ pub struct Gate {
     pub(crate) touched: Touched,
     /// The project's checks file as it was before any work, if git ignores it and so no tree holds it.
     ignored_checks_file: Option<Vec<u8>>,
-    /// The ignored files that someone else has changed. Every tree is lent them as they now are.
+    /// The ignored files that someone else has changed. Every tree gets them as they now are.
     ignored_by_others: BTreeSet<String>,
 }
 
@@ -138,7 +138,7 @@ impl Gate {
         checks
     }
 
-    /// Runs `check` before any work is done. In the workspace, that spares running it elsewhere later.
+    /// Runs `check` before any work is done, which saves running it on a copy of the starting tree later.
     pub async fn run_at_start(&mut self, check: &Check) -> Result<Arc<CheckRun>, GateError> {
         let run = self.run_on_own_files(check, Role::Start).await?;
         self.settle().await?;
@@ -375,7 +375,7 @@ impl Gate {
             if !own.is_empty() {
                 self.executor.expire();
             }
-            // Every tree is lent what others installed or set, so no earlier run compares with a later one.
+            // Every tree gets what others installed or set, so earlier runs can no longer be compared with later ones.
             if may_decide && !theirs.is_empty() {
                 self.executor.forget_all();
                 self.ignored_by_others.extend(theirs);

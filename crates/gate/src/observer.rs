@@ -1,4 +1,4 @@
-//! One attempt at a verdict: observes whatever the decision asks for, until it asks for nothing more.
+//! Gathers the evidence for one verdict: makes each run that `collie-verdict` asks for, until it has enough.
 
 use std::sync::Arc;
 
@@ -20,13 +20,13 @@ pub(crate) struct Observer<'a> {
     changes: &'a [Change],
     end: Tree,
     evidence: Evidence,
-    /// Beside `evidence.checks`.
+    /// One for each of `evidence.checks`, in the same order.
     checks: Vec<CheckState>,
     /// Each run in the order asked for, with the index of its check.
     runs: Vec<(usize, Role, Arc<CheckRun>)>,
 }
 
-/// What is known of one check that the decision has no need of.
+/// What the gate keeps about one check, beyond the evidence for the verdict.
 struct CheckState {
     check: Check,
     split: Option<Split>,

@@ -105,7 +105,7 @@ impl CheckRun {
         }
     }
 
-    /// Whether this run, made step by step, gave all that the run `whole` of the same files did.
+    /// Whether this step-by-step run found everything that `whole`, one run on the same files, found.
     pub(crate) fn agrees_with(&self, whole: &Self) -> bool {
         let agrees = |(name, status)| self.data.tests.get(name).is_none_or(|now| now == status);
         let is_not_found = |run: &Self| run.steps.iter().any(|step| step.exit == 127);

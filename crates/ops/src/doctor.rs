@@ -7,7 +7,7 @@ use collie_host::{Environment, Paths, Settings, settings};
 use collie_protocol::Confinement;
 use collie_protocol::text::count;
 use collie_runtime::Host;
-use collie_runtime::oversight::Route;
+use collie_runtime::oversight::model_of;
 use collie_sandbox::{Reach, Sandbox};
 use collie_store::Journal;
 use collie_work::Work;
@@ -218,10 +218,10 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
     if !probe && host.settings.text(settings::PROVIDER) == Some("claude-agent-sdk") {
         return found.otherwise("credentials", "the login was not probed");
     }
-    match Route::of(host) {
+    match model_of(host) {
         Ok(route) => found.otherwise(
             "credentials",
-            format!("{} {} is set up; no request was made", route.provider, route.model),
+            format!("{} {} is set up; no request was made", route.provider, route.id),
         ),
         Err(error) if host.settings.text(settings::RUNNER) == Some("collie") => {
             found.add("credentials", Level::Fail, error, "Run `collie setup`.");
@@ -234,14 +234,14 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
         ),
     }
     let is_installed = Supervisor(host).status().is_ok_and(|status| status.autostart.installed);
-    if is_installed && Route::of(host).is_ok() {
+    if is_installed && model_of(host).is_ok() {
         let mut bare = host.clone();
         bare.environment = ["HOME", "PATH"]
             .into_iter()
             .filter_map(|name| Some((name, host.environment.get(name)?)))
             .collect();
         bare.settings = Settings::load(&host.paths.settings, &bare.environment).unwrap_or_default();
-        if Route::of(&bare).is_err() {
+        if model_of(&bare).is_err() {
             let detail =
                 "the provider is set up in this shell's variables, which the supervisor does not get";
             found.add("credentials", Level::Warn, detail, "Save it with `collie setup`.");

@@ -1,4 +1,4 @@
-//! Where work happens: the folders, and the limits on what may be done in them.
+//! What the parts of a run share: its configuration, its folders, and the limits on what may be done in them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::extensions::{Extensions, RunScope};
 use crate::guard::RepositoryGuard;
 use crate::oversight::{Overseer, Terms};
 use crate::run::log::Log;
-use crate::worktrees::Inside;
+use crate::worktrees::HeldWorktree;
 use crate::{ChatHandle, Host, ProjectCheck, RunConfig, StartError};
 
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub(crate) struct RunContext {
     pub root: PathBuf,
     /// The user's own workspace, where `root` is a copy or a worktree of it.
     pub origin: PathBuf,
-    pub inside: Option<Inside>,
+    pub inside: Option<HeldWorktree>,
     pub cwd: PathBuf,
     /// Holds the journal, the checkpoints and the gate's copies.
     pub data: PathBuf,
@@ -48,7 +48,7 @@ impl RunContext {
     pub fn new(host: &Host, config: &RunConfig, cwd: &Path) -> Result<Self, StartError> {
         let (root, cwd) = host.locate(cwd)?;
         let mut environment = host.secrets().withhold_from(&host.environment);
-        let inside = Inside::of(host, &root)?;
+        let inside = HeldWorktree::of(host, &root)?;
         inside.iter().try_for_each(|inside| inside.redirect(&mut environment))?;
         let origin = inside.as_ref().map_or(&*root, |inside| inside.worktree.checkout()).to_owned();
         let mut limits = Reach { variables: environment.variables.clone(), ..limits(host, config, &root)? };
@@ -79,7 +79,7 @@ impl RunContext {
         self.conditions.reach.iter_mut().for_each(|reach| reach.read_only = mode == Mode::Plan);
     }
 
-    /// Gives the site a recorder and a guard of its own, which hear from each sandbox that is prepared from now on.
+    /// Makes a new recorder and repository guard. Each sandbox prepared from now on reports to them.
     pub fn watch_commands(&mut self) {
         self.recorder = Recorder::default();
         if let Some(reach) = &mut self.conditions.reach {
@@ -143,13 +143,13 @@ impl RunContext {
         }
     }
 
-    /// Refuses a checks file that cannot be read, before any work is spent that it could not judge.
+    /// Refuses an invalid checks file now, before any tokens are spent on work that could not be judged.
     pub fn validate_checks_file(&self) -> Result<(), GateError> {
         let Ok(bytes) = collie_host::input::read_document(self.root.join(CHECKS_FILE)) else { return Ok(()) };
         Ok(ChecksFile::parse(&bytes)?.with_folders(|dir| self.root.join(dir).is_dir()).map(drop)?)
     }
 
-    /// What a receipt says confined the commands, given the sandbox that was found.
+    /// The receipt's name for the sandbox: the one that was `found`, or else why there is none.
     pub fn name_sandbox(&self, found: Option<&'static str>) -> &'static str {
         found.unwrap_or(if self.conditions.reach.is_some() { "none" } else { "off" })
     }

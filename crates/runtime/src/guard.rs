@@ -1,4 +1,4 @@
-//! Has the guard of the workspace's repositories look before and after whatever a run starts.
+//! Checks the workspace's git repositories before and after each command, and puts back what it changed in them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use collie_sandbox::{Permit, Repositories};
 
 use crate::run::log::Log;
 
-/// A command's last process goes within this long of its shell, unless it has left one in the background.
+/// How long after its shell a command's last process may take to end, unless it runs in the background.
 pub(crate) const LAST_PROCESS: Duration = Duration::from_millis(50);
 
 pub(crate) struct RepositoryGuard {
@@ -25,7 +25,7 @@ impl RepositoryGuard {
         self.on_disk(Repositories::before_commands).await;
     }
 
-    /// Lets through what the user approved, and nothing that happened before.
+    /// Allows the change that the user approved. Earlier changes are put back first, so they do not count as approved.
     pub async fn before_approved(&self, permit: Permit) {
         if permit == Permit::default() {
             return self.before_commands().await;
@@ -34,7 +34,7 @@ impl RepositoryGuard {
         self.on_disk(move |repositories| repositories.permit(permit)).await;
     }
 
-    /// Puts everything back first. What then changes is the user's own doing, or has their approval.
+    /// Puts earlier changes back. The unconfined command has the user's approval, so its changes are kept.
     pub async fn before_unconfined(&self) {
         self.last_process().await;
         self.review().await;
@@ -46,7 +46,7 @@ impl RepositoryGuard {
         if !self.repositories.as_ref().is_some_and(Repositories::is_active) {
             return Vec::new();
         }
-        // Whatever a straggler does is heard, and is left to the next review.
+        // What a lingering process changes later is still noticed, and left to the next review.
         if !self.repositories.as_ref().is_some_and(Repositories::is_at_rest) {
             self.last_process().await;
         }

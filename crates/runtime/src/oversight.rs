@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{
-    Billing, Effect, Halt, Lineage, Message, ModelInfo, Money, OnDelta, Provider, ProviderError, Reply,
+    Capability, Effect, Halt, Lineage, Message, ModelInfo, Money, OnDelta, Provider, ProviderError, Reply,
     Request, Tool, ToolCall, ToolOutput, Usage, WorkerInfo,
 };
 use collie_workspace::Workspace;
@@ -13,13 +13,13 @@ use collie_workspace::Workspace;
 use crate::workers::ChosenWorker;
 use crate::{Host, RunConfig, StartError};
 
-/// Stands between a run and each of its steps. Whatever the policy refuses never reaches it, so it can only
-/// narrow a run, or answer in the place of a person.
+/// Is asked before each step of a run. It never sees a call that the policy refuses, so it can only narrow a run,
+/// or answer in the place of a person.
 pub trait Overseer: Send + Sync {
     fn terms(&self) -> Terms;
 
     /// Whether the tool, or the source of tools, with this name is offered at all.
-    fn offers(&self, name: &str) -> bool;
+    fn offers(&self, name: &str, capability: Capability) -> bool;
 
     /// The run has its session, and has done nothing yet.
     fn started(&self, session: &str, worker: &WorkerInfo) -> Result<(), Halt>;
@@ -37,8 +37,8 @@ pub trait Overseer: Send + Sync {
     /// How a request to the model ended. None is success.
     fn model_answered(&self, error: Option<&ProviderError>);
 
-    /// Before a call's intent is committed. Some output stands in for the call, which is then not run.
-    fn clear(&self, call: &ToolCall, effect: &Effect, weight: &Weight) -> Result<Option<ToolOutput>, Halt>;
+    /// Before a call's intent is committed. If it gives an output, that is the result and the call is not run.
+    fn clear(&self, call: &ProposedCall<'_>) -> Result<Option<ToolOutput>, Halt>;
 
     /// After the intent is committed: the last chance to stop a call that was cleared.
     fn begin_call(&self, call: &ToolCall) -> Result<(), Halt>;
@@ -55,7 +55,7 @@ pub struct Terms {
     /// Added to the system prompt.
     pub instructions: String,
     pub tools: Vec<Arc<dyn Tool>>,
-    /// Names the work that this run is a stretch of. All of its stretches share one checkpoint.
+    /// Names the work that this run is part of. All runs of that work share one checkpoint.
     pub owner: String,
     /// The digest of the tree that the work started from. All that it has changed since is judged with this run.
     pub baseline: Option<String>,
@@ -67,61 +67,45 @@ pub struct Terms {
     pub commands_offline: bool,
 }
 
-/// What the policy makes of a call that it does not refuse.
+/// A call that the policy does not refuse.
+pub struct ProposedCall<'a> {
+    pub call: &'a ToolCall,
+    /// That of its tool.
+    pub capability: Capability,
+    pub effect: &'a Effect,
+    pub clearance: Clearance,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Weight {
+pub enum Clearance {
     Routine,
-    /// It would need a person, but for a rule of the user's.
-    Vouched,
+    /// It would need approval, had the user not allowed it in the settings.
+    AllowedByRule,
     NeedsApproval(String),
 }
 
-/// Who would serve the model, and who would pay.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Route {
-    pub provider: String,
-    pub model: String,
-    pub billing: Billing,
-    /// What the model costs is known.
-    pub is_priced: bool,
+/// The model that unattended work would ask. It makes no request.
+pub fn model_of(host: &Host) -> Result<ModelInfo, StartError> {
+    Ok(ChosenWorker::own_loop(host, &RunConfig::unchecked(host))?.0.model().clone())
 }
 
-impl Route {
-    /// Makes no request.
-    pub fn of(host: &Host) -> Result<Self, StartError> {
-        Ok(Self::to(ChosenWorker::own_loop(host, &RunConfig::unchecked(host))?.0.model()))
-    }
-
-    /// Makes one small request with no tools, if `accept` takes the route.
-    pub async fn probe(
-        host: &Host,
-        accept: impl FnOnce(&Self) -> Result<(), String>,
-    ) -> Result<Self, StartError> {
-        let (provider, processes) = ChosenWorker::own_loop(host, &RunConfig::unchecked(host))?;
-        let route = Self::to(provider.model());
-        accept(&route).map_err(StartError::Usage)?;
-        let request =
-            Request { system: "Reply with the word ok.", tools: &[], messages: &[Message::user("ok?")] };
-        let answered = provider.complete(request, &|_| {}).await;
-        processes.end_all().await;
-        answered.map(|_| route).map_err(|error| StartError::Usage(error.message))
-    }
-
-    fn to(model: &ModelInfo) -> Self {
-        Self {
-            provider: model.provider.clone(),
-            model: model.id.clone(),
-            billing: model.billing,
-            is_priced: model.price.is_some(),
-        }
-    }
+/// The same, once `accept` has taken the model and it has answered one small request with no tools.
+pub async fn probe_model(
+    host: &Host,
+    accept: impl FnOnce(&ModelInfo) -> Result<(), String>,
+) -> Result<ModelInfo, StartError> {
+    let (provider, processes) = ChosenWorker::own_loop(host, &RunConfig::unchecked(host))?;
+    accept(provider.model()).map_err(StartError::Usage)?;
+    let request =
+        Request { system: "Reply with the word ok.", tools: &[], messages: &[Message::user("ok?")] };
+    let answered = provider.complete(request, &|_| {}).await;
+    processes.end_all().await;
+    answered.map(|_| provider.model().clone()).map_err(|error| StartError::Usage(error.message))
 }
 
 /// The tree that a series of runs is judged against.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Starting {
+pub struct StartingTree {
     pub digest: String,
     /// Every file could be recorded.
     pub complete: bool,
@@ -129,7 +113,7 @@ pub struct Starting {
     pub has_check: bool,
 }
 
-impl Starting {
+impl StartingTree {
     /// Records the workspace that `cwd` is in, as a checkpoint under the name `owner`.
     pub fn record(host: &Host, cwd: &Path, owner: &str) -> Result<Self, StartError> {
         let context = crate::context::RunContext::new(host, &RunConfig::resolve(host)?, cwd)?;

@@ -16,12 +16,12 @@ const RECENT_SESSIONS: u32 = 50;
 
 /// The worktree that a run is in. It cannot be dropped while this lives.
 #[derive(Clone)]
-pub struct Inside {
+pub struct HeldWorktree {
     pub worktree: Worktree,
     _hold: Arc<collie_workspace::Lock>,
 }
 
-impl Inside {
+impl HeldWorktree {
     /// `None` if `root` is not one of Collie's worktrees.
     pub fn of(host: &Host, root: &Path) -> Result<Option<Self>, StartError> {
         let Some(worktree) = Worktrees::new(&host.paths).at(root)? else { return Ok(None) };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use collie_host::{Ending, Processes, Script, Shell};
 use collie_protocol::text::plain;
 use collie_protocol::{CancellationToken, EventKind, ShellRun};
-use collie_runtime::worktrees::Inside;
+use collie_runtime::worktrees::HeldWorktree;
 use collie_runtime::{Host, StartError};
 
 use crate::{OnChange, Session};
@@ -25,7 +25,7 @@ impl Session {
     ) -> Result<(), StartError> {
         let (secrets, processes) = (host.secrets_in(cwd), Processes::default());
         let mut environment = secrets.refresh().withhold_from(&host.environment);
-        if let Some(inside) = Inside::of(host, &host.locate(cwd)?.0)? {
+        if let Some(inside) = HeldWorktree::of(host, &host.locate(cwd)?.0)? {
             inside.redirect(&mut environment)?;
         }
         let show = self.item_maker(host, on_change)?;

@@ -56,7 +56,7 @@ pub fn build(setup: Setup) -> Tools {
 /// `jobs` may hold background commands that an earlier run started.
 pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
     let files = Files::new(setup.root, setup.cwd, setup.hidden, setup.secrets);
-    let guard = collie_net::Guard { allow_private: setup.allow_private_addresses };
+    let filter = collie_net::AddressFilter { allow_private: setup.allow_private_addresses };
     Tools {
         always: vec![
             Arc::new(read_file::ReadFile { files: files.clone(), prepare_image: setup.prepare_image }),
@@ -68,7 +68,7 @@ pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
         ],
         on_demand: vec![
             Arc::new(job::JobTool { jobs }),
-            Arc::new(web::WebFetch { guard, allow_domains: setup.allow_domains }),
+            Arc::new(web::WebFetch { filter, allow_domains: setup.allow_domains }),
             Arc::new(web::WebSearch { config: setup.search }),
             Arc::new(plan::Plan),
         ],

@@ -108,7 +108,7 @@ impl<'a> Evaluation<'a> {
 
         let mut doubt = None;
         for kind in OF_EVERY_CHECK {
-            // These can only give `unproven`, which a doubt has given already.
+            // The remaining claims could only give `unproven`, and an earlier doubtful answer already gives that.
             if let (Some(doubt), ClaimKind::CheckIsSound) = (&doubt, kind) {
                 return Ok(Finding::clone(doubt));
             }
@@ -185,7 +185,7 @@ impl<'a> Evaluation<'a> {
         Ok(answers)
     }
 
-    /// A check whose result turns on the change has reached it.
+    /// If a check fails without the change and passes with it, the check has reached the change.
     fn imply_reach(&mut self) {
         if let [.., proof, reach] = self.claims.as_mut_slice() {
             (reach.status, reach.runs) = (proof.status, proof.runs.clone());

@@ -132,7 +132,7 @@ pub enum Role {
     /// A second run of `Before`, with the whole time limit.
     BeforeAgain,
     Broken,
-    /// `Judged` with the deleted scripts ruined, to see whether the check ran them.
+    /// `Judged` with the deleted scripts made unrunnable, to see whether the check ran them.
     BrokenScripts,
 }
 

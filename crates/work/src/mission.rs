@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use collie_hooks::Event;
 use collie_host::settings;
 use collie_protocol::Billing;
-use collie_runtime::oversight::{Route, Starting};
+use collie_runtime::oversight::{StartingTree, model_of, probe_model};
 use serde_json::json;
 
 use crate::clock::{DAY, HOUR};
@@ -94,7 +94,7 @@ impl Work {
 
     async fn ready_and_save(&self, mission: &Mission, id: &str, root: &Path, mut spec: Spec) -> Result<()> {
         if mission.code {
-            let starting = Starting::record(&self.host, &spec.cwd, id)?;
+            let starting = StartingTree::record(&self.host, &spec.cwd, id)?;
             if mission.overnight && !starting.complete {
                 return refuse(
                     "the workspace is too large, or too unreadable, to record whole. Name a smaller one.",
@@ -116,17 +116,17 @@ impl Work {
                     "--overnight runs only on a subscription. Add --provider {OVERNIGHT_PROVIDER} and --model."
                 ));
             }
-            Route::probe(&self.host, unmetered).await?
+            probe_model(&self.host, unmetered).await?
         } else {
-            Route::of(&self.host)?
+            model_of(&self.host)?
         };
         if mission.no_paid_overage {
             unmetered(&route).map_err(WorkError::Refused)?;
         }
-        if let Some(ceiling) = spec.limits.max_cost_usd.filter(|_| !route.is_priced) {
+        if let Some(ceiling) = spec.limits.max_cost_usd.filter(|_| route.price.is_none()) {
             return refuse(format!(
                 "it may spend {ceiling}, but {} has no known price. Set PRICE_INPUT and PRICE_OUTPUT, or use --max-cost 0 with --max-total-tokens.",
-                route.model
+                route.id
             ));
         }
         spec.model = Some(Frozen::new(route, &self.host, mission.no_paid_overage));
@@ -190,7 +190,7 @@ pub(crate) fn check_goal(goal: &str) -> Result<()> {
     }
 }
 
-fn unmetered(route: &Route) -> std::result::Result<(), String> {
+fn unmetered(route: &collie_protocol::ModelInfo) -> std::result::Result<(), String> {
     match route.billing {
         Billing::SubscriptionAllowance | Billing::Local => Ok(()),
         billing => Err(format!(

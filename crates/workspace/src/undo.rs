@@ -26,7 +26,7 @@ pub struct Undo {
     /// Folders of installed packages that the run changed too much to record. They stay as they are.
     pub reinstalled: Vec<String>,
     plan: WritePlan,
-    /// The state that each path of the landing was found in.
+    /// The state that each path of the plan was found in.
     found: HashMap<String, State>,
     /// Versions that the run overwrote, that may be someone else's, and that their files do not go back to.
     versions: Vec<(String, Entry)>,

@@ -26,7 +26,7 @@ pub(crate) struct WritePlan {
 }
 
 impl Workspace {
-    /// Lets one landing at a time look at the files and write them.
+    /// Lets one plan at a time look at the files and write them.
     pub(crate) fn lock_for_writing(&self) -> Result<Lock> {
         let path = self.0.data.dir.join("apply");
         let lock = Lock(disk::open_or_create(&path).doing("open", &path)?);

@@ -90,7 +90,7 @@ impl Comparison {
     }
 
     /// Each changed file with its patch, which is empty for one that is too large to show. A conflicting change is
-    /// shown as the worktree made it, and any other as it would land.
+    /// shown as the worktree made it, and any other as it would be written.
     pub fn patches(&self) -> Result<Vec<(FileStat, Vec<u8>)>> {
         let (pending, workspace) = (self.pending(), &self.own.workspace);
         let stats = self.diffstat(&pending)?;

@@ -126,7 +126,7 @@ impl Split {
 }
 
 /// The tree of `view` with `paths` made unusable. Code keeps its text, so that a command which only reads that
-/// text goes on passing. A file that the tree lacks is put back as it was in `start`, and ruined.
+/// text goes on passing. A file that the tree lacks is put back as it was in `start`, and made unrunnable.
 pub(crate) fn made_unrunnable(view: View<'_>, paths: &[String], start: &Tree) -> Result<Tree, GateError> {
     let mut edits = Vec::new();
     for path in paths {

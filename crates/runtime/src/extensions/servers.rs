@@ -27,7 +27,7 @@ pub fn servers(host: &Host, root: &Path) -> Result<Vec<Listing>, StartError> {
     Ok(list(host, &RunConfig::unchecked(host), root, &super::packages(host, &mut Vec::new())?)?)
 }
 
-/// Of two servers that a model would know by one name, the first is used.
+/// If two servers would have the same name for the model, the first is used.
 pub(super) fn list(
     host: &Host,
     run_config: &RunConfig,

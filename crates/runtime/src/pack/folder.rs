@@ -49,7 +49,7 @@ impl Drop for AttemptsFolder {
     }
 }
 
-/// What will not go is tried again by the next pack.
+/// If this fails, the next pack tries again.
 fn remove(folder: &Path) {
     let _ = disk::remove(folder);
 }

@@ -102,7 +102,7 @@ pub async fn pack(host: &Host, config: &RunConfig, pack: Pack) -> Result<Outcome
         works.drain(..).try_for_each(|work| work.map(drop))?;
     }
 
-    // An attempt that only broke nothing can win where none has proof. One that did nothing never does.
+    // An `unbroken` attempt can win if none is verified. An attempt that changed nothing never wins.
     let may_win = |attempt: &&Attempt| {
         let Receipt { verdict, stop, .. } = attempt.receipt;
         (verdict == Verdict::Verified && stop != Stop::Blocked)

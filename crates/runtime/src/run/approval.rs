@@ -50,7 +50,8 @@ impl Approval {
         }
     }
 
-    /// Whether `command` needs the user's keys, and would bring no code of the run's own out of the sandbox unseen.
+    /// Whether `command` may leave the sandbox to use the user's keys. It may not if, without the user being asked,
+    /// that could start a program or hook which the run wrote.
     pub fn may_give_keys(&self, command: &str) -> bool {
         if !self.is_online || !self.policy.needs_keys(self.dialect, command) {
             return false;
@@ -106,7 +107,7 @@ impl Approval {
         self.follow(ruling, tool, effect, log, cancel).await
     }
 
-    /// Asks for a reason that the policy cannot see.
+    /// Asks the user, for a `reason` that the policy does not know of.
     pub async fn ask(
         &self,
         tool: &str,

@@ -1,4 +1,4 @@
-//! Has each call's changes to the files recorded as the run's own, and what they destroy saved first.
+//! Records each call's changes to files as the run's own, and first saves what they would destroy.
 
 use collie_gate::Judgement;
 use collie_host::Child;
@@ -15,7 +15,7 @@ pub(super) enum Tracking {
     /// It changes no file, or its sandbox announces each change.
     Nothing,
     File(Writer),
-    /// The files are compared before and after it. The child is the newest from before it.
+    /// The files are compared before and after it. The child is the newest process from before the call.
     Folder(Unwatched, Option<Child>),
 }
 
@@ -105,7 +105,7 @@ impl Controller {
         }
     }
 
-    /// A hook that nothing watches is often a formatter, so the files that the run has changed stay surely its own.
+    /// An unwatched hook is often a formatter, so its edits to files that the run changed count as the run's.
     pub(super) async fn begin_hook_tracking(
         &self,
         is_confined: bool,

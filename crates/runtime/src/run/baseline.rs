@@ -34,7 +34,7 @@ pub(crate) struct LoadedBaseline {
     pub gate: Mutex<Gate>,
 }
 
-/// Earlier work that the gate has not accepted, and that is judged with a run which goes on from it.
+/// Earlier work that the gate has not accepted. It is judged together with the run that continues it.
 pub(crate) struct UnacceptedWork {
     /// The digest of the tree that it started from.
     pub since: String,

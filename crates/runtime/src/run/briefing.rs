@@ -159,7 +159,7 @@ impl Briefing {
         &self.prompt.text
     }
 
-    /// The nearer to the end, the more a small model heeds it. So the check's output comes first, then the
+    /// A small model heeds the end of a message most. So the check's output comes first, then the
     /// tests, then the source, and the request last.
     pub fn message(mut self) -> Message {
         self.attached.sort_by_key(|file| !file.is_test());

@@ -20,7 +20,7 @@ impl Buffers {
         }
     }
 
-    /// A buffer with unsaved text would not follow the file, so it is given the result.
+    /// An editor does not reload a buffer that has unsaved text, so the edited text is written to it.
     pub async fn settle(&self, tool: &dyn Tool, call: &ToolCall, output: &ToolOutput) {
         if let Some(path) = self.file_of(tool, call).filter(|_| output.edit.is_some())
             && let Some(text) = self.files.take_buffer(&path)

@@ -1,4 +1,4 @@
-//! What a worker is held in: the runtime's side of [`Control`].
+//! The runtime's side of [`Control`]: a worker's way to the budget, the policy and the journal.
 
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -80,7 +80,7 @@ impl Controller {
             Ok(context) => context,
             Err(reason) => return Ok(ToolOutput::denied(reason)),
         };
-        if let Some(instead) = self.clear(call, &effect).await? {
+        if let Some(instead) = self.clear(tool, call, &effect).await? {
             return Ok(instead);
         }
         let mut tracking = None;
@@ -159,7 +159,7 @@ impl Control for Controller {
     }
 
     fn take_steering(&self) -> Vec<String> {
-        // After a cancel nothing would act on it, so it is left for the surface to take back.
+        // After a cancel no worker would read the steering, so it is left for the surface to take back.
         let steering = if self.cancel.is_cancelled() { Vec::new() } else { self.steering.take() };
         steering.iter().for_each(|text| self.emit(EventKind::Steer { text: text.clone() }));
         steering

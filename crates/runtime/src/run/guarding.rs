@@ -1,4 +1,4 @@
-//! Holds each call to the guard of the repositories, and gives an approved push the keys that it needs.
+//! Puts the repository guard around each call, and lets an approved push use the user's keys.
 
 use collie_policy::Ruling;
 use collie_protocol::{Effect, Tool, ToolCall, ToolOutput};

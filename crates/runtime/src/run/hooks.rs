@@ -1,4 +1,4 @@
-//! Fires the user's hooks. Policy is asked whatever they say, so they can only ever take away.
+//! Fires the user's hooks. The policy rules on a call whatever they say, so a hook can refuse but never allow.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -263,7 +263,7 @@ pub(super) fn word_objection(hook: &Hook, objection: &str) -> String {
 /// `target` is what policy sees, however the model spelt its arguments.
 fn about(call: &ToolCall, effect: &Effect) -> Value {
     let mut input = call.args.clone();
-    // A guard that reads the spelling which the model did not use would let everything through.
+    // Both spellings are given, or a hook that reads the other one would let every path through.
     if let (Effect::Read { .. } | Effect::Write { .. }, Some(input)) = (effect, input.as_object_mut()) {
         input.entry("path").or_insert_with(|| effect.target().into());
         input.insert("file_path".into(), effect.target().into());

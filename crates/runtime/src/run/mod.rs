@@ -144,7 +144,7 @@ impl Run {
         Ok(())
     }
 
-    /// An error means that no verdict could be reached. A worker's own halt is not one: its work is judged.
+    /// An error means that no verdict could be reached. If the worker halts, its work so far is still judged.
     async fn work_in_rounds(&mut self, briefing: Briefing, progress: &mut Progress) -> Result<(), Halt> {
         self.open_overseen().await?;
         let request = briefing.request().to_owned();
@@ -198,7 +198,7 @@ impl Run {
         }
     }
 
-    /// Another agent writes with tools of its own. Where those cannot be watched, its whole turn is one command.
+    /// An external worker writes with its own tools. If they cannot be watched, files are compared around its turn.
     async fn run_worker(&mut self, prompt: Message) -> Result<Outcome, Halt> {
         let is_own = !self.worker.info().is_external;
         let is_seen = self.control.baseline.is_watched || is_own;
@@ -252,7 +252,7 @@ impl Run {
         let ready = self.control.baseline.ready().await?;
         let mut gate = ready.gate.lock().await;
         let mut changes = gate.look().await.map_err(halt)?;
-        // Otherwise resuming would be enough to have a weakened test, or a broken one, taken as given.
+        // Unaccepted work is judged too. Otherwise resuming a session would hide a test that it weakened or broke.
         let is_due = self.checks.is_named || has_baseline || !changes.is_empty();
         if let Some(UnacceptedWork { since, mut sessions, .. }) = self.unaccepted.take_if(|_| is_due)
             && let Ok(since) = ready.workspace.load(&since)
@@ -291,7 +291,7 @@ impl Run {
         judged.map(Some).map_err(halt)
     }
 
-    /// Says what changed, though no check can be run on it.
+    /// Lists what changed in a run that was interrupted before its check.
     async fn judge_without_a_check(&self) -> Option<Judgement> {
         if !self.control.baseline.may_have_changed() {
             return None;

@@ -3,22 +3,22 @@
 use collie_host::Dialect;
 use collie_policy::{Policy, Ruling};
 use collie_protocol::text::abridge;
-use collie_protocol::{Control, Effect, Halt, Message, ToolCall, ToolOutput};
+use collie_protocol::{Control, Effect, Halt, Message, Tool, ToolCall, ToolOutput};
 
 use super::Run;
 use super::baseline::UnacceptedWork;
 use super::control::Controller;
-use crate::oversight::Weight;
+use crate::oversight::{Clearance, ProposedCall};
 
 impl Run {
-    /// Reports the session, makes the calls that were approved since the last run, and goes back to the baseline.
+    /// Reports the session, sets the tree to judge against, and makes the calls approved since the last run.
     pub(super) async fn open_overseen(&mut self) -> Result<(), Halt> {
         let Some((overseer, terms)) = self.context.oversight.clone() else { return Ok(()) };
         overseer.started(&self.session, &self.worker.info())?;
-        // Its earlier stretches may have changed files, even if this one changes none.
+        // Earlier runs of this work may have changed files, even if this run changes none.
         let ready = self.control.baseline.secure().await?;
         if let Some(digest) = &terms.baseline {
-            // Judging against any later tree would take a weakened test as given.
+            // Against any later tree, a test that an earlier run weakened would go unnoticed.
             ready.workspace.load(digest).map_err(|error| {
                 Halt::error(format!("the files that this work started from are no longer stored: {error}"))
             })?;
@@ -47,16 +47,23 @@ impl Run {
 }
 
 impl Controller {
-    /// The policy's word and then the overseer's. Some output stands in for the call.
-    pub(super) async fn clear(&self, call: &ToolCall, effect: &Effect) -> Result<Option<ToolOutput>, Halt> {
+    /// Asks the policy and then the overseer. If that gives an output, it is the result and the call is not run.
+    pub(super) async fn clear(
+        &self,
+        tool: &dyn Tool,
+        call: &ToolCall,
+        effect: &Effect,
+    ) -> Result<Option<ToolOutput>, Halt> {
         let policy = &self.approval.policy;
-        let weight = match (&self.overseer, effect) {
+        let clearance = match (&self.overseer, effect) {
             (None, Effect::Internal) => return Ok(None),
             (None, _) => None,
-            (Some(_), _) => weigh(policy, self.approval.dialect, effect),
+            (Some(_), _) => clearance_for(policy, self.approval.dialect, effect),
         };
-        match self.overseer.as_ref().zip(weight) {
-            Some((overseer, weight)) => overseer.clear(call, effect, &weight),
+        match self.overseer.as_ref().zip(clearance) {
+            Some((overseer, clearance)) => {
+                overseer.clear(&ProposedCall { call, capability: tool.capability(), effect, clearance })
+            }
             None => {
                 let decided = self.approval.decide(&call.name, effect, &self.log, &self.cancel).await;
                 Ok(decided.err().map(ToolOutput::denied))
@@ -66,12 +73,14 @@ impl Controller {
 }
 
 /// None if the policy refuses it.
-fn weigh(policy: &Policy, dialect: Dialect, effect: &Effect) -> Option<Weight> {
+fn clearance_for(policy: &Policy, dialect: Dialect, effect: &Effect) -> Option<Clearance> {
     let without_rules = || Policy { allow_commands: Vec::new(), allow_tools: Vec::new(), ..policy.clone() };
     match policy.rule_in(dialect, effect) {
         Ruling::Deny(_) => None,
-        Ruling::Ask(reason) => Some(Weight::NeedsApproval(reason)),
-        Ruling::Allow if without_rules().rule_in(dialect, effect) == Ruling::Allow => Some(Weight::Routine),
-        Ruling::Allow => Some(Weight::Vouched),
+        Ruling::Ask(reason) => Some(Clearance::NeedsApproval(reason)),
+        Ruling::Allow if without_rules().rule_in(dialect, effect) == Ruling::Allow => {
+            Some(Clearance::Routine)
+        }
+        Ruling::Allow => Some(Clearance::AllowedByRule),
     }
 }

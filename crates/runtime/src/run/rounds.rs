@@ -1,4 +1,4 @@
-//! What to say to a worker when the gate is not satisfied, and when to stop saying it.
+//! Decides whether a run gets another round after a verdict, and what the worker is told for that round.
 
 use std::collections::HashSet;
 
@@ -20,7 +20,7 @@ const ABOUT_SOURCE: &str = "Code has to work the same whether or not it is being
                             leave it and say why; the user will review it. If not, take it out and fix the code.";
 
 pub(crate) enum Next {
-    /// With a word to the user on why, if it is not plain.
+    /// With a notice for the user, if the verdict does not explain the stop.
     Finish(Option<String>),
     /// Go on in the same conversation.
     Reply { notice: String, prompt: Message },

@@ -1,4 +1,4 @@
-//! What becomes of the masks in a call's arguments.
+//! Puts masked values back into a call's arguments, and refuses a call that would misuse a mask.
 
 use collie_host::Secrets;
 use collie_protocol::{Effect, ToolCall};
@@ -17,7 +17,7 @@ impl Unmasked {
         Self { args, left }
     }
 
-    /// The file tools map a mask back. A command or a server would take its text for the value.
+    /// The file tools replace a mask with its secret. A command or a server would use the mask's own text.
     pub fn admit(&self, effect: Effect) -> Result<Effect, String> {
         match (&self.left, &effect) {
             (Some(mask), Effect::Command { .. } | Effect::Fetch { .. } | Effect::External { .. }) => {

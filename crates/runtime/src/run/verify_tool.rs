@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use async_trait::async_trait;
 use collie_gate::Check;
 use collie_i18n::Language;
-use collie_protocol::{CheckSource, Effect, ToolContext, ToolOutput, TypedTool, Verdict};
+use collie_protocol::{
+    CallSummary, Capability, CheckSource, Effect, ToolContext, ToolKind, ToolOutput, TypedTool, Verdict,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -52,7 +54,12 @@ pub(crate) struct Args {
 impl TypedTool for Verify {
     type Args = Args;
     const NAME: &'static str = "verify";
+    const CAPABILITY: Capability = Capability::Shell;
     const DESCRIPTION: &'static str = "Prove your fix: Collie runs this command, which must run the code, fail without your change and pass with it.";
+
+    fn summary_of(&self, args: &Args) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Execute, &args.command))
+    }
 
     fn effect_of(&self, args: &Args) -> Result<Effect, String> {
         Ok(Effect::Command { command: args.command.clone(), unconfined: false })

@@ -19,7 +19,7 @@ use crate::context::RunContext;
 use crate::persona::Persona;
 use crate::{Host, Purpose, RunConfig, StartError, Task, WorkerChoice};
 
-/// A worker that has been found able to run. A refusal leaves no trace in the project or the journal.
+/// A worker that can run here. Choosing one writes nothing to the project or the journal.
 pub(crate) enum ChosenWorker {
     Own(Arc<dyn Provider>),
     /// Collie's own loop on the Claude Agent SDK.

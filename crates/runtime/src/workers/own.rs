@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use collie_agent::{Agent, Instructions, Toolbox, system_prompt};
-use collie_protocol::{Provider, Tool};
+use collie_protocol::{Capability, Provider, Tool};
 
 use super::WorkerParts;
 use crate::oversight::ReportingProvider;
@@ -27,11 +27,11 @@ pub fn model_route(host: &Host, config: &RunConfig) -> Result<collie_llm::Route,
 pub(crate) fn agent(provider: Arc<dyn Provider>, parts: WorkerParts<'_>) -> Agent {
     let WorkerParts { context, tools, verify, persona, goal, .. } = parts;
     let (overseer, terms) = context.oversight.clone().unzip();
-    let is_offered = |name: &str| {
+    let is_offered = |name: &str, capability| {
         persona.is_none_or(|persona| persona.allows(name))
-            && overseer.as_ref().is_none_or(|overseer| overseer.offers(name))
+            && overseer.as_ref().is_none_or(|overseer| overseer.offers(name, capability))
     };
-    let allowed = |tool: &Arc<dyn Tool>| is_offered(tool.name());
+    let allowed = |tool: &Arc<dyn Tool>| is_offered(tool.name(), tool.capability());
     let always = tools
         .always
         .into_iter()
@@ -41,7 +41,7 @@ pub(crate) fn agent(provider: Arc<dyn Provider>, parts: WorkerParts<'_>) -> Agen
         .chain(terms.iter().flat_map(|terms| terms.tools.clone()))
         .collect();
     let mut sources = [&context.extensions.sources[..], &context.extensions.servers].concat();
-    sources.retain(|source| is_offered(source.name()));
+    sources.retain(|source| is_offered(source.name(), Capability::Outside));
     let toolbox = Toolbox::new(always, tools.on_demand.into_iter().filter(allowed).collect(), sources);
     let persona =
         persona.map(|persona| &persona.instructions).or(terms.as_ref().map(|terms| &terms.instructions));

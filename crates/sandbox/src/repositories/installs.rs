@@ -31,7 +31,7 @@ pub(super) struct TemporaryHooks {
 }
 
 impl Repositories {
-    /// Whether the command may change `hook` until the loan ends.
+    /// Whether the command may change `hook` for a moment, before it is put back.
     pub(super) fn allow_briefly(&self, state: &mut State, hook: &Path) -> bool {
         let temporary_hooks = &mut state.temporary_hooks;
         let runs_unasked = RUN_UNASKED.iter().any(|name| hook.ends_with(name));
@@ -60,7 +60,7 @@ impl Repositories {
 }
 
 impl State {
-    /// A command that has been refused something is no installer.
+    /// A command that has been refused something is not taken for an installer, and may write no more hooks.
     pub(super) fn stop_allowing_hooks(&mut self, area: &GuardedArea) {
         self.temporary_hooks.used = ALLOWANCES_PER_COMMAND;
         self.put_hooks_back(area);

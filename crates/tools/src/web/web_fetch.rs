@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use collie_net::{FetchError, Guard, Page, Url};
+use collie_net::{AddressFilter, FetchError, Page, Url};
 use collie_protocol::{
     CallSummary, Capability, Effect, ToolContext, ToolKind, ToolOutput, TypedTool, domain_allowed,
 };
@@ -20,7 +20,7 @@ const MAX_CHARS: usize = 100_000;
 const RENDER_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 pub(crate) struct WebFetch {
-    pub guard: Guard,
+    pub filter: AddressFilter,
     pub allow_domains: Vec<String>,
 }
 
@@ -57,7 +57,7 @@ impl TypedTool for WebFetch {
         let listed = |host: &str| domain_allowed(&self.allow_domains, host);
         let page = match context
             .cancel
-            .run_until_cancelled(self.guard.get_among(&args.address(), MAX_PAGE_BYTES, &listed))
+            .run_until_cancelled(self.filter.get_among(&args.address(), MAX_PAGE_BYTES, &listed))
             .await
         {
             None => return ToolOutput::error("the fetch was cancelled."),

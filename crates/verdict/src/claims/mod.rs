@@ -126,7 +126,7 @@ impl<'a> Question<'a> {
         }
         let control_is_worse = self.compare(Role::Control, Role::Final)?.worse();
         let with_control = self.compare(role, Role::Control)?;
-        // A control that could not even load its tests says nothing by not failing one.
+        // If the control run could not load its tests, a test's not failing there is no evidence.
         let is_usable = control_is_worse.iter().all(|failure| failure.is_test());
         let is_its_own = |failure: &Failure<'a>| {
             with_control.passes_there(*failure) || (is_usable && !with_control.fails_there(*failure))

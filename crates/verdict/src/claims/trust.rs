@@ -35,7 +35,7 @@ impl Question<'_> {
         Ok(None)
     }
 
-    /// A check that reaches the change cannot go on passing when the changed files are ruined.
+    /// A check that reaches the change cannot go on passing when the changed files are made unrunnable.
     pub(super) fn reaches_change(&self) -> Asked {
         let (end, sides) = (self.run(Role::Final)?, self.sides()?);
         if end.found_no_tests() {

@@ -146,10 +146,11 @@ impl Work {
                 Some((&page.predicate, refuse("NETWORK is off"), String::new()))
             }
             Trigger::Page(page) => {
-                let guard = collie_net::Guard { allow_private: settings.is_on(ALLOW_PRIVATE_ADDRESSES) };
+                let filter =
+                    collie_net::AddressFilter { allow_private: settings.is_on(ALLOW_PRIVATE_ADDRESSES) };
                 Some((
                     &page.predicate,
-                    page.look(guard, |url| definition.may_read(url)).await,
+                    page.look(filter, |url| definition.may_read(url)).await,
                     format!("The page {}", page.url),
                 ))
             }

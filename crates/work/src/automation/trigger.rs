@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use collie_net::Guard;
+use collie_net::AddressFilter;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -163,10 +163,14 @@ impl FileWatch {
 
 impl PageWatch {
     /// A server that is failing says nothing about its page, so that is an error and not a change.
-    pub async fn look(&self, guard: Guard, may_read: impl Fn(&str) -> bool + Sync) -> Result<Content> {
+    pub async fn look(
+        &self,
+        filter: AddressFilter,
+        may_read: impl Fn(&str) -> bool + Sync,
+    ) -> Result<Content> {
         let limit = Duration::from_secs(self.timeout_s.map_or(10, |count| count.0.unsigned_abs()));
         let listed = |host: &str| may_read(&format!("http://{host}"));
-        let page = match tokio::time::timeout(limit, guard.get_among(&self.url, MAX_BYTES, &listed)).await {
+        let page = match tokio::time::timeout(limit, filter.get_among(&self.url, MAX_BYTES, &listed)).await {
             Ok(page) => page.map_err(|error| WorkError::Refused(error.to_string()))?,
             Err(_) => return refuse(format!("no answer within {} s", limit.as_secs())),
         };

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use collie_protocol::{
-    CancellationToken, Effect, Halt, Money, ProviderError, Stop, Tool, ToolCall, ToolOutput, Usage,
+    CancellationToken, Capability, Halt, Money, ProviderError, Stop, Tool, ToolCall, ToolOutput, Usage,
     WorkerInfo,
 };
-use collie_runtime::oversight::{Overseer, Terms, Weight};
+use collie_runtime::oversight::{Overseer, ProposedCall, Terms};
 
 use super::permission::{self, Permission};
 use crate::clock::{MINUTE, stamp};
@@ -231,8 +231,8 @@ impl Overseer for Driver {
         }
     }
 
-    fn offers(&self, name: &str) -> bool {
-        self.spec.authority.offers(name)
+    fn offers(&self, name: &str, capability: Capability) -> bool {
+        self.spec.authority.offers(name, capability)
     }
 
     fn started(&self, session: &str, worker: &WorkerInfo) -> std::result::Result<(), Halt> {
@@ -289,14 +289,9 @@ impl Overseer for Driver {
         }
     }
 
-    fn clear(
-        &self,
-        call: &ToolCall,
-        effect: &Effect,
-        weight: &Weight,
-    ) -> std::result::Result<Option<ToolOutput>, Halt> {
+    fn clear(&self, proposed: &ProposedCall<'_>) -> std::result::Result<Option<ToolOutput>, Halt> {
         self.boundary(|db, record| {
-            Ok(match permission::decide(db, record, call, effect, weight, &mut self.seen().warned)? {
+            Ok(match permission::decide(db, record, proposed, &mut self.seen().warned)? {
                 Permission::Run => Some(None),
                 Permission::Instead(output) => Some(Some(output)),
                 Permission::Stop => None,

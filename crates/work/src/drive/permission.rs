@@ -1,9 +1,8 @@
 //! Decides about one call: whether the work may make it, and if it cannot be undone, whether it may now.
 
-use collie_protocol::{Effect, ToolCall, ToolOutput};
-use collie_runtime::oversight::Weight;
+use collie_protocol::{Capability, Effect, ToolOutput};
+use collie_runtime::oversight::{Clearance, ProposedCall};
 
-use super::tools;
 use crate::clock::HOUR;
 use crate::record::Record;
 use crate::spec::{Irreversible, Spec, is_inside, matches_any};
@@ -24,27 +23,26 @@ fn denied(why: impl std::fmt::Display) -> Result<Permission> {
 pub(super) fn decide(
     db: &Db<'_>,
     record: &Record,
-    call: &ToolCall,
-    effect: &Effect,
-    weight: &Weight,
+    proposed: &ProposedCall<'_>,
     warned: &mut Vec<String>,
 ) -> Result<Permission> {
-    let spec = record.spec()?;
+    let (spec, ProposedCall { call, effect, clearance, .. }) = (record.spec()?, proposed);
     let calls = db.update(&record.id, |record| record.calls += 1)?.calls;
     if spec.limits.max_calls.is_some_and(|limit| calls > limit) {
         return Ok(Permission::Stop);
     }
-    if let Some(why) = beyond(spec, call, effect) {
+    if let Some(why) = beyond(spec, proposed) {
         return denied(why);
     }
-    if *weight == Weight::Routine && effect.risk() != "external" {
+    if *clearance == Clearance::Routine && effect.risk() != "external" {
         return Ok(Permission::Run);
     }
     if spec.authority.irreversible == Irreversible::Deny {
         return denied("this work may do nothing that cannot be undone.");
     }
     // Starting a server from the project runs the model's edits unconfined, as a command outside the sandbox does.
-    let is_tool_call = matches!(effect, Effect::External { .. }) && call.name != "load_tools";
+    let starts_a_server = proposed.capability == Capability::RunControl;
+    let is_tool_call = matches!(effect, Effect::External { .. }) && !starts_a_server;
     if is_tool_call && matches_any(&spec.authority.repeatable, &call.name) {
         return Ok(Permission::Run);
     }
@@ -56,7 +54,7 @@ pub(super) fn decide(
         // The mission and a specialist can each be holding the same action.
         let is_sooner =
             |other: &&Action| other.state != ActionState::Refused && other.fired_ms > Some(action.created_ms);
-        if let Some(sooner) = same.iter().find(is_sooner).filter(|_| call.name != "load_tools") {
+        if let Some(sooner) = same.iter().find(is_sooner).filter(|_| !starts_a_server) {
             db.mark_action(action, ActionState::Refused, "it was taken by another while it waited")?;
             return Ok(repeated(sooner, warned));
         }
@@ -68,13 +66,13 @@ pub(super) fn decide(
     }
     same.retain(|action| action.fired_ms.is_some() && action.state != ActionState::Refused);
     // A server has to be started again in each run, so one approval of that lasts for the whole of the work.
-    if call.name == "load_tools" && !same.is_empty() {
+    if starts_a_server && !same.is_empty() {
         return Ok(Permission::Run);
     }
-    let ask = match (same.last(), weight) {
+    let ask = match (same.last(), clearance) {
         (Some(earlier), _) if !warned.contains(&earlier.digest) => return Ok(repeated(earlier, warned)),
         (Some(_), _) => Some("it has already done exactly this, and wants to again."),
-        (None, Weight::NeedsApproval(why)) if !is_tool_call => Some(why.as_str()),
+        (None, Clearance::NeedsApproval(why)) if !is_tool_call => Some(why.as_str()),
         _ if spec.authority.irreversible == Irreversible::Confirm => {
             Some("it asks before each action that cannot be undone.")
         }
@@ -95,10 +93,10 @@ fn repeated(earlier: &Action, warned: &mut Vec<String>) -> Permission {
 }
 
 /// Why the call is outside what the work was given.
-fn beyond(spec: &Spec, call: &ToolCall, effect: &Effect) -> Option<String> {
+fn beyond(spec: &Spec, &ProposedCall { call, capability, effect, .. }: &ProposedCall<'_>) -> Option<String> {
     // The folder that it was given, which may be only a part of its repository.
     let Spec { authority, cwd, .. } = spec;
-    if !tools::is_own(&call.name) && call.name != "load_tools" && !authority.allows_tool(&call.name) {
+    if capability != Capability::RunControl && !authority.allows_tool(&call.name, capability) {
         return Some(format!("this work was not given {}.", call.name));
     }
     let off_the_list = |address: &str| {

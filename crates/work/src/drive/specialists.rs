@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use collie_protocol::{Effect, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{Capability, Effect, ToolContext, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -53,6 +53,7 @@ enum Verb {
 impl TypedTool for Specialist {
     type Args = Args;
     const NAME: &'static str = "specialist";
+    const CAPABILITY: Capability = Capability::RunControl;
     const DESCRIPTION: &'static str = "Give part of the goal to a helper with its own conversation, on your budget. \
         Helpers work in your folder while you are stopped: spawn them, then wait, and you are told as each ends.";
 

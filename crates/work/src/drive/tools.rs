@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::text::abridge;
-use collie_protocol::{Effect, Tool, ToolContext, ToolOutput, TypedTool};
+use collie_protocol::{CallSummary, Capability, Effect, Tool, ToolContext, ToolKind, ToolOutput, TypedTool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,10 +26,6 @@ pub(super) fn offered(driver: &Arc<Driver>, kind: Kind) -> Vec<Arc<dyn Tool>> {
     tools
 }
 
-pub(super) fn is_own(name: &str) -> bool {
-    [Ask::NAME, Wait::NAME, Specialist::NAME].contains(&name)
-}
-
 pub(super) fn report(outcome: crate::Result<String>) -> ToolOutput {
     outcome.map_or_else(ToolOutput::error, ToolOutput::text)
 }
@@ -45,7 +41,12 @@ struct AskArgs {
 impl TypedTool for Ask {
     type Args = AskArgs;
     const NAME: &'static str = "ask_user";
+    const CAPABILITY: Capability = Capability::RunControl;
     const DESCRIPTION: &'static str = "Stop until the user answers one exact question, or does a step that only they can, such as signing in.";
+
+    fn summary_of(&self, args: &AskArgs) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Other, &args.question))
+    }
 
     fn effect_of(&self, args: &AskArgs) -> Result<Effect, String> {
         if args.question.trim().is_empty() {
@@ -73,8 +74,13 @@ struct WaitArgs {
 impl TypedTool for Wait {
     type Args = WaitArgs;
     const NAME: &'static str = "wait";
+    const CAPABILITY: Capability = Capability::RunControl;
     const DESCRIPTION: &'static str =
         "Stop, at no cost, and go on after this long. Use it in place of sleeping or polling.";
+
+    fn summary_of(&self, args: &WaitArgs) -> Option<CallSummary> {
+        Some(CallSummary::new(ToolKind::Other, &args.reason))
+    }
 
     fn effect_of(&self, args: &WaitArgs) -> Result<Effect, String> {
         let fits = (1..=LONGEST_WAIT_S).contains(&args.seconds);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use collie_host::RealPath;
-use collie_protocol::domain_allowed;
+use collie_protocol::{Capability, domain_allowed};
 use globset::{Glob, GlobSet};
 use serde::{Deserialize, Serialize};
 
@@ -43,26 +43,27 @@ pub(crate) struct Roots {
 }
 
 impl Authority {
-    pub fn allows_tool(&self, name: &str) -> bool {
-        self.could_use(name) && self.tools.iter().all(|globs| matches_any(globs, name))
+    pub fn allows_tool(&self, name: &str, capability: Capability) -> bool {
+        self.could_use(capability) && self.tools.iter().all(|globs| matches_any(globs, name))
     }
 
     /// A source of tools is offered if any of them might be allowed. Each call is still checked by its full name.
-    pub fn offers(&self, name: &str) -> bool {
+    pub fn offers(&self, name: &str, capability: Capability) -> bool {
         let inside = format!("{name}_");
         let admits = |globs: &Vec<String>| {
             matches_any(globs, name) || globs.iter().any(|glob| glob.starts_with(&inside))
         };
-        self.could_use(name) && self.tools.iter().all(admits)
+        self.could_use(capability) && self.tools.iter().all(admits)
     }
 
-    fn could_use(&self, name: &str) -> bool {
-        match name {
-            "bash" | "job" | "verify" => self.shell,
-            "web_fetch" | "web_search" => self.web,
+    fn could_use(&self, capability: Capability) -> bool {
+        match capability {
+            Capability::Shell => self.shell,
+            Capability::Web => self.web,
             // A note is recalled in the user's own sessions, which are outside any roots.
-            "remember" => self.roots.is_none(),
-            _ => self.irreversible != Irreversible::Deny || !acts_outside(name),
+            Capability::LastingNotes => self.roots.is_none(),
+            Capability::Outside => self.irreversible != Irreversible::Deny,
+            Capability::Project | Capability::RunControl => true,
         }
     }
 

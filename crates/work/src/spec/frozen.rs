@@ -1,8 +1,7 @@
 //! The model that a piece of work keeps, and who pays for it, whatever the settings say later.
 
 use collie_host::settings;
-use collie_protocol::Billing;
-use collie_runtime::oversight::Route;
+use collie_protocol::{Billing, ModelInfo};
 use collie_runtime::{Host, RunConfig};
 use serde::{Deserialize, Serialize};
 
@@ -18,12 +17,12 @@ pub(crate) struct Frozen {
 }
 
 impl Frozen {
-    pub fn new(route: Route, host: &Host, no_paid_overage: bool) -> Self {
+    pub fn new(route: ModelInfo, host: &Host, no_paid_overage: bool) -> Self {
         let (base_url, runner_base_url) =
             (host.settings.get(settings::BASE_URL), host.settings.get(settings::RUNNER_BASE_URL));
         Self {
             provider: route.provider,
-            model: route.model,
+            model: route.id,
             billing: route.billing,
             base_url,
             runner_base_url,

@@ -5,7 +5,7 @@ mod frozen;
 
 use std::path::PathBuf;
 
-use collie_protocol::{Mode, Money};
+use collie_protocol::{Capability, Mode, Money};
 use collie_runtime::{Budget, Host, ProjectCheck, RunConfig, StartError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -125,7 +125,7 @@ impl Spec {
             _ => Mode::Project,
         };
         config.budget.turns = None;
-        if !authority.allows_tool("bash") {
+        if !authority.allows_tool("bash", Capability::Shell) {
             // A check that the gate finds for itself may be one that the work has just written.
             config.check = ProjectCheck::Off;
         }

@@ -71,7 +71,7 @@ pub(super) enum Offer {
     EmptyFolder,
 }
 
-/// What the workspace has to lend to a copy of `tree`, by path.
+/// What the workspace shares with a copy of `tree`, by path.
 pub(super) fn offers(
     workspace: &Workspace,
     tree: &Tree,

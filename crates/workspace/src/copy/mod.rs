@@ -28,7 +28,7 @@ pub use self::scratch::Scratch;
 use crate::error::{IoContext, Result};
 use crate::{Tree, Workspace, disk, name};
 
-/// Writes `tree` into `into`, which must be missing or empty, and lends it ignored things as
+/// Writes `tree` into `into`, which must be missing or empty, and gives it ignored things as
 /// [`Scratch::checkout`] does. A [`Workspace`] opened on the copy gives the same digest.
 pub fn isolate(source: &Workspace, tree: &Tree, into: &Path, packages: Packages) -> Result<()> {
     fs::create_dir_all(into).doing("create", into)?;

@@ -1,4 +1,4 @@
-//! Lends `node_modules` to a copy at another path. Links that lead back into the project, such as those to a
+//! Gives `node_modules` to a copy at another path. Links that lead back into the project, such as those to a
 //! monorepo's own packages, are made to lead to the copy's code.
 
 use std::collections::HashSet;

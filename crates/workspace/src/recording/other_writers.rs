@@ -1,5 +1,5 @@
 //! Notices someone else writing a file while a command has it open, as happens to a database or a log. Nothing
-//! says who wrote what, but each writer closes the file once, so more closings than announced openings mean a rival.
+//! says who wrote what, but each writer closes the file once, so more closings than announced openings mean a second.
 
 use std::path::Path;
 

@@ -2,7 +2,7 @@
 //!
 //! Each hop's name is resolved once, judged, and pinned for the connection, so a name cannot give one
 //! answer to the check and another to the request. A proxy resolves the name again by itself: behind
-//! one, the guard judges what the name means on this machine.
+//! one, the filter judges what the name means on this machine.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -19,7 +19,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 const ACCEPT: &str = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Guard {
+pub struct AddressFilter {
     /// Lets through loopback, private, link-local and other addresses that are not on the internet.
     pub allow_private: bool,
 }
@@ -51,7 +51,7 @@ pub enum FetchError {
     Client(#[from] ClientError),
 }
 
-impl Guard {
+impl AddressFilter {
     /// Reads at most `max_bytes` of the page. An HTTP error status is a page too.
     pub async fn get(&self, url: &str, max_bytes: usize) -> Result<Page, FetchError> {
         self.get_among(url, max_bytes, &|_| true).await

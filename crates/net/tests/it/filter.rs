@@ -1,14 +1,17 @@
-use collie_net::{FetchError, Guard};
+use collie_net::{AddressFilter, FetchError};
 use collie_testkit::{ModelServer, Step};
 
-const OPEN: Guard = Guard { allow_private: true };
+const OPEN: AddressFilter = AddressFilter { allow_private: true };
 
 #[tokio::test]
 async fn loopback_is_refused_however_it_is_spelt() {
     let server = ModelServer::start([]);
     for host in ["127.0.0.1", "localhost", "127.1", "0x7f000001", "2130706433", "[::ffff:127.0.0.1]"] {
         let url = format!("http://{host}:{}/", server.address().port());
-        assert!(matches!(Guard::default().get(&url, 100).await, Err(FetchError::Private { .. })), "{host}");
+        assert!(
+            matches!(AddressFilter::default().get(&url, 100).await, Err(FetchError::Private { .. })),
+            "{host}"
+        );
     }
     assert_eq!(server.connections(), 0);
 }
