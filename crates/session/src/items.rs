@@ -18,8 +18,10 @@ pub struct Items {
     turn: usize,
     /// The items that are running, by the id that their events carry.
     running: HashMap<String, usize>,
-    /// The replies and thoughts of the request that is under way.
+    /// The replies and thoughts of the latest request, which a retry would make void.
     unconfirmed: Vec<usize>,
+    /// That request has reported its usage, as a failed one may too.
+    has_ended: bool,
     last_call: Option<usize>,
     evidence: Explanation,
 }
@@ -50,7 +52,7 @@ impl Items {
             }
             EventKind::Text { text } => return self.say(Body::Reply { text }, on_change),
             EventKind::Thinking { text } => return self.say(Body::Thinking { text }, on_change),
-            EventKind::Usage { .. } => return self.unconfirmed.clear(),
+            EventKind::Usage { .. } => return self.has_ended = true,
             EventKind::Retry { attempt, max, delay_s, error } => {
                 for id in std::mem::take(&mut self.unconfirmed) {
                     self.items[id].growing_text().into_iter().for_each(String::clear);
@@ -123,6 +125,9 @@ impl Items {
     }
 
     fn add(&mut self, body: Body) -> usize {
+        if std::mem::take(&mut self.has_ended) {
+            self.unconfirmed.clear();
+        }
         let id = self.items.len();
         self.items.push(Item { id, turn: self.turn, body });
         id
@@ -143,7 +148,8 @@ impl Items {
 
     /// Adds a piece of a reply or a thought to the last item, if that is where the piece before it went.
     fn say(&mut self, piece: Body, on_change: &mut dyn FnMut(Change)) {
-        let last = self.items.last_mut().filter(|last| self.unconfirmed.last() == Some(&last.id));
+        let last =
+            self.items.last_mut().filter(|last| !self.has_ended && self.unconfirmed.last() == Some(&last.id));
         match (last.map(|last| (last.id, &mut last.body)), piece) {
             (_, Body::Reply { text } | Body::Thinking { text }) if text.is_empty() => {}
             (Some((id, Body::Reply { text: so_far })), Body::Reply { text })

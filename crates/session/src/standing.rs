@@ -4,7 +4,7 @@ use collie_protocol::{Stop, ToolKind, UndoRecord, Verdict};
 
 use crate::{Body, Outcome, Turn};
 
-/// Says of each turn whether it is undone, and whether it can be accepted.
+/// Says of each turn which outcome counts, whether it is undone, and whether it can be accepted.
 pub(crate) fn mark_turns(turns: &mut [Turn]) {
     for at in (0..turns.len()).rev() {
         let turn = &turns[at];
@@ -14,6 +14,7 @@ pub(crate) fn mark_turns(turns: &mut [Turn]) {
         let needs_review =
             turn.judgement().is_some_and(|(_, outcome)| outcome.receipt.verdict.needs_review());
         let can_accept = needs_review && !is_undone && !is_judged_again(turns, turn);
+        turns[at].outcome = turn.judgement().map(|(id, _)| id);
         (turns[at].is_undone, turns[at].can_accept) = (is_undone, can_accept);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use collie_protocol::{Cause, CheckSource, EventKind, Receipt};
+use collie_protocol::{Cause, CheckSource, EventKind, Receipt, Stop};
 use collie_runtime::undo::{Checkpoint, CheckpointId, History};
 use collie_runtime::{Acceptance, Host, StartError};
 use collie_store::{Journal, SessionInfo};
@@ -21,6 +21,8 @@ pub struct Thread {
 pub struct Turn {
     pub index: usize,
     pub items: Vec<Item>,
+    /// The id of the outcome that counts, since accepting a turn gives it another.
+    pub outcome: Option<usize>,
     /// None if it changed no file, or its change is no longer kept.
     pub checkpoint: Option<TurnCheckpoint>,
     /// Its verdict asks the user to review it, and it has been neither accepted nor undone.
@@ -97,10 +99,13 @@ impl Turn {
     /// The outcome that counts. An acceptance that never got to judge leaves the one before it in force.
     pub(crate) fn judgement(&self) -> Option<(usize, &Outcome)> {
         let was_judged = |receipt: &Receipt| {
-            !matches!(
-                receipt.cause,
-                Some(Cause::Interrupted | Cause::CheckSkipped | Cause::CheckDeclined | Cause::CheckRefused)
-            )
+            receipt.stop == Stop::Done
+                && !matches!(
+                    receipt.cause,
+                    Some(
+                        Cause::Interrupted | Cause::CheckSkipped | Cause::CheckDeclined | Cause::CheckRefused
+                    )
+                )
         };
         self.outcomes().rfind(|(_, outcome)| was_judged(&outcome.receipt)).or_else(|| self.outcomes().next())
     }

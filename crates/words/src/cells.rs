@@ -99,7 +99,7 @@ pub fn without_colour(line: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::words::{RED, paint};
+    use crate::{RED, paint};
 
     #[test]
     fn a_clipped_line_never_overruns_or_splits_a_grapheme() {

@@ -67,6 +67,8 @@ mod setup;
 #[cfg_attr(windows, allow(dead_code))]
 mod support;
 #[cfg(unix)]
+mod surfaces;
+#[cfg(unix)]
 mod unattended;
 #[cfg(unix)]
 mod undo;

@@ -23,7 +23,7 @@ fn piped_lines_are_the_turns_of_one_conversation() {
     assert!(!ran.stdout.contains('\x1b'));
     assert_says(
         last_message(&server, 2),
-        "Two \nlines.\n\nBefore this, I ran `echo mine; exit 3` myself (exit 3)",
+        "Before this, I ran `echo mine; exit 3` myself (exit 3):\n```\nmine\n```\n\nTwo \nlines.",
     );
     assert_says(server.requests()[2].text(), "Fix it.");
     assert_eq!(server.requests()[2].json()["model"], "other");

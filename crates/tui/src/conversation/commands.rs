@@ -140,7 +140,9 @@ fn mode(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
         chat.menu = Some(Menu::new(word("menu-mode"), options, Purpose::Pick { command: "mode", values }));
         return Ok(());
     }
-    let mode = name.to_lowercase().parse().map_err(|cause| StartError::Usage(format!("/mode: {cause}.")))?;
+    let mode = name.to_lowercase().parse().map_err(|_| {
+        StartError::Usage(format!("/mode must be one of {}, not `{name}`.", Mode::NAMES.join(", ")))
+    })?;
     chat.choose_mode(mode)?;
     chat.timeline.note(&named("mode", chat.mode()));
     Ok(())

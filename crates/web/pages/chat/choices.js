@@ -54,7 +54,9 @@ export function Pickers({ source }) {
   /** @param {Partial<Own>} change */
   const setOwn = (change) =>
     source
-      ? source.choose(Object.fromEntries(Object.entries(change).map(([name, it]) => [name, it === "" ? null : it])))
+      ? source.choose(
+          Object.fromEntries(Object.entries(change).map(([name, it]) => [name, it === "" ? null : it])),
+        )
       : choose(change);
   const { defaults } = known();
   const command = check || defaults.check;

@@ -76,7 +76,8 @@ export function Gate({ thread, turn, isLive }) {
  */
 export function Ending({ receipt: { stop, error } }) {
   if (stop === "done") return null;
-  const tone = stop === "error" ? "failed" : stop === "cancelled" || stop === "suspended" ? "unchanged" : "unproven";
+  const tone =
+    stop === "error" ? "failed" : stop === "cancelled" || stop === "suspended" ? "unchanged" : "unproven";
   return html`<${Callout} tone=${tone} icon=${stop === "cancelled" ? "stop" : "info"}>
     <b>${t(`web-stop-${stop}`)}</b> ${stop !== "cancelled" && html`<${Sentence} text=${messageOf(error)} />`}
   <//>`;

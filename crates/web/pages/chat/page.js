@@ -76,7 +76,11 @@ function Conversation({ id }) {
   const { scroller, onScroll, isAway, toEnd } = useScrolling(thread, turns[0]?.index ?? 0);
 
   const last = turns.at(-1);
-  const news = pending.question ? t("web-needs-you") : live ? t("web-working") : last && receiptOf(last)?.reason;
+  const news = pending.question
+    ? t("web-needs-you")
+    : live
+      ? t("web-working")
+      : last && receiptOf(last)?.reason;
   return html`
     <${Header} title=${info?.title ?? t("web-thread")} detail=${info && fromHome(info.workspace)} />
     <div

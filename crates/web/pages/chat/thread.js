@@ -33,7 +33,10 @@ export class Thread {
     return this.#inTurn(async () => {
       if (this.shown.value.live) return;
       /** @type {Answer} */
-      const answer = await get(url`/api/threads/${this.id}?items=true&run=${steeredRun(this.id)}`, this.#closed.signal);
+      const answer = await get(
+        url`/api/threads/${this.id}?items=true&run=${steeredRun(this.id)}`,
+        this.#closed.signal,
+      );
       const { turns } = this.shown.value;
       const first = answer.turns[0]?.index ?? 0;
       const hasEarlier = turns.some((turn) => turn.index === first - 1);

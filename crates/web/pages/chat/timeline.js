@@ -9,7 +9,7 @@ import { Icon, Spinner } from "../ui/icon.js";
 import { Markdown } from "../ui/markdown.js";
 import { html, useEffect, useState } from "../vendor/preact.js";
 import { Approval } from "./approval.js";
-import { Gate } from "./gate.js";
+import { Ending, Gate } from "./gate.js";
 import { outcome } from "./proof.js";
 
 /** @import { Item, RunSummary, ToolKind, Turn } from "../lib/session.js" */
@@ -28,7 +28,7 @@ export const TurnView = memo(
     const workspace = thread.shown.value.info?.workspace ?? "";
     const prompt = turn.items.find((item) => item.kind === "prompt");
     const isAfterwards = (/** @type {Item} */ item) =>
-      (item.kind === "undo" || item.kind === "shell") && item.id > (prompt?.id ?? -1);
+      ["undo", "shell", "outcome"].includes(item.kind) && item.id > (turn.outcome ?? Infinity);
     const steps = (/** @type {Item[]} */ items) => {
       // An edit stands in for the call that made it.
       const makers = new Set(items.map((item) => (item.kind === "edit" ? item.call : null)));
@@ -42,7 +42,7 @@ export const TurnView = memo(
     return html`
       <article class="turn">
         ${prompt?.author === "person" && html`<${Bubble} text=${prompt.text} attachments=${prompt.attachments} />`}
-        ${steps(turn.items.filter((item) => !isAfterwards(item)))}
+        ${steps(turn.items.filter((item) => !isAfterwards(item) && item.kind !== "outcome"))}
         ${pending?.queued.map((text) => html`<${Bubble} text=${text} note=${t("web-queued")} />`)}
         ${isLive && !pending?.question && html`<${Working} since=${live.started_ms} />`}
         <${Gate} thread=${thread} turn=${turn} isLive=${isLive} />
@@ -101,53 +101,56 @@ function Working({ since }) {
   `;
 }
 
-const Step = memo(
-  (/** @type {{item: Item, maker?: Item, isLive: boolean, workspace: string}} */ props) => {
-    const { item, maker, isLive, workspace } = props;
-    const note = (/** @type {string} */ icon, /** @type {string} */ text) => html`
+const Step = memo((/** @type {{item: Item, maker?: Item, isLive: boolean, workspace: string}} */ props) => {
+  const { item, maker, isLive, workspace } = props;
+  const note = (/** @type {string} */ icon, /** @type {string} */ text) => html`
       <p class="note">
         <${Icon} name=${icon} />
         <span><${Sentence} text=${visible(text).replaceAll(`${workspace}/`, "")} /></span>
       </p>
     `;
-    switch (item.kind) {
-      case "reply":
-        return item.text.trim() && html`<${Markdown} text=${item.text} />`;
-      case "prompt":
-        return item.author === "collie" && html`<${Aside} icon="info" label=${t("web-told")} text=${item.text} />`;
-      case "told":
-        return html`<${Aside} icon="info" label=${t("web-told")} text=${item.text} />`;
-      case "thinking":
-        return item.text && html`<${Aside} icon="thought" label=${t("web-thought")} text=${item.text} />`;
-      case "shell":
-        return html`<${Aside} icon="terminal" label=${t("web-you-ran")} text=${`${item.command}\n${item.output}`} />`;
-      case "steering":
-        return html`<${Bubble} text=${item.text} note=${t("web-steered")} />`;
-      case "notice":
-        return note("info", item.text);
-      case "summarised":
-        return note("info", t("web-summarised"));
-      case "retry":
-        return note("undo", t("web-retry", { attempt: item.attempt, max: item.max, error: item.error }));
-      case "undo": {
-        const files = item.files.map((file) => file.path).join(", ");
-        return note("undo", t(item.undone ? "web-undid" : "web-redid", { files }));
-      }
-      case "approval": {
-        const id = item.allowed ? "web-approved" : item.answer ? "web-declined" : "web-denied";
-        return note("shield", t(id, { target: item.target ?? item.name, reason: item.reason ?? "" }));
-      }
-      case "edit": {
-        const label = maker?.kind === "call" && maybe(`tool-${maker.name}`);
-        return html`<${EditStep} label=${label || t("tool-edit_file")} edit=${item} />`;
-      }
-      case "check":
-        return html`<${CheckStep} check=${item} isLive=${isLive} />`;
-      case "call":
-        return html`<${CallStep} call=${item} isLive=${isLive} workspace=${workspace} />`;
+  switch (item.kind) {
+    case "reply":
+      return item.text.trim() && html`<${Markdown} text=${item.text} />`;
+    case "prompt":
+      return (
+        item.author === "collie" && html`<${Aside} icon="info" label=${t("web-told")} text=${item.text} />`
+      );
+    case "told":
+      return html`<${Aside} icon="info" label=${t("web-told")} text=${item.text} />`;
+    case "thinking":
+      return item.text && html`<${Aside} icon="thought" label=${t("web-thought")} text=${item.text} />`;
+    case "shell":
+      return html`<${Aside} icon="terminal" label=${t("web-you-ran")} text=${`${item.command}\n${item.output}`} />`;
+    case "steering":
+      return html`<${Bubble} text=${item.text} note=${t("web-steered")} />`;
+    case "notice":
+      return note("info", item.text);
+    case "summarised":
+      return note("info", t("web-summarised"));
+    case "retry":
+      return note("undo", t("web-retry", { attempt: item.attempt, max: item.max, error: item.error }));
+    case "undo": {
+      const files = item.files.map((file) => file.path).join(", ");
+      return note("undo", t(item.undone ? "web-undid" : "web-redid", { files }));
     }
-  },
-);
+    case "approval": {
+      const id = item.allowed ? "web-approved" : item.answer ? "web-declined" : "web-denied";
+      return note("shield", t(id, { target: item.target ?? item.name, reason: item.reason ?? "" }));
+    }
+    case "edit": {
+      const label = maker?.kind === "call" && maybe(`tool-${maker.name}`);
+      return html`<${EditStep} label=${label || t("tool-edit_file")} edit=${item} />`;
+    }
+    // An acceptance that ended before it could judge.
+    case "outcome":
+      return html`<${Ending} receipt=${item.receipt} />`;
+    case "check":
+      return html`<${CheckStep} check=${item} isLive=${isLive} />`;
+    case "call":
+      return html`<${CallStep} call=${item} isLive=${isLive} workspace=${workspace} />`;
+  }
+});
 
 /** @param {{icon: string, label: string, text: string}} props */
 function Aside({ icon, label, text }) {

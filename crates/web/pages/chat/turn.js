@@ -24,12 +24,13 @@ export function advance(last, batch) {
   /** @param {Item} item */
   const put = (item) => {
     if (item.turn > (turns.at(-1)?.index ?? -1))
-      turns.push({ index: item.turn, items: [], checkpoint: null, can_accept: false });
+      turns.push({ index: item.turn, items: [], outcome: null, checkpoint: null, can_accept: false });
     const at = turns.findLastIndex((turn) => turn.index === item.turn);
     if (at < 0) return;
     const { items } = turns[at];
     const place = items.findLastIndex((each) => each.id === item.id);
-    turns[at] = { ...turns[at], items: place < 0 ? [...items, item] : items.with(place, item) };
+    const outcome = turns[at].outcome ?? (item.kind === "outcome" ? item.id : null);
+    turns[at] = { ...turns[at], outcome, items: place < 0 ? [...items, item] : items.with(place, item) };
   };
   for (const news of batch) {
     if (news.type === "put") {
@@ -49,11 +50,8 @@ export function advance(last, batch) {
   return { turns, pending };
 }
 
-/**
- * A turn that was accepted has more than one, and this is the last.
- * @param {Turn} turn
- * @returns {Receipt | null}
- */
+/** @param {Turn} turn @returns {Receipt | null} */
 export function receiptOf(turn) {
-  return turn.items.findLast((item) => item.kind === "outcome")?.receipt ?? null;
+  const item = turn.items.findLast((each) => each.id === turn.outcome);
+  return item?.kind === "outcome" ? item.receipt : null;
 }

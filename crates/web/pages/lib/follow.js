@@ -28,7 +28,9 @@ export async function follow(run, onNews, signal) {
     signal.addEventListener("abort", drop, { signal: attempt.signal });
     document.addEventListener("visibilitychange", drop, { signal: attempt.signal });
     try {
-      const response = await request(url`/api/stream?run=${run}&after=${seq}&items=true`, { signal: attempt.signal });
+      const response = await request(url`/api/stream?run=${run}&after=${seq}&items=true`, {
+        signal: attempt.signal,
+      });
       if (!response.body || response.status === 204) return;
       for await (const events of batches(response.body, drop)) {
         if (signal.aborted) return;

@@ -29,7 +29,8 @@ export function useLights(workspace) {
     const onNews = (/** @type {import("../lib/follow.js").News[]} */ batch) => {
       for (const news of batch) {
         const item = news.type === "put" ? news.item : null;
-        if (item?.kind === "call" && item.ok && item.summary.kind === "read") light(item.summary.path, "read");
+        if (item?.kind === "call" && item.ok && item.summary.kind === "read")
+          light(item.summary.path, "read");
         if (item?.kind === "edit") light(item.path, "edited");
         if (news.type !== "done" || news.changed.length === 0) continue;
         for (const path of news.changed) light(path, "edited");

@@ -23,7 +23,8 @@ const job = new Store(/** @type {Job | null} */ (null));
 /** @param {Job} last @param {News} news @returns {Job} */
 function after(last, news) {
   const { reply } = last;
-  if (news.type === "append" && news.id === reply?.id) return { ...last, reply: { ...reply, text: reply.text + news.text } };
+  if (news.type === "append" && news.id === reply?.id)
+    return { ...last, reply: { ...reply, text: reply.text + news.text } };
   if (news.type === "permission") return { ...last, question: news };
   if (news.type === "permission_closed") return { ...last, question: undefined };
   if (news.type === "done") return { ...last, receipt: news };
@@ -34,7 +35,11 @@ function after(last, news) {
     case "reply":
       return { ...last, step: undefined, reply: item };
     case "call":
-      return { ...last, reply: undefined, step: `${maybe(`tool-${item.name}`) ?? item.name} ${item.summary.subject}` };
+      return {
+        ...last,
+        reply: undefined,
+        step: `${maybe(`tool-${item.name}`) ?? item.name} ${item.summary.subject}`,
+      };
     case "check":
       return { ...last, step: maybe(`web-check-on-${item.on}`) };
     default:

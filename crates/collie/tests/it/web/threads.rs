@@ -69,7 +69,7 @@ fn each_turn_has_its_own_diff_and_undo_can_be_taken_back_but_asks_before_losing_
     }
     // This turn starts from the very files that the first did.
     web.finish(json!({"text": "Again.", "session": done["session"], "check": CHECK}));
-    assert_says(last_message(&model, 2), "I undid your changes to calc.sh");
+    assert_says(last_message(&model, 2), "I undid the changes for “Fix it.”, in calc.sh");
     assert_eq!(thread(&web, &done).1["turns"][1]["prompt"]["text"], "Again.");
     assert_eq!([0, 1].map(|turn| web.get(&change(turn).0)["files"][0]["added"].clone()), [1, 2]);
 
@@ -97,7 +97,7 @@ fn changed_tests_can_be_accepted_once_without_asking_the_model_again() {
     assert_eq!(model.requests().len(), asked);
     let (_, shown) = thread(&web, &done);
     assert!(shown["total"] == 1 && shown["turns"][0]["checkpoint"].is_object(), "{shown:#}");
-    web.send("POST /api/accept-tests", target).refuses(409, "no longer");
+    web.send("POST /api/accept-tests", target).refuses(409, "not waiting to be accepted");
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn the_model_is_told_of_every_undo_since_its_last_turn() {
     }
     let asked = model.requests().len();
     assert_eq!(prompts(&thread(&web, &go_on("C.")).1), ["A.", "B.", "C."]);
-    for file in ["a.txt", "b.txt"] {
-        assert_says(last_message(&model, asked), &format!("I undid your changes to {file}"));
+    for (task, file) in [("A.", "a.txt"), ("B.", "b.txt")] {
+        assert_says(last_message(&model, asked), &format!("I undid the changes for “{task}”, in {file}"));
     }
 }
