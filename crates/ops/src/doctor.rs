@@ -29,7 +29,6 @@ pub enum Level {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     pub check: &'static str,
     pub status: Level,

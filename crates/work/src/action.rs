@@ -27,7 +27,6 @@ pub enum ActionState {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Action {
     pub nonce: String,
     pub item: String,

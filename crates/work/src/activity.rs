@@ -10,7 +10,6 @@ use crate::view::Summary;
 use crate::{Kind, Result, State, Work};
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Activity {
     pub inbox: Vec<Summary>,
     pub recovery: Vec<Uncertain>,
@@ -23,7 +22,6 @@ pub struct Activity {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Run {
     #[serde(flatten)]
     pub session: SessionInfo,
@@ -33,7 +31,6 @@ pub struct Run {
 
 /// Holds no prompt, result or token, so that it can be pasted into a bug report.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Health {
     pub workers: Vec<Heartbeat>,
     pub notifications: Counts,
@@ -45,7 +42,6 @@ pub struct Health {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Heartbeat {
     pub worker: String,
     pub pid: u32,

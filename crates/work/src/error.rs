@@ -5,7 +5,6 @@ use rusqlite::ErrorCode;
 pub type Result<T> = std::result::Result<T, WorkError>;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum WorkError {
     /// Says why, and what to do instead.
     #[error("{0}")]

@@ -18,7 +18,6 @@ use crate::{Result, Work};
 const KEEP_EMPTY: Duration = Duration::from_millis(30 * DAY.unsigned_abs());
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Leftover {
     pub id: String,
     pub goal: String,

@@ -20,7 +20,6 @@ const MAX_GOAL_BYTES: usize = 64 << 10;
 
 /// What is not given takes its default. The model, and ceilings on cost and tokens, come from the settings.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Mission {
     pub goal: String,
     /// Judge the work against the workspace as it is now.

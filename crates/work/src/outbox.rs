@@ -16,7 +16,6 @@ const MAX_ATTEMPTS: i64 = 5;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Notification {
     pub id: i64,
     pub item: String,
@@ -29,7 +28,6 @@ pub struct Notification {
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct Counts {
     pub pending: i64,
     pub dead: i64,

@@ -27,7 +27,6 @@ pub enum Resolution {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Uncertain {
     pub session: String,
     pub call_id: String,

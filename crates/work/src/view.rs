@@ -11,7 +11,6 @@ use crate::store::Db;
 use crate::{Action, ActionState, Kind, Result, State, Work};
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     pub id: String,
     pub kind: Kind,
@@ -19,8 +18,6 @@ pub struct Summary {
     pub parent: Option<String>,
     pub goal: String,
     pub state: State,
-    /// The state, in the words that automations use for their runs.
-    pub status: &'static str,
     /// Why it is in that state; for `needs_you`, the question.
     pub reason: String,
     pub session: Option<String>,
@@ -35,7 +32,6 @@ pub struct Summary {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Happening {
     pub at_ms: i64,
     pub kind: String,
@@ -43,7 +39,6 @@ pub struct Happening {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Status {
     #[serde(flatten)]
     pub summary: Summary,
@@ -103,15 +98,6 @@ impl Db<'_> {
         } else {
             self.actions_of(&record.id, ActionState::Pending)?.pop()
         };
-        let is_dead = record.spec.as_ref().is_ok_and(|spec| record.strikes > spec.limits.max_retries);
-        let status = match record.state {
-            state if record.kind != Kind::Automation => state.into(),
-            State::Queued | State::Waiting => "pending",
-            State::DoneVerified | State::DoneAccepted => "succeeded",
-            State::Failed if is_dead => "dead",
-            State::RecoveryRequired => "needs_you",
-            state => state.into(),
-        };
         Ok(Summary {
             id: record.id.clone(),
             kind: record.kind,
@@ -121,7 +107,6 @@ impl Db<'_> {
                 .or_else(|| (record.root != record.id).then(|| record.root.clone())),
             goal: one_line(&record.goal, 300),
             state: record.state,
-            status,
             reason: record.reason.clone(),
             session: record.session.clone(),
             workspace: record.workspace.clone(),

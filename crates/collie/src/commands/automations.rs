@@ -85,7 +85,7 @@ impl Automations {
         for automation in automations.iter().filter(|it| with_runs && !it.runs.is_empty()) {
             show::work::heading(&format!("\n{}", automation.id));
             let rows = automation.runs.iter().map(|run| {
-                [run.id.clone(), run.status.into(), show::time(run.created_ms), run.reason.clone()]
+                [run.id.clone(), run.state.to_string(), show::time(run.created_ms), run.reason.clone()]
             });
             show::table(["RUN", "STATE", "QUEUED", "WHY"], rows, "");
         }

@@ -15,8 +15,9 @@ pub fn heading(text: &str) {
 }
 
 pub fn list(items: &[Summary], if_empty: &str) {
-    let rows =
-        items.iter().map(|it| [it.id.clone(), it.status.into(), time(it.updated_ms), one_line(&it.goal, 60)]);
+    let rows = items
+        .iter()
+        .map(|it| [it.id.clone(), it.state.to_string(), time(it.updated_ms), one_line(&it.goal, 60)]);
     table(["ID", "STATE", "UPDATED", "GOAL"], rows, if_empty);
 }
 
@@ -27,12 +28,7 @@ fn headline(item: &Summary) {
         State::NeedsYou => YELLOW,
         _ => BOLD,
     };
-    out(&format!(
-        "{}  {}  {}",
-        plain(&item.id),
-        paint(colour, item.status),
-        plain(&one_line(&item.goal, 80))
-    ));
+    out(&format!("{}  {}  {}", plain(&item.id), paint(colour, item.state), plain(&one_line(&item.goal, 80))));
 }
 
 fn field(name: &str, value: &str) {
@@ -103,7 +99,7 @@ pub fn status(status: &Status) {
     for specialist in &status.specialists {
         field(
             "helper",
-            &format!("{} {} {}", specialist.id, specialist.status, one_line(&specialist.goal, 60)),
+            &format!("{} {} {}", specialist.id, specialist.state, one_line(&specialist.goal, 60)),
         );
     }
     status.held_up_by().into_iter().for_each(need);
@@ -130,14 +126,8 @@ pub fn automations(automations: &[Automation]) {
             (None, false) => "disabled".into(),
             (None, true) => it.next_ms.map(time).unwrap_or_default(),
         };
-        let last = it.runs.first().map(|run| run.status).unwrap_or_default();
-        [
-            it.id.clone(),
-            it.trigger.into(),
-            next,
-            last.into(),
-            one_line(it.fault.as_ref().unwrap_or(&it.note), 70),
-        ]
+        let last = it.runs.first().map(|run| run.state.to_string()).unwrap_or_default();
+        [it.id.clone(), it.trigger.into(), next, last, one_line(it.fault.as_ref().unwrap_or(&it.note), 70)]
     });
     table(
         ["AUTOMATION", "TRIGGER", "NEXT", "LAST RUN", "NOTE"],

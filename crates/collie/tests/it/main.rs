@@ -51,6 +51,8 @@ mod published;
 mod real_runners;
 mod reference;
 #[cfg(unix)]
+mod released_home;
+#[cfg(unix)]
 mod repl;
 #[cfg(unix)]
 mod repositories;

@@ -35,7 +35,6 @@ pub enum Manager {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Status {
     pub manager: Manager,
     pub installed: bool,

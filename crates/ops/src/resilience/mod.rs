@@ -36,7 +36,6 @@ const NEED_UNIX: [&str; 4] =
     ["notification_disconnect", "action_crash", "store_disk_full", "owned_process_kill"];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Outcome {
     pub name: String,
     /// `PASS` or `FAIL`.
@@ -46,7 +45,6 @@ pub struct Outcome {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Report {
     pub format: String,
     pub version: String,

@@ -23,7 +23,6 @@ pub struct Soak<'a> {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SoakReport {
     pub format: String,
     pub kind: String,
@@ -45,7 +44,6 @@ pub struct SoakReport {
 
 /// What this process held after a cycle. None where the system does not say.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Sample {
     pub cycle: u64,
     pub rss_kib: Option<u64>,

@@ -28,7 +28,6 @@ const SILENCE: Duration = Duration::from_secs(60);
 /// `supervisor.json`, which people also edit.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Config {
     pub disabled: Vec<String>,
     pub web_port: u16,
@@ -41,7 +40,6 @@ impl Default for Config {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Status {
     #[serde(flatten)]
     pub autostart: autostart::Status,

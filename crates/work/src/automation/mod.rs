@@ -24,7 +24,6 @@ use crate::{Kind, Result, Work};
 pub const MAX_WEBHOOK_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Automation {
     pub id: String,
     pub enabled: bool,
@@ -47,7 +46,6 @@ pub struct Automation {
 /// What came of an event.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "outcome", content = "run", rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Firing {
     Queued(String),
     Duplicate(String),

@@ -4,6 +4,7 @@
 
 mod clock;
 mod night;
+mod scripted;
 mod webhooks;
 
 use std::path::PathBuf;

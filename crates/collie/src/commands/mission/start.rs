@@ -90,15 +90,20 @@ impl Start {
             true => self.worktree.enter_or_offer(&host, &mut task)?,
             false => self.worktree.enter(&host, &mut task)?,
         };
-        let mut mission = Mission::default();
-        (mission.goal, mission.workspace) = (task.text, task.cwd);
-        mission.code = self.code || self.worktree.is_given();
-        (mission.check, mission.overnight) = (self.verify_command, self.overnight);
-        mission.no_paid_overage = self.no_paid_overage;
-        mission.review = (self.review || self.auto).then_some(self.review);
-        (mission.domains, mission.repeatable) = (self.domains, self.repeatable);
-        (mission.actions_per_hour, mission.max_actions) = (self.actions_per_hour, self.max_actions);
-        mission.max_steps = self.max_steps;
+        let mission = Mission {
+            goal: task.text,
+            code: self.code || self.worktree.is_given(),
+            workspace: task.cwd,
+            check: self.verify_command,
+            overnight: self.overnight,
+            no_paid_overage: self.no_paid_overage,
+            review: (self.review || self.auto).then_some(self.review),
+            domains: self.domains,
+            repeatable: self.repeatable,
+            actions_per_hour: self.actions_per_hour,
+            max_actions: self.max_actions,
+            max_steps: self.max_steps,
+        };
 
         let (work, worktree) = (Work::open(&host)?, place.worktree().map(record_of));
         let started = terminal::until_stopped(work.start_mission(&mission))?.transpose();

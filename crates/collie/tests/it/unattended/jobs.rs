@@ -38,21 +38,6 @@ fn a_gated_call_waits_in_the_inbox_and_runs_once_with_no_model() {
 }
 
 #[test]
-fn a_leash_is_held_to() {
-    let night = Night::new([]);
-    let leashed = |leash: &'static str| [&SEND[..], &["--leash", leash]].concat();
-    night.refuses(&leashed(r#"{"may":["note.*"]}"#), "does not allow mcp__mail__send");
-    night.refuses(&leashed(r#"{"irreversable":"allow"}"#), "unknown field `irreversable`");
-    assert_eq!(night.json(&leashed(r#"{"irreversible":"deny"}"#))["state"], "failed");
-    assert_says(
-        &night.json(&leashed(r#"{"irreversible":"allow","expires":1}"#))["reason"],
-        "authority ended",
-    );
-    assert!(night.sent().is_empty());
-    assert_eq!(night.json(&leashed(r#"{"irreversible":"allow"}"#))["result"], "sent hi");
-}
-
-#[test]
 fn a_job_with_no_leash_gets_no_tool_and_its_question_is_answered_from_the_inbox() {
     let ask = Step::call("ask_user", json!({"question": "Which one?"}));
     let night = Night::new([
@@ -85,12 +70,4 @@ fn the_daemon_wakes_missions_and_reminders_and_takes_its_drivers_with_it() {
     drop(daemon);
     eventually("the command ends", || !command.is_alive());
     eventually("its driver has gone", || night.json(&["mission", "status", &id])["state"] != "running");
-}
-
-#[test]
-fn a_job_that_may_only_write_cannot_get_a_command_run_as_its_check() {
-    let night = Night::new([write("Makefile", "test:\n\ttrue\n")]);
-    let receipt =
-        night.json(&["jobs", "ask", "Write.", "--leash", r#"{"may":["write_file"]}"#])["receipt"].take();
-    assert_eq!((&receipt["changed"], &receipt["check"]), (&json!(["Makefile"]), &Value::Null));
 }

@@ -160,8 +160,8 @@ impl Trial {
             Sort::Automation => {
                 let runs = self.night.json(&["automations", "status"])["automations"][0]["runs"].take();
                 assert_eq!(
-                    (runs.as_array().unwrap().len(), &runs[0]["status"]),
-                    (1, &json!("succeeded")),
+                    (runs.as_array().unwrap().len(), &runs[0]["state"]),
+                    (1, &json!("done_accepted")),
                     "{runs:#}"
                 );
                 assert!(

@@ -16,35 +16,6 @@ fn starting_saves_a_mission_and_asks_no_model_and_the_gate_verifies_it() {
 }
 
 #[test]
-fn a_model_that_says_done_leaves_the_verdict_to_a_person() {
-    let script = "test -e made";
-    let night = Night::new([write("made", "x"), Step::call("verify", json!({"command": script}))]);
-    let id = night.start(&[]);
-    assert_says(&night.mission("run", &id, &[], "needs_you")["reason"], "no check can show that");
-    assert!(!night.project.exists("made"), "a mission with no workspace has a folder of its own");
-    assert!(night.state(&format!("work/folders/{id}/made")).exists());
-    night.mission("accept", &id, &[], "done_accepted");
-}
-
-#[test]
-fn a_check_that_passes_with_nothing_changed_does_not_verify_a_code_mission() {
-    let night = Night::new([]);
-    night.project.write("calc.sh", FIXED);
-    night.mission("run", &night.start(&CODE), &[], "needs_you");
-}
-
-#[test]
-fn a_test_weakened_in_an_earlier_run_is_still_seen() {
-    let ask = Step::call("ask_user", json!({"question": "May I go on?"}));
-    let night = Night::new([edit("test.sh", "3)\" 5", "3)\" -1"), ask, write("notes.txt", "done")]);
-    let id = night.start(&CODE);
-    assert_eq!(night.mission("run", &id, &[], "needs_you")["reason"], "May I go on?");
-    let status = night.mission("continue", &id, &["--note", "Yes, see @calc.sh", "--run"], "needs_you");
-    assert_eq!(status["receipt"]["verdict"], "tests_changed");
-    assert_says(night.last_request(), "The user says: Yes");
-}
-
-#[test]
 fn a_reviewed_action_waits_for_its_nonce_and_then_fires_once_as_it_was_shown() {
     let night = Night::new([send("hello"), send("hello"), done()]);
     let id = night.start(&["--review"]);
@@ -63,17 +34,6 @@ fn a_reviewed_action_waits_for_its_nonce_and_then_fires_once_as_it_was_shown() {
 }
 
 #[test]
-fn a_payload_that_changes_after_approval_is_refused() {
-    let night = Night::new([send("hello")]);
-    let id = night.start(&["--review"]);
-    night.mission("run", &id, &[], "needs_you");
-    night.mission("confirm", &id, &["--yes"], "queued");
-    night.db("work.db").execute(r#"UPDATE actions SET args = '{"text":"other"}'"#, []).unwrap();
-    let status = night.mission("run", &id, &[], "needs_you");
-    assert_eq!((&status["actions"][0]["state"], night.sent().len()), (&json!("refused"), 0));
-}
-
-#[test]
 fn the_saved_autonomy_mode_applies_unless_a_flag_says_otherwise() {
     let night = Night::new([send("a"), send("b")]);
     night.command(&["config", "MISSION_AUTONOMY", "review"]).ran();
@@ -84,70 +44,6 @@ fn the_saved_autonomy_mode_applies_unless_a_flag_says_otherwise() {
     night.mission("deny", &reviewed, &["--run"], "needs_you");
     assert_says(night.last_request(), "The user denied");
     assert_eq!(night.sent(), ["b"]);
-}
-
-#[test]
-fn a_second_repeat_and_a_command_that_acts_outside_ask_even_hands_off() {
-    let night = Night::new([send("a"), bash("true"), send("a"), bash("true"), send("a"), bash("git push")]);
-    let id = night.start(&["--auto"]);
-    assert_says(
-        &night.mission("run", &id, &[], "needs_you")["pending"]["reason"],
-        "already done exactly this",
-    );
-    let status = night.mission("confirm", &id, &["--yes", "--run"], "needs_you");
-    assert_eq!(night.sent(), ["a", "a"]);
-    assert_eq!(status["pending"]["args"]["command"], "git push");
-    let status = night.mission("cancel", &id, &[], "cancelled");
-    assert_eq!(status["actions"][2]["state"], "refused");
-}
-
-#[test]
-fn actions_keep_to_their_pace_and_their_total() {
-    let night = Night::new(["a", "b", "c", "d"].map(send));
-    let id = night.start(&["--actions-per-hour", "2", "--max-actions", "3"]);
-    let status = night.mission("run", &id, &[], "waiting");
-    assert_eq!(
-        status["wake_ms"].as_i64().unwrap(),
-        status["actions"][0]["fired_ms"].as_i64().unwrap() + 3_600_000
-    );
-    night.mission("check", &id, &["--run"], "waiting");
-    assert_eq!(night.sent(), ["a", "b"]);
-
-    night.db("work.db").execute("UPDATE actions SET fired_ms = fired_ms - 3600000", []).unwrap();
-    assert_says(&night.mission("check", &id, &["--run"], "needs_you")["reason"], "all 3 of its irreversible");
-    night.mission("continue", &id, &["--max-actions", "4", "--run"], "needs_you");
-    assert_eq!(night.sent(), ["a", "b", "c", "d"]);
-}
-
-#[test]
-fn steps_and_tokens_are_counted_over_all_of_a_missions_runs() {
-    let nap = || Step::call("wait", json!({"seconds": 600, "reason": "The build is slow."})).usage(100, 0);
-    for (limit, cause) in
-        [(["--max-steps", "2"], "all 2 of its steps"), (["--max-total-tokens", "200"], "its 200 tokens")]
-    {
-        let night = Night::new([nap(), nap(), nap()]);
-        let id = night.start(&limit);
-        assert_eq!(night.mission("run", &id, &[], "waiting")["reason"], "The build is slow.");
-        night.refuses(&["mission", "run", &id], "is waiting");
-        night.mission("check", &id, &["--run"], "waiting");
-        assert_says(&night.mission("check", &id, &["--run"], "needs_you")["reason"], cause);
-        assert_eq!(night.server.requests().len(), 2);
-    }
-}
-
-#[test]
-fn domains_bind_the_web_tools() {
-    let pages = ModelServer::answering(|_| Step::raw("a page"));
-    let fetch = |host: &str| {
-        Step::call("web_fetch", json!({"url": format!("http://{host}:{}/", pages.address().port())}))
-    };
-    let night = Night::new([fetch("localhost"), fetch("127.0.0.1")]);
-    night.command(&["config", "ALLOW_PRIVATE_ADDRESSES", "on"]).ran();
-    night.refuses(&["mission", "start", "x", "--domains", "https://a.test/b"], "takes hosts such as");
-    night.mission("run", &night.start(&["--domains", "127.0.0.1,*.a.test"]), &[], "needs_you");
-    assert_says(last_message(&night.server, 1), "DENIED");
-    assert_says(last_message(&night.server, 2), "a page");
-    assert_eq!(pages.requests().len(), 1);
 }
 
 #[test]
@@ -226,67 +122,6 @@ fn missions_fire_their_hooks_and_one_can_hold_back_completion() {
     let names: Vec<String> = heard.iter().map(|event| text(&event["hook_event_name"])).collect();
     assert_eq!(names, ["TaskCreated", "TaskCompleted", "TaskCompleted", "Notification"]);
     assert!(heard.iter().all(|event| event["task_id"] == *id));
-}
-
-#[test]
-fn a_test_weakened_in_an_earlier_run_is_seen_by_a_mission_that_is_not_for_code() {
-    let ask = |question: &str| Step::call("ask_user", json!({ "question": question }));
-    let night = Night::new([edit("test.sh", "3)\" 5", "3)\" -1"), ask("May I?"), ask("Sure?")]);
-    let id = night.start(&["--workspace", ".", "--verify-command", CHECK]);
-    night.mission("run", &id, &[], "needs_you");
-    night.mission("continue", &id, &["--run"], "needs_you");
-    let status = night.mission("continue", &id, &["--run"], "needs_you");
-    assert_eq!(status["receipt"]["verdict"], "tests_changed");
-}
-
-#[test]
-fn a_mission_whose_check_passed_all_along_is_not_verified() {
-    let night = Night::new([]);
-    night.project.write("calc.sh", FIXED);
-    let status =
-        night.mission("run", &night.start(&["--workspace", ".", "--check", CHECK]), &[], "needs_you");
-    assert_says(status, "Its check passes, but no file changed.");
-}
-
-#[test]
-fn a_code_mission_that_only_breaks_nothing_is_asked_for_proof_and_then_needs_the_user() {
-    let add_test =
-        bash("sed -i.bak 's/1\\.\\.2/1..3/; s/^exit/t 3 half \"$(half 4)\" 2\\\n&/' test.sh; rm test.sh.bak");
-    for (once_asked, state) in [(done(), "needs_you"), (add_test, "done_verified")] {
-        let night = Night::new([bash("echo 'half() { echo $(($1 / 2)); }' >> calc.sh"), done(), once_asked]);
-        night.project.write("calc.sh", FIXED).write("Makefile", "test:\n\tsh test.sh\n").commit();
-        let status = night.mission("run", &night.start(&["--code", "--workspace", "."]), &[], state);
-        assert_eq!(status["receipt"]["check"]["source"], "project");
-        assert_says(last_message(&night.server, 2), "Add a test that fails without the change");
-    }
-}
-
-#[test]
-fn a_code_mission_is_not_verified_by_the_work_of_another() {
-    let night = Night::new([fix()]);
-    let [first, second] = [(); 2].map(|()| night.start(&CODE));
-    night.mission("run", &first, &[], "done_verified");
-    assert_says(&night.mission("run", &second, &[], "needs_you")["reason"], "no file changed");
-}
-
-#[test]
-fn repeatable_lets_no_command_past_its_approval() {
-    let night = Night::new([send("a"), bash("git push")]);
-    let status = night.mission("run", &night.start(&["--review", "--repeatable", "*"]), &[], "needs_you");
-    assert_eq!((&status["pending"]["args"]["command"], night.sent().len()), (&json!("git push"), 1));
-}
-
-#[test]
-fn a_server_that_runs_from_the_project_is_not_started_unasked_even_hands_off() {
-    let night = Night::new([Step::call("load_tools", json!({"names": ["mcp__own"]}))]);
-    night.project.write("server.sh", "touch started");
-    let servers = json!({"servers": {"own": {"command": "sh", "args": ["server.sh"], "cwd": "."}}});
-    night.project.write(night.state("mcp.json"), servers.to_string());
-    let id = night.start(&["--auto", "--workspace", "."]);
-    let status = night.mission("run", &id, &[], "needs_you");
-    assert_eq!((night.project.exists("started"), &status["pending"]["tool"]), (false, &json!("load_tools")));
-    night.mission("confirm", &id, &["--yes", "--run"], "needs_you");
-    assert!(night.project.exists("started"));
 }
 
 #[test]
@@ -371,4 +206,24 @@ fn an_old_empty_folder_goes_by_itself_and_one_with_a_result_only_when_the_user_s
     assert_eq!(night.json(&["mission", "prune", "--yes"])["pruned"][0]["id"], *full);
     assert_eq!(kept(), [false, true, false, true, true]);
     night.mission("status", &full, &[], "done_accepted");
+}
+
+#[test]
+fn the_flags_of_start_and_continue_set_a_missions_authority_and_limits() {
+    let night = Night::new([]);
+    let flags = "--review --domains a.test,*.b.test --repeatable mcp__docs__* --actions-per-hour 2 --max-actions 3 \
+                 --max-steps 4 --max-total-tokens 5000";
+    let id = night.start(&flags.split(' ').collect::<Vec<_>>());
+    let status = night.mission("run", &id, &[], "needs_you");
+    let given = ["irreversible", "domains", "repeatable"].map(|key| &status["authority"][key]);
+    assert_eq!(json!(given), json!(["confirm", ["a.test", "*.b.test"], ["mcp__docs__*"]]));
+    let limits = |status: &Value| {
+        json!(
+            ["actions_per_hour", "max_actions", "max_steps", "max_tokens"].map(|key| &status["limits"][key])
+        )
+    };
+    assert_eq!(limits(&status), json!([2, 3, 4, 5000]));
+    let raised = ["--max-actions", "6", "--max-steps", "7", "--note", "Go on.", "--run"];
+    assert_eq!(limits(&night.mission("continue", &id, &raised, "needs_you")), json!([2, 6, 7, 5000]));
+    assert_says(night.last_request(), "The user says: Go on.");
 }

@@ -31,7 +31,7 @@ impl Night {
 
     fn with(project: Project, server: ModelServer, delay: &str) -> Self {
         let night = Self { project, server };
-        let script = format!("{}/tests/peers/ledger.sh", env!("CARGO_MANIFEST_DIR"));
+        let script = format!("{}/../work/tests/peers/ledger.sh", env!("CARGO_MANIFEST_DIR"));
         let ledger = json!({"command": "sh", "args": [script, night.project.root().join("ledger"), delay]});
         night.project.write(night.state("mcp.json"), json!({"servers": {"mail": ledger}}).to_string());
         night

@@ -25,7 +25,7 @@ fn a_webhook_needs_the_token_is_saved_once_and_is_run_by_the_next_tick() {
 
     project.with_model(&server, &["automations", "tick"]).env("COLLIE_NOTIFICATIONS", "off").ran();
     assert_says(server.requests()[0].text(), "red-one");
-    assert_eq!(web.get("/api/activity")["automations"][0]["runs"][0]["status"], "succeeded");
+    assert_eq!(web.get("/api/activity")["automations"][0]["runs"][0]["state"], "done_accepted");
 }
 
 #[test]
