@@ -1,12 +1,12 @@
-//! Plans a comparison, and holds whichever of its trials are still to be held.
+//! Plans a comparison, and runs the trials that it still lacks.
 
 use collie_host::settings;
 use collie_llm::Route;
 use collie_runtime::{Host, RunConfig};
 
 use crate::record::new_id;
-use crate::trial::{Bout, Ring};
-use crate::{Comparison, Ending, Harness, Limits, Result, Shelf, Source, Task, Trial, usage};
+use crate::trial::{TrialFolder, TrialSetup};
+use crate::{Comparison, Ending, Harness, Limits, Result, SavedComparisons, Source, Task, Trial, usage};
 
 /// After this many errors in a row, a harness is left for a later resume.
 const MAX_ERRORS: usize = 2;
@@ -101,27 +101,27 @@ impl<'a> Lab<'a> {
 
     /// Drop the future to stop: the trial under way is lost, and no other.
     pub async fn run(&mut self, report: impl Fn(Progress<'_>)) -> Result<()> {
-        let (shelf, id) = (Shelf::of(&self.host.paths), self.comparison.id.clone());
-        let ring = Ring::new(self.host, &mut self.tasks, self.comparison.confined)?;
+        let (saved, id) = (SavedComparisons::of(&self.host.paths), self.comparison.id.clone());
+        let folder = TrialFolder::new(self.host, &mut self.tasks, self.comparison.confined)?;
         for task in &self.tasks {
             report(Progress::Vetting(&task.name));
-            ring.vet(task).await?;
+            folder.vet(task).await?;
         }
-        collie_host::create_private_dir(&shelf.folder(&id))?;
-        let _claim = shelf.claim(&id)?;
+        collie_host::create_private_dir(&saved.folder(&id))?;
+        let _claim = saved.claim(&id)?;
         // Another process may have got further in the meantime.
         let comparison = &mut self.comparison;
-        comparison.trials = shelf.find(Some(&id)).map(|kept| kept.trials).unwrap_or_default();
+        comparison.trials = saved.find(Some(&id)).map(|kept| kept.trials).unwrap_or_default();
         comparison.trials.retain(|trial| trial.ending != Ending::Error);
-        shelf.save(comparison)?;
+        saved.save(comparison)?;
 
         let harnesses = comparison.harnesses.iter().filter_map(|(name, _)| Harness::named(name));
-        let mut entrants =
+        let mut harnesses_left =
             harnesses.map(|it| Ok((it, ready(self.host, it)?.0, 0))).collect::<Result<Vec<_>>>()?;
         for (repeat, task) in
             (1..=comparison.repeats).flat_map(|n| self.tasks.iter().map(move |task| (n, task)))
         {
-            for (harness, program, errors) in &mut entrants {
+            for (harness, program, errors) in &mut harnesses_left {
                 let name = harness.name();
                 let is_this = |it: &Trial| (&it.task, &it.harness, it.repeat) == (&task.name, &name, repeat);
                 if *errors >= MAX_ERRORS || comparison.trials.iter().any(is_this) {
@@ -129,22 +129,22 @@ impl<'a> Lab<'a> {
                 }
                 let (number, of) = (comparison.trials.len() + 1, comparison.planned());
                 report(Progress::Starting { number, of, task: &task.name, harness: &name });
-                let log = shelf.folder(&id).join(format!("{}.{name}.{repeat}.txt", task.name));
-                let bout = Bout {
+                let log = saved.folder(&id).join(format!("{}.{name}.{repeat}.txt", task.name));
+                let setup = TrialSetup {
                     harness: *harness,
                     program,
                     route: &self.route,
                     limits: comparison.limits,
                     log: &log,
                 };
-                let trial = Trial { repeat, ..ring.hold(task, bout).await? };
+                let trial = Trial { repeat, ..folder.run_trial(task, setup).await? };
                 *errors = if trial.ending == Ending::Error { *errors + 1 } else { 0 };
                 comparison.trials.push(trial.clone());
-                shelf.save(comparison)?;
+                saved.save(comparison)?;
                 report(Progress::Done { number, of, trial: &trial });
             }
-            // Nobody always goes first, and finds the provider's cache cold.
-            entrants.rotate_left(1);
+            // The first harness finds the provider's cache cold, so they take turns at going first.
+            harnesses_left.rotate_left(1);
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::standing::share;
-use crate::{Comparison, Result, Shelf, csv};
+use crate::{Comparison, Result, SavedComparisons, csv};
 
 const DAY_MS: i64 = 86_400_000;
 
@@ -51,7 +51,7 @@ impl Dashboard {
         let mut runs = receipts.map_err(StartError::from)?;
         runs.retain(|(at_ms, _)| day_of(*at_ms) >= first_day);
         let (mut comparisons, mut problems) = (Vec::new(), Vec::new());
-        for read in Shelf::of(paths).list() {
+        for read in SavedComparisons::of(paths).list() {
             read.map_or_else(|error| problems.push(error.to_string()), |it| comparisons.push(it));
         }
         Ok(Self { runs, comparisons, problems, days })

@@ -11,9 +11,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::record::new_id;
-use crate::{Comparison, Ending, Result, Shelf, Trial, usage};
+use crate::{Comparison, Ending, Result, SavedComparisons, Trial, usage};
 
-impl Shelf {
+impl SavedComparisons {
     /// `job` holds a folder for each trial. Importing a job again replaces what was imported before.
     pub fn import_harbor(&self, job: &Path) -> Result<Comparison> {
         let folders = fs::read_dir(job).map_err(|error| FileError::new(job, error))?.flatten();

@@ -42,7 +42,7 @@ pub struct Presence {
 }
 
 /// What a harness is started with.
-pub(crate) struct Seat<'a> {
+pub(crate) struct Startup<'a> {
     pub program: &'a Path,
     pub task: &'a Task,
     pub route: &'a Route,
@@ -118,15 +118,19 @@ impl Harness {
     }
 
     /// Gives the command line. Any harness but Collie reads the task from its input.
-    pub(crate) fn prepare(self, seat: &Seat<'_>, environment: &mut Environment) -> io::Result<Vec<OsString>> {
-        environment.set(KEY_VARIABLE, seat.key);
+    pub(crate) fn prepare(
+        self,
+        startup: &Startup<'_>,
+        environment: &mut Environment,
+    ) -> io::Result<Vec<OsString>> {
+        environment.set(KEY_VARIABLE, startup.key);
         let arguments = match self {
-            Self::Collie | Self::CollieOver(_) => collie(seat, self.worker(), environment),
-            Self::Codex => codex(seat)?,
-            Self::Claude => claude(seat, environment),
-            Self::Pi => pi(seat)?,
+            Self::Collie | Self::CollieOver(_) => collie(startup, self.worker(), environment),
+            Self::Codex => codex(startup)?,
+            Self::Claude => claude(startup, environment),
+            Self::Pi => pi(startup)?,
         };
-        Ok(std::iter::once(seat.program.into()).chain(arguments.into_iter().map(Into::into)).collect())
+        Ok(std::iter::once(startup.program.into()).chain(arguments.into_iter().map(Into::into)).collect())
     }
 
     pub(crate) fn reads_the_task(self) -> bool {
@@ -134,8 +138,8 @@ impl Harness {
     }
 }
 
-fn collie(seat: &Seat<'_>, worker: Option<Kind>, environment: &mut Environment) -> Vec<String> {
-    let (model, address) = (&seat.route.model, format!("{}/v1", seat.address));
+fn collie(startup: &Startup<'_>, worker: Option<Kind>, environment: &mut Environment) -> Vec<String> {
+    let (model, address) = (&startup.route.model, format!("{}/v1", startup.address));
     // Ollama's own API does not pass the meter.
     let provider = if model.provider == "ollama" { "openai-compat" } else { &model.provider };
     let settings = [
@@ -143,54 +147,54 @@ fn collie(seat: &Seat<'_>, worker: Option<Kind>, environment: &mut Environment) 
         ("MODEL", &model.id),
         ("CONTEXT_TOKENS", &model.context_tokens.to_string()),
         ("BASE_URL", &address),
-        ("API_KEY", seat.key),
+        ("API_KEY", startup.key),
         ("RUNNER", worker.map_or("collie", Kind::key)),
         ("RUNNER_BASE_URL", &address),
-        ("RUNNER_API_KEY", seat.key),
+        ("RUNNER_API_KEY", startup.key),
         ("MODE", "auto"),
         ("SANDBOX", "off"),
         ("MAX_TURNS", "0"),
     ];
     settings.into_iter().for_each(|(name, value)| environment.set(format!("COLLIE_{name}"), value));
-    let check = seat.task.check.iter().map(|check| format!("--check={check}"));
-    std::iter::once("run".into()).chain(check).chain(["--".into(), seat.task.instructions()]).collect()
+    let check = startup.task.check.iter().map(|check| format!("--check={check}"));
+    std::iter::once("run".into()).chain(check).chain(["--".into(), startup.task.instructions()]).collect()
 }
 
-fn codex(seat: &Seat<'_>) -> io::Result<Vec<String>> {
-    let (model, address) = (toml_edit::Value::from(&seat.route.model.id), seat.address);
+fn codex(startup: &Startup<'_>) -> io::Result<Vec<String>> {
+    let (model, address) = (toml_edit::Value::from(&startup.route.model.id), startup.address);
     let config = format!(
         "model = {model}\nmodel_provider = 'lab'\nmodel_context_window = {}\nanalytics.enabled = false\n\
          [model_providers.lab]\nname = 'lab'\nwire_api = 'responses'\nbase_url = '{address}/v1'\nenv_key = '{KEY_VARIABLE}'\n",
-        seat.route.model.context_tokens
+        startup.route.model.context_tokens
     );
-    write(&seat.home.join(".codex/config.toml"), &config)?;
+    write(&startup.home.join(".codex/config.toml"), &config)?;
     Ok(words("exec --disable plugins --disable apps --skip-git-repo-check --sandbox danger-full-access -"))
 }
 
-fn claude(seat: &Seat<'_>, environment: &mut Environment) -> Vec<String> {
-    environment.set("ANTHROPIC_BASE_URL", seat.address);
-    environment.set("ANTHROPIC_API_KEY", seat.key);
-    environment.set("ANTHROPIC_MODEL", &seat.route.model.id);
+fn claude(startup: &Startup<'_>, environment: &mut Environment) -> Vec<String> {
+    environment.set("ANTHROPIC_BASE_URL", startup.address);
+    environment.set("ANTHROPIC_API_KEY", startup.key);
+    environment.set("ANTHROPIC_MODEL", &startup.route.model.id);
     environment.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    environment.set("CLAUDE_CODE_TMPDIR", seat.home);
+    environment.set("CLAUDE_CODE_TMPDIR", startup.home);
     words("-p --permission-mode acceptEdits --allowedTools Bash")
 }
 
-fn pi(seat: &Seat<'_>) -> io::Result<Vec<String>> {
-    let (model, versioned) = (&seat.route.model, format!("{}/v1", seat.address));
-    let (api, address) = match seat.route.wire {
-        Wire::Messages => ("anthropic-messages", seat.address),
+fn pi(startup: &Startup<'_>) -> io::Result<Vec<String>> {
+    let (model, versioned) = (&startup.route.model, format!("{}/v1", startup.address));
+    let (api, address) = match startup.route.wire {
+        Wire::Messages => ("anthropic-messages", startup.address),
         Wire::Responses => ("openai-responses", versioned.as_str()),
         _ => ("openai-completions", versioned.as_str()),
     };
     let entry =
         json!({"id": model.id, "contextWindow": model.context_tokens, "maxTokens": model.max_output_tokens});
-    let provider = json!({"baseUrl": address, "api": api, "apiKey": seat.key, "models": [entry]});
-    write(&seat.home.join(".pi/agent/models.json"), &json!({"providers": {"lab": provider}}).to_string())?;
+    let provider = json!({"baseUrl": address, "api": api, "apiKey": startup.key, "models": [entry]});
+    write(&startup.home.join(".pi/agent/models.json"), &json!({"providers": {"lab": provider}}).to_string())?;
     // Pi's defaults keep more than a small model's whole context free, so it would compact after every turn.
     let quarter = model.context_tokens / 4;
     let compaction = json!({"reserveTokens": quarter.min(16_384), "keepRecentTokens": quarter.min(20_000)});
-    write(&seat.home.join(".pi/agent/settings.json"), &json!({"compaction": compaction}).to_string())?;
+    write(&startup.home.join(".pi/agent/settings.json"), &json!({"compaction": compaction}).to_string())?;
     Ok([words("--offline -p --model"), vec![format!("lab/{}", model.id)]].concat())
 }
 

@@ -21,7 +21,7 @@ mod trial;
 pub use crate::compare::{Lab, Progress};
 pub use crate::dashboard::Dashboard;
 pub use crate::harness::{Harness, Presence};
-pub use crate::record::{Comparison, Ending, Limits, Shelf, Trial};
+pub use crate::record::{Comparison, Ending, Limits, SavedComparisons, Trial};
 pub use crate::served::unserved;
 pub use crate::standing::Standing;
 pub use crate::task::{Source, Task};

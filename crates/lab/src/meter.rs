@@ -56,7 +56,7 @@ struct Shared {
 }
 
 /// One reply on its way through. It is counted when it is dropped, so one that was cut off counts too.
-struct Passage {
+struct ForwardedReply {
     reply: collie_net::Response,
     tap: Tap,
     request_bytes: usize,
@@ -156,32 +156,32 @@ async fn forward(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap
 
 fn stream(shared: Arc<Shared>, wire: Wire, reply: collie_net::Response, request_bytes: usize) -> Response {
     let kind = reply.headers().get(header::CONTENT_TYPE).cloned();
-    let passage = Passage { reply, tap: Tap::new(wire), request_bytes, has_begun: false, shared };
-    let chunks = futures_util::stream::try_unfold(passage, async |mut passage| {
-        let chunk = passage.reply.chunk().await.inspect_err(|error| {
-            passage.shared.tally().outage =
+    let forwarded = ForwardedReply { reply, tap: Tap::new(wire), request_bytes, has_begun: false, shared };
+    let chunks = futures_util::stream::try_unfold(forwarded, async |mut forwarded| {
+        let chunk = forwarded.reply.chunk().await.inspect_err(|error| {
+            forwarded.shared.tally().outage =
                 Some(format!("the reply broke off: {}", collie_net::cause_of(error)));
         })?;
-        if chunk.is_some() && !std::mem::replace(&mut passage.has_begun, true) {
-            let mut tally = passage.shared.tally();
+        if chunk.is_some() && !std::mem::replace(&mut forwarded.has_begun, true) {
+            let mut tally = forwarded.shared.tally();
             (tally.requests, tally.outage) = (tally.requests + 1, None);
         }
         match &chunk {
-            Some(chunk) => passage.tap.push(chunk),
-            None => passage.tap.end(),
+            Some(chunk) => forwarded.tap.push(chunk),
+            None => forwarded.tap.end(),
         }
         // At once, since the harness may ask again before it has let go of this reply.
-        if let Some(outage) = passage.tap.outage() {
-            passage.shared.tally().outage = Some(passage.shared.route.redact(&outage));
+        if let Some(outage) = forwarded.tap.outage() {
+            forwarded.shared.tally().outage = Some(forwarded.shared.route.redact(&outage));
         }
-        Ok::<_, collie_net::HttpError>(chunk.map(|chunk| (chunk, passage)))
+        Ok::<_, collie_net::HttpError>(chunk.map(|chunk| (chunk, forwarded)))
     });
     let mut response = Body::from_stream(chunks).into_response();
     response.headers_mut().extend(kind.map(|kind| (header::CONTENT_TYPE, kind)));
     response
 }
 
-impl Drop for Passage {
+impl Drop for ForwardedReply {
     fn drop(&mut self) {
         self.shared.tally().usage += self.tap.usage(self.request_bytes);
     }

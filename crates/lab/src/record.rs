@@ -74,7 +74,7 @@ pub enum Ending {
 }
 
 #[derive(Debug, Clone)]
-pub struct Shelf(PathBuf);
+pub struct SavedComparisons(PathBuf);
 
 impl Limits {
     pub fn new(config: &collie_runtime::RunConfig, timeout: std::time::Duration) -> Self {
@@ -121,7 +121,7 @@ impl Comparison {
     }
 }
 
-impl Shelf {
+impl SavedComparisons {
     pub fn of(paths: &Paths) -> Self {
         Self(paths.state.join("lab"))
     }

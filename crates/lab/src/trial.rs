@@ -17,7 +17,7 @@ use collie_protocol::{CancellationToken, Confinement, Outcome};
 use collie_runtime::Host;
 use collie_sandbox::{Protected, Reach, Sandbox};
 
-use crate::harness::Seat;
+use crate::harness::Startup;
 use crate::meter::Meter;
 use crate::{Ending, Harness, Limits, Result, Task, Trial, secrets, usage};
 
@@ -33,8 +33,8 @@ const TOOLCHAIN_HOMES: [(&str, &str); 4] = [
     ("VOLTA_HOME", ".volta"),
 ];
 
-/// Where trials are held, one at a time. Its paths stay the same, as they are part of every prompt.
-pub(crate) struct Ring<'a> {
+/// The folder in which trials run, one at a time. Its paths stay the same, as they are part of every prompt.
+pub(crate) struct TrialFolder<'a> {
     host: &'a Host,
     place: tempfile::TempDir,
     hidden: Vec<PathBuf>,
@@ -44,7 +44,7 @@ pub(crate) struct Ring<'a> {
 }
 
 /// What one trial needs beyond its task.
-pub(crate) struct Bout<'a> {
+pub(crate) struct TrialSetup<'a> {
     pub harness: Harness,
     pub program: &'a Path,
     pub route: &'a Route,
@@ -52,13 +52,13 @@ pub(crate) struct Bout<'a> {
     pub log: &'a Path,
 }
 
-struct Room {
+struct Isolation {
     environment: Environment,
     sandbox: Option<Arc<dyn Confinement>>,
     processes: Processes,
 }
 
-impl<'a> Ring<'a> {
+impl<'a> TrialFolder<'a> {
     /// Points the checks of `tasks` at its own copy.
     pub fn new(host: &'a Host, tasks: &mut [Task], is_confined: bool) -> Result<Self> {
         let secrets: BTreeSet<&PathBuf> = tasks.iter().flat_map(|task| &task.secrets).collect();
@@ -66,16 +66,16 @@ impl<'a> Ring<'a> {
         hidden.push(host.paths.settings.clone());
         let place = tempfile::Builder::new().prefix("collie-lab-").tempdir_in(&host.paths.temp)?;
         let origin = tasks.iter().find_map(|task| task.origin.clone());
-        let ring = Self { host, place, hidden, origin, is_confined };
+        let folder = Self { host, place, hidden, origin, is_confined };
         for check in tasks.iter_mut().flat_map(|task| task.check.iter_mut().chain([&mut task.hidden_check])) {
-            *check = ring.relocate(check, &mut host.environment.clone(), ring.place.path())?;
+            *check = folder.relocate(check, &mut host.environment.clone(), folder.place.path())?;
         }
-        if is_confined && ring.room()?.sandbox.is_none() {
+        if is_confined && folder.isolation()?.sandbox.is_none() {
             return usage(
                 "this system has no sandbox to keep the checks hidden. Set SANDBOX=off to compare without one.",
             );
         }
-        Ok(ring)
+        Ok(folder)
     }
 
     /// Fails unless the hidden check fails at the start, and passes with the task's solution.
@@ -101,23 +101,23 @@ impl<'a> Ring<'a> {
         Ok(())
     }
 
-    pub async fn hold(&self, task: &Task, bout: Bout<'_>) -> Result<Trial> {
-        let Bout { harness, program, route, limits, log } = bout;
+    pub async fn run_trial(&self, task: &Task, setup: TrialSetup<'_>) -> Result<Trial> {
+        let TrialSetup { harness, program, route, limits, log } = setup;
         self.set(task).await?;
-        let (mut room, meter) = (self.room()?, Meter::start(route, limits).await?);
+        let (mut isolation, meter) = (self.isolation()?, Meter::start(route, limits).await?);
         let home = self.place.path().join("home");
-        let seat = Seat { program, task, route, address: &meter.address, key: &meter.key, home: &home };
-        let words = harness.prepare(&seat, &mut room.environment)?;
+        let startup = Startup { program, task, route, address: &meter.address, key: &meter.key, home: &home };
+        let words = harness.prepare(&startup, &mut isolation.environment)?;
         let [input, answer, progress] =
             ["input", "answer", "progress"].map(|name| self.place.path().join(name));
         fs::write(&input, if harness.reads_the_task() { task.instructions() } else { String::new() })?;
 
         let started = Instant::now();
-        let child = room.processes.spawn(Launch {
+        let child = isolation.processes.spawn(Launch {
             words,
             cwd: &self.project(),
-            environment: &room.environment,
-            confinement: room.sandbox.as_deref(),
+            environment: &isolation.environment,
+            confinement: isolation.sandbox.as_deref(),
             stdin: File::open(input)?.into(),
             stdout: Stdio::from(File::create(&answer)?),
             stderr: Stdio::from(File::create(&progress)?),
@@ -130,7 +130,7 @@ impl<'a> Ring<'a> {
             () = tokio::time::sleep(Duration::try_from_secs_f64(limits.seconds).unwrap_or_default()) => (Ending::Timeout, None),
         };
         let wall_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        room.processes.end_all().await;
+        isolation.processes.end_all().await;
         let tally = meter.finish().await;
 
         let (answer, progress) = (end_of(&answer)?, end_of(&progress)?);
@@ -185,7 +185,7 @@ impl<'a> Ring<'a> {
     }
 
     async fn run(&self, command: &str) -> Result<Finished> {
-        let Room { environment, sandbox, processes } = self.room()?;
+        let Isolation { environment, sandbox, processes } = self.isolation()?;
         let cwd = &self.project();
         let script = Script { command, cwd, unconfined: false, pipefail: true, max_output: MAX_CHECK_OUTPUT };
         let shell = Shell::new(environment, sandbox, processes.clone());
@@ -194,8 +194,8 @@ impl<'a> Ring<'a> {
         Ok(finished?)
     }
 
-    /// With an empty home and temp folder, so that nothing passes from one occupant to the next.
-    fn room(&self) -> Result<Room> {
+    /// With an empty home and temp folder, so that nothing passes from one command to the next.
+    fn isolation(&self) -> Result<Isolation> {
         let (paths, mut environment) =
             (&self.host.paths, collie_runners::allowed_environment(&self.host.environment));
         let [home, temp] = ["home", "tmp"].map(|name| self.place.path().join(name));
@@ -232,11 +232,11 @@ impl<'a> Ring<'a> {
         let sandbox = sandbox.map_err(io::Error::other)?.flatten();
         sandbox.iter().flat_map(Sandbox::env).for_each(|(name, value)| environment.set(name, value));
         let sandbox = sandbox.map(|sandbox| Arc::new(sandbox) as Arc<dyn Confinement>);
-        Ok(Room { environment, sandbox, processes: Processes::default() })
+        Ok(Isolation { environment, sandbox, processes: Processes::default() })
     }
 }
 
-impl Drop for Ring<'_> {
+impl Drop for TrialFolder<'_> {
     fn drop(&mut self) {
         let _ = remove(self.place.path());
     }

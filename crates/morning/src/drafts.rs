@@ -4,7 +4,7 @@ use collie_google::{Access, Draft, Error, Google, Mail, Thread};
 use collie_protocol::text::{abridge, head};
 use collie_runtime::Writer;
 
-use crate::ledger::Ledger;
+use crate::recent_drafts::RecentDrafts;
 use crate::sources::gmail::{Inbox, needs_reply, webmail};
 use crate::{Kind, ReplyDraft, Signal, https, vet};
 
@@ -18,7 +18,7 @@ pub(crate) async fn bring_up_to_date(
     google: &Google,
     inbox: &Inbox,
     writer: Option<&mut Writer>,
-    made: &mut Ledger,
+    made: &mut RecentDrafts,
     signals: &mut [Signal],
     notes: &mut Vec<String>,
 ) {
@@ -52,7 +52,7 @@ async fn add(
     google: &Google,
     inbox: &Inbox,
     writer: &mut Writer,
-    made: &mut Ledger,
+    made: &mut RecentDrafts,
     present: &mut Vec<Draft>,
     notes: &mut Vec<String>,
 ) -> Result<(), Error> {

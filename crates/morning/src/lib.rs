@@ -6,11 +6,11 @@
 
 mod compose;
 mod drafts;
-mod ledger;
 mod progress;
+mod recent_drafts;
 mod recheck;
 mod report;
-mod shelf;
+mod saved;
 mod signal;
 mod sources;
 mod template;
@@ -25,7 +25,7 @@ use crate::sources::github;
 
 pub use progress::{Progress, Thing};
 pub use report::{Item, LeftOut, Project, Provenance, Read, ReplyDraft, Report};
-pub use shelf::Shelf;
+pub use saved::SavedReports;
 pub use signal::{Kind, Signal, https};
 pub use sources::{Health, Source};
 
@@ -48,12 +48,12 @@ pub struct Question {
     pub about: String,
 }
 
-/// Builds today's report and saves it. Only the shelf can fail this: every other trouble is in the report.
+/// Builds today's report and saves it. Only a failure to read or save reports is an error: every other trouble is in the report.
 pub async fn build(host: &Host, options: Options) -> Result<Report, FileError> {
-    let shelf = Shelf::of(&host.paths);
+    let saved = SavedReports::of(&host.paths);
     // Two builds at once would each find a thread without a draft.
-    let _turn = shelf.take_turn().await?;
-    write(host, &shelf, options, &[]).await
+    let _turn = saved.take_turn().await?;
+    write(host, &saved, options, &[]).await
 }
 
 /// Whether the schedule should build: the day has no report, or one from before the network was up.
@@ -67,22 +67,22 @@ pub fn is_wanted(todays: Option<&Report>) -> bool {
 
 /// The scheduled build. It leaves a report that today already has, since several apps may be running.
 pub async fn build_once(host: &Host, questions: &[Question]) -> Result<(), FileError> {
-    let shelf = Shelf::of(&host.paths);
-    let _turn = shelf.take_turn().await?;
-    if is_wanted(shelf.earlier(ZonedDateTime::now().date())?.as_ref()) {
-        write(host, &shelf, Options::default(), questions).await?;
+    let saved = SavedReports::of(&host.paths);
+    let _turn = saved.take_turn().await?;
+    if is_wanted(saved.earlier(ZonedDateTime::now().date())?.as_ref()) {
+        write(host, &saved, Options::default(), questions).await?;
     }
     Ok(())
 }
 
 async fn write(
     host: &Host,
-    shelf: &Shelf,
+    saved: &SavedReports,
     options: Options,
     questions: &[Question],
 ) -> Result<Report, FileError> {
     let now = ZonedDateTime::now();
-    let earlier = shelf.earlier(now.date())?;
+    let earlier = saved.earlier(now.date())?;
     let google = tokio::sync::OnceCell::new();
     let connect =
         || google.get_or_init(async || Google::open(&Connection::of(&host.paths, &host.environment)?).await);
@@ -93,7 +93,7 @@ async fn write(
         true => None,
         false => Writer::of(host).map_err(|cause| notes.push(format!("No model was asked: {cause}"))).ok(),
     };
-    let mut drafts = ledger::Ledger::open(shelf, now.date(), earlier.as_ref())?;
+    let mut drafts = recent_drafts::RecentDrafts::open(saved, now.date(), earlier.as_ref())?;
     if let (Some(Ok(google)), Some(inbox)) = (google.get(), gathered.inbox.take()) {
         let writer = writer.as_mut().filter(|_| !options.no_drafts);
         drafts::bring_up_to_date(google, &inbox, writer, &mut drafts, &mut gathered.signals, &mut notes)
@@ -121,6 +121,6 @@ async fn write(
     report.provenance.notes = notes;
     template::admit_gaps(&mut report);
     report.signals.iter_mut().for_each(Signal::forget_others_words);
-    shelf.save(&report)?;
+    saved.save(&report)?;
     Ok(report)
 }

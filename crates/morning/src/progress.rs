@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::template::{READY, YOURS};
-use crate::{Item, Kind, ReplyDraft, Report, Shelf, Signal};
+use crate::{Item, Kind, ReplyDraft, Report, SavedReports, Signal};
 
 const CHECK_EVERY: SignedDuration = SignedDuration::from_mins(15);
 
@@ -66,7 +66,7 @@ pub struct Progress {
     pub(crate) state: State,
 }
 
-impl Shelf {
+impl SavedReports {
     /// None unless that day has a report.
     pub fn progress(&self, date: jiff::civil::Date) -> Result<Option<Progress>, FileError> {
         let Some(report) = self.read(Some(date))? else { return Ok(None) };

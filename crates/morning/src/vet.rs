@@ -82,7 +82,7 @@ pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
     {
         let mut kept: Vec<Item> = Vec::new();
         for item in given.iter().filter_map(|given| of_kind(Item::deserialize(given).ok()?, kinds)) {
-            // Or one thing, said three times, would push the others out.
+            // Otherwise one thing, said three times, would push the others out.
             if !item.shares_a_signal_with(&kept) {
                 kept.push(item);
             }
@@ -117,7 +117,7 @@ pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
     dropped += proposal.reads.len() - reads.len();
     reads.truncate(MOST_ITEMS);
 
-    // With nothing to do, only the template knows whether that is calm or blindness.
+    // With nothing to do, only the template knows whether that is because a source could not be read.
     let has = |kinds: &[Kind]| signals.iter().any(|signal| kinds.contains(&signal.kind));
     let saw_everything = sources.iter().all(|source| source.status == Health::Ok);
     if is_on_course && (has(YOURS) || (has(READY) && saw_everything)) {

@@ -45,11 +45,11 @@ pub struct Item {
     /// Why it stays. `None` if it is safe to lose.
     pub kept: Option<String>,
     #[serde(skip)]
-    place: Place,
+    place: Storage,
 }
 
 #[derive(Debug)]
-enum Place {
+enum Storage {
     Worktree(Box<Worktree>),
     Workspace(Stored),
     Folders(Vec<PathBuf>),
@@ -61,16 +61,16 @@ impl Item {
         let text = |error: &dyn std::error::Error| error.to_string();
         match (&self.place, self.kind) {
             _ if self.kept.is_some() => Ok(false),
-            (Place::Worktree(worktree), _) => match worktree.clone().remove(false) {
+            (Storage::Worktree(worktree), _) => match worktree.clone().remove(false) {
                 Err(collie_worktree::Error::AtWork(_) | collie_worktree::Error::Unsaved(_)) => Ok(false),
                 removed => removed.map(|_| true).map_err(|error| text(&error)),
             },
-            (Place::Workspace(stored), Kind::Copies) => stored.free_copies().map_err(|error| text(&error)),
-            (Place::Workspace(stored), Kind::UndoHistory) => {
+            (Storage::Workspace(stored), Kind::Copies) => stored.free_copies().map_err(|error| text(&error)),
+            (Storage::Workspace(stored), Kind::UndoHistory) => {
                 stored.free_history().map_err(|error| text(&error))
             }
-            (Place::Workspace(stored), _) => stored.free_all().map_err(|error| text(&error)),
-            (Place::Folders(folders), _) => {
+            (Storage::Workspace(stored), _) => stored.free_all().map_err(|error| text(&error)),
+            (Storage::Folders(folders), _) => {
                 for folder in folders {
                     disk::remove(folder)
                         .map_err(|cause| format!("cannot remove {}: {cause}", folder.display()))?;
@@ -102,7 +102,7 @@ pub fn survey(
         };
         spare_folders.extend(kept.is_none().then(|| worktree.folder().to_owned()));
         let (project, name) = (Some(worktree.checkout().into()), Some(worktree.name().into()));
-        let (bytes, place) = (worktree.bytes_on_disk(), Place::Worktree(worktree.into()));
+        let (bytes, place) = (worktree.bytes_on_disk(), Storage::Worktree(worktree.into()));
         items.push(Item { kind: Kind::Worktree, project, name, bytes, kept, place });
     }
 
@@ -112,14 +112,14 @@ pub fn survey(
         let in_use = stored.is_in_use().then_some(IN_USE);
         is_anything_running |= in_use.is_some();
         let item = |kind, bytes, kept: Option<&str>| {
-            let (project, place) = (Some(stored.root.clone()), Place::Workspace(stored.clone()));
+            let (project, place) = (Some(stored.root.clone()), Storage::Workspace(stored.clone()));
             Item { kind, project, name: None, bytes, kept: kept.map(String::from), place }
         };
         // A mission is judged against a tree in the history.
         let is_needed = in_use.or(awaits_work(&stored.root).then_some(MISSION));
         if spare_folders.contains(&stored.root) {
             let owner =
-                |item: &&mut Item| matches!(&item.place, Place::Worktree(it) if it.folder() == stored.root);
+                |item: &&mut Item| matches!(&item.place, Storage::Worktree(it) if it.folder() == stored.root);
             items.iter_mut().filter(owner).for_each(|worktree| worktree.bytes += copies + history);
         } else if stored.is_gone() {
             items.push(item(Kind::RemovedProject, copies + history, is_needed));
@@ -142,7 +142,7 @@ fn shared_items(paths: &Paths, is_anything_running: bool) -> Vec<Item> {
     let item = |kind, name: &str, folders: Vec<PathBuf>, kept: Option<&str>| {
         let bytes = folders.iter().map(|folder| bytes_on_disk(folder)).sum();
         let (name, kept) = (Some(name.into()), kept.map(String::from));
-        Item { kind, project: None, name, bytes, kept, place: Place::Folders(folders) }
+        Item { kind, project: None, name, bytes, kept, place: Storage::Folders(folders) }
     };
     let in_use = is_anything_running.then_some(IN_USE);
     let strays = folders_of_copies(&paths.home).iter().flat_map(|folder| stray_copies(folder)).collect();

@@ -14,7 +14,7 @@ use crate::drive::own_folder;
 use crate::error::refuse;
 use crate::mission::check_goal;
 use crate::record::{NewRecord, new_id};
-use crate::spec::{Irreversible, Place, Spec, acts_outside, checked_domains, checked_globs, matches_any};
+use crate::spec::{Folder, Irreversible, Spec, checked_domains, checked_globs, matches_any};
 use crate::state::Event;
 use crate::{Kind, Lease, Result, Work, WorkError};
 
@@ -53,6 +53,11 @@ struct Research {
 #[serde(deny_unknown_fields)]
 struct Summary {
     url: String,
+}
+
+/// Whether the user named a tool of an MCP server, the browser or the desktop, and not a built-in capability.
+fn names_a_tool(capability: &str) -> bool {
+    ["mcp", "browser", "desktop", "screenshot"].contains(&capability.split('_').next().unwrap_or_default())
 }
 
 fn parse<T: DeserializeOwned>(what: &str, value: &Value) -> Result<T> {
@@ -110,12 +115,12 @@ impl Work {
                     .unwrap_or(vec![host.into()]);
                 (format!("Read {url} with web_fetch, and summarise it."), Some("web_fetch"))
             }
-            tool if acts_outside(tool) && args.is_object() => {
+            tool if names_a_tool(tool) && args.is_object() => {
                 spec.authority.read_only = false;
                 spec.authority.tools = vec![vec![globset::escape(tool)]];
                 (format!("{tool} {args}"), None)
             }
-            tool if acts_outside(tool) => return refuse("a tool's arguments must be one JSON object."),
+            tool if names_a_tool(tool) => return refuse("a tool's arguments must be one JSON object."),
             _ => {
                 return refuse(format!(
                     "there is no capability `{capability}`. Use {BUILT_IN}, or mcp__SERVER__TOOL."
@@ -129,7 +134,7 @@ impl Work {
             }
             None => {
                 spec.call = Some((capability.into(), args.clone()));
-                spec.notify.retain(|occasion| occasion != "success" || acts_outside(capability));
+                spec.notify.retain(|occasion| occasion != "success" || names_a_tool(capability));
                 goal.map_or(task, str::to_owned)
             }
         };
@@ -147,7 +152,7 @@ impl Work {
     fn spec_from_leash(&self, leash: &Value) -> Result<(String, Spec, Vec<String>)> {
         let leash: Leash = if leash.is_null() { Leash::default() } else { parse("the leash", leash)? };
         let id = new_id(Kind::Job)?;
-        let mut spec = Spec::least(own_folder(self, &id), Place::Empty);
+        let mut spec = Spec::least(own_folder(self, &id), Folder::Empty);
         spec.limits = spec.limits.with_ceilings_of(&self.host);
         spec.limits.max_steps = 50;
         spec.limits.expires_ms =
@@ -175,7 +180,7 @@ impl Work {
 
     /// Does a job whose whole effect is in this database, and says whether it was one.
     pub(crate) fn do_without_a_run(&self, spec: &Spec, lease: &Lease) -> Result<bool> {
-        let Some((capability, args)) = spec.call.as_ref().filter(|(name, _)| !acts_outside(name)) else {
+        let Some((capability, args)) = spec.call.as_ref().filter(|(name, _)| !names_a_tool(name)) else {
             return Ok(false);
         };
         if let Some(end) = spec.limits.expires_ms.filter(|end| self.clock.now() >= *end) {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use crate::clock::MINUTE;
 use crate::error::refuse;
 use crate::record::Record;
-use crate::spec::Place;
+use crate::spec::Folder;
 use crate::state::{Event, next};
 use crate::store::Db;
 use crate::{Kind, Result, Work, WorkError};
@@ -164,5 +164,5 @@ fn reassign(db: &Db<'_>, record: &Record, doubt: Option<&str>) -> Result<()> {
 pub(crate) fn writes_outside(record: &Record) -> bool {
     let Ok(spec) = &record.spec else { return false };
     let has_roots = spec.authority.roots.as_ref().is_some_and(|roots| !roots.write.is_empty());
-    record.kind == Kind::Automation && !spec.authority.read_only && (spec.place == Place::Given || has_roots)
+    record.kind == Kind::Automation && !spec.authority.read_only && (spec.place == Folder::Given || has_roots)
 }

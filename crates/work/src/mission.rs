@@ -12,7 +12,7 @@ use crate::clock::{DAY, HOUR};
 use crate::drive::own_folder;
 use crate::error::refuse;
 use crate::record::{NewRecord, Record, new_id};
-use crate::spec::{Authority, Frozen, Irreversible, Place, Spec, checked_domains, checked_globs};
+use crate::spec::{Authority, Folder, Frozen, Irreversible, Spec, checked_domains, checked_globs};
 use crate::{Kind, Result, Work, WorkError};
 
 const OVERNIGHT_PROVIDER: &str = "claude-agent-sdk";
@@ -45,9 +45,9 @@ impl Work {
         let id = new_id(Kind::Mission)?;
         let (root, mut spec) = match mission.workspace.as_deref().or(mission.code.then_some(Path::new("."))) {
             Some(folder) => {
-                self.host.locate(folder).map(|(root, cwd)| (root, Spec::least(cwd, Place::Given)))?
+                self.host.locate(folder).map(|(root, cwd)| (root, Spec::least(cwd, Folder::Given)))?
             }
-            None => (own_folder(self, &id), Spec::least(own_folder(self, &id), Place::Empty)),
+            None => (own_folder(self, &id), Spec::least(own_folder(self, &id), Folder::Empty)),
         };
         self.grant(mission, &mut spec)?;
         if let Err(refusal) = self.ready_and_save(mission, &id, &root, spec).await {

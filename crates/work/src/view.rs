@@ -32,7 +32,7 @@ pub struct Summary {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Happening {
+pub struct LogLine {
     pub at_ms: i64,
     pub kind: String,
     pub text: String,
@@ -59,7 +59,7 @@ pub struct Status {
     pub receipt: Option<Receipt>,
     pub actions: Vec<Action>,
     pub specialists: Vec<Summary>,
-    pub recent_events: Vec<Happening>,
+    pub recent_events: Vec<LogLine>,
 }
 
 impl Summary {

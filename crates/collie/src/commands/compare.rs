@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::{anyhow, bail};
 use clap::{Arg, Args};
 use collie_host::{FileError, RealPath};
-use collie_lab::{Comparison, Harness, Lab, Limits, Shelf, Source};
+use collie_lab::{Comparison, Harness, Lab, Limits, SavedComparisons, Source};
 use collie_protocol::text::{count, one_line};
 use collie_runtime::{Host, RunConfig};
 use serde_json::json;
@@ -83,7 +83,7 @@ impl Compare {
         if self.list {
             return self.list(&host);
         }
-        let shelf = Shelf::of(&host.paths);
+        let shelf = SavedComparisons::of(&host.paths);
         let mut lab = match &self.resume {
             Some(id) => Lab::resume(&host, shelf.find(id.as_deref())?)?,
             None => {

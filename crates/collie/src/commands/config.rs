@@ -38,7 +38,7 @@ impl Config {
             let had_key = host.settings.source(settings::API_KEY) == Source::File;
             let address: Option<String> = host.settings.get(settings::BASE_URL);
             host.settings.save(key, value)?;
-            collie_morning::Shelf::of(&host.paths).setting_changed(key);
+            collie_morning::SavedReports::of(&host.paths).setting_changed(key);
             host = flags::host()?;
             if key == settings::PROVIDER && host.settings.text(settings::BASE_URL) != address.as_deref() {
                 show::note(&match host.settings.shown(settings::BASE_URL).as_str() {

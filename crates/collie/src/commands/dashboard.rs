@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use collie_lab::Shelf;
+use collie_lab::SavedComparisons;
 
 use crate::exit::Exit;
 use crate::page::Page;
@@ -39,8 +39,11 @@ impl Dashboard {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = flags::host()?;
         let figures = || collie_lab::Dashboard::read(&host.paths, self.days);
-        let imported =
-            self.import.as_deref().map(|job| Shelf::of(&host.paths).import_harbor(job)).transpose()?;
+        let imported = self
+            .import
+            .as_deref()
+            .map(|job| SavedComparisons::of(&host.paths).import_harbor(job))
+            .transpose()?;
         match (imported, self.csv) {
             (Some(comparison), _) if self.json => show::json(&comparison.to_json()),
             (Some(comparison), _) => {

@@ -1,6 +1,6 @@
 use anyhow::anyhow;
 use clap::{Args, Subcommand};
-use collie_morning::{Options, Shelf};
+use collie_morning::{Options, SavedReports};
 use collie_protocol::CancellationToken;
 use jiff::civil::Date;
 
@@ -40,7 +40,7 @@ impl Report {
         let report = match self.action.unwrap_or(Action::Show { date: None }) {
             Action::Show { date } => {
                 let missing = || anyhow!("there is no such report. `collie report build` writes today's.");
-                Shelf::of(&host.paths).read(date)?.ok_or_else(missing)?
+                SavedReports::of(&host.paths).read(date)?.ok_or_else(missing)?
             }
             Action::Build { no_model, no_drafts } => {
                 host.settings.validate()?;

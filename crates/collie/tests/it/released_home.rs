@@ -16,14 +16,14 @@ const OLD_TOP: &str = "/srv/collie-release-0.1.0-fixture-with-room-for-a-longer-
 const TOP_LENGTH: usize = 96;
 const KEY: &str = "dummy-key-of-the-release";
 
-const VERIFIED: &str = "20261231-092714-7d26";
-const COMPACTED: &str = "20261231-092715-1a75";
-const STEERED: &str = "20261231-092716-8111";
-const UNDONE_ON_THE_WEB: &str = "20261231-092716-ff27";
-const KILLED: &str = "20261231-092717-4e9b";
-const WAITING_MISSION: &str = "m-64b2f40d30d6";
-const ASKING_MISSION: &str = "m-44432dd45fd2";
-const QUEUED_MISSION: &str = "m-bc9f5c6c6000";
+const VERIFIED: &str = "20261231-095402-2ac6";
+const COMPACTED: &str = "20261231-095403-7ffe";
+const STEERED: &str = "20261231-095403-6ab2";
+const UNDONE_ON_THE_WEB: &str = "20261231-095403-5102";
+const KILLED: &str = "20261231-095404-d195";
+const WAITING_MISSION: &str = "m-db0ada8fe505";
+const ASKING_MISSION: &str = "m-ec4d8a8db94a";
+const QUEUED_MISSION: &str = "m-c3b1765ebdc7";
 
 struct Released {
     project: Project,

@@ -1,9 +1,9 @@
-//! Injects real faults into the real code, on state that is thrown away. No model and no network is used, bar loopback.
+//! Injects real faults into the real code, on state that is thrown away. No model and no network is used, except loopback.
 
-mod lab;
 mod processes;
 mod soak;
 mod stores;
+mod test_home;
 mod wires;
 
 use std::path::Path;
@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use collie_runtime::Host;
 use serde::{Deserialize, Serialize};
 
-use self::lab::Lab;
 pub use self::soak::{Soak, SoakReport};
+use self::test_home::TestHome;
 
 pub const FORMAT: &str = "collie-resilience/1";
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -70,11 +70,13 @@ pub async fn matrix(host: &Host, program: &Path, only: &[String]) -> Report {
     let mut scenarios = Vec::new();
     for (name, _) in SCENARIOS
         .into_iter()
-        .filter(|(name, _)| (only.is_empty() && can_play(name)) || only.iter().any(|it| it == name))
+        .filter(|(name, _)| (only.is_empty() && can_run(name)) || only.iter().any(|it| it == name))
     {
         let started = Instant::now();
-        let trial =
-            tokio::time::timeout(PATIENCE, async { play(name, &Lab::new(host, program)?).await }).await;
+        let trial = tokio::time::timeout(PATIENCE, async {
+            run_scenario(name, &TestHome::new(host, program)?).await
+        })
+        .await;
         let (status, detail) = match trial.unwrap_or_else(|_| Err("it did not finish".into())) {
             Ok(seen) => ("PASS", seen.to_owned()),
             Err(failure) => ("FAIL", failure.to_string()),
@@ -86,22 +88,22 @@ pub async fn matrix(host: &Host, program: &Path, only: &[String]) -> Report {
     Report { format: FORMAT.into(), version: env!("CARGO_PKG_VERSION").into(), passed, scenarios }
 }
 
-fn can_play(name: &str) -> bool {
+fn can_run(name: &str) -> bool {
     cfg!(unix) || !NEED_UNIX.contains(&name)
 }
 
-async fn play(name: &str, lab: &Lab) -> Trial {
+async fn run_scenario(name: &str, home: &TestHome) -> Trial {
     match name {
-        _ if !can_play(name) => Err("this scenario needs Linux or macOS".into()),
-        "provider_disconnect" => wires::provider_disconnect(lab).await,
-        "notification_disconnect" => wires::notification_disconnect(lab).await,
-        "automation_restart_lease" => stores::automation_restart_lease(lab).await,
-        "action_crash" => processes::action_crash(lab).await,
-        "corrupt_durable_request" => stores::corrupt_durable_request(lab).await,
-        "newer_database" => stores::newer_database(lab),
-        "store_disk_full" => stores::store_disk_full(lab).await,
-        "extension_tamper" => stores::extension_tamper(lab),
-        "owned_process_kill" => processes::owned_process_kill(lab).await,
+        _ if !can_run(name) => Err("this scenario needs Linux or macOS".into()),
+        "provider_disconnect" => wires::provider_disconnect(home).await,
+        "notification_disconnect" => wires::notification_disconnect(home).await,
+        "automation_restart_lease" => stores::automation_restart_lease(home).await,
+        "action_crash" => processes::action_crash(home).await,
+        "corrupt_durable_request" => stores::corrupt_durable_request(home).await,
+        "newer_database" => stores::newer_database(home),
+        "store_disk_full" => stores::store_disk_full(home).await,
+        "extension_tamper" => stores::extension_tamper(home),
+        "owned_process_kill" => processes::owned_process_kill(home).await,
         _ => Err("there is no such scenario".into()),
     }
 }

@@ -7,22 +7,22 @@ use collie_work::recovery::Resolution;
 use collie_work::{State, Watcher};
 use serde_json::json;
 
-use super::lab::Lab;
+use super::test_home::TestHome;
 use super::{Trial, expect};
 
-pub(super) async fn action_crash(lab: &Lab) -> Trial {
-    let work = lab.work(&[])?;
-    fs::write(lab.path("server.sh"), include_str!("server.sh"))?;
-    let server = json!({"command": "/bin/sh", "args": [lab.path("server.sh"), lab.path("effects")]});
-    fs::write(lab.host.paths.state.join("mcp.json"), json!({"servers": {"mail": server}}).to_string())?;
+pub(super) async fn action_crash(home: &TestHome) -> Trial {
+    let work = home.work(&[])?;
+    fs::write(home.path("server.sh"), include_str!("server.sh"))?;
+    let server = json!({"command": "/bin/sh", "args": [home.path("server.sh"), home.path("effects")]});
+    fs::write(home.host.paths.state.join("mcp.json"), json!({"servers": {"mail": server}}).to_string())?;
     let id = work.start_job("mcp__mail__send", &json!({}), None, &json!({"irreversible": "allow"}))?;
 
-    let driver = lab.start(r#"echo $$ >driver; exec "$1" jobs drive "$2""#, &[&lab.program, &id])?;
+    let driver = home.start(r#"echo $$ >driver; exec "$1" jobs drive "$2""#, &[&home.program, &id])?;
     tokio::select! {
-        _ = lab.line_in("effects") => {}
+        _ = home.line_in("effects") => {}
         exit = driver.exited() => return Err(format!("the driver exited with {exit} before it acted").into()),
     }
-    kill(lab.line_in("driver").await.parse()?)?;
+    kill(home.line_in("driver").await.parse()?)?;
     driver.exited().await;
     driver.end().await;
 
@@ -30,20 +30,20 @@ pub(super) async fn action_crash(lab: &Lab) -> Trial {
     expect(listed.len() == 1, "recovery does not list the action that was in flight")?;
     let was_driven = work.run(&id, &Watcher::default()).await.is_ok();
     expect(
-        !was_driven && lab.state(&id)? == State::RecoveryRequired,
+        !was_driven && home.state(&id)? == State::RecoveryRequired,
         "the job went on though its action was uncertain",
     )?;
     work.reconcile(&listed[0].session, None, Resolution::Completed, "")?;
     work.run(&id, &Watcher::default()).await?;
-    expect(lab.state(&id)? == State::DoneAccepted, "the job did not finish once it was reconciled")?;
-    expect(lab.read("effects") == "sent\n", "the action fired twice")?;
+    expect(home.state(&id)? == State::DoneAccepted, "the job did not finish once it was reconciled")?;
+    expect(home.read("effects") == "sent\n", "the action fired twice")?;
     Ok("listed by recovery, held until reconciled, and fired once")
 }
 
-pub(super) async fn owned_process_kill(lab: &Lab) -> Trial {
+pub(super) async fn owned_process_kill(home: &TestHome) -> Trial {
     let script = "trap '' INT TERM HUP; (sleep 60 & echo $! >grandchild; wait) & echo $$ >leader; wait";
-    let tree = lab.start(script, &[])?;
-    let members = [lab.line_in("leader").await.parse()?, lab.line_in("grandchild").await.parse()?];
+    let tree = home.start(script, &[])?;
+    let members = [home.line_in("leader").await.parse()?, home.line_in("grandchild").await.parse()?];
     for member in members {
         ask_to_stop(member)?;
     }

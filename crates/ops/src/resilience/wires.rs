@@ -9,7 +9,7 @@ use collie_work::{State, Watcher};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use super::lab::Lab;
+use super::test_home::TestHome;
 use super::{Trial, expect};
 
 const HEAD: &str = "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n";
@@ -31,7 +31,7 @@ async fn serve(listener: &TcpListener, is_mended: &Cell<bool>) -> Trial {
     }
 }
 
-pub(super) async fn provider_disconnect(lab: &Lab) -> Trial {
+pub(super) async fn provider_disconnect(home: &TestHome) -> Trial {
     let (listener, is_mended) = (TcpListener::bind("127.0.0.1:0").await?, Cell::new(false));
     let address = format!("http://{}/v1", listener.local_addr()?);
     let route = [
@@ -43,12 +43,12 @@ pub(super) async fn provider_disconnect(lab: &Lab) -> Trial {
     let trial = async {
         let mut mission = Mission::default();
         mission.goal = "Say that you are done.".into();
-        let id = lab.work(&route)?.start_mission(&mission).await?;
-        lab.work(&route)?.run(&id, &Watcher::default()).await?;
-        expect(lab.state(&id)? == State::Waiting, "the mission did not wait for the model to come back")?;
+        let id = home.work(&route)?.start_mission(&mission).await?;
+        home.work(&route)?.run(&id, &Watcher::default()).await?;
+        expect(home.state(&id)? == State::Waiting, "the mission did not wait for the model to come back")?;
         is_mended.set(true);
-        lab.skip_hours(1);
-        let restarted = lab.work(&route)?;
+        home.skip_hours(1);
+        let restarted = home.work(&route)?;
         restarted.run(&id, &Watcher::default()).await?;
         expect(restarted.status(&id)?.result == "Done.", "the mission did not go on after a restart")?;
         Ok("the cut reply was dropped, the wait outlasted a restart, and the mission went on")
@@ -59,13 +59,13 @@ pub(super) async fn provider_disconnect(lab: &Lab) -> Trial {
     }
 }
 
-pub(super) async fn notification_disconnect(lab: &Lab) -> Trial {
+pub(super) async fn notification_disconnect(home: &TestHome) -> Trial {
     fs::write(
-        lab.path("notifier"),
+        home.path("notifier"),
         "#!/bin/sh\ncd \"$HOME/..\" && [ -e connected ] && echo shown >>shown\n",
     )?;
-    lab.run(r#"cp notifier "bin/$1" && chmod +x "bin/$1""#, &[NOTIFIER]).await?;
-    let work = lab.work(&[("COLLIE_NOTIFICATIONS", "on")])?;
+    home.run(r#"cp notifier "bin/$1" && chmod +x "bin/$1""#, &[NOTIFIER]).await?;
+    let work = home.work(&[("COLLIE_NOTIFICATIONS", "on")])?;
     work.notify("Collie", "A test.")?;
     work.deliver().await?;
     expect(
@@ -73,16 +73,16 @@ pub(super) async fn notification_disconnect(lab: &Lab) -> Trial {
         "a failed notification was not kept for another attempt",
     )?;
     for _ in 0..10 {
-        lab.skip_hours(6);
+        home.skip_hours(6);
         work.deliver().await?;
     }
     expect(work.health()?.notifications.dead == 1, "it did not become a dead letter")?;
-    fs::write(lab.path("connected"), "")?;
+    fs::write(home.path("connected"), "")?;
     work.retry_dead_letters()?;
     for _ in 0..2 {
         work.deliver().await?;
-        lab.skip_hours(6);
+        home.skip_hours(6);
     }
-    expect(lab.read("shown") == "shown\n", "it was not shown exactly once after the retry")?;
+    expect(home.read("shown") == "shown\n", "it was not shown exactly once after the retry")?;
     Ok("retried, kept as a dead letter, and shown once after an explicit retry")
 }

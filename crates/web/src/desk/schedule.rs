@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use collie_host::settings;
-use collie_morning::Shelf;
+use collie_morning::SavedReports;
 use jiff::ZonedDateTime;
 use jiff::civil::Time;
 
@@ -35,7 +35,7 @@ async fn build_if_due(app: &App) -> Result<(), collie_host::FileError> {
     let Ok(host) = app.host() else { return Ok(()) };
     let Some(at) = host.settings.get::<Time>(settings::REPORT_AT) else { return Ok(()) };
     let now = ZonedDateTime::now();
-    let todays = || Shelf::of(&host.paths).read(Some(now.date())).unwrap_or_default();
+    let todays = || SavedReports::of(&host.paths).read(Some(now.date())).unwrap_or_default();
     if now.time() >= at && is_morning(&now) && collie_morning::is_wanted(todays().as_ref()) {
         collie_morning::build_once(&host, &peers::questions(app).await.0).await?;
         app.runs.pulse.beat();

@@ -4,7 +4,7 @@ use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
 use collie_host::{FileError, settings};
-use collie_morning::{Progress, Shelf};
+use collie_morning::{Progress, SavedReports};
 use collie_runtime::Host;
 use collie_wallpaper::Layout;
 use jiff::ZonedDateTime;
@@ -28,7 +28,7 @@ pub(super) fn routes() -> Routes {
 
 /// Null unless it is morning and today has a report.
 pub(super) fn scene(host: &Host, layout: &Layout) -> Result<Value, FileError> {
-    let (now, shelf) = (ZonedDateTime::now(), Shelf::of(&host.paths));
+    let (now, shelf) = (ZonedDateTime::now(), SavedReports::of(&host.paths));
     if !schedule::is_morning(&now) {
         return Ok(Value::Null);
     }
@@ -58,7 +58,7 @@ pub(super) fn scene(host: &Host, layout: &Layout) -> Result<Value, FileError> {
 }
 
 fn today(app: &App) -> Result<Progress, Failure> {
-    let progress = Shelf::of(app.paths()).progress(ZonedDateTime::now().date())?;
+    let progress = SavedReports::of(app.paths()).progress(ZonedDateTime::now().date())?;
     progress.ok_or_else(|| Failure::missing("today has no report. `collie report build` writes one."))
 }
 
@@ -85,7 +85,7 @@ async fn close(State(app): Shared) -> Reply {
 }
 
 async fn show_again(State(app): Shared) -> Reply {
-    blocking(move || Ok(Shelf::of(app.paths()).show_again()?)).await.and(ok())
+    blocking(move || Ok(SavedReports::of(app.paths()).show_again()?)).await.and(ok())
 }
 
 async fn check(State(app): Shared) -> Reply {

@@ -5,7 +5,7 @@ use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use collie_morning::{Health, Item, Progress, Shelf};
+use collie_morning::{Health, Item, Progress, SavedReports};
 use jiff::civil::Date;
 use maud::{DOCTYPE, Markup, html};
 use ring::hmac;
@@ -44,7 +44,8 @@ async fn report(State(app): Shared, Path(date): Path<String>, Params(pass): Para
     let until_ms = pass.key.split_once('.').and_then(|(until, _)| until.parse().ok()).unwrap_or_default();
     let is_good = now_ms() < until_ms && secret::same(&pass.key, &key(&app, &date, until_ms));
     let notice = |title, text: &str| html! { header { h1 { (title) } p { (text) } } };
-    let found = date.parse().ok().filter(|_| is_good).map(|date| Shelf::of(app.paths()).progress(date));
+    let found =
+        date.parse().ok().filter(|_| is_good).map(|date| SavedReports::of(app.paths()).progress(date));
     let (status, content) = match found {
         Some(Ok(Some(progress))) => (StatusCode::OK, body(&progress)),
         Some(Ok(None)) => (StatusCode::NOT_FOUND, notice("There is no report.", "It has been deleted.")),

@@ -98,7 +98,7 @@ async fn save(
             true => host.settings.save_pasted_key(&value)?,
             false => host.settings.save(key, &value)?,
         }
-        collie_morning::Shelf::of(&host.paths).setting_changed(key);
+        collie_morning::SavedReports::of(&host.paths).setting_changed(key);
         app.runs.pulse.beat();
         list(&app)
     })

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use collie_host::settings;
-use collie_morning::Shelf;
+use collie_morning::SavedReports;
 use collie_protocol::EventKind;
 use collie_wallpaper::{Control, Error, Forecaster, LayoutFile};
 use serde::Deserialize;
@@ -90,7 +90,7 @@ async fn change(State(app): Shared, Body(Change { widgets }): Body<Change>) -> R
         file.change(widgets).map_err(failure)?;
         let layout = file.read();
         if layout.is_on("morning") != was_on {
-            Shelf::of(app.paths()).show_again()?;
+            SavedReports::of(app.paths()).show_again()?;
         }
         Ok(Json(json!(layout)))
     })

@@ -12,7 +12,7 @@ use crate::clock::SECOND;
 use crate::error::refuse;
 use crate::mission::check_goal;
 use crate::spec::{
-    Authority, Irreversible, Limits, Place, Roots, Spec, checked_domains, checked_globs, is_inside,
+    Authority, Folder, Irreversible, Limits, Roots, Spec, checked_domains, checked_globs, is_inside,
 };
 use crate::{Result, WorkError};
 
@@ -252,9 +252,9 @@ impl Definition {
     pub fn spec(&self, own_folder: PathBuf) -> Spec {
         let Self { workspace, execution, budget, permissions, .. } = self.clone();
         let least = match (workspace.mode, workspace.source) {
-            (Isolation::Current, Some(source)) => Spec::least(source, Place::Given),
-            (_, Some(source)) => Spec::least(own_folder, Place::CopyOf(source)),
-            (_, None) => Spec::least(own_folder, Place::Empty),
+            (Isolation::Current, Some(source)) => Spec::least(source, Folder::Given),
+            (_, Some(source)) => Spec::least(own_folder, Folder::CopyOf(source)),
+            (_, None) => Spec::least(own_folder, Folder::Empty),
         };
         let write = if permissions.external_writes { permissions.write_roots } else { Vec::new() };
         Spec {

@@ -16,7 +16,7 @@ use crate::clock::{DAY, stamp};
 use crate::drive::own_folder;
 use crate::error::refuse;
 use crate::record::{NewRecord, new_id};
-use crate::spec::Place;
+use crate::spec::Folder;
 use crate::store::Db;
 use crate::view::Summary;
 use crate::{Kind, Result, Work};
@@ -234,7 +234,7 @@ impl Work {
         let id = &new_id(Kind::Automation)?;
         let spec = &definition.spec(own_folder(self, id));
         let root =
-            self.host.locate(&spec.cwd).ok().filter(|_| spec.place == Place::Given).map(|(root, _)| root);
+            self.host.locate(&spec.cwd).ok().filter(|_| spec.place == Folder::Given).map(|(root, _)| root);
         let goal = format!("{}\n\n{cause}", definition.task.trim());
         let (goal, workspace) =
             (&self.host.secrets_in(&spec.cwd).redacted(&goal), root.as_ref().unwrap_or(&spec.cwd));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use collie_workspace::Workspace;
 
 use crate::record::Record;
-use crate::spec::Place;
+use crate::spec::Folder;
 use crate::{Result, Work};
 
 /// How many of an automation's latest runs keep their folders.
@@ -20,7 +20,7 @@ impl Work {
     /// Gives the tree that the work starts from, if it has a check and no baseline yet.
     pub(super) fn prepare(&self, record: &Record) -> Result<Option<String>> {
         let spec = record.spec()?;
-        if spec.place != Place::Given && !spec.cwd.exists() {
+        if spec.place != Folder::Given && !spec.cwd.exists() {
             collie_host::create_private_dir(&self.folder("folders"))?;
             // Keeps each folder a workspace of its own, should the state folder be inside a repository.
             fs::write(self.folder("folders").join(".gitignore"), "*\n")?;
@@ -28,7 +28,7 @@ impl Work {
             let staged = spec.cwd.with_extension("part");
             let _ = fs::remove_dir_all(&staged);
             collie_host::create_private_dir(&staged)?;
-            if let Place::CopyOf(source) = &spec.place {
+            if let Folder::CopyOf(source) = &spec.place {
                 let source = self.workspace(source)?;
                 collie_workspace::isolate(
                     &source,

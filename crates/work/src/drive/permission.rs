@@ -31,7 +31,7 @@ pub(super) fn decide(
     if spec.limits.max_calls.is_some_and(|limit| calls > limit) {
         return Ok(Permission::Stop);
     }
-    if let Some(why) = beyond(spec, proposed) {
+    if let Some(why) = out_of_reach(spec, proposed) {
         return denied(why);
     }
     if *clearance == Clearance::Routine && effect.risk() != "external" {
@@ -93,7 +93,10 @@ fn repeated(earlier: &Action, warned: &mut Vec<String>) -> Permission {
 }
 
 /// Why the call is outside what the work was given.
-fn beyond(spec: &Spec, &ProposedCall { call, capability, effect, .. }: &ProposedCall<'_>) -> Option<String> {
+fn out_of_reach(
+    spec: &Spec,
+    &ProposedCall { call, capability, effect, .. }: &ProposedCall<'_>,
+) -> Option<String> {
     // The folder that it was given, which may be only a part of its repository.
     let Spec { authority, cwd, .. } = spec;
     if capability != Capability::RunControl && !authority.allows_tool(&call.name, capability) {

@@ -75,11 +75,6 @@ impl Authority {
     }
 }
 
-/// Whether `name` is that of a tool of an MCP server, the browser or the desktop, or of their source.
-pub(crate) fn acts_outside(name: &str) -> bool {
-    ["mcp", "browser", "desktop", "screenshot"].contains(&name.split('_').next().unwrap_or_default())
-}
-
 /// A glob's own matcher panics on a pattern that is too deep or too long, where a set's says so.
 fn matcher(glob: &str) -> std::result::Result<GlobSet, globset::Error> {
     GlobSet::new([Glob::new(glob)?])
@@ -131,7 +126,7 @@ pub(crate) fn is_inside<'a>(path: &Path, mut roots: impl Iterator<Item = &'a Pat
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::{Place, Spec};
+    use crate::spec::{Folder, Spec};
 
     #[test]
     fn a_glob_that_is_too_deep_to_compile_is_refused() {
@@ -142,7 +137,7 @@ mod tests {
 
     #[test]
     fn domains_bind_an_origin_by_its_parsed_host_and_leave_a_tools_name_alone() {
-        let mut authority = Spec::least(PathBuf::new(), Place::Empty).authority;
+        let mut authority = Spec::least(PathBuf::new(), Folder::Empty).authority;
         authority.domains = checked_domains(&["A.test".into(), "*.b.test".into()], "").unwrap();
         for allowed in ["https://a.test", "http://x.b.test:8080", "mcp__mail__send"] {
             assert!(authority.allows_address(allowed), "{allowed}");

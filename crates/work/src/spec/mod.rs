@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::authority::{
-    Authority, Irreversible, Roots, acts_outside, checked_domains, checked_globs, is_inside, matches_any,
-    within,
+    Authority, Irreversible, Roots, checked_domains, checked_globs, is_inside, matches_any, within,
 };
 pub(crate) use self::frozen::Frozen;
 
@@ -21,7 +20,7 @@ pub(crate) use self::frozen::Frozen;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Spec {
     pub cwd: PathBuf,
-    pub place: Place,
+    pub place: Folder,
     pub authority: Authority,
     pub limits: Limits,
     pub model: Option<Frozen>,
@@ -41,7 +40,7 @@ pub(crate) struct Spec {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Place {
+pub(crate) enum Folder {
     /// A folder of the user's.
     Given,
     /// A folder of Collie's, made for this work.
@@ -66,7 +65,7 @@ pub(crate) struct Limits {
 
 impl Spec {
     /// The least authority, in `cwd`.
-    pub fn least(cwd: PathBuf, place: Place) -> Self {
+    pub fn least(cwd: PathBuf, place: Folder) -> Self {
         let authority = Authority {
             read_only: true,
             shell: false,

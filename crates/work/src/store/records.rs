@@ -7,7 +7,7 @@ use rusqlite::{Params, Row, params};
 use super::{Db, maybe_text, text};
 use crate::record::{NewRecord, Record};
 use crate::spec::Spec;
-use crate::view::Happening;
+use crate::view::LogLine;
 use crate::{Kind, Result, State, WorkError};
 
 // A `+` before a column keeps SQLite from choosing that column's index, which would read all of history.
@@ -195,11 +195,11 @@ impl Db<'_> {
     }
 
     /// The last twenty lines of the log, the oldest first.
-    pub fn recent_log(&self, id: &str) -> Result<Vec<Happening>> {
+    pub fn recent_log(&self, id: &str) -> Result<Vec<LogLine>> {
         let sql =
             "SELECT * FROM (SELECT * FROM events WHERE item = ?1 ORDER BY id DESC LIMIT 20) ORDER BY id";
         self.rows(sql, [id], |row| {
-            Ok(Happening { at_ms: row.get("at_ms")?, kind: text(row, "kind")?, text: text(row, "text")? })
+            Ok(LogLine { at_ms: row.get("at_ms")?, kind: text(row, "kind")?, text: text(row, "text")? })
         })
     }
 

@@ -13,19 +13,19 @@ use tempfile::TempDir;
 
 use super::Trial;
 
-pub(super) struct Lab {
+pub(super) struct TestHome {
     pub host: Host,
     pub program: String,
     pub processes: Processes,
-    clock: Arc<Skipping>,
+    clock: Arc<SkippingClock>,
     folder: TempDir,
 }
 
 /// The real time, plus whatever has been skipped.
 #[derive(Default)]
-struct Skipping(AtomicI64);
+struct SkippingClock(AtomicI64);
 
-impl Clock for Skipping {
+impl Clock for SkippingClock {
     fn now(&self) -> i64 {
         SystemClock.now() + self.0.load(Ordering::Relaxed)
     }
@@ -35,7 +35,7 @@ impl Clock for Skipping {
     }
 }
 
-impl Lab {
+impl TestHome {
     pub fn new(users: &Host, program: &Path) -> Trial<Self> {
         let folder = tempfile::Builder::new().prefix("collie-fault-").tempdir_in(&users.paths.temp)?;
         let [home, temp, bin] = ["home", "tmp", "bin"].map(|name| folder.path().join(name));
@@ -73,7 +73,7 @@ impl Lab {
         self.clock.0.fetch_add(hours * 3_600_000, Ordering::Relaxed);
     }
 
-    /// Starts `script` in the lab's folder, with `args` as `$1` and on.
+    /// Starts `script` in the throw-away folder, with `args` as `$1` and on.
     pub fn start(&self, script: &str, args: &[&str]) -> Trial<Child> {
         let words = ["/bin/sh", "-c", script, "sh"].iter().chain(args).map(Into::into).collect();
         Ok(self.processes.spawn(Launch::silent(words, self.folder.path(), &self.host.environment))?)

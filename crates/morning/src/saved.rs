@@ -10,9 +10,9 @@ use jiff::civil::Date;
 use crate::Report;
 use crate::report::SCHEMA;
 
-pub struct Shelf(PathBuf);
+pub struct SavedReports(PathBuf);
 
-impl Shelf {
+impl SavedReports {
     pub fn of(paths: &Paths) -> Self {
         Self(paths.state.join("morning-report"))
     }

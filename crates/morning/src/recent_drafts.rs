@@ -5,12 +5,12 @@ use collie_host::{FileError, JsonFile};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, ReplyDraft, Report, Shelf, Signal};
+use crate::{Kind, ReplyDraft, Report, SavedReports, Signal};
 
 /// Further back than any mail that is read.
 const DAYS_KEPT: i64 = 3;
 
-pub(crate) struct Ledger {
+pub(crate) struct RecentDrafts {
     file: JsonFile,
     today: String,
     pub drafts: Vec<ReplyDraft>,
@@ -22,9 +22,9 @@ struct Kept {
     drafts: Vec<ReplyDraft>,
 }
 
-impl Ledger {
-    pub fn open(shelf: &Shelf, today: Date, earlier: Option<&Report>) -> Result<Self, FileError> {
-        let file = JsonFile { path: shelf.path("drafts") };
+impl RecentDrafts {
+    pub fn open(saved: &SavedReports, today: Date, earlier: Option<&Report>) -> Result<Self, FileError> {
+        let file = JsonFile { path: saved.path("drafts") };
         let Kept { mut drafts } = file.read()?;
         for draft in earlier.iter().flat_map(|report| &report.drafts) {
             if drafts.iter().all(|kept| kept.draft_id != draft.draft_id) {
