@@ -48,7 +48,8 @@ pub struct Question {
     pub about: String,
 }
 
-/// Builds today's report and saves it. Only a failure to read or save reports is an error: every other trouble is in the report.
+/// Builds today's report and saves it. Only a failure to read or save reports is an error.
+/// Every other trouble is told in the report.
 pub async fn build(host: &Host, options: Options) -> Result<Report, FileError> {
     let saved = SavedReports::of(&host.paths);
     // Two builds at once would each find a thread without a draft.

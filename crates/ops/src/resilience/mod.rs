@@ -1,4 +1,5 @@
-//! Injects real faults into the real code, on state that is thrown away. No model and no network is used, except loopback.
+//! Injects real faults into the real code, on state that is thrown away.
+//! No model and no network is used, except loopback.
 
 mod processes;
 mod soak;

@@ -41,8 +41,7 @@ pub(super) async fn provider_disconnect(home: &TestHome) -> Trial {
         ("COLLIE_RETRIES", "0"),
     ];
     let trial = async {
-        let mut mission = Mission::default();
-        mission.goal = "Say that you are done.".into();
+        let mission = Mission { goal: "Say that you are done.".into(), ..Mission::default() };
         let id = home.work(&route)?.start_mission(&mission).await?;
         home.work(&route)?.run(&id, &Watcher::default()).await?;
         expect(home.state(&id)? == State::Waiting, "the mission did not wait for the model to come back")?;

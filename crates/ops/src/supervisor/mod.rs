@@ -52,8 +52,8 @@ pub struct Status {
 pub struct Supervisor<'a>(pub &'a Host);
 
 impl Supervisor<'_> {
-    /// With `at_sign_in`, the user's service manager starts it. An existing configuration is kept, except for `disabled`
-    /// if that is given.
+    /// With `at_sign_in`, the user's service manager starts it. An existing configuration is kept, except for
+    /// `disabled` if that is given.
     pub fn install(&self, disabled: Option<Vec<String>>, at_sign_in: bool) -> io::Result<Status> {
         let file = self.config_file();
         if disabled.is_some() || !file.path.exists() {

@@ -79,7 +79,8 @@ impl Db<'_> {
         ask: Option<&str>,
     ) -> Result<()> {
         let state = if ask.is_some() { ActionState::Pending } else { ActionState::Approved }.to_string();
-        let sql = "INSERT INTO actions (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms)
+        let sql = "INSERT INTO actions
+                   (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
         let (nonce, args, target) = (random_hex(8)?, call.args.to_string(), target(effect));
         let (digest, reason) = (digest(call, effect), ask.unwrap_or_default());
@@ -124,7 +125,8 @@ impl Db<'_> {
 
     /// Refuses every action of this work that has not started.
     pub fn revoke_actions(&self, id: &str, why: &str) -> Result<()> {
-        let sql = "UPDATE actions SET state = 'refused', reason = ?2 WHERE item = ?1 AND state IN ('pending', 'approved')";
+        let sql = "UPDATE actions SET state = 'refused', reason = ?2
+                   WHERE item = ?1 AND state IN ('pending', 'approved')";
         self.run(sql, [id, why]).map(drop)
     }
 }

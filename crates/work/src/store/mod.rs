@@ -81,7 +81,8 @@ impl Work {
         self.transact(TransactionBehavior::Deferred, false, look)
     }
 
-    /// Makes all of the change or none. It survives a crash of Collie at once, and a power cut after the next full sync.
+    /// Makes all of the change or none. It survives a crash of Collie at once, and a power cut
+    /// after the next full sync.
     pub(crate) fn write<T>(&self, change: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Immediate, false, change)
     }

@@ -60,8 +60,7 @@ async fn a_wait_that_began_by_a_clock_that_was_ahead_lasts_no_longer_for_it() {
 async fn work_is_listed_in_the_order_that_it_was_started_also_from_a_version_1_store() {
     let clock = Arc::<Simulated>::default();
     let world = World::new(&clock, |_| Ok(None));
-    let mut mission = Mission::default();
-    mission.goal = "Look.".into();
+    let mission = Mission { goal: "Look.".into(), ..Mission::default() };
     let first = world.work().start_mission(&mission).await.unwrap();
     let as_version_1 = "DROP INDEX items_of_kind; DROP INDEX items_of_automation; PRAGMA user_version = 1";
     rusqlite::Connection::open(world.path("home/.collie/work.db"))

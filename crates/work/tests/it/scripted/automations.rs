@@ -40,7 +40,8 @@ fn a_run_cannot_get_a_command_run_by_writing_a_check_for_the_gate_to_find() {
 #[test]
 fn a_missed_timer_can_be_left_and_a_day_has_only_so_many_runs() {
     let setup = Setup::new([]);
-    setup.automate(json!({"trigger": {"provider": "timer", "every_s": "3600", "catch_up": false}, "budget": {"max_runs_per_day": 1}}));
+    setup.automate(json!({"trigger": {"provider": "timer", "every_s": "3600", "catch_up": false},
+                          "budget": {"max_runs_per_day": 1}}));
     assert_eq!([5400, 1800, 3601].map(|seconds| setup.tick_after(seconds).len()), [0, 1, 0]);
     assert_says(setup.note(), "all of its runs");
 }
@@ -79,7 +80,8 @@ fn a_page_fires_when_it_changes_and_not_when_its_server_fails() {
     let pages =
         ModelServer::start([Step::raw("one"), Step::http(503, "down"), Step::raw("one"), Step::raw("two")]);
     let setup = Setup::new([]);
-    setup.automate(json!({"trigger": {"provider": "page", "url": pages.url()}, "permissions": {"network_hosts": ["127.0.0.1"]}}));
+    setup.automate(json!({"trigger": {"provider": "page", "url": pages.url()},
+                          "permissions": {"network_hosts": ["127.0.0.1"]}}));
     setup.tick_after(300);
     assert_says(setup.note(), "private address");
     setup.set("ALLOW_PRIVATE_ADDRESSES", "on");
@@ -148,7 +150,8 @@ fn a_page_is_not_followed_to_a_host_off_its_list() {
     let pages = ModelServer::start([Step::http(302, "").header("location", &address)]);
     let setup = Setup::new([]);
     setup.set("ALLOW_PRIVATE_ADDRESSES", "on");
-    setup.automate(json!({"trigger": {"provider": "page", "url": pages.url()}, "permissions": {"network_hosts": ["127.0.0.1"]}}));
+    setup.automate(json!({"trigger": {"provider": "page", "url": pages.url()},
+                          "permissions": {"network_hosts": ["127.0.0.1"]}}));
     setup.tick_after(300);
     assert_says(setup.note(), "redirects to a host");
     assert_eq!(elsewhere.connections(), 0);
