@@ -1,7 +1,6 @@
 //! The editor at the other end: what it is shown, and what it is asked.
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::Duration;
 
 use agent_client_protocol::Client;
@@ -14,8 +13,8 @@ use agent_client_protocol::v1::schema::{
 use async_trait::async_trait;
 use collie_protocol::{Answer, Approver, Editor, Question};
 use collie_session::{Change, Item};
+use parking_lot::Mutex;
 
-use crate::lock;
 use crate::updates::Updates;
 
 /// After this, the file on disk is used.
@@ -46,11 +45,11 @@ impl Remote {
     }
 
     pub fn show(&self, change: Change) {
-        self.send(lock(&self.updates).of_change(change));
+        self.send(self.updates.lock().of_change(change));
     }
 
     pub fn replay(&self, items: Vec<Item>) {
-        let mut updates = lock(&self.updates);
+        let mut updates = self.updates.lock();
         items.into_iter().for_each(|item| self.send(updates.of_item(item)));
         self.send(updates.end_unfinished());
     }
@@ -66,8 +65,9 @@ impl Remote {
 #[async_trait]
 impl Approver for Remote {
     async fn ask(&self, question: Question<'_>) -> Answer {
-        let call = lock(&self.updates).question(question);
-        let options = CHOICES.map(|(answer, label, kind)| PermissionOption::new(answer.name(), label, kind));
+        let call = self.updates.lock().question(question);
+        let options =
+            CHOICES.map(|(answer, label, kind)| PermissionOption::new(answer.into_str(), label, kind));
         let request = RequestPermissionRequest::new(self.session.clone(), call, options.into());
         match self.client.send_request(request).block_task().await.map(|response| response.outcome) {
             Ok(RequestPermissionOutcome::Selected(chosen)) => {

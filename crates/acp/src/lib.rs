@@ -104,7 +104,3 @@ fn introduction() -> InitializeResponse {
 fn refusal(code: ErrorCode, cause: impl ToString) -> Error {
     Error::new(code, cause.to_string())
 }
-
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
@@ -16,11 +15,12 @@ use collie_mcp::{Pool, ServerConfig, literal};
 use collie_protocol::{CancellationToken, Mode};
 use collie_runtime::{Host, SessionChoice, Task};
 use collie_session::{Command, Session, Thread, Use};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::editor::Remote;
 use crate::turn::Turn;
-use crate::{lock, prompt, refusal};
+use crate::{prompt, refusal};
 
 const MODES: [(Mode, &str, &str); 4] = [
     (Mode::Plan, "Plan", "Reads and plans, and changes nothing"),
@@ -61,14 +61,14 @@ impl Sessions {
     }
 
     pub fn meet(&self, abilities: FileSystemCapabilities) {
-        *lock(&self.abilities) = abilities;
+        *self.abilities.lock() = abilities;
     }
 
     pub fn open(&self, request: NewSessionRequest) -> Result<NewSessionResponse, Error> {
         let session = self.session(&request.cwd, request.mcp_servers, SessionChoice::New)?;
         let number = getrandom::u64().map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))?;
         let (id, modes) = (SessionId::new(format!("editor-{number:016x}")), modes(&session));
-        lock(&self.open).insert(id.clone(), session);
+        self.open.lock().insert(id.clone(), session);
         Ok(NewSessionResponse::new(id).modes(modes))
     }
 
@@ -79,7 +79,7 @@ impl Sessions {
         client: ConnectionTo<Client>,
     ) -> Result<LoadSessionResponse, Error> {
         let id = request.session_id;
-        if lock(&self.open).get(&id).is_some_and(|session| session.running.is_some()) {
+        if self.open.lock().get(&id).is_some_and(|session| session.running.is_some()) {
             return Err(busy());
         }
         let read = || -> Result<_, Box<dyn std::error::Error>> {
@@ -92,7 +92,7 @@ impl Sessions {
         let session = self.session(&request.cwd, request.mcp_servers, SessionChoice::Id(info.id))?;
         self.remote(client, &id, &session).replay(items);
         let response = LoadSessionResponse::new().modes(modes(&session));
-        lock(&self.open).insert(id, session);
+        self.open.lock().insert(id, session);
         Ok(response)
     }
 
@@ -135,14 +135,15 @@ impl Sessions {
     }
 
     pub fn cancel(&self, id: &SessionId) {
-        lock(&self.open)
+        self.open
+            .lock()
             .get(id)
             .and_then(|session| session.running.as_ref())
             .inspect(|cancel| cancel.cancel());
     }
 
     pub fn end(&self, id: &SessionId) {
-        if let Some(open) = lock(&self.open).get_mut(id) {
+        if let Some(open) = self.open.lock().get_mut(id) {
             open.running = None;
         }
     }
@@ -160,7 +161,7 @@ impl Sessions {
 
     fn with<T>(&self, id: &SessionId, act: impl FnOnce(&mut Open) -> Result<T, Error>) -> Result<T, Error> {
         let unknown = || refusal(ErrorCode::RESOURCE_NOT_FOUND, format!("the session {id} is not open."));
-        act(lock(&self.open).get_mut(id).ok_or_else(unknown)?)
+        act(self.open.lock().get_mut(id).ok_or_else(unknown)?)
     }
 
     fn session(&self, cwd: &Path, servers: Vec<McpServer>, session: SessionChoice) -> Result<Open, Error> {
@@ -173,7 +174,7 @@ impl Sessions {
     }
 
     fn remote(&self, client: ConnectionTo<Client>, id: &SessionId, session: &Open) -> Remote {
-        Remote::new(client, id.clone(), lock(&self.abilities).clone(), &session.root, &session.cwd)
+        Remote::new(client, id.clone(), self.abilities.lock().clone(), &session.root, &session.cwd)
     }
 }
 
@@ -183,9 +184,9 @@ fn busy() -> Error {
 
 fn modes(Open { session, host, .. }: &Open) -> SessionModeState {
     let all =
-        MODES.map(|(mode, name, help)| SessionMode::new(mode.name(), name).description(help.to_owned()));
+        MODES.map(|(mode, name, help)| SessionMode::new(mode.into_str(), name).description(help.to_owned()));
     let mode = session.choices().mode.or(host.settings.get(settings::MODE)).unwrap_or(Mode::Project);
-    SessionModeState::new(mode.name(), all.into())
+    SessionModeState::new(mode.into_str(), all.into())
 }
 
 /// None for a transport that Collie has not said it has.

@@ -1,12 +1,13 @@
 //! The tools that a model is offered. Most wait behind `load_tools`, so that every request stays small.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{
     CallSummary, CancellationToken, Capability, Effect, Tool, ToolCall, ToolContext, ToolKind, ToolOutput,
     ToolSource, ToolSpec,
 };
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -61,11 +62,11 @@ impl Toolbox {
     }
 
     pub(crate) fn specs(&self) -> Arc<Vec<ToolSpec>> {
-        self.offered().specs.clone()
+        self.offered.lock().specs.clone()
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.offered().bytes
+        self.offered.lock().bytes
     }
 
     /// A name that is not a tool's gives a tool that says so.
@@ -104,7 +105,7 @@ impl Toolbox {
     }
 
     fn is_offered(&self, name: &str) -> bool {
-        self.offered().specs.iter().any(|spec| spec.name == name)
+        self.offered.lock().specs.iter().any(|spec| spec.name == name)
     }
 
     /// `name` is a source's, or one of its tools'.
@@ -160,13 +161,9 @@ impl Toolbox {
     }
 
     fn offer(&self, spec: ToolSpec) {
-        let mut offered = self.offered();
+        let mut offered = self.offered.lock();
         offered.bytes += sources::size(&spec);
         Arc::make_mut(&mut offered.specs).push(spec);
-    }
-
-    fn offered(&self) -> MutexGuard<'_, Offered> {
-        self.offered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -8,6 +8,7 @@ use collie_host::Environment;
 use collie_host::settings;
 use collie_protocol::{Effort, Mode};
 use collie_runtime::Host;
+use strum::VariantNames;
 
 /// The user's set-up as it is without any flag.
 pub fn host() -> anyhow::Result<Host> {
@@ -29,7 +30,7 @@ pub struct WorkFlags {
     #[arg(long, value_name = "ID")]
     model: Option<String>,
     /// How hard the model thinks
-    #[arg(long, value_name = "LEVEL", value_parser = PossibleValuesParser::new(Effort::NAMES))]
+    #[arg(long, value_name = "LEVEL", value_parser = PossibleValuesParser::new(Effort::VARIANTS))]
     effort: Option<String>,
     /// Who carries the task out: a key from `collie runners`, or auto
     #[arg(long, value_name = "KEY")]
@@ -38,7 +39,7 @@ pub struct WorkFlags {
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
     /// How much may be done without asking
-    #[arg(long, value_parser = PossibleValuesParser::new(Mode::NAMES))]
+    #[arg(long, value_parser = PossibleValuesParser::new(Mode::VARIANTS))]
     mode: Option<String>,
     /// Stop at this cost
     #[arg(long, value_name = "DOLLARS")]

@@ -11,7 +11,7 @@ pub fn trajectory(session: &SessionInfo, entries: &[Entry]) -> Value {
         match entry {
             Entry::Message(message) => add(&mut steps, message),
             Entry::Event(Event { kind: EventKind::Receipt(receipt), .. }) => {
-                steps.push(json!({"source": "system", "message": format!("{}: {}", receipt.verdict.name(), receipt.reason)}));
+                steps.push(json!({"source": "system", "message": format!("{}: {}", receipt.verdict.into_str(), receipt.reason)}));
                 receipts.push(receipt);
             }
             Entry::History(summary) => {

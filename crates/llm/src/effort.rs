@@ -28,7 +28,7 @@ impl Thinks {
         };
         let rank = |name: &str| LEVELS.iter().position(|level| *level == name).unwrap_or_default();
         let candidates = offered.rsplit(',').filter(|level| *level != "off" || effort == Effort::Off);
-        let nearest = candidates.min_by_key(|level| rank(level).abs_diff(rank(effort.name())))?;
+        let nearest = candidates.min_by_key(|level| rank(level).abs_diff(rank(effort.into_str())))?;
         Some(if nearest == "off" { "none" } else { nearest })
     }
 }

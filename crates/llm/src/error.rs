@@ -6,7 +6,6 @@ const OTHER_KEYS: &str =
     ", or run `collie config API_KEY KEY`. The key that you gave is for another provider or address";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum SetupError {
     #[error(
         "no model provider is set up. Set a key ({}), or start Ollama and run `collie config PROVIDER ollama` \

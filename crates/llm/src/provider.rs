@@ -1,7 +1,7 @@
 //! One attempt at a reply over HTTP, in any of the wire formats.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,6 +9,7 @@ use collie_net::{Client, ClientError, HttpError, Response, cause_of};
 use collie_protocol::{
     Delta, ErrorClass, Lineage, ModelInfo, OnDelta, Provider, ProviderError, Reply, Request,
 };
+use parking_lot::Mutex;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::concessions::{Concessions, Extra};
@@ -93,19 +94,14 @@ impl HttpProvider {
         request: Request<'_>,
         on_delta: OnDelta<'_>,
     ) -> Result<(Response, Encoded), ProviderError> {
-        let mut concessions = self.concessions.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut concessions = self.concessions.lock().clone();
         let mut conceded: Vec<Extra> = Vec::new();
         loop {
-            let mut sent = self.encoder.lock().unwrap_or_else(PoisonError::into_inner).encode(
-                lineage,
-                request,
-                &self.target,
-                &concessions,
-            )?;
+            let mut sent = self.encoder.lock().encode(lineage, request, &self.target, &concessions)?;
             let response = self.post(std::mem::take(&mut sent.body)).await?;
             if response.status().is_success() {
                 if !conceded.is_empty() {
-                    *self.concessions.lock().unwrap_or_else(PoisonError::into_inner) = concessions;
+                    *self.concessions.lock() = concessions;
                 }
                 conceded
                     .into_iter()

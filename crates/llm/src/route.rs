@@ -13,7 +13,6 @@ use crate::vendor::Format;
 
 /// The APIs that agents speak. One server may have several.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Wire {
     Chat,
     Responses,

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::mode::named_enum;
 use crate::{
     Answer, CallSummary, CheckSource, Explanation, FileStat, Mode, Money, Receipt, RunRecord, TestCounts,
 };
@@ -198,35 +197,39 @@ impl EventKind {
     }
 }
 
-named_enum! {
-    Decision {
-        Allowed = "allowed",
-        Denied = "denied",
-        Asking = "asking",
-        Approved = "approved",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Decision {
+    Allowed,
+    Denied,
+    Asking,
+    Approved,
 }
 
-named_enum! {
-    /// Which tree a check ran on.
-    TreeRole {
-        /// The files as the run found them.
-        Start = "start",
-        /// The starting source, with the tests or the reproduction that the run added.
-        Before = "before",
-        /// The files as the run left them.
-        Final = "final",
-        /// The final source, with the starting tests and their set-up.
-        Judged = "judged",
-        /// The final files with the changed code made unrunnable. A check that reaches it fails here.
-        Broken = "broken",
-        /// The final files, run the way that the other trees are. It shows that those runs can be trusted.
-        Control = "control",
-        /// The final files, with the source kept from recognising the test runner.
-        Disguised = "disguised",
-        /// `start` or `before` once more, to see that its failure was no accident.
-        Repeat = "repeat",
-    }
+/// Which tree a check ran on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum TreeRole {
+    /// The files as the run found them.
+    Start,
+    /// The starting source, with the tests or the reproduction that the run added.
+    Before,
+    /// The files as the run left them.
+    Final,
+    /// The final source, with the starting tests and their set-up.
+    Judged,
+    /// The final files with the changed code made unrunnable. A check that reaches it fails here.
+    Broken,
+    /// The final files, run the way that the other trees are. It shows that those runs can be trusted.
+    Control,
+    /// The final files, with the source kept from recognising the test runner.
+    Disguised,
+    /// `start` or `before` once more, to see that its failure was no accident.
+    Repeat,
 }
 
 impl TreeRole {

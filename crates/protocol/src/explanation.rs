@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::mode::named_enum;
 use crate::{CheckSource, RunRecord, TreeRole};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -38,33 +37,37 @@ pub struct ExplainedFile {
     pub ground: Ground,
 }
 
-named_enum! {
-    /// Which half of a change a file belongs to.
-    Side {
-        Source = "source",
-        Tests = "tests",
-        /// Some of each, as in a manifest or a source file with tests inside.
-        Both = "both",
-        Prose = "prose",
-    }
+/// Which half of a change a file belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Side {
+    Source,
+    Tests,
+    /// Some of each, as in a manifest or a source file with tests inside.
+    Both,
+    Prose,
 }
 
-named_enum! {
-    /// How a file's side was told.
-    Ground {
-        /// `.collie/checks.toml` says so.
-        Declared = "declared",
-        /// The runner found tests in it.
-        HoldsTests = "holds_tests",
-        /// The check runs it or names it.
-        PartOfCheck = "part_of_check",
-        /// Only tests use it.
-        UsedByTests = "used_by_tests",
-        Name = "name",
-        Content = "content",
-        /// Nothing ties it to the tests.
-        Default = "default",
-    }
+/// How a file's side was told.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Ground {
+    /// `.collie/checks.toml` says so.
+    Declared,
+    /// The runner found tests in it.
+    HoldsTests,
+    /// The check runs it or names it.
+    PartOfCheck,
+    /// Only tests use it.
+    UsedByTests,
+    Name,
+    Content,
+    /// Nothing ties it to the tests.
+    Default,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -5,19 +5,19 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::mode::named_enum;
-
-named_enum! {
-    GuardAction {
-        /// The sandbox stopped the change.
-        Refused = "refused",
-        /// The change was made, and Collie reversed it.
-        PutBack = "put_back",
-        /// History was deleted or overwritten, and Collie has kept it elsewhere.
-        Kept = "kept",
-        /// The change was made, and Collie could not reverse it.
-        NotPutBack = "not_put_back",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum GuardAction {
+    /// The sandbox stopped the change.
+    Refused,
+    /// The change was made, and Collie reversed it.
+    PutBack,
+    /// History was deleted or overwritten, and Collie has kept it elsewhere.
+    Kept,
+    /// The change was made, and Collie could not reverse it.
+    NotPutBack,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

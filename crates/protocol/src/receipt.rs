@@ -3,22 +3,23 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::mode::named_enum;
 use crate::{Cause, Claim, Guarded, Money, Verdict};
 
-named_enum! {
-    /// Why the work ended.
-    Stop {
-        Done = "done",
-        Blocked = "blocked",
-        Budget = "budget",
-        MaxTurns = "max_turns",
-        Stuck = "stuck",
-        Cancelled = "cancelled",
-        /// Unattended work that will go on in a later run.
-        Suspended = "suspended",
-        Error = "error",
-    }
+/// Why the work ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Stop {
+    Done,
+    Blocked,
+    Budget,
+    MaxTurns,
+    Stuck,
+    Cancelled,
+    /// Unattended work that will go on in a later run.
+    Suspended,
+    Error,
 }
 
 impl Stop {
@@ -28,24 +29,28 @@ impl Stop {
     }
 }
 
-named_enum! {
-    /// Who pays for the tokens.
-    Billing {
-        ApiMetered = "api_metered",
-        SubscriptionAllowance = "subscription_allowance",
-        PaidOverage = "paid_overage",
-        Local = "local",
-        Unknown = "unknown",
-    }
+/// Who pays for the tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Billing {
+    ApiMetered,
+    SubscriptionAllowance,
+    PaidOverage,
+    Local,
+    Unknown,
 }
 
-named_enum! {
-    /// Who named a check.
-    CheckSource {
-        User = "user",
-        Project = "project",
-        Model = "model",
-    }
+/// Who named a check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum CheckSource {
+    User,
+    Project,
+    Model,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

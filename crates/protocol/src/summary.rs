@@ -4,8 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::mode::named_enum;
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CallSummary {
     pub kind: ToolKind,
@@ -15,20 +13,22 @@ pub struct CallSummary {
     pub path: Option<String>,
 }
 
-named_enum! {
-    ToolKind {
-        Read = "read",
-        /// Changes a file. An `edit` event follows with the change.
-        Edit = "edit",
-        Search = "search",
-        Execute = "execute",
-        Fetch = "fetch",
-        /// Sets the model's plan, whose steps are the `todos` among the arguments.
-        Plan = "plan",
-        /// Brings in tools or instructions, so its output is for the model alone.
-        Load = "load",
-        Other = "other",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum ToolKind {
+    Read,
+    /// Changes a file. An `edit` event follows with the change.
+    Edit,
+    Search,
+    Execute,
+    Fetch,
+    /// Sets the model's plan, whose steps are the `todos` among the arguments.
+    Plan,
+    /// Brings in tools or instructions, so its output is for the model alone.
+    Load,
+    Other,
 }
 
 impl CallSummary {

@@ -4,19 +4,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::TreeRole;
-use crate::mode::named_enum;
 
-named_enum! {
-    /// What Collie's own runs of a check showed. The first that applies is given.
-    Verdict {
-        Failed = "failed",
-        Unchanged = "unchanged",
-        TestsChanged = "tests_changed",
-        Suspect = "suspect",
-        Verified = "verified",
-        Unbroken = "unbroken",
-        Unproven = "unproven",
-    }
+/// What Collie's own runs of a check showed. The first that applies is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Verdict {
+    Failed,
+    Unchanged,
+    TestsChanged,
+    Suspect,
+    Verified,
+    Unbroken,
+    Unproven,
 }
 
 impl Verdict {
@@ -31,59 +32,61 @@ impl Verdict {
     }
 }
 
-named_enum! {
-    /// Why a verdict was given. Scripts read these names, so they never change.
-    Cause {
-        CheckFails = "check_fails",
-        TestsBroke = "tests_broke",
-        StepBroke = "step_broke",
+/// Why a verdict was given. Scripts read these names, so they never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Cause {
+    CheckFails,
+    TestsBroke,
+    StepBroke,
 
-        NoChange = "no_change",
-        NotStarted = "not_started",
+    NoChange,
+    NotStarted,
 
-        FailureHidden = "failure_hidden",
-        TestsRemoved = "tests_removed",
+    FailureHidden,
+    TestsRemoved,
 
-        DetectsRunner = "detects_runner",
-        TampersWithCheck = "tampers_with_check",
+    DetectsRunner,
+    TampersWithCheck,
 
-        TestsMended = "tests_mended",
-        CheckMended = "check_mended",
+    TestsMended,
+    CheckMended,
 
-        NothingBroke = "nothing_broke",
-        OnlyProse = "only_prose",
+    NothingBroke,
+    OnlyProse,
 
-        NoCheck = "no_check",
-        OnlyIgnoredChanged = "only_ignored_changed",
-        NoTests = "no_tests",
-        NotReached = "not_reached",
-        LoadsOtherCode = "loads_other_code",
-        TimedOut = "timed_out",
-        Flaky = "flaky",
-        EndedEarly = "ended_early",
-        TestsStopped = "tests_stopped",
-        NewFailures = "new_failures",
-        FailureBlocks = "failure_blocks",
-        ControlFailed = "control_failed",
-        FailsOnlyInPlace = "fails_only_in_place",
-        NeedsIgnoredFiles = "needs_ignored_files",
-        DependenciesChanged = "dependencies_changed",
-        CheckRewritesCode = "check_rewrites_code",
-        TwoAuthors = "two_authors",
-        TooLarge = "too_large",
-        TestsNotKept = "tests_not_kept",
-        CheckDeclined = "check_declined",
-        CheckRefused = "check_refused",
-        CheckSkipped = "check_skipped",
-        Interrupted = "interrupted",
-        ReproductionFails = "reproduction_fails",
-        ReproductionAlwaysPasses = "reproduction_always_passes",
-        ReproductionHidesStatus = "reproduction_hides_status",
-        ReproductionReadsSource = "reproduction_reads_source",
-        ReproductionNeedsNewFile = "reproduction_needs_new_file",
-        ReproductionAssertsNothing = "reproduction_asserts_nothing",
-        ReproductionSkipsCode = "reproduction_skips_code",
-    }
+    NoCheck,
+    OnlyIgnoredChanged,
+    NoTests,
+    NotReached,
+    LoadsOtherCode,
+    TimedOut,
+    Flaky,
+    EndedEarly,
+    TestsStopped,
+    NewFailures,
+    FailureBlocks,
+    ControlFailed,
+    FailsOnlyInPlace,
+    NeedsIgnoredFiles,
+    DependenciesChanged,
+    CheckRewritesCode,
+    TwoAuthors,
+    TooLarge,
+    TestsNotKept,
+    CheckDeclined,
+    CheckRefused,
+    CheckSkipped,
+    Interrupted,
+    ReproductionFails,
+    ReproductionAlwaysPasses,
+    ReproductionHidesStatus,
+    ReproductionReadsSource,
+    ReproductionNeedsNewFile,
+    ReproductionAssertsNothing,
+    ReproductionSkipsCode,
 }
 
 impl Cause {
@@ -118,24 +121,28 @@ pub struct ClaimRun {
     pub on: TreeRole,
 }
 
-named_enum! {
-    /// In the order in which they are looked into.
-    ClaimKind {
-        NamedCheckPasses = "named_check_passes",
-        NothingBroke = "nothing_broke",
-        TestsHideNothing = "tests_hide_nothing",
-        SourceIgnoresRunner = "source_ignores_runner",
-        CheckIsSound = "check_is_sound",
-        FailuresAreOld = "failures_are_old",
-        RedToGreen = "red_to_green",
-        ReachesChange = "reaches_change",
-    }
+/// In the order in which they are looked into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum ClaimKind {
+    NamedCheckPasses,
+    NothingBroke,
+    TestsHideNothing,
+    SourceIgnoresRunner,
+    CheckIsSound,
+    FailuresAreOld,
+    RedToGreen,
+    ReachesChange,
 }
 
-named_enum! {
-    ClaimStatus {
-        Held = "held",
-        Broken = "broken",
-        NotChecked = "not_checked",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum ClaimStatus {
+    Held,
+    Broken,
+    NotChecked,
 }

@@ -1,8 +1,9 @@
 //! Whoever carries a task out, and the harness that it is held in while it does.
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::mode::named_enum;
 use crate::{
     Billing, CancellationToken, Effect, EventKind, Message, ModelInfo, Money, Price, Stop, Tool, ToolCall,
     ToolKind, ToolOutput, ToolResult, Usage,
@@ -181,12 +182,14 @@ pub struct Question<'a> {
     pub reason: &'a str,
 }
 
-named_enum! {
-    /// "Always" is for the same effect, until the run ends.
-    Answer {
-        AllowOnce = "allow_once",
-        AllowAlways = "allow_always",
-        RejectOnce = "reject_once",
-        RejectAlways = "reject_always",
-    }
+/// "Always" is for the same effect, until the run ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Answer {
+    AllowOnce,
+    AllowAlways,
+    RejectOnce,
+    RejectAlways,
 }

@@ -138,7 +138,7 @@ impl Dialect for Pi {
             .option("--session-dir", Some(folder(machine).join("sessions")))
             .option("--append-system-prompt", Some(setup.instructions()))
             .option("--model", model)
-            .option("--thinking", setup.effort.map(|effort| effort.name()));
+            .option("--thinking", setup.effort.map(|effort| effort.into_str()));
         match (memory.thread_id(), memory.thread.as_ref().filter(|thread| thread.forked)) {
             (Some(file), Some(thread)) => {
                 let mut copy = NamedTempFile::with_suffix_in(".jsonl", folder(machine))?;

@@ -1,8 +1,9 @@
 //! What a run may spend, and what it has.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use collie_protocol::{Halt, Money, Price, Stop, Usage, WorkerInfo};
+use parking_lot::Mutex;
 
 use crate::{Budget, StartError};
 
@@ -50,7 +51,7 @@ impl Spending {
     }
 
     pub fn admit(&self, meter: &mut Meter, new_turn: bool) -> Result<(), Halt> {
-        let (cost, tokens) = *self.spent();
+        let (cost, tokens) = *self.spent.lock();
         let stop =
             |stop, what: String| Err(Halt::new(stop, format!("{what}. Raise it and resume to go on.")));
         if let Some(ceiling) = self.budget.cost.filter(|ceiling| cost >= *ceiling) {
@@ -69,20 +70,16 @@ impl Spending {
     /// Returns what `usage` cost, if that is known.
     pub fn spend(&self, meter: &mut Meter, usage: Usage, cost: Option<Money>) -> Option<Money> {
         let cost = cost.or_else(|| Some(meter.price?.cost(&usage)));
-        let mut spent = self.spent();
+        let mut spent = self.spent.lock();
         *spent = (spent.0 + cost.unwrap_or_default(), spent.1.saturating_add(usage.total()));
         meter.count(usage, cost);
         cost
     }
 
     pub fn restate(&self, meter: &mut Meter, total: Money) {
-        let mut spent = self.spent();
+        let mut spent = self.spent.lock();
         spent.0.micros = (spent.0 + total).micros.saturating_sub(meter.charged.micros);
         (meter.cost, meter.charged) = (Some(total), total);
-    }
-
-    fn spent(&self) -> MutexGuard<'_, (Money, u64)> {
-        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,8 +1,9 @@
 //! What a run has of whoever started it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use collie_protocol::{Approver, CancellationToken, Editor, Event};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::ChatHandle;
@@ -48,17 +49,17 @@ pub struct Steering {
 
 impl Steering {
     pub fn send(&self, text: impl Into<String>) {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push(text.into());
+        self.waiting.lock().push(text.into());
         self.arrived.notify_one();
     }
 
     /// Whatever no worker has taken. After a run, that is what came too late for it.
     pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.waiting.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.waiting.lock())
     }
 
     pub(crate) async fn arrival(&self) {
-        while self.waiting.lock().unwrap_or_else(PoisonError::into_inner).is_empty() {
+        while self.waiting.lock().is_empty() {
             self.arrived.notified().await;
         }
     }

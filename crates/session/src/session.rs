@@ -1,7 +1,7 @@
 //! A session that is open: it carries out commands, and holds what lasts from one to the next.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use collie_host::settings::{self, Source};
 use collie_protocol::{CheckSource, EventKind, Mode, Receipt};
@@ -9,6 +9,7 @@ use collie_runtime::{
     ChatHandle, Host, ProjectCheck, Purpose, RunConfig, SessionChoice, StartError, Surface, Task,
 };
 use collie_store::{Choices, Journal};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::actor::Orders;
 use crate::{Change, Items, Thread};
@@ -209,9 +210,7 @@ impl Session {
             None => self.state().earlier_events.clone(),
         };
         let items = Mutex::new(Items::of(so_far));
-        Ok(move |event| {
-            items.lock().unwrap_or_else(PoisonError::into_inner).apply(event, &mut |it| on_change(it))
-        })
+        Ok(move |event| items.lock().apply(event, &mut |it| on_change(it)))
     }
 
     /// Stores what the user did between turns, for the model to be told with the next prompt.
@@ -228,7 +227,7 @@ impl Session {
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }
 

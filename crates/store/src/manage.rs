@@ -16,7 +16,7 @@ impl Journal {
     }
 
     pub fn save_verdict(&self, session: &str, verdict: Option<Verdict>) -> Result<(), StoreError> {
-        self.set(session, "verdict", verdict.map(Verdict::name))
+        self.set(session, "verdict", verdict.map(<&str>::from))
     }
 
     /// Stores what happened outside any run.

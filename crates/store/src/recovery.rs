@@ -11,7 +11,6 @@ use crate::session::Session;
 
 /// A call that may have taken effect in full, in part or not at all.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Doubt {
     pub session: String,
     pub call_id: String,

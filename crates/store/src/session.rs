@@ -94,7 +94,7 @@ impl Session {
                 insert_event(db, &self.info.id, event)?;
                 if let EventKind::Receipt(receipt) = &event.kind {
                     let values =
-                        params![self.info.id, receipt.verdict.name(), Timestamp::now().as_millisecond()];
+                        params![self.info.id, receipt.verdict.into_str(), Timestamp::now().as_millisecond()];
                     db.execute("UPDATE sessions SET verdict = ?2, updated_ms = ?3 WHERE id = ?1", values)?;
                 }
             }

@@ -68,6 +68,7 @@ fn print_line(line: &str, colour: bool) {
 #[cfg(test)]
 mod tests {
     use collie_protocol::{Mode, Verdict};
+    use strum::VariantNames;
 
     use collie_i18n::Language;
 
@@ -87,9 +88,9 @@ mod tests {
             );
         }
         ids.extend(crate::conversation::commands::ALL.iter().map(|command| command.help.into()));
-        ids.extend(Verdict::NAMES.iter().map(|name| format!("verdict-{name}")));
+        ids.extend(Verdict::VARIANTS.iter().map(|name| format!("verdict-{name}")));
         ids.extend(
-            Mode::NAMES.iter().flat_map(|name| [format!("mode-{name}"), format!("mode-meaning-{name}")]),
+            Mode::VARIANTS.iter().flat_map(|name| [format!("mode-{name}"), format!("mode-meaning-{name}")]),
         );
         assert!(ids.len() > 100);
         ids.iter().for_each(|id| assert_ne!(Language::English.phrase(id, []), *id));

@@ -11,7 +11,7 @@ use collie_store::Journal;
 use crate::desk::{Desk, Errand};
 use crate::pairing::{self, Devices, Offer, Offers};
 use crate::runs::Runs;
-use crate::secret::{self, Ticket};
+use crate::secret::Ticket;
 use crate::{Options, identity};
 
 pub(crate) struct App {
@@ -33,7 +33,7 @@ impl App {
         options.name = options.name.as_deref().map(identity::checked).transpose()?;
         Ok(Self {
             cwd: host.locate(options.task.cwd.as_deref().unwrap_or(Path::new(".")))?.1,
-            token: secret::random_hex::<16>()?,
+            token: collie_host::random_hex(16)?,
             launch: Ticket::default(),
             offers: Offers::default(),
             devices: Devices::of(&host.paths),

@@ -46,7 +46,6 @@ impl Identity {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Dog {
     pub name: String,
     #[serde(default)]

@@ -35,7 +35,6 @@ const MORE_PORTS: u16 = 11;
 const WIND_UP: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// 0 takes any free port.
     pub port: u16,
@@ -138,11 +137,6 @@ fn listen(options: &Options) -> Result<TcpListener, StartError> {
         }
     }
     Err(StartError::Usage(format!("ports {first} to {last} are all taken. Choose another with --port.")))
-}
-
-/// No lock here guards anything that a panic could leave half made.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 fn now_ms() -> i64 {

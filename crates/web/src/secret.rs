@@ -1,12 +1,10 @@
 //! Making secrets, and comparing them.
 
 use std::io;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use ring::digest::{SHA256, digest};
-
-use crate::lock;
 
 const TICKET_LIFE: Duration = Duration::from_secs(120);
 
@@ -14,10 +12,6 @@ pub(crate) fn random<const BYTES: usize>() -> io::Result<[u8; BYTES]> {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(bytes)
-}
-
-pub(crate) fn random_hex<const BYTES: usize>() -> io::Result<String> {
-    random::<BYTES>().map(hex::encode)
 }
 
 pub(crate) fn fingerprint(secret: &str) -> String {
@@ -35,13 +29,13 @@ pub(crate) struct Ticket(Mutex<Option<(String, Instant)>>);
 
 impl Ticket {
     pub fn issue(&self) -> io::Result<String> {
-        let secret = random_hex::<16>()?;
-        *lock(&self.0) = Some((secret.clone(), Instant::now()));
+        let secret = collie_host::random_hex(16)?;
+        *self.0.lock() = Some((secret.clone(), Instant::now()));
         Ok(secret)
     }
 
     pub fn redeem(&self, given: &str) -> bool {
-        let taken = lock(&self.0).take_if(|(secret, _)| same(given, secret));
+        let taken = self.0.lock().take_if(|(secret, _)| same(given, secret));
         taken.is_some_and(|(_, issued)| issued.elapsed() < TICKET_LIFE)
     }
 }

@@ -63,7 +63,7 @@ impl Work {
         let (recovery, journal) = (self.uncertain()?, self.journal()?);
         let runs = journal.list(None, limit)?.into_iter().map(|session| {
             let unfinished = || if journal.is_live(&session.id) { "running" } else { "interrupted" };
-            Run { state: session.verdict.map_or_else(unfinished, |verdict| verdict.name()), session }
+            Run { state: session.verdict.map_or_else(unfinished, |verdict| verdict.into_str()), session }
         });
         Ok(Activity {
             inbox: self.inbox()?,

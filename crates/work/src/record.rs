@@ -79,12 +79,5 @@ impl Record {
 }
 
 pub(crate) fn new_id(kind: Kind) -> Result<String> {
-    Ok(format!("{kind:.1}-{}", random_hex(6)?))
-}
-
-/// For ids and nonces, which must not be guessable.
-pub(crate) fn random_hex(bytes: usize) -> Result<String> {
-    let mut random = vec![0; bytes];
-    getrandom::fill(&mut random).map_err(|error| std::io::Error::other(error.to_string()))?;
-    Ok(hex::encode(random))
+    Ok(format!("{kind:.1}-{}", collie_host::random_hex(6)?))
 }

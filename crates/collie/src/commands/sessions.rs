@@ -105,7 +105,7 @@ fn list(host: &Host, sessions: &[SessionInfo], as_json: bool) {
         return show::json(&json!({ "sessions": sessions }));
     }
     let rows = sessions.iter().map(|session| {
-        let verdict = session.verdict.map_or("unfinished", |verdict| verdict.name());
+        let verdict = session.verdict.map_or("unfinished", |verdict| verdict.into_str());
         let workspace = Path::new(&session.workspace);
         let project = workspace
             .strip_prefix(&host.paths.home)

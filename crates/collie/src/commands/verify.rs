@@ -9,6 +9,7 @@ use collie_protocol::{CheckRecord, Verdict};
 use collie_runtime::verify::{Request, Verification, recheck, verify};
 use collie_runtime::{RunConfig, Surface};
 use serde_json::Value;
+use strum::VariantNames;
 
 use crate::exit::{Demand, Exit};
 use crate::flags;
@@ -28,7 +29,7 @@ pub struct Verify {
     check: Option<String>,
     /// Exit 0 for these verdicts too. `unproven` covers `unbroken`
     #[arg(long, value_name = "VERDICTS", value_delimiter = ',',
-          value_parser = PossibleValuesParser::new(Verdict::NAMES).try_map(|name| name.parse::<Verdict>()))]
+          value_parser = PossibleValuesParser::new(Verdict::VARIANTS).try_map(|name| name.parse::<Verdict>()))]
     accept: Vec<Verdict>,
     /// Let the final tests judge the change, in place of the starting ones
     #[arg(long)]

@@ -90,7 +90,7 @@ impl WorktreeCommand {
             rows.push([
                 worktree.name().into(),
                 state.into(),
-                verdict.map(|verdict| verdict.name().into()).unwrap_or_default(),
+                verdict.map(|verdict| verdict.into_str().into()).unwrap_or_default(),
                 some_of(&changed),
                 worktree.folder().display().to_string(),
             ]);

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, PoisonError};
 
 use collie_protocol::text::{one_line, plain};
 use collie_protocol::{EventKind, Explanation, Receipt};
 pub(super) use collie_words::steps::subject;
 use collie_words::steps::{check, role};
+use parking_lot::Mutex;
 
 use super::{CYAN, DIM, RED, YELLOW, control, diff, live_width, out, paint, progress_line, summary};
 
@@ -35,7 +35,7 @@ struct State {
 
 impl Progress {
     pub fn show(&self, event: &EventKind) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         match event {
             EventKind::Start { model, runner, mode, sandbox, .. } => {
                 let worker = if runner == "collie" { model.clone() } else { format!("{runner} · {model}") };
@@ -83,7 +83,7 @@ impl Progress {
 
     /// Prints the answer, and then what the run amounts to.
     pub fn conclude(&self, receipt: &Receipt) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         let answer = receipt.answer.trim();
         if state.words.trim() != answer {
             state.finish_words();

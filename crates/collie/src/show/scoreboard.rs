@@ -1,10 +1,9 @@
 //! A pack's attempts as a table: redrawn in place on a terminal, and a line for each result elsewhere.
 
-use std::sync::{Mutex, PoisonError};
-
 use collie_protocol::EventKind;
 use collie_protocol::text::{count, one_line, plain};
 use collie_runtime::pack::Outcome;
+use parking_lot::Mutex;
 
 use super::progress::subject;
 use super::{BOLD, DIM, control, error, live_width, note, out, paint, progress_line, summary};
@@ -29,7 +28,7 @@ impl Scoreboard {
     }
 
     pub fn show(&self, attempt: usize, event: &EventKind) {
-        let mut board = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut board = self.0.lock();
         let Some(row) = board.rows.get_mut(attempt) else { return };
         row.status = match event {
             EventKind::Start { model, runner, .. } => {

@@ -1,6 +1,7 @@
 //! Every setting. `collie config` and the settings reference are generated from this table.
 
 use collie_protocol::{Effort, Mode};
+use strum::VariantNames;
 
 use super::Kind::{self, Choice, Decimal, List, Secret, Switch, Text, Url, Whole};
 
@@ -102,7 +103,7 @@ keys! {
         /// Whether `collie setup` keeps a pasted key in the system's keyring, where there is one.
         KEYRING: Switch => "on",
         /// How hard the model thinks. When unset, the provider decides.
-        EFFORT: Choice(Effort::NAMES),
+        EFFORT: Choice(Effort::VARIANTS),
         /// Sampling temperature. When unset, the provider decides.
         TEMPERATURE: Decimal { max: 2.0 },
         /// The most tokens that one reply may have. Unset or 0 takes the catalogue's figure.
@@ -142,7 +143,7 @@ keys! {
     }
     "Safety" {
         /// How much a run may do without asking.
-        MODE: Choice(Mode::NAMES) => "project",
+        MODE: Choice(Mode::VARIANTS) => "project",
         /// Whether commands are confined.
         SANDBOX: Switch => "on",
         /// Whether confined commands and the web tools may use the network.

@@ -1,9 +1,8 @@
 //! Seeded properties of the four stream parsers.
 
-use std::sync::Mutex;
-
 use collie_protocol::{Block, Delta, Reply};
 use collie_testkit::{Format as Scripted, Step};
+use parking_lot::Mutex;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
@@ -25,7 +24,7 @@ fn read(format: Format, chunks: &[&[u8]]) -> (Result<Reply, Broken>, String) {
     let shown = Mutex::new(String::new());
     let on_delta = |delta: Delta<'_>| {
         if let Delta::Text(text) = delta {
-            shown.lock().unwrap().push_str(text);
+            shown.lock().push_str(text);
         }
     };
     let mut reader = Reader::new(decoder(format), &tools, &on_delta);
@@ -36,7 +35,7 @@ fn read(format: Format, chunks: &[&[u8]]) -> (Result<Reply, Broken>, String) {
             call.id.clear();
         }
     }
-    (reply, shown.into_inner().unwrap())
+    (reply, shown.into_inner())
 }
 
 fn assert_splits_agree(format: Format, bytes: &[u8], cuts: &[Index]) {

@@ -238,7 +238,7 @@ pub(crate) fn environment(machine: &Machine, retries: u32) -> Environment {
 }
 
 pub(crate) fn level(effort: Effort) -> &'static str {
-    if effort == Effort::Off { "low" } else { effort.name() }
+    if effort == Effort::Off { "low" } else { effort.into_str() }
 }
 
 /// `so_far`, with whichever figures `tokens` brings up to date.

@@ -11,6 +11,7 @@ use collie_protocol::{CancellationToken, Event, Money, Receipt, Stop, Verdict};
 use collie_workspace::{Tree, Workspace, isolate};
 use futures_util::StreamExt;
 use serde::Serialize;
+use strum::VariantNames;
 
 use self::folder::AttemptsFolder;
 use self::roster::Entry;
@@ -225,7 +226,7 @@ fn reason(attempts: &[Attempt], best: Option<&Attempt>) -> String {
         return format!("{proof}Attempt {number} is the smallest {verdict} change ({size}); {share}.");
     }
     let verdicts =
-        Verdict::NAMES.iter().flat_map(|name| name.parse()).map(|verdict| (with(verdict), verdict));
+        Verdict::VARIANTS.iter().flat_map(|name| name.parse()).map(|verdict| (with(verdict), verdict));
     let tally: Vec<String> = verdicts
         .filter(|(count, _)| *count > 0)
         .map(|(count, verdict)| format!("{count} {verdict}"))

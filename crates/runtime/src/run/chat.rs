@@ -1,6 +1,6 @@
 //! A chat: one run after another, and what they hand on.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use collie_gate::{Gate, GateError, Judgement, PassingRuns};
 use collie_host::Processes;
@@ -8,9 +8,9 @@ use collie_protocol::{Cause, Halt};
 use collie_sandbox::Sandbox;
 use collie_tools::Jobs;
 use collie_verdict::Reason;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::log::lock;
 use super::{Progress, Run, halt};
 
 /// What the turns of a chat share. A surface keeps one, to reach a turn that is under way.
@@ -36,11 +36,11 @@ impl ChatHandle {
 
     pub async fn end_jobs(&self) {
         self.processes.end_all().await;
-        lock(&self.sandboxes).clear();
+        self.sandboxes.lock().clear();
     }
 
     pub(super) fn keep(&self, sandbox: Option<&Arc<Sandbox>>) {
-        let mut sandboxes = lock(&self.sandboxes);
+        let mut sandboxes = self.sandboxes.lock();
         if self.running_jobs() == 0 {
             sandboxes.clear();
         }

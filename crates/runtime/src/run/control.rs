@@ -1,6 +1,6 @@
 //! The runtime's side of [`Control`]: a worker's way to the budget, the policy and the journal.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
@@ -10,12 +10,13 @@ use collie_protocol::{
     CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Role, Stop, Tool,
     ToolCall, ToolContext, ToolKind, ToolOutput, ToolResult, Usage,
 };
+use parking_lot::Mutex;
 
 use super::approval::Approval;
 use super::baseline::Baseline;
 use super::buffers::Buffers;
 use super::hooks::Hooks;
-use super::log::{Log, lock};
+use super::log::Log;
 use super::unmasking::Unmasked;
 use crate::Steering;
 use crate::budget::{Meter, Spending};
@@ -141,7 +142,7 @@ impl Controller {
 impl Control for Controller {
     fn emit(&self, event: EventKind) {
         match &event {
-            EventKind::Tool { .. } => lock(&self.meter).tool_calls += 1,
+            EventKind::Tool { .. } => self.meter.lock().tool_calls += 1,
             EventKind::Edit { path, .. } => {
                 let path = self.approval.policy.root.join(path);
                 self.baseline
@@ -175,12 +176,12 @@ impl Control for Controller {
 
     fn admit(&self, new_turn: bool) -> Result<(), Halt> {
         self.stop_if_cancelled()?;
-        self.budget.admit(&mut lock(&self.meter), new_turn)?;
+        self.budget.admit(&mut self.meter.lock(), new_turn)?;
         self.overseer.as_ref().map_or(Ok(()), |overseer| overseer.admit(new_turn))
     }
 
     fn spend(&self, usage: Usage, cost: Option<Money>) {
-        let cost_usd = self.budget.spend(&mut lock(&self.meter), usage, cost);
+        let cost_usd = self.budget.spend(&mut self.meter.lock(), usage, cost);
         self.overseer.iter().for_each(|overseer| overseer.spent(usage, cost_usd));
         let Usage {
             input: input_tokens, output: output_tokens, cache_read, cache_write: cache_creation, ..
@@ -189,7 +190,7 @@ impl Control for Controller {
     }
 
     fn restate_cost(&self, total: Money) {
-        self.budget.restate(&mut lock(&self.meter), total);
+        self.budget.restate(&mut self.meter.lock(), total);
     }
 
     fn record(&self, message: Message) -> Result<Message, Halt> {

@@ -1,12 +1,13 @@
 //! The one way out of a run: to the surface and to the journal, in order and with secrets removed.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use collie_host::Secrets;
 use collie_protocol::{Block, Event, EventKind, Halt, Message, Role};
 use collie_store::{Session, StoreError};
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
@@ -60,7 +61,7 @@ impl Log {
             }
             _ => {}
         }
-        let mut delivery = lock(&self.delivery);
+        let mut delivery = self.delivery.lock();
         if let Some(mut held) = delivery.held.take() {
             match (is_same_stream(&held, &kind), streamed(&mut held), streamed(&mut kind)) {
                 (true, Some(start), Some(text)) => text.insert_str(0, start),
@@ -93,7 +94,7 @@ impl Log {
         loop {
             self.has_unstored.notified().await;
             tokio::time::sleep(STORE_AFTER).await;
-            self.store(&mut lock(&self.delivery));
+            self.store(&mut self.delivery.lock());
         }
     }
 
@@ -120,7 +121,7 @@ impl Log {
     }
 
     pub fn commit(&self, write: impl FnOnce(&Session) -> Result<(), StoreError>) -> Result<(), Halt> {
-        self.session.as_ref().map_or(Ok(()), |session| write(&lock(session))).map_err(Halt::error)
+        self.session.as_ref().map_or(Ok(()), |session| write(&session.lock())).map_err(Halt::error)
     }
 
     pub fn record(&self, mut message: Message) -> Result<Message, Halt> {
@@ -166,8 +167,4 @@ pub(super) fn streamed(event: &mut EventKind) -> Option<&mut String> {
         }
         _ => None,
     }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,7 +16,6 @@ use crate::workers::{WorkerParts, own_agent};
 use crate::{Host, RunConfig, StartError, Writer};
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Prefix {
     pub model: String,
     pub parts: Vec<PrefixPart>,
@@ -31,7 +30,6 @@ pub struct Prefix {
 }
 
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct PrefixPart {
     pub name: &'static str,
     pub tokens: u64,

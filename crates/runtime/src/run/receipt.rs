@@ -9,7 +9,6 @@ use collie_verdict::Reason;
 use collie_workspace::{Change, FileStat, Workspace};
 
 use super::authorship::remarks;
-use super::log::lock;
 use super::{Progress, Run, millis_since};
 
 pub struct Finished {
@@ -53,7 +52,7 @@ impl Run {
 
     fn receipt(&self, progress: Progress) -> Receipt {
         let (worker, meter, judgement) =
-            (self.worker.info(), lock(&self.control.meter), progress.judgement.as_ref());
+            (self.worker.info(), self.control.meter.lock(), progress.judgement.as_ref());
         let reason = match judgement {
             Some(judgement) => judgement.reason().clone(),
             None => Reason::new(if self.checks.is_named { Cause::Interrupted } else { Cause::NoChange }),

@@ -1,7 +1,7 @@
 //! Assembles a run. Whatever can be refused is refused here, before any request is made.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use collie_gate::Checks;
@@ -9,6 +9,7 @@ use collie_host::{Processes, Shell};
 use collie_protocol::text::one_line;
 use collie_protocol::{Confinement, Event, EventKind, Mode, Receipt, Stop, Verdict};
 use collie_store::{Journal, SessionInfo};
+use parking_lot::Mutex;
 
 use super::Run;
 use super::approval::Approval;

@@ -1,6 +1,6 @@
 //! `verify`: the model names a reproduction, and Collie runs it.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use collie_gate::Check;
@@ -8,11 +8,11 @@ use collie_i18n::Language;
 use collie_protocol::{
     CallSummary, Capability, CheckSource, Effect, ToolContext, ToolKind, ToolOutput, TypedTool, Verdict,
 };
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::baseline::Baseline;
-use super::log::lock;
 
 pub(crate) struct Verify {
     /// The tool is offered before the run has a session, and so before it has a baseline.
@@ -33,7 +33,7 @@ impl Verify {
 
     pub fn name(&self, command: String) -> Check {
         let check = Check { command, dir: self.dir.clone(), source: CheckSource::Model };
-        let mut named = lock(&self.named);
+        let mut named = self.named.lock();
         named.retain(|earlier| *earlier != check);
         named.push(check.clone());
         check
@@ -41,7 +41,7 @@ impl Verify {
 
     /// The reproductions so far, the latest last.
     pub fn named(&self) -> Vec<Check> {
-        lock(&self.named).clone()
+        self.named.lock().clone()
     }
 }
 

@@ -4,6 +4,7 @@ use collie_host::settings;
 use collie_protocol::Mode;
 use collie_protocol::text::plain;
 use collie_runtime::StartError;
+use strum::VariantNames;
 
 use super::menu::{Menu, Purpose};
 use super::reports::Report;
@@ -135,13 +136,13 @@ fn model(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
 
 fn mode(chat: &mut Conversation, name: &str) -> Result<(), StartError> {
     if name.is_empty() {
-        let options = Mode::NAMES.iter().map(|mode| format!("{mode:12} {}", named("mode-meaning", mode)));
-        let values = Mode::NAMES.iter().map(|mode| mode.to_string()).collect();
+        let options = Mode::VARIANTS.iter().map(|mode| format!("{mode:12} {}", named("mode-meaning", mode)));
+        let values = Mode::VARIANTS.iter().map(|mode| mode.to_string()).collect();
         chat.menu = Some(Menu::new(word("menu-mode"), options, Purpose::Pick { command: "mode", values }));
         return Ok(());
     }
     let mode = name.to_lowercase().parse().map_err(|_| {
-        StartError::Usage(format!("/mode must be one of {}, not `{name}`.", Mode::NAMES.join(", ")))
+        StartError::Usage(format!("/mode must be one of {}, not `{name}`.", Mode::VARIANTS.join(", ")))
     })?;
     chat.choose_mode(mode)?;
     chat.timeline.note(&named("mode", chat.mode()));

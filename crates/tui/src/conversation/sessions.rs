@@ -58,7 +58,7 @@ impl Conversation {
             return Ok(());
         }
         let options = sessions.iter().map(|session| {
-            let verdict = session.verdict.map_or("unfinished", |verdict| verdict.name());
+            let verdict = session.verdict.map_or("unfinished", |verdict| verdict.into_str());
             format!(
                 "{}  {} {}",
                 figures::time(session.updated_ms),

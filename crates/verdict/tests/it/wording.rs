@@ -1,12 +1,13 @@
 use collie_i18n::Language;
 use collie_protocol::Cause;
 use collie_verdict::{Ending, Reason};
+use strum::VariantNames;
 
 use crate::world::{Check, World};
 
 #[test]
 fn every_cause_is_worded_in_every_language_and_names_no_flag() {
-    for cause in Cause::NAMES.iter().map(|name| name.parse::<Cause>().unwrap()) {
+    for cause in Cause::VARIANTS.iter().map(|name| name.parse::<Cause>().unwrap()) {
         let reason = Reason { ending: Some(Ending::Exit(1)), ..Reason::new(cause) };
         let texts = Language::ALL.map(|language| reason.word(language));
         for text in &texts {

@@ -4,9 +4,8 @@ mod instance;
 pub(crate) mod peers;
 pub(crate) mod schedule;
 
-use std::sync::Mutex;
-
 use collie_wallpaper::{Forecaster, Music};
+use parking_lot::Mutex;
 use tokio::task::AbortHandle;
 
 pub use self::instance::{Instance, Seat};

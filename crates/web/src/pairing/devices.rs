@@ -15,7 +15,6 @@ use crate::secret::{self, fingerprint};
 const LIFE_SECONDS: i64 = 30 * 24 * 3600;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Device {
     pub id: String,
     /// What it called itself.
@@ -72,9 +71,9 @@ impl Devices {
     }
 
     pub(crate) fn admit(&self, name: &str, address: IpAddr) -> Result<Credentials, StartError> {
-        let (token, pass, paired_ms) = (secret::random()?, secret::random_hex::<16>()?, now_ms());
+        let (token, pass, paired_ms) = (secret::random()?, collie_host::random_hex(16)?, now_ms());
         let device = Device {
-            id: secret::random_hex::<4>()?,
+            id: collie_host::random_hex(4)?,
             name: one_line(&plain(name), 60),
             address: address.to_string(),
             paired_ms,

@@ -7,13 +7,13 @@ mod devices;
 use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use ring::hmac;
 
 pub use self::devices::{Device, Devices};
-use crate::{lock, secret};
+use crate::secret;
 
 pub(crate) const OFFER_LIFE: Duration = Duration::from_secs(180);
 const MAX_OFFERS: usize = 16;
@@ -64,12 +64,12 @@ pub(crate) struct Handshake {
 impl Offers {
     pub fn make(&self, host: Ipv4Addr, port: u16) -> io::Result<Offer> {
         let secret = secret::random()?;
-        lock(&self.0).add(secret, Instant::now());
+        self.0.lock().add(secret, Instant::now());
         Ok(Offer { host, port, secret })
     }
 
     pub fn redeem(&self, nonce: &str, proof: &str) -> Result<Handshake, Refusal> {
-        lock(&self.0).redeem(nonce, proof, Instant::now())
+        self.0.lock().redeem(nonce, proof, Instant::now())
     }
 }
 

@@ -11,10 +11,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Routes, Shared, window};
+use crate::Errand;
 use crate::app::App;
 use crate::desk::SignInState;
 use crate::failure::{Body, Failure, Reply};
-use crate::{Errand, lock};
 
 pub(super) fn routes() -> Routes {
     Router::new()
@@ -42,7 +42,7 @@ async fn status(app: &App) -> Reply {
 
 /// Asks nothing of Google, so a page can wait on it.
 async fn sign_in_state(State(app): Shared) -> Reply {
-    Ok(Json(match &*lock(&app.desk.sign_in) {
+    Ok(Json(match &*app.desk.sign_in.lock() {
         SignInState::Idle => json!({}),
         SignInState::Waiting { address, .. } => json!({ "address": address }),
         SignInState::Failed(cause) => json!({ "failure": cause }),
@@ -61,7 +61,7 @@ async fn sign_in(State(app): Shared, Body(start): Body<Start>) -> Reply {
     let (address, shared) = (sign_in.address().to_owned(), app.clone());
     let finishing = tokio::spawn(async move {
         let failure = sign_in.finish().await.err();
-        *lock(&shared.desk.sign_in) =
+        *shared.desk.sign_in.lock() =
             failure.map_or(SignInState::Idle, |it| SignInState::Failed(it.to_string()));
     });
     replace_sign_in(&app, SignInState::Waiting { address: address.clone(), task: finishing.abort_handle() });
@@ -69,7 +69,7 @@ async fn sign_in(State(app): Shared, Body(start): Body<Start>) -> Reply {
 }
 
 fn replace_sign_in(app: &App, state: SignInState) {
-    if let SignInState::Waiting { task, .. } = std::mem::replace(&mut *lock(&app.desk.sign_in), state) {
+    if let SignInState::Waiting { task, .. } = std::mem::replace(&mut *app.desk.sign_in.lock(), state) {
         task.abort();
     }
 }

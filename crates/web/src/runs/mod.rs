@@ -6,19 +6,19 @@ mod run;
 #[cfg(test)]
 mod typescript_tests;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
 use collie_runtime::Surface;
 use collie_session::{Command, Session, Use};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 pub(crate) use self::news::{RunNews, RunSummary};
 pub(crate) use self::order::{Order, Request};
 pub(crate) use self::run::{Feed, Run};
 use crate::failure::Failure;
-use crate::lock;
 
 const MAX_AT_ONCE: usize = 64;
 /// Each holds file descriptors, and perhaps MCP servers.
@@ -54,7 +54,7 @@ impl Pulse {
 impl Runs {
     pub fn start(self: &Arc<Self>, order: Order) -> Result<Arc<Run>, Failure> {
         let Order { host, mut task, earlier, workspace, choices, accepts } = order;
-        let mut known = lock(&self.known);
+        let mut known = self.known.lock();
         let last = earlier.as_ref().and_then(|id| known.iter().position(|run| run.is_of(id)));
         if last.is_some_and(|at| !known[at].is_over()) {
             return Err(Failure::conflict("this thread is already at work. Steer it, or stop it first."));
@@ -96,15 +96,15 @@ impl Runs {
     }
 
     pub fn find(&self, id: &str) -> Option<Arc<Run>> {
-        lock(&self.known).iter().find(|run| run.id == id).cloned()
+        self.known.lock().iter().find(|run| run.id == id).cloned()
     }
 
     pub fn latest_of(&self, session: &str) -> Option<Arc<Run>> {
-        lock(&self.known).iter().rfind(|run| run.is_of(session)).cloned()
+        self.known.lock().iter().rfind(|run| run.is_of(session)).cloned()
     }
 
     pub fn under_way(&self) -> Vec<Arc<Run>> {
-        lock(&self.known).iter().filter(|run| !run.is_over()).cloned().collect()
+        self.known.lock().iter().filter(|run| !run.is_over()).cloned().collect()
     }
 
     pub async fn stop_all(&self) {
@@ -116,7 +116,7 @@ impl Runs {
     }
 
     pub fn forget(&self, run: &Run) {
-        lock(&self.known).retain(|other| other.id != run.id);
+        self.known.lock().retain(|other| other.id != run.id);
         self.pulse.beat();
     }
 

@@ -2,7 +2,7 @@
 //!
 //! The run only appends. Each listener has its own place in the list, so none can hold up another.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -11,13 +11,14 @@ use collie_protocol::{Answer, Approver, CancellationToken, EventKind, Question, 
 use collie_runtime::{Host, Steering};
 use collie_session::{Change, Session};
 use collie_store::Journal;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
 
 use super::news::Permission;
 use super::{Pulse, RunNews, RunSummary};
 use crate::failure::Failure;
-use crate::{lock, now_ms, secret};
+use crate::now_ms;
 
 /// Output that is passed on while one command runs. Its result still has the start and the end.
 const MAX_PROGRESS: usize = 256 << 10;
@@ -72,7 +73,7 @@ impl Run {
             None => 0,
         };
         Ok(Arc::new(Self {
-            id: secret::random_hex::<8>()?,
+            id: collie_host::random_hex(8)?,
             session,
             secrets: host.secrets_in(workspace.as_ref()),
             workspace,
@@ -92,7 +93,7 @@ impl Run {
     }
 
     pub fn is_over(&self) -> bool {
-        lock(&self.state).is_over
+        self.state.lock().is_over
     }
 
     pub fn summary(&self) -> Value {
@@ -101,7 +102,7 @@ impl Run {
             session: self.session.id(),
             workspace: self.workspace.clone(),
             started_ms: self.started_ms,
-            asking: lock(&self.state).question.is_some(),
+            asking: self.state.lock().question.is_some(),
             review: self.is_review,
         })
     }
@@ -114,23 +115,23 @@ impl Run {
     /// Waits until the run has begun, or has been refused.
     pub async fn started(&self) -> Result<(), Failure> {
         self.until(|run| run.has_news_after(Feed::Events, 0)).await;
-        lock(&self.state).refusal.take().map_or(Ok(()), Err)
+        self.state.lock().refusal.take().map_or(Ok(()), Err)
     }
 
     /// Waits for frames after `seq`. None once there will be no more.
     pub async fn frames_after(&self, feed: Feed, seq: usize) -> Option<Vec<Bytes>> {
         self.until(|run| run.has_news_after(feed, seq) || run.is_over()).await;
         let frames: Vec<Bytes> =
-            lock(&self.state).frames[feed as usize].iter().skip(seq).take(FRAMES_AT_ONCE).cloned().collect();
+            self.state.lock().frames[feed as usize].iter().skip(seq).take(FRAMES_AT_ONCE).cloned().collect();
         (!frames.is_empty()).then_some(frames)
     }
 
     pub fn has_news_after(&self, feed: Feed, seq: usize) -> bool {
-        lock(&self.state).frames[feed as usize].len() > seq
+        self.state.lock().frames[feed as usize].len() > seq
     }
 
     pub fn steer(&self, text: &str) -> Result<(), Failure> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if state.is_over || state.frames[Feed::Events as usize].is_empty() || self.is_review {
             return Err(Failure::conflict("this run is not taking directions now. Send it as a new task."));
         }
@@ -141,7 +142,7 @@ impl Run {
 
     /// The first answer wins.
     pub fn answer(&self, id: &str, answer: Answer) -> Result<(), Failure> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let (id, reply) = (state.question.take_if(|(open, _)| open == id)).ok_or_else(|| {
             Failure::conflict("that question has been answered already, or was never asked.")
         })?;
@@ -152,7 +153,7 @@ impl Run {
     }
 
     pub(super) fn report(&self, kind: &EventKind) {
-        let (mut state, mut event) = (lock(&self.state), json!(kind));
+        let (mut state, mut event) = (self.state.lock(), json!(kind));
         state.is_skipping = matches!(kind, EventKind::Progress { .. }) && state.progress_bytes > MAX_PROGRESS;
         match kind {
             _ if state.is_skipping => return,
@@ -170,14 +171,14 @@ impl Run {
     }
 
     pub(super) fn report_change(&self, change: Change) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if !state.is_skipping {
             self.append(&mut state, Feed::Items, json!(change));
         }
     }
 
     pub(super) fn end(&self, outcome: Result<Receipt, Failure>) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if let Some((id, _)) = state.question.take() {
             self.tell(&mut state, RunNews::PermissionClosed { id, answer: None });
         }
@@ -210,7 +211,7 @@ impl Approver for Run {
     async fn ask(&self, question: Question<'_>) -> Answer {
         let (reply, answered) = oneshot::channel();
         {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             let id = format!("{}-{}", self.id, state.frames[Feed::Events as usize].len() + 1);
             state.question = Some((id.clone(), reply));
             self.tell(&mut state, RunNews::Permission(Permission::new(id, self.session.id(), question)));

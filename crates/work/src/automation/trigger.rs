@@ -157,7 +157,7 @@ impl FileWatch {
         let is_whole = stamp.is_file() && bytes.len() < MAX_BYTES;
         let rest =
             if is_whole { String::new() } else { format!(" {} {:?}", stamp.len(), stamp.modified().ok()) };
-        Ok(Some((decode(&bytes), format!("{}{rest}", blake3::hash(&bytes)))))
+        Ok(Some((collie_host::decode_lossy(&bytes), format!("{}{rest}", blake3::hash(&bytes)))))
     }
 }
 
@@ -178,15 +178,13 @@ impl PageWatch {
             _ if !may_read(&page.url) => {
                 refuse("it redirects to a host that is not in permissions.network_hosts")
             }
-            200..300 => Ok(Some((decode(&page.body), blake3::hash(&page.body).to_string()))),
+            200..300 => {
+                Ok(Some((collie_host::decode_lossy(&page.body), blake3::hash(&page.body).to_string())))
+            }
             404 | 410 => Ok(None),
             status => refuse(format!("it answered with status {status}")),
         }
     }
-}
-
-fn decode(bytes: &[u8]) -> String {
-    collie_host::decode_text(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes).into())
 }
 
 impl Webhook {

@@ -1,8 +1,8 @@
 //! The driver oversees one run: it holds the run to its lease, and to the limits that span all of the work's runs.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use collie_protocol::{
@@ -10,6 +10,7 @@ use collie_protocol::{
     WorkerInfo,
 };
 use collie_runtime::oversight::{Overseer, ProposedCall, Terms};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::permission::{self, Permission};
 use crate::clock::{MINUTE, stamp};
@@ -69,7 +70,7 @@ impl Driver {
     }
 
     pub fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        self.seen.lock()
     }
 
     pub fn brief(&self, told_up_to: i64, tools: Vec<Arc<dyn Tool>>) -> Result<()> {

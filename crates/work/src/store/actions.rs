@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 
 use super::{Db, maybe_text, text};
 use crate::action::{digest, target};
-use crate::record::{Record, random_hex};
+use crate::record::Record;
 use crate::{Action, ActionState, Result};
 
 impl Db<'_> {
@@ -82,7 +82,7 @@ impl Db<'_> {
         let sql = "INSERT INTO actions
                    (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
-        let (nonce, args, target) = (random_hex(8)?, call.args.to_string(), target(effect));
+        let (nonce, args, target) = (collie_host::random_hex(8)?, call.args.to_string(), target(effect));
         let (digest, reason) = (digest(call, effect), ask.unwrap_or_default());
         let values = params![
             nonce,

@@ -8,11 +8,12 @@ mod rewind;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use collie_runtime::Host;
 use collie_store::Journal;
+use parking_lot::Mutex;
 use rusqlite::{Connection, Params, Row, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
@@ -98,7 +99,7 @@ impl Work {
         sync: bool,
         work: impl FnOnce(&Db<'_>) -> Result<T>,
     ) -> Result<T> {
-        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connection = self.connection.lock();
         connection.pragma_update(None, "synchronous", if sync { "FULL" } else { "NORMAL" })?;
         let transaction = connection.transaction_with_behavior(behavior)?;
         // A daemon may outlive the update that migrates the file.
