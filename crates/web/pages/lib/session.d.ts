@@ -1,6 +1,6 @@
 // Generated from the Rust types by `COLLIE_BLESS=1 cargo test -p collie-web typescript`.
 
-export type Turn = { index: number; items: Item[]; checkpoint: (TurnCheckpoint | null); can_accept: boolean };
+export type Turn = { index: number; items: Item[]; outcome: (number | null); checkpoint: (TurnCheckpoint | null); can_accept: boolean };
 
 export type Item = (Prompt & { kind: "prompt" } | { kind: "steering"; text: string } | { kind: "reply"; text: string } | { kind: "thinking"; text: string } | Call & { kind: "call" } | { kind: "edit"; call: (number | null); path: string; old: string; new: string; diff: string; warning: (string | null) } | { kind: "approval"; name: string; target: (string | null); allowed: boolean; reason: (string | null); answer: (Answer | null) } | Check & { kind: "check" } | { kind: "retry"; attempt: number; max: number; delay_s: number; error: string } | { kind: "notice"; text: string } | { kind: "told"; text: string } | { kind: "summarised" } | Outcome & { kind: "outcome" } | UndoRecord & { kind: "undo" } | ShellRun & { kind: "shell" }) & { id: number; turn: number };
 
