@@ -169,6 +169,8 @@ impl Sessions {
         let servers = Pool::new(servers.into_iter().filter_map(server).collect());
         let task = Task { session, cwd: Some(cwd.clone()), ..Task::default() };
         let session = Session::open(&self.host, &task, Use::Conversation);
+        let session =
+            session.and_then(|session| session.choose_from_flags(&self.host, &task).map(|()| session));
         let session = session.map_err(|error| refusal(ErrorCode::INTERNAL_ERROR, error))?;
         Ok(Open { session, host: Host { servers, ..self.host.clone() }, root, cwd, running: None })
     }

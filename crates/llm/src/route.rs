@@ -47,7 +47,7 @@ impl Wire {
 }
 
 impl Route {
-    /// Takes what [`connect`](crate::connect) does, and makes no request.
+    /// Takes what `connect` does, and makes no request.
     pub fn find(config: &Config, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
         let (vendor, endpoint) = setup::locate(config, variable)?;
         let root = endpoint.url.path().trim_end_matches(vendor.format.route());

@@ -1,5 +1,6 @@
 //! The reference pages are generated from the program. `COLLIE_BLESS=1` rewrites them.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
@@ -20,30 +21,61 @@ fn assert_current(page: &str, generated: &str) {
     assert!(current == generated, "docs/{page} is out of date. Run this test again with COLLIE_BLESS=1.");
 }
 
-fn describe(project: &Project, words: &[&str], page: &mut String) {
-    let help = project.collie(words).arg("--help").env("COLUMNS", "110").ran().stdout;
+/// The help of the command that `words` name, and then that of each command under it.
+fn helps(project: &Project, words: &[&str]) -> Vec<(usize, String, String)> {
+    let help = project.collie(words).arg("--help").env("COLUMNS", "1000").ran().stdout;
     let title = ["collie"].iter().chain(words).copied().collect::<Vec<_>>().join(" ");
-    let lines: Vec<&str> = help.trim_end().lines().map(str::trim_end).collect();
-    write!(
-        page,
-        "\n{} {title}\n\n```text\n{}\n```\n",
-        if words.len() > 1 { "###" } else { "##" },
-        lines.join("\n")
-    )
-    .unwrap();
     let listed =
-        lines.iter().skip_while(|line| **line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let commands =
         listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    for command in commands.filter(|command| *command != "help") {
-        describe(project, &[words, &[command]].concat(), page);
-    }
+    let below =
+        commands.filter(|name| *name != "help").flat_map(|name| helps(project, &[words, &[name]].concat()));
+    [(words.len(), title, help.clone())].into_iter().chain(below).collect()
+}
+
+/// An option's names and its meaning, if `line` is about one.
+fn option(line: &str) -> Option<(&str, &str)> {
+    let (names, meaning) = line.trim().split_once("  ").filter(|_| line.trim().starts_with('-'))?;
+    Some((names, meaning.trim()))
 }
 
 #[test]
 fn the_command_reference_is_current() {
-    let mut page = String::new();
-    describe(&Project::empty(), &[], &mut page);
+    let helps = helps(&Project::empty(), &[]);
+    let options: Vec<_> = helps.iter().flat_map(|(.., help)| help.lines().filter_map(option)).collect();
+    // Of one option's meanings, the most usual is given once, if three commands share it.
+    let uses = |wanted: &(&str, &str)| options.iter().filter(|option| *option == wanted).count();
+    let mut shared = BTreeMap::new();
+    for option in options.iter().filter(|option| uses(option) >= 3) {
+        let meaning = shared.entry(option.0).or_insert(option.1);
+        if uses(option) > uses(&(option.0, meaning)) {
+            *meaning = option.1;
+        }
+    }
+    let mut page = "\n## Shared options\n\nEvery command takes `--help`, and lists which other shared options it takes.\n\n".to_owned();
+    shared.iter().for_each(|(names, meaning)| writeln!(page, "- `{names}`: {meaning}").unwrap());
+    for (depth, title, help) in &helps {
+        let is_shared =
+            |line: &&str| option(line).is_some_and(|(names, meaning)| shared.get(names) == Some(&meaning));
+        // Each command under this one has its own section.
+        let sections =
+            help.trim_end().split("\n\n").filter(|part| *depth == 0 || !part.starts_with("Commands:"));
+        let own = sections
+            .map(|part| part.lines().filter(|line| !is_shared(line)).map(str::trim_end).collect::<Vec<_>>());
+        let own = own.filter(|lines| !matches!(lines[..], [heading] if heading.ends_with(':')));
+        let own = own.map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n");
+        write!(page, "\n{} {title}\n\n```text\n{own}\n```\n", if *depth > 1 { "###" } else { "##" }).unwrap();
+        let names = help
+            .lines()
+            .filter(is_shared)
+            .filter_map(|line| line.split_whitespace().find(|it| it.starts_with("--")));
+        let names: Vec<String> =
+            names.filter(|name| *name != "--help").map(|name| format!("`{name}`")).collect();
+        if !names.is_empty() {
+            writeln!(page, "\nAlso {}.", names.join(", ")).unwrap();
+        }
+    }
     assert_current("cli.md", &page);
 }
 

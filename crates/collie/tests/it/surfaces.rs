@@ -103,6 +103,15 @@ fn a_thread_begun_in_the_terminal_goes_on_in_the_workbench_and_an_editor_with_no
 }
 
 #[test]
+fn a_servers_own_mode_flag_wins_over_a_threads_stored_mode() {
+    let (project, model) = (Project::with_bug(), model([done(), fix()]));
+    let first = Web::start(&project, &model).finish(json!({"text": "Hello.", "mode": "auto"}));
+    let web = Web::of(project.with_model(&model, Web::ARGS).args(["--mode", "plan"]));
+    web.finish(json!({"text": "Fix it.", "session": first["session"]}));
+    assert_eq!(project.read("calc.sh"), BUGGY);
+}
+
+#[test]
 fn after_kill_9_a_new_server_shows_the_items_that_the_last_one_streamed() {
     let steps = [fix(), Step::say("Half a thought").unfinished().then_stall()];
     let (project, model) = (Project::with_bug(), model(steps));

@@ -1,6 +1,6 @@
 //! A journal of version 1 had messages, and only some events.
 
-use collie_protocol::{Receipt, Verdict};
+use collie_protocol::{Receipt, Stop, Verdict};
 use collie_session::Thread;
 use serde_json::{Value, json};
 
@@ -18,6 +18,7 @@ fn receipt(verdict: Verdict, allow_test_changes: bool) -> (&'static str, Value) 
         allow_test_changes,
         changed,
         cause: None,
+        stop: Stop::Done,
         ..Receipt::refused(String::new())
     });
     (event["type"], event["seq"]) = ("receipt".into(), 9.into());

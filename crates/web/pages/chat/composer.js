@@ -58,7 +58,9 @@ export function Composer({ source, live, onSent }) {
         await source?.saved();
         // A thread has its own mode and check.
         const { model, runner } = choices.value;
-        const chosen = source ? { model, runner } : choices.value;
+        const chosen = source
+          ? { model, runner, mode: source.shown.value.info?.choices.mode }
+          : choices.value;
         /** @type {RunSummary} */
         const run = await send("POST", "/api/runs", { ...chosen, text, session: thread, attachments });
         setFiles([]);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use collie_host::settings;
+use collie_host::settings::{self, Source};
 use collie_protocol::text::{label, tail};
 use collie_runtime::{Attachment, Host, SessionChoice, Task};
 use collie_session::{Choices, Thread};
@@ -77,9 +77,12 @@ impl Request {
         {
             given(value).inspect(|value| host.settings.set_flag(key, field, value));
         }
-        let mode = given(&self.mode).map(str::parse).transpose();
+        // The server's own `--mode` wins over a thread's, unless the request names one.
+        given(&self.mode).inspect(|mode| host.settings.set_flag(settings::MODE, "mode", mode));
+        host.settings.validate()?;
+        let is_named = host.settings.source(settings::MODE) == Source::Flag;
         let choices = Choices {
-            mode: mode.map_err(|cause| Failure::bad(format!("mode: {cause}.")))?,
+            mode: host.settings.get(settings::MODE).filter(|_| is_named),
             check: given(&self.check).map(str::to_owned),
             allow_test_changes: self.allow_test_changes,
         };

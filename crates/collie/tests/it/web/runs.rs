@@ -115,7 +115,10 @@ fn steering_and_attachments_reach_the_model_and_the_thread_shows_them_as_they_we
     assert_says(model.requests()[0].text(), "plum jam");
     assert_says(last_message(&model, 1), "Be brief.");
     let turn = &web.get(&format!("/api/threads/{session}"))["turns"][0];
-    assert_eq!(turn["prompt"], json!({"text": "Read this.", "attachments": ["文 notes.txt"]}));
+    assert_eq!(
+        turn["prompt"],
+        json!({"text": "Read this.", "attachments": ["文 notes.txt"], "author": "person"})
+    );
     assert!(
         turn["events"]
             .as_array()
