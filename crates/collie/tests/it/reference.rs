@@ -23,7 +23,13 @@ fn assert_current(page: &str, generated: &str) {
 
 /// The help of the command that `words` name, and then that of each command under it.
 fn helps(project: &Project, words: &[&str]) -> Vec<(usize, String, String)> {
-    let help = project.collie(words).arg("--help").env("COLUMNS", "1000").ran().stdout;
+    let wrapped = project.collie(words).arg("--help").env("COLUMNS", "110").ran().stdout;
+    // The rest of a wrapped line is indented further than any line begins.
+    let lines = wrapped.lines().map(|line| match line.strip_prefix("        ") {
+        Some(rest) => format!(" {}", rest.trim()),
+        None => format!("\n{line}"),
+    });
+    let help = lines.collect::<String>().trim().to_owned();
     let title = ["collie"].iter().chain(words).copied().collect::<Vec<_>>().join(" ");
     let listed =
         help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
@@ -53,7 +59,7 @@ fn the_command_reference_is_current() {
             *meaning = option.1;
         }
     }
-    let mut page = "\n## Shared options\n\nEvery command takes `--help`, and lists which other shared options it takes.\n\n".to_owned();
+    let mut page = "\n## Shared options\n\nEvery command takes `--help`, and its section ends with the other shared options that it takes.\n\n".to_owned();
     shared.iter().for_each(|(names, meaning)| writeln!(page, "- `{names}`: {meaning}").unwrap());
     for (depth, title, help) in &helps {
         let is_shared =
