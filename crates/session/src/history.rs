@@ -16,6 +16,9 @@ const READ_BYTES: u64 = 1 << 20;
 struct Line {
     version: u32,
     text: String,
+    /// The session that it was typed in, if that had begun.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    session: Option<String>,
 }
 
 pub struct TypedHistory(PathBuf);
@@ -31,29 +34,33 @@ impl TypedHistory {
         file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(READ_BYTES)))?;
         file.read_to_end(&mut bytes)?;
         let mut seen = HashSet::new();
-        let texts =
-            bytes.rsplit(|byte| *byte == b'\n').filter_map(text_of).filter(|text| seen.insert(text.clone()));
+        let texts = bytes
+            .rsplit(|byte| *byte == b'\n')
+            .filter_map(parse)
+            .map(|line| line.text)
+            .filter(|text| seen.insert(text.clone()));
         Ok(texts.map(|text| plain(&text).into()).collect())
     }
 
-    pub fn add(&self, text: &str) -> io::Result<()> {
+    pub fn add(&self, text: &str, session: Option<String>) -> io::Result<()> {
         self.0.parent().map(collie_host::create_private_dir).transpose()?;
-        let line = serde_json::to_string(&Line { version: VERSION, text: text.into() })? + "\n";
+        let line = serde_json::to_string(&Line { version: VERSION, text: text.into(), session })? + "\n";
         collie_host::disk::open_private(&self.0, File::options().append(true))?.write_all(line.as_bytes())
     }
 
-    pub(crate) fn forget(&self, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
+    /// Removes what was typed in `session`. For a line that names no session, `is_unwanted` decides from its text.
+    pub(crate) fn forget(&self, session: &str, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
         if !self.0.exists() {
             return Ok(());
         }
         let bytes = fs::read(&self.0)?;
         let lines = bytes.split_inclusive(|byte| *byte == b'\n');
-        let kept: Vec<&[u8]> =
-            lines.filter(|line| !text_of(line).is_some_and(|text| is_unwanted(&text))).collect();
+        let is_its = |line: Line| line.session.map_or_else(|| is_unwanted(&line.text), |id| id == session);
+        let kept: Vec<&[u8]> = lines.filter(|line| !parse(line).is_some_and(is_its)).collect();
         collie_host::write_private(&self.0, &kept.concat())
     }
 }
 
-fn text_of(line: &[u8]) -> Option<String> {
-    serde_json::from_slice::<Line>(line).ok().filter(|line| line.version == VERSION).map(|line| line.text)
+fn parse(line: &[u8]) -> Option<Line> {
+    serde_json::from_slice::<Line>(line).ok().filter(|line| line.version == VERSION)
 }

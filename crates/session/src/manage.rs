@@ -42,10 +42,11 @@ pub fn delete(host: &Host, id: &str) -> Result<SessionInfo, StartError> {
             Body::Shell(run) => Some(run.command),
             _ => None,
         })
+        .chain(info.choices.check.iter().map(|check| format!("/check {check}")))
         .collect();
     let secrets = host.secrets_in(info.workspace.as_ref());
     secrets.refresh();
-    TypedHistory::in_folder(&host.paths.state).forget(|text| {
+    TypedHistory::in_folder(&host.paths.state).forget(&info.id, |text| {
         let text = secrets.redacted(text.trim());
         typed.contains(&*text) || text.strip_prefix('!').is_some_and(|command| typed.contains(command.trim()))
     })?;

@@ -49,6 +49,8 @@ pub(crate) struct State {
     id: Option<String>,
     /// None is the folder where it began.
     cwd: Option<PathBuf>,
+    /// Where its secrets are looked for.
+    project: PathBuf,
     choices: Choices,
     /// What has happened while there was no session to store it in.
     earlier_events: Vec<EventKind>,
@@ -59,9 +61,16 @@ impl Session {
     /// Opens the session that `task` names, in its folder. Nothing is stored until the first prompt.
     pub fn open(host: &Host, task: &Task, used_for: Use) -> Result<Self, StartError> {
         let earlier = host.find_session(&task.session, task.cwd.as_deref().unwrap_or(Path::new(".")))?;
+        let project = task.cwd.clone().or_else(|| Some(earlier.as_ref()?.workspace.clone().into()));
         let (id, choices) = earlier.map(|info| (info.id, info.choices)).unzip();
-        let state =
-            State { id, cwd: task.cwd.clone(), choices: choices.unwrap_or_default(), ..State::default() };
+        let mut choices = choices.unwrap_or_default();
+        if !matches!(used_for, Use::Conversation) {
+            // What a script may do is for its own flags and settings to say.
+            let check = choices.check.filter(|_| host.settings.get::<String>(settings::CHECK).is_none());
+            choices = Choices { check, ..Choices::default() };
+        }
+        let project = project.unwrap_or_else(|| ".".into());
+        let state = State { id, cwd: task.cwd.clone(), project, choices, ..State::default() };
         let chat = matches!(used_for, Use::Conversation).then(ChatHandle::default);
         let fixed_config = if let Use::Unattended(config) = used_for { Some(config) } else { None };
         Ok(Self { state: Arc::new(Mutex::new(state)), chat, fixed_config })
@@ -78,15 +87,19 @@ impl Session {
     /// Changes the session's own mode or check, from its next run on.
     pub fn choose(&self, host: &Host, change: impl FnOnce(&mut Choices)) -> Result<(), StartError> {
         let mut state = self.state();
-        let Some(id) = state.id.clone().filter(|_| self.chat.is_some()) else {
-            change(&mut state.choices);
-            return Ok(());
-        };
-        // Another surface may have changed them.
-        let journal = journal(host)?;
-        state.choices = journal.find(&id)?.choices;
+        let stored = state.id.clone().filter(|_| self.chat.is_some());
+        if let Some(id) = &stored {
+            // Another surface may have changed them.
+            state.choices = journal(host)?.find(id)?.choices;
+        }
+        let before = state.choices.clone();
         change(&mut state.choices);
-        Ok(journal.save_choices(&id, &state.choices)?)
+        let State { choices, project, .. } = &mut *state;
+        if *choices == before {
+            return Ok(());
+        }
+        choices.check.iter_mut().for_each(|check| host.secrets_in(project).refresh().redact(check));
+        stored.iter().try_for_each(|id| Ok(journal(host)?.save_choices(id, choices)?))
     }
 
     /// Lets the flags of this command line win over what was chosen before.
@@ -178,13 +191,22 @@ impl Session {
 
     /// The settings, with the session's own choices over them.
     fn configure(&self, host: &Host, task: &mut Task) -> Result<RunConfig, StartError> {
+        self.choose(host, |_| {})?;
         let (mut config, choices) = (RunConfig::resolve(host)?, self.choices());
+        let unmasked = |check: String| match host.secrets_in(&self.state().project).unmasked(&check) {
+            Ok(check) => Ok(check.into_owned()),
+            Err(mask) => Err(StartError::Usage(format!(
+                "the check `{check}` holds a secret, {mask}, whose value is no longer known. Name the check again."
+            ))),
+        };
+        task.check = task.check.take().map(unmasked).transpose()?;
         config.mode = choices.mode.unwrap_or(config.mode);
         if config.mode == Mode::Plan && matches!(task.purpose, Purpose::Accept(_)) {
             // The user has asked for the check to be run, and it may need to write.
             config.mode = Mode::Project;
         }
-        config.check = choices.check.as_deref().map_or(config.check, ProjectCheck::from);
+        config.check =
+            choices.check.map(unmasked).transpose()?.as_deref().map_or(config.check, ProjectCheck::from);
         task.allow_test_changes = choices.allow_test_changes.unwrap_or(task.allow_test_changes);
         Ok(config)
     }

@@ -33,6 +33,7 @@ impl Session {
         let begun =
             ShellRun { command: masked(command), output: String::new(), is_running: true, exit: None };
         show(EventKind::Shell(begun.clone()));
+        self.store(host, EventKind::Shell(begun.clone()))?;
 
         let shell = Shell::new(environment, None, processes.clone());
         let script = Script { command, cwd, unconfined: true, pipefail: false, max_output: MAX_OUTPUT };

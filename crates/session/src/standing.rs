@@ -1,6 +1,8 @@
 //! How a session's work stands now, given each turn's verdict and what has been undone.
 
-use collie_protocol::{Stop, ToolKind, UndoRecord, Verdict};
+use std::collections::HashSet;
+
+use collie_protocol::{Receipt, RunRecord, Stop, ToolKind, UndoRecord, Verdict};
 
 use crate::{Body, Outcome, Turn};
 
@@ -36,30 +38,68 @@ pub(crate) fn verdict(turns: &[Turn]) -> Option<Verdict> {
     let Some((_, _, latest)) = latest else {
         return Some(if last.is_undone { Verdict::Unchanged } else { last_verdict });
     };
-    // A later turn takes the files as it finds them, so its pass may rest on what still awaits review.
-    let awaits_review = in_force.iter().find(|(turn, id, outcome)| {
-        let is_changed_again = |path: &String| {
-            in_force.iter().any(|(_, later, outcome)| later > id && outcome.receipt.changed.contains(path))
-        };
-        let has_tests = outcome.receipt.verdict == Verdict::TestsChanged && !outcome.test_files.is_empty();
-        let doubted = if has_tests { &outcome.test_files } else { &outcome.receipt.changed };
-        turn.can_accept && !doubted.iter().all(is_changed_again)
+    if latest.receipt.verdict == Verdict::Failed {
+        return Some(Verdict::Failed);
+    }
+    // A later turn takes the files as it finds them, so its verdict says nothing of what an earlier one left wrong.
+    let left_wrong = in_force.iter().filter_map(|(turn, id, outcome)| {
+        let later = in_force.iter().filter(|(_, later, _)| later > id).map(|(.., later)| &later.receipt);
+        match turn.can_accept {
+            true => (!is_rewritten(outcome, later)).then_some(outcome.receipt.verdict),
+            false => unmended_break(&outcome.receipt, later),
+        }
     });
-    Some(match awaits_review {
-        Some((_, _, outcome)) if latest.receipt.verdict != Verdict::Failed => outcome.receipt.verdict,
-        _ => latest.receipt.verdict,
+    let worst = left_wrong.min_by_key(|verdict| (*verdict != Verdict::Failed, !verdict.needs_review()));
+    Some(worst.unwrap_or(latest.receipt.verdict))
+}
+
+/// Whether every test file that awaited review has been changed again, with the user's consent.
+fn is_rewritten<'a>(doubted: &Outcome, later: impl Iterator<Item = &'a Receipt>) -> bool {
+    let rewritten: Vec<&String> =
+        later.filter(|it| it.allow_test_changes).flat_map(|it| &it.changed).collect();
+    doubted.receipt.verdict == Verdict::TestsChanged
+        && !doubted.test_files.is_empty()
+        && doubted.test_files.iter().all(|path| rewritten.contains(&path))
+}
+
+/// `failed` if what `turn` broke has only been seen broken since, and `unproven` if no later check looked at it.
+fn unmended_break<'a>(turn: &Receipt, later: impl Iterator<Item = &'a Receipt>) -> Option<Verdict> {
+    let check = turn.check.as_ref().filter(|_| turn.verdict == Verdict::Failed)?;
+    let (before, after) = (check.before.as_ref()?, check.after.as_ref()?);
+    let failing =
+        |run: &RunRecord| run.tests.iter().flat_map(|it| it.failing.clone()).collect::<HashSet<_>>();
+    let broken = &failing(after) - &failing(before);
+    if broken.is_empty() && !before.passed {
+        return None;
+    }
+    let looks = later.filter_map(|it| it.check.as_ref()).filter(|it| it.command == check.command);
+    let looks: Vec<&RunRecord> = looks.filter_map(|it| it.after.as_ref()).collect();
+    let shows_mended = |run: &&RunRecord| {
+        run.passed || (!broken.is_empty() && run.tests.is_some() && broken.is_disjoint(&failing(run)))
+    };
+    (!looks.iter().any(shows_mended)).then_some(if looks.is_empty() {
+        Verdict::Unproven
+    } else {
+        Verdict::Failed
     })
 }
 
 /// Whether a later turn was judged from the same starting files, so that its verdict covers this turn's change.
-/// That is how unattended work goes on, and how a headless run goes on from one that was not accepted.
+/// That is how unattended work goes on, and how a headless run goes on from one that was not accepted. A turn that ran
+/// while this one was undone has the same start too, but covers nothing once this one is put back.
 fn is_judged_again(turns: &[Turn], turn: &Turn) -> bool {
     let Some((_, Outcome { receipt, .. })) = turn.judgement() else { return false };
-    let mut later =
-        turns[turn.index + 1..].iter().filter(|it| receipt.stop == Stop::Suspended || !it.is_undone);
+    let later = turns[turn.index + 1..].iter().filter(|it| receipt.stop == Stop::Suspended || !it.is_undone);
     receipt.start_tree.is_some()
         && turn.has_changes()
-        && later.any(|it| it.judgement().is_some_and(|(_, it)| it.receipt.start_tree == receipt.start_tree))
+        && later.filter_map(Turn::judgement).any(|(id, it)| {
+            it.receipt.start_tree == receipt.start_tree && !has_flipped(turns, turn, Some(id))
+        })
+}
+
+/// Whether `turn` has been undone or put back since the item `since`, and left that way.
+fn has_flipped(turns: &[Turn], turn: &Turn, since: Option<usize>) -> bool {
+    undos_of(turns, turn).filter(|(id, _)| Some(*id) > since).count() % 2 == 1
 }
 
 /// Whether the files are no longer those that the latest verdict was about. `latest` is its turn and its item.
@@ -68,8 +108,9 @@ fn has_unjudged_change(turns: &[Turn], latest: Option<(usize, usize)>) -> bool {
     turns.iter().any(|turn| match turn.outcomes().next() {
         // A turn that it covered has been undone or put back since.
         Some((ended_at, _)) => {
-            let flips = undos_of(turns, turn).filter(|(id, _)| Some(*id) > judged_at).count();
-            Some(turn.index) != latest_turn && Some(ended_at) < judged_at && flips % 2 == 1
+            Some(turn.index) != latest_turn
+                && Some(ended_at) < judged_at
+                && has_flipped(turns, turn, judged_at)
         }
         // A run died after it, and had begun to write.
         None => turn.items.iter().fold(false, |has_written, item| match &item.body {

@@ -99,13 +99,12 @@ impl Turn {
     /// The outcome that counts. An acceptance that never got to judge leaves the one before it in force.
     pub(crate) fn judgement(&self) -> Option<(usize, &Outcome)> {
         let was_judged = |receipt: &Receipt| {
-            receipt.stop == Stop::Done
-                && !matches!(
-                    receipt.cause,
-                    Some(
-                        Cause::Interrupted | Cause::CheckSkipped | Cause::CheckDeclined | Cause::CheckRefused
-                    )
-                )
+            use Cause::{CheckDeclined, CheckRefused, CheckSkipped, Interrupted, NoCheck};
+            let is_unjudged = matches!(
+                receipt.cause,
+                Some(Interrupted | CheckSkipped | CheckDeclined | CheckRefused | NoCheck)
+            );
+            receipt.stop == Stop::Done && !is_unjudged
         };
         self.outcomes().rfind(|(_, outcome)| was_judged(&outcome.receipt)).or_else(|| self.outcomes().next())
     }

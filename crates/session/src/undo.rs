@@ -8,8 +8,8 @@ use crate::session::{journal, save_standing};
 use crate::{OnChange, Session};
 
 impl Session {
-    /// Carries `plan` out. This session records it, and so does the one whose run is undone, so that their models are
-    /// told and their verdicts follow.
+    /// Carries `plan` out. This session records it, and so do those that hold the undone run, so that their models
+    /// are told and their verdicts follow.
     pub fn undo(
         &self,
         host: &Host,
@@ -34,11 +34,10 @@ impl Session {
         });
         show.iter().for_each(|show| show(event.clone()));
         self.store(host, event.clone())?;
-        // `verify` and worktrees make checkpoints too, and have no session.
-        let other =
-            journal.find(&run.session).ok().map(|info| info.id).filter(|id| Some(id) != self.id().as_ref());
-        other.iter().try_for_each(|id| journal.add_event(id, event.clone()))?;
-        self.id().iter().chain(&other).try_for_each(|id| save_standing(host, id))?;
+        let mut others = journal.sessions_with_run(&run.session, run.id.0)?;
+        others.retain(|id| Some(id) != self.id().as_ref());
+        others.iter().try_for_each(|id| journal.add_event(id, event.clone()))?;
+        self.id().iter().chain(&others).try_for_each(|id| save_standing(host, id))?;
         Ok(undone)
     }
 }

@@ -19,6 +19,20 @@ impl Journal {
         self.set(session, "verdict", verdict.map(<&str>::from))
     }
 
+    /// `session`, if it still exists, and the forks that hold its run with that checkpoint.
+    pub fn sessions_with_run(&self, session: &str, checkpoint: u64) -> Result<Vec<String>, StoreError> {
+        let sql = "SELECT id FROM sessions WHERE id = ?1 OR forked_from IS NOT NULL
+                     AND EXISTS (SELECT 1 FROM entries WHERE session = sessions.id AND kind = 'receipt'
+                                   AND body ->> 'session' = ?1)
+                     AND EXISTS (SELECT 1 FROM entries WHERE session = sessions.id AND kind = 'evidence'
+                                   AND CAST(body ->> 'checkpoint' AS TEXT) = ?2)";
+        self.with(|db| {
+            let mut query = db.prepare(sql)?;
+            let ids = query.query_map([session, &checkpoint.to_string()], |row| row.get(0))?;
+            Ok(ids.collect::<Result<_, _>>()?)
+        })
+    }
+
     /// Stores what happened outside any run.
     pub fn add_event(&self, session: &str, kind: EventKind) -> Result<(), StoreError> {
         self.with(|db| insert_event(db, session, &Event { kind, seq: 0 }))

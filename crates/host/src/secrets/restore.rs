@@ -45,6 +45,19 @@ impl Secrets {
         Ok(replace(text, replacements))
     }
 
+    /// A command of the user's own, which was stored masked, as they typed it. The error is a mask that is unknown now.
+    pub fn unmasked<'a>(&self, command: &'a str) -> Result<Cow<'a, str>, &'a str> {
+        if masks_in(command).next().is_none() {
+            return Ok(command.into());
+        }
+        let table = self.refresh().known().table();
+        let values = masks_in(command).map(|span| {
+            let mask = &command[span.clone()];
+            Ok((span, table.entry_of(mask).ok_or(mask)?.value.as_str()))
+        });
+        Ok(replace(command, values.collect::<Result<Vec<_>, &str>>()?))
+    }
+
     /// Refuses to change a file of secrets from `before` to `after` if a value would give way to an imitation of
     /// its mask, such as `<redacted>`.
     pub fn refuse_imitated_masks(&self, path: &Path, before: &str, after: &str) -> Result<(), String> {

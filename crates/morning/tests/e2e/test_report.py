@@ -266,9 +266,7 @@ def test_forgotten_local_work_is_found_without_running_the_repositorys_programs(
 
 def test_a_question_of_collies_is_the_users_to_answer(world):
     world.model.answer = lambda *_: (401, {}, {})
-    mission = json.loads(world.run("mission", "start", "Tidy the notes", "--json")[1].splitlines()[0])[
-        "id"
-    ]
+    mission = json.loads(world.run("mission", "start", "Tidy the notes", "--json")[1].splitlines()[0])["id"]
     world.run("mission", "run", mission)
     [item] = world.build("--no-model")["yours"]
     assert (item["title"], item["signal_ids"]) == ("Collie asks: Tidy the notes", [f"collie:{mission}"])

@@ -246,7 +246,7 @@ fn news(event: &EventKind) -> Option<String> {
             let did = if undo.undone { "undid" } else { "put back" };
             Some(format!("Before this, I {did} the changes for “{}”, in {}.", undo.label, some_of(&paths)))
         }
-        EventKind::Shell(run) => {
+        EventKind::Shell(run) if !run.is_running => {
             let ending = run.exit.map_or("cancelled".into(), |exit| format!("exit {exit}"));
             Some(format!("Before this, I ran `{}` myself ({ending}):\n```\n{}\n```", run.command, run.output))
         }

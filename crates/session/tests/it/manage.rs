@@ -23,9 +23,10 @@ fn files_with(folder: &Path, word: &str) -> Vec<String> {
 fn a_deleted_sessions_text_is_gone_from_disk_and_its_change_can_still_be_undone() {
     let mut rig = Rig::new();
     let history = TypedHistory::in_folder(&rig.host.paths.state);
-    ["Fix it, quillwort.", "Another chat's words."].iter().for_each(|text| history.add(text).unwrap());
+    ["Fix it, quillwort.", "Another chat's words."].iter().for_each(|text| history.add(text, None).unwrap());
     let look = Step::call("bash", json!({"command": "echo quillwort"}));
     rig.turn("Fix it, quillwort.", [look, fix(), Step::say("Done, quillwort. ".repeat(2000))]);
+    history.add("/memory quillwort", Some(rig.id())).unwrap();
     // Another Collie has the journal open, so closing it clears no log.
     let other = Journal::open(&rig.host.paths.journal()).unwrap();
     assert!(files_with(rig.home.root(), "quillwort").len() >= 3);

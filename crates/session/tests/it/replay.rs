@@ -6,11 +6,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use collie_protocol::{Answer, Approver, CancellationToken, Mode, Question, Stop, Verdict};
 use collie_runtime::{Attachment, Steering, Surface, Task};
-use collie_session::{Body, Command, Use};
+use collie_session::{Body, Choices, Command, Use};
 use collie_testkit::Step;
 use serde_json::json;
 
-use crate::rig::{Rig, block_on, fix, prompt};
+use crate::rig::{Rig, block_on, fix, prompt, weaken};
 
 /// Allows an edit, and has something to say meanwhile. Refuses anything that removes a file.
 struct User(Steering);
@@ -147,4 +147,31 @@ fn a_threads_mode_and_check_outlast_it_and_a_headless_runs_do_not() {
     rig.turn("Fix it.", [fix()]);
     let last = rig.screen.items().pop().unwrap();
     assert_eq!(last.outcome().unwrap().receipt.check.as_ref().unwrap().command, "false");
+}
+
+#[test]
+fn a_script_does_not_inherit_a_threads_authority_and_an_open_chat_sees_what_was_chosen_elsewhere() {
+    let mut rig = Rig::new();
+    let wide = |it: &mut Choices| (it.allow_test_changes, it.check) = (Some(true), Some("true".into()));
+    rig.session.choose(&rig.host, wide).unwrap();
+    rig.turn("Hello.", []);
+    let chat = rig.session.clone();
+    rig.reopen(Use::Headless);
+    assert_eq!(rig.turn("Make it pass.", [weaken()]), Verdict::TestsChanged);
+    rig.reopen(Use::Conversation);
+    rig.session.choose(&rig.host, |choices| choices.mode = Some(Mode::Plan)).unwrap();
+    rig.session = chat;
+    assert_eq!(rig.turn("Fix it.", [fix()]), Verdict::Unchanged);
+}
+
+#[test]
+fn a_check_that_holds_a_secret_is_stored_masked_and_still_runs() {
+    let (mut rig, secret) = (Rig::new(), "abcd1234efgh5678zz");
+    rig.home.write(".gitignore", ".env\n").commit().write(".env", format!("API_TOKEN={secret}\n"));
+    let check = format!("T={secret}; [ ${{#T}} = 18 ] && sh test.sh");
+    rig.session.choose(&rig.host, |choices| choices.check = Some(check)).unwrap();
+    assert_eq!(rig.turn("Make it pass.", [weaken()]), Verdict::TestsChanged);
+    assert!(!rig.thread().info.choices.check.unwrap().contains(secret));
+    rig.reopen(Use::Headless);
+    assert_eq!(rig.accept(None).unwrap().verdict, Verdict::Verified);
 }

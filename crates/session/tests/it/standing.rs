@@ -3,6 +3,9 @@
 use collie_protocol::Verdict::{self, TestsChanged, Unchanged, Unproven, Verified};
 use collie_runtime::{Host, Surface};
 use collie_session::{Command, Use};
+use collie_store::Journal;
+use collie_testkit::Step;
+use serde_json::json;
 
 use crate::rig::{BUGGY, Rig, block_on, edit, fix, weaken, write};
 
@@ -89,9 +92,52 @@ fn an_acceptance_that_is_stopped_can_be_made_again_and_an_undone_turn_has_none()
 fn a_weakened_test_stands_against_later_turns_until_it_is_changed_again() {
     let rig = Rig::new();
     assert_eq!(rig.turn("Make it pass.", [weaken()]), TestsChanged);
-    rig.turn("Add a comment.", [edit("calc.sh", "add()", "# Adds.\nadd()")]);
+    rig.turn("Add a comment.", [edit("test.sh", "echo 1..2", "# Two.\necho 1..2")]);
     assert_eq!(rig.standing(), Some(TestsChanged));
     rig.session.choose(&rig.host, |choices| choices.allow_test_changes = Some(true)).unwrap();
     assert_eq!(rig.turn("Do it properly.", [fix(), edit("test.sh", "3)\" -1", "3)\" 5")]), Verified);
     assert_eq!(rig.standing(), Some(Verified));
+}
+
+#[test]
+fn what_a_turn_broke_stands_against_later_turns_until_it_is_seen_mended() {
+    let rig = Rig::new();
+    rig.turn("Fix it.", [fix()]);
+    assert_eq!(rig.turn("Break it.", [edit("calc.sh", "+", "*")]), Verdict::Failed);
+    assert_eq!(rig.turn("Take notes.", [write("notes.md", "Sums.\n")]), Verdict::Unbroken);
+    assert_eq!(rig.standing(), Some(Verdict::Failed));
+    assert_eq!(
+        (rig.turn("Mend it.", [edit("calc.sh", "*", "+")]), rig.standing()),
+        (Verified, Some(Verified))
+    );
+
+    rig.turn("Break it again.", [edit("calc.sh", "+", "+ 1 +")]);
+    rig.session.choose(&rig.host, |choices| choices.check = Some("sh other.sh".into())).unwrap();
+    assert_ne!(rig.turn("Something else.", [write("other.sh", "true\n")]), Verdict::Failed);
+    assert_eq!(rig.standing(), Some(Unproven));
+}
+
+#[test]
+fn a_turn_that_was_undone_while_another_ran_counts_again_once_it_is_put_back() {
+    let rig = Rig::new();
+    rig.turn("Make it pass.", [weaken()]);
+    let redo = rig.undo(None);
+    rig.turn("What is there?", [Step::call("bash", json!({"command": "cat calc.sh"}))]);
+    rig.undo(Some(redo));
+    assert_eq!(rig.standing(), Some(TestsChanged));
+    rig.session.choose(&rig.host, |choices| choices.check = Some("off".into())).unwrap();
+    assert_eq!((rig.accept(None).unwrap().verdict, rig.thread().turns[0].can_accept), (Unproven, true));
+}
+
+#[test]
+fn a_forks_verdict_follows_an_undo_in_the_session_that_it_came_from() {
+    let rig = Rig::new();
+    rig.turn("Hello.", []);
+    let journal = Journal::open(&rig.host.paths.journal()).unwrap();
+    let early = journal.fork(&rig.id()).unwrap().id;
+    rig.turn("Fix it.", [fix()]);
+    let (late, known) = (journal.fork(&rig.id()).unwrap().id, journal.events(&early).unwrap());
+    rig.undo(None);
+    assert_eq!(journal.find(&late).unwrap().verdict, Some(Unchanged));
+    assert_eq!(journal.events(&early).unwrap(), known);
 }

@@ -4,6 +4,7 @@ use collie_host::settings;
 use collie_protocol::Mode;
 use collie_protocol::text::plain;
 use collie_runtime::StartError;
+use collie_session::Choices;
 use strum::VariantNames;
 
 use super::menu::{Menu, Purpose};
@@ -93,8 +94,13 @@ impl Conversation {
     }
 
     fn choose_mode(&mut self, mode: Mode) -> Result<(), StartError> {
-        self.session.choose(&self.host, |choices| choices.mode = Some(mode))?;
+        self.change_choices(|choices| choices.mode = Some(mode))?;
         self.narrow_mode()
+    }
+
+    fn change_choices(&mut self, change: impl Fn(&mut Choices)) -> Result<(), StartError> {
+        change(&mut self.chosen);
+        self.session.choose(&self.host, change)
     }
 
     pub fn list(&mut self, rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
@@ -154,9 +160,9 @@ fn check(chat: &mut Conversation, command: &str) -> Result<(), StartError> {
         "" => {}
         "auto" | "on" => {
             chat.host.settings.withdraw(settings::CHECK);
-            chat.session.choose(&chat.host, |choices| choices.check = None)?;
+            chat.change_choices(|choices| choices.check = None)?;
         }
-        command => chat.session.choose(&chat.host, |choices| choices.check = Some(command.into()))?,
+        command => chat.change_choices(|choices| choices.check = Some(command.into()))?,
     }
     let note = match chat.chosen_check() {
         Some(off) if off.eq_ignore_ascii_case("off") => {

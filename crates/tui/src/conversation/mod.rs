@@ -18,7 +18,7 @@ use collie_protocol::text::plain;
 use collie_protocol::{CancellationToken, Mode};
 use collie_runtime::worktrees::Entered;
 use collie_runtime::{Host, StartError, Steering, Task};
-use collie_session::{Command, Session, Use};
+use collie_session::{Choices, Command, Session, Use};
 use tokio::sync::mpsc;
 
 pub(crate) use self::menu::Menu;
@@ -53,7 +53,9 @@ pub(crate) struct Conversation {
     root: PathBuf,
     /// What every turn has in common.
     task: Task,
-    session: Session,
+    pub session: Session,
+    /// What the user has chosen in this chat, as opposed to what a resumed session brought.
+    chosen: Choices,
     reporter: mpsc::UnboundedSender<Report>,
     reports: mpsc::UnboundedReceiver<Report>,
     cancel: CancellationToken,
@@ -99,6 +101,7 @@ impl Conversation {
             task,
             timeline: Timeline::new(),
             session,
+            chosen: Choices::default(),
             reporter,
             reports,
             busy: None,

@@ -85,7 +85,7 @@ impl Conversation {
         Ok(())
     }
 
-    /// A new session keeps this one's mode and check, and an earlier one has its own.
+    /// A new session keeps the mode and check that were chosen in this chat, and an earlier one has its own.
     pub(super) fn enter(&mut self, choice: SessionChoice) -> Result<(), StartError> {
         let earlier = self.host.find_session(&choice, &self.cwd)?;
         // A conversation is about the files where it began, so it goes back there unless told otherwise.
@@ -100,10 +100,10 @@ impl Conversation {
         let task = Task { session, cwd: Some(self.cwd.clone()), ..self.task.clone() };
         let session = Session::open(&self.host, &task, Use::Conversation)?;
         session.choose_from_flags(&self.host, &task)?;
-        let left = std::mem::replace(&mut self.session, session);
-        if task.session == SessionChoice::New && left.choices() != Default::default() {
-            self.session.choose(&self.host, |choices| *choices = left.choices())?;
+        if task.session == SessionChoice::New {
+            session.choose(&self.host, |choices| choices.update(self.chosen.clone()))?;
         }
+        self.session = session;
         self.allowed.clear();
         (self.tally.context, self.is_under_review) = (0, false);
         self.narrow_mode()

@@ -19,14 +19,14 @@ impl History {
         Self { file: TypedHistory::in_folder(&folder), entries: None, browsing: None }
     }
 
-    pub fn add(&mut self, text: &str) {
+    pub fn add(&mut self, text: &str, session: Option<String>) {
         self.browsing = None;
         let entries = self.entries();
         entries.retain(|entry| entry != text);
         entries.insert(0, text.into());
         if text.len() <= MAX_SAVED_BYTES {
             // A history that cannot be saved is no reason to hold up the message.
-            let _ = self.file.add(text);
+            let _ = self.file.add(text, session);
         }
     }
 

@@ -76,7 +76,10 @@ impl App {
     fn send(&mut self) {
         let text = self.editor.take();
         if !text.trim().is_empty() {
-            self.history.add(&self.chat.host.secrets_in(&self.chat.cwd).redacted(text.trim()));
+            self.history.add(
+                &self.chat.host.secrets_in(&self.chat.cwd).redacted(text.trim()),
+                self.chat.session.id(),
+            );
             // A question about the files as they are would be stale once a turn had begun.
             if self.chat.busy.is_none() {
                 self.chat.choose(None);

@@ -4,7 +4,8 @@ use axum::extract::{Path, State};
 use axum::routing::get;
 use axum::{Json, Router};
 use collie_protocol::EventKind;
-use collie_session::{Choices, Items, Thread};
+use collie_runtime::{SessionChoice, Task};
+use collie_session::{Choices, Items, Session, Thread, Use};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -111,7 +112,11 @@ async fn change(State(app): Shared, Path(id): Path<String>, Body(edit): Body<Edi
         if let Some(title) = &edit.title {
             collie_session::rename(&app.host()?, &id, title)?;
         }
-        edit.choices.iter().try_for_each(|choices| journal.save_choices(&id, choices))?;
+        if let Some(choices) = edit.choices {
+            let (host, task) =
+                (app.host()?, Task { session: SessionChoice::Id(id.clone()), ..Task::default() });
+            Session::open(&host, &task, Use::Conversation)?.choose(&host, |own| *own = choices)?;
+        }
         app.runs.pulse.beat();
         Ok(Json(json!(journal.find(&id)?)))
     })
