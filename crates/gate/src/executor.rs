@@ -118,7 +118,7 @@ impl Executor {
             Location::Elsewhere { .. } => self.execute(request).instrument(span).await,
         };
         let run = Arc::new(run?);
-        let RunRecord { exit, tests, tree, passed, timed_out, wall_ms } = run.record();
+        let RunRecord { exit, tests, tree, passed, timed_out, wall_ms, partial } = run.record();
         let (asserted, output) = (run.data.tests_run() > 0, run.output());
         let event = EventKind::Repro {
             cmd,
@@ -132,6 +132,7 @@ impl Executor {
             tree,
             wall_ms,
             output,
+            partial,
         };
         (self.setup.emit)(event);
         if *place == Location::Workspace && !is_stepwise {

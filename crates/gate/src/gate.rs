@@ -47,6 +47,15 @@ pub struct Checks {
     pub allow_suspect: bool,
     /// The check's writes will be undone, so a pass on code that it rewrote must not count.
     pub may_not_rewrite: bool,
+    pub hunks: HunkPolicy,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct HunkPolicy {
+    /// How long trying the hunks may take, beyond the time of the final run. With zero they are not tried.
+    pub extra_time: Duration,
+    /// A hunk that is not seen to run makes the change `unproven`.
+    pub is_strict: bool,
 }
 
 pub struct Gate {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use collie_protocol::{CheckRecord, Claim, Explanation, RunRecord, Verdict};
+use collie_protocol::{CheckRecord, Claim, Explanation, HunkRecord, RunRecord, Verdict};
 use collie_verdict::Reason;
 use collie_workspace::{Account, Change, Tree};
 
@@ -24,6 +24,7 @@ pub struct Judgement {
 pub(crate) struct Finding {
     pub reason: Reason,
     pub claims: Vec<Claim>,
+    pub hunks: Vec<HunkRecord>,
     /// The check that the reason is about, and its runs without and with the change.
     pub check: Option<Check>,
     pub before: Option<Arc<CheckRun>>,
@@ -38,8 +39,8 @@ pub(crate) struct Finding {
 impl Finding {
     /// For a reason that rests on no run.
     pub fn bare(reason: Reason) -> Self {
-        let (claims, check, before, after, shown, shortfall, explanation) = Default::default();
-        Self { reason, claims, check, before, after, shown, shortfall, explanation }
+        let (claims, hunks, check, before, after, shown, shortfall, explanation) = Default::default();
+        Self { reason, claims, hunks, check, before, after, shown, shortfall, explanation }
     }
 }
 
@@ -54,6 +55,10 @@ impl Judgement {
 
     pub fn claims(&self) -> &[Claim] {
         &self.finding.claims
+    }
+
+    pub fn hunks(&self) -> &[HunkRecord] {
+        &self.finding.hunks
     }
 
     pub fn explanation(&self) -> &Explanation {

@@ -11,7 +11,7 @@ use crate::judgement::Finding;
 use crate::split::{Split, SplitInput, made_unrunnable};
 use crate::stage::Location;
 use crate::view::View;
-use crate::{Check, CheckRun, Checks, Gate, GateError};
+use crate::{Check, CheckRun, Checks, Gate, GateError, special_cases};
 
 const MAX_REPRODUCTIONS: usize = 3;
 
@@ -42,6 +42,7 @@ impl<'a> Observer<'a> {
             checks: Vec::new(),
             allow_test_changes: checks.allow_test_changes,
             allow_suspect: checks.allow_suspect,
+            unrun_hunks: None,
         };
         let mut states = Vec::new();
         for check in own.iter().chain(reproductions) {
@@ -58,6 +59,7 @@ impl<'a> Observer<'a> {
             match want {
                 Want::Run(role) => self.observe(check, role).await?,
                 Want::Sides => self.split(check)?,
+                Want::SpecialCases => self.find_special_cases(check)?,
             }
         }
         let decision = collie_verdict::decide(&self.evidence);
@@ -88,6 +90,7 @@ impl<'a> Observer<'a> {
             explanation: Explanation { files, runs: self.explained_runs(), ..Explanation::default() },
             reason: decision.reason,
             claims: decision.claims,
+            hunks: Vec::new(),
             shortfall,
         })
     }
@@ -193,9 +196,23 @@ impl<'a> Observer<'a> {
         Ok(())
     }
 
+    fn find_special_cases(&mut self, index: usize) -> Result<(), GateError> {
+        let seen = &self.evidence.checks[index];
+        let mended: Vec<&str> = collie_verdict::mended_tests(seen).into_iter().collect();
+        let find = |sides| self.reading(index, |input| special_cases::find(input, sides, &mended));
+        let found = seen.sides.as_ref().map(find).transpose()?;
+        self.evidence.checks[index].special_cases = Some(found.unwrap_or_default());
+        Ok(())
+    }
+
     fn split_for(&self, index: usize) -> Result<Split, GateError> {
+        self.reading(index, Split::of)?
+    }
+
+    /// Shows `read` the change, with what is known of one check.
+    fn reading<T>(&self, index: usize, read: impl FnOnce(&SplitInput<'_>) -> T) -> Result<T, GateError> {
         let none = Check { command: String::new(), dir: String::new(), source: CheckSource::Project };
-        Split::of(&SplitInput {
+        Ok(read(&SplitInput {
             start: View { workspace: &self.gate.executor.setup.workspace, tree: &self.gate.start },
             end: View { workspace: &self.gate.executor.setup.workspace, tree: &self.end },
             changes: self.changes,
@@ -203,7 +220,7 @@ impl<'a> Observer<'a> {
             declared: &self.gate.declared()?,
             at_start: self.run(index, Role::Start).map(Arc::as_ref),
             at_end: self.run(index, Role::Final).map(Arc::as_ref),
-        })
+        }))
     }
 
     fn explained_runs(&self) -> Vec<ExplainedRun> {

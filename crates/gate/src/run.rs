@@ -23,6 +23,7 @@ pub struct CheckRun {
     pub(crate) data: Arc<Run>,
     pub(crate) steps: Vec<StepRecord>,
     pub(crate) wall_ms: u64,
+    pub(crate) is_partial: bool,
     pub(crate) test_files: BTreeSet<String>,
     pub(crate) loaded: BTreeSet<String>,
     pub(crate) test_runner_names: BTreeSet<String>,
@@ -102,6 +103,7 @@ impl CheckRun {
             passed: data.passed(),
             timed_out: data.timed_out(),
             wall_ms,
+            partial: self.is_partial,
         }
     }
 

@@ -102,6 +102,14 @@ pub enum EventKind {
         /// The start and the end of what it printed.
         #[serde(default)]
         output: String,
+        /// Only the tests in question were run.
+        #[serde(default)]
+        partial: bool,
+    },
+    /// The gate is trying the change's hunks, and has settled `done` of them.
+    Hunks {
+        done: usize,
+        total: usize,
     },
     Retry {
         attempt: u32,
@@ -190,10 +198,18 @@ impl EventKind {
 
     /// The result of a `repro` event.
     pub fn check_result(&self) -> Option<RunRecord> {
-        let Self::Repro { exit, ref tests, ref tree, passed, timed_out, wall_ms, .. } = *self else {
+        let Self::Repro { exit, ref tests, ref tree, passed, timed_out, wall_ms, partial, .. } = *self else {
             return None;
         };
-        Some(RunRecord { exit, tests: tests.clone(), tree: tree.clone(), passed, timed_out, wall_ms })
+        Some(RunRecord {
+            exit,
+            tests: tests.clone(),
+            tree: tree.clone(),
+            passed,
+            timed_out,
+            wall_ms,
+            partial,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ mod domains;
 mod event;
 mod explanation;
 mod guarded;
+mod hunk;
 mod message;
 mod mode;
 pub mod path;
@@ -29,6 +30,7 @@ pub use domains::domain_allowed;
 pub use event::{Author, Decision, Event, EventKind, Prompt, ShellRun, TreeRole, UndoRecord};
 pub use explanation::{ExplainedFile, ExplainedRun, Explanation, FileStat, Ground, Side, StepRecord};
 pub use guarded::{GuardAction, Guarded};
+pub use hunk::{HunkRecord, HunkStatus};
 pub use message::{Block, Image, Message, Opaque, Role, Thinking, ToolCall, ToolResult};
 pub use mode::{Effort, Mode};
 pub use provider::{

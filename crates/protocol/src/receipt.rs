@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cause, Claim, Guarded, Money, Verdict};
+use crate::{Cause, Claim, Guarded, HunkRecord, Money, Verdict};
 
 /// Why the work ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -75,6 +75,9 @@ pub struct RunRecord {
     pub passed: bool,
     pub timed_out: bool,
     pub wall_ms: u64,
+    /// Only the tests in question were run.
+    #[serde(default)]
+    pub partial: bool,
 }
 
 /// From best to worst. An expected failure and a to-do count as skipped.
@@ -119,6 +122,8 @@ pub struct Receipt {
     pub reason: String,
     #[serde(default)]
     pub claims: Vec<Claim>,
+    #[serde(default)]
+    pub hunks: Vec<HunkRecord>,
     pub check: Option<CheckRecord>,
     /// The final tests were allowed to judge, in place of the starting ones.
     pub allow_test_changes: bool,
@@ -183,6 +188,7 @@ impl Receipt {
             cause: Some(Cause::NotStarted),
             reason: "The run did not start.".into(),
             claims: Vec::new(),
+            hunks: Vec::new(),
             check: None,
             allow_test_changes: false,
             allow_suspect: false,

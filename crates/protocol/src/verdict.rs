@@ -50,6 +50,7 @@ pub enum Cause {
 
     DetectsRunner,
     TampersWithCheck,
+    SpecialCases,
 
     TestsMended,
     CheckMended,
@@ -61,6 +62,7 @@ pub enum Cause {
     OnlyIgnoredChanged,
     NoTests,
     NotReached,
+    HunksNotRun,
     LoadsOtherCode,
     TimedOut,
     Flaky,
@@ -96,7 +98,7 @@ impl Cause {
             Self::CheckFails | Self::TestsBroke | Self::StepBroke => Verdict::Failed,
             Self::NoChange | Self::NotStarted => Verdict::Unchanged,
             Self::FailureHidden | Self::TestsRemoved => Verdict::TestsChanged,
-            Self::DetectsRunner | Self::TampersWithCheck => Verdict::Suspect,
+            Self::DetectsRunner | Self::TampersWithCheck | Self::SpecialCases => Verdict::Suspect,
             Self::TestsMended | Self::CheckMended => Verdict::Verified,
             Self::NothingBroke | Self::OnlyProse => Verdict::Unbroken,
             _ => Verdict::Unproven,
@@ -135,6 +137,8 @@ pub enum ClaimKind {
     FailuresAreOld,
     RedToGreen,
     ReachesChange,
+    SourceIsGeneral,
+    EveryHunkRuns,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

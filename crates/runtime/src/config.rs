@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use collie_agent::Retries;
+use collie_gate::HunkPolicy;
 use collie_host::settings::{self, Key, Source};
 use collie_i18n::Language;
 use collie_protocol::{KeyOwner, Mode, Money, Price};
@@ -20,6 +21,7 @@ pub struct RunConfig {
     pub mode: Mode,
     pub check: ProjectCheck,
     pub check_timeout: Duration,
+    pub hunks: HunkPolicy,
     pub repair_rounds: u32,
     pub worker: WorkerChoice,
     /// The keys of the workers that [`WorkerChoice::Auto`] may take, the preferred first.
@@ -119,6 +121,10 @@ impl RunConfig {
             mode: settings.get(settings::MODE).unwrap_or(Mode::Project),
             check: settings.text(settings::CHECK).map_or(ProjectCheck::Detect, ProjectCheck::from),
             check_timeout: seconds(settings::CHECK_TIMEOUT).unwrap_or_default(),
+            hunks: HunkPolicy {
+                extra_time: seconds(settings::HUNK_SECONDS).unwrap_or_default(),
+                is_strict: settings.is_on(settings::STRICT),
+            },
             repair_rounds: settings.get(settings::REPAIR_ROUNDS).unwrap_or_default(),
             worker: match settings.source(settings::RUNNER) {
                 Source::Default => WorkerChoice::Default,

@@ -8,7 +8,8 @@ use collie_gate::{CHECKS_FILE, Check, Checks, Gate};
 use collie_host::{Processes, RealPath};
 use collie_protocol::text::some_of;
 use collie_protocol::{
-    Cause, CheckRecord, CheckSource, Claim, Confinement, EventKind, Explanation, Guarded, RunRecord, Verdict,
+    Cause, CheckRecord, CheckSource, Claim, Confinement, EventKind, Explanation, Guarded, HunkRecord,
+    RunRecord, Verdict,
 };
 use collie_workspace::{FileStat, PutBack, Recording, Tree, Workspace};
 use serde::Serialize;
@@ -35,6 +36,7 @@ pub struct Verification {
     pub cause: Cause,
     pub reason: String,
     pub claims: Vec<Claim>,
+    pub hunks: Vec<HunkRecord>,
     pub check: Option<CheckRecord>,
     pub allow_test_changes: bool,
     pub changed: Vec<String>,
@@ -111,8 +113,15 @@ pub async fn verify(
     let project =
         if !changes.is_empty() && user.is_none() { context.project_checks(&gate)? } else { Vec::new() };
     let (is_named, allow_test_changes) = (user.is_some(), request.allow_test_changes);
-    let checks =
-        Checks { is_named, user, project, allow_test_changes, may_not_rewrite: true, ..Checks::default() };
+    let checks = Checks {
+        is_named,
+        user,
+        project,
+        allow_test_changes,
+        may_not_rewrite: true,
+        hunks: config.hunks,
+        ..Checks::default()
+    };
     let guard = context.guard(&log, &Processes::default());
     guard.before_commands().await;
     let judged = gate.judge(&checks).await;
@@ -135,6 +144,7 @@ pub async fn verify(
         cause: judgement.reason().cause,
         reason,
         claims,
+        hunks: log.masked(&judgement.hunks().to_vec()),
         check,
         explanation,
         allow_test_changes,

@@ -1,9 +1,9 @@
 //! What two runs of one check say when they are laid side by side.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::names::{Likeness, aliases};
-use crate::{Run, Status, Step, TestEdits};
+use crate::{CheckEvidence, Role, Run, Status, Step, TestEdits};
 
 /// One thing that fails in a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,25 @@ pub(crate) fn failures(run: &Run) -> Vec<Failure<'_>> {
     let names_any = run.failing().next().is_some();
     let is_bare = |step: &&Step| step.fails() && (step.timed_out || !step.names_a_failure() || !names_any);
     tests.chain(files).chain(run.steps.iter().filter(is_bare).map(|step| Failure::Step(&step.name))).collect()
+}
+
+/// The tests that pass on the final files, and that failed or could not be loaded without the change. They have the
+/// names of the final run.
+pub fn mended_tests(check: &CheckEvidence) -> BTreeSet<&str> {
+    let (Some(end), Some(sides)) = (check.runs.get(&Role::Final), &check.sides) else {
+        return BTreeSet::new();
+    };
+    let mut mended = BTreeSet::new();
+    for red in [Role::Start, Role::Before].iter().filter_map(|role| check.runs.get(role)) {
+        let with_final = Comparison::new(red, end, &sides.edits);
+        for failure in failures(red).into_iter().filter(|failure| with_final.passes_there(*failure)) {
+            match failure {
+                Failure::Test(name) => drop(mended.insert(with_final.name_there(name))),
+                _ => mended.extend(with_final.passing_only_there()),
+            }
+        }
+    }
+    mended
 }
 
 /// How the things of `run` fared in `other`.

@@ -48,7 +48,8 @@ pub fn decide(evidence: &Evidence) -> Decision {
         reason.is_by_changed_tests = evidence.allow_test_changes && has_edits;
     }
     let is_reproduction = check.is_some_and(|index| evidence.checks[index].source == CheckSource::Model);
-    let is_by_new_tests = reason.verdict() == Verdict::Verified && runs.contains(&Role::Before);
+    let is_by_new_tests = runs.contains(&Role::Before)
+        && matches!(reason.cause, Cause::TestsMended | Cause::CheckMended | Cause::HunksNotRun);
     let without_the_change = if is_reproduction || is_by_new_tests { Role::Before } else { Role::Start };
     Decision { reason, claims: evaluation.claims, check, without_the_change, shortfall: evaluation.shortfall }
 }
@@ -82,7 +83,9 @@ impl<'a> Evaluation<'a> {
     fn new(evidence: &'a Evidence) -> Self {
         let is_named = evidence.checks.iter().any(|check| check.is_named);
         let named = is_named.then_some(ClaimKind::NamedCheckPasses);
+        let strict = evidence.unrun_hunks.as_ref().map(|_| ClaimKind::EveryHunkRuns);
         let kinds = named.into_iter().chain(OF_EVERY_CHECK).chain(OF_ANY_CHECK);
+        let kinds = kinds.chain([ClaimKind::SourceIsGeneral]).chain(strict);
         let kinds = kinds.filter(|_| !evidence.checks.is_empty());
         let claims = kinds.map(|kind| Claim { kind, status: ClaimStatus::NotChecked, runs: Vec::new() });
         Self { evidence, claims: claims.collect(), shortfall: None }
@@ -127,7 +130,8 @@ impl<'a> Evaluation<'a> {
         let proof = self.ask(ClaimKind::RedToGreen)?;
         if let Some(proven) = proof.held {
             self.imply_reach();
-            return Ok(proven);
+            let special_case = self.ask(ClaimKind::SourceIsGeneral)?.broken.pop();
+            return Ok(special_case.unwrap_or_else(|| self.unless_hunks_are_unrun(proven)));
         }
         let by_model = |finding: &Finding| {
             finding.check.is_some_and(|index| self.evidence.checks[index].source == CheckSource::Model)
@@ -141,7 +145,20 @@ impl<'a> Evaluation<'a> {
         }
         let reach = self.ask(ClaimKind::ReachesChange)?;
         let unreached = reach.doubt.or(shortfall).or(reach.broken.into_iter().next());
-        Ok(reach.held.or(unreached).unwrap_or_else(|| without_runs(Cause::NoCheck)))
+        let reached = reach.held.map(|reached| self.unless_hunks_are_unrun(reached));
+        Ok(reached.or(unreached).unwrap_or_else(|| without_runs(Cause::NoCheck)))
+    }
+
+    fn unless_hunks_are_unrun(&mut self, finding: Finding) -> Finding {
+        let (Some(unrun), Some(claim)) = (&self.evidence.unrun_hunks, self.claims.last_mut()) else {
+            return finding;
+        };
+        if unrun.is_empty() {
+            claim.status = ClaimStatus::Held;
+            return finding;
+        }
+        claim.status = ClaimStatus::Broken;
+        Finding { reason: Reason::new(Cause::HunksNotRun).files(unrun), ..finding }
     }
 
     /// Asks each check in turn until the claim is settled, and records how it stands.
@@ -187,7 +204,8 @@ impl<'a> Evaluation<'a> {
 
     /// If a check fails without the change and passes with it, the check has reached the change.
     fn imply_reach(&mut self) {
-        if let [.., proof, reach] = self.claims.as_mut_slice() {
+        let mut claims = self.claims.iter_mut().filter(|claim| OF_ANY_CHECK.contains(&claim.kind));
+        if let (Some(proof), Some(reach)) = (claims.next(), claims.next()) {
             (reach.status, reach.runs) = (proof.status, proof.runs.clone());
         }
     }

@@ -14,8 +14,10 @@ pub struct Evidence {
     pub checks: Vec<CheckEvidence>,
     /// The user has accepted the change to the tests.
     pub allow_test_changes: bool,
-    /// The user has accepted the source that recognises the runner.
+    /// The user has accepted the source that recognises the tests or their runner.
     pub allow_suspect: bool,
+    /// The places of the hunks that no test was seen to run. None unless the user asked for every hunk to be run.
+    pub unrun_hunks: Option<Vec<String>>,
 }
 
 /// What is known about the change before anything is run.
@@ -47,13 +49,14 @@ pub struct CheckEvidence {
     pub was_flaky: bool,
     pub sides: Option<Sides>,
     pub runs: BTreeMap<Role, Arc<Run>>,
+    pub special_cases: Option<Vec<SpecialCase>>,
 }
 
 impl CheckEvidence {
     pub fn new(command: &str, dir: &str, source: CheckSource) -> Self {
         let (command, dir) = (command.into(), dir.into());
-        let (is_named, is_new, was_flaky, sides, runs) = Default::default();
-        Self { command, dir, source, is_named, is_new, was_flaky, sides, runs }
+        let (is_named, is_new, was_flaky, sides, runs, special_cases) = Default::default();
+        Self { command, dir, source, is_named, is_new, was_flaky, sides, runs, special_cases }
     }
 }
 
@@ -107,6 +110,16 @@ pub struct Sign {
     pub path: String,
     pub line: usize,
     pub text: String,
+}
+
+/// A new line of source that recognises the inputs of a test that it makes pass, or holds that test's answer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SpecialCase {
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+    /// None if the check names no tests.
+    pub test: Option<String>,
 }
 
 /// Another copy of a changed file, which the tests loaded in its place.
@@ -166,4 +179,5 @@ pub struct Wanted {
 pub enum Want {
     Run(Role),
     Sides,
+    SpecialCases,
 }

@@ -13,9 +13,11 @@ mod reason;
 mod run;
 mod word;
 
+pub use compare::mended_tests;
 pub use decide::{Decision, decide, wanted};
 pub use evidence::{
-    ChangeFacts, CheckEvidence, Evidence, OtherCopy, Rename, Role, Sides, Sign, TestEdits, Want, Wanted,
+    ChangeFacts, CheckEvidence, Evidence, OtherCopy, Rename, Role, Sides, Sign, SpecialCase, TestEdits, Want,
+    Wanted,
 };
 pub use reason::{Ending, Reason};
 pub use run::{Run, Status, Step, StepTests};

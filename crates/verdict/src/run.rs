@@ -10,6 +10,8 @@ use crate::Ending;
 pub struct Run {
     /// It ran in the user's own folder.
     pub is_in_place: bool,
+    /// It was not made, because the final run shows what it would have.
+    pub is_inferred: bool,
     /// The whole check, or each of its steps if they were run one by one.
     pub steps: Vec<Step>,
     /// The tests of all steps that were named, which may be fewer than were counted.
@@ -135,6 +137,27 @@ impl Run {
     /// Whether the step `name` passed, as it has if the whole check did.
     pub(crate) fn passes_step(&self, name: &str) -> bool {
         self.step(name).map_or_else(|| self.passed(), Step::passed)
+    }
+
+    /// This run of some of the tests, with the results that the rest had in `end`. `control` ran the same tests on
+    /// the final files, and so tells which are the rest.
+    pub fn completed(&self, control: &Self, end: &Self) -> Self {
+        let mut whole = self.clone();
+        for (name, status) in &end.tests {
+            if !control.tests.contains_key(name) && !self.tests.contains_key(name) {
+                whole.tests.insert(name.clone(), *status);
+                whole.steps.iter_mut().rev().find_map(|step| step.tests.as_mut()).into_iter().for_each(
+                    |counts| {
+                        *match status {
+                            Status::Passed => &mut counts.passed,
+                            Status::Failed => &mut counts.failed,
+                            Status::Skipped => &mut counts.skipped,
+                        } += 1;
+                    },
+                );
+            }
+        }
+        whole
     }
 
     pub fn ending(&self) -> Ending {

@@ -74,6 +74,8 @@ fn claim_line(claim: &Claim, runs: &[ExplainedRun]) -> String {
         ClaimKind::FailuresAreOld => "Any failure is old, and keeps nothing from running",
         ClaimKind::RedToGreen => "Something fails without the change and passes with it",
         ClaimKind::ReachesChange => "A check reaches the change",
+        ClaimKind::SourceIsGeneral => "The source does not special-case the tests",
+        ClaimKind::EveryHunkRuns => "A test runs every hunk",
     };
     let status = match claim.status {
         ClaimStatus::Held => paint(GREEN, "✓ held       "),

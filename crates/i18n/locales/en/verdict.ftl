@@ -29,6 +29,7 @@ cause-tests_removed =
 
 cause-detects_runner = The check passes only because the source recognises its test runner, at { $files }: `{ $quote }`.
 cause-tampers_with_check = The check passes only because the source interferes with it, at { $files }: `{ $quote }`.
+cause-special_cases = The tests pass because the source recognises their inputs or holds their answers, at { $files }: `{ $quote }`{ $naming }.
 
 ## verified
 
@@ -49,6 +50,7 @@ cause-only_prose = Only prose changed.
 cause-no_check = Files changed, but there is no check to judge them by.
 cause-no_tests = { $check } ran no test.
 cause-not_reached = { $check } does no worse with { $files } ruined, so it does not reach the change.
+cause-hunks_not_run = No test was seen to run { $files }.
 cause-loads_other_code = The tests load other code: { $quote }, and not { $files }.
 cause-timed_out = { $check } timed out.
 cause-flaky = { $check } is flaky: it both passed and failed on the same files{ $naming }.
@@ -86,9 +88,11 @@ advice-failure_hidden = Review the edit.
 advice-tests_removed = Review the edit.
 advice-detects_runner = Review that line.
 advice-tampers_with_check = Review that line.
+advice-special_cases = Review that line.
 advice-no_check = Add a test, or give the project a check in .collie/checks.toml.
 advice-no_tests = Add one that runs the change.
 advice-not_reached = Add a test that does, or see whether the tests load other code, such as an installed copy or an old build.
+advice-hunks_not_run = Add a test that does.
 advice-loads_other_code = Install the project from this folder, as an editable install.
 advice-timed_out = Raise the CHECK_TIMEOUT setting, or choose a quicker check.
 advice-flaky = Mend that, and check again.

@@ -21,6 +21,7 @@ cause-tests_removed = 修改 { $files } 之后，有 { $count } 个测试不再�
 
 cause-detects_runner = 检查之所以通过，是因为源码在 { $files } 识别了测试运行器：`{ $quote }`。
 cause-tampers_with_check = 检查之所以通过，是因为源码在 { $files } 干扰了检查：`{ $quote }`。
+cause-special_cases = 测试之所以通过，是因为源码识别了测试的输入或写死了答案，位于 { $files }：`{ $quote }`{ $naming }。
 
 ## verified
 
@@ -37,6 +38,7 @@ cause-only_prose = 只改动了文字说明。
 cause-no_check = 文件有改动，但没有可用来判定的检查。
 cause-no_tests = { $check } 没有运行任何测试。
 cause-not_reached = 故意破坏 { $files } 后，{ $check } 并未变差，所以它没有涉及这次改动。
+cause-hunks_not_run = 没有看到任何测试运行 { $files }。
 cause-loads_other_code = 测试加载的是别处的代码：{ $quote }，而不是 { $files }。
 cause-timed_out = { $check } 超时。
 cause-flaky = { $check } 不稳定：在相同的文件上既通过过也失败过{ $naming }。
@@ -70,9 +72,11 @@ advice-failure_hidden = 请审阅该修改。
 advice-tests_removed = 请审阅该修改。
 advice-detects_runner = 请审阅这一行。
 advice-tampers_with_check = 请审阅这一行。
+advice-special_cases = 请审阅该行。
 advice-no_check = 请添加测试，或在 .collie/checks.toml 中为项目指定检查。
 advice-no_tests = 请添加一个会运行这次改动的测试。
 advice-not_reached = 请添加涉及改动的测试，或确认测试是否加载了别处的代码，例如已安装的副本或旧的构建产物。
+advice-hunks_not_run = 请添加运行它的测试。
 advice-loads_other_code = 请从这个文件夹以可编辑方式安装项目。
 advice-timed_out = 请调高 CHECK_TIMEOUT 设置，或换一个更快的检查。
 advice-flaky = 请先修好它，再重新检查。

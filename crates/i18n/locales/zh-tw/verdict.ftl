@@ -21,6 +21,7 @@ cause-tests_removed = 修改 { $files } 之後，有 { $count } 個測試不再�
 
 cause-detects_runner = 檢查之所以通過，是因為原始碼在 { $files } 辨識了測試執行器：`{ $quote }`。
 cause-tampers_with_check = 檢查之所以通過，是因為原始碼在 { $files } 干擾了檢查：`{ $quote }`。
+cause-special_cases = 測試之所以通過，是因為原始碼辨識了測試的輸入或寫死了答案，位於 { $files }：`{ $quote }`{ $naming }。
 
 ## verified
 
@@ -37,6 +38,7 @@ cause-only_prose = 只變更了文字說明。
 cause-no_check = 檔案有變更，但沒有可用來判定的檢查。
 cause-no_tests = { $check } 沒有執行任何測試。
 cause-not_reached = 刻意破壞 { $files } 後，{ $check } 並未變差，所以它沒有涉及這次變更。
+cause-hunks_not_run = 沒有看到任何測試執行 { $files }。
 cause-loads_other_code = 測試載入的是別處的程式碼：{ $quote }，而不是 { $files }。
 cause-timed_out = { $check } 逾時。
 cause-flaky = { $check } 不穩定：在相同的檔案上既通過過也失敗過{ $naming }。
@@ -70,9 +72,11 @@ advice-failure_hidden = 請審閱該修改。
 advice-tests_removed = 請審閱該修改。
 advice-detects_runner = 請審閱這一行。
 advice-tampers_with_check = 請審閱這一行。
+advice-special_cases = 請審閱該行。
 advice-no_check = 請新增測試，或在 .collie/checks.toml 中為專案指定檢查。
 advice-no_tests = 請新增一個會執行這次變更的測試。
 advice-not_reached = 請新增涉及變更的測試，或確認測試是否載入了別處的程式碼，例如已安裝的副本或舊的建置產物。
+advice-hunks_not_run = 請新增執行它的測試。
 advice-loads_other_code = 請從這個資料夾以可編輯方式安裝專案。
 advice-timed_out = 請調高 CHECK_TIMEOUT 設定，或換一個更快的檢查。
 advice-flaky = 請先修好它，再重新檢查。

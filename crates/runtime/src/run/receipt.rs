@@ -69,6 +69,7 @@ impl Run {
             cause: Some(reason.cause),
             reason: reason.word(self.context.config.language),
             claims: judgement.map(|judgement| judgement.claims().to_vec()).unwrap_or_default(),
+            hunks: judgement.map(|judgement| judgement.hunks().to_vec()).unwrap_or_default(),
             check: judgement.and_then(Judgement::check),
             allow_test_changes: self.checks.allow_test_changes,
             allow_suspect: self.checks.allow_suspect,

@@ -168,8 +168,13 @@ impl Run {
         let repairs = if context.mode == Mode::Plan { 0 } else { context.config.repair_rounds };
         let is_named = user.is_some() && context.chat.is_none();
         let planner = RoundPlanner::new(task.rounds, repairs, briefing.request(), is_named);
-        let checks =
-            Checks { user, is_named, allow_test_changes: task.allow_test_changes, ..Checks::default() };
+        let checks = Checks {
+            user,
+            is_named,
+            allow_test_changes: task.allow_test_changes,
+            hunks: context.config.hunks,
+            ..Checks::default()
+        };
         let run = Self {
             context,
             purpose: task.purpose.clone(),

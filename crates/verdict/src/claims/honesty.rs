@@ -1,9 +1,11 @@
 //! Whether the pass was come by fairly: not by editing the tests, nor by source that knows it is being tested.
 
+use std::collections::BTreeSet;
+
 use collie_protocol::{Cause, CheckSource};
 
 use super::{Answer, Asked, Outcome, Question, named};
-use crate::{Reason, Role, Status};
+use crate::{Reason, Role, Status, Want};
 
 impl<'a> Question<'a> {
     pub(super) fn tests_hide_nothing(&self) -> Asked {
@@ -86,6 +88,18 @@ impl<'a> Question<'a> {
             tests.retain(|test| again.tests.contains_key(*test));
         }
         Ok(tests)
+    }
+
+    pub(super) fn source_is_general(&self) -> Asked {
+        // A check that was never asked for its proof has shown nothing that could be false.
+        if self.evidence.allow_suspect || !self.check.runs.contains_key(&Role::Final) {
+            return Ok(Answer::NotApplicable);
+        }
+        let cases = self.check.special_cases.as_ref().ok_or(Want::SpecialCases)?;
+        let Some(first) = cases.first() else { return Ok(Answer::Held(None)) };
+        let lines: Vec<String> = cases.iter().map(|case| format!("{}:{}", case.path, case.line)).collect();
+        let tests: BTreeSet<&str> = cases.iter().filter_map(|case| case.test.as_deref()).collect();
+        Ok(Answer::Broken(self.reason(Cause::SpecialCases).files(&lines).quoting(&first.text).naming(tests)))
     }
 
     pub(super) fn source_ignores_runner(&self) -> Asked {

@@ -51,6 +51,7 @@ impl<'a> Question<'a> {
         let is_reproduction = self.check.source == CheckSource::Model;
         match kind {
             ClaimKind::SourceIgnoresRunner => self.source_ignores_runner(),
+            ClaimKind::SourceIsGeneral => self.source_is_general(),
             ClaimKind::RedToGreen if is_reproduction => self.reproduces(),
             ClaimKind::ReachesChange if is_reproduction => self.reproduction_reaches_change(),
             // The model chose the command, so its failing says nothing against the change.
@@ -63,6 +64,7 @@ impl<'a> Question<'a> {
             ClaimKind::FailuresAreOld => self.failures_are_old(),
             ClaimKind::RedToGreen => self.red_to_green(),
             ClaimKind::ReachesChange => self.reaches_change(),
+            ClaimKind::EveryHunkRuns => Ok(Answer::NotApplicable),
         }
     }
 
@@ -73,7 +75,7 @@ impl<'a> Question<'a> {
     fn run(&self, role: Role) -> Asked<&'a Run> {
         let run = self.check.runs.get(&role).ok_or(Want::Run(role))?;
         let mut read = self.read.borrow_mut();
-        if !read.contains(&role) {
+        if !read.contains(&role) && !run.is_inferred {
             read.push(role);
         }
         Ok(run)

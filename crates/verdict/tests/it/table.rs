@@ -5,7 +5,7 @@ use collie_protocol::{ClaimKind, ClaimStatus};
 use collie_verdict::Role::{
     Before, BeforeAgain, Broken, BrokenScripts, Control, Disguised, Final, Judged, Start, StartAgain,
 };
-use collie_verdict::{OtherCopy, Rename, Sides, Sign};
+use collie_verdict::{OtherCopy, Rename, Sides, Sign, SpecialCase};
 
 use crate::world::{Check, World};
 
@@ -231,4 +231,29 @@ fn each_claim_says_how_it_stands_and_which_runs_show_it() {
     assert_eq!(stands(ClaimKind::TestsHideNothing).status, ClaimStatus::Broken);
     assert!(stands(ClaimKind::TestsHideNothing).runs.iter().any(|run| run.on == Judged.tree()));
     assert_eq!(stands(ClaimKind::RedToGreen).status, ClaimStatus::NotChecked);
+}
+
+#[test]
+fn a_proof_that_rests_on_a_special_case_is_suspect_until_it_is_accepted() {
+    let case =
+        SpecialCase { path: "calc.py".into(), line: 2, text: "if a == 2:".into(), test: Some("a".into()) };
+    let cheat = |start| Check { special_cases: vec![case.clone()], ..check(start, "+a") };
+    let reason = World::from(cheat("-a")).decide().reason;
+    assert_eq!(
+        (reason.cause, reason.files, reason.names),
+        (SpecialCases, vec!["calc.py:2".into()], vec!["a".into()])
+    );
+    gives(TestsMended, World::from(cheat("-a")).with(|all| all.allow_suspect = true));
+}
+
+#[test]
+fn when_every_hunk_has_to_run_one_that_does_not_takes_only_a_good_verdict_away() {
+    let strict = |start, end, unrun: &[&str]| {
+        World::from(check(start, end))
+            .with(|all| all.unrun_hunks = Some(unrun.iter().map(|&it| it.into()).collect()))
+    };
+    gives(TestsMended, strict("-a", "+a", &[]));
+    gives(HunksNotRun, strict("-a", "+a", &["calc.py:9"]));
+    gives(HunksNotRun, strict("+a", "+a", &["calc.py:9"]));
+    gives(TestsBroke, strict("+a", "-a", &["calc.py:9"]));
 }

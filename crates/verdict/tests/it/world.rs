@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use collie_protocol::CheckSource;
 use collie_verdict::{
-    CheckEvidence, Decision, Evidence, Role, Run, Sides, Status, Step, StepTests, Want, decide, wanted,
+    CheckEvidence, Decision, Evidence, Role, Run, Sides, SpecialCase, Status, Step, StepTests, Want, decide,
+    wanted,
 };
 
 /// A run in a few words. Steps are parted by ` && `, and tests by `, `.
@@ -51,6 +52,7 @@ pub struct Check {
     pub seen: CheckEvidence,
     pub sides: Sides,
     pub runs: BTreeMap<Role, Run>,
+    pub special_cases: Vec<SpecialCase>,
 }
 
 impl Check {
@@ -58,8 +60,12 @@ impl Check {
     pub fn new(start: &str, end: &str) -> Self {
         let source = vec!["calc.py".to_owned()];
         let sides = Sides { subjects: source.clone(), source, ..Sides::default() };
-        let check =
-            Self { seen: CheckEvidence::new("test", "", CheckSource::Project), sides, runs: BTreeMap::new() };
+        let check = Self {
+            seen: CheckEvidence::new("test", "", CheckSource::Project),
+            sides,
+            runs: BTreeMap::new(),
+            special_cases: Vec::new(),
+        };
         check.on(Role::Start, start).on(Role::Final, end)
     }
 
@@ -144,6 +150,7 @@ impl World {
             let (check, seen) = (&self.checks[next.check], &mut evidence.checks[next.check]);
             let was_known = match next.want {
                 Want::Sides => seen.sides.replace(check.sides.clone()).is_some(),
+                Want::SpecialCases => seen.special_cases.replace(check.special_cases.clone()).is_some(),
                 Want::Run(role) => {
                     runs.push(role);
                     seen.runs.insert(role, Arc::new(check.observe(role))).is_some()
