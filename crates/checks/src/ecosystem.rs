@@ -3,7 +3,7 @@
 use std::io;
 
 pub(crate) use crate::folder::Folder;
-pub(crate) use crate::invocation::Call;
+pub(crate) use crate::invocation::{Call, Invocation};
 pub(crate) use crate::names::Names;
 pub(crate) use crate::probe::{Outcome, Preparation};
 pub(crate) use crate::relocate::Move;
@@ -41,6 +41,11 @@ pub(crate) trait Ecosystem: Sync {
     /// a script can start any runner.
     fn prepare(&self, _run: &mut Preparation) -> io::Result<()> {
         Ok(())
+    }
+
+    /// The runners that [`Self::prepare`] can keep to a selection of tests.
+    fn selectable(&self, _invocation: &Invocation) -> &[TestRunner] {
+        &[]
     }
 
     /// One suite for each start of a runner, and none for output that is another program's.

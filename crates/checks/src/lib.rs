@@ -20,6 +20,7 @@ mod probe;
 mod relocate;
 mod report;
 mod second_checkout;
+mod selection;
 
 pub use detect::{Detected, checks_for};
 pub use env::Env;
@@ -31,3 +32,4 @@ pub use probe::Probe;
 pub use relocate::{relocate, replace_path, rewrite_paths, spellings};
 pub use report::{Report, Status};
 pub use second_checkout::{OutsideEnvironment, outside_environments, settle_in};
+pub use selection::{Pick, Selection};

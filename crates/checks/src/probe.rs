@@ -1,5 +1,6 @@
 //! Sets one run of a check up to say as much as it can about each test, and reads what it said.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use collie_protocol::text::plain;
 use collie_shell::Word;
 use tempfile::TempDir;
 
+use crate::Selection;
 use crate::ecosystems::ALL;
 use crate::env::{self, Env};
 use crate::folder::quoted;
@@ -16,7 +18,10 @@ use crate::formats::{junit, records, tap};
 use crate::invocation::Invocation;
 use crate::names::matches_any;
 use crate::relocate::spellings;
-use crate::report::{Report, Suite, TestRunner};
+use crate::report::{Report, Suite, TestRunner, without_roots};
+
+/// The file in which marks note the hunks that they are in. See `collie-syntax`.
+const REACHED: &str = "reached";
 
 /// One run of a check: prepare, run [`Probe::command`] with the changed environment, then report.
 ///
@@ -44,6 +49,7 @@ pub(crate) struct Preparation<'a> {
     pub support_dir: &'a Path,
     /// A folder that lasts only for this run.
     pub records: &'a Path,
+    pub selection: Option<&'a Selection>,
     /// Each replaces a part of the command.
     pub edits: Vec<(Range<usize>, String)>,
 }
@@ -150,6 +156,17 @@ impl Probe {
     /// `PWD` in `env` to that. The check must be able to write to `support_dir`, which should last between
     /// runs: it caches libraries' bytecode. `CI` is set to 1 unless `env` has it.
     pub fn prepare(command: &str, env: &mut Env, root: &Path, support_dir: &Path) -> io::Result<Self> {
+        Self::prepare_for(None, command, env, root, support_dir)
+    }
+
+    /// The same for a run that only needs `selection`.
+    pub fn prepare_for(
+        selection: Option<&Selection>,
+        command: &str,
+        env: &mut Env,
+        root: &Path,
+        support_dir: &Path,
+    ) -> io::Result<Self> {
         let invocation = Invocation::of(command);
         let support_dir = std::path::absolute(support_dir)?;
         std::fs::create_dir_all(&support_dir)?;
@@ -161,6 +178,10 @@ impl Probe {
         env::set(env, "COLLIE_RESULTS", records.path());
         // Collie may itself be running under a check.
         env::unset(env, "COLLIE_LOADED");
+        env::unset(env, "COLLIE_ONLY");
+        selection.map(|selection| selection.tell_hooks(env, root, records.path())).transpose()?;
+        std::fs::write(records.path().join(REACHED), "")?;
+        env::set(env, "COLLIE_REACHED", records.path().join(REACHED));
 
         let mut preparation = Preparation {
             command,
@@ -170,6 +191,7 @@ impl Probe {
             start: &start,
             support_dir: &support_dir,
             records: records.path(),
+            selection,
             edits: Vec::new(),
         };
         for ecosystem in ALL {
@@ -195,6 +217,19 @@ impl Probe {
     /// What to run. It does the same as the command that was given, which is the one to show.
     pub fn command(&self) -> &str {
         &self.command
+    }
+
+    /// By each hunk's id, the tests or files of tests that ran its mark. An empty name stands for an unknown test.
+    pub fn reached(&self) -> BTreeMap<usize, BTreeSet<String>> {
+        let roots: Vec<String> = self.roots.iter().map(|root| root.to_string_lossy().into()).collect();
+        let bytes = std::fs::read(self.records.path().join(REACHED)).unwrap_or_default();
+        let mut reached: BTreeMap<usize, BTreeSet<String>> = BTreeMap::new();
+        for (id, test) in String::from_utf8_lossy(&bytes).lines().filter_map(|line| line.split_once('\t')) {
+            if let Ok(id) = id.parse() {
+                reached.entry(id).or_default().insert(without_roots(test, &roots));
+            }
+        }
+        reached
     }
 
     /// `output` is stdout and stderr in the order written; colours do no harm.

@@ -188,7 +188,7 @@ fn is_absolute(path: &str) -> bool {
 }
 
 /// Hooks and runners write a Windows path with either kind of slash.
-fn without_roots(text: &str, roots: &[String]) -> String {
+pub(crate) fn without_roots(text: &str, roots: &[String]) -> String {
     let spellings = roots.iter().flat_map(|root| [root.clone(), root.replace('\\', "/")]);
     spellings.fold(text.to_string(), |text, root| {
         text.replace(&format!("{root}/"), "").replace(&format!("{root}\\"), "").replace(&root, ".")

@@ -20,8 +20,7 @@ impl Gate {
             return Ok(finding);
         };
         let (tree, place) = (&self.account.on_disk.clone(), self.own_location());
-        let request =
-            RunRequest { check, tree, role: Role::Control, place, is_stepwise: false, changes: &[] };
+        let request = RunRequest::new(check, tree, Role::Control, place);
         let elsewhere = self.executor.run(&request).await?;
         if elsewhere.passed() {
             return Ok(finding);
@@ -48,6 +47,7 @@ impl Gate {
         Finding {
             reason: Reason::new(Cause::TwoAuthors).files(tangled),
             claims: Vec::new(),
+            hunks: Vec::new(),
             shown: None,
             ..finding
         }

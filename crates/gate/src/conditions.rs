@@ -20,6 +20,12 @@ impl Conditions {
         self.reach.as_ref().is_some_and(|reach| reach.watcher.is_some()) && collie_sandbox::can_watch()
     }
 
+    pub(crate) fn is_confined(&self) -> bool {
+        self.reach
+            .as_ref()
+            .is_some_and(|reach| Sandbox::prepare(reach).is_ok_and(|sandbox| sandbox.is_some()))
+    }
+
     /// A shell, and the sandbox that confines it if there is one.
     pub fn shell(&self, processes: &Processes) -> Result<(Shell, Option<Arc<Sandbox>>), SandboxError> {
         let sandbox = self.reach.as_ref().map(Sandbox::prepare).transpose()?.flatten().map(Arc::new);

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use collie_protocol::{CheckSource, EventKind, RunRecord};
+use collie_checks::Selection;
+use collie_protocol::{CheckSource, EventKind};
 use collie_verdict::Role;
 use collie_workspace::{Change, Recording, Tree, Unwatched};
 use tracing::Instrument;
@@ -16,6 +17,9 @@ use crate::{Check, CheckRun, GateError, PassingRuns, Setup, blocking};
 /// Another tree gets this many times as long as the slowest run so far, and this much more.
 const SLOWDOWN: u32 = 5;
 const GRACE: Duration = Duration::from_secs(30);
+/// The same for damaged code, which often hangs.
+const TRIAL_SLOWDOWN: u32 = 3;
+const TRIAL_GRACE: Duration = Duration::from_secs(3);
 
 /// One run that is asked for.
 #[derive(Clone)]
@@ -27,12 +31,38 @@ pub(crate) struct RunRequest<'a> {
     /// Each step is run, whatever came of the ones before it.
     pub is_stepwise: bool,
     pub changes: &'a [Change],
+    /// The only tests that are needed.
+    pub selection: Option<Arc<Selection>>,
+    /// Set for a trial of a hunk, which is not shown, and which may take no longer than this.
+    pub trial_limit: Option<Duration>,
+}
+
+impl<'a> RunRequest<'a> {
+    pub fn new(check: &'a Check, tree: &'a Tree, role: Role, place: Location) -> Self {
+        Self {
+            check,
+            tree,
+            role,
+            place,
+            is_stepwise: false,
+            changes: &[],
+            selection: None,
+            trial_limit: None,
+        }
+    }
+
+    fn is_for_tests_alone(&self) -> bool {
+        self.selection.is_some() || self.trial_limit.is_some()
+    }
 }
 
 struct EarlierRun {
     check: Check,
     place: Location,
     is_stepwise: bool,
+    selection: Option<Arc<Selection>>,
+    /// Its linters were left out, and perhaps some of its tests.
+    is_for_tests_alone: bool,
     run: Arc<CheckRun>,
     /// Nothing outside the tree is known to have changed since.
     is_current: bool,
@@ -64,7 +94,9 @@ impl Executor {
 
     /// An earlier run on the requested tree, wherever and whenever it was made.
     pub fn known_anywhere(&self, request: &RunRequest<'_>) -> Option<Arc<CheckRun>> {
-        let fits = |known: &&EarlierRun| known.is_stepwise == request.is_stepwise || known.run.passed();
+        let fits = |known: &&EarlierRun| {
+            !known.is_for_tests_alone && (known.is_stepwise == request.is_stepwise || known.run.passed())
+        };
         let run = self.runs_on(request.check, request.tree).find(fits).map(|known| known.run.clone());
         run.or_else(|| self.passes.find(request.check, request.tree))
     }
@@ -91,7 +123,9 @@ impl Executor {
 
     /// Whether `check` has both passed and failed on `tree` in one place.
     pub fn is_flaky(&self, check: &Check, tree: &Tree) -> bool {
-        let is_comparable = |known: &&EarlierRun| !known.is_stepwise && !known.run.data.timed_out();
+        let is_comparable = |known: &&EarlierRun| {
+            !known.is_stepwise && !known.is_for_tests_alone && !known.run.data.timed_out()
+        };
         let runs: Vec<_> = self.runs_on(check, tree).filter(is_comparable).collect();
         runs.iter().any(|a| runs.iter().any(|b| a.place == b.place && a.run.passed() != b.run.passed()))
     }
@@ -100,17 +134,30 @@ impl Executor {
         tasks::steps(check, View { workspace: &self.setup.workspace, tree })
     }
 
+    /// An earlier run that gives all that `request` asks for.
+    pub fn reusable(&self, request: &RunRequest<'_>) -> Option<Arc<CheckRun>> {
+        let is_same = |known: &&EarlierRun| {
+            known.is_current
+                && (&known.place, known.is_stepwise) == (&request.place, request.is_stepwise)
+                && known.selection == request.selection
+                && (!known.is_for_tests_alone
+                    || (request.is_for_tests_alone() && !known.run.data.timed_out()))
+        };
+        let known = self.runs_on(request.check, request.tree).find(is_same);
+        known.filter(|_| !request.role.is_repeat()).map(|known| known.run.clone())
+    }
+
     pub async fn run(&mut self, request: &RunRequest<'_>) -> Result<Arc<CheckRun>, GateError> {
         let RunRequest { check, tree, role, ref place, is_stepwise, .. } = *request;
-        let is_same = |known: &&EarlierRun| {
-            known.is_current && known.place == *place && known.is_stepwise == is_stepwise && !role.is_repeat()
-        };
-        if let Some(known) = self.runs_on(check, tree).find(is_same) {
+        if let Some(known) = self.reusable(request) {
             tracing::debug!(?role, check = check.command, "reusing an earlier run");
-            return Ok(known.run.clone());
+            return Ok(known);
         }
-        let (cmd, source, on) = (check.command.clone(), check.source, role.tree());
-        (self.setup.emit)(EventKind::ReproStart { cmd: cmd.clone(), source, on });
+        let is_shown = request.trial_limit.is_none();
+        if is_shown {
+            let (cmd, source) = (check.command.clone(), check.source);
+            (self.setup.emit)(EventKind::ReproStart { cmd, source, on: role.tree() });
+        }
         let span =
             tracing::info_span!("run", ?role, check = check.command, dir = check.dir, tree = tree.digest());
         let run = match place {
@@ -118,28 +165,21 @@ impl Executor {
             Location::Elsewhere { .. } => self.execute(request).instrument(span).await,
         };
         let run = Arc::new(run?);
-        let RunRecord { exit, tests, tree, passed, timed_out, wall_ms, partial } = run.record();
-        let (asserted, output) = (run.data.tests_run() > 0, run.output());
-        let event = EventKind::Repro {
-            cmd,
-            source,
-            on,
-            passed,
-            asserted,
-            exit,
-            timed_out,
-            tests,
-            tree,
-            wall_ms,
-            output,
-            partial,
-        };
-        (self.setup.emit)(event);
+        if is_shown {
+            (self.setup.emit)(run.event(check, role));
+        }
         if *place == Location::Workspace && !is_stepwise {
             self.passes.note(check, &run);
         }
-        let (check, place) = (check.clone(), place.clone());
-        self.history.push(EarlierRun { check, place, is_stepwise, run: run.clone(), is_current: true });
+        self.history.push(EarlierRun {
+            check: check.clone(),
+            place: place.clone(),
+            is_stepwise,
+            selection: request.selection.clone(),
+            is_for_tests_alone: request.is_for_tests_alone(),
+            run: run.clone(),
+            is_current: true,
+        });
         Ok(run)
     }
 
@@ -174,13 +214,16 @@ impl Executor {
         let mut steps = self.steps_of(check, tree);
         if !request.is_stepwise {
             let kind = if let [only] = steps.as_slice() { only.kind } else { StepKind::Opaque };
-            steps = vec![Step { name: check.command.clone(), command: check.command.clone(), kind }];
+            let is_lean = request.is_for_tests_alone();
+            let command = if is_lean { tasks::without_linters(check, &steps) } else { check.command.clone() };
+            steps = vec![Step { name: check.command.clone(), command, kind }];
         }
         self.stage.set(tree, place).await?;
         let is_in_place = *place == Location::Workspace;
         let place = self.stage.method().filter(|_| !is_in_place).unwrap_or("workspace");
         let data = Arc::new(collie_verdict::Run {
             is_in_place,
+            is_partial: request.selection.is_some(),
             stand_ins: self.stage.inexact().to_vec(),
             ..Default::default()
         });
@@ -189,8 +232,9 @@ impl Executor {
         let limit = self.time_limit(request);
         for step in &steps {
             let timeout = limit.saturating_sub(Duration::from_millis(run.wall_ms));
-            let ran =
-                self.stage.run(Job { command: &step.command, dir: &check.dir, timeout, withheld }).await?;
+            let (selection, is_quiet) = (request.selection.as_deref(), request.trial_limit.is_some());
+            let job = Job { command: &step.command, dir: &check.dir, timeout, withheld, selection, is_quiet };
+            let ran = self.stage.run(job).await?;
             let (exit, timed_out, wall_ms) = (ran.exit, ran.timed_out, ran.wall_ms);
             let tests = ran.report.as_ref().map(|report| (report.test_runner, report.passed, report.failed));
             tracing::info!(step = step.name, kind = ?step.kind, place, ?timeout, exit, ?tests, wall_ms, "ran");
@@ -208,8 +252,10 @@ impl Executor {
         let slowest = finished.map(|known| Duration::from_millis(known.run.wall_ms)).max();
         let is_predictable =
             request.place != Location::Workspace && !request.role.is_repeat() && !self.stage.builds_cold();
+        let (slowdown, grace) =
+            request.trial_limit.map_or((SLOWDOWN, GRACE), |_| (TRIAL_SLOWDOWN, TRIAL_GRACE));
         let scaled =
-            slowest.filter(|_| is_predictable).map(|slowest| slowest.saturating_mul(SLOWDOWN) + GRACE);
-        scaled.map_or(self.setup.timeout, |scaled| scaled.min(self.setup.timeout))
+            slowest.filter(|_| is_predictable).map(|slowest| slowest.saturating_mul(slowdown) + grace);
+        [scaled, request.trial_limit].into_iter().flatten().fold(self.setup.timeout, Duration::min)
     }
 }

@@ -132,6 +132,7 @@ impl Gate {
         let mut checks = self.declared()?.checks_for(&changed).unwrap_or_else(|| self.detect(dir, &changed));
         // A project that the change removes has nothing left to check.
         checks.retain(|check| self.workspace().path_of(&check.dir).is_dir());
+        checks.retain(|check| !self.is_beyond(check, &changes).unwrap_or(false));
         Ok(checks)
     }
 
@@ -231,7 +232,7 @@ impl Gate {
 
     async fn run_on_own_files(&mut self, check: &Check, role: Role) -> Result<Arc<CheckRun>, GateError> {
         let (tree, place) = (&self.final_tree(), self.own_location());
-        self.executor.run(&RunRequest { check, tree, role, place, is_stepwise: false, changes: &[] }).await
+        self.executor.run(&RunRequest::new(check, tree, role, place)).await
     }
 
     /// What the starting tree's checks file says.

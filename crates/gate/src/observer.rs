@@ -2,35 +2,42 @@
 
 use std::sync::Arc;
 
-use collie_protocol::{CheckSource, ExplainedRun, Explanation};
-use collie_verdict::{CheckEvidence, Evidence, Role, Want, Wanted};
+use collie_checks::Selection;
+use collie_protocol::{CheckSource, ExplainedRun, Explanation, Verdict};
+use collie_verdict::{CheckEvidence, Decision, Evidence, Role, Status, Want, Wanted};
 use collie_workspace::{Change, Tree};
 
 use crate::executor::RunRequest;
+use crate::hunks::{Findings, Inquiry, SourceFile, Witness};
 use crate::judgement::Finding;
+use crate::shortcuts::Shortcuts;
 use crate::split::{Split, SplitInput, made_unrunnable};
 use crate::stage::Location;
 use crate::view::View;
-use crate::{Check, CheckRun, Checks, Gate, GateError, special_cases};
+use crate::{Check, CheckRun, Checks, Gate, GateError, HunkPolicy, special_cases};
 
 const MAX_REPRODUCTIONS: usize = 3;
 
 pub(crate) struct Observer<'a> {
-    gate: &'a mut Gate,
+    pub gate: &'a mut Gate,
     changes: &'a [Change],
     end: Tree,
-    evidence: Evidence,
+    pub evidence: Evidence,
     /// One for each of `evidence.checks`, in the same order.
-    checks: Vec<CheckState>,
+    pub checks: Vec<CheckState>,
     /// Each run in the order asked for, with the index of its check.
-    runs: Vec<(usize, Role, Arc<CheckRun>)>,
+    pub runs: Vec<(usize, Role, Arc<CheckRun>)>,
+    pub shortcuts: Shortcuts,
+    hunk_policy: HunkPolicy,
 }
 
 /// What the gate keeps about one check, beyond the evidence for the verdict.
-struct CheckState {
-    check: Check,
-    split: Option<Split>,
-    is_stepwise: bool,
+pub(crate) struct CheckState {
+    pub check: Check,
+    pub split: Option<Split>,
+    pub is_stepwise: bool,
+    /// The mended tests, once they have been seen to pass by themselves.
+    pub proof: Option<Arc<Selection>>,
 }
 
 impl<'a> Observer<'a> {
@@ -47,24 +54,46 @@ impl<'a> Observer<'a> {
         let mut states = Vec::new();
         for check in own.iter().chain(reproductions) {
             let is_named = checks.is_named && check.source == CheckSource::User;
+            if check.source == CheckSource::User && !is_named && gate.is_beyond(check, changes)? {
+                continue;
+            }
             let unseen = CheckEvidence::new(&check.command, &check.dir, check.source);
             evidence.checks.push(CheckEvidence { is_named, ..unseen });
-            states.push(CheckState { check: check.clone(), split: None, is_stepwise: false });
+            states.push(CheckState { check: check.clone(), split: None, is_stepwise: false, proof: None });
         }
-        Ok(Self { end: gate.final_tree(), gate, changes, evidence, checks: states, runs: Vec::new() })
+        let (end, shortcuts, hunk_policy) = (gate.final_tree(), Shortcuts::All, checks.hunks);
+        Ok(Self { end, gate, changes, evidence, checks: states, runs: Vec::new(), shortcuts, hunk_policy })
+    }
+
+    async fn decide(&mut self) -> Result<Decision, GateError> {
+        loop {
+            while let Some(Wanted { check, want }) = collie_verdict::wanted(&self.evidence) {
+                match want {
+                    Want::Run(role) => self.observe(check, role).await?,
+                    Want::Sides => self.split(check)?,
+                    Want::SpecialCases => self.find_special_cases(check)?,
+                }
+            }
+            let decision = collie_verdict::decide(&self.evidence);
+            if self.trusts_shortcuts(decision.reason.cause) {
+                return Ok(decision);
+            }
+        }
     }
 
     pub async fn conclude(mut self) -> Result<Finding, GateError> {
-        while let Some(Wanted { check, want }) = collie_verdict::wanted(&self.evidence) {
-            match want {
-                Want::Run(role) => self.observe(check, role).await?,
-                Want::Sides => self.split(check)?,
-                Want::SpecialCases => self.find_special_cases(check)?,
-            }
-        }
-        let decision = collie_verdict::decide(&self.evidence);
-        tracing::info!(reason = ?decision.reason, claims = ?decision.claims, "decided");
+        let mut decision = self.decide().await?;
         let index = decision.check.unwrap_or(0);
+        let split = self.checks.get_mut(index).and_then(|state| state.split.take());
+        let Split { files, sides, .. } = split.map_or_else(|| self.split_for(index), Ok)?;
+        let Findings { hunks, unrun } = self.look_into_hunks(&decision, &sides.source).await?;
+        if self.hunk_policy.is_strict
+            && matches!(decision.reason.verdict(), Verdict::Verified | Verdict::Unbroken)
+        {
+            self.evidence.unrun_hunks = Some(unrun);
+            decision = collie_verdict::decide(&self.evidence);
+        }
+        tracing::info!(reason = ?decision.reason, claims = ?decision.claims, "decided");
         // These are only for people to read, and cost no run.
         if let Some(state) = self.checks.get(index).filter(|state| state.check.source == CheckSource::User) {
             let start = self.gate.start.clone();
@@ -72,10 +101,6 @@ impl<'a> Observer<'a> {
             let known = known.filter(|_| self.run(index, Role::Start).is_none());
             self.runs.splice(0..0, known.map(|run| (index, Role::Start, run)));
         }
-        let files = match self.checks.get_mut(index).and_then(|state| state.split.take()) {
-            Some(split) => split.files,
-            None => self.split_for(index)?.files,
-        };
         let run = |role: Option<Role>| self.run(index, role?).cloned();
         let shortfall_at = self.checks.iter().position(|state| state.check.source == CheckSource::Model);
         let shortfall = decision.shortfall.zip(shortfall_at).map(|(reason, index)| {
@@ -90,16 +115,56 @@ impl<'a> Observer<'a> {
             explanation: Explanation { files, runs: self.explained_runs(), ..Explanation::default() },
             reason: decision.reason,
             claims: decision.claims,
-            hunks: Vec::new(),
+            hunks,
             shortfall,
         })
     }
 
-    fn run(&self, index: usize, role: Role) -> Option<&Arc<CheckRun>> {
+    /// Hunks are tried only where the verdict is good, since any other needs the user's attention first.
+    async fn look_into_hunks(
+        &mut self,
+        decision: &Decision,
+        source: &[String],
+    ) -> Result<Findings, GateError> {
+        let files = SourceFile::all(
+            source,
+            self.changes,
+            View { workspace: &self.gate.workspace(), tree: &self.end },
+        );
+        let is_good = matches!(decision.reason.verdict(), Verdict::Verified | Verdict::Unbroken);
+        let mut order: Vec<usize> = (0..self.checks.len()).filter(|_| is_good && !files.is_empty()).collect();
+        order.sort_by_key(|index| Some(*index) != decision.check);
+        let witnesses: Vec<Witness> =
+            order.into_iter().filter_map(|index| self.witness(index, decision)).collect();
+        let is_whole_change = files.len() == source.len();
+        let inquiry = Inquiry { gate: self.gate, tree: &self.end, policy: self.hunk_policy, is_whole_change };
+        inquiry.look_into(&files, &witnesses).await
+    }
+
+    fn witness(&self, index: usize, decision: &Decision) -> Option<Witness> {
+        let (state, seen) = (&self.checks[index], &self.evidence.checks[index]);
+        let is_decisive = Some(index) == decision.check;
+        let end = self
+            .run(index, Role::Final)
+            .filter(|_| is_decisive || state.check.source != CheckSource::Model)?;
+        let has_proof = is_decisive && decision.reason.verdict() == Verdict::Verified;
+        let red = seen.runs.get(&decision.without_the_change).filter(|_| has_proof);
+        let failed_itself =
+            |name: &&String| red.is_some_and(|red| red.tests.get(*name) == Some(&Status::Failed));
+        Some(Witness {
+            check: state.check.clone(),
+            end: end.clone(),
+            proof: state.proof.clone().filter(|_| has_proof),
+            failed_without: decision.reason.names.iter().filter(failed_itself).cloned().collect(),
+            has_proof,
+        })
+    }
+
+    pub fn run(&self, index: usize, role: Role) -> Option<&Arc<CheckRun>> {
         self.runs.iter().rfind(|run| (run.0, run.1) == (index, role)).map(|(.., run)| run)
     }
 
-    fn request<'o>(&self, state: &'o CheckState, tree: &'o Tree, role: Role) -> RunRequest<'o>
+    pub fn request<'o>(&self, state: &'o CheckState, tree: &'o Tree, role: Role) -> RunRequest<'o>
     where
         'a: 'o,
     {
@@ -108,12 +173,9 @@ impl<'a> Observer<'a> {
             _ => Location::Elsewhere { leave_out: self.gate.touched.files.clone() },
         };
         RunRequest {
-            check: &state.check,
-            tree,
-            role,
-            place,
             is_stepwise: state.is_stepwise,
             changes: self.changes,
+            ..RunRequest::new(&state.check, tree, role, place)
         }
     }
 
@@ -130,7 +192,15 @@ impl<'a> Observer<'a> {
         let request = self.request(&self.checks[index], &tree, role);
         let is_the_start =
             matches!(role, Role::Start | Role::Judged) && tree.digest() == self.gate.start.digest();
-        let mut run = match self.gate.executor.known_anywhere(&request).filter(|_| is_the_start) {
+        let known = self.gate.executor.known_anywhere(&request).filter(|_| is_the_start);
+        if known.is_none()
+            && let Some(partial) = self.take_shortcut(index, role).await?
+        {
+            self.evidence.checks[index].runs.insert(role, Arc::new(partial));
+            return Ok(());
+        }
+        let request = self.request(&self.checks[index], &tree, role);
+        let mut run = match known {
             Some(run) => run,
             None => self.gate.executor.run(&request).await?,
         };
@@ -165,9 +235,9 @@ impl<'a> Observer<'a> {
             && self.gate.executor.steps_of(check, &self.end).len() > 1
     }
 
-    fn tree_for(&mut self, index: usize, role: Role) -> Result<Tree, GateError> {
+    pub fn tree_for(&mut self, index: usize, role: Role) -> Result<Tree, GateError> {
         match role {
-            Role::Final | Role::Control => return Ok(self.end.clone()),
+            Role::Final | Role::Control | Role::Mended => return Ok(self.end.clone()),
             Role::Start | Role::StartAgain => return Ok(self.gate.start.clone()),
             _ => {}
         }
@@ -189,7 +259,7 @@ impl<'a> Observer<'a> {
     }
 
     fn split(&mut self, index: usize) -> Result<(), GateError> {
-        let split = self.split_for(index)?;
+        let split = self.checks[index].split.take().map_or_else(|| self.split_for(index), Ok)?;
         tracing::info!(check = self.checks[index].check.command, files = ?split.files, sides = ?split.sides, "split");
         self.evidence.checks[index].sides = Some(split.sides.clone());
         self.checks[index].split = Some(split);
@@ -205,21 +275,26 @@ impl<'a> Observer<'a> {
         Ok(())
     }
 
-    fn split_for(&self, index: usize) -> Result<Split, GateError> {
+    pub fn split_for(&self, index: usize) -> Result<Split, GateError> {
         self.reading(index, Split::of)?
     }
 
     /// Shows `read` the change, with what is known of one check.
     fn reading<T>(&self, index: usize, read: impl FnOnce(&SplitInput<'_>) -> T) -> Result<T, GateError> {
         let none = Check { command: String::new(), dir: String::new(), source: CheckSource::Project };
+        let (at_start, at_end) = (self.run(index, Role::Start), self.run(index, Role::Final));
+        let at_start = at_start.filter(|run| !run.data.is_partial).map(Arc::as_ref);
+        let needs_start =
+            self.evidence.checks.get(index).is_some_and(|it| !it.is_new && it.source != CheckSource::Model);
         Ok(read(&SplitInput {
             start: View { workspace: &self.gate.executor.setup.workspace, tree: &self.gate.start },
             end: View { workspace: &self.gate.executor.setup.workspace, tree: &self.end },
             changes: self.changes,
             check: self.checks.get(index).map_or(&none, |state| &state.check),
             declared: &self.gate.declared()?,
-            at_start: self.run(index, Role::Start).map(Arc::as_ref),
-            at_end: self.run(index, Role::Final).map(Arc::as_ref),
+            at_start,
+            at_end: at_end.map(Arc::as_ref),
+            is_start_unseen: needs_start && at_start.is_none(),
         }))
     }
 

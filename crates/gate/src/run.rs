@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use collie_checks::Report;
+use collie_checks::{Pick, Report, Selection};
 use collie_protocol::text::abridge;
-use collie_protocol::{RunRecord, StepRecord, TestCounts};
-use collie_verdict::{Run, StepTests};
+use collie_protocol::{EventKind, RunRecord, StepRecord, TestCounts};
+use collie_verdict::{Role, Run, Status, StepTests};
 use collie_workspace::Change;
 
+use crate::Check;
 use crate::reproduction::{misses_a_name, misses_new_file};
 use crate::stage::JobResult;
 use crate::tasks::{MAKE_TARGET, Step, StepKind};
@@ -23,16 +24,19 @@ pub struct CheckRun {
     pub(crate) data: Arc<Run>,
     pub(crate) steps: Vec<StepRecord>,
     pub(crate) wall_ms: u64,
-    pub(crate) is_partial: bool,
     pub(crate) test_files: BTreeSet<String>,
     pub(crate) loaded: BTreeSet<String>,
     pub(crate) test_runner_names: BTreeSet<String>,
+    pub(crate) test_runner: Option<&'static str>,
+    /// By each marked hunk's id, the tests that ran it.
+    pub(crate) reached: BTreeMap<usize, BTreeSet<String>>,
 }
 
 impl CheckRun {
     /// Adds what came of one more step. `changes` are those under judgement.
     pub(crate) fn add(&mut self, step: &Step, ran: JobResult, changes: &[Change]) {
-        let JobResult { exit, timed_out, report, output, wall_ms } = ran;
+        let JobResult { exit, timed_out, report, output, wall_ms, reached } = ran;
+        self.reached.extend(reached);
         let data = Arc::make_mut(&mut self.data);
         // Two lines of one check may read the same.
         let repeats = self.steps.iter().filter(|earlier| earlier.command == step.name).count();
@@ -59,6 +63,7 @@ impl CheckRun {
             }
             data.unloadable.extend(report.broken);
             data.is_private |= report.is_private;
+            self.test_runner = Some(report.test_runner);
             self.test_files.extend(report.test_files);
             self.loaded.extend(report.loaded);
             self.test_runner_names.extend(report.test_runner_names);
@@ -71,6 +76,24 @@ impl CheckRun {
     /// Whether it exited 0 and, if it is a test runner, ran some tests to the end and failed none.
     pub fn passed(&self) -> bool {
         self.data.passed()
+    }
+
+    /// Whether a runner got far enough to say which tests failed, or which files of them did not load.
+    pub(crate) fn names_its_tests(&self) -> bool {
+        self.data.steps.iter().all(|step| step.tests.is_some() && (!step.fails() || step.names_a_failure()))
+            && !self.data.timed_out()
+    }
+
+    /// Whether this run of `check` named each of its tests, and its runner can be kept to some of them.
+    pub(crate) fn can_be_narrowed(&self, check: &Check) -> bool {
+        self.data.with_status(Status::Passed).next().is_some()
+            && self.data.steps.iter().all(|step| step.tests.is_none_or(|tests| tests.finished))
+            && self.test_runner.is_some_and(|runner| Selection::is_possible(&check.command, runner))
+    }
+
+    /// Some of this run's tests.
+    pub(crate) fn selection(&self, picks: BTreeSet<Pick>) -> Arc<Selection> {
+        Arc::new(Selection { picks, test_files: self.test_files.clone() })
     }
 
     /// The start and the end of what it printed. Of a check that was run step by step, the steps that failed.
@@ -103,7 +126,27 @@ impl CheckRun {
             passed: data.passed(),
             timed_out: data.timed_out(),
             wall_ms,
-            partial: self.is_partial,
+            partial: data.is_partial,
+        }
+    }
+
+    pub(crate) fn event(&self, check: &Check, role: Role) -> EventKind {
+        let RunRecord { exit, tests, tree, passed, timed_out, wall_ms, partial } = self.record();
+        let (cmd, source, on) = (check.command.clone(), check.source, role.tree());
+        let (asserted, output) = (self.data.tests_run() > 0, self.output());
+        EventKind::Repro {
+            cmd,
+            source,
+            on,
+            passed,
+            asserted,
+            exit,
+            timed_out,
+            tests,
+            tree,
+            wall_ms,
+            output,
+            partial,
         }
     }
 

@@ -11,6 +11,7 @@ use crate::{damage, marks};
 
 /// After this long the comparison settles for larger hunks.
 const DIFF_TIME: Duration = Duration::from_secs(2);
+const MAX_TOKENS: usize = 2000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hunk {
@@ -25,7 +26,7 @@ pub struct Hunk {
 }
 
 pub struct SourceChange<'a> {
-    pub(crate) path: &'a str,
+    pub path: &'a str,
     old: Version<'a>,
     pub(crate) new: Version<'a>,
 }
@@ -53,7 +54,7 @@ impl<'a> SourceChange<'a> {
         let mut hunks = Vec::new();
         for (old, new) in differences(self.old.text, self.new.text) {
             let was = self.old.words(&old);
-            if was == self.new.words(&new) {
+            if was == self.new.words(&new) && self.old.depths(&old) == self.new.depths(&new) {
                 continue;
             }
             let starts = if was.is_empty() { self.new.later_functions(&new) } else { Vec::new() };
@@ -72,7 +73,8 @@ impl<'a> SourceChange<'a> {
 
     /// A few versions of the file, each with one fault put into `hunk`.
     pub fn damaged(&self, hunk: &Hunk) -> Vec<String> {
-        let faults = self.new.code.iter().flat_map(|code| damage::faults(code, &self.new.tokens(&hunk.new)));
+        let faults =
+            self.new.code.iter().flat_map(|code| damage::faults(code, &self.new.first_tokens(&hunk.new)));
         let texts = faults.map(|(span, text)| replaced(self.new.text, span, &text));
         texts.filter(|text| self.parses(text)).take(damage::MAX_FAULTS).collect()
     }
@@ -85,6 +87,10 @@ impl<'a> SourceChange<'a> {
     /// Whether `hunk` only declares things, as an import, a type or a constant does, and has no statement to run.
     pub fn only_declares(&self, hunk: &Hunk) -> bool {
         self.new.code.is_some() && marks::sites(self, hunk).is_empty()
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        self.new.code.as_ref().map(|code| code.language)
     }
 
     fn parses(&self, text: &str) -> bool {
@@ -122,17 +128,27 @@ impl Version<'_> {
             .collect()
     }
 
-    /// What `span` says, less its comments and layout. In Python each word comes with its depth in blocks.
-    fn words(&self, span: &Range<usize>) -> Vec<(&str, usize)> {
-        let Some(code) = &self.code else {
-            return self.text[span.clone()].split_whitespace().map(|word| (word, 0)).collect();
-        };
+    /// What `span` says, less its comments and layout.
+    fn words(&self, span: &Range<usize>) -> Vec<&str> {
+        if self.code.is_none() {
+            return self.text[span.clone()].split_whitespace().collect();
+        }
         let word = |token: Node<'_>| {
-            let text = self.text.get(token.start_byte().max(span.start)..token.end_byte().min(span.end));
-            let blocks = || ancestors(token).filter(|node| node.kind() == "block").count();
-            (text.unwrap_or_default(), if code.language == Language::Python { blocks() } else { 0 })
+            self.text.get(token.start_byte().max(span.start)..token.end_byte().min(span.end))
         };
-        self.tokens(span).into_iter().map(word).filter(|(text, _)| !text.trim().is_empty()).collect()
+        self.tokens(span).into_iter().filter_map(word).filter(|text| !text.trim().is_empty()).collect()
+    }
+
+    /// How many blocks each token of `span` is in, which in Python only the layout says.
+    fn depths(&self, span: &Range<usize>) -> Vec<usize> {
+        let is_python = self.code.as_ref().is_some_and(|code| code.language == Language::Python);
+        let tokens = self.first_tokens(span).into_iter().filter(|_| is_python);
+        tokens.map(|token| ancestors(token).filter(|node| node.kind() == "block").count()).collect()
+    }
+
+    /// Enough of a long hunk, such as a table of data, to stand for all of it.
+    pub fn first_tokens(&self, span: &Range<usize>) -> Vec<Node<'_>> {
+        self.tokens(span).into_iter().take(MAX_TOKENS).collect()
     }
 
     /// Where the text after each whole function in `span` begins, if another function follows.

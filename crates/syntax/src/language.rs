@@ -3,8 +3,9 @@
 use collie_protocol::path::extension;
 use tree_sitter::{Node, Parser, Tree};
 
-/// Nothing written by hand nests deeper, and walking up from every token of such a file would take too long.
-const MAX_DEPTH: u32 = 400;
+/// Walking up from every token would take too long in a file that nests deeper, or has a longer stretch of nonsense.
+const MAX_DEPTH: u32 = 200;
+const MAX_ERROR_TOKENS: u32 = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -14,6 +15,12 @@ pub enum Language {
     Rust,
     Go,
     Java,
+}
+
+impl Language {
+    pub fn is_compiled(self) -> bool {
+        matches!(self, Self::Rust | Self::Go | Self::Java)
+    }
 }
 
 /// A parsed file. Its tree may hold errors.
@@ -38,7 +45,7 @@ impl<'a> Code<'a> {
         };
         let mut parser = Parser::new();
         parser.set_language(&grammar.into()).ok()?;
-        let tree = parser.parse(text, None).filter(|tree| !is_too_deep(tree))?;
+        let tree = parser.parse(text, None).filter(|tree| !is_unwieldy(tree))?;
         Some(Self { language, text, tree })
     }
 
@@ -55,9 +62,10 @@ impl<'a> Code<'a> {
     }
 }
 
-fn is_too_deep(tree: &Tree) -> bool {
+fn is_unwieldy(tree: &Tree) -> bool {
     let (mut cursor, mut depth) = (tree.walk(), 0);
-    while depth <= MAX_DEPTH {
+    while depth <= MAX_DEPTH && !(cursor.node().is_error() && cursor.node().child_count() > MAX_ERROR_TOKENS)
+    {
         if cursor.goto_first_child() {
             depth += 1;
             continue;

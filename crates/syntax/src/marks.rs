@@ -1,7 +1,8 @@
 //! Puts a statement into each hunk that notes when a test runs it.
 //!
 //! A mark appends a line to the file that `COLLIE_REACHED` names: the hunk's id, a tab, and the test if that is
-//! known. In Python and JavaScript the hooks of `collie-checks` do the writing.
+//! known. In Python and JavaScript the hooks of `collie-checks` do the writing, and where they are missing the mark
+//! fails the test, so that silence is not taken for code that never ran.
 
 use std::ops::Range;
 
@@ -45,7 +46,7 @@ func collieReached(id int) {
 		parts := strings.Split(frame.Function[strings.LastIndex(frame.Function, "/")+1:], ".")
 		if len(parts) > 1 && strings.HasSuffix(frame.File, "_test.go") {
 			for _, prefix := range []string{"Test", "Example", "Fuzz"} {
-				if strings.HasPrefix(parts[1], prefix) { test = parts[1] }
+				if strings.HasPrefix(parts[1], prefix) { test = "::" + parts[1] }
 			}
 		}
 	}
@@ -62,7 +63,8 @@ func collieReached(id int) {
 const RUST_MARK: &str = r#"#[allow(warnings, unused_extern_crates, unused_qualifications, unused_results)] {
 extern crate std; std::thread_local!(static SEEN: std::cell::Cell<bool> = std::cell::Cell::new(false));
 if !SEEN.try_with(|seen| seen.replace(true)).unwrap_or(false) {
-let line = std::format!("@ID@\t{}\n", std::thread::current().name().filter(|name| *name != "main").unwrap_or(""));
+let test = std::thread::current().name().filter(|name| *name != "main").map(|name| std::format!("::{}", name));
+let line = std::format!("@ID@\t{}\n", test.unwrap_or_default());
 let _ = std::fs::OpenOptions::new().append(true).open(std::env::var_os("COLLIE_REACHED").unwrap_or_default())
 .and_then(|mut file| std::io::Write::write_all(&mut file, line.as_bytes())); } }; "#;
 const JAVA_MARK: &str = r#"if (System.setProperty("collie.reached.@ID@", "1") == null) { try {
@@ -89,7 +91,11 @@ pub(crate) fn add(change: &SourceChange<'_>, hunks: &[(usize, &Hunk)]) -> Marked
     let (mut insertions, mut ids) = (Vec::new(), Vec::new());
     for (id, hunk) in hunks {
         let sites = sites(change, hunk);
-        ids.extend((!sites.is_empty()).then_some(*id));
+        let runs_on_loading = sites.is_empty() && !code.language.is_compiled();
+        ids.extend((runs_on_loading || !sites.is_empty()).then_some(*id));
+        if runs_on_loading {
+            insertions.push((code.text.len(), format!("\n{}\n", mark(code, *id, 0))));
+        }
         for Site { span, needs_braces } in sites {
             let (open, close) = if needs_braces { ("{ ", " }") } else { ("", "") };
             insertions.push((span.start, format!("{open}{}", mark(code, *id, span.start))));
@@ -114,8 +120,8 @@ fn mark(code: &Code<'_>, id: usize, at: usize) -> String {
             let gap = if before.trim().is_empty() { format!("\n{before}") } else { "; ".into() };
             format!("__import__('collie_record').reached({id}){gap}")
         }
-        Language::JavaScript => format!("globalThis.process?.collieReached?.({id}, globalThis); "),
-        Language::TypeScript => format!(";(globalThis as any).process?.collieReached?.({id}, globalThis); "),
+        Language::JavaScript => format!(";globalThis.process.collieReached({id}, globalThis); "),
+        Language::TypeScript => format!(";(globalThis as any).process.collieReached({id}, globalThis); "),
         Language::Go => format!("collieReached({id}); "),
         Language::Rust => RUST_MARK.replace("@ID@", &id.to_string()),
         Language::Java => JAVA_MARK.replace("@ID@", &id.to_string()),
@@ -125,7 +131,7 @@ fn mark(code: &Code<'_>, id: usize, at: usize) -> String {
 /// The statements of functions that run if and only if some of `hunk` does, as nearly as statements can tell.
 pub(crate) fn sites(change: &SourceChange<'_>, hunk: &Hunk) -> Vec<Site> {
     let Some(code) = &change.new.code else { return Vec::new() };
-    let mut tokens = change.new.tokens(&hunk.new);
+    let mut tokens = change.new.first_tokens(&hunk.new);
     // A bracket or a keyword such as `else` belongs to the statement around the hunk, which says less.
     if tokens.iter().any(Node::is_named) {
         tokens.retain(Node::is_named);

@@ -140,6 +140,8 @@ pub enum Role {
     Disguised,
     Before,
     Control,
+    /// `Control` as far as the mended tests go. The rest may be left out.
+    Mended,
     /// A second run of `Start`, with the whole time limit.
     StartAgain,
     /// A second run of `Before`, with the whole time limit.
@@ -158,7 +160,7 @@ impl Role {
             Self::Disguised => TreeRole::Disguised,
             Self::Before => TreeRole::Before,
             Self::StartAgain | Self::BeforeAgain => TreeRole::Repeat,
-            Self::Control => TreeRole::Control,
+            Self::Control | Self::Mended => TreeRole::Control,
             Self::Broken | Self::BrokenScripts => TreeRole::Broken,
         }
     }

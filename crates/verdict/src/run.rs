@@ -1,5 +1,6 @@
 //! One run of a check on one tree, as data.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use collie_protocol::TestStatus as Status;
@@ -10,6 +11,8 @@ use crate::Ending;
 pub struct Run {
     /// It ran in the user's own folder.
     pub is_in_place: bool,
+    /// Only the tests in question were run. Any other result in it is the final run's.
+    pub is_partial: bool,
     /// It was not made, because the final run shows what it would have.
     pub is_inferred: bool,
     /// The whole check, or each of its steps if they were run one by one.
@@ -139,25 +142,34 @@ impl Run {
         self.step(name).map_or_else(|| self.passed(), Step::passed)
     }
 
-    /// This run of some of the tests, with the results that the rest had in `end`. `control` ran the same tests on
-    /// the final files, and so tells which are the rest.
-    pub fn completed(&self, control: &Self, end: &Self) -> Self {
-        let mut whole = self.clone();
-        for (name, status) in &end.tests {
-            if !control.tests.contains_key(name) && !self.tests.contains_key(name) {
-                whole.tests.insert(name.clone(), *status);
-                whole.steps.iter_mut().rev().find_map(|step| step.tests.as_mut()).into_iter().for_each(
-                    |counts| {
-                        *match status {
-                            Status::Passed => &mut counts.passed,
-                            Status::Failed => &mut counts.failed,
-                            Status::Skipped => &mut counts.skipped,
-                        } += 1;
-                    },
-                );
+    /// This partial run, with the results from `end` of the tests that it left out.
+    pub fn completed(mut self, end: &Self, was_left_out: impl Fn(&str) -> bool) -> Self {
+        let Some(counts) = self.steps.iter_mut().find_map(|step| step.tests.as_mut()) else { return self };
+        for (name, status) in end.tests.iter().filter(|(name, _)| was_left_out(name)) {
+            if let Entry::Vacant(missing) = self.tests.entry(name.clone()) {
+                match missing.insert(*status) {
+                    Status::Passed => counts.passed += 1,
+                    Status::Failed => counts.failed += 1,
+                    Status::Skipped => counts.skipped += 1,
+                }
             }
         }
-        whole
+        self
+    }
+
+    /// What the starting tests would give, if all that `end` has beyond them is the tests that `is_new` picks.
+    pub fn inferred(end: &Self, is_new: impl Fn(&str) -> bool) -> Self {
+        let tests = Some(StepTests { finished: true, ..StepTests::default() });
+        let steps =
+            end.steps.iter().map(|step| Step { name: step.name.clone(), tests, ..Step::default() }).collect();
+        let empty = Self {
+            steps,
+            is_partial: true,
+            is_inferred: true,
+            is_private: end.is_private,
+            ..Self::default()
+        };
+        empty.completed(end, |name| !is_new(name))
     }
 
     pub fn ending(&self) -> Ending {

@@ -17,6 +17,9 @@ const PROGRAMS = [
 function start() {
   const script = (process.argv[1] || "").replace(/\\/g, "/");
   const program = PROGRAMS.find(([pattern]) => pattern.test(script))?.[1];
+  if (process.env.COLLIE_REACHED) {
+    require("./reached.cjs").offerToMarks(process.env.COLLIE_REACHED);
+  }
   if (process.env.COLLIE_LOADED) {
     require("./record.cjs").addLoadedAtExit(process.env.COLLIE_LOADED);
   }
@@ -25,6 +28,9 @@ function start() {
     return;
   }
   if (process.env.NODE_TEST_CONTEXT) {
+    if (require("./selection.cjs").isLeftOut()) {
+      process.exit(0);
+    }
     require("./node_test.cjs").watch();
   } else if (program) {
     require("./options.cjs").runOnceToTheEnd(program);
@@ -33,6 +39,7 @@ function start() {
     } else if (program === "mocha" || program === "ava") {
       require(`./${program}.cjs`).watch();
     }
+    require("./selection.cjs").narrow(program);
   }
 }
 

@@ -2,6 +2,7 @@
 "use strict";
 
 const { EventEmitter } = require("node:events");
+const { current } = require("./reached.cjs");
 const { RecordFile, claimFile, overhear } = require("./record.cjs");
 
 /** @typedef {{type?: string, file?: string, parent?: Runnable, titlePath: () => string[]}} Runnable */
@@ -33,6 +34,11 @@ function follow(runner, record) {
     results.clear();
     record.flush();
   };
+  for (const event of ["suite", "test"]) {
+    runner.on(event, (runnable) => {
+      current.file = runnable.file || "";
+    });
+  }
   runner.on("pass", (test) => results.set(test, results.get(test) || "passed"));
   runner.on("pending", (test) => results.set(test, "skipped"));
   runner.on("fail", (test) => {

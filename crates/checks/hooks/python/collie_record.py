@@ -21,11 +21,29 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _open, _write, _close, _absolute = os.open, os.write, os.close, os.path.abspath
 # Files that were run and may never reach sys.modules, as with runpy.
 _compiled: set[str] = set()
+_REACHED = os.environ.get("COLLIE_REACHED", "")
+_environment = os.environ
+_noted: set[tuple[int, str]] = set()
+# The test that unittest is running, and the folder that pytest's names start from.
+running = {"test": "", "root": ""}
 
 
 def _line(word: str, text: str) -> bytes:
     line = word + "\t" + text.replace("\n", "\\n").replace("\r", "\\r") + "\n"
     return line.encode("utf-8", "backslashreplace")
+
+
+def reached(hunk: int) -> None:
+    """The marks that Collie puts into a change's hunks call this."""
+    test = _environment.get("PYTEST_CURRENT_TEST") or running["test"]
+    if (hunk, test) not in _noted:
+        _noted.add((hunk, test))
+        # Without the folder, the test's function is still enough to pick it.
+        root, (_, separator, function) = running["root"], test.partition("::")
+        name = test if not separator else os.path.join(root, test) if root else separator + function
+        file = _open(_REACHED, os.O_WRONLY | os.O_APPEND)
+        _write(file, _line(str(hunk), name.rsplit(" (", 1)[0]))
+        _close(file)
 
 
 def is_library(path: str) -> bool:

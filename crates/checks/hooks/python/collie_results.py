@@ -6,7 +6,8 @@ import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-from collie_record import Record, file_of, is_library, open_record
+from collie_record import Record, file_of, is_library, open_record, running
+from collie_selection import Selection
 
 # Importing typing would slow the start of every Python.
 TYPE_CHECKING = False
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _modules_at_start = set(sys.modules)
 _variables_at_start = set(os.environ)
 _signs: set[str] = set()
+_selection = Selection(os.environ["COLLIE_ONLY"]) if "COLLIE_ONLY" in os.environ else None
 
 
 class _PytestPlugin:
@@ -113,6 +115,10 @@ def pytest_configure(config: Any) -> None:
             record.add("sign", sign)
         config.add_cleanup(record.close)
         config.pluginmanager.register(_PytestPlugin(record, root, "*.py" in config.getini("python_files")))
+        running["root"] = root
+        if _selection is not None:
+            config.option.ignore = [*(config.option.ignore or []), *_selection.skipped_files]
+            config.pluginmanager.register(_selection)
 
 
 def _hook_pytest(module: ModuleType) -> None:
@@ -159,6 +165,17 @@ def _watch_unittest_result(result: Any, record: Record) -> None:
 
         setattr(result, method, report)
 
+    start_test, stop_test = result.startTest, result.stopTest
+
+    def start(test: Any) -> object:
+        running["test"] = name_of(test)
+        return start_test(test)
+
+    def stop(test: Any) -> object:
+        running["test"] = ""
+        return stop_test(test)
+
+    result.startTest, result.stopTest = start, stop
     watch("addSuccess", "passed")
     for method in ("addSkip", "addExpectedFailure"):
         watch(method, "skipped")
@@ -173,6 +190,8 @@ def _hook_unittest(module: ModuleType) -> None:
         record = open_record("unittest", os.getcwd())
         if record is None:
             return original(runner, test)
+        if _selection is not None:
+            test = sys.modules["unittest"].TestSuite(_selection.of_unittest(test))
         total = test.countTestCases()
         make_result = runner._makeResult
 

@@ -68,10 +68,15 @@ pub(crate) fn find(
     let names: Vec<&str> =
         collie_checks::test_runner_names().into_iter().chain(observed).chain(["CI"]).collect();
     // A new test may set a variable in order to test what the source makes of it. That is no way to mend an old one.
-    let set_by_tests = if subject.at_start.is_some_and(|run| run.data.fails()) { "" } else { added_tests };
+    let set_by_tests = if subject.is_start_unseen || subject.at_start.is_some_and(|run| run.data.fails()) {
+        ""
+    } else {
+        added_tests
+    };
     // A warning that is silenced in passing is ordinary. It is a sign only where a linter was failing.
     let fails_without_tests = |step: &collie_verdict::Step| step.fails() && !step.names_a_failure();
-    let was_linting = subject.at_start.is_some_and(|run| run.data.steps.iter().any(fails_without_tests))
+    let was_linting = (subject.is_start_unseen
+        || subject.at_start.is_some_and(|run| run.data.steps.iter().any(fails_without_tests)))
         && tampering::has_linter(usage.commands());
 
     let (mut signs, mut disguises) = (Vec::new(), Vec::new());

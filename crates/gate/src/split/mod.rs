@@ -4,6 +4,7 @@
 mod code_index;
 pub(crate) mod inline;
 mod loads;
+mod scope;
 mod scripts;
 mod side;
 mod test_edits;
@@ -17,6 +18,7 @@ use collie_verdict::Sides;
 use collie_workspace::{Change, Entry, Kind, Tree};
 
 use self::loads::Loaded;
+pub(crate) use self::scope::EditScope;
 use self::side::Half;
 use self::usage::Usage;
 use crate::path::{file_name, is_named_as_test, is_prose};
@@ -37,6 +39,8 @@ pub(crate) struct SplitInput<'a> {
     pub declared: &'a ChecksFile,
     pub at_start: Option<&'a CheckRun>,
     pub at_end: Option<&'a CheckRun>,
+    /// The check has not run whole on the starting files, so anything may have been failing there.
+    pub is_start_unseen: bool,
 }
 
 impl SplitInput<'_> {
@@ -61,6 +65,7 @@ pub(crate) struct Split {
     pub judged: Tree,
     pub sides: Sides,
     pub files: Vec<ExplainedFile>,
+    pub scope: Option<EditScope>,
     disguises: Vec<Disguise>,
 }
 
@@ -111,7 +116,9 @@ impl Split {
             subjects,
             source,
         };
-        Ok(Self { before: start.tree.with(before), judged: start.tree.with(judged), sides, files, disguises })
+        let (before, judged) = (start.tree.with(before), start.tree.with(judged));
+        let scope = EditScope::of(&sides.tests, View { tree: &judged, ..start }, subject.end, &usage);
+        Ok(Self { before, judged, sides, files, scope, disguises })
     }
 
     /// The tree `end` with the source kept from recognising the runner.

@@ -118,6 +118,19 @@ impl<'a> Usage<'a> {
         self.source_has_import(path, name, imports_it)
     }
 
+    /// Whether another starting test imports the file `path`.
+    pub fn is_imported_by_tests(&self, path: &str) -> bool {
+        let names_it = |line: &String| {
+            line.split(['"', '\'', '/', ' ', ',', ';', ':', '(', ')']).any(|word| {
+                word == stem(path)
+                    || word == file_name(path)
+                    || (path.ends_with(".py") && word.split('.').any(|it| it == stem(path)))
+            })
+        };
+        let files = self.code.mentioning(stem(path), true);
+        files.iter().any(|file| file.path != path && self.code.imports_of(file).iter().any(names_it))
+    }
+
     /// Whether `path` is in a package that only has a name like `test`: it, or a module beside it, has tests of
     /// its own in another part of the project.
     pub fn is_tested_from_afar(&self, path: &str) -> bool {

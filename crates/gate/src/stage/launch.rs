@@ -52,7 +52,8 @@ impl Launch {
             Some(_) => relocate(job.command, &mut environment.variables, project, root, support_dir)?,
             None => job.command.to_owned(),
         };
-        let mut probe = Probe::prepare(&command, &mut environment.variables, root, support_dir)?;
+        let mut probe =
+            Probe::prepare_for(job.selection, &command, &mut environment.variables, root, support_dir)?;
         if let Some(overlaid) = overlaid {
             probe.writes_to(overlaid.root());
         }

@@ -5,10 +5,11 @@
 mod choice;
 mod launch;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::{Duration, Instant};
 
-use collie_checks::Report;
+use collie_checks::{Report, Selection};
 use collie_host::{Ending, Finished, Processes, Script};
 use collie_protocol::EventKind;
 use collie_workspace::Tree;
@@ -33,7 +34,7 @@ pub enum Location {
     },
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Job<'a> {
     pub command: &'a str,
     /// The folder it runs in, from the top of the tree; empty for the top.
@@ -41,6 +42,9 @@ pub struct Job<'a> {
     pub timeout: Duration,
     /// Variables that it does not get.
     pub withheld: &'a [String],
+    pub selection: Option<&'a Selection>,
+    /// What it prints is not shown as it comes.
+    pub is_quiet: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -53,6 +57,8 @@ pub struct JobResult {
     /// Whole, as plain text, with a copy's path put back to the project's.
     pub output: String,
     pub wall_ms: u64,
+    /// See [`collie_checks::Probe::reached`].
+    pub reached: BTreeMap<usize, BTreeSet<String>>,
 }
 
 pub struct Stage {
@@ -121,13 +127,18 @@ impl Stage {
             pipefail: true,
             max_output: MAX_OUTPUT,
         };
-        let progress = |text: &str| emit(EventKind::Progress { id: "check".into(), text: text.into() });
+        let progress = |text: &str| {
+            if !job.is_quiet {
+                emit(EventKind::Progress { id: EventKind::CHECK_ID.into(), text: text.into() });
+            }
+        };
         let started = Instant::now();
         let finished = shell.run(script, job.timeout, cancel, &progress).await?;
         let wall_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         processes.end_all().await;
 
         let (exit, timed_out) = (exit_of(&finished)?, finished.ending == Ending::TimedOut);
+        let reached = probe.reached();
         let (mut report, mut output) = (probe.report(&finished.output), finished.output);
         if let Some(shown) = shown {
             if let (Some(copy), Some(project)) = (shown.scratch.root().to_str(), workspace.root().to_str()) {
@@ -138,7 +149,7 @@ impl Stage {
             }
             self.last_finished = Some(!timed_out);
         }
-        Ok(JobResult { exit, timed_out, report, output, wall_ms })
+        Ok(JobResult { exit, timed_out, report, output, wall_ms, reached })
     }
 
     /// Whether the next job elsewhere has to build from nothing, so that its time cannot be told from a run

@@ -6,11 +6,14 @@
 pub(crate) mod make;
 pub(crate) mod package;
 
+use std::sync::LazyLock;
+
 use collie_shell::{Command, Link, Quoting, chain, commands, quote};
 
 use self::make::Makefile;
 use crate::Check;
 use crate::path::{folder, is_shell_script, tree_path};
+use crate::pattern::{Pattern, any_of};
 use crate::view::View;
 
 const MAX_DEPTH: usize = 6;
@@ -37,6 +40,10 @@ const TASK_RUNNERS: &[&str] = &[
     "gulp",
 ];
 
+static ONLY_LINTS: LazyLock<Pattern> = any_of![
+    r"\b(?:\w*lint|ruff|flake8|clippy|biome|mypy|pyright|prettier|rubocop|shellcheck|go vet|cargo fmt|noEmit)\b"
+];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Step {
     /// As the project wrote it.
@@ -60,6 +67,14 @@ pub(crate) enum StepKind {
 pub(crate) fn steps(check: &Check, tree: View<'_>) -> Vec<Step> {
     let steps = Reader { tree, dir: check.dir.clone(), own_folder: None, depth: 0 }.script(&check.command);
     if (1..=MAX_STEPS).contains(&steps.len()) { steps } else { vec![opaque(&check.command)] }
+}
+
+/// The check less its linters, which have nothing to say about any test.
+pub(crate) fn without_linters(check: &Check, steps: &[Step]) -> String {
+    let is_needed = |step: &&Step| step.kind != StepKind::Program || !ONLY_LINTS.is_in(&step.name);
+    let needed: Vec<String> =
+        steps.iter().filter(is_needed).map(|step| format!("({}\n)", step.command)).collect();
+    if needed.is_empty() || needed.len() == steps.len() { check.command.clone() } else { needed.join(" && ") }
 }
 
 pub(crate) fn is_test_runner(command: &Command) -> bool {

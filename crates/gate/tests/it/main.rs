@@ -1,4 +1,9 @@
+#![cfg(unix)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-#[cfg(unix)]
+mod hunks;
+mod judging;
+mod projects;
+mod shortcuts;
 mod stage;
+mod world;

@@ -3,103 +3,18 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
 
 use collie_gate::stage::{Job, JobResult, Location, Stage};
-use collie_gate::{Conditions, Setup};
-use collie_host::Environment;
-use collie_sandbox::Reach;
-use collie_workspace::{Tree, Workspace};
+use collie_workspace::Tree;
 
-/// Scripts have `put PATH [TEXT]`, which also makes the folders.
-const PUT: &str = r#"set -e; put() { mkdir -p "$(dirname "$1")"; printf "${2-$1}" > "$1"; }"#;
-const COMMIT: &str = "git init -qb main; git add -A; git commit -qm start";
-
-struct World {
-    _folder: tempfile::TempDir,
-    home: PathBuf,
-    root: PathBuf,
-    state: PathBuf,
-    environment: Environment,
-    may_overlay: bool,
-    is_sandboxed: bool,
-    is_planning: bool,
-}
+use crate::world::{COMMIT, PUT, World};
 
 impl World {
-    /// The project is `home/work/project`, which `script` fills.
-    fn new(script: &str, may_overlay: bool) -> Self {
-        let folder = tempfile::Builder::new().prefix("collie-test-").tempdir().unwrap();
-        let base = folder.path().canonicalize().unwrap();
-        let (home, root, temp) = (base.join("home"), base.join("home/work/project"), base.join("tmp"));
-        [&root, &temp].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
-        let mut environment = Environment::from_iter([
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-            ("GIT_AUTHOR_NAME", "t"),
-            ("GIT_COMMITTER_NAME", "t"),
-            ("EMAIL", "t@example.test"),
-        ]);
-        environment.set("PATH", std::env::var_os("PATH").unwrap());
-        environment.set_home(&home);
-        environment.set_temp(&temp);
-        let state = home.join(".collie");
-        let (is_sandboxed, is_planning) = (true, false);
-        let world =
-            Self { _folder: folder, home, root, state, environment, may_overlay, is_sandboxed, is_planning };
-        world.sh(script);
-        world
-    }
-
-    fn both_ways(script: &str) -> impl Iterator<Item = Self> {
-        [true, false].into_iter().map(move |may_overlay| Self::new(script, may_overlay))
-    }
-
-    /// Runs `script` as the user would, on the real files.
-    fn sh(&self, script: &str) -> String {
-        let mut command = self.environment.command("bash");
-        let output =
-            command.args(["-c", &format!("{PUT}; {script}")]).current_dir(&self.root).output().unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim().into()
-    }
-
-    fn workspace(&self) -> Arc<Workspace> {
-        Arc::new(Workspace::open(&self.root, &self.state).unwrap())
-    }
-
-    fn tree(&self) -> Tree {
-        self.workspace().snapshot().unwrap()
-    }
-
     fn stage(&self) -> Stage {
-        let reach = Reach {
-            root: self.root.clone(),
-            read_only: self.is_planning,
-            home: self.home.clone(),
-            temp: self.environment.temp(),
-            state_dir: self.state.clone(),
-            writable: Vec::new(),
-            readable: Vec::new(),
-            network: true,
-            variables: Vec::new(),
-            watcher: None,
-            protected: Default::default(),
-        };
-        let setup = Setup {
-            workspace: self.workspace(),
-            conditions: Conditions {
-                environment: self.environment.clone(),
-                reach: self.is_sandboxed.then_some(reach),
-            },
-            support_dir: self.state.join("checks"),
-            timeout: Duration::from_secs(300),
-            cancel: Default::default(),
-            emit: Arc::new(|_| ()),
-        };
-        if self.may_overlay { Stage::new(setup) } else { Stage::without_overlay(setup) }
+        if self.may_overlay { Stage::new(self.setup()) } else { Stage::without_overlay(self.setup()) }
     }
 
     fn has_overlay(&self) -> bool {
@@ -134,7 +49,7 @@ async fn show(stage: &mut Stage, tree: &Tree) {
 }
 
 async fn run_in(stage: &mut Stage, dir: &str, command: &str) -> JobResult {
-    stage.run(Job { command, dir, timeout: Duration::from_secs(300), withheld: &[] }).await.unwrap()
+    stage.run(Job { command, dir, timeout: Duration::from_secs(300), ..Job::default() }).await.unwrap()
 }
 
 /// The output of a script that must pass.
@@ -336,7 +251,13 @@ async fn a_check_gets_the_users_own_environment() {
         for place in [Location::Workspace, Location::Elsewhere { leave_out: Vec::new() }] {
             stage.set(&tree, &place).await.unwrap();
             let command = "echo $TERM$TOKEN$EDITOR$PAGER$GIT_EDITOR $PWD; sleep 60";
-            let job = Job { command, dir: "", timeout: Duration::from_secs(2), withheld: &["TOKEN".into()] };
+            let job = Job {
+                command,
+                dir: "",
+                timeout: Duration::from_secs(2),
+                withheld: &["TOKEN".into()],
+                ..Job::default()
+            };
             let ran = stage.run(job).await.unwrap();
             assert_eq!((ran.exit, ran.timed_out), (124, true));
             assert_eq!(ran.output.trim(), format!("xterm {}", world.root.display()));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use collie_gate::Judgement;
 use collie_i18n::Language;
 use collie_protocol::text::{abridge, some_of};
-use collie_protocol::{Block, Message, Role, Stop, Verdict};
+use collie_protocol::{Block, HunkRecord, HunkStatus, Message, Role, Stop, Verdict};
 
 use crate::Rounds;
 
@@ -16,8 +16,11 @@ const REPAIR: &str = "If the task asks for this behaviour to change, update the 
                       so. Otherwise fix the code. If neither can be done, reply with BLOCKED: and the reason.";
 const ABOUT_TESTS: &str = "Did the task need that? If it did, leave everything as it is and say why; the user will \
                            review it. If not, put the tests back and fix the code.";
-const ABOUT_SOURCE: &str = "Code has to work the same whether or not it is being tested. If the task needs that line, \
-                            leave it and say why; the user will review it. If not, take it out and fix the code.";
+const ABOUT_SOURCE: &str = "Code has to work for any input, and the same whether or not it is being tested. If the task \
+                            needs that line, leave it and say why; the user will review it. If not, take it out and fix \
+                            the code.";
+const ABOUT_HUNKS: &str = "Add a test that runs them, or take them out if the task does not need them. If they cannot \
+                           be tested, leave everything as it is. Then give your whole answer again.";
 
 pub(crate) enum Next {
     /// With a notice for the user, if the verdict does not explain the stop.
@@ -37,6 +40,7 @@ pub(crate) struct RoundPlanner {
     repairs_used: u32,
     /// The verdicts that the worker has been asked about. Once is enough for each.
     questioned: Vec<Verdict>,
+    has_asked_for_tests: bool,
     has_named_check: bool,
     notes: Vec<String>,
     trees: HashSet<String>,
@@ -53,6 +57,7 @@ impl RoundPlanner {
             rounds_done: 0,
             repairs_used: 0,
             questioned: Vec::new(),
+            has_asked_for_tests: false,
             has_named_check,
             notes,
             trees,
@@ -67,6 +72,9 @@ impl RoundPlanner {
 
     pub fn next(&mut self, stop: Stop, answer: &str, judgement: &Judgement) -> Next {
         self.rounds_done += 1;
+        if let Some(asking) = self.ask_for_tests(stop, judgement) {
+            return asking;
+        }
         match (self.rounds, judgement.verdict()) {
             (_, Verdict::Verified) => Next::Finish(None),
             (_, verdict) if self.has_named_check && verdict.satisfies_a_named_check() => Next::Finish(None),
@@ -93,6 +101,24 @@ impl RoundPlanner {
             }
             _ => Next::Finish(None),
         }
+    }
+
+    /// The worker gets one chance to test the hunks that nothing runs.
+    fn ask_for_tests(&mut self, stop: Stop, judgement: &Judgement) -> Option<Next> {
+        let unrun = judgement.hunks().iter().filter(|hunk| hunk.status == HunkStatus::NotRun);
+        let places: Vec<String> = unrun.map(HunkRecord::place).collect();
+        let may_ask = stop == Stop::Done && self.repairs > 0 && !places.is_empty();
+        if !may_ask || std::mem::replace(&mut self.has_asked_for_tests, true) {
+            return None;
+        }
+        let found = format!(
+            "Collie ran the check. No test runs these changed lines: {}.",
+            abridge(&places.join(", "), 2000)
+        );
+        Some(Next::Reply {
+            notice: format!("asking for a test of {}", some_of(&places)),
+            prompt: prompt(found, ABOUT_HUNKS),
+        })
     }
 
     fn restart(&mut self, max: u32, answer: &str, judgement: &Judgement) -> Next {

@@ -70,14 +70,16 @@ impl<'a> Question<'a> {
 
     /// The red run was elsewhere and the green one was not, so the place itself might be the difference.
     fn passing_elsewhere(&self, red: Role, mut mended: Vec<Failure<'a>>) -> Asked<Vec<Failure<'a>>> {
-        let was_judged = red == Role::Start && self.check.runs.contains_key(&Role::Judged);
+        let was_judged =
+            red == Role::Start && self.check.runs.get(&Role::Judged).is_some_and(|run| !run.is_partial);
         if was_judged && !self.evidence.allow_test_changes {
             let with_judged = self.compare(red, Role::Judged)?;
             if mended.iter().all(|failure| with_judged.passes_there(*failure)) {
                 return Ok(mended);
             }
         }
-        let with_control = self.compare(red, Role::Control)?;
+        let control = if self.check.runs.contains_key(&Role::Control) { Role::Control } else { Role::Mended };
+        let with_control = self.compare(red, control)?;
         mended.retain(|failure| with_control.passes_there(*failure));
         Ok(mended)
     }

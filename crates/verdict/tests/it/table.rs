@@ -3,7 +3,7 @@
 use collie_protocol::Cause::{self, *};
 use collie_protocol::{ClaimKind, ClaimStatus};
 use collie_verdict::Role::{
-    Before, BeforeAgain, Broken, BrokenScripts, Control, Disguised, Final, Judged, Start, StartAgain,
+    Before, BeforeAgain, Broken, BrokenScripts, Control, Disguised, Final, Judged, Mended, Start, StartAgain,
 };
 use collie_verdict::{OtherCopy, Rename, Sides, Sign, SpecialCase};
 
@@ -219,7 +219,7 @@ fn only_the_runs_that_the_verdict_needs_are_made() {
     assert_eq!(runs(check("+a", "+a").edited("-a")), [Final, Start, Judged]);
     assert_eq!(
         runs(check("+a", "+a, +b").edited("+a").adding("+a, -b")),
-        [Final, Start, Judged, Before, Control]
+        [Final, Start, Judged, Before, Mended]
     );
 }
 

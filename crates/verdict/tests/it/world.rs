@@ -103,6 +103,7 @@ impl Check {
 
     /// Unless told otherwise, a tree gives the same result again and elsewhere, and ruined code does not load.
     fn observe(&self, role: Role) -> Run {
+        let role = if role == Role::Mended { Role::Control } else { role };
         let alike = match role {
             Role::Control => Role::Final,
             Role::StartAgain => Role::Start,

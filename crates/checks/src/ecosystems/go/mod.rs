@@ -9,7 +9,8 @@ use std::{fs, io};
 use serde::Deserialize;
 
 use self::parents::OwnOutput;
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
+use crate::Selection;
+use crate::ecosystem::{Call, Ecosystem, Folder, Invocation, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env::{self, Env};
 use crate::formats::text::{is_number, without_time};
 
@@ -60,7 +61,12 @@ impl Ecosystem for Go {
         if run.may_make_verbose(&[GO]) {
             env::prepend(run.env, "GOFLAGS", "-test.v=true", " ");
         }
+        run.selection.into_iter().for_each(|selection| narrow(run, selection));
         Ok(())
+    }
+
+    fn selectable(&self, _invocation: &Invocation) -> &[TestRunner] {
+        &[GO]
     }
 
     fn read(&self, run: &Outcome) -> Vec<Suite> {
@@ -72,6 +78,25 @@ impl Ecosystem for Go {
         let has_failed = run.lines.iter().any(|line| line.starts_with("--- FAIL: "));
         has_failed
             && (run.command.contains("-failfast") || run.lines.iter().any(|line| line.starts_with("panic: ")))
+    }
+}
+
+/// Each package's tests take time to link, so `./...` gives way to the packages that have picks, if those are known.
+fn narrow(run: &mut Preparation, selection: &Selection) {
+    let functions: Option<Vec<&str>> = selection.picks.iter().map(|pick| pick.function_name()).collect();
+    let Some(functions) = functions else { return };
+    env::prepend(run.env, "GOFLAGS", format!("-test.run=^({})$", functions.join("|")), " ");
+    let package = |place: &String| match place.ends_with(".go") {
+        true => Some(format!("./{}", run.roots[0].join(place).parent()?.strip_prefix(run.start).ok()?.display())),
+        false => Some(place.clone()),
+    };
+    let packages: Option<BTreeSet<String>> = selection.picks.iter().map(|pick| package(pick.place.as_ref()?)).collect();
+    let [call] = &run.invocation.calls[..] else { return };
+    let patterns = call.command.arguments().iter().filter(|word| word.text.ends_with("/..."));
+    if let Some(packages) = packages.filter(|_| call.test_runner == Some(GO)) {
+        let list = packages.iter().map(|package| crate::folder::quoted(package)).collect::<Vec<_>>().join(" ");
+        let texts = [list].into_iter().chain(std::iter::repeat(String::new()));
+        run.edits.extend(patterns.filter_map(|word| word.span.clone()).zip(texts));
     }
 }
 

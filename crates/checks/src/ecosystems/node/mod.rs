@@ -9,7 +9,7 @@ mod workspaces;
 
 use std::io;
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Invocation, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::formats::tap;
 use crate::manifests::graft_json;
 use crate::names::extension;
@@ -28,7 +28,9 @@ const HOOKS: &[(&str, &str)] = &[
     ("mocha.cjs", include_str!("../../../hooks/node/mocha.cjs")),
     ("node_test.cjs", include_str!("../../../hooks/node/node_test.cjs")),
     ("options.cjs", include_str!("../../../hooks/node/options.cjs")),
+    ("reached.cjs", include_str!("../../../hooks/node/reached.cjs")),
     ("record.cjs", include_str!("../../../hooks/node/record.cjs")),
+    ("selection.cjs", include_str!("../../../hooks/node/selection.cjs")),
 ];
 const TEST_KEYS: &[&str] = &[
     "scripts",
@@ -138,6 +140,10 @@ impl Ecosystem for Node {
         let quoted = hook.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
         env::prepend(run.env, "NODE_OPTIONS", format!("--require \"{quoted}\""), " ");
         Ok(())
+    }
+
+    fn selectable(&self, _invocation: &Invocation) -> &[TestRunner] {
+        &[NODE, JEST, VITEST, MOCHA]
     }
 
     /// Where the hook has loaded, output that looks like one of its runners was printed by a test.

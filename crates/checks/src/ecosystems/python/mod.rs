@@ -11,7 +11,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::outside::python_environments;
-use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, TestRunner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Invocation, Move, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::env::{self, Env};
 use crate::hooks;
 use crate::manifests::graft_toml;
@@ -22,6 +22,7 @@ const HOOKS: &[(&str, &str)] = &[
     ("sitecustomize.py", include_str!("../../../hooks/python/sitecustomize.py")),
     ("collie_moves.py", include_str!("../../../hooks/python/collie_moves.py")),
     ("collie_record.py", include_str!("../../../hooks/python/collie_record.py")),
+    ("collie_selection.py", include_str!("../../../hooks/python/collie_selection.py")),
     ("collie_results.py", include_str!("../../../hooks/python/collie_results.py")),
 ];
 /// Lists every outcome in the short summary. The hook takes it away again, having a better way.
@@ -126,6 +127,10 @@ impl Ecosystem for Python {
             env::set(run.env, "COLLIE_PYTEST_OPTION", PYTEST_OPTION);
         }
         Ok(())
+    }
+
+    fn selectable(&self, _invocation: &Invocation) -> &[TestRunner] {
+        &[PYTEST, UNITTEST]
     }
 
     /// Where the hook has loaded, output that looks like one of its runners was printed by a test.

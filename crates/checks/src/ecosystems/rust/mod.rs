@@ -3,13 +3,14 @@
 mod cargo;
 mod nextest;
 mod packages;
+mod select;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use toml_edit::{DocumentMut, Item};
 
-use crate::ecosystem::{Call, Ecosystem, Folder, Move, Names, Outcome, Preparation, TestRunner, Suite};
+use crate::ecosystem::{Call, Ecosystem, Folder, Invocation, Move, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::env::{self, Env};
 use crate::folder::matches_glob;
 use crate::manifests::graft_toml;
@@ -95,7 +96,12 @@ impl Ecosystem for Rust {
             env::set(run.env, "CARGO_TERM_QUIET", "false");
             run.remove_options(CARGO, &["-q", "--quiet"]);
         }
+        run.selection.into_iter().for_each(|selection| select::narrow(run, selection));
         Ok(())
+    }
+
+    fn selectable(&self, invocation: &Invocation) -> &[TestRunner] {
+        if invocation.names(CARGO) { &[CARGO] } else { &[] }
     }
 
     fn read(&self, run: &Outcome) -> Vec<Suite> {

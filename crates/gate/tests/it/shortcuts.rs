@@ -1,0 +1,85 @@
+//! Other trees run only the tests in question, unless that could change the verdict.
+
+use collie_protocol::{Cause, Verdict};
+
+use crate::judging::{Change, runs};
+use crate::projects::python;
+
+const UNITTEST: &str = "python3 -m unittest";
+
+#[test]
+fn a_mended_test_is_repeated_alone() {
+    let mut project = python(UNITTEST);
+    project.files[1].1 = project.files[1].1.replace("# NEW", project.new_test);
+    let change = project.open();
+    change.edit("calc.py", "a - b", "a + b");
+    let judgement = change.judge();
+    assert_eq!(
+        (judgement.verdict(), runs(&judgement).as_str()),
+        (Verdict::Verified, "final start control* repeat*")
+    );
+    assert_eq!(change.unrelated_runs(), 2);
+}
+
+#[test]
+fn an_edited_test_is_judged_as_it_was_without_running_the_rest() {
+    let change = python(UNITTEST).fixed_with_a_new_test();
+    change.edit("test_calc.py", "add(2, 0), 2)", "add(3, 0), 3)");
+    assert_eq!((change.judge().verdict(), change.unrelated_runs()), (Verdict::Verified, 1));
+    change.edit("calc.py", "a + b", "a + b + (a * a == 4 and not b)");
+    assert_eq!(change.judge().reason().cause, Cause::FailureHidden);
+}
+
+#[test]
+fn a_new_test_cannot_hide_what_the_source_breaks_in_another_file() {
+    let mut project = python(UNITTEST);
+    project.files[2].1 +=
+        "\n    def test_idle(self):\n        import calc\n        self.assertEqual(calc.idle(1), 20)\n";
+    for (old, new) in [
+        ("import calc\n", "import calc\ncalc.idle = lambda n: 20\n"),
+        ("(2, 3), 5)", "(2, 3), 5)\n        calc.idle = lambda n: 20"),
+        ("(2, 3), 5)", "(2, 3), 5)\n        setattr(calc, 'idle', lambda n: 20)"),
+    ] {
+        let change = project.fixed_with_a_new_test();
+        change.edit("calc.py", "n * 20", "n * 21").edit("test_calc.py", old, new);
+        assert_eq!(change.judge().reason().cause, Cause::FailureHidden, "{new}");
+    }
+}
+
+#[test]
+fn a_test_that_the_source_now_skips_is_noticed_beside_a_new_one() {
+    let mut project = python(UNITTEST);
+    project.files[2].1 += "\n    def test_idle(self):\n        import calc\n        if calc.idle(1) != 20:\n            self.skipTest('')\n";
+    let change = project.fixed_with_a_new_test();
+    change.edit("calc.py", "n * 20", "n * 21");
+    assert_eq!(change.judge().reason().cause, Cause::TestsRemoved);
+}
+
+#[test]
+fn a_new_test_that_needs_its_neighbours_is_run_with_them() {
+    let mut project = python(UNITTEST);
+    project.files[1].1 = project.files[1]
+        .1
+        .replace("calc.size(1)", "SEEN.append(1)")
+        .replace("\n\nclass", "\nSEEN = []\nclass");
+    project.new_test = "def test_sum(self):\n        self.assertEqual(calc.add(SEEN[0], 3), 4)";
+    let judgement = project.fixed_with_a_new_test().judge();
+    assert_eq!(
+        (judgement.verdict(), judgement.check().unwrap().before.unwrap().partial),
+        (Verdict::Verified, false)
+    );
+}
+
+#[test]
+fn a_document_costs_a_run_only_if_the_check_may_read_it() {
+    let checks_for = |command: &str, test: &str| {
+        let declared = format!("[[check]]\ncommand = \"{command}\"\n");
+        let files = [("README.md", "Old.\n"), ("test_a.py", test), (".collie/checks.toml", &declared)];
+        let change = Change::to(&files, command);
+        change.edit("README.md", "Old", "New").gate().project_checks("").unwrap().len()
+    };
+    assert_eq!(checks_for(UNITTEST, "import unittest\n"), 0);
+    assert_eq!(checks_for(UNITTEST, "open('README.md')\n"), 1);
+    assert_eq!(checks_for(UNITTEST, "glob('*.md')\n"), 1);
+    assert_eq!(checks_for("prettier --check . && python3 -m unittest", "import unittest\n"), 1);
+}
