@@ -21,6 +21,10 @@ pub(crate) struct Failure {
 /// What most routes give.
 pub(crate) type Reply = Result<Json<Value>, Failure>;
 
+pub(crate) fn ok() -> Reply {
+    Ok(Json(json!({"ok": true})))
+}
+
 impl Failure {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
         Self { status, message: message.to_string() }

@@ -73,12 +73,6 @@ pub(crate) enum Caller {
 }
 
 impl Caller {
-    /// For what must not cross a network in the clear, or be in the gift of a device.
-    pub fn must_be_owner(&self) -> Result<(), Failure> {
-        let refusal = || Failure::forbidden("this can only be done on the computer that Collie runs on.");
-        (*self == Self::Owner).then_some(()).ok_or_else(refusal)
-    }
-
     /// Resolves once this caller's pairing has been revoked, by this process or another.
     pub async fn revoked(&self, app: &App) {
         let Self::Device { id } = self else { return std::future::pending().await };
@@ -109,13 +103,16 @@ pub(crate) async fn guard(
     response
 }
 
-/// In front of routes that act on this computer's desktop, or show the user's mail.
+/// In front of whatever must not cross a network in the clear or be in the gift of a device, such as keys, the
+/// user's mail and this computer's desktop.
 pub(crate) async fn owner_only(
     Extension(caller): Extension<Caller>,
     request: Request,
     next: Next,
 ) -> Result<Response, Failure> {
-    caller.must_be_owner()?;
+    if caller != Caller::Owner {
+        return Err(Failure::forbidden("this can only be done on the computer that Collie runs on."));
+    }
     Ok(next.run(request).await)
 }
 

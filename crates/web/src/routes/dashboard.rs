@@ -1,31 +1,26 @@
 //! The figures behind the dashboard, and the same as CSV.
 
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
-use axum::{Json, Router};
 use collie_lab::Dashboard;
 use serde::Deserialize;
 
-use super::{Routes, Shared};
+use super::Shared;
 use crate::app::App;
-use crate::failure::{Failure, Params, Reply, blocking};
-
-pub(super) fn routes() -> Routes {
-    Router::new().route("/api/dashboard", get(figures)).route("/api/dashboard/{file}", get(export))
-}
+use crate::failure::{Failure, Params, Reply};
 
 #[derive(Deserialize)]
-struct Span {
+pub(super) struct Span {
     days: Option<u32>,
 }
 
-async fn figures(State(app): Shared, Params(span): Params<Span>) -> Reply {
-    blocking(move || Ok(Json(read(&app, &span)?.to_json()))).await
+pub(super) async fn figures(State(app): Shared, Params(span): Params<Span>) -> Reply {
+    Ok(Json(read(&app, &span)?.to_json()))
 }
 
-async fn export(
+pub(super) async fn export(
     State(app): Shared,
     Path(file): Path<String>,
     Params(span): Params<Span>,
@@ -35,7 +30,7 @@ async fn export(
         "trials.csv" => Dashboard::trials_csv,
         _ => return Err(Failure::missing("there is only runs.csv and trials.csv.")),
     };
-    let text = blocking(move || Ok(table(&read(&app, &span)?))).await?;
+    let text = table(&read(&app, &span)?);
     Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], text).into_response())
 }
 

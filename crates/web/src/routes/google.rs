@@ -2,26 +2,18 @@
 
 use std::path::Path;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use collie_google::{Client, Connection, Error};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Routes, Shared, window};
+use super::{Shared, window};
 use crate::Errand;
 use crate::app::App;
 use crate::desk::SignInState;
 use crate::failure::{Body, Failure, Reply};
-
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/google", get(async |State(app): Shared| status(&app).await))
-        .route("/api/google/sign-in", get(sign_in_state).post(sign_in).delete(give_up))
-        .route("/api/google/disconnect", post(disconnect))
-}
 
 fn failure(error: Error) -> Failure {
     match error {
@@ -36,12 +28,12 @@ fn connection(app: &App) -> Result<Connection, Failure> {
     Connection::of(app.paths(), app.environment()).map_err(failure)
 }
 
-async fn status(app: &App) -> Reply {
-    Ok(Json(json!(connection(app)?.status().await.map_err(failure)?)))
+pub(super) async fn status(State(app): Shared) -> Reply {
+    Ok(Json(json!(connection(&app)?.status().await.map_err(failure)?)))
 }
 
 /// Asks nothing of Google, so a page can wait on it.
-async fn sign_in_state(State(app): Shared) -> Reply {
+pub(super) async fn sign_in_state(State(app): Shared) -> Reply {
     Ok(Json(match &*app.desk.sign_in.lock() {
         SignInState::Idle => json!({}),
         SignInState::Waiting { address, .. } => json!({ "address": address }),
@@ -50,12 +42,12 @@ async fn sign_in_state(State(app): Shared) -> Reply {
 }
 
 #[derive(Deserialize)]
-struct Start {
+pub(super) struct Start {
     /// The text of the OAuth client's file. With none, the client that was last used.
     client: Option<String>,
 }
 
-async fn sign_in(State(app): Shared, Body(start): Body<Start>) -> Reply {
+pub(super) async fn sign_in(State(app): Shared, Body(start): Body<Start>) -> Reply {
     let client = start.client.map(|text| Client::from_bytes(Path::new("that file"), text.as_bytes()));
     let sign_in = connection(&app)?.sign_in(client.transpose().map_err(failure)?).await.map_err(failure)?;
     let (address, shared) = (sign_in.address().to_owned(), app.clone());
@@ -74,19 +66,19 @@ fn replace_sign_in(app: &App, state: SignInState) {
     }
 }
 
-async fn give_up(State(app): Shared) -> Reply {
+pub(super) async fn give_up(State(app): Shared) -> Reply {
     replace_sign_in(&app, SignInState::Idle);
     Ok(Json(json!({})))
 }
 
 #[derive(Deserialize)]
-struct Parting {
+pub(super) struct Parting {
     /// Delete the connection even if it cannot be revoked.
     #[serde(default)]
     force: bool,
 }
 
-async fn disconnect(State(app): Shared, Body(Parting { force }): Body<Parting>) -> Reply {
+pub(super) async fn disconnect(State(app): Shared, Body(Parting { force }): Body<Parting>) -> Reply {
     replace_sign_in(&app, SignInState::Idle);
     match connection(&app)?.disconnect(force).await {
         Err(Error::Other(_) | Error::Unreachable(_)) if force => Ok(Json(json!({"revoked": false}))),

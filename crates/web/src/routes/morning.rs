@@ -1,8 +1,7 @@
 //! The morning scene: today's report as things to do, and what the user does about them.
 
 use axum::extract::State;
-use axum::routing::post;
-use axum::{Json, Router};
+
 use collie_host::{FileError, settings};
 use collie_morning::{Progress, SavedReports};
 use collie_runtime::Host;
@@ -11,20 +10,11 @@ use jiff::ZonedDateTime;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Routes, Shared, report, window};
+use super::{Shared, report, window};
 use crate::Errand;
 use crate::app::App;
 use crate::desk::{peers, schedule};
-use crate::failure::{Body, Failure, Reply, blocking};
-
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/morning/mark", post(mark))
-        .route("/api/morning/close", post(close))
-        .route("/api/morning/show", post(show_again))
-        .route("/api/morning/check", post(check))
-        .route("/api/morning/open", post(open))
-}
+use crate::failure::{Body, Failure, Reply, ok};
 
 /// Null unless it is morning and today has a report.
 pub(super) fn scene(host: &Host, layout: &Layout) -> Result<Value, FileError> {
@@ -62,33 +52,31 @@ fn today(app: &App) -> Result<Progress, Failure> {
     progress.ok_or_else(|| Failure::missing("today has no report. `collie report build` writes one."))
 }
 
-fn ok() -> Reply {
-    Ok(Json(json!({"ok": true})))
-}
-
 fn unknown_thing() -> Failure {
     Failure::missing("today's report has no such thing to do.")
 }
 
 #[derive(Deserialize)]
-struct Marking {
+pub(super) struct Marking {
     ids: Vec<String>,
     done: bool,
 }
 
-async fn mark(State(app): Shared, Body(Marking { ids, done }): Body<Marking>) -> Reply {
-    blocking(move || if today(&app)?.mark(&ids, done)? { ok() } else { Err(unknown_thing()) }).await
+pub(super) async fn mark(State(app): Shared, Body(Marking { ids, done }): Body<Marking>) -> Reply {
+    if today(&app)?.mark(&ids, done)? { ok() } else { Err(unknown_thing()) }
 }
 
-async fn close(State(app): Shared) -> Reply {
-    blocking(move || Ok(today(&app)?.close()?)).await.and(ok())
+pub(super) async fn close(State(app): Shared) -> Reply {
+    today(&app)?.close()?;
+    ok()
 }
 
-async fn show_again(State(app): Shared) -> Reply {
-    blocking(move || Ok(SavedReports::of(app.paths()).show_again()?)).await.and(ok())
+pub(super) async fn show_again(State(app): Shared) -> Reply {
+    SavedReports::of(app.paths()).show_again()?;
+    ok()
 }
 
-async fn check(State(app): Shared) -> Reply {
+pub(super) async fn check(State(app): Shared) -> Reply {
     // A task of its own, or a page that left would spend the turn to check and learn nothing.
     let checking = tokio::spawn(async move {
         let asking = async {
@@ -102,21 +90,18 @@ async fn check(State(app): Shared) -> Reply {
 }
 
 #[derive(Deserialize)]
-struct Opening {
+pub(super) struct Opening {
     /// With none, the whole report.
     id: Option<String>,
 }
 
 /// The page names a thing and never an address, so only a report's own links are opened.
-async fn open(State(app): Shared, Body(opening): Body<Opening>) -> Reply {
-    blocking(move || {
-        let progress = today(&app)?;
-        let thing = |id| progress.things().into_iter().find(|thing| thing.id == id).ok_or_else(unknown_thing);
-        if let Some(link) = opening.id.map(thing).transpose()?.and_then(|thing| thing.link) {
-            return window::opened(&app, Errand::Browser(link.clone()), &link);
-        }
-        let path = report::link(&app, ZonedDateTime::now().date());
-        window::opened(&app, Errand::Report(app.address_of(&path)), &path)
-    })
-    .await
+pub(super) async fn open(State(app): Shared, Body(opening): Body<Opening>) -> Reply {
+    let progress = today(&app)?;
+    let thing = |id| progress.things().into_iter().find(|thing| thing.id == id).ok_or_else(unknown_thing);
+    if let Some(link) = opening.id.map(thing).transpose()?.and_then(|thing| thing.link) {
+        return window::opened(&app, Errand::Browser(link.clone()), &link);
+    }
+    let path = report::link(&app, ZonedDateTime::now().date());
+    window::opened(&app, Errand::Report(app.address_of(&path)), &path)
 }

@@ -1,43 +1,36 @@
 //! The pages themselves, which hold nothing private.
 
+use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::get;
-use axum::{Json, Router};
 use collie_host::settings;
 use collie_i18n::Language;
 use rust_embed::Embed;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Routes, Shared};
-use crate::app::App;
+use super::Shared;
 use crate::failure::{Failure, Params};
 
 #[derive(Embed)]
 #[folder = "pages"]
 struct Pages;
 
-pub(super) fn routes() -> Routes {
-    let health = json!({"ok": true, "app": "collie-web", "version": env!("CARGO_PKG_VERSION")});
-    Router::new()
-        .route("/", get(home))
-        .route("/wallpaper", get(home))
-        .route("/health", get(async || Json(health)))
-        .route(
-            "/pages/{*path}",
-            get(async |Path(path): Path<String>, headers: HeaderMap| file(&path, &headers)),
-        )
-        .route("/words", get(async |State(app): Shared, headers: HeaderMap| words(&app, &headers)))
+pub(super) async fn health() -> Json<Value> {
+    Json(json!({"ok": true, "app": "collie-web", "version": env!("CARGO_PKG_VERSION")}))
+}
+
+pub(super) async fn asset(Path(path): Path<String>, headers: HeaderMap) -> Result<Response, Failure> {
+    file(&path, &headers)
 }
 
 #[derive(Deserialize)]
-struct Arrival {
+pub(super) struct Arrival {
     launch: Option<String>,
 }
 
-async fn home(
+pub(super) async fn home(
     State(app): Shared,
     Params(arrival): Params<Arrival>,
     uri: Uri,
@@ -78,7 +71,7 @@ pub(super) fn home_with(data: &Value) -> Result<String, Failure> {
 }
 
 /// The pages' words. Unless `LANG` names a language, they are in the browser's, or else this computer's.
-pub(super) fn words(app: &App, headers: &HeaderMap) -> Json<Value> {
+pub(super) async fn words(State(app): Shared, headers: HeaderMap) -> Json<Value> {
     let accepted = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok());
     let browsers = accepted.unwrap_or_default().split([',', ';']).find_map(Language::of_locale);
     let language = app.host().ok().and_then(|host| {

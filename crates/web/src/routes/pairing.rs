@@ -1,38 +1,25 @@
 //! Showing a pairing code, trading one for a token, and the devices that have.
 
-use axum::extract::{ConnectInfo, DefaultBodyLimit, Path, State};
+use axum::Json;
+use axum::extract::{ConnectInfo, Path, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{delete, get, post};
-use axum::{Extension, Json, Router};
 use collie_host::settings;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Routes, Shared, pages};
-use crate::app::App;
+use super::{Shared, pages};
 use crate::failure::{Body, Failure, Params, Reply, blocking};
-use crate::guard::{Caller, Link, MAX_PAIR_BODY, PASS_COOKIE};
+use crate::guard::{Link, PASS_COOKIE};
 use crate::pairing::{OFFER_LIFE, Refusal, codes};
 
-pub(super) fn routes() -> Routes {
-    let page = async |State(app): Shared, Extension(caller): Extension<Caller>| {
-        pages::home_with(&offer(&app, &caller)?).map(Html)
-    };
-    let fresh =
-        async |State(app): Shared, Extension(caller): Extension<Caller>| offer(&app, &caller).map(Json);
-    Router::new()
-        .route("/pair", get(page))
-        .route("/api/offers", post(fresh))
-        .route("/api/pair", get(doorstep).post(pair).layer(DefaultBodyLimit::max(MAX_PAIR_BODY)))
-        .route("/api/devices", get(list))
-        .route("/api/devices/{id}", delete(revoke))
+pub(super) async fn page(app: Shared) -> Result<Html<String>, Failure> {
+    pages::home_with(&offer(app).await?.0).map(Html)
 }
 
-fn offer(app: &App, caller: &Caller) -> Result<Value, Failure> {
-    caller.must_be_owner()?;
+pub(super) async fn offer(State(app): Shared) -> Reply {
     let offer = app.offer()?;
-    Ok(json!({
+    Ok(Json(json!({
         "reachable": !offer.host.is_loopback(),
         "seconds": OFFER_LIFE.as_secs(),
         "secret": hex::encode(offer.secret),
@@ -40,17 +27,17 @@ fn offer(app: &App, caller: &Caller) -> Result<Value, Failure> {
         "app_address": offer.app_address(),
         "browser_address": offer.browser_address(),
         "browser_qr": codes::qr_rows(&offer.browser_address())?,
-    }))
+    })))
 }
 
 #[derive(Deserialize)]
-struct Part {
+pub(super) struct Part {
     part: Option<String>,
 }
 
 /// The page on which a phone's browser pairs. This is the one path that it may load before it has.
-async fn doorstep(
-    State(app): Shared,
+pub(super) async fn doorstep(
+    app: Shared,
     Params(wanted): Params<Part>,
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
@@ -62,20 +49,20 @@ async fn doorstep(
         Some("mark") => "mark.svg",
         Some("hmac") => "vendor/hmac.js",
         Some("fluent") => "vendor/fluent.js",
-        Some("words") => return Ok(pages::words(&app, &headers).into_response()),
+        Some("words") => return Ok(pages::words(app, headers).await.into_response()),
         Some(_) => return Err(Failure::missing("there is no such page.")),
     };
     pages::file(path, &headers)
 }
 
 #[derive(Deserialize)]
-struct Claim {
+pub(super) struct Claim {
     nonce: String,
     proof: String,
     name: Option<String>,
 }
 
-async fn pair(
+pub(super) async fn pair(
     State(app): Shared,
     ConnectInfo(link): ConnectInfo<Link>,
     headers: HeaderMap,
@@ -107,17 +94,12 @@ async fn pair(
     .await
 }
 
-async fn list(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    caller.must_be_owner()?;
-    blocking(move || Ok(Json(json!({"devices": app.devices.list()?})))).await
+pub(super) async fn list(State(app): Shared) -> Reply {
+    Ok(Json(json!({"devices": app.devices.list()?})))
 }
 
-async fn revoke(State(app): Shared, Extension(caller): Extension<Caller>, Path(id): Path<String>) -> Reply {
-    caller.must_be_owner()?;
-    blocking(move || {
-        let revoked = app.devices.revoke(&id)?;
-        app.runs.pulse.beat();
-        Ok(Json(json!({ "revoked": revoked })))
-    })
-    .await
+pub(super) async fn revoke(State(app): Shared, Path(id): Path<String>) -> Reply {
+    let revoked = app.devices.revoke(&id)?;
+    app.runs.pulse.beat();
+    Ok(Json(json!({ "revoked": revoked})))
 }

@@ -1,17 +1,15 @@
 //! One day's report as a page with no script, behind a link that opens nothing else and soon lapses.
 
-use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
 use collie_morning::{Health, Item, Progress, SavedReports};
 use jiff::civil::Date;
 use maud::{DOCTYPE, Markup, html};
 use ring::hmac;
 use serde::Deserialize;
 
-use super::{Routes, Shared};
+use super::Shared;
 use crate::app::App;
 use crate::failure::Params;
 use crate::{now_ms, secret};
@@ -19,10 +17,6 @@ use crate::{now_ms, secret};
 const LINK_LIFE_MS: i64 = 15 * 60 * 1000;
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; \
                       frame-ancestors 'none'";
-
-pub(super) fn routes() -> Routes {
-    Router::new().route("/report/{date}", get(report))
-}
 
 pub(super) fn link(app: &App, date: Date) -> String {
     format!("/report/{date}?key={}", key(app, &date.to_string(), now_ms() + LINK_LIFE_MS))
@@ -35,12 +29,16 @@ fn key(app: &App, date: &str, until_ms: i64) -> String {
 }
 
 #[derive(Deserialize)]
-struct Pass {
+pub(super) struct Pass {
     #[serde(default)]
     key: String,
 }
 
-async fn report(State(app): Shared, Path(date): Path<String>, Params(pass): Params<Pass>) -> Response {
+pub(super) async fn report(
+    State(app): Shared,
+    Path(date): Path<String>,
+    Params(pass): Params<Pass>,
+) -> Response {
     let until_ms = pass.key.split_once('.').and_then(|(until, _)| until.parse().ok()).unwrap_or_default();
     let is_good = now_ms() < until_ms && secret::same(&pass.key, &key(&app, &date, until_ms));
     let notice = |title, text: &str| html! { header { h1 { (title) } p { (text) } } };

@@ -1,8 +1,7 @@
 //! The table that `collie config` reads, as data for a form; and the MCP servers.
 
+use axum::Json;
 use axum::extract::{Path, State};
-use axum::routing::{get, put};
-use axum::{Extension, Json, Router};
 use collie_host::Settings;
 use collie_host::settings::{self, Key, Kind};
 use collie_i18n::Language;
@@ -11,21 +10,11 @@ use collie_runtime::extensions::{Listing, servers};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Routes, Shared};
-use crate::app::App;
-use crate::failure::{Body, Failure, Reply, blocking};
-use crate::guard::Caller;
+use super::Shared;
+use crate::failure::{Body, Failure, Reply};
 use crate::identity;
 
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/settings", get(async |State(app): Shared| blocking(move || list(&app)).await))
-        .route("/api/settings/{key}", put(save))
-        .route("/api/mcp", get(list_servers))
-        .route("/api/mcp/{name}", put(switch_server))
-}
-
-fn list(app: &App) -> Reply {
+pub(super) async fn list(State(app): Shared) -> Reply {
     let host = app.host()?;
     let all: Vec<Value> = settings::ALL.iter().map(|key| describe(&host.settings, key)).collect();
     Ok(Json(json!({"path": host.paths.settings.to_string_lossy(), "settings": all})))
@@ -67,17 +56,15 @@ fn choices(key: &Key) -> Option<Vec<&'static str>> {
 }
 
 #[derive(Deserialize)]
-struct Change<T> {
+pub(super) struct Change<T> {
     value: T,
 }
 
-async fn save(
+pub(super) async fn save(
     State(app): Shared,
-    Extension(caller): Extension<Caller>,
     Path(name): Path<String>,
     Body(change): Body<Change<String>>,
 ) -> Reply {
-    caller.must_be_owner()?;
     let key = Key::named(&name).ok_or_else(|| Failure::missing(format!("there is no setting {name}.")))?;
     let value = change.value.trim().to_owned();
     if !value.is_empty() {
@@ -92,26 +79,18 @@ async fn save(
             identity::checked(&value)?;
         }
     }
-    blocking(move || {
-        let host = app.host()?;
-        match key == settings::API_KEY && !value.is_empty() {
-            true => host.settings.save_pasted_key(&value)?,
-            false => host.settings.save(key, &value)?,
-        }
-        collie_morning::SavedReports::of(&host.paths).setting_changed(key);
-        app.runs.pulse.beat();
-        list(&app)
-    })
-    .await
+    let host = app.host()?;
+    match key == settings::API_KEY && !value.is_empty() {
+        true => host.settings.save_pasted_key(&value)?,
+        false => host.settings.save(key, &value)?,
+    }
+    collie_morning::SavedReports::of(&host.paths).setting_changed(key);
+    app.runs.pulse.beat();
+    list(State(app)).await
 }
 
 /// A server's command line or address may hold a key, so it is not for other devices.
-async fn list_servers(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    caller.must_be_owner()?;
-    blocking(move || describe_servers(&app)).await
-}
-
-fn describe_servers(app: &App) -> Reply {
+pub(super) async fn list_servers(State(app): Shared) -> Reply {
     let host = app.host()?;
     let (listings, secrets) = (servers(&host, &host.locate(&app.cwd)?.0)?, host.secrets());
     let described = listings.iter().map(|Listing { name, origin, enabled, target, server, .. }| {
@@ -121,19 +100,12 @@ fn describe_servers(app: &App) -> Reply {
     Ok(Json(json!({"servers": described.collect::<Vec<_>>()})))
 }
 
-async fn switch_server(
+pub(super) async fn switch_server(
     State(app): Shared,
-    Extension(caller): Extension<Caller>,
     Path(name): Path<String>,
     Body(change): Body<Change<bool>>,
 ) -> Reply {
-    caller.must_be_owner()?;
-    blocking(move || {
-        let host = app.host()?;
-        ConfigFile::of(&host.paths, &host.environment)
-            .set_enabled(&name, change.value)
-            .map_err(Failure::bad)?;
-        describe_servers(&app)
-    })
-    .await
+    let host = app.host()?;
+    ConfigFile::of(&host.paths, &host.environment).set_enabled(&name, change.value).map_err(Failure::bad)?;
+    list_servers(State(app)).await
 }

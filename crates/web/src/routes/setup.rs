@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Extension, Json, Router};
 use collie_host::settings::{self, ProvenRoute};
 use collie_llm::trial::{self, LOCAL_PATIENCE};
 use collie_llm::{Config, SetupError};
@@ -12,21 +11,13 @@ use collie_runtime::Host;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Routes, Shared};
+use super::Shared;
 use crate::failure::{Body, Failure, Reply, blocking};
-use crate::guard::Caller;
 
 const LIST_PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/models", get(models_in_force))
-        .route("/api/setup", get(survey).post(prove_and_save))
-        .route("/api/setup/models", post(models_of_choice))
-}
-
 #[derive(Clone, Deserialize)]
-struct Choice {
+pub(super) struct Choice {
     provider: String,
     base_url: Option<String>,
     api_key: Option<String>,
@@ -67,7 +58,7 @@ async fn offered(host: &Host, config: &Config) -> Reply {
     Ok(Json(json!({ "models": models })))
 }
 
-async fn models_in_force(State(app): Shared) -> Reply {
+pub(super) async fn models_in_force(State(app): Shared) -> Reply {
     let (config, host) = blocking(move || {
         let host = app.host()?;
         host.settings.unlock_key()?;
@@ -77,17 +68,11 @@ async fn models_in_force(State(app): Shared) -> Reply {
     offered(&host, &config).await
 }
 
-async fn models_of_choice(
-    State(app): Shared,
-    Extension(caller): Extension<Caller>,
-    Body(choice): Body<Choice>,
-) -> Reply {
-    caller.must_be_owner()?;
+pub(super) async fn models_of_choice(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
     offered(&app.host()?, &choice.into()).await
 }
 
-async fn survey(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    caller.must_be_owner()?;
+pub(super) async fn survey(State(app): Shared) -> Reply {
     let host = app.host()?;
     let variable = |name| host.environment.text(name);
     let vendors = collie_llm::keyed_providers().into_iter().map(|vendor| {
@@ -112,12 +97,7 @@ async fn local(host: &Host, name: &str, provider: &str, base_url: Option<String>
 }
 
 /// Nothing is saved unless the model answers.
-async fn prove_and_save(
-    State(app): Shared,
-    Extension(caller): Extension<Caller>,
-    Body(choice): Body<Choice>,
-) -> Reply {
-    caller.must_be_owner()?;
+pub(super) async fn prove_and_save(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
     let host = app.host()?;
     let config = trial::config(choice.clone().into());
     let provider = collie_llm::connect(&config, &variables(&host))?;

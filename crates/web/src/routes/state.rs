@@ -4,61 +4,49 @@ use std::path::Path;
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::routing::get;
-use axum::{Extension, Json, Router};
+use axum::{Extension, Json};
 use collie_host::settings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Routes, Shared, setup};
+use super::{Shared, setup};
 use crate::Identity;
-use crate::failure::{Params, Reply, blocking};
+use crate::failure::{Params, Reply};
 use crate::guard::Caller;
 
 /// Sessions that a terminal adds raise no pulse, so a page looks again this often anyway.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const SESSIONS_FOR_PROJECTS: u32 = 500;
 
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/state", get(state))
-        .route("/api/pulse", get(pulse))
-        .route("/api/projects", get(projects))
-        .route("/api/workers", get(workers))
-}
-
-async fn state(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    blocking(move || {
-        let host = app.host()?;
-        let (model, needs_setup) = setup::standing(&host);
-        Ok(Json(json!({
-            "version": env!("CARGO_PKG_VERSION"),
-            "identity": Identity::resolve(&host, app.options.name.as_deref()),
-            "owner": caller == Caller::Owner,
-            "lan": app.options.lan,
-            "home": host.paths.home.to_string_lossy(),
-            "cwd": app.cwd.to_string_lossy(),
-            "workspace": host.locate(&app.cwd).map_or(app.cwd.clone(), |(root, _)| root).to_string_lossy(),
-            "needs_setup": needs_setup,
-            "defaults": {
-                "model": model,
-                "runner": host.settings.text(settings::RUNNER),
-                "mode": host.settings.text(settings::MODE),
-                "check": app.options.task.check.as_deref().map(|check| host.secrets().redacted(check).into_owned()),
-                "project_check": host.settings.text(settings::CHECK),
-                "allow_test_changes": app.options.task.allow_test_changes,
-            },
-        })))
-    })
-    .await
+pub(super) async fn state(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
+    let host = app.host()?;
+    let (model, needs_setup) = setup::standing(&host);
+    Ok(Json(json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "identity": Identity::resolve(&host, app.options.name.as_deref()),
+        "owner": caller == Caller::Owner,
+        "lan": app.options.lan,
+        "home": host.paths.home.to_string_lossy(),
+        "cwd": app.cwd.to_string_lossy(),
+        "workspace": host.locate(&app.cwd).map_or(app.cwd.clone(), |(root, _)| root).to_string_lossy(),
+        "needs_setup": needs_setup,
+        "defaults": {
+            "model": model,
+            "runner": host.settings.text(settings::RUNNER),
+            "mode": host.settings.text(settings::MODE),
+            "check": app.options.task.check.as_deref().map(|check| host.secrets().redacted(check).into_owned()),
+            "project_check": host.settings.text(settings::CHECK),
+            "allow_test_changes": app.options.task.allow_test_changes,
+        },
+    })))
 }
 
 #[derive(Deserialize)]
-struct Seen {
+pub(super) struct Seen {
     after: Option<u64>,
 }
 
-async fn pulse(State(app): Shared, Params(seen): Params<Seen>) -> Json<Value> {
+pub(super) async fn pulse(State(app): Shared, Params(seen): Params<Seen>) -> Json<Value> {
     if let Some(seen) = seen.after {
         let _ = tokio::time::timeout(LONGEST_WAIT, app.runs.pulse.after(seen)).await;
     }
@@ -68,27 +56,24 @@ async fn pulse(State(app): Shared, Params(seen): Params<Seen>) -> Json<Value> {
 }
 
 #[derive(Deserialize)]
-struct Typed {
+pub(super) struct Typed {
     path: Option<String>,
 }
 
 /// The folders that have been worked in, or the one that `path` names.
-async fn projects(State(app): Shared, Params(typed): Params<Typed>) -> Reply {
-    blocking(move || {
-        let mut folders =
-            vec![app.host()?.locate(&app.folder(typed.path.as_deref()))?.1.to_string_lossy().into_owned()];
-        if typed.path.is_none() {
-            for session in app.journal()?.list(None, SESSIONS_FOR_PROJECTS)? {
-                if !folders.contains(&session.workspace) && Path::new(&session.workspace).is_dir() {
-                    folders.push(session.workspace);
-                }
+pub(super) async fn projects(State(app): Shared, Params(typed): Params<Typed>) -> Reply {
+    let mut folders =
+        vec![app.host()?.locate(&app.folder(typed.path.as_deref()))?.1.to_string_lossy().into_owned()];
+    if typed.path.is_none() {
+        for session in app.journal()?.list(None, SESSIONS_FOR_PROJECTS)? {
+            if !folders.contains(&session.workspace) && Path::new(&session.workspace).is_dir() {
+                folders.push(session.workspace);
             }
         }
-        Ok(Json(json!({ "projects": folders })))
-    })
-    .await
+    }
+    Ok(Json(json!({ "projects": folders })))
 }
 
-async fn workers(State(app): Shared) -> Reply {
-    blocking(move || Ok(Json(json!({"workers": app.host()?.machine().probe_all()})))).await
+pub(super) async fn workers(State(app): Shared) -> Reply {
+    Ok(Json(json!({"workers": app.host()?.machine().probe_all()})))
 }

@@ -4,17 +4,16 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
-use axum::{Extension, Router};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 
-use super::{Routes, Shared, runs};
+use super::{Shared, runs};
 use crate::app::App;
 use crate::failure::{Failure, Params};
 use crate::guard::Caller;
@@ -23,12 +22,8 @@ use crate::runs::{Feed, Request, Run};
 const PING_AFTER: Duration = Duration::from_secs(10);
 const PING: &str = "event: ping\ndata: {\"type\":\"ping\"}\n\n";
 
-pub(super) fn routes() -> Routes {
-    Router::new().route("/api/stream", get(listen))
-}
-
 #[derive(Deserialize)]
-struct Resume {
+pub(super) struct Resume {
     run: Option<String>,
     #[serde(default)]
     after: usize,
@@ -36,7 +31,7 @@ struct Resume {
     items: bool,
 }
 
-async fn listen(
+pub(super) async fn listen(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
     Params(resume): Params<Resume>,

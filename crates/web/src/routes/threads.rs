@@ -1,45 +1,35 @@
 //! The sessions in the journal, whichever surface they came from.
 
+use axum::Json;
 use axum::extract::{Path, State};
-use axum::routing::get;
-use axum::{Json, Router};
 use collie_protocol::EventKind;
 use collie_runtime::{SessionChoice, Task};
 use collie_session::{Choices, Items, Session, Thread, Use};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Routes, Shared};
-use crate::failure::{Body, Params, Reply, blocking};
+use super::Shared;
+use crate::failure::{Body, Params, Reply};
 
 const THREADS: u32 = 200;
 const TURNS_AT_ONCE: usize = 40;
 
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/threads", get(list))
-        .route("/api/threads/{id}", get(show).put(change).delete(delete))
-}
-
 #[derive(Deserialize)]
-struct Search {
+pub(super) struct Search {
     #[serde(default)]
     q: String,
 }
 
-async fn list(State(app): Shared, Params(search): Params<Search>) -> Reply {
-    blocking(move || {
-        let threads = match search.q.trim() {
-            "" => app.journal()?.list(None, THREADS)?,
-            words => app.journal()?.search(words, THREADS)?,
-        };
-        Ok(Json(json!({ "threads": threads })))
-    })
-    .await
+pub(super) async fn list(State(app): Shared, Params(search): Params<Search>) -> Reply {
+    let threads = match search.q.trim() {
+        "" => app.journal()?.list(None, THREADS)?,
+        words => app.journal()?.search(words, THREADS)?,
+    };
+    Ok(Json(json!({ "threads": threads })))
 }
 
 #[derive(Deserialize)]
-struct Page {
+pub(super) struct Page {
     /// Gives the turns that come before this one.
     before: Option<usize>,
     /// A run that the page wants to watch from its start, even if it is over by now.
@@ -50,37 +40,34 @@ struct Page {
 }
 
 /// The latest turns, up to where a run that is under way takes over.
-async fn show(State(app): Shared, Path(id): Path<String>, Params(page): Params<Page>) -> Reply {
-    blocking(move || {
-        let (host, journal) = (app.host()?, app.journal()?);
-        let info = journal.find(&id)?;
-        let finished =
-            app.runs.latest_of(&info.id).filter(|run| run.is_over() && page.run.as_ref() != Some(&run.id));
-        let mut events = journal.events(&info.id)?;
-        // A run that ended while the events were being read counts as under way: they may hold half of it.
-        let live =
-            app.runs.latest_of(&info.id).filter(|run| finished.as_ref().is_none_or(|old| old.id != run.id));
-        live.iter().for_each(|run| events.truncate(run.events_before));
-        let by_turn = (!page.items).then(|| events_by_turn(&events));
-        let turns = Thread::of(&host, info.clone(), events).turns;
-        let (total, end) = (turns.len(), page.before.unwrap_or(usize::MAX).min(turns.len()));
-        let shown = turns[end.saturating_sub(TURNS_AT_ONCE)..end].iter().map(|turn| {
-            let Some(by_turn) = &by_turn else { return json!(turn) };
-            let events = by_turn.get(turn.index).map_or(&[][..], Vec::as_slice);
-            let prompt = events.iter().find_map(|event| event.get("prompt"));
-            json!({"index": turn.index, "prompt": prompt, "events": events, "checkpoint": turn.checkpoint})
-        });
-        let mut answer = json!({
-            "thread": info,
-            "turns": shown.collect::<Vec<Value>>(),
-            "total": total,
-            "under_review": live.is_none() && turns.iter().any(|turn| turn.can_accept),
-            "live": live.map(|run| run.summary()),
-        });
-        Thread::mask(&host, &info, &mut answer);
-        Ok(Json(answer))
-    })
-    .await
+pub(super) async fn show(State(app): Shared, Path(id): Path<String>, Params(page): Params<Page>) -> Reply {
+    let (host, journal) = (app.host()?, app.journal()?);
+    let info = journal.find(&id)?;
+    let finished =
+        app.runs.latest_of(&info.id).filter(|run| run.is_over() && page.run.as_ref() != Some(&run.id));
+    let mut events = journal.events(&info.id)?;
+    // A run that ended while the events were being read counts as under way: they may hold half of it.
+    let live =
+        app.runs.latest_of(&info.id).filter(|run| finished.as_ref().is_none_or(|old| old.id != run.id));
+    live.iter().for_each(|run| events.truncate(run.events_before));
+    let by_turn = (!page.items).then(|| events_by_turn(&events));
+    let turns = Thread::of(&host, info.clone(), events).turns;
+    let (total, end) = (turns.len(), page.before.unwrap_or(usize::MAX).min(turns.len()));
+    let shown = turns[end.saturating_sub(TURNS_AT_ONCE)..end].iter().map(|turn| {
+        let Some(by_turn) = &by_turn else { return json!(turn) };
+        let events = by_turn.get(turn.index).map_or(&[][..], Vec::as_slice);
+        let prompt = events.iter().find_map(|event| event.get("prompt"));
+        json!({"index": turn.index, "prompt": prompt, "events": events, "checkpoint": turn.checkpoint})
+    });
+    let mut answer = json!({
+        "thread": info,
+        "turns": shown.collect::<Vec<Value>>(),
+        "total": total,
+        "under_review": live.is_none() && turns.iter().any(|turn| turn.can_accept),
+        "live": live.map(|run| run.summary()),
+    });
+    Thread::mask(&host, &info, &mut answer);
+    Ok(Json(answer))
 }
 
 /// Each as the stream sends it.
@@ -99,36 +86,29 @@ fn events_by_turn(events: &[EventKind]) -> Vec<Vec<Value>> {
 }
 
 #[derive(Deserialize)]
-struct Edit {
+pub(super) struct Edit {
     title: Option<String>,
     /// Replaces them all.
     choices: Option<Choices>,
 }
 
-async fn change(State(app): Shared, Path(id): Path<String>, Body(edit): Body<Edit>) -> Reply {
-    blocking(move || {
-        let journal = app.journal()?;
-        let id = journal.find(&id)?.id;
-        if let Some(title) = &edit.title {
-            collie_session::rename(&app.host()?, &id, title)?;
-        }
-        if let Some(choices) = edit.choices {
-            let (host, task) =
-                (app.host()?, Task { session: SessionChoice::Id(id.clone()), ..Task::default() });
-            Session::open(&host, &task, Use::Conversation)?.choose(&host, |own| *own = choices)?;
-        }
-        app.runs.pulse.beat();
-        Ok(Json(json!(journal.find(&id)?)))
-    })
-    .await
+pub(super) async fn change(State(app): Shared, Path(id): Path<String>, Body(edit): Body<Edit>) -> Reply {
+    let journal = app.journal()?;
+    let id = journal.find(&id)?.id;
+    if let Some(title) = &edit.title {
+        collie_session::rename(&app.host()?, &id, title)?;
+    }
+    if let Some(choices) = edit.choices {
+        let (host, task) = (app.host()?, Task { session: SessionChoice::Id(id.clone()), ..Task::default() });
+        Session::open(&host, &task, Use::Conversation)?.choose(&host, |own| *own = choices)?;
+    }
+    app.runs.pulse.beat();
+    Ok(Json(json!(journal.find(&id)?)))
 }
 
-async fn delete(State(app): Shared, Path(id): Path<String>) -> Reply {
-    blocking(move || {
-        let id = collie_session::delete(&app.host()?, &id)?.id;
-        app.runs.latest_of(&id).inspect(|run| app.runs.forget(run));
-        app.runs.pulse.beat();
-        Ok(Json(json!({ "deleted": id })))
-    })
-    .await
+pub(super) async fn delete(State(app): Shared, Path(id): Path<String>) -> Reply {
+    let id = collie_session::delete(&app.host()?, &id)?.id;
+    app.runs.latest_of(&id).inspect(|run| app.runs.forget(run));
+    app.runs.pulse.beat();
+    Ok(Json(json!({ "deleted": id })))
 }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::routing::{get, post};
-use axum::{Extension, Json, Router};
 use collie_browser::{Client, Token, extension};
 use collie_host::settings;
 use collie_runtime::Host;
@@ -14,20 +13,11 @@ use collie_update::{Installation, Installed, Residents, UpdateError, Updater, Wi
 use collie_work::Work;
 use serde_json::json;
 
-use super::{Routes, Shared};
+use super::Shared;
 use crate::app::App;
 use crate::failure::{Failure, Reply};
-use crate::guard::Caller;
 
 const LOOK_EVERY: Duration = Duration::from_secs(3600);
-
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/update", get(standing))
-        .route("/api/update/check", post(check))
-        .route("/api/update/install", post(install))
-        .route("/api/update/rollback", post(roll_back))
-}
 
 /// Never ends. It only ever looks: nothing is installed unasked.
 pub(crate) async fn check_daily(app: Arc<App>) {
@@ -48,7 +38,7 @@ pub(crate) async fn check_daily(app: Arc<App>) {
     }
 }
 
-async fn standing(State(app): Shared) -> Reply {
+pub(super) async fn standing(State(app): Shared) -> Reply {
     let host = app.host()?;
     let last = updater(&host).last_check().map_err(failure)?;
     let previous = Installation::of_this_process().map_err(failure)?.previous();
@@ -64,14 +54,12 @@ async fn standing(State(app): Shared) -> Reply {
     })))
 }
 
-async fn check(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    caller.must_be_owner()?;
+pub(super) async fn check(State(app): Shared) -> Reply {
     updater(&app.host()?).check().await.map_err(failure)?;
     standing(State(app)).await
 }
 
-async fn install(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    caller.must_be_owner()?;
+pub(super) async fn install(State(app): Shared) -> Reply {
     on_its_own_thread(app, async |host, installation| {
         let release = updater(host).check().await?;
         Ok(match updater(host).install(&release, installation).await? {
@@ -82,8 +70,7 @@ async fn install(State(app): Shared, Extension(caller): Extension<Caller>) -> Re
     .await
 }
 
-async fn roll_back(State(app): Shared, Extension(caller): Extension<Caller>) -> Reply {
-    caller.must_be_owner()?;
+pub(super) async fn roll_back(State(app): Shared) -> Reply {
     on_its_own_thread(app, async |host, installation| {
         restart(host, installation, &installation.roll_back(&host.environment).await?)
     })

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use collie_host::settings;
 use collie_morning::SavedReports;
 use collie_protocol::EventKind;
@@ -13,22 +12,12 @@ use collie_wallpaper::{Control, Error, Forecaster, LayoutFile};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Routes, Shared, morning};
+use super::{Shared, morning};
 use crate::Identity;
 use crate::app::App;
-use crate::failure::{Body, Failure, Params, Reply, blocking};
+use crate::failure::{Body, Failure, Params, Reply, ok};
 
 const SESSIONS_LOOKED_AT: u32 = 20;
-
-pub(super) fn routes() -> Routes {
-    Router::new()
-        .route("/api/desktop", get(async |State(app): Shared| blocking(move || overview(&app)).await))
-        .route("/api/desktop/config", get(config).post(change))
-        .route("/api/desktop/weather", get(weather))
-        .route("/api/desktop/places", get(places))
-        .route("/api/desktop/music", get(music).post(control))
-        .route("/api/desktop/launch", post(launch))
-}
 
 fn failure(error: Error) -> Failure {
     match error {
@@ -38,7 +27,7 @@ fn failure(error: Error) -> Failure {
     }
 }
 
-fn overview(app: &App) -> Reply {
+pub(super) async fn overview(State(app): Shared) -> Reply {
     let (host, mut layout) = (app.host()?, LayoutFile::of(app.paths()).read());
     let morning = morning::scene(&host, &layout).unwrap_or_else(|error| {
         layout.faults.push(error.to_string());
@@ -46,7 +35,7 @@ fn overview(app: &App) -> Reply {
     });
     // Any process may be at work, so it is the journal that knows.
     let running = match host.settings.is_on(settings::WALLPAPER_CODE_MAP) {
-        true => running(app).unwrap_or_default(),
+        true => running(&app).unwrap_or_default(),
         false => Vec::new(),
     };
     Ok(Json(json!({
@@ -74,30 +63,27 @@ fn running(app: &App) -> Result<Vec<Value>, Failure> {
     Ok(running)
 }
 
-async fn config(State(app): Shared) -> Reply {
-    blocking(move || Ok(Json(json!(LayoutFile::of(app.paths()).read())))).await
+pub(super) async fn config(State(app): Shared) -> Reply {
+    Ok(Json(json!(LayoutFile::of(app.paths()).read())))
 }
 
 #[derive(Deserialize)]
-struct Change {
+pub(super) struct Change {
     widgets: Map<String, Value>,
 }
 
-async fn change(State(app): Shared, Body(Change { widgets }): Body<Change>) -> Reply {
-    blocking(move || {
-        let file = LayoutFile::of(app.paths());
-        let was_on = file.read().is_on("morning");
-        file.change(widgets).map_err(failure)?;
-        let layout = file.read();
-        if layout.is_on("morning") != was_on {
-            SavedReports::of(app.paths()).show_again()?;
-        }
-        Ok(Json(json!(layout)))
-    })
-    .await
+pub(super) async fn change(State(app): Shared, Body(Change { widgets }): Body<Change>) -> Reply {
+    let file = LayoutFile::of(app.paths());
+    let was_on = file.read().is_on("morning");
+    file.change(widgets).map_err(failure)?;
+    let layout = file.read();
+    if layout.is_on("morning") != was_on {
+        SavedReports::of(app.paths()).show_again()?;
+    }
+    Ok(Json(json!(layout)))
 }
 
-async fn weather(State(app): Shared) -> Reply {
+pub(super) async fn weather(State(app): Shared) -> Reply {
     let layout = LayoutFile::of(app.paths()).read();
     let Some((place, unit)) = layout.weather_wanted() else { return Ok(Json(json!({"weather": null}))) };
     let weather = app.desk.forecaster.current(app.environment(), &place, unit).await.map_err(failure)?;
@@ -105,43 +91,40 @@ async fn weather(State(app): Shared) -> Reply {
 }
 
 #[derive(Deserialize)]
-struct Search {
+pub(super) struct Search {
     name: String,
     language: Option<String>,
 }
 
-async fn places(State(app): Shared, Params(search): Params<Search>) -> Reply {
+pub(super) async fn places(State(app): Shared, Params(search): Params<Search>) -> Reply {
     let language = search.language.as_deref().and_then(|tag| tag.split('-').next()).unwrap_or("en");
     let places =
         Forecaster::search(app.environment(), search.name.trim(), language).await.map_err(failure)?;
     Ok(Json(json!({ "places": places })))
 }
 
-async fn music(State(app): Shared) -> Json<Value> {
+pub(super) async fn music(State(app): Shared) -> Json<Value> {
     Json(json!({"playing": app.desk.music.playing(app.environment()).await}))
 }
 
 #[derive(Deserialize)]
-struct Press {
+pub(super) struct Press {
     control: Control,
 }
 
-async fn control(State(app): Shared, Body(press): Body<Press>) -> Reply {
+pub(super) async fn control(State(app): Shared, Body(press): Body<Press>) -> Reply {
     app.desk.music.control(app.environment(), press.control).await.map_err(failure)?;
-    Ok(Json(json!({"ok": true})))
+    ok()
 }
 
 #[derive(Deserialize)]
-struct Choice {
+pub(super) struct Choice {
     path: String,
 }
 
-async fn launch(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
-    blocking(move || {
-        let host = app.host()?;
-        let chosen = LayoutFile::of(&host.paths).read().app(&choice.path).map_err(failure)?;
-        chosen.launch(&host.paths, &host.secrets().withhold_from(&host.environment)).map_err(failure)?;
-        Ok(Json(json!({"ok": true})))
-    })
-    .await
+pub(super) async fn launch(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
+    let host = app.host()?;
+    let chosen = LayoutFile::of(&host.paths).read().app(&choice.path).map_err(failure)?;
+    chosen.launch(&host.paths, &host.secrets().withhold_from(&host.environment)).map_err(failure)?;
+    ok()
 }

@@ -1,22 +1,21 @@
 //! What a page, or a second `collie app`, asks of the windows.
 
+use axum::Json;
 use axum::extract::State;
-use axum::routing::post;
-use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Routes, Shared};
+use super::Shared;
 use crate::Errand;
 use crate::app::App;
-use crate::failure::{Body, Failure, Reply, blocking};
+use crate::failure::{Body, Failure, Reply};
 
-pub(super) fn routes() -> Routes {
-    let raise = async |State(app): Shared| order(&app, Errand::Raise(app.launch_address(app.first_page())?));
-    Router::new()
-        .route("/api/window/raise", post(raise))
-        .route("/api/window/quit", post(async |State(app): Shared| order(&app, Errand::Quit)))
-        .route("/api/window/app", post(open_app))
+pub(super) async fn raise(State(app): Shared) -> Reply {
+    order(&app, Errand::Raise(app.launch_address(app.first_page())?))
+}
+
+pub(super) async fn quit(State(app): Shared) -> Reply {
+    order(&app, Errand::Quit)
 }
 
 fn order(app: &App, errand: Errand) -> Reply {
@@ -30,17 +29,14 @@ pub(super) fn opened(app: &App, errand: Errand, address: &str) -> Reply {
 }
 
 #[derive(Deserialize)]
-struct Thread {
+pub(super) struct Thread {
     session: Option<String>,
 }
 
-async fn open_app(State(app): Shared, Body(thread): Body<Thread>) -> Reply {
-    blocking(move || {
-        let place = match thread.session {
-            Some(session) => format!("#/chat/{}", app.journal()?.find(&session)?.id),
-            None => String::new(),
-        };
-        opened(&app, Errand::App(app.launch_address("/")? + &place), &format!("/{place}"))
-    })
-    .await
+pub(super) async fn open_app(State(app): Shared, Body(thread): Body<Thread>) -> Reply {
+    let place = match thread.session {
+        Some(session) => format!("#/chat/{}", app.journal()?.find(&session)?.id),
+        None => String::new(),
+    };
+    opened(&app, Errand::App(app.launch_address("/")? + &place), &format!("/{place}"))
 }
