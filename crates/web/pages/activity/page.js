@@ -5,8 +5,9 @@ import { when } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { useStore } from "../lib/store.js";
 import { language, maybe, t } from "../lib/words.js";
-import { Header } from "../shell/header.js";
+import { ColumnPage } from "../shell/header.js";
 import { Callout, Sentence } from "../ui/controls.js";
+import { Group, Remark, Row } from "../ui/rows.js";
 import { html, useEffect, useRef } from "../vendor/preact.js";
 import { Controls, look, lookAgain, State } from "./controls.js";
 import { Approval, Doubt, Question } from "./inbox.js";
@@ -33,19 +34,16 @@ export function ActivityPage() {
     return () => clearInterval(timer);
   }, []);
   return html`
-    <${Header} title=${t("web-page-activity")} />
-    <div class="scroller">
-      <div class="column activity">
-        ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
-        ${latest.current && html`<${Sections} activity=${latest.current} />`}
-      </div>
-    </div>`;
+    <${ColumnPage} class="activity" title=${t("web-page-activity")}>
+      ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
+      ${latest.current && html`<${Sections} activity=${latest.current} />`}
+    <//>`;
 }
 
 /** @param {{activity: Activity}} props */
 function Sections({ activity }) {
   const { missions, specialists, jobs, automations, health } = activity;
-  const row = (/** @type {Item} */ item) => html`<${Row} key=${item.id} item=${item} />`;
+  const row = (/** @type {Item} */ item) => html`<${WorkRow} key=${item.id} item=${item} />`;
   const family = (/** @type {Item} */ mission) => [
     mission,
     ...specialists.filter((each) => each.parent === mission.id),
@@ -54,9 +52,11 @@ function Sections({ activity }) {
   return html`
     ${!isServed && health.queued + health.waiting > 0 && html`<${Callout} tone="asking"><${Sentence} text=${t("web-no-daemon")} /><//>`}
     <${Inbox} activity=${activity} />
-    <${Group} name="missions">${missions.length > 0 ? missions.flatMap(family).map(row) : html`<${Empty} id="web-no-missions" />`}<//>
-    ${jobs.length > 0 && html`<${Group} name="jobs">${jobs.map(row)}<//>`}
-    ${automations.length > 0 && html`<${Group} name="automations">${automations.map(automationRow)}<//>`}
+    <${Section} name="missions">
+      ${missions.length > 0 ? missions.flatMap(family).map(row) : html`<${Remark} text=${t("web-no-missions")} />`}
+    <//>
+    ${jobs.length > 0 && html`<${Section} name="jobs">${jobs.map(row)}<//>`}
+    ${automations.length > 0 && html`<${Section} name="automations">${automations.map(automationRow)}<//>`}
     <${Workers} health=${health} />`;
 }
 
@@ -75,7 +75,8 @@ function Inbox({ activity: { inbox, recovery } }) {
           : html`<${Question} key=${item.id + item.updated_ms} item=${item} />`,
       ),
   ];
-  if (cards.length === 0) return html`<${Group} name="inbox"><${Empty} id="web-inbox-empty" /><//>`;
+  if (cards.length === 0)
+    return html`<${Section} name="inbox"><${Remark} text=${t("web-inbox-empty")} /><//>`;
   return html`<section class="group" aria-label=${t("web-activity-inbox")}>
     <h2>${t("web-activity-inbox")}</h2>
     <div class="inbox">${cards}</div>
@@ -83,18 +84,13 @@ function Inbox({ activity: { inbox, recovery } }) {
 }
 
 /** @param {{name: string, children: View}} props */
-function Group({ name, children }) {
+function Section({ name, children }) {
   const title = t(`web-activity-${name}`);
-  return html`<section class="group" aria-label=${title}><h2>${title}</h2><div class="card">${children}</div></section>`;
-}
-
-/** @param {{id: string}} props */
-function Empty({ id }) {
-  return html`<div class="row"><div class="row-text"><p><${Sentence} text=${t(id)} /></p></div></div>`;
+  return html`<${Group} title=${title} aria-label=${title}>${children}<//>`;
 }
 
 /** @param {{item: Item}} props */
-function Row({ item }) {
+function WorkRow({ item }) {
   const isInInbox = item.state === "needs_you" || item.state === "recovery_required";
   const time = item.wake_ms ? t("web-wakes", { time: moment(item.wake_ms) }) : when(item.updated_ms);
   return html`<div class="row work" data-kind=${item.kind}>
@@ -129,12 +125,11 @@ function automationRow({ id, enabled, trigger, next_ms: next, fault, note, runs:
 function Workers({ health: { workers, notifications } }) {
   const row = (
     /** @type {Health["workers"][0]} */ { worker, state, detail },
-  ) => html`<div class="row" key=${worker}>
-    <div class="row-text"><b>${worker}</b>${detail && html`<p>${detail}</p>`}</div>
+  ) => html`<${Row} key=${worker} title=${worker} text=${detail}>
     <span class="aside">${maybe(`web-worker-${state}`) ?? state}</span>
-  </div>`;
-  return html`<${Group} name="workers">
-    ${workers.length > 0 ? workers.map(row) : html`<${Empty} id="web-no-workers" />`}
+  <//>`;
+  return html`<${Section} name="workers">
+    ${workers.length > 0 ? workers.map(row) : html`<${Remark} text=${t("web-no-workers")} />`}
     ${
       notifications.dead > 0 &&
       html`<div class="row"><div class="row-text">

@@ -4,9 +4,10 @@ import { request, url, useLoaded } from "../lib/api.js";
 import { pulse } from "../lib/server.js";
 import { useStore } from "../lib/store.js";
 import { t } from "../lib/words.js";
-import { Header } from "../shell/header.js";
+import { ColumnPage } from "../shell/header.js";
 import { Callout, complain, Segments, Sentence } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
+import { Remark } from "../ui/rows.js";
 import { html, useState } from "../vendor/preact.js";
 import { ComparisonCard } from "./comparison.js";
 import { History } from "./history.js";
@@ -24,35 +25,31 @@ export function DashboardPage() {
     html`<button type="button" class="button" aria-label="CSV: ${t(`web-dash-export-${table}`)}" onClick=${() => download(table, days).catch(complain)}>
       <${Icon} name="down" />CSV
     </button>`;
-  const empty = (/** @type {string} */ id) =>
-    html`<div class="card"><div class="row"><div class="row-text"><p><${Sentence} text=${t(id)} /></p></div></div></div>`;
+  const empty = (/** @type {string} */ id) => html`<div class="card"><${Remark} text=${t(id)} /></div>`;
   return html`
-    <${Header} title=${t("web-page-dashboard")} />
-    <div class="scroller">
-      <div class="column dashboard">
-        ${[error, ...(data?.problems ?? [])].map((problem) => problem && html`<${Callout}><${Sentence} text=${problem} /><//>`)}
-        ${
-          data &&
-          html`
-            <section>
-              <div class="section-bar">
-                <h2>${t("web-dash-your-runs")}</h2>
-                <${Segments} label=${t("web-dash-span")} options=${spans} value=${days} onChange=${setDays} />
-                ${data.total.runs > 0 && exporter("runs")}
-              </div>
-              ${data.total.runs > 0 ? html`<${History} figures=${data} />` : empty("web-dash-no-runs")}
-            </section>
-            <section>
-              <div class="section-bar">
-                <h2>${t("web-dash-comparisons")}</h2>
-                ${data.comparisons.length > 0 && exporter("trials")}
-              </div>
-              ${data.comparisons.map((each) => html`<${ComparisonCard} key=${each.id} comparison=${each} />`)}
-              ${data.comparisons.length === 0 && empty("web-dash-no-comparisons")}
-            </section>`
-        }
-      </div>
-    </div>`;
+    <${ColumnPage} class="dashboard" title=${t("web-page-dashboard")}>
+      ${[error, ...(data?.problems ?? [])].map((problem) => problem && html`<${Callout}><${Sentence} text=${problem} /><//>`)}
+      ${
+        data &&
+        html`
+          <section>
+            <div class="section-bar">
+              <h2>${t("web-dash-your-runs")}</h2>
+              <${Segments} label=${t("web-dash-span")} options=${spans} value=${days} onChange=${setDays} />
+              ${data.total.runs > 0 && exporter("runs")}
+            </div>
+            ${data.total.runs > 0 ? html`<${History} figures=${data} />` : empty("web-dash-no-runs")}
+          </section>
+          <section>
+            <div class="section-bar">
+              <h2>${t("web-dash-comparisons")}</h2>
+              ${data.comparisons.length > 0 && exporter("trials")}
+            </div>
+            ${data.comparisons.map((each) => html`<${ComparisonCard} key=${each.id} comparison=${each} />`)}
+            ${data.comparisons.length === 0 && empty("web-dash-no-comparisons")}
+          </section>`
+      }
+    <//>`;
 }
 
 /** A plain link would not carry the token. @param {string} table @param {string} days */

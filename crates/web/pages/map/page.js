@@ -7,7 +7,7 @@ import { go } from "../lib/route.js";
 import { useStore } from "../lib/store.js";
 import { t } from "../lib/words.js";
 import { Header } from "../shell/header.js";
-import { Callout, IconButton, isComposing, Sentence, typed } from "../ui/controls.js";
+import { Callout, IconButton, SearchField, Sentence } from "../ui/controls.js";
 import { Icon, Spinner } from "../ui/icon.js";
 import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/preact.js";
 import { chart } from "./layout.js";
@@ -78,9 +78,7 @@ function Chart({ sky, lights, workspace }) {
     viewer.current?.visit(star);
     canvas.current?.focus({ preventScroll: true });
   };
-  const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
-    if (event.key === "Enter" && !isComposing(event) && results?.[0]) visit(results[0].star);
-  };
+  const visitFirst = () => results?.[0] && visit(results[0].star);
   const result = (/** @type {{star: Star, symbol?: string}} */ { star, symbol }) =>
     html`
     <button type="button" class="option" onClick=${() => visit(star)}>
@@ -111,19 +109,10 @@ function Chart({ sky, lights, workspace }) {
       onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "Escape" && choose(undefined)}
     />
     <div class="map-search">
-      <label class="search">
-        <${Icon} name="search" />
-        <input
-          type="search"
-          data-main-field
-          aria-label=${t("web-map-search")}
-          placeholder=${t("web-map-search")}
-          spellcheck=${false}
-          value=${text}
-          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
-          onKeyDown=${onKeyDown}
-        />
-      </label>
+      <${SearchField}
+        data-main-field label=${t("web-map-search")} spellcheck=${false}
+        value=${text} onInput=${setText} onEnter=${visitFirst}
+      />
       ${
         results &&
         html`

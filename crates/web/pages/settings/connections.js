@@ -8,6 +8,7 @@ import { useStore } from "../lib/store.js";
 import { t } from "../lib/words.js";
 import { complain, Sentence, Switch } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
+import { Group, Remark, Row } from "../ui/rows.js";
 import { html, useState } from "../vendor/preact.js";
 import { Google } from "./google.js";
 
@@ -25,14 +26,13 @@ export function useDevices() {
 
 function Devices() {
   const { data, error } = useDevices();
+  const advice = error ?? t(known().lan ? "web-not-encrypted" : "web-needs-lan");
   const row = (/** @type {Device} */ { id, name, address, paired_ms: paired, expires_ms: expires }) =>
     html`
-    <div class="row" key=${id}>
-      <${Icon} name="phone" />
-      <div class="row-text">
-        <b>${name || id}</b>
-        <p>${t("web-device-facts", { address, paired: when(paired), expires: when(expires) })}</p>
-      </div>
+    <${Row}
+      key=${id} icon="phone" title=${name || id}
+      text=${t("web-device-facts", { address, paired: when(paired), expires: when(expires) })}
+    >
       <button
         type="button"
         class="button danger"
@@ -40,21 +40,14 @@ function Devices() {
       >
         ${t("web-revoke")}
       </button>
-    </div>
+    <//>
   `;
-  return html`<section class="group">
-    <h2>${t("web-devices")}</h2>
-    <div class="card">
-      <div class="row">
-        <div class="row-text">
-          <b>${t("web-devices-lead")}</b>
-          <p><${Sentence} text=${error ?? t(known().lan ? "web-not-encrypted" : "web-needs-lan")} /></p>
-        </div>
-        ${known().lan && html`<a class="button" href=${href("pair")}>${t("web-page-pair")}</a>`}
-      </div>
-      ${data?.devices.map(row)}
-    </div>
-  </section>`;
+  return html`<${Group} title=${t("web-devices")}>
+    <${Row} title=${t("web-devices-lead")} text=${html`<${Sentence} text=${advice} />`}>
+      ${known().lan && html`<a class="button" href=${href("pair")}>${t("web-page-pair")}</a>`}
+    <//>
+    ${data?.devices.map(row)}
+  <//>`;
 }
 
 function Servers() {
@@ -75,16 +68,9 @@ function Servers() {
     </div>`;
   };
   return html`
-    <section class="group">
-      <h2>${t("web-servers")}</h2>
-      <div class="card">
-        ${data?.servers.map(row)}
-        <div class="row">
-          <div class="row-text">
-            <p><${Sentence} text=${error ?? t("web-servers-help")} /></p>
-          </div>
-        </div>
-      </div>
-    </section>
+    <${Group} title=${t("web-servers")}>
+      ${data?.servers.map(row)}
+      <${Remark} text=${error ?? t("web-servers-help")} />
+    <//>
   `;
 }

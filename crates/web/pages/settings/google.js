@@ -4,6 +4,7 @@ import { get, messageOf, openElsewhere, send, useLoaded } from "../lib/api.js";
 import { t } from "../lib/words.js";
 import { Sentence } from "../ui/controls.js";
 import { Icon, Spinner } from "../ui/icon.js";
+import { Group } from "../ui/rows.js";
 import { html, useEffect, useRef, useState } from "../vendor/preact.js";
 
 /** @typedef {{state: string, account: string | null, missing: string[]}} Status */
@@ -68,21 +69,18 @@ export function Google() {
     ${isLinked && button(isStuck ? "forget" : "disconnect", () => disconnect(isStuck), "danger")}
   `;
   return html`
-    <section class="group">
-      <h2>Google</h2>
-      <div class="card">
-        <div class="row google" data-state=${state}>
-          <${Icon} name="mail" />
-          <div class="row-text">
-            <b>${data ? t(`web-google-${state}`) : error ? t("web-google-unknown") : html`<${Spinner} />`}</b>
-            ${data?.account && html`<span class="key">${data.account}</span>`}
-            ${data && html`<p>${t(signIn.address ? "web-google-waiting" : `web-google-${state}-help`, { missing })}</p>`}
-            ${problem && html`<p class="problem" role="alert"><${Sentence} text=${messageOf(problem)} /></p>`}
-          </div>
-          <div class="actions">${signIn.address ? waiting : choices}</div>
-          <input ref=${chooser} type="file" accept=".json" hidden onChange=${useFile} />
+    <${Group} title="Google">
+      <div class="row google" data-state=${state}>
+        <${Icon} name="mail" />
+        <div class="row-text">
+          <b>${data ? t(`web-google-${state}`) : error ? t("web-google-unknown") : html`<${Spinner} />`}</b>
+          ${data?.account && html`<span class="key">${data.account}</span>`}
+          ${data && html`<p>${t(signIn.address ? "web-google-waiting" : `web-google-${state}-help`, { missing })}</p>`}
+          ${problem && html`<p class="problem" role="alert"><${Sentence} text=${messageOf(problem)} /></p>`}
         </div>
+        <div class="actions">${signIn.address ? waiting : choices}</div>
+        <input ref=${chooser} type="file" accept=".json" hidden onChange=${useFile} />
       </div>
-    </section>
+    <//>
   `;
 }

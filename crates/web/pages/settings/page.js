@@ -7,9 +7,10 @@ import { known, pulse, refreshState } from "../lib/server.js";
 import { useStore } from "../lib/store.js";
 import { THEMES, theme } from "../lib/theme.js";
 import { loadWords, maybe, t } from "../lib/words.js";
-import { Header } from "../shell/header.js";
-import { Callout, Dialog, Segments, Sentence, typed } from "../ui/controls.js";
-import { Icon, Mark } from "../ui/icon.js";
+import { ColumnPage } from "../shell/header.js";
+import { Callout, Dialog, SearchField, Segments, Sentence } from "../ui/controls.js";
+import { Mark } from "../ui/icon.js";
+import { Group, Row } from "../ui/rows.js";
 import { html, useEffect, useState } from "../vendor/preact.js";
 import { Connections } from "./connections.js";
 import { Field, helpOf, labelOf } from "./field.js";
@@ -67,50 +68,34 @@ export function SettingsPage({ parts: [name] }) {
     </a>
   `;
   const group = (/** @type {string} */ title) => html`
-    <section class="group" key=${title}>
-      <h2>${maybe(`web-group-${title.toLowerCase().replaceAll(" ", "-")}`) ?? title}</h2>
-      <div class="card">
-        ${title === "Updates" && html`<${Updates} />`}
-        ${shown
-          .filter((setting) => setting.group === title)
-          .map(
-            (setting) => html`
-              <${Field} key=${setting.key} setting=${setting} onSave=${save} />
-            `,
-          )}
-      </div>
-    </section>
+    <${Group} key=${title} title=${maybe(`web-group-${title.toLowerCase().replaceAll(" ", "-")}`) ?? title}>
+      ${title === "Updates" && html`<${Updates} />`}
+      ${shown
+        .filter((setting) => setting.group === title)
+        .map(
+          (setting) => html`
+            <${Field} key=${setting.key} setting=${setting} onSave=${save} />
+          `,
+        )}
+    <//>
   `;
   return html`
-    <${Header} title=${t("web-page-settings")} detail=${data && fromHome(data.path)} />
-    <div class="scroller">
-      <div class="column settings">
-        <div class="settings-bar">
-          <nav class="tabs" aria-label=${t("web-page-settings")}>${sections.map(tab)}</nav>
-          <label class="search">
-            <${Icon} name="search" />
-            <input
-              type="search"
-              data-main-field
-              aria-label=${t("web-search-settings")}
-              placeholder=${t("web-search-settings")}
-              value=${text}
-              onInput=${(/** @type {Event} */ event) => setText(typed(event))}
-            />
-          </label>
-        </div>
-        ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
-        ${
-          !known().owner &&
-          html`
-            <${Callout} tone="unchanged" icon="lock">${t("web-read-only")}<//>
-          `
-        }
-        ${words.length === 0 && section.lead && html`<${section.lead} />`}
-        ${[...groups].filter((title) => shown.some((setting) => setting.group === title)).map(group)}
-        ${words.length > 0 && shown.length === 0 && html`<p class="hint">${t("web-no-match")}</p>`}
+    <${ColumnPage} class="settings" title=${t("web-page-settings")} detail=${data && fromHome(data.path)}>
+      <div class="settings-bar">
+        <nav class="tabs" aria-label=${t("web-page-settings")}>${sections.map(tab)}</nav>
+        <${SearchField} data-main-field label=${t("web-search-settings")} value=${text} onInput=${setText} />
       </div>
-    </div>
+      ${error && html`<${Callout}><${Sentence} text=${error} /><//>`}
+      ${
+        !known().owner &&
+        html`
+          <${Callout} tone="unchanged" icon="lock">${t("web-read-only")}<//>
+        `
+      }
+      ${words.length === 0 && section.lead && html`<${section.lead} />`}
+      ${[...groups].filter((title) => shown.some((setting) => setting.group === title)).map(group)}
+      ${words.length > 0 && shown.length === 0 && html`<p class="hint">${t("web-no-match")}</p>`}
+    <//>
   `;
 }
 
@@ -135,23 +120,16 @@ function Portrait() {
 function Appearance() {
   const options = THEMES.map((name) => [name, t(`web-theme-${name}`)]);
   return html`
-    <section class="group">
-      <h2>${t("web-appearance")}</h2>
-      <div class="card">
-        <div class="row">
-          <div class="row-text">
-            <b>${t("web-theme")}</b>
-            <p>${t("web-theme-help")}</p>
-          </div>
-          <${Segments}
-            label=${t("web-theme")}
-            options=${options}
-            value=${useStore(theme)}
-            onChange=${(/** @type {string} */ name) => theme.set(name)}
-          />
-        </div>
-      </div>
-    </section>
+    <${Group} title=${t("web-appearance")}>
+      <${Row} title=${t("web-theme")} text=${t("web-theme-help")}>
+        <${Segments}
+          label=${t("web-theme")}
+          options=${options}
+          value=${useStore(theme)}
+          onChange=${(/** @type {string} */ name) => theme.set(name)}
+        />
+      <//>
+    <//>
   `;
 }
 
@@ -160,11 +138,7 @@ function ModelInForce() {
   const { defaults, needs_setup: needsSetup, owner } = known();
   return html`
     <div class="card">
-      <div class="row">
-        <div class="row-text">
-          <b>${needsSetup ? t("web-no-model") : (defaults.model ?? defaults.runner)}</b>
-          <p>${t("web-model-help")}</p>
-        </div>
+      <${Row} title=${needsSetup ? t("web-no-model") : (defaults.model ?? defaults.runner)} text=${t("web-model-help")}>
         ${
           owner &&
           html`
@@ -173,7 +147,7 @@ function ModelInForce() {
             </button>
           `
         }
-      </div>
+      <//>
       ${
         isChoosing &&
         html`

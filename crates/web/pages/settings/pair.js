@@ -4,7 +4,7 @@ import { messageOf, send } from "../lib/api.js";
 import { href } from "../lib/route.js";
 import { known } from "../lib/server.js";
 import { t } from "../lib/words.js";
-import { Header } from "../shell/header.js";
+import { ColumnPage } from "../shell/header.js";
 import { Callout, CopyButton, Segments, Sentence } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useMemo, useState } from "../vendor/preact.js";
@@ -74,32 +74,29 @@ export function PairPage() {
     `;
   };
   return html`
-    <${Header} title=${t("web-page-pair")} />
-    <div class="scroller">
-      <div class="column pairing">
-        ${error && html`<${Callout}>${error}<//>`}
-        ${
-          offer &&
-          !offer.reachable &&
-          html`
-            <${Callout} tone="unproven">
-              <${Sentence} text=${t(known().lan ? "web-no-network" : "web-needs-lan")} />
-            <//>
-          `
-        }
-        ${
-          offer?.reachable &&
-          html`
-            <div class="card sheet">
-              <${Segments} label=${t("web-page-pair")} options=${kinds} value=${kind} onChange=${setKind} />
-              ${code()}
-            </div>
-            <${Callout} tone="unproven">${t("web-not-encrypted")}<//>
-          `
-        }
-        <a href=${href("settings", "connections")}>${t("web-see-devices")}</a>
-      </div>
-    </div>
+    <${ColumnPage} class="pairing" title=${t("web-page-pair")}>
+      ${error && html`<${Callout}>${error}<//>`}
+      ${
+        offer &&
+        !offer.reachable &&
+        html`
+          <${Callout} tone="unproven">
+            <${Sentence} text=${t(known().lan ? "web-no-network" : "web-needs-lan")} />
+          <//>
+        `
+      }
+      ${
+        offer?.reachable &&
+        html`
+          <div class="card sheet">
+            <${Segments} label=${t("web-page-pair")} options=${kinds} value=${kind} onChange=${setKind} />
+            ${code()}
+          </div>
+          <${Callout} tone="unproven">${t("web-not-encrypted")}<//>
+        `
+      }
+      <a href=${href("settings", "connections")}>${t("web-see-devices")}</a>
+    <//>
   `;
 }
 

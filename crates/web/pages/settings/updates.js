@@ -6,6 +6,7 @@ import { known, link, pulse, runs } from "../lib/server.js";
 import { useStore } from "../lib/store.js";
 import { t } from "../lib/words.js";
 import { Sentence } from "../ui/controls.js";
+import { Row } from "../ui/rows.js";
 import { html, useEffect, useState } from "../vendor/preact.js";
 
 /**
@@ -77,13 +78,11 @@ export function Updates() {
     </div>
     ${
       data.previous &&
-      html`<div class="row">
-        <div class="row-text">
-          <b>${t("web-update-previous", { version: data.previous })}</b>
-          <p>${t("web-update-previous-help")}</p>
-        </div>
+      html`<${Row}
+        title=${t("web-update-previous", { version: data.previous })} text=${t("web-update-previous-help")}
+      >
         ${button("rollback", t("web-update-rollback"))}
-      </div>`
+      <//>`
     }
   `;
 }

@@ -30,3 +30,14 @@ export function Header({ title, detail, children }) {
     </div>
   `;
 }
+
+/**
+ * A page that is a header over one column, which scrolls.
+ * @param {{title: string, detail?: string, class: string, children: import("../vendor/preact.js").View}} props
+ */
+export function ColumnPage({ title, detail, class: kind, children }) {
+  return html`
+    <${Header} title=${title} detail=${detail} />
+    <div class="scroller"><div class="column ${kind}">${children}</div></div>
+  `;
+}

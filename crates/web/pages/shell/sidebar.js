@@ -4,7 +4,7 @@ import { href } from "../lib/route.js";
 import { known, runs, threads } from "../lib/server.js";
 import { useStore } from "../lib/store.js";
 import { t } from "../lib/words.js";
-import { Badge, IconButton, typed } from "../ui/controls.js";
+import { Badge, IconButton, SearchField } from "../ui/controls.js";
 import { Icon, Mark, Spinner } from "../ui/icon.js";
 import { html, useEffect, useState } from "../vendor/preact.js";
 import { isDrawerOpen } from "./header.js";
@@ -68,17 +68,7 @@ function Threads({ current }) {
   `;
   return html`
     <nav class="threads" aria-label=${t("web-threads")} onKeyDown=${walk}>
-      <label class="search">
-        <${Icon} name="search" />
-        <input
-          id="thread-search"
-          type="search"
-          aria-label=${t("web-search-threads")}
-          placeholder=${t("web-search-threads")}
-          value=${text}
-          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
-        />
-      </label>
+      <${SearchField} id="thread-search" label=${t("web-search-threads")} value=${text} onInput=${setText} />
       ${
         listed.length > 0
           ? html`

@@ -58,6 +58,29 @@ export function Switch({ id, label, on, disabled, onChange }) {
   />`;
 }
 
+/**
+ * Any other attribute goes to the `input`.
+ * @param {{label: string, value: string, onInput: (text: string) => void, onEnter?: () => void}} props
+ */
+export function TextField({ label, onInput, onEnter, ...attributes }) {
+  const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
+    if (!onEnter || event.key !== "Enter" || isComposing(event)) return;
+    event.preventDefault();
+    onEnter();
+  };
+  return html`<input
+    class="field" aria-label=${label} placeholder=${label} spellcheck=${false} ...${attributes}
+    onInput=${(/** @type {Event} */ event) => onInput(typed(event))} onKeyDown=${onKeyDown}
+  />`;
+}
+
+/** @param {Parameters<typeof TextField>[0]} props */
+export function SearchField(props) {
+  return html`<label class="search">
+    <${Icon} name="search" /><${TextField} type="search" class=${undefined} spellcheck=${undefined} ...${props} />
+  </label>`;
+}
+
 /** @param {{tone?: string, icon?: string, children: View}} props */
 export function Callout({ tone = "failed", icon = "info", children }) {
   return html`<div class="callout" data-tone=${tone} role=${tone === "failed" ? "alert" : "status"}>

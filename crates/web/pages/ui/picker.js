@@ -2,7 +2,7 @@
 
 import { t } from "../lib/words.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/preact.js";
-import { isComposing, Sentence, typed } from "./controls.js";
+import { isComposing, Sentence, TextField } from "./controls.js";
 import { Icon, Spinner } from "./icon.js";
 
 /** @import { View } from "../vendor/preact.js" */
@@ -105,11 +105,7 @@ export function Options({ options, error, value, placeholder, isFreeText, onPick
     ...matches.slice(0, MAX_SHOWN),
     ...(isNew ? [{ value: wanted, label: t("web-use-typed", { text: wanted }) }] : []),
   ];
-  const onKeyDown = (/** @type {KeyboardEvent} */ event) => {
-    if (event.key !== "Enter" || isComposing(event)) return;
-    event.preventDefault();
-    if (wanted) onPick(isFreeText ? wanted : shown[0].value);
-  };
+  const pickTyped = () => wanted && onPick(isFreeText ? wanted : shown[0].value);
   const row = (/** @type {Option} */ option) => html`
     <button
       type="button"
@@ -130,15 +126,8 @@ export function Options({ options, error, value, placeholder, isFreeText, onPick
     ${
       placeholder &&
       html`
-        <input
-          class="field"
-          aria-label=${placeholder}
-          placeholder=${placeholder}
-          autocapitalize="off"
-          spellcheck=${false}
-          value=${text}
-          onInput=${(/** @type {Event} */ event) => setText(typed(event))}
-          onKeyDown=${onKeyDown}
+        <${TextField}
+          label=${placeholder} autocapitalize="off" value=${text} onInput=${setText} onEnter=${pickTyped}
         />
       `
     }

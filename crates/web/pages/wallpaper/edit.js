@@ -2,16 +2,7 @@
 
 import { get, messageOf, url } from "../lib/api.js";
 import { language, t } from "../lib/words.js";
-import {
-  Callout,
-  Dialog,
-  IconButton,
-  isComposing,
-  Segments,
-  Sentence,
-  Switch,
-  typed,
-} from "../ui/controls.js";
+import { Callout, Dialog, IconButton, Segments, Sentence, Switch, TextField } from "../ui/controls.js";
 import { html, useState } from "../vendor/preact.js";
 import { act, changeWidget } from "./desk.js";
 
@@ -84,21 +75,6 @@ function SlotPicker({ name, slot }) {
     />
   `;
   return html`<div class="slot-picker" role="group" aria-label=${t(`wall-widget-${name}`)}>${SLOTS.map(choice)}</div>`;
-}
-
-/** @param {{label: string, value: string, onInput: (text: string) => void, onEnter: () => void}} props */
-function TextField({ label, value, onInput, onEnter }) {
-  return html`
-    <input
-      class="field"
-      aria-label=${label}
-      placeholder=${label}
-      spellcheck=${false}
-      value=${value}
-      onInput=${(/** @type {Event} */ event) => onInput(typed(event))}
-      onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "Enter" && !isComposing(event) && onEnter()}
-    />
-  `;
 }
 
 /**
