@@ -16,7 +16,7 @@ use bytes::Bytes;
 use collie_llm::{Route, Tap, Wire};
 use collie_protocol::text::one_line;
 use collie_protocol::{CancellationToken, Money, Usage};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
@@ -97,7 +97,7 @@ impl Meter {
             }
             tokio::time::sleep(std::time::Duration::from_millis(10)).await;
         }
-        self.shared.tally().clone()
+        self.shared.tally.lock().clone()
     }
 }
 
@@ -133,12 +133,12 @@ async fn forward(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap
             Ok(reply) => reply,
             Err(error) => {
                 let cause = format!("cannot reach the model: {}", collie_net::cause_of(&error));
-                return refusal(StatusCode::BAD_GATEWAY, shared.tally().outage.insert(cause));
+                return refusal(StatusCode::BAD_GATEWAY, shared.tally.lock().outage.insert(cause));
             }
         };
         let (status, text) = (reply.status(), shared.route.redact(&reply.text().await.unwrap_or_default()));
         let cause = format!("{} answered {status}: {}", wire.route(), one_line(&text, 200));
-        let mut tally = shared.tally();
+        let mut tally = shared.tally.lock();
         let named =
             CONCESSIONS.into_iter().find(|name| text.contains(name) && !tally.conceded.contains(name));
         match (status.as_u16(), named) {
@@ -159,11 +159,11 @@ fn stream(shared: Arc<Shared>, wire: Wire, reply: collie_net::Response, request_
     let forwarded = ForwardedReply { reply, tap: Tap::new(wire), request_bytes, has_begun: false, shared };
     let chunks = futures_util::stream::try_unfold(forwarded, async |mut forwarded| {
         let chunk = forwarded.reply.chunk().await.inspect_err(|error| {
-            forwarded.shared.tally().outage =
+            forwarded.shared.tally.lock().outage =
                 Some(format!("the reply broke off: {}", collie_net::cause_of(error)));
         })?;
         if chunk.is_some() && !std::mem::replace(&mut forwarded.has_begun, true) {
-            let mut tally = forwarded.shared.tally();
+            let mut tally = forwarded.shared.tally.lock();
             (tally.requests, tally.outage) = (tally.requests + 1, None);
         }
         match &chunk {
@@ -172,7 +172,7 @@ fn stream(shared: Arc<Shared>, wire: Wire, reply: collie_net::Response, request_
         }
         // At once, since the harness may ask again before it has let go of this reply.
         if let Some(outage) = forwarded.tap.outage() {
-            forwarded.shared.tally().outage = Some(forwarded.shared.route.redact(&outage));
+            forwarded.shared.tally.lock().outage = Some(forwarded.shared.route.redact(&outage));
         }
         Ok::<_, collie_net::HttpError>(chunk.map(|chunk| (chunk, forwarded)))
     });
@@ -183,17 +183,13 @@ fn stream(shared: Arc<Shared>, wire: Wire, reply: collie_net::Response, request_
 
 impl Drop for ForwardedReply {
     fn drop(&mut self) {
-        self.shared.tally().usage += self.tap.usage(self.request_bytes);
+        self.shared.tally.lock().usage += self.tap.usage(self.request_bytes);
     }
 }
 
 impl Shared {
-    fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock()
-    }
-
     fn is_spent(&self) -> bool {
-        let (Tally { requests, usage, .. }, limits) = (self.tally().clone(), &self.limits);
+        let (Tally { requests, usage, .. }, limits) = (self.tally.lock().clone(), &self.limits);
         let cost: Option<Money> = self.route.model.price.map(|price| price.cost(&usage));
         limits.requests.is_some_and(|most| requests >= most)
             || limits.tokens.is_some_and(|most| usage.total() >= most)
@@ -202,7 +198,7 @@ impl Shared {
 
     /// Makes the things that are not under test the same for every harness.
     fn level(&self, wire: Wire, request: &mut Value) {
-        let conceded = self.tally().conceded.clone();
+        let conceded = self.tally.lock().conceded.clone();
         let Some(fields) = request.as_object_mut() else { return };
         fields.insert("model".into(), self.route.model.id.as_str().into());
         if wire == Wire::Chat && fields.get("stream") == Some(&Value::Bool(true)) {

@@ -114,14 +114,11 @@ impl<'a> TrialFolder<'a> {
 
         let started = Instant::now();
         let child = isolation.processes.spawn(Launch {
-            words,
-            cwd: &self.project(),
-            environment: &isolation.environment,
             confinement: isolation.sandbox.as_deref(),
             stdin: File::open(input)?.into(),
             stdout: Stdio::from(File::create(&answer)?),
             stderr: Stdio::from(File::create(&progress)?),
-            inherit: None,
+            ..Launch::silent(words, &self.project(), &isolation.environment)
         })?;
         let (mut ending, exit) = tokio::select! {
             biased;

@@ -37,56 +37,62 @@ pub struct Finding {
     pub fix: Option<String>,
 }
 
-#[derive(Default)]
-struct Findings(Vec<Finding>);
+struct Findings {
+    all: Vec<Finding>,
+    /// The check that is under way, which each new finding belongs to.
+    check: &'static str,
+}
 
 impl Findings {
-    fn add(&mut self, check: &'static str, status: Level, detail: impl ToString, fix: &str) {
-        self.0.push(Finding { check, status, detail: detail.to_string(), fix: Some(fix.into()) });
+    fn of(&mut self, check: &'static str) -> &mut Self {
+        self.check = check;
+        self
     }
 
-    /// Says `detail`, unless something else has been found under `check`.
-    fn otherwise(&mut self, check: &'static str, detail: impl ToString) {
-        if !self.0.iter().any(|finding| finding.check == check) {
-            self.0.push(Finding { check, status: Level::Ok, detail: detail.to_string(), fix: None });
+    fn warn(&mut self, detail: impl ToString, fix: &str) {
+        self.add(Level::Warn, detail, Some(fix.into()));
+    }
+
+    fn fail(&mut self, detail: impl ToString, fix: &str) {
+        self.add(Level::Fail, detail, Some(fix.into()));
+    }
+
+    /// Says `detail`, unless this check has found something else.
+    fn otherwise(&mut self, detail: impl ToString) {
+        if !self.all.iter().any(|finding| finding.check == self.check) {
+            self.add(Level::Ok, detail, None);
         }
+    }
+
+    fn add(&mut self, status: Level, detail: impl ToString, fix: Option<String>) {
+        self.all.push(Finding { check: self.check, status, detail: detail.to_string(), fix });
     }
 }
 
 /// With `probe`, it also runs other programs, to ask for their versions and logins.
 pub fn examine(environment: Environment, probe: bool) -> std::io::Result<Vec<Finding>> {
-    let mut found = Findings::default();
+    let mut found = Findings { check: "settings", all: Vec::new() };
     let paths = Paths::resolve(&environment)?;
     let settings = Settings::load(&paths.settings, &environment).and_then(|it| it.validate().map(|()| it));
     let settings = settings.unwrap_or_else(|error| {
-        found.add(
-            "settings",
-            Level::Fail,
-            error,
-            "Mend that value; the other checks use the defaults meanwhile.",
-        );
+        found.fail(error, "Mend that value; the other checks use the defaults meanwhile.");
         Settings::default()
     });
     let host = Host::new(environment, paths, settings);
     for unknown in host.settings.unknown() {
-        found.add(
-            "settings",
-            Level::Warn,
-            &unknown.message,
-            "Compare with `collie config`, and mend or remove it.",
-        );
+        found.warn(&unknown.message, "Compare with `collie config`, and mend or remove it.");
     }
-    found.otherwise("settings", "every value can be read");
+    found.otherwise("every value can be read");
 
-    let work = stores(&host, &mut found);
+    let work = stores(&host, found.of("stores"));
     let health = work.as_ref().and_then(|work| work.health().ok());
-    versions(&host, health.as_ref(), probe, &mut found);
-    recovery(&host, work.as_ref(), &mut found);
-    credentials(&host, probe, &mut found);
-    services(&host, work.as_ref(), health.as_ref(), &mut found);
-    notifications(&host, work.as_ref(), health.as_ref(), &mut found);
-    sandbox(&host, &mut found);
-    Ok(found.0)
+    versions(&host, health.as_ref(), probe, found.of("version"));
+    recovery(&host, work.as_ref(), found.of("recovery"));
+    credentials(&host, probe, found.of("credentials"));
+    services(&host, work.as_ref(), health.as_ref(), found.of("services"));
+    notifications(&host, work.as_ref(), health.as_ref(), found.of("notifications"));
+    sandbox(&host, found.of("sandbox"));
+    Ok(found.all)
 }
 
 fn stores(host: &Host, found: &mut Findings) -> Option<Work> {
@@ -94,16 +100,16 @@ fn stores(host: &Host, found: &mut Findings) -> Option<Work> {
     for path in [host.paths.journal(), Work::path(host), collie_extensions::memory::path(host)] {
         if let Some(Err(damage)) = path.exists().then(|| read_through(&path, path == host.paths.journal())) {
             let fix = "Stop Collie, and restore the file from a backup or move it away to start a new one.";
-            found.add("stores", Level::Fail, format!("{} is damaged: {damage}", path.display()), fix);
+            found.fail(format!("{} is damaged: {damage}", path.display()), fix);
         }
     }
     if let Some(Err(error)) = host.paths.journal().exists().then(|| Journal::open(&host.paths.journal())) {
-        found.add("stores", Level::Fail, error, FIX);
+        found.fail(error, FIX);
     }
     let work =
         Work::path(host).exists().then(|| Work::open(host).and_then(|work| work.health().map(|_| work)));
-    let work = work.and_then(|work| work.map_err(|error| found.add("stores", Level::Fail, error, FIX)).ok());
-    found.otherwise("stores", "what is stored is whole");
+    let work = work.and_then(|work| work.map_err(|error| found.fail(error, FIX)).ok());
+    found.otherwise("what is stored is whole");
     work
 }
 
@@ -131,7 +137,7 @@ fn versions(host: &Host, health: Option<&Health>, probe: bool, found: &mut Findi
     let running = health.iter().flat_map(|health| &health.workers).filter(|worker| worker.state == "running");
     for worker in running.filter(|worker| worker.version != VERSION) {
         let detail = format!("{} is running Collie {}, and this is {VERSION}", worker.worker, worker.version);
-        found.add("version", Level::Warn, detail, "Restart it with `collie supervisor install`.");
+        found.warn(detail, "Restart it with `collie supervisor install`.");
     }
     let real = |path: std::path::PathBuf| path.canonicalize().ok();
     let on_path = host.environment.find_program("collie").and_then(real);
@@ -139,12 +145,7 @@ fn versions(host: &Host, health: Option<&Health>, probe: bool, found: &mut Findi
         on_path.filter(|other| std::env::current_exe().ok().and_then(real).as_ref() != Some(other))
     {
         let detail = format!("`collie` on PATH is another program, {}", other.display());
-        found.add(
-            "version",
-            Level::Warn,
-            detail,
-            "Remove the one that you do not use, or put this one first on PATH.",
-        );
+        found.warn(detail, "Remove the one that you do not use, or put this one first on PATH.");
     }
     let chosen =
         host.settings.list(settings::RUNNER_POOL).into_iter().chain(host.settings.get(settings::RUNNER));
@@ -152,10 +153,10 @@ fn versions(host: &Host, health: Option<&Health>, probe: bool, found: &mut Findi
         let problem =
             host.machine().probe(&key, false).map_or_else(|error| Some(error.to_string()), |it| it.problem);
         if let Some(problem) = problem {
-            found.add("version", Level::Warn, format!("{key}: {problem}"), "See `collie runners`.");
+            found.warn(format!("{key}: {problem}"), "See `collie runners`.");
         }
     }
-    found.otherwise("version", format!("Collie {VERSION}"));
+    found.otherwise(format!("Collie {VERSION}"));
 }
 
 fn recovery(host: &Host, work: Option<&Work>, found: &mut Findings) {
@@ -169,34 +170,21 @@ fn recovery(host: &Host, work: Option<&Work>, found: &mut Findings) {
     };
     match calls {
         Ok(0) => {}
-        Ok(calls) => found.add(
-            "recovery",
-            Level::Warn,
-            format!("{} of unknown outcome", count(calls, "call")),
-            "See `collie recovery ls`.",
-        ),
-        Err(_) => found.add("recovery", Level::Warn, "the journal cannot be read", "Mend the stores first."),
+        Ok(calls) => {
+            found.warn(format!("{} of unknown outcome", count(calls, "call")), "See `collie recovery ls`.")
+        }
+        Err(_) => found.warn("the journal cannot be read", "Mend the stores first."),
     }
     if let Some(waiting @ 1..) = work.and_then(|work| work.inbox().ok()).map(|inbox| inbox.len()) {
-        found.add(
-            "recovery",
-            Level::Warn,
-            format!("{} in the inbox", count(waiting, "question")),
-            "See `collie jobs inbox`.",
-        );
+        found.warn(format!("{} in the inbox", count(waiting, "question")), "See `collie jobs inbox`.");
     }
     for automation in work.and_then(|work| work.automations(None, 0).ok()).unwrap_or_default() {
         if let Some(fault) = automation.fault {
             let detail = format!("the automation {} is parked: {fault}", automation.id);
-            found.add(
-                "recovery",
-                Level::Warn,
-                detail,
-                "Save it again with `collie automations upsert FILE`.",
-            );
+            found.warn(detail, "Save it again with `collie automations upsert FILE`.");
         }
     }
-    found.otherwise("recovery", "nothing is waiting for you");
+    found.otherwise("nothing is waiting for you");
 }
 
 fn credentials(host: &Host, probe: bool, found: &mut Findings) {
@@ -211,26 +199,20 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
                 ),
                 false => format!("Run `chmod 600 {}`.", path.display()),
             };
-            found.add("credentials", Level::Warn, detail, &fix);
+            found.warn(detail, &fix);
         }
     }
     if !probe && host.settings.text(settings::PROVIDER) == Some("claude-agent-sdk") {
-        return found.otherwise("credentials", "the login was not probed");
+        return found.otherwise("the login was not probed");
     }
     match model_of(host) {
-        Ok(route) => found.otherwise(
-            "credentials",
-            format!("{} {} is set up; no request was made", route.provider, route.id),
-        ),
-        Err(error) if host.settings.text(settings::RUNNER) == Some("collie") => {
-            found.add("credentials", Level::Fail, error, "Run `collie setup`.");
+        Ok(route) => {
+            found.otherwise(format!("{} {} is set up; no request was made", route.provider, route.id))
         }
-        Err(error) => found.add(
-            "credentials",
-            Level::Warn,
-            format!("missions need a provider: {error}"),
-            "Run `collie setup`.",
-        ),
+        Err(error) if host.settings.text(settings::RUNNER) == Some("collie") => {
+            found.fail(error, "Run `collie setup`.");
+        }
+        Err(error) => found.warn(format!("missions need a provider: {error}"), "Run `collie setup`."),
     }
     let is_installed = Supervisor(host).status().is_ok_and(|status| status.autostart.installed);
     if is_installed && model_of(host).is_ok() {
@@ -243,7 +225,7 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
         if model_of(&bare).is_err() {
             let detail =
                 "the provider is set up in this shell's variables, which the supervisor does not get";
-            found.add("credentials", Level::Warn, detail, "Save it with `collie setup`.");
+            found.warn(detail, "Save it with `collie setup`.");
         }
     }
 }
@@ -251,15 +233,11 @@ fn credentials(host: &Host, probe: bool, found: &mut Findings) {
 fn services(host: &Host, work: Option<&Work>, health: Option<&Health>, found: &mut Findings) {
     let status = match Supervisor(host).status() {
         Ok(status) => status,
-        Err(error) => return found.add("services", Level::Fail, error, "Mend that file, or move it away."),
+        Err(error) => return found.fail(error, "Mend that file, or move it away."),
     };
     if status.autostart.installed && !status.running {
-        found.add(
-            "services",
-            Level::Warn,
-            "the supervisor is installed and is not running",
-            "Run `collie supervisor install` again.",
-        );
+        found
+            .warn("the supervisor is installed and is not running", "Run `collie supervisor install` again.");
     }
     let workers = health
         .iter()
@@ -267,12 +245,7 @@ fn services(host: &Host, work: Option<&Work>, health: Option<&Health>, found: &m
         .filter(|it| status.running && status.enabled_workers.contains(&it.worker.as_str()));
     for worker in workers.filter(|worker| worker.state != "running") {
         let detail = format!("{} is {}: {}", worker.worker, worker.state, worker.detail);
-        found.add(
-            "services",
-            Level::Warn,
-            detail,
-            &format!("Read {}/{}.log.", status.logs.display(), worker.worker),
-        );
+        found.warn(detail, &format!("Read {}/{}.log.", status.logs.display(), worker.worker));
     }
     if let Some(health) = health {
         let has_automations = work
@@ -282,70 +255,45 @@ fn services(host: &Host, work: Option<&Work>, health: Option<&Health>, found: &m
         if is_unserved(health.queued + health.waiting > 0, "jobd")
             || is_unserved(has_automations, "automations")
         {
-            found.add(
-                "services",
-                Level::Warn,
-                "there is work that no daemon will wake",
-                "Run `collie supervisor install`.",
-            );
+            found.warn("there is work that no daemon will wake", "Run `collie supervisor install`.");
         }
     }
-    found.otherwise(
-        "services",
-        if status.running { "the supervisor is running" } else { "no work needs the supervisor" },
-    );
+    found.otherwise(if status.running {
+        "the supervisor is running"
+    } else {
+        "no work needs the supervisor"
+    });
 }
 
 fn notifications(host: &Host, work: Option<&Work>, health: Option<&Health>, found: &mut Findings) {
     if !host.settings.is_on(settings::NOTIFICATIONS) {
-        return found.otherwise("notifications", "they are turned off");
+        return found.otherwise("they are turned off");
     }
     if host.environment.find_program(NOTIFIER).is_none() {
         let detail = format!("{NOTIFIER} is not on PATH, so none can be shown");
-        found.add(
-            "notifications",
-            Level::Warn,
-            detail,
-            "Install it (libnotify), or run `collie config NOTIFICATIONS off`.",
-        );
+        found.warn(detail, "Install it (libnotify), or run `collie config NOTIFICATIONS off`.");
     }
     if let Some(dead @ 1..) = health.map(|health| health.notifications.dead) {
         let latest =
             work.and_then(|work| work.notifications(1000).ok()?.into_iter().find(|it| it.state == "dead"));
         let detail =
             format!("{dead} could not be delivered: {}", latest.map(|it| it.error).unwrap_or_default());
-        found.add(
-            "notifications",
-            Level::Warn,
-            detail,
-            "Mend that, then run `collie jobs notifications --retry`.",
-        );
+        found.warn(detail, "Mend that, then run `collie jobs notifications --retry`.");
     }
-    found.otherwise("notifications", "none has failed");
+    found.otherwise("none has failed");
 }
 
 fn sandbox(host: &Host, found: &mut Findings) {
     if !host.settings.is_on(settings::SANDBOX) {
-        return found.add(
-            "sandbox",
-            Level::Warn,
-            "SANDBOX is off, so commands are not confined",
-            "Run `collie config SANDBOX on`.",
-        );
+        return found.warn("SANDBOX is off, so commands are not confined", "Run `collie config SANDBOX on`.");
     }
     // A read-only sandbox makes no cache folders.
     let root = std::env::current_dir().unwrap_or_else(|_| host.paths.home.clone());
     let reach = Reach { read_only: true, ..host.reach(root, host.settings.is_on(settings::NETWORK)) };
     match Sandbox::prepare(&reach) {
-        Ok(Some(sandbox)) => {
-            found.otherwise("sandbox", format!("commands are confined by {}", sandbox.name()))
-        }
-        Ok(None) => found.add(
-            "sandbox",
-            Level::Warn,
-            "this system has none, so risky commands ask",
-            "Use a Linux kernel with Landlock enabled.",
-        ),
-        Err(error) => found.add("sandbox", Level::Fail, error, "Do as that says."),
+        Ok(Some(sandbox)) => found.otherwise(format!("commands are confined by {}", sandbox.name())),
+        Ok(None) => found
+            .warn("this system has none, so risky commands ask", "Use a Linux kernel with Landlock enabled."),
+        Err(error) => found.fail(error, "Do as that says."),
     }
 }

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use collie_host::{Launch, Processes, pipe};
@@ -51,15 +50,12 @@ impl Worker<'_> {
 
     async fn run_once(&self) -> io::Result<String> {
         let (output, sink) = io::pipe()?;
+        let words = std::iter::once(self.program.into()).chain(self.args.iter().map(Into::into)).collect();
+        let silent = Launch::silent(words, &self.host.paths.home, &self.host.environment);
         let child = self.processes.spawn(Launch {
-            words: std::iter::once(self.program.into()).chain(self.args.iter().map(Into::into)).collect(),
-            cwd: &self.host.paths.home,
-            environment: &self.host.environment,
-            confinement: None,
-            stdin: Stdio::null(),
             stdout: sink.try_clone()?.into(),
             stderr: sink.into(),
-            inherit: None,
+            ..silent
         })?;
         self.log.note("started");
         let (mut output, log) = (pipe::receiver(output)?, self.log.clone());

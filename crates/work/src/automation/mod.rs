@@ -62,7 +62,7 @@ impl Automation {
 }
 
 pub(crate) fn trigger_name(definition: &Value) -> &'static str {
-    Trigger::deserialize(&definition["trigger"]).map_or("unknown", |trigger| trigger.name())
+    Trigger::deserialize(&definition["trigger"]).map_or("unknown", Into::into)
 }
 
 impl Work {
@@ -170,7 +170,7 @@ impl Work {
                     if fires { Ok(format!("{what} set it off.")) } else { Err(String::new()) }
                 }
             };
-            let event = format!("{}@{due_ms}", definition.trigger.name());
+            let event = format!("{}@{due_ms}", <&str>::from(&definition.trigger));
             let (run, note) = match cause {
                 Err(note) => (None, note),
                 // A run that has not begun will see the same things as a second one would.

@@ -17,8 +17,9 @@ use crate::{Result, WorkError};
 
 const MAX_BYTES: usize = 1 << 20;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "provider", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(super) enum Trigger {
     Timer(Timer),
     File(FileWatch),
@@ -75,15 +76,6 @@ pub(super) enum Predicate {
 pub(super) type Content = Option<(String, String)>;
 
 impl Trigger {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Timer(_) => "timer",
-            Self::File(_) => "file",
-            Self::Page(_) => "page",
-            Self::Webhook(_) => "webhook",
-        }
-    }
-
     pub fn path_mut(&mut self) -> Option<&mut PathBuf> {
         if let Self::File(file) = self { Some(&mut file.path) } else { None }
     }

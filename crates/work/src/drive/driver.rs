@@ -10,7 +10,7 @@ use collie_protocol::{
     WorkerInfo,
 };
 use collie_runtime::oversight::{Overseer, ProposedCall, Terms};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::permission::{self, Permission};
 use crate::clock::{MINUTE, stamp};
@@ -29,10 +29,10 @@ pub(super) struct Driver {
     pub lease: Lease,
     pub cancel: CancellationToken,
     kind: Kind,
-    spec: Spec,
+    pub spec: Spec,
     /// The clock's `awake` reading up to which active time has been charged.
     charged_until: AtomicI64,
-    seen: Mutex<Seen>,
+    pub seen: Mutex<Seen>,
 }
 
 /// What is known of this run only. Losing any of it in a crash costs a retry and no more.
@@ -65,14 +65,6 @@ impl Driver {
         }
     }
 
-    pub fn spec(&self) -> &Spec {
-        &self.spec
-    }
-
-    pub fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock()
-    }
-
     pub fn brief(&self, told_up_to: i64, tools: Vec<Arc<dyn Tool>>) -> Result<()> {
         let approved = self.step(|db, record| db.actions_of(&record.id, ActionState::Approved))?;
         let first_calls = match &self.spec.call {
@@ -90,7 +82,7 @@ impl Driver {
         let baseline = self.step(|_, record| Ok(record.spec()?.baseline.clone()))?;
         let specialists = self.step(|db, record| db.specialists(&record.id))?;
         let helpers = specialists.into_iter().filter_map(|specialist| specialist.session).collect();
-        *self.seen() = Seen { tools, first_calls, baseline, helpers, told_up_to, ..Seen::default() };
+        *self.seen.lock() = Seen { tools, first_calls, baseline, helpers, told_up_to, ..Seen::default() };
         Ok(())
     }
 
@@ -220,7 +212,7 @@ pub(super) fn exhausted(db: &Db<'_>, record: &Record) -> Result<Option<String>> 
 
 impl Overseer for Driver {
     fn terms(&self) -> Terms {
-        let mut seen = self.seen();
+        let mut seen = self.seen.lock();
         Terms {
             instructions: UNATTENDED.into(),
             tools: std::mem::take(&mut seen.tools),
@@ -258,7 +250,7 @@ impl Overseer for Driver {
     }
 
     fn admit(&self, new_turn: bool) -> std::result::Result<(), Halt> {
-        let told_up_to = self.seen().told_up_to;
+        let told_up_to = self.seen.lock().told_up_to;
         if self.spec.call.is_some() {
             // The job's one call came before this first request, so nothing is left to do.
             return Err(Halt::new(Stop::Done, ""));
@@ -284,7 +276,7 @@ impl Overseer for Driver {
     }
 
     fn model_answered(&self, error: Option<&ProviderError>) {
-        self.seen().provider_error = error.cloned();
+        self.seen.lock().provider_error = error.cloned();
         if error.is_none() && self.kind != Kind::Automation {
             let _ = self.step(|db, record| db.update(&record.id, |record| record.strikes = 0));
         }
@@ -292,7 +284,7 @@ impl Overseer for Driver {
 
     fn clear(&self, proposed: &ProposedCall<'_>) -> std::result::Result<Option<ToolOutput>, Halt> {
         self.boundary(|db, record| {
-            Ok(match permission::decide(db, record, proposed, &mut self.seen().warned)? {
+            Ok(match permission::decide(db, record, proposed, &mut self.seen.lock().warned)? {
                 Permission::Run => Some(None),
                 Permission::Instead(output) => Some(Some(output)),
                 Permission::Stop => None,
@@ -321,7 +313,7 @@ impl Overseer for Driver {
     }
 
     fn performed(&self, call: &ToolCall, output: &ToolOutput) -> std::result::Result<(), Halt> {
-        self.seen().performed = Some(output.clone());
+        self.seen.lock().performed = Some(output.clone());
         // An approval is for one attempt, so an action that could not even start is not kept for another.
         let refused = self.step(|db, record| {
             let approved = db.actions_of(&record.id, ActionState::Approved)?;

@@ -29,7 +29,7 @@ enum Finish {
 impl Work {
     pub(super) async fn conclude(&self, driver: &Driver, receipt: Receipt) -> Result<()> {
         let (provider_error, performed) = {
-            let mut seen = driver.seen();
+            let mut seen = driver.seen.lock();
             (seen.provider_error.take(), seen.performed.take())
         };
         let record = driver.step(|db, record| {
@@ -54,7 +54,7 @@ impl Work {
                             "task_subject": record.goal, "state": next(record.state, event), "receipt": receipt});
         let objection = match record.kind {
             Kind::Mission | Kind::Specialist => {
-                collie_runtime::announce(&self.host, &driver.spec().cwd, TaskCompleted, fields).await?
+                collie_runtime::announce(&self.host, &driver.spec.cwd, TaskCompleted, fields).await?
             }
             Kind::Job | Kind::Automation => None,
         };

@@ -76,7 +76,7 @@ impl Work {
             never = driver.keep_lease() => match never {},
         };
         // The tools in it refer back to the driver, and that cycle would keep the lease for ever.
-        *driver.seen() = Default::default();
+        *driver.seen.lock() = Default::default();
         match ended {
             Ok(()) | Err(WorkError::LeaseLost) => {}
             Err(
@@ -96,7 +96,7 @@ impl Work {
             return driver.step(|db, record| db.apply(record, Event::Doubt, &doubt));
         }
         driver.step(|db, record| db.expire_actions(&record.id))?;
-        if self.do_without_a_run(driver.spec(), &driver.lease)? || driver.step(ending::stop_early)? {
+        if self.do_without_a_run(&driver.spec, &driver.lease)? || driver.step(ending::stop_early)? {
             return Ok(());
         }
         let (work, prepared) = (self.clone(), record.clone());
@@ -104,11 +104,11 @@ impl Work {
             .await
             .map_err(std::io::Error::other)??;
         if first_tree.is_some() {
-            let spec = Spec { baseline: first_tree, needs_no_change: true, ..driver.spec().clone() };
+            let spec = Spec { baseline: first_tree, needs_no_change: true, ..driver.spec.clone() };
             driver.step(|db, record| db.set_spec(&record.id, &spec))?;
         }
 
-        let spec = driver.spec();
+        let spec = &driver.spec;
         let (mut host, config) = (self.host.clone(), spec.config(&self.host)?);
         if spec.call.is_some() {
             host.provider = Some(Arc::new(crate::job::NoModel::default()));
