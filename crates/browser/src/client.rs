@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Token;
+use crate::{CommandError, Token};
 
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -41,6 +41,8 @@ struct Reply {
     #[serde(default)]
     data: Value,
     error: Option<String>,
+    #[serde(default)]
+    unanswered: bool,
 }
 
 impl Client {
@@ -71,13 +73,15 @@ impl Client {
         request.send().await.map_err(|cause| self.unreachable(&cause))
     }
 
-    pub(crate) async fn enqueue(&self, command: &Value) -> Result<Value, String> {
+    pub(crate) async fn enqueue(&self, command: &Value) -> Result<Value, CommandError> {
         let request = self.http.post(format!("{}enqueue", self.base)).header("x-collie-bridge", "1");
         let request = request.bearer_auth(self.token.reveal()).header("content-type", "application/json");
         let response =
             request.body(command.to_string()).send().await.map_err(|cause| self.unreachable(&cause))?;
-        let Reply { data, error } = self.read(response).await?;
-        error.map_or(Ok(data), Err)
+        let Reply { data, error, unanswered } = self.read(response).await?;
+        error
+            .map(if unanswered { CommandError::Unanswered } else { CommandError::Failed })
+            .map_or(Ok(data), Err)
     }
 
     async fn read<T: DeserializeOwned>(&self, response: Response) -> Result<T, String> {

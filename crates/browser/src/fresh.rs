@@ -113,14 +113,10 @@ impl Fresh {
         environment.set("HOME", home);
         let (processes, log) = (Processes::default(), home.join("log"));
         processes.spawn(Launch {
-            words,
-            cwd: home,
-            environment: &environment,
-            confinement: None,
             stdin: stdin.into(),
             stdout: stdout.into(),
             stderr: File::create(&log)?.into(),
-            inherit: None,
+            ..Launch::silent(words, home, &environment)
         })?;
 
         let load = json!({"id": 1, "method": "Extensions.loadUnpacked", "params": {"path": unpacked}});

@@ -22,8 +22,21 @@ pub use session::{Setup, Which};
 pub use token::Token;
 pub use tools::Browser;
 
-/// How the bridge says that a command reached the browser and was never answered.
-const MAY_BE_DONE: &str = "It may have been done";
+/// Why a command gave no result, as a sentence.
+#[derive(Debug, PartialEq, thiserror::Error)]
+enum CommandError {
+    #[error("{0}")]
+    Failed(String),
+    /// It reached the browser and was never answered, so it may have been done.
+    #[error("{0}")]
+    Unanswered(String),
+}
+
+impl From<String> for CommandError {
+    fn from(sentence: String) -> Self {
+        Self::Failed(sentence)
+    }
+}
 
 /// Marks text as a stranger's, so that a model reads it as data.
 pub type Fence = fn(&str) -> String;

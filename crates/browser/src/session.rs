@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 use crate::bridge::workbench_ports;
 use crate::fresh::Fresh;
 use crate::preview::Preview;
-use crate::{Client, Fence, Token};
+use crate::{Client, CommandError, Fence, Token};
 
 /// Long enough for a slow page, and then for the user to answer a question about its site.
 const COMMAND_TIMEOUT_S: u64 = 120;
@@ -84,7 +84,7 @@ impl Session {
     }
 
     /// `command` has an `action`, and may have `arguments`, `plan` and `approved`.
-    pub async fn send(&self, mut command: Value) -> Result<Value, String> {
+    pub async fn send(&self, mut command: Value) -> Result<Value, CommandError> {
         let Setup { paths, domains, allow_private, .. } = &self.setup;
         command["timeout"] =
             if command["action"] == "script" { SCRIPT_TIMEOUT_S } else { COMMAND_TIMEOUT_S }.into();
@@ -106,7 +106,10 @@ impl Session {
             Some(link) => link,
             none => none.insert(self.connect().await?),
         };
-        link.client.enqueue(&command).await.map_err(|cause| self.fenced_if_quoting(cause))
+        link.client.enqueue(&command).await.map_err(|error| match error {
+            CommandError::Failed(cause) => self.fenced_if_quoting(cause).into(),
+            unanswered => unanswered,
+        })
     }
 
     /// The extension's errors and notes put whatever a page wrote, such as a control's name, in quotes.

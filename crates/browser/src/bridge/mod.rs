@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::extract::{DefaultBodyLimit, Query, State};
+use axum::extract::{DefaultBodyLimit, FromRequest, Query, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -28,7 +28,7 @@ use tokio::net::TcpListener;
 use self::queue::Queue;
 pub use self::side_chat::SideChat;
 pub(crate) use self::workbench::ports as workbench_ports;
-use crate::{Health, Token, extension};
+use crate::{CommandError, Health, Token, extension};
 
 /// Room for the largest upload, in base64.
 const MAX_BODY: usize = 32 << 20;
@@ -85,11 +85,17 @@ fn refusal(status: StatusCode, error: impl ToString) -> Response {
     (status, Json(json!({"ok": false, "error": error.to_string()}))).into_response()
 }
 
-/// Reads a body as JSON whatever its content type says, as `curl -d` needs.
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Box<Response>> {
-    serde_json::from_slice(body).map_err(|cause| {
-        Box::new(refusal(StatusCode::BAD_REQUEST, format!("cannot read the body: {cause}.")))
-    })
+/// A body that is read as JSON whatever its content type says, as `curl -d` needs.
+pub(super) struct JsonBody<T>(T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
+        let bytes = Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
+        let unreadable = |cause| refusal(StatusCode::BAD_REQUEST, format!("cannot read the body: {cause}."));
+        serde_json::from_slice(&bytes).map(Self).map_err(unreadable)
+    }
 }
 
 #[derive(Deserialize)]
@@ -121,19 +127,21 @@ struct Order {
     rest: Map<String, Value>,
 }
 
-async fn enqueue(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
-    let Order { action, space, timeout, mut rest } = match parse(&body) {
-        Ok(order) => order,
-        Err(refusal) => return *refusal,
-    };
+async fn enqueue(State(hub): State<Arc<Hub>>, JsonBody(order): JsonBody<Order>) -> Response {
+    let Order { action, space, timeout, mut rest } = order;
     let timeout = Duration::from_secs_f64(timeout.unwrap_or(USUAL_TIMEOUT_S).clamp(0.1, LONGEST_TIMEOUT_S));
     rest.insert("action".into(), action.into());
     let answer = hub.queue.ask(space.as_deref().unwrap_or("default"), rest, timeout).await;
-    match answer
-        .and_then(|data| data["error"].as_str().map_or_else(|| Ok(data.clone()), |error| Err(error.into())))
-    {
+    match answer.and_then(|data| {
+        data["error"]
+            .as_str()
+            .map_or_else(|| Ok(data.clone()), |error| Err(CommandError::Failed(error.into())))
+    }) {
         Ok(data) => Json(json!({"ok": true, "data": data})).into_response(),
-        Err(error) => refusal(StatusCode::OK, error),
+        Err(CommandError::Failed(error)) => refusal(StatusCode::OK, error),
+        Err(CommandError::Unanswered(error)) => {
+            Json(json!({"ok": false, "error": error, "unanswered": true})).into_response()
+        }
     }
 }
 
@@ -176,12 +184,7 @@ struct Answered {
     data: Value,
 }
 
-async fn result(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
-    match parse(&body) {
-        Ok(Answered { id, data }) => {
-            hub.queue.answer(&id, data);
-            Json(json!({"ok": true})).into_response()
-        }
-        Err(refusal) => *refusal,
-    }
+async fn result(State(hub): State<Arc<Hub>>, JsonBody(answered): JsonBody<Answered>) -> Json<Value> {
+    hub.queue.answer(&answered.id, answered.data);
+    Json(json!({"ok": true}))
 }

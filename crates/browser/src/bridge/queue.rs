@@ -10,6 +10,8 @@ use serde_json::{Map, Value};
 use tokio::sync::{Notify, oneshot};
 use tokio::time::Instant;
 
+use crate::CommandError;
+
 const SILENCE: Duration = Duration::from_secs(90);
 /// Longer than the gap between two polls of one browser.
 const HANDOVER: Duration = Duration::from_secs(5);
@@ -99,7 +101,7 @@ impl Queue {
     }
 
     /// Dropping the future withdraws the command, if the extension has not taken it yet.
-    pub async fn ask(&self, space: &str, command: Command, timeout: Duration) -> Result<Value, String> {
+    pub async fn ask(&self, space: &str, command: Command, timeout: Duration) -> Result<Value, CommandError> {
         self.absence().map_or(Ok(()), Err)?;
         let (sender, mut answer) = oneshot::channel();
         let asked = {
@@ -112,13 +114,16 @@ impl Queue {
         let deadline = Instant::now() + timeout;
         while Instant::now() < deadline {
             match tokio::time::timeout_at(deadline.min(Instant::now() + HANDOVER), &mut answer).await {
-                Ok(data) => return data.map_err(|_| "the bridge is stopping.".into()),
+                Ok(data) => return data.map_err(|_| CommandError::Failed("the bridge is stopping.".into())),
                 Err(_) => self.absence().map_or(Ok(()), Err)?,
             }
         }
-        let outcome =
-            if self.state.lock().is_unsent(&asked.id) { "Nothing was done" } else { crate::MAY_BE_DONE };
-        Err(format!("the browser did not answer in {} seconds. {outcome}.", timeout.as_secs()))
+        let late = format!("the browser did not answer in {} seconds.", timeout.as_secs());
+        Err(if self.state.lock().is_unsent(&asked.id) {
+            CommandError::Failed(format!("{late} Nothing was done."))
+        } else {
+            CommandError::Unanswered(format!("{late} It may have been done."))
+        })
     }
 
     pub fn answer(&self, id: &str, data: Value) {
@@ -238,7 +243,7 @@ mod tests {
         assert_eq!(queue.absence(), None);
 
         drop(asked);
-        let refusal = queue.ask("s", Command::new(), SILENCE).await.unwrap_err();
+        let refusal = queue.ask("s", Command::new(), SILENCE).await.unwrap_err().to_string();
         assert!(refusal.contains("not connected: it was last heard from at"), "{refusal}");
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -19,7 +19,7 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::Mutex;
 
 use super::workbench::{Workbench, json_of};
-use super::{Hub, parse, refusal};
+use super::{Hub, JsonBody, refusal};
 use crate::Fence;
 
 pub struct SideChat {
@@ -82,7 +82,7 @@ impl SideChat {
 }
 
 #[derive(Deserialize)]
-struct Question {
+pub(super) struct Question {
     text: String,
     session: Option<String>,
     /// The tab that the user is looking at.
@@ -134,15 +134,12 @@ fn chat_of(hub: &Hub) -> Result<&SideChat, String> {
     hub.side_chat.as_ref().ok_or_else(|| "this bridge has no side chat.".into())
 }
 
-pub(super) async fn ask(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
-    match parse(&body) {
-        // On a task of its own, so that a run which starts as its asker leaves is still stopped.
-        Ok(question) => match tokio::spawn(start(hub, question)).await {
-            Ok(Ok(events)) => ([(header::CONTENT_TYPE, "text/event-stream")], events).into_response(),
-            Ok(Err(cause)) => refusal(StatusCode::BAD_GATEWAY, cause),
-            Err(cause) => refusal(StatusCode::INTERNAL_SERVER_ERROR, cause),
-        },
-        Err(refusal) => *refusal,
+pub(super) async fn ask(State(hub): State<Arc<Hub>>, JsonBody(question): JsonBody<Question>) -> Response {
+    // On a task of its own, so that a run which starts as its asker leaves is still stopped.
+    match tokio::spawn(start(hub, question)).await {
+        Ok(Ok(events)) => ([(header::CONTENT_TYPE, "text/event-stream")], events).into_response(),
+        Ok(Err(cause)) => refusal(StatusCode::BAD_GATEWAY, cause),
+        Err(cause) => refusal(StatusCode::INTERNAL_SERVER_ERROR, cause),
     }
 }
 
@@ -162,11 +159,7 @@ async fn start(hub: Arc<Hub>, question: Question) -> Result<Body, String> {
     })))
 }
 
-pub(super) async fn approve(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
-    let answer: Value = match parse(&body) {
-        Ok(answer) => answer,
-        Err(refusal) => return *refusal,
-    };
+pub(super) async fn approve(State(hub): State<Arc<Hub>>, JsonBody(answer): JsonBody<Value>) -> Response {
     let relayed = async {
         json_of(chat_of(&hub)?.workbench().await?.request("/api/approve", Some(&answer)).await?).await
     };

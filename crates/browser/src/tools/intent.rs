@@ -54,9 +54,8 @@ pub(super) async fn plan(
         }
         "tabs" if arguments["action"] != "attach" => (Effect::Internal, json!({})),
         action => {
-            let planned =
-                session.send(json!({"action": action, "arguments": arguments, "plan": true})).await?;
-            let intent = Intent::deserialize(planned).unwrap_or_default();
+            let planned = session.send(json!({"action": action, "arguments": arguments, "plan": true})).await;
+            let intent = Intent::deserialize(planned.map_err(|error| error.to_string())?).unwrap_or_default();
             if steps.iter().any(acts) {
                 let lines: String = steps.iter().map(|step| format!("\n{step}")).collect();
                 let action = format!("take these steps:{lines}");

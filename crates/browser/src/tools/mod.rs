@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 use self::intent::Cleared;
 use self::verbs::{VERBS, Verb};
-use crate::Setup;
 use crate::session::Session;
+use crate::{CommandError, Setup};
 
 /// One run's browser. Nothing is started or connected until a tool is called.
 pub struct Browser(Arc<Shared>);
@@ -77,11 +77,11 @@ struct BrowserTool {
 }
 
 impl BrowserTool {
-    async fn carry_out(&self, args: &Value) -> Result<ToolOutput, String> {
+    async fn carry_out(&self, args: &Value) -> Result<ToolOutput, CommandError> {
         let Shared { session, cleared } = &*self.shared;
         let cleared = cleared.lock().take().filter(|cleared| cleared.is_for(self.verb, args));
         let Cleared { mut arguments, approved, .. } =
-            cleared.ok_or("this call was not put to the policy.")?;
+            cleared.ok_or_else(|| CommandError::Failed("this call was not put to the policy.".into()))?;
         arguments::attach_file(self.verb, &mut arguments)?;
         let command = json!({"action": self.verb.action(), "arguments": arguments, "approved": approved});
         Ok(report::render(session, session.send(command).await?))
@@ -115,7 +115,7 @@ impl Tool for BrowserTool {
 
     async fn run(&self, args: &Value, context: ToolContext<'_>) -> ToolOutput {
         match context.cancel.run_until_cancelled(self.carry_out(args)).await {
-            Some(Err(cause)) if cause.contains(crate::MAY_BE_DONE) => ToolOutput::unanswered(cause),
+            Some(Err(CommandError::Unanswered(cause))) => ToolOutput::unanswered(cause),
             Some(outcome) => outcome.unwrap_or_else(ToolOutput::error),
             None => ToolOutput::error("cancelled. The action may or may not have been done."),
         }
