@@ -50,6 +50,9 @@ impl Arguments {
 
     /// Goes by the raw arguments, because a script wants JSON even when they could not be parsed.
     pub fn report(&self, error: &anyhow::Error) -> Exit {
+        if error.is::<crate::terminal::Stopped>() {
+            return Exit::Cancelled;
+        }
         let mut message = format!("{error}");
         let (json, stream) = (self.has("--json"), self.has("--stream-json"));
         match error.downcast_ref::<clap::Error>() {

@@ -6,9 +6,13 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use collie_host::Environment;
 use collie_host::settings;
+use collie_protocol::text::plain;
 use collie_protocol::{Effort, Mode};
 use collie_runtime::Host;
+use serde::Serialize;
 use strum::VariantNames;
+
+use crate::show;
 
 /// The user's set-up as it is without any flag.
 pub fn host() -> anyhow::Result<Host> {
@@ -70,6 +74,36 @@ impl WorkFlags {
             }
         }
         Ok(host)
+    }
+}
+
+/// Whether a command's result is for a script or for a person.
+#[derive(Args, Clone, Copy, Default)]
+pub struct Format {
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Format {
+    /// Prints `result` as JSON, or has `in_words` print it for a person.
+    pub fn show(self, result: &impl Serialize, in_words: impl FnOnce()) {
+        if self.json { show::json(result) } else { in_words() }
+    }
+
+    /// Prints `result` as JSON, or `sentence` for a person.
+    pub fn say(self, result: &impl Serialize, sentence: &str) {
+        self.show(result, || show::out(&plain(sentence)));
+    }
+
+    pub fn json_only(self, result: &impl Serialize) {
+        self.show(result, || {});
+    }
+
+    pub fn words_only(self, line: &str) {
+        if !self.json {
+            show::out(&plain(line));
+        }
     }
 }
 

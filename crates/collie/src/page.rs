@@ -5,7 +5,7 @@ use collie_runtime::Host;
 use collie_web::{Options, Server};
 use serde_json::json;
 
-use crate::{resident, show, terminal};
+use crate::{flags, resident, show, terminal};
 
 pub struct Page {
     /// As in `#/NAME`.
@@ -15,7 +15,7 @@ pub struct Page {
     pub command: &'static str,
     pub port: u16,
     pub opens: bool,
-    pub json: bool,
+    pub format: flags::Format,
 }
 
 impl Page {
@@ -25,11 +25,10 @@ impl Page {
         terminal::block_on(closing.clone(), async {
             let server = Server::bind(host.clone(), options)?;
             let address = format!("{}#/{}", server.address(), self.name);
-            if self.json {
-                show::json(&json!({"address": address, "port": server.port()}));
-            } else {
-                show::out(&format!("{} is at {address}", self.title));
-            }
+            self.format.say(
+                &json!({"address": address, "port": server.port()}),
+                &format!("{} is at {address}", self.title),
+            );
             if self.opens && !server.has_restarted() {
                 terminal::open_in_browser(host, &format!("{}#/{}", server.launch_address()?, self.name));
             }

@@ -15,7 +15,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-use crate::{resident, show, terminal};
+use crate::{flags, resident, show, terminal};
 
 const PROGRAM: &str = "collie-window";
 pub const ABSENT: &str = "`collie-window` is not beside `collie` or on PATH";
@@ -46,7 +46,7 @@ pub struct Shown {
     pub kind: Kind,
     pub port: u16,
     pub cwd: Option<PathBuf>,
-    pub json: bool,
+    pub format: flags::Format,
 }
 
 impl Shown {
@@ -56,10 +56,10 @@ impl Shown {
         terminal::block_on(closing.clone(), async {
             let instance = self.kind.instance(host);
             let Some(seat) = instance.take_or_raise().await? else {
-                match self.json {
-                    true => show::json(&json!({"already_running": true})),
-                    false => show::out(&format!("The {} is already running.", self.kind.into_str())),
-                }
+                self.format.say(
+                    &json!({"already_running": true}),
+                    &format!("The {} is already running.", self.kind.into_str()),
+                );
                 return Ok(());
             };
             let (mut options, (sender, errands)) = (Options::default(), unbounded_channel());
@@ -89,7 +89,7 @@ impl Shown {
 
     /// With a window, the token is printed only to a script, since at sign-in stdout is a log.
     fn announce(&self, address: &str, port: u16, trouble: Option<&anyhow::Error>) {
-        if self.json {
+        if self.format.json {
             show::json(&json!({"address": address, "port": port, "window": trouble.is_none()}));
         } else if trouble.is_some() {
             show::out(&format!("The {} is at {address}", self.kind.into_str()));

@@ -13,16 +13,15 @@ pub struct Activity {
     /// How many finished ones of each kind to show
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: u32,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Activity {
     pub fn run(self) -> anyhow::Result<Exit> {
         let work = Work::open(&flags::host()?)?;
         work.sweep()?;
-        match (self.health, self.json) {
+        match (self.health, self.format.json) {
             (true, true) => show::json(&work.health()?),
             (true, false) => show::work::health(&work.health()?),
             (false, true) => show::json(&work.activity(self.limit)?),

@@ -1,7 +1,7 @@
 use clap::Args;
 
 use crate::exit::Exit;
-use crate::flags::WorkFlags;
+use crate::flags::{Format, WorkFlags};
 use crate::window::{Kind, Shown};
 use crate::worktree_flag::WorktreeFlag;
 
@@ -23,7 +23,12 @@ impl App {
     pub fn run(mut self) -> anyhow::Result<Exit> {
         let host = self.work.host()?;
         let place = self.worktree.enter_folder(&host, &mut self.work.cwd)?;
-        let shown = Shown { kind: Kind::App, port: self.port, cwd: self.work.cwd.clone(), json: self.json };
+        let shown = Shown {
+            kind: Kind::App,
+            port: self.port,
+            cwd: self.work.cwd.clone(),
+            format: Format { json: self.json },
+        };
         place.leave(shown.serve(&host))?;
         Ok(Exit::Success)
     }

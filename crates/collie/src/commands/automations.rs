@@ -15,9 +15,8 @@ use crate::{flags, show};
 pub struct Automations {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -60,7 +59,7 @@ impl Automations {
                 let saved = work
                     .upsert_automation(&bytes, &std::env::current_dir()?)
                     .map_err(|error| cannot(error.to_string()))?;
-                if !self.json && !work.health()?.is_running("automations") {
+                if !self.format.json && !work.health()?.is_running("automations") {
                     show::note(
                         "no daemon is running to fire it: use `collie automations tick`, or `collie supervisor install`",
                     );
@@ -73,11 +72,11 @@ impl Automations {
                 (work.remove_automation(&id).and_then(|()| work.automations(None, 1))?, false)
             }
             Action::Tick { no_run } => {
-                return super::jobs::tick(&work, Duty::Automations, !no_run, self.json);
+                return super::jobs::tick(&work, Duty::Automations, !no_run, self.format);
             }
             Action::Daemon { interval } => return super::jobs::daemon(&work, Duty::Automations, interval),
         };
-        if self.json {
+        if self.format.json {
             show::json(&json!({ "automations": automations }));
             return Ok(Exit::Success);
         }

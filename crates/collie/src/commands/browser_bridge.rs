@@ -7,7 +7,6 @@ use collie_browser::{Bridge, Client, SideChat, Token, extension};
 use collie_host::{FileError, settings};
 use collie_ops::autostart::{Autostart, Service};
 use collie_protocol::CancellationToken;
-use collie_protocol::text::plain;
 use collie_runtime::Host;
 use serde_json::json;
 
@@ -29,9 +28,8 @@ pub struct BrowserBridge {
     /// Listen here, in place of BROWSER_BRIDGE_PORT
     #[arg(long, value_name = "N", global = true)]
     port: Option<u16>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -62,21 +60,17 @@ impl BrowserBridge {
                 let removed = Autostart::detect(&host.paths.home, &host.environment).uninstall(SERVICE)?;
                 let words =
                     if removed { "The bridge no longer starts at sign-in." } else { "It was not installed." };
-                self.say(json!({"removed": removed}), words);
+                self.format.say(&json!({"removed": removed}), words);
             }
             None => self.serve(&host, port)?,
             Some(Action::Extension { folder, zip }) => self.write(&host, port, folder, *zip)?,
             Some(Action::Status) => return self.status(&host, port),
             Some(Action::Token) => {
                 let token = Token::saved_or_new(&host.paths)?;
-                self.say(json!({"token": token.reveal()}), token.reveal());
+                self.format.say(&json!({"token": token.reveal()}), token.reveal());
             }
         }
         Ok(Exit::Success)
-    }
-
-    fn say(&self, object: serde_json::Value, words: &str) {
-        if self.json { show::json(&object) } else { show::out(words) }
     }
 
     fn serve(&self, host: &Host, port: u16) -> anyhow::Result<()> {
@@ -100,7 +94,7 @@ impl BrowserBridge {
             extension::write_connected(&folder, port, &token)
                 .map_err(|error| FileError::new(&folder, error))?;
             let object = json!({"port": port, "extension": folder, "version": extension::VERSION});
-            self.say(object, &format!("The browser bridge is at 127.0.0.1:{port}"));
+            self.format.say(&object, &format!("The browser bridge is at 127.0.0.1:{port}"));
             say_next_steps(host, port, &folder);
             let serving = stop.run_until_cancelled(bridge.serve());
             anyhow::Ok(resident::stay(&host.paths, "browser-bridge", &stop, serving).await.unwrap_or(Ok(()))?)
@@ -119,8 +113,8 @@ impl BrowserBridge {
         } else {
             "when you next sign in"
         };
-        self.say(
-            json!({"autostart": status, "extension": folder}),
+        self.format.say(
+            &json!({"autostart": status, "extension": folder}),
             &format!("The bridge starts {when}: {}", status.file.display()),
         );
         say_next_steps(host, port, &folder);
@@ -142,8 +136,8 @@ impl BrowserBridge {
         };
         written.map_err(|error| FileError::new(&path, error))?;
         let (path, has_token) = (std::path::absolute(path)?, folder.is_none() && !zip);
-        self.say(
-            json!({"path": path, "version": extension::VERSION, "has_token": has_token}),
+        self.format.say(
+            &json!({"path": path, "version": extension::VERSION, "has_token": has_token}),
             &path.display().to_string(),
         );
         let unzip = if zip { "unzip it, then " } else { "" };
@@ -176,7 +170,7 @@ impl BrowserBridge {
             .map_or("Ready: the extension is connected.".into(), |problem| format!("Not ready: {problem}"));
         let object =
             json!({"ok": problem.is_none(), "port": port, "problem": problem, "health": health.ok()});
-        self.say(object, &plain(&words));
+        self.format.say(&object, &words);
         Ok(Exit::unless(problem.is_some()))
     }
 }

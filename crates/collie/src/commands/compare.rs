@@ -60,9 +60,8 @@ pub struct Compare {
     /// Do not ask before spending money
     #[arg(long)]
     yes: bool,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
     #[command(flatten)]
     work: WorkFlags,
 }
@@ -102,7 +101,7 @@ impl Compare {
         let ended =
             terminal::until_stopped(lab.run(|progress| show::lab::progress(&progress)))?.transpose()?;
         let comparison = &lab.comparison;
-        if self.json {
+        if self.format.json {
             show::json(&comparison.to_json());
         } else if !comparison.trials.is_empty() {
             show::lab::standings(comparison);
@@ -201,19 +200,10 @@ impl Compare {
 
     fn list(&self, host: &Host) -> anyhow::Result<Exit> {
         let tasks = self.source(host)?.tasks(&self.only)?;
-        if self.json {
-            let tasks: Vec<_> = tasks
-                .iter()
-                .map(|it| json!({"name": it.name, "prompt": it.prompt, "check": it.check}))
-                .collect();
-            show::json(&json!({"tasks": tasks}));
-        } else {
-            show::table(
-                ["TASK", "PROMPT"],
-                tasks.into_iter().map(|it| [it.name, one_line(&it.prompt, 80)]),
-                "",
-            );
-        }
+        let described: Vec<_> =
+            tasks.iter().map(|it| json!({"name": it.name, "prompt": it.prompt, "check": it.check})).collect();
+        let rows = tasks.into_iter().map(|it| [it.name, one_line(&it.prompt, 80)]);
+        self.format.show(&json!({"tasks": described}), || show::table(["TASK", "PROMPT"], rows, ""));
         Ok(Exit::Success)
     }
 }

@@ -16,9 +16,8 @@ pub struct Config {
     /// Its new value. An empty one goes back to the default
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Config {
@@ -64,7 +63,7 @@ impl Config {
         } else if let Some(fault) = host.settings.fault(key) {
             bail!("{fault}");
         }
-        match (self.json, &self.value) {
+        match (self.format.json, &self.value) {
             (true, _) => show::json(&describe(&host.settings, key)),
             (false, Some(_)) => show::out(&format!("{} = {}", key.name, host.settings.shown(key))),
             (false, None) => show::out(&host.settings.shown(key)),
@@ -75,7 +74,7 @@ impl Config {
     fn list(&self, host: &Host) -> anyhow::Result<Exit> {
         let settings = &host.settings;
         let unknown: Vec<&str> = settings.unknown().iter().map(|unknown| unknown.name.as_str()).collect();
-        if self.json {
+        if self.format.json {
             let all: Vec<Value> = settings::ALL.iter().map(|key| describe(settings, key)).collect();
             show::json(
                 &json!({"path": host.paths.settings.to_string_lossy(), "settings": all, "unknown": unknown}),

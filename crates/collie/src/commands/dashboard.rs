@@ -59,7 +59,7 @@ impl Dashboard {
                 command: "dashboard",
                 port: self.port,
                 opens: !self.no_open,
-                json: false,
+                format: flags::Format::default(),
             }
             .serve(&host)?,
         }

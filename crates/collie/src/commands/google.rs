@@ -3,8 +3,6 @@ use std::path::PathBuf;
 use anyhow::anyhow;
 use clap::{Args, Subcommand};
 use collie_google::{Access, Client, Connection, Error, State, Status};
-use collie_protocol::CancellationToken;
-use collie_protocol::text::plain;
 use collie_runtime::Host;
 use serde_json::json;
 
@@ -15,9 +13,8 @@ use crate::{flags, show, terminal};
 pub struct Google {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -43,9 +40,7 @@ enum Action {
 
 impl Google {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (host, cancel) = (flags::host()?, CancellationToken::new());
-        terminal::block_on(cancel.clone(), cancel.run_until_cancelled(self.act(&host)))?
-            .unwrap_or(Ok(Exit::Cancelled))
+        terminal::unless_stopped(self.act(&flags::host()?))?
     }
 
     async fn act(&self, host: &Host) -> anyhow::Result<Exit> {
@@ -64,11 +59,7 @@ impl Google {
             Some(Action::Disconnect { force }) => return self.disconnect(&connection, *force).await,
         }
         let status = connection.status().await?;
-        if self.json {
-            show::json(&status)
-        } else {
-            show::out(&plain(&words(&status)))
-        }
+        self.format.say(&status, &words(&status));
         Ok(Exit::unless(!status.usable))
     }
 
@@ -78,11 +69,9 @@ impl Google {
             _ if force => anyhow!("{cause} It is deleted here, but not revoked. Remove it at https://myaccount.google.com/connections."),
             _ => anyhow!("{cause} The connection is kept, so that you can try again. --force deletes it regardless."),
         })?;
-        match (self.json, was_connected) {
-            (true, _) => show::json(&json!({"revoked": was_connected})),
-            (false, true) => show::out("Revoked at Google, and deleted here."),
-            (false, false) => show::out("Google was not connected."),
-        }
+        let words =
+            if was_connected { "Revoked at Google, and deleted here." } else { "Google was not connected." };
+        self.format.say(&json!({"revoked": was_connected}), words);
         Ok(Exit::Success)
     }
 }

@@ -6,16 +6,15 @@ use crate::{flags, show};
 
 #[derive(Args)]
 pub struct Harnesses {
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Harnesses {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = flags::host()?;
         let all = Harness::ALL.map(|harness| harness.presence(&host));
-        if self.json {
+        if self.format.json {
             show::json(&serde_json::json!({"harnesses": all}));
             return Ok(Exit::Success);
         }

@@ -18,9 +18,8 @@ pub struct Hooks {
     /// Work in this folder
     #[arg(long, value_name = "DIR", global = true)]
     cwd: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -85,7 +84,7 @@ impl Hooks {
             packages.push((active.package.manifest.id.clone(), super::library::hooks_of(&active.package)?));
         }
         packages.retain(|(_, hooks)| !hooks.is_empty());
-        if self.json {
+        if self.format.json {
             let packages: Vec<_> =
                 packages.iter().map(|(id, hooks)| json!({"id": id, "hooks": hooks})).collect();
             show::json(&json!({"files": files, "packages": packages}));
@@ -118,7 +117,7 @@ impl Hooks {
             }
         };
         errors.iter().for_each(|error| show::error(error));
-        if self.json {
+        if self.format.json {
             show::json(&json!({"ok": errors.is_empty(), "hooks": hooks, "errors": errors}));
         } else if errors.is_empty() {
             show::out(&format!("{}, well formed.", collie_protocol::text::count(hooks.len(), "hook")));
@@ -127,7 +126,7 @@ impl Hooks {
     }
 
     fn report(&self, file: HookFile, what: &str) {
-        if self.json { show::json(&file) } else { show::out(&format!("{what}: {}", file.path.display())) }
+        self.format.say(&file, &format!("{what}: {}", file.path.display()));
     }
 }
 

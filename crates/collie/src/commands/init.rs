@@ -34,9 +34,8 @@ pub struct Init {
     /// Do not ask: write .collie/checks.toml if there is none, and with --rules replace an AGENTS.md
     #[arg(long)]
     yes: bool,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
     #[command(flatten)]
     work: WorkFlags,
 }
@@ -58,7 +57,8 @@ impl Init {
                 Ok(rules) => {
                     save(&root, &rules, may_replace)
                         .map_err(|cause| anyhow!("cannot write {RULES}: {cause}."))?;
-                    self.say(&format!("Wrote {RULES}. Read it over: every run here is given it."));
+                    self.format
+                        .words_only(&format!("Wrote {RULES}. Read it over: every run here is given it."));
                     report["rules"] = RULES.into();
                 }
                 Err((failure, cause)) => {
@@ -67,16 +67,8 @@ impl Init {
                 }
             }
         }
-        if self.json {
-            show::json(&report);
-        }
+        self.format.json_only(&report);
         Ok(exit)
-    }
-
-    fn say(&self, line: &str) {
-        if !self.json {
-            show::out(&collie_protocol::text::plain(line));
-        }
     }
 
     fn map(&self, host: &Host, root: &Path) -> anyhow::Result<(Vec<File>, Value)> {
@@ -92,12 +84,16 @@ impl Init {
 
         let sizes =
             [count(files.len(), "file"), count(symbols, "symbol"), count(imports, "import")].join(", ");
-        self.say(&format!("Code map: {sizes}; read {} in {}", refreshed.parsed, figures::duration(wall_ms)));
-        languages
-            .iter()
-            .for_each(|(language, files)| self.say(&format!("  {files:>6} {}", language.into_str())));
+        self.format.words_only(&format!(
+            "Code map: {sizes}; read {} in {}",
+            refreshed.parsed,
+            figures::duration(wall_ms)
+        ));
+        languages.iter().for_each(|(language, files)| {
+            self.format.words_only(&format!("  {files:>6} {}", language.into_str()))
+        });
         if !unsound.is_empty() {
-            self.say(&format!("  Parsed only in part: {}", some_of(&unsound)));
+            self.format.words_only(&format!("  Parsed only in part: {}", some_of(&unsound)));
         }
         let report = json!({
             "files": files.len(), "symbols": symbols, "imports": imports, "languages": languages,
@@ -108,24 +104,27 @@ impl Init {
 
     fn offer_checks(&self, host: &Host, root: &Path) -> anyhow::Result<Value> {
         let Survey { checks, is_declared } = checks::survey(host, root)?;
-        self.say(match (checks.is_empty(), is_declared) {
+        self.format.words_only(match (checks.is_empty(), is_declared) {
             (true, _) => "Checks: none found",
             (false, true) => "Checks, as .collie/checks.toml has them:",
             (false, false) => "Checks that were detected:",
         });
         for check in &checks {
             let place = if check.dir.is_empty() { String::new() } else { format!("  (in {})", check.dir) };
-            self.say(&format!("  {}{place}", check.command));
+            self.format.words_only(&format!("  {}{place}", check.command));
         }
         let is_offered = !checks.is_empty() && !is_declared;
         let is_written = is_offered
-            && (self.yes || (!self.json && terminal::confirm(&format!("Write them to {CHECKS_FILE}?"))));
+            && (self.yes
+                || (!self.format.json && terminal::confirm(&format!("Write them to {CHECKS_FILE}?"))));
         if is_written {
             checks::declare(root, &checks)
                 .map_err(|cause| anyhow!("cannot write {CHECKS_FILE}: {cause}."))?;
-            self.say(&format!("Wrote {CHECKS_FILE}. Commit it, and edit it if the checks change."));
+            self.format
+                .words_only(&format!("Wrote {CHECKS_FILE}. Commit it, and edit it if the checks change."));
         } else if is_offered {
-            self.say(&format!("  `collie init --yes` writes them to {CHECKS_FILE}, for you to edit."));
+            self.format
+                .words_only(&format!("  `collie init --yes` writes them to {CHECKS_FILE}, for you to edit."));
         }
         let found: Vec<Value> =
             checks.iter().map(|check| json!({"command": check.command, "dir": check.dir})).collect();
@@ -145,7 +144,8 @@ impl Init {
         } else {
             "; `collie mem reembed` adds search by meaning"
         };
-        self.say(&format!("Memory: {}, found by keyword{how}", count(counts.notes as usize, "note")));
+        self.format
+            .words_only(&format!("Memory: {}, found by keyword{how}", count(counts.notes as usize, "note")));
         Ok(
             json!({"notes": counts.notes, "embedded": counts.embedded, "model_installed": model.is_installed()}),
         )
@@ -166,7 +166,7 @@ impl Init {
             cwd: Some(root.into()),
             ..Task::default()
         };
-        let is_quiet = self.json;
+        let is_quiet = self.format.json;
         let surface = Surface::new(move |event| match &event.kind {
             EventKind::ToolStart { name, summary, .. } if !is_quiet => {
                 show::note(&format!("{name} {}", steps::subject(summary)))

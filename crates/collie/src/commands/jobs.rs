@@ -17,9 +17,8 @@ use crate::{flags, resident, show, terminal};
 pub struct Jobs {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -93,26 +92,26 @@ impl Jobs {
         let work = Work::open(&flags::host()?)?;
         work.sweep()?;
         match self.action.unwrap_or(Action::Ls) {
-            Action::Ls if self.json => show::json(&json!({"jobs": work.list(Kind::Job, 50)?})),
+            Action::Ls if self.format.json => show::json(&json!({"jobs": work.list(Kind::Job, 50)?})),
             Action::Ls => {
                 show::work::list(&work.list(Kind::Job, 50)?, "No jobs yet. See `collie jobs run --help`.")
             }
-            Action::Inbox if self.json => show::json(&json!({"inbox": work.inbox()?})),
+            Action::Inbox if self.format.json => show::json(&json!({"inbox": work.inbox()?})),
             Action::Inbox => show::work::inbox(&work.inbox()?),
             Action::Run { capability, args, goal, leash } => {
                 let args = parse("the arguments", Some(args.unwrap_or("{}".into())))?;
                 let id = work.start_job(&capability, &args, goal.as_deref(), &parse("--leash", leash)?)?;
-                return go_on(&work, &id, self.json);
+                return go_on(&work, &id, self.format);
             }
             Action::Ask { goal, leash } => {
-                return go_on(&work, &work.ask_job(&goal, &parse("--leash", leash)?)?, self.json);
+                return go_on(&work, &work.ask_job(&goal, &parse("--leash", leash)?)?, self.format);
             }
-            Action::Confirm { nonce } => return decide(&work, &nonce, true, self.json),
-            Action::Deny { nonce } => return decide(&work, &nonce, false, self.json),
+            Action::Confirm { nonce } => return decide(&work, &nonce, true, self.format),
+            Action::Deny { nonce } => return decide(&work, &nonce, false, self.format),
             Action::Answer { id, text } => {
-                return work.answer(&id, &text, None, None).map(|()| go_on(&work, &id, self.json))?;
+                return work.answer(&id, &text, None, None).map(|()| go_on(&work, &id, self.format))?;
             }
-            Action::Receipts if self.json => show::json(&json!({"receipts": work.receipts(100)?})),
+            Action::Receipts if self.format.json => show::json(&json!({"receipts": work.receipts(100)?})),
             Action::Receipts => {
                 let rows = work.receipts(100)?.into_iter().map(|it| {
                     let result = one_line(it.output.as_deref().unwrap_or_default(), 40);
@@ -129,12 +128,12 @@ impl Jobs {
                     "No irreversible action has been taken.",
                 );
             }
-            Action::Notifications { retry, test } => notifications(&work, retry, test, self.json)?,
-            Action::Wake => return tick(&work, Duty::Jobs, true, self.json),
+            Action::Notifications { retry, test } => notifications(&work, retry, test, self.format)?,
+            Action::Wake => return tick(&work, Duty::Jobs, true, self.format),
             Action::Daemon { interval } => return daemon(&work, Duty::Jobs, interval),
             Action::Web { port, no_open } => {
                 let (name, title, command) = ("activity", "The inbox", "jobs web");
-                Page { name, title, command, port, opens: !no_open, json: self.json }
+                Page { name, title, command, port, opens: !no_open, format: self.format }
                     .serve(&flags::host()?)?;
             }
             Action::Drive { id } => {
@@ -151,26 +150,26 @@ fn parse(what: &str, json: Option<String>) -> anyhow::Result<Value> {
     parsed.map_err(|error| anyhow!("{what} must be JSON: {error}."))
 }
 
-fn decide(work: &Work, nonce: &str, approve: bool, as_json: bool) -> anyhow::Result<Exit> {
+fn decide(work: &Work, nonce: &str, approve: bool, format: flags::Format) -> anyhow::Result<Exit> {
     let action = work.pending_action(None, Some(nonce))?;
     work.decide(nonce, approve, "")?;
-    go_on(work, &action.item, as_json).map(|exit| if approve { exit } else { Exit::Success })
+    go_on(work, &action.item, format).map(|exit| if approve { exit } else { Exit::Success })
 }
 
 /// A job is short, so it is done while its user waits. Anything else is left for its daemon.
-fn go_on(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Exit> {
+fn go_on(work: &Work, id: &str, format: flags::Format) -> anyhow::Result<Exit> {
     let summary = work.status(id)?.summary;
     if summary.kind == Kind::Job && summary.state == State::Queued {
-        match drive(work, id, as_json) {
+        match drive(work, id, format) {
             // The daemon got there first.
             Err(error) if matches!(error.downcast_ref(), Some(WorkError::Refused(_))) => {}
             driven => return driven,
         }
     }
-    report(work, id, as_json).map(|_| Exit::Success)
+    report(work, id, format).map(|_| Exit::Success)
 }
 
-fn notifications(work: &Work, retry: bool, test: bool, as_json: bool) -> anyhow::Result<()> {
+fn notifications(work: &Work, retry: bool, test: bool, format: flags::Format) -> anyhow::Result<()> {
     if retry {
         work.retry_dead_letters()?;
     }
@@ -181,12 +180,9 @@ fn notifications(work: &Work, retry: bool, test: bool, as_json: bool) -> anyhow:
         terminal::until_stopped(work.deliver())?.transpose()?;
     }
     let latest = work.notifications(50)?;
-    if as_json {
-        show::json(&json!({"notifications": latest}));
-    } else {
-        let rows = latest.into_iter().map(|it| [it.state, it.attempts.to_string(), it.title, it.error]);
-        show::table(["STATE", "TRIES", "TITLE", "ERROR"], rows, "No notifications.");
-    }
+    let result = json!({"notifications": latest});
+    let rows = latest.into_iter().map(|it| [it.state, it.attempts.to_string(), it.title, it.error]);
+    format.show(&result, || show::table(["STATE", "TRIES", "TITLE", "ERROR"], rows, "No notifications."));
     Ok(())
 }
 
@@ -198,7 +194,7 @@ async fn run_unless_taken(work: &Work, id: &str, watcher: &Watcher) -> Result<()
 }
 
 /// One turn of a daemon's loop, in this process.
-pub(super) fn tick(work: &Work, duty: Duty, drives: bool, as_json: bool) -> anyhow::Result<Exit> {
+pub(super) fn tick(work: &Work, duty: Duty, drives: bool, format: flags::Format) -> anyhow::Result<Exit> {
     let watcher = Watcher::default();
     let due = terminal::block_on(watcher.stop.clone(), async {
         work.sweep_expired()?;
@@ -209,11 +205,7 @@ pub(super) fn tick(work: &Work, duty: Duty, drives: bool, as_json: bool) -> anyh
         work.deliver().await.map(|()| due)
     })??;
     let due = due.iter().map(|id| Ok(work.status(id)?.summary)).collect::<Result<Vec<_>, WorkError>>()?;
-    if as_json {
-        show::json(&json!({"runs": due}))
-    } else {
-        show::work::list(&due, "Nothing is due.")
-    }
+    format.show(&json!({"runs": due}), || show::work::list(&due, "Nothing is due."));
     Ok(if watcher.stop.is_cancelled() { Exit::Cancelled } else { Exit::Success })
 }
 

@@ -1,5 +1,4 @@
 use clap::{Args, Subcommand};
-use collie_protocol::text::plain;
 use collie_web::Identity;
 use serde_json::json;
 
@@ -10,9 +9,8 @@ use crate::{flags, show};
 pub struct Kennel {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -34,7 +32,7 @@ impl Kennel {
             Action::Remove { name } => ("removed", "Removed", kennel.remove(&name)?),
             Action::List => {
                 let (dogs, identity) = (kennel.dogs()?, Identity::resolve(&host, None));
-                if self.json {
+                if self.format.json {
                     show::json(&json!({"dogs": dogs, "identity": identity}));
                 } else {
                     let rows = dogs.into_iter().map(|dog| [dog.name, show::time(dog.added_ms)]);
@@ -48,10 +46,7 @@ impl Kennel {
                 return Ok(Exit::Success);
             }
         };
-        match self.json {
-            true => show::json(&json!({ key: dog })),
-            false => show::out(&plain(&format!("{verb} {}.", dog.name))),
-        }
+        self.format.say(&json!({ key: dog }), &format!("{verb} {}.", dog.name));
         Ok(Exit::Success)
     }
 }

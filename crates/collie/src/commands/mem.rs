@@ -21,9 +21,8 @@ pub struct Mem {
     /// Work in this folder
     #[arg(long, global = true, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -94,12 +93,12 @@ impl Mem {
                 let (id, is_new) = memory.add(&draft)?;
                 memory.embed_note(id).unwrap_or_else(|cause| show::note(&cause.to_string()));
                 let said = if is_new { "Remembered as note" } else { "That is already note" };
-                self.report(json!({"id": id, "added": is_new}), &format!("{said} {id}."));
+                self.format.say(&json!({"id": id, "added": is_new}), &format!("{said} {id}."));
             }
             Action::Search { query, limit } => {
                 let memory = open(Access::Read)?;
                 self.list(&memory.search(&query.join(" "), limit)?, "No note matches.");
-                if !self.json && memory.counts().is_ok_and(|counts| counts.embedded < counts.notes) {
+                if !self.format.json && memory.counts().is_ok_and(|counts| counts.embedded < counts.notes) {
                     show::note(
                         "some notes can be found by keyword only; `collie mem reembed` adds their meaning",
                     );
@@ -112,9 +111,9 @@ impl Mem {
                 let notes = open(Access::Read)?.forget(&ids)?;
                 let lines: Vec<String> =
                     notes.iter().map(|note| format!("Forgot: {}", note.content.text)).collect();
-                self.report(json!({ "forgotten": notes }), &lines.join("\n"));
+                self.format.say(&json!({ "forgotten": notes }), &lines.join("\n"));
             }
-            Action::Export if self.json => self.list(&open(Access::Read)?.list(None)?, ""),
+            Action::Export if self.format.json => self.list(&open(Access::Read)?.list(None)?, ""),
             Action::Export => show::exactly(&open(Access::Read)?.export()?),
             Action::Import { file } => {
                 let bytes = collie_host::input::read_file_or_stdin(&file, MAX_IMPORT_BYTES)
@@ -125,24 +124,20 @@ impl Mem {
                     show::note(&cause.to_string());
                 }
                 let said = format!("Added {}; {known} were here already.", count(added, "note"));
-                self.report(json!({"added": added, "known": known}), &said);
+                self.format.say(&json!({"added": added, "known": known}), &said);
             }
             Action::Reembed { all, yes } => {
                 install(&host, yes)?;
                 let embedded = embed(&open(Access::Read)?, all)?;
                 let said = format!("Embedded {}. Search by meaning is on.", count(embedded, "note"));
-                self.report(json!({ "embedded": embedded }), &said);
+                self.format.say(&json!({ "embedded": embedded }), &said);
             }
         }
         Ok(Exit::Success)
     }
 
-    fn report(&self, object: serde_json::Value, sentence: &str) {
-        if self.json { show::json(&object) } else { show::out(sentence) }
-    }
-
     fn list(&self, notes: &[Note], if_empty: &str) {
-        if self.json {
+        if self.format.json {
             return show::json(&json!({ "notes": notes }));
         }
         let rows = notes.iter().map(|Note { id, content }| {

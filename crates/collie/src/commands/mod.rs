@@ -51,12 +51,31 @@ use collie_tui::Face;
 
 use crate::exit::Exit;
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// Chat in the terminal (short form: collie)
-    Tui(chat::Chat),
-    /// Chat in plain lines, for screen readers, dumb terminals and pipes
-    Repl(chat::Chat),
+/// Declares [`Command`] with the two chats and then each listed command, and runs each by its own `run`.
+macro_rules! commands {
+    ($(#[doc = $help:tt] $(#[cfg($system:meta)] #[$option:meta])? $name:ident($arguments:path),)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            /// Chat in the terminal (short form: collie)
+            Tui(chat::Chat),
+            /// Chat in plain lines, for screen readers, dumb terminals and pipes
+            Repl(chat::Chat),
+            $(#[doc = $help] $(#[cfg($system)] #[$option])? $name($arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<Exit> {
+                match self {
+                    Self::Tui(chat) => chat.run(Face::Inline),
+                    Self::Repl(chat) => chat.run(Face::Lines),
+                    $($(#[cfg($system)])? Self::$name(command) => command.run(),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
     /// Chat in a browser, and watch the proof happen
     Web(web::Web),
     /// Open the workbench in a window of its own
@@ -145,57 +164,4 @@ pub enum Command {
     Path(path::Path),
     /// Print a shell's completion script
     Completions(completions::Completions),
-}
-
-impl Command {
-    pub fn run(self) -> anyhow::Result<Exit> {
-        match self {
-            Self::Tui(command) => command.run(Face::Inline),
-            Self::Repl(command) => command.run(Face::Lines),
-            Self::Web(command) => command.run(),
-            Self::App(command) => command.run(),
-            Self::Wallpaper(command) => command.run(),
-            Self::Run(command) => command.run(),
-            Self::Verify(command) => command.run(),
-            Self::Explain(command) => command.run(),
-            Self::Loop(command) => command.run(),
-            Self::Pack(command) => command.run(),
-            Self::Undo(command) => command.run(),
-            Self::Worktree(command) => command.run(),
-            Self::Sessions(command) => command.run(),
-            Self::Mission(command) => command.run(),
-            Self::Jobs(command) => command.run(),
-            Self::Automations(command) => command.run(),
-            Self::Activity(command) => command.run(),
-            Self::Recovery(command) => command.run(),
-            Self::Supervisor(command) => command.run(),
-            Self::Doctor(command) => command.run(),
-            Self::Clean(command) => command.run(),
-            Self::Resilience(command) => command.run(),
-            Self::Runners(command) => command.run(),
-            Self::Harnesses(command) => command.run(),
-            Self::Compare(command) => command.run(),
-            Self::Dashboard(command) => command.run(),
-            Self::Prefix(command) => command.run(),
-            Self::Setup(command) => command.run(),
-            Self::Init(command) => command.run(),
-            Self::Mem(command) => command.run(),
-            Self::Config(command) => command.run(),
-            Self::Kennel(command) => command.run(),
-            Self::Mcp(command) => command.run(),
-            Self::Hooks(command) => command.run(),
-            Self::Skills(command) => command.run(),
-            Self::Library(command) => command.run(),
-            Self::BrowserBridge(command) => command.run(),
-            Self::Report(command) => command.run(),
-            Self::Google(command) => command.run(),
-            Self::Acp(command) => command.run(),
-            Self::Selftest(command) => command.run(),
-            Self::Update(command) => command.run(),
-            Self::Uninstall(command) => command.run(),
-            #[cfg(windows)]
-            Self::Path(command) => command.run(),
-            Self::Completions(command) => command.run(),
-        }
-    }
 }

@@ -7,9 +7,8 @@ use crate::{show, terminal};
 
 #[derive(Args)]
 pub struct Prefix {
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
     #[command(flatten)]
     work: WorkFlags,
 }
@@ -19,16 +18,15 @@ impl Prefix {
         let host = self.work.host()?;
         host.settings.validate()?;
         let measuring = collie_runtime::measure_prefix(&host, flags::folder(&self.work.cwd));
-        let prefix = match terminal::until_stopped(measuring)?.transpose()? {
-            None => return Ok(Exit::Cancelled),
-            Some(Ok(prefix)) => prefix,
-            Some(Err(cause)) => {
+        let prefix = match terminal::unless_stopped(measuring)?? {
+            Ok(prefix) => prefix,
+            Err(cause) => {
                 show::error(&cause);
-                self.json.then(|| show::json(&serde_json::json!({"error": cause})));
+                self.format.json_only(&serde_json::json!({"error": cause}));
                 return Ok(Exit::Provider);
             }
         };
-        if self.json {
+        if self.format.json {
             show::json(&prefix);
             return Ok(Exit::Success);
         }

@@ -15,9 +15,8 @@ use crate::{flags, show};
 pub struct Recovery {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -66,13 +65,13 @@ impl Recovery {
         let host = flags::host()?;
         let work = Work::open(&host)?;
         match self.action.unwrap_or(Action::Ls) {
-            Action::Ls if self.json => show::json(&json!({"recovery": work.uncertain()?})),
+            Action::Ls if self.format.json => show::json(&json!({"recovery": work.uncertain()?})),
             Action::Ls => show::work::uncertain(&work.uncertain()?),
             Action::Show { session } => {
                 let session = Journal::open(&host.paths.journal())?.find(&session)?;
                 let mut calls = work.uncertain()?;
                 calls.retain(|call| call.session == session.id);
-                if self.json {
+                if self.format.json {
                     show::json(&json!({"session": session, "recovery": calls}));
                     return Ok(Exit::Success);
                 }
@@ -95,15 +94,12 @@ impl Recovery {
             }
             Action::Reconcile { session, finding } => {
                 let calls = finding.record(&work, &session)?;
-                if self.json {
-                    show::json(&json!({"resolution": finding.resolution, "reconciled": calls}));
-                } else {
-                    show::out(&format!(
-                        "Recorded {} for {}. Nothing was run.",
-                        finding.resolution,
-                        count(calls.len(), "call")
-                    ));
-                }
+                let words = format!(
+                    "Recorded {} for {}. Nothing was run.",
+                    finding.resolution,
+                    count(calls.len(), "call")
+                );
+                self.format.say(&json!({"resolution": finding.resolution, "reconciled": calls}), &words);
             }
         }
         Ok(Exit::Success)

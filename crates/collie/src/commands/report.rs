@@ -1,7 +1,6 @@
 use anyhow::anyhow;
 use clap::{Args, Subcommand};
 use collie_morning::{Options, SavedReports};
-use collie_protocol::CancellationToken;
 use jiff::civil::Date;
 
 use crate::exit::Exit;
@@ -44,20 +43,10 @@ impl Report {
             }
             Action::Build { no_model, no_drafts } => {
                 host.settings.validate()?;
-                let (mut options, cancel) = (Options::default(), CancellationToken::new());
-                (options.no_model, options.no_drafts) = (no_model, no_drafts);
-                let building = cancel.run_until_cancelled(collie_morning::build(&host, options));
-                let Some(report) = terminal::block_on(cancel.clone(), building)? else {
-                    return Ok(Exit::Cancelled);
-                };
-                report?
+                terminal::unless_stopped(collie_morning::build(&host, Options { no_model, no_drafts }))??
             }
         };
-        if self.json {
-            show::json(&report)
-        } else {
-            show::morning_report(&report)
-        }
+        flags::Format { json: self.json }.show(&report, || show::morning_report(&report));
         Ok(Exit::Success)
     }
 }

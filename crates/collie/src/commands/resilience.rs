@@ -15,9 +15,8 @@ use crate::{flags, show, terminal};
 pub struct Resilience {
     #[command(subcommand)]
     action: Action,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -65,7 +64,7 @@ impl Resilience {
     pub fn run(self) -> anyhow::Result<Exit> {
         let (host, program) = (flags::host()?, std::env::current_exe()?);
         match &self.action {
-            Action::Scenarios if self.json => {
+            Action::Scenarios if self.format.json => {
                 show::json(
                     &json!({"scenarios": SCENARIOS.map(|(name, fault)| json!({"name": name, "fault": fault}))}),
                 );
@@ -76,20 +75,12 @@ impl Resilience {
                 "",
             ),
             Action::Matrix { report: path, choice } => {
-                let Some(report) =
-                    terminal::until_stopped(resilience::matrix(&host, &program, &choice.only))?
-                else {
-                    return Ok(Exit::Cancelled);
-                };
+                let report = terminal::unless_stopped(resilience::matrix(&host, &program, &choice.only))?;
                 if let Some(path) = path {
                     collie_host::write_private(path, &serde_json::to_vec_pretty(&report)?)
                         .map_err(|error| unusable(path, &error))?;
                 }
-                if self.json {
-                    show::json(&report)
-                } else {
-                    outcomes(&report.scenarios)
-                }
+                self.format.show(&report, || outcomes(&report.scenarios));
                 return Ok(Exit::unless(!report.passed));
             }
             Action::Soak { duration, interval, report, choice } => {
@@ -114,7 +105,7 @@ impl Resilience {
     }
 
     fn soak(&self, report: &SoakReport) {
-        if self.json {
+        if self.format.json {
             return show::json(report);
         }
         outcomes(if report.failures.is_empty() { &report.scenarios } else { &report.failures });

@@ -16,9 +16,8 @@ use crate::{flags, show, terminal};
 pub struct Runners {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -60,33 +59,30 @@ impl Runners {
         host.settings.validate()?;
         let machine = host.machine();
         match self.action.unwrap_or(Action::List) {
-            Action::List if self.json => show::json(&json!({"runners": machine.probe_all()})),
+            Action::List if self.format.json => show::json(&json!({"runners": machine.probe_all()})),
             Action::List => list(&machine.probe_all()),
-            Action::Probe { key, live } if self.json => show::json(&machine.probe(&key, live)?),
+            Action::Probe { key, live } if self.format.json => show::json(&machine.probe(&key, live)?),
             Action::Probe { key, live } => describe(&machine.probe(&key, live)?),
             Action::Compat(mut compat) => {
                 let is_routed = host.settings.text(settings::RUNNER_BASE_URL).is_some();
                 compat.model = compat.model.or(host.settings.get(settings::MODEL).filter(|_| is_routed));
-                return compat.run(&machine, self.json);
+                return compat.run(&machine, self.format);
             }
-            Action::Install { key } => install(&machine, &key, self.json)?,
+            Action::Install { key } => install(&machine, &key, self.format)?,
         }
         Ok(Exit::Success)
     }
 }
 
-pub fn install(machine: &collie_runners::Machine, key: &str, as_json: bool) -> anyhow::Result<()> {
+pub fn install(machine: &collie_runners::Machine, key: &str, format: flags::Format) -> anyhow::Result<()> {
     show::note(&format!("installing {key} with pip"));
     let folder = collie_runners::install(machine, key)?;
-    match as_json {
-        true => show::json(&json!({"key": key, "folder": folder})),
-        false => show::out(&format!("Installed {key} in {}.", folder.display())),
-    }
+    format.say(&json!({"key": key, "folder": folder}), &format!("Installed {key} in {}.", folder.display()));
     Ok(())
 }
 
 impl Compat {
-    fn run(self, machine: &Machine, json: bool) -> anyhow::Result<Exit> {
+    fn run(self, machine: &Machine, format: flags::Format) -> anyhow::Result<Exit> {
         let cancel = CancellationToken::new();
         let request = compat::Request {
             keys: &self.runners,
@@ -103,7 +99,7 @@ impl Compat {
         let files = files.map_err(|cause| {
             anyhow!("cannot write the report: {cause}. Name another place with --report.")
         })?;
-        if json {
+        if format.json {
             let mut object = json!(report);
             object["files"] = json!(files.map(|file| file.display().to_string()));
             show::json(&object);

@@ -19,9 +19,8 @@ const EXPORT_FORMAT: &str = "collie.session/1";
 pub struct Sessions {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -72,26 +71,26 @@ impl Sessions {
                     .then(|| host.locate(Path::new(".")))
                     .transpose()?
                     .map(|(root, _)| root.display().to_string());
-                list(&host, &journal.list(root.as_deref(), limit)?, self.json);
+                list(&host, &journal.list(root.as_deref(), limit)?, self.format);
             }
-            Action::Fork { id } if self.json => show::json(&journal.fork(&id)?),
+            Action::Fork { id } if self.format.json => show::json(&journal.fork(&id)?),
             Action::Fork { id } => {
                 let fork = journal.fork(&id)?.id;
                 show::out(&fork);
                 show::note(&format!("go on with it: collie run --resume {fork} \"TASK\""));
             }
             Action::Rename { id, title } => match collie_session::rename(&host, &id, &title)? {
-                renamed if self.json => show::json(&renamed),
+                renamed if self.format.json => show::json(&renamed),
                 renamed => show::out(&format!("Renamed {} to “{}”.", renamed.id, label(&renamed.title))),
             },
             Action::Accept { id } => {
                 let task = Task { session: SessionChoice::Id(id), ..Task::default() };
-                let output = OutputFlags { json: self.json, ..OutputFlags::default() };
+                let output = OutputFlags { json: self.format.json, ..OutputFlags::default() };
                 let receipt = carry_out_command(&host, &task, Command::Accept(None), output)?;
                 return Ok(Exit::of(&receipt, Demand::NamedCheckPasses));
             }
-            Action::Delete { id, yes } => delete(&host, &journal.find(&id)?, yes, self.json)?,
-            Action::Show { id } if !self.json => transcript(&host, &id, show::Detail::Brief)?,
+            Action::Delete { id, yes } => delete(&host, &journal.find(&id)?, yes, self.format)?,
+            Action::Show { id } if !self.format.json => transcript(&host, &id, show::Detail::Brief)?,
             Action::Export { id, markdown: true, .. } => transcript(&host, &id, show::Detail::Full)?,
             Action::Export { id, atif, .. } => export(&host, &journal, &id, atif)?,
             Action::Show { id } => export(&host, &journal, &id, false)?,
@@ -100,8 +99,8 @@ impl Sessions {
     }
 }
 
-fn list(host: &Host, sessions: &[SessionInfo], as_json: bool) {
-    if as_json {
+fn list(host: &Host, sessions: &[SessionInfo], format: flags::Format) {
+    if format.json {
         return show::json(&json!({ "sessions": sessions }));
     }
     let rows = sessions.iter().map(|session| {
@@ -119,18 +118,14 @@ fn list(host: &Host, sessions: &[SessionInfo], as_json: bool) {
     );
 }
 
-fn delete(host: &Host, session: &SessionInfo, yes: bool, as_json: bool) -> anyhow::Result<()> {
+fn delete(host: &Host, session: &SessionInfo, yes: bool, format: flags::Format) -> anyhow::Result<()> {
     let title = label(&session.title);
     anyhow::ensure!(
-        yes || (!as_json && terminal::confirm(&format!("Delete “{title}” for good?"))),
+        yes || (!format.json && terminal::confirm(&format!("Delete “{title}” for good?"))),
         "nothing was deleted. Pass --yes to delete it without being asked."
     );
     let id = collie_session::delete(host, &session.id)?.id;
-    if as_json {
-        show::json(&json!({ "deleted": id }))
-    } else {
-        show::out(&format!("Deleted {id}."))
-    }
+    format.say(&json!({ "deleted": id }), &format!("Deleted {id}."));
     Ok(())
 }
 

@@ -24,7 +24,7 @@ impl Setup {
     pub fn run(self) -> anyhow::Result<Exit> {
         let mut host = flags::host()?;
         if let Some(key) = &self.install {
-            super::runners::install(&host.machine(), key, false)?;
+            super::runners::install(&host.machine(), key, flags::Format::default())?;
             return Ok(Exit::Success);
         }
         if self.check {

@@ -11,16 +11,15 @@ pub struct Skills {
     /// Work in this folder
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Skills {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = flags::host()?;
         let found = collie_runtime::extensions::skills(&host, &host.locate(flags::folder(&self.cwd))?.0)?;
-        if self.json {
+        if self.format.json {
             show::json(&found);
         } else {
             let rows = found.skills.iter().map(|skill| {

@@ -12,9 +12,8 @@ use crate::{flags, resident, show, terminal};
 pub struct Supervisor {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -56,7 +55,7 @@ impl Supervisor {
             }
         };
         let health = Work::open(&host)?.health()?;
-        if self.json {
+        if self.format.json {
             let mut report = json!(status);
             report["workers"] = json!(health.workers);
             show::json(&report);

@@ -23,9 +23,8 @@ pub struct Undo {
     /// Work in this folder
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Undo {
@@ -49,7 +48,7 @@ impl Undo {
         }
         let undone =
             Session::open(&host, &Task::default(), Use::Headless)?.undo(&host, &history, &plan, None)?;
-        if self.json {
+        if self.format.json {
             report_as_json(&plan, &undone)
         } else {
             report(&plan, &undone)
@@ -59,16 +58,14 @@ impl Undo {
 
     fn refuse(&self, why: &str, conflicts: &[String]) -> Exit {
         show::error(why);
-        if self.json {
-            show::json(&json!({"undone": null, "restored": [], "conflicts": conflicts, "error": why}));
-        }
+        self.format.json_only(&json!({"undone": null, "restored": [], "conflicts": conflicts, "error": why}));
         Exit::NotProven
     }
 
     fn list(&self, history: &History) -> anyhow::Result<Exit> {
         let checkpoints = history.checkpoints()?;
         let millis = |time| jiff::Timestamp::try_from(time).map_or(0, jiff::Timestamp::as_millisecond);
-        if self.json {
+        if self.format.json {
             let described = checkpoints.iter().map(|each| {
                 json!({"id": each.id, "session": each.session, "label": each.label, "created_ms": millis(each.created),
                        "changed": history.files(each), "undone": each.undone})

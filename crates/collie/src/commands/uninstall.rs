@@ -10,7 +10,7 @@ use collie_worktree::Worktrees;
 use serde_json::json;
 
 use crate::exit::Exit;
-use crate::{show, terminal};
+use crate::{flags, show, terminal};
 
 const SERVICES: [&str; 3] = ["collie-supervisor", "collie-bridge", "collie-wallpaper"];
 
@@ -22,9 +22,8 @@ pub struct Uninstall {
     /// Do not ask first
     #[arg(long)]
     yes: bool,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Uninstall {
@@ -65,9 +64,7 @@ impl Uninstall {
             removed.extend(autostart.uninstall(service)?.then_some(service));
         }
         let asked = residents.ask(Wish::Stop, &installation.program)?;
-        let Some(left) = terminal::until_stopped(residents.stragglers(Wish::Stop, &asked))? else {
-            return Ok(Exit::Cancelled);
-        };
+        let left = terminal::unless_stopped(residents.stragglers(Wish::Stop, &asked))?;
         if let Some(resident) = left.first() {
             bail!(
                 "`collie {}` (process {}) did not stop. End it, and try again.",
@@ -88,7 +85,7 @@ impl Uninstall {
         }
 
         let stopped: Vec<&str> = running.iter().map(|resident| resident.command.as_str()).collect();
-        if self.json {
+        if self.format.json {
             show::json(&json!({"stopped": stopped, "autostarts": removed, "purged": purges, "data": state,
                                "kept_worktrees": kept}));
         } else {

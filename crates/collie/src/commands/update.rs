@@ -1,5 +1,4 @@
 use clap::Args;
-use collie_protocol::text::plain;
 use collie_runtime::Host;
 use collie_update::{Installation, Installed, Resident, Residents, Updater, Version, Wish, running_version};
 use serde::Serialize;
@@ -21,9 +20,8 @@ pub struct Update {
     /// Leave the workbench, the wallpaper and the daemons on the version that they have
     #[arg(long, conflicts_with_all = ["check", "restart"])]
     no_restart: bool,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Default, Serialize)]
@@ -42,13 +40,8 @@ impl Update {
     pub fn run(self) -> anyhow::Result<Exit> {
         let host = flags::host()?;
         let mut outcome = Outcome { current: running_version().to_string(), ..Outcome::default() };
-        let Some(carried_out) = terminal::until_stopped(self.carry_out(&host, &mut outcome))? else {
-            return Ok(Exit::Cancelled);
-        };
-        carried_out?;
-        if self.json {
-            show::json(&outcome);
-        }
+        terminal::unless_stopped(self.carry_out(&host, &mut outcome))??;
+        self.format.json_only(&outcome);
         Ok(Exit::unless(!outcome.not_restarted.is_empty()))
     }
 
@@ -63,7 +56,7 @@ impl Update {
         };
         if let Some(version) = &installed {
             outcome.installed = Some(version.to_string());
-            self.say(&format!(
+            self.format.words_only(&format!(
                 "Collie {version} is installed. `collie update --rollback` goes back to {}.",
                 outcome.current
             ));
@@ -87,12 +80,15 @@ impl Update {
         (outcome.latest, outcome.available) = (Some(latest.to_string()), release.is_newer());
         outcome.page = release.page.clone().map(Into::into);
         if !release.is_newer() {
-            self.say(&format!("Collie {current} is up to date. The latest release is {latest}."));
+            self.format
+                .words_only(&format!("Collie {current} is up to date. The latest release is {latest}."));
             return Ok(None);
         }
         if self.check {
-            self.say(&format!("Collie {latest} is out, and this is {current}. `collie update` installs it."));
-            outcome.page.iter().for_each(|page| self.say(page));
+            self.format.words_only(&format!(
+                "Collie {latest} is out, and this is {current}. `collie update` installs it."
+            ));
+            outcome.page.iter().for_each(|page| self.format.words_only(page));
             return Ok(None);
         }
         show::note(&format!("downloading and verifying {latest}"));
@@ -100,7 +96,7 @@ impl Update {
             return Ok(Some(latest));
         };
         let path = outcome.package.insert(path.display().to_string());
-        self.say(&format!("This copy belongs to dpkg. Install the verified package, then run `collie update --restart`:\n{path}"));
+        self.format.words_only(&format!("This copy belongs to dpkg. Install the verified package, then run `collie update --restart`:\n{path}"));
         Ok(None)
     }
 
@@ -117,19 +113,13 @@ impl Update {
         outcome.restarted = asked.iter().filter(|it| !lost.contains(it)).map(name).collect();
         outcome.not_restarted = lost.iter().map(name).collect();
         if !outcome.restarted.is_empty() {
-            self.say(&format!("Restarted: {}.", outcome.restarted.join(", ")));
+            self.format.words_only(&format!("Restarted: {}.", outcome.restarted.join(", ")));
         } else if self.restart && asked.is_empty() {
-            self.say("Nothing is running.");
+            self.format.words_only("Nothing is running.");
         }
         if !lost.is_empty() {
             show::error(&format!("not back after the restart: {}.", outcome.not_restarted.join(", ")));
         }
         Ok(())
-    }
-
-    fn say(&self, line: &str) {
-        if !self.json {
-            show::out(&plain(line));
-        }
     }
 }

@@ -4,13 +4,12 @@ use std::process::{Command, Stdio};
 use anyhow::bail;
 use clap::Args;
 use collie_ops::autostart::{Autostart, Manager, Service};
-use collie_protocol::text::plain;
 use collie_runtime::Host;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::exit::Exit;
 use crate::window::{self, Kind, Shown};
-use crate::{flags, show, terminal};
+use crate::{flags, terminal};
 
 const SERVICE: &str = "collie-wallpaper";
 const USUAL_PORT: u16 = 8820;
@@ -32,9 +31,8 @@ pub struct Wallpaper {
     /// The folder that the command bar offers first
     #[arg(long, value_name = "DIR", conflicts_with = "action")]
     cwd: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Wallpaper {
@@ -44,7 +42,7 @@ impl Wallpaper {
             self.install(&host)?;
         } else if self.stop || self.uninstall {
             let instance = Kind::Wallpaper.instance(&host);
-            let Some(stopped) = terminal::until_stopped(instance.stop())? else { return Ok(Exit::Cancelled) };
+            let stopped = terminal::unless_stopped(instance.stop())?;
             // Removed even if it would not stop, so that a wallpaper that hangs does not come back.
             let removed = self.uninstall && autostart(&host).uninstall(SERVICE)?;
             let stopped = stopped?;
@@ -54,9 +52,10 @@ impl Wallpaper {
                 (false, false) if self.uninstall => "It was not installed.",
                 (false, false) => "It was not running.",
             };
-            self.say(&json!({"stopped": stopped, "removed": removed}), words);
+            self.format.say(&json!({"stopped": stopped, "removed": removed}), words);
         } else {
-            Shown { kind: Kind::Wallpaper, port: self.port, cwd: self.cwd, json: self.json }.serve(&host)?;
+            Shown { kind: Kind::Wallpaper, port: self.port, cwd: self.cwd, format: self.format }
+                .serve(&host)?;
         }
         Ok(Exit::Success)
     }
@@ -76,12 +75,8 @@ impl Wallpaper {
             collie_host::process::detach(command.args(args).current_dir(&host.paths.home)).spawn()?;
         }
         let words = format!("The wallpaper starts now, and whenever you sign in: {}", status.file.display());
-        self.say(&json!({ "autostart": status }), &words);
+        self.format.say(&json!({ "autostart": status }), &words);
         Ok(())
-    }
-
-    fn say(&self, result: &Value, words: &str) {
-        if self.json { show::json(result) } else { show::out(&plain(words)) }
     }
 }
 

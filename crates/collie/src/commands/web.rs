@@ -1,6 +1,5 @@
 use clap::{Args, Subcommand};
 use collie_protocol::CancellationToken;
-use collie_protocol::text::plain;
 use collie_runtime::{Host, Task};
 use collie_web::{Devices, Kennel, Options, Server};
 use serde_json::json;
@@ -36,9 +35,8 @@ pub struct Web {
     /// Let the final tests judge a change, in place of the starting ones
     #[arg(long)]
     allow_test_changes: bool,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
     #[command(flatten)]
     worktree: WorktreeFlag,
     #[command(flatten)]
@@ -58,7 +56,7 @@ impl Web {
         let devices = || anyhow::Ok(Devices::of(&flags::host()?.paths));
         match &self.action {
             None => self.serve()?,
-            Some(Action::Devices) if self.json => show::json(&json!({"devices": devices()?.list()?})),
+            Some(Action::Devices) if self.format.json => show::json(&json!({"devices": devices()?.list()?})),
             Some(Action::Devices) => {
                 let rows = devices()?.list()?.into_iter().map(|device| {
                     [
@@ -72,11 +70,9 @@ impl Web {
                 let none = "No device is paired. Start with `collie web --lan`.";
                 show::table(["ID", "NAME", "ADDRESS", "PAIRED", "EXPIRES"], rows, none);
             }
-            Some(Action::Revoke { id }) if self.json => {
-                show::json(&json!({"revoked": devices()?.revoke(id)?}))
-            }
             Some(Action::Revoke { id }) => {
-                show::out(&plain(&format!("Revoked {}.", devices()?.revoke(id)?.id)))
+                let revoked = devices()?.revoke(id)?;
+                self.format.say(&json!({"revoked": revoked}), &format!("Revoked {}.", revoked.id));
             }
         }
         Ok(Exit::Success)
@@ -111,7 +107,7 @@ impl Web {
 
     fn announce(&self, server: &Server, host: &Host) -> anyhow::Result<()> {
         let invitation = self.qr.then(|| server.invite()).transpose()?;
-        if self.json {
+        if self.format.json {
             let pair = invitation.as_ref().map(|invitation| &invitation.address);
             show::json(&json!({"address": server.address(), "port": server.port(), "pair": pair}));
         } else {

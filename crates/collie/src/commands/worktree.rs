@@ -19,9 +19,8 @@ pub struct WorktreeCommand {
     /// Look at the project in this folder
     #[arg(long, global = true, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -100,7 +99,7 @@ impl WorktreeCommand {
                        "changed": changed, "conflicts": conflicts, "error": error.unwrap_or_default()}),
             ));
         }
-        if self.json {
+        if self.format.json {
             show::json(&json!({ "worktrees": objects }));
         } else {
             let none = "This project has no worktree. `--worktree` starts work in one.";
@@ -117,7 +116,7 @@ impl WorktreeCommand {
             false => String::from_utf8_lossy(patch).into(),
         };
         let patch: String = patches.iter().map(text).collect();
-        if self.json {
+        if self.format.json {
             let files = patches.iter().map(|(file, _)| {
                 json!({"path": file.path, "added": file.added, "removed": file.removed, "binary": file.binary})
             });
@@ -150,7 +149,7 @@ impl WorktreeCommand {
             );
             return Ok(self.refuse(&worktree, &why, json!({"changed": [], "conflicts": done.conflicts})));
         }
-        if self.json {
+        if self.format.json {
             let result = json!({"changed": paths(&done.files), "conflicts": [], "left": done.left,
                                 "ignored": done.ignored, "error": ""});
             show::json(&described(&worktree, result));
@@ -189,7 +188,7 @@ impl WorktreeCommand {
         }
         let done = worktree.update()?;
         let (name, folder) = (worktree.name(), worktree.folder().display());
-        if self.json {
+        if self.format.json {
             let result = json!({"changed": paths(&done.files), "marked": done.marked,
                                 "unmerged": done.unmerged, "error": ""});
             show::json(&described(&worktree, result));
@@ -241,7 +240,7 @@ impl WorktreeCommand {
             Err(error @ Error::AtWork(_)) => return Ok(refuse(&error.to_string(), Value::Null)),
             dropped => dropped?,
         };
-        if self.json {
+        if self.format.json {
             show::json(&described(
                 &worktree,
                 json!({"dropped": true, "kept_branch": dropped.kept_branch, "error": ""}),
@@ -265,7 +264,7 @@ impl WorktreeCommand {
 
     fn refuse(&self, worktree: &Worktree, why: &str, mut result: Value) -> Exit {
         show::error(why);
-        if self.json {
+        if self.format.json {
             result["error"] = why.into();
             show::json(&described(worktree, result));
         }

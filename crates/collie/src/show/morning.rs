@@ -12,50 +12,31 @@ pub fn morning_report(report: &Report) {
     if !report.summary.is_empty() {
         out(&plain(&report.summary));
     }
-    let items =
-        |all: &[Item]| all.iter().map(|it| (it.title.clone(), it.detail.clone(), it.link.clone())).collect();
     let left_out = report.left_out();
-    section("Needs you", YELLOW, "•", items(&report.yours));
+    section("Needs you", YELLOW, "•", report.yours.clone());
     more(left_out.yours);
-    section("Ready", CYAN, "→", items(&report.ready));
+    section("Ready", CYAN, "→", report.ready.clone());
     more(left_out.ready);
-    section(
-        "Today",
-        DIM,
-        "·",
-        report
-            .today
-            .iter()
-            .map(|it| (format!("{} ({})", it.title, it.detail), String::new(), None))
-            .collect(),
-    );
-    section("Done", GREEN, "✓", items(&report.wins));
+    section("Today", DIM, "·", report.today.iter().map(|it| titled(format!("{} ({})", it.title, it.detail))));
+    section("Done", GREEN, "✓", report.wins.clone());
     more(left_out.wins);
-    section(
-        "Projects",
-        DIM,
-        "·",
-        report
-            .projects
-            .iter()
-            .map(|it| (format!("{}: {}", it.project, it.line), String::new(), None))
-            .collect(),
-    );
+    let projects = report.projects.iter().map(|it| format!("{}: {}", it.project, it.line));
+    section("Projects", DIM, "·", projects.map(titled));
+    let reads = report.reads.iter().cloned();
     section(
         "To read",
         DIM,
         "·",
-        report.reads.iter().map(|it| (it.title.clone(), it.why_you_care.clone(), it.link.clone())).collect(),
+        reads.map(|it| Item { detail: it.why_you_care, link: it.link, ..titled(it.title) }),
     );
 
     let gaps = report.sources.iter().filter(|source| source.status != Health::Ok);
     let gaps = gaps.map(|source| format!("{}: {}", source.label(), source.reason));
-    section(
-        "Gaps",
-        YELLOW,
-        "!",
-        gaps.chain(report.provenance.notes.clone()).map(|gap| (gap, String::new(), None)).collect(),
-    );
+    section("Gaps", YELLOW, "!", gaps.chain(report.provenance.notes.clone()).map(titled));
+}
+
+fn titled(title: String) -> Item {
+    Item { title, ..Item::default() }
 }
 
 fn more(count: usize) {
@@ -64,12 +45,11 @@ fn more(count: usize) {
     }
 }
 
-/// Each entry is a title, a detail and a link.
-fn section(heading: &str, style: Style, mark: &str, entries: Vec<(String, String, Option<String>)>) {
-    if !entries.is_empty() {
-        out(&format!("\n{}", paint(BOLD, heading)));
-    }
-    for (title, detail, link) in entries {
+fn section(heading: &str, style: Style, mark: &str, items: impl IntoIterator<Item = Item>) {
+    for (index, Item { title, detail, link, .. }) in items.into_iter().enumerate() {
+        if index == 0 {
+            out(&format!("\n{}", paint(BOLD, heading)));
+        }
         out(&format!("  {} {}", paint(style, mark), plain(&title)));
         for line in [Some(detail), link].into_iter().flatten().filter(|line| !line.is_empty()) {
             out(&format!("    {}", paint(DIM, line)));

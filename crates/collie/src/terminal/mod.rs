@@ -7,5 +7,5 @@ mod stdin;
 
 pub use opener::open_in_browser;
 pub use prompt::{Prompt, confirm, is_attended};
-pub use signals::{block_on, until_stopped};
+pub use signals::{Stopped, block_on, unless_stopped, until_stopped};
 pub use stdin::read_task;

@@ -19,7 +19,7 @@ impl Prompt {
 #[async_trait]
 impl Approver for Prompt {
     async fn ask(&self, question: Question<'_>) -> Answer {
-        show::question(question);
+        collie_words::steps::question(question).iter().for_each(|line| show::progress_line(line));
         let typed = tokio::task::spawn_blocking(|| ask("Allow? [y]es, [a]lways in this run, [N]o"));
         match typed.await.unwrap_or_default().as_str() {
             "y" | "yes" => Answer::AllowOnce,

@@ -5,6 +5,16 @@ use collie_protocol::CancellationToken;
 
 use crate::exit::Exit;
 
+/// Ends a command with [`Exit::Cancelled`], and with nothing printed.
+#[derive(Debug, thiserror::Error)]
+#[error("stopped")]
+pub struct Stopped;
+
+/// Runs `work` until it ends or a signal comes, which gives the error [`Stopped`].
+pub fn unless_stopped<T>(work: impl Future<Output = T>) -> anyhow::Result<T> {
+    Ok(until_stopped(work)?.ok_or(Stopped)?)
+}
+
 /// Runs `work` until it ends or a signal comes, which gives None.
 pub fn until_stopped<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
     let stop = CancellationToken::new();

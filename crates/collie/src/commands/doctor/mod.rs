@@ -23,27 +23,24 @@ pub struct Doctor {
     /// Send the dead letters again without asking
     #[arg(short, long, requires = "repair")]
     yes: bool,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 impl Doctor {
     pub fn run(self) -> anyhow::Result<Exit> {
         if self.repair == Some(Repair::RetryDeadNotifications)
             && !self.yes
-            && (self.json || !terminal::confirm("Send every notification that could not be delivered again?"))
+            && (self.format.json
+                || !terminal::confirm("Send every notification that could not be delivered again?"))
         {
             bail!("nothing was sent. Add --yes to send the dead letters again.");
         }
-        let repaired = match self.repair.map(|repair| repair.run(&flags::host()?)).transpose()? {
-            Some(None) => return Ok(Exit::Cancelled),
-            repaired => repaired.flatten(),
-        };
+        let repaired = self.repair.map(|repair| repair.run(&flags::host()?)).transpose()?;
         let findings = examine(Environment::of_this_process(), !self.no_probe)?;
         let has_failed = findings.iter().any(|finding| finding.status == Level::Fail)
             || repaired.as_ref().is_some_and(|repaired| !repaired.ok);
-        if self.json {
+        if self.format.json {
             show::json(&json!({"ok": !has_failed, "findings": findings, "repair": repaired}));
             return Ok(Exit::unless(has_failed));
         }

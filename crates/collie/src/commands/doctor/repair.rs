@@ -25,10 +25,9 @@ pub(super) struct Repaired {
 }
 
 impl Repair {
-    /// None if the user stopped it.
-    pub fn run(self, host: &Host) -> anyhow::Result<Option<Repaired>> {
+    pub fn run(self, host: &Host) -> anyhow::Result<Repaired> {
         let outcome = match self {
-            Self::ReprobeWorkers => Some(Ok(usable_workers(host))),
+            Self::ReprobeWorkers => Ok(usable_workers(host)),
             Self::TestNotifications => {
                 let work = Work::open(host)?;
                 work.notify("Collie", "Notifications work.")?;
@@ -40,23 +39,17 @@ impl Repair {
                 deliver(&work, host)?
             }
         };
-        Ok(outcome.map(|outcome| Repaired {
-            action: self,
-            ok: outcome.is_ok(),
-            detail: outcome.unwrap_or_else(|cause| cause),
-        }))
+        Ok(Repaired { action: self, ok: outcome.is_ok(), detail: outcome.unwrap_or_else(|cause| cause) })
     }
 }
 
 /// Tries each notification that is due once, and says how that went.
-fn deliver(work: &Work, host: &Host) -> anyhow::Result<Option<Result<String, String>>> {
+fn deliver(work: &Work, host: &Host) -> anyhow::Result<Result<String, String>> {
     let before = work.notifications(u32::MAX)?;
     // One delivery takes only so many.
     let mut after = before.clone();
     loop {
-        if terminal::until_stopped(work.deliver())?.transpose()?.is_none() {
-            return Ok(None);
-        }
+        terminal::unless_stopped(work.deliver())??;
         let earlier = std::mem::replace(&mut after, work.notifications(u32::MAX)?);
         if !after.iter().any(|it| it.state == "pending" && it.attempts == 0)
             || earlier.iter().map(|it| it.attempts).eq(after.iter().map(|it| it.attempts))
@@ -66,11 +59,11 @@ fn deliver(work: &Work, host: &Host) -> anyhow::Result<Option<Result<String, Str
     }
     after.retain(|it| before.iter().any(|old| old.id == it.id && old.attempts != it.attempts));
     let tried = count(after.len(), "notification");
-    Ok(Some(match after.iter().find(|it| it.state != "delivered" && !it.error.is_empty()) {
+    Ok(match after.iter().find(|it| it.state != "delivered" && !it.error.is_empty()) {
         Some(failed) => Err(format!("tried {tried}, and one failed: {}", failed.error)),
         None if host.settings.is_on(collie_host::settings::NOTIFICATIONS) => Ok(format!("delivered {tried}")),
         None => Ok(format!("NOTIFICATIONS is off, so only hooks heard of {tried}")),
-    }))
+    })
 }
 
 fn usable_workers(host: &Host) -> String {

@@ -82,7 +82,7 @@ impl Desk {
 
     pub(super) fn audit(&self) -> anyhow::Result<()> {
         let audit = self.library.registry()?.audit;
-        if self.json {
+        if self.format.json {
             show::json(&json!({ "audit": audit }));
         } else {
             let rows = audit.into_iter().map(|each| {
@@ -111,7 +111,7 @@ impl Desk {
         columns: [&str; N],
         if_empty: &str,
     ) {
-        if self.json {
+        if self.format.json {
             return show::json(&json!({ key: rows }));
         }
         let header = columns.map(|column| column.to_uppercase().replace('_', " "));

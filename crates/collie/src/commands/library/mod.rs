@@ -17,9 +17,8 @@ use crate::{flags, show, terminal};
 pub struct Library {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Args)]
@@ -125,13 +124,13 @@ enum Action {
 /// The library, and the form in which to report on it.
 struct Desk {
     library: collie_library::Library,
-    json: bool,
+    format: flags::Format,
 }
 
 impl Library {
     pub fn run(self) -> anyhow::Result<Exit> {
         let desk =
-            Desk { library: collie_library::Library::new(&flags::host()?.paths.state), json: self.json };
+            Desk { library: collie_library::Library::new(&flags::host()?.paths.state), format: self.format };
         match self.action.unwrap_or(Action::List) {
             Action::Scaffold { dir } => desk.scaffold(&dir),
             Action::List => desk.list(),
@@ -212,7 +211,7 @@ impl Desk {
     }
 
     fn report(&self, json: &Value, lines: impl IntoIterator<Item = String>) {
-        if self.json { show::json(json) } else { lines.into_iter().for_each(|line| show::out(&line)) }
+        self.format.show(json, || lines.into_iter().for_each(|line| show::out(&line)));
     }
 }
 

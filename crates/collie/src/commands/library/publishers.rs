@@ -12,11 +12,7 @@ use crate::show;
 impl Desk {
     pub(super) fn payload(&self, dir: &Path) -> anyhow::Result<()> {
         let payload = Package::signing_payload(dir)?;
-        if self.json {
-            show::json(&json!({ "payload": payload }))
-        } else {
-            show::exactly(&payload)
-        }
+        self.format.show(&json!({ "payload": payload }), || show::exactly(&payload));
         Ok(())
     }
 

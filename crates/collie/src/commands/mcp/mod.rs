@@ -8,7 +8,6 @@ use std::path::Path;
 use anyhow::{Error, anyhow};
 use clap::{Args, Subcommand};
 use collie_mcp::{ConfigFile, Server};
-use collie_protocol::text::plain;
 use collie_runtime::Host;
 use collie_runtime::extensions::{Listing, servers};
 use serde_json::{Value, json};
@@ -20,9 +19,8 @@ use crate::{flags, show};
 pub struct Mcp {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -68,12 +66,12 @@ enum Action {
 /// The user's servers, and the form in which to report on them.
 struct Desk {
     host: Host,
-    json: bool,
+    format: flags::Format,
 }
 
 impl Mcp {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let desk = Desk { host: flags::host()?, json: self.json };
+        let desk = Desk { host: flags::host()?, format: self.format };
         desk.host.settings.validate()?;
         let file = ConfigFile::of(&desk.host.paths, &desk.host.environment);
         let switch = |name: &str, enabled: bool, word: &str| -> anyhow::Result<Exit> {
@@ -123,7 +121,7 @@ impl Desk {
 
     fn list(&self) -> anyhow::Result<Exit> {
         let listings = self.listings()?;
-        if self.json {
+        if self.format.json {
             let described = listings.iter().map(|Listing { name, origin, enabled, target, server, .. }| {
                 let error = server.as_ref().err().cloned().unwrap_or_default();
                 json!({"name": name, "origin": origin, "enabled": enabled, "target": target, "error": error})
@@ -149,11 +147,7 @@ impl Desk {
     }
 
     fn report(&self, json: &Value, line: &str) -> Exit {
-        if self.json {
-            show::json(json);
-        } else {
-            show::out(&plain(line));
-        }
+        self.format.say(json, line);
         Exit::Success
     }
 }

@@ -35,7 +35,7 @@ impl Desk {
                 }
             }
         })?;
-        if self.json {
+        if self.format.json {
             let described = tools.iter().map(|tool| {
                 json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters})
             });
@@ -70,7 +70,7 @@ impl Desk {
             output
         })?;
         match output.is_error {
-            _ if self.json => {
+            _ if self.format.json => {
                 show::json(&json!({"ok": !output.is_error, "text": output.text, "images": output.images}))
             }
             true => show::error(output.text.trim_start_matches("ERROR: ")),
@@ -100,9 +100,7 @@ impl Desk {
         let Err(cause) = outcome.unwrap_or(Err("it was cancelled".into())) else { return Ok(None) };
         let error = format!("cannot sign in to `{name}`: {cause}.");
         show::error(&error);
-        if self.json {
-            show::json(&json!({"name": name, "signed_in": false, "error": error}));
-        }
+        self.format.json_only(&json!({"name": name, "signed_in": false, "error": error}));
         Ok(Some(ending(&cancel, true)))
     }
 }

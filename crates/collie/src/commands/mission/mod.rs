@@ -18,9 +18,8 @@ use crate::{flags, terminal};
 pub struct Mission {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    json: bool,
+    #[command(flatten)]
+    format: flags::Format,
 }
 
 #[derive(Subcommand)]
@@ -107,9 +106,9 @@ impl Mission {
         work.sweep()?;
         let only = |id| Target { id, run: false };
         let target = match self.action.unwrap_or(Action::Ls { limit: 50 }) {
-            Action::Start(start) => return start.run(self.json),
-            Action::Ls { limit } => return list(&work, limit, self.json),
-            Action::Prune(prune) => return prune.run(&work, self.json),
+            Action::Start(start) => return start.run(self.format),
+            Action::Ls { limit } => return list(&work, limit, self.format),
+            Action::Prune(prune) => return prune.run(&work, self.format),
             Action::Status { id } => only(id),
             Action::Run { id } => Target { id, run: true },
             Action::Pause { id } => work.pause(&id).map(|()| only(id))?,
@@ -123,8 +122,8 @@ impl Mission {
             Action::Confirm { target, nonce, yes } => {
                 let action = work.pending_action(Some(&target.id), nonce.as_deref())?;
                 if nonce.is_none() && !yes {
-                    (!self.json).then(|| show::work::payload(&action));
-                    if self.json || !terminal::confirm("Run exactly this, once?") {
+                    (!self.format.json).then(|| show::work::payload(&action));
+                    if self.format.json || !terminal::confirm("Run exactly this, once?") {
                         bail!(
                             "nothing was approved. Name the action by its nonce, {}, or add --yes.",
                             action.nonce
@@ -142,9 +141,9 @@ impl Mission {
             }
         };
         if target.run {
-            return drive(&work, &target.id, self.json);
+            return drive(&work, &target.id, self.format);
         }
-        report(&work, &target.id, self.json).map(|_| Exit::Success)
+        report(&work, &target.id, self.format).map(|_| Exit::Success)
     }
 }
 
@@ -162,20 +161,18 @@ fn reconcile(work: &Work, id: &str, finding: &Finding) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn list(work: &Work, limit: u32, as_json: bool) -> anyhow::Result<Exit> {
+fn list(work: &Work, limit: u32, format: flags::Format) -> anyhow::Result<Exit> {
     let missions = work.list(Kind::Mission, limit)?;
-    if as_json {
-        show::json(&json!({"missions": missions}));
-    } else {
-        show::work::list(&missions, "No missions yet. Start one: collie mission start \"GOAL\"");
-    }
+    format.show(&json!({"missions": missions}), || {
+        show::work::list(&missions, "No missions yet. Start one: collie mission start \"GOAL\"")
+    });
     Ok(Exit::Success)
 }
 
 /// Drives any piece of work in this process, and reports how it then stands.
-pub(super) fn drive(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Exit> {
+pub(super) fn drive(work: &Work, id: &str, format: flags::Format) -> anyhow::Result<Exit> {
     let mut watcher = Watcher::default();
-    if !as_json {
+    if !format.json {
         let progress = Progress::default();
         watcher.on_event = Arc::new(move |event| progress.show(&event.kind));
     }
@@ -184,16 +181,16 @@ pub(super) fn drive(work: &Work, id: &str, as_json: bool) -> anyhow::Result<Exit
         work.run(id, &watcher).await?;
         watcher.stop.run_until_cancelled(work.deliver()).await.unwrap_or(Ok(()))
     })??;
-    let state = report(work, id, as_json)?;
+    let state = report(work, id, format)?;
     let is_stuck =
         matches!(state, State::NeedsYou | State::RecoveryRequired | State::Failed | State::Cancelled)
             || work.status(id)?.held_up_by().is_some();
     Ok(if watcher.stop.is_cancelled() { Exit::Cancelled } else { Exit::unless(is_stuck) })
 }
 
-pub(super) fn report(work: &Work, id: &str, as_json: bool) -> anyhow::Result<State> {
+pub(super) fn report(work: &Work, id: &str, format: flags::Format) -> anyhow::Result<State> {
     let status = work.status(id)?;
-    if as_json {
+    if format.json {
         show::json(&status);
     } else {
         show::work::status(&status);

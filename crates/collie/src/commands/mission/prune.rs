@@ -20,22 +20,22 @@ pub(super) struct Prune {
 }
 
 impl Prune {
-    pub fn run(self, work: &Work, as_json: bool) -> anyhow::Result<Exit> {
+    pub fn run(self, work: &Work, format: flags::Format) -> anyhow::Result<Exit> {
         let leftovers = work.leftovers(self.older_than)?;
         let folders = count(leftovers.len(), "folder");
-        if !as_json {
+        if !format.json {
             let rows = leftovers.iter().map(|it| [it.folder.display().to_string(), one_line(&it.goal, 60)]);
             show::table(["FOLDER", "GOAL"], rows, "No work that ended that long ago has a folder.");
         }
         if !leftovers.is_empty()
             && !self.yes
-            && (as_json
+            && (format.json
                 || !terminal::confirm(&format!("Delete {folders}, and all that the work wrote there?")))
         {
             bail!("nothing was deleted. Add --yes to delete {folders}.");
         }
         leftovers.iter().try_for_each(|leftover| work.prune(leftover))?;
-        if as_json {
+        if format.json {
             show::json(&json!({ "pruned": leftovers }));
         } else if !leftovers.is_empty() {
             show::out(&format!("Deleted {folders}."));

@@ -73,7 +73,7 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn run(mut self, as_json: bool) -> anyhow::Result<Exit> {
+    pub fn run(mut self, format: flags::Format) -> anyhow::Result<Exit> {
         let mut host = flags::host()?;
         self.provider.iter().for_each(|provider| host.settings.set_provider_flag(provider));
         for (key, flag, value) in [
@@ -110,13 +110,13 @@ impl Start {
         let Some(id) = place.leave(started.map_err(Into::into))? else {
             return Ok(Exit::Cancelled);
         };
-        if !as_json {
+        if !format.json {
             show::out(&id);
         }
         if self.run {
-            return super::drive(&work, &id, as_json);
+            return super::drive(&work, &id, format);
         }
-        if as_json {
+        if format.json {
             let mut status = serde_json::json!(work.status(&id)?);
             status["worktree"] = serde_json::json!(worktree);
             show::json(&status)
