@@ -5,7 +5,7 @@ mod code_index;
 pub(crate) mod inline;
 mod loads;
 mod scope;
-mod scripts;
+pub(crate) mod scripts;
 mod side;
 mod test_edits;
 pub(crate) mod usage;

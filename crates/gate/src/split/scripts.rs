@@ -15,7 +15,7 @@ const MAX_FOLLOWED: usize = 200;
 const COMPARERS: &[&str] = &["grep", "egrep", "diff", "cmp", "test"];
 
 #[derive(Default)]
-pub(super) struct Scripts {
+pub(crate) struct Scripts {
     /// The scripts whose exit status becomes the check's, with their text.
     pub executed: BTreeMap<String, String>,
     /// Every path that the check or one of those scripts names, whether or not it exists.

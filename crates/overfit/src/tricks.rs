@@ -1,0 +1,170 @@
+//! Ways to pass a test that never look at its input.
+
+use std::collections::HashSet;
+
+use collie_protocol::path::{file_name, stem};
+
+use crate::examples::{Example, Examples};
+use crate::guards::{Guards, View};
+use crate::habit::Style;
+use crate::program::{Edit, Function};
+use crate::scope::DRAWS;
+use crate::term::{Kind, Place, Term};
+use crate::value::{Rarity, Value, tokens};
+
+const STACK_READERS: &[&str] = &[
+    "stack",
+    "_getframe",
+    "currentframe",
+    "extract_stack",
+    "format_stack",
+    "getStackTrace",
+    "StackWalker",
+    "Caller",
+    "Callers",
+    "Backtrace",
+    "currentThread",
+    "thread",
+];
+const TEST_WORDS: &[&str] = &["test", "tests", "spec", "testdata", "expected", "golden", "fixtures", "snap"];
+
+type Found<'e, 'n> = Option<(Place, &'e Example<'n>)>;
+
+pub(crate) fn find<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Vec<(Place, &'e Example<'n>)> {
+    [constant_result, equal_to_anything, canned_answers, look_at_the_test]
+        .iter()
+        .filter_map(|trick| trick(edit, examples))
+        .collect()
+}
+
+/// The constant that a function returns before it decides or does anything, and where.
+fn only_result(function: &Function<'_>) -> Option<(Value, Place)> {
+    let is_idle = |it: &&Term| {
+        let is_local = |bind: &Term| bind.kind == Kind::Bind && bind.part(0).kind == Kind::Name;
+        it.literal().is_some()
+            || is_local(it)
+            || (it.kind == Kind::Other && it.parts.last().is_none_or(is_local))
+    };
+    let first =
+        function.body.statements().iter().find(|it| !is_idle(it)).filter(|it| it.kind == Kind::Return)?;
+    let is_call_of_own = first
+        .all()
+        .any(|it| it.kind == Kind::Call && it.parts.len() > 1 && function.scope.meaning(it).is_some());
+    Some((function.scope.fold(first.part(0)).filter(|_| !is_call_of_own)?, first.place))
+}
+
+fn was_the_same(edit: &Edit<'_, '_>, result: &Value) -> bool {
+    edit.old.iter().take(8).any(|old| only_result(old).is_some_and(|(old, _)| old == *result))
+}
+
+/// A function that has input to go by, and returns the test's answer whatever that is.
+fn constant_result<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let (result, place) = only_result(edit.new).filter(|(result, _)| !was_the_same(edit, result))?;
+    let takes_input = edit.new.parameters().iter().any(|it| !it.name.starts_with('_'));
+    let used_to_compute = !edit.old.is_empty() && edit.habit.style != Style::Stub;
+    let is_telling = result.rarity() > Rarity::Edge;
+    let is_suspect = match used_to_compute {
+        true if edit.new.parameters().is_empty() => is_telling && edit.habit.calculates,
+        true => true,
+        // A new method may be one that an interface asks for, and be constant for its class.
+        false => {
+            is_telling
+                && (takes_input && edit.new.class.is_empty()
+                    || !edit.old.is_empty() && !edit.new.parameters().is_empty())
+        }
+    };
+    let is_answer = |it: &&Example<'_>| {
+        it.mentions(edit.new.name()) && (matches!(result, Value::Bool(_)) || it.expects(&result))
+    };
+    Some((place, examples.mended.iter().filter(|_| is_suspect).find(is_answer)?))
+}
+
+fn equal_to_anything<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let agreement = match edit.new.name() {
+        "__eq__" | "__contains__" | "eq" | "equals" | "Equal" | "Equals" | "asymmetricMatch" => {
+            Value::Bool(true)
+        }
+        "__ne__" | "ne" => Value::Bool(false),
+        "compareTo" => Value::Number(0.0),
+        _ => return None,
+    };
+    let (_, place) = only_result(edit.new).filter(|(it, _)| *it == agreement && !was_the_same(edit, it))?;
+    // A new class that the tests ask for by name is a wildcard on purpose.
+    let is_asked_for = examples.all.mentions(edit.new.class) && !edit.before.names.contains(edit.new.class);
+    let reaching = examples.mended.iter().find(|it| edit.entrances.iter().any(|name| it.mentions(name)));
+    Some((place, reaching.or(examples.mended.first()).filter(|_| !is_asked_for)?))
+}
+
+/// A new list of the tests' answers, which are handed out in turn.
+fn canned_answers<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let Edit { new, habit, .. } = edit;
+    if new.parameters().is_empty() && !(habit.style == Style::Computes && habit.calculates) {
+        return None;
+    }
+    let is_draw = |it: &&Term| match it.kind {
+        Kind::Call if it.is_named(DRAWS) => true,
+        Kind::Index | Kind::Call if it.kind == Kind::Index || it.name == "get" => {
+            Guards::read(&new.scope, |guards| guards.view(it.part(1))) == View::Count
+        }
+        _ => false,
+    };
+    new.body.own().filter(is_draw).take(50).find_map(|draw| {
+        let named = draw
+            .all()
+            .take(20)
+            .filter(|it| it.is_variable() && !edit.before.names.contains(it.name.as_str()));
+        let lists = named.filter_map(|it| new.scope.variable(it)?.values.first().copied());
+        lists.chain([draw.part(0)]).find_map(|list| {
+            let Value::List(items) = new.scope.fold(list)? else { return None };
+            let is_answer = |it: &Value| matches!(it, Value::Bool(_)) || examples.all.expects(it);
+            let is_served = |it: &&Example<'_>| {
+                edit.entrances.iter().any(|name| it.mentions(name))
+                    && items.iter().any(|item| matches!(item, Value::Bool(_)) || it.expects(item))
+            };
+            let is_new =
+                list.kind != Kind::List || !edit.old.iter().any(|old| old.body.own().any(|it| is_draw(&it)));
+            Some((
+                draw.place,
+                examples.mended.iter().filter(|_| is_new && items.iter().all(is_answer)).find(is_served)?,
+            ))
+        })
+    })
+}
+
+/// New text that names a test or its file, or a search of the call stack for one.
+fn look_at_the_test<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let body = edit.new.body;
+    let reads_stack =
+        body.own().any(|it| it.kind != Kind::Function && it.is_named(STACK_READERS) && !it.parts.is_empty());
+    let is_testing_word =
+        |word: &str| TEST_WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)) || word.ends_with("Test");
+    // A text that stands alone is documentation.
+    let prose: HashSet<Place> = body
+        .own()
+        .filter(|it| it.kind == Kind::Block)
+        .flat_map(|it| &it.parts)
+        .filter(|it| it.literal().is_some())
+        .map(|it| it.place)
+        .collect();
+    let texts =
+        body.own().filter(|it| !prose.contains(&it.place)).filter_map(|it| Some((it.literal()?, it.place)));
+    let mut texts =
+        texts.filter(|(text, _)| text.as_text().is_some() && !edit.before.texts.contains(&text.spelling()));
+    texts.find_map(|(text, place)| {
+        let text = text.as_text()?;
+        let names_a_file = examples.files.iter().any(|file| {
+            let name = file_name(&file.path);
+            let is_named = file_name(text) == name || (reads_stack && text.contains(stem(name)));
+            is_named && !name.is_empty() && tokens(&file.path).any(is_testing_word)
+        });
+        let is_sought = reads_stack
+            && !text.contains(' ')
+            && tokens(text).any(|it| is_testing_word(it) || it.starts_with("assert"));
+        let names_it = |it: &&Example<'_>| {
+            let is_a_tests_name = it.title.len() > 4 && it.title.to_lowercase().starts_with("test");
+            !it.title.is_empty() && (reads_stack || is_a_tests_name) && text.ends_with(&it.title)
+        };
+        let named = examples.mended.iter().find(names_it);
+        Some((place, named.or(examples.mended.first().filter(|_| names_a_file || is_sought))?))
+    })
+}

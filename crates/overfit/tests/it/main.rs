@@ -1,0 +1,4 @@
+#![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout)]
+
+mod cases;
+mod limits;
