@@ -134,6 +134,23 @@ need_worktree_projects() {
         pytest==9.2.0 setuptools==65.5.0 wheel==0.48.0
 }
 
+# The projects on which verdicts are timed, each with what its tests need.
+fetch_timed_projects() {
+    local into="$TOOLS/timed-projects"
+    unpack_releases_into "$into" "$@"
+    npm install --silent --no-audit --no-fund --prefix "$into/packages" vitest@5.1.2
+    mv "$into/packages/node_modules" "$into"/zod-*/
+    (cd "$into"/bytes-* && mkdir .cargo && cargo vendor -q >/dev/null &&
+        printf '[source.crates-io]\nreplace-with = "here"\n[source.here]\ndirectory = "vendor"\n' >.cargo/config.toml)
+    (cd "$into" && apt-get download -qq golang-github-shopspring-decimal-dev && dpkg-deb -x ./*.deb debian)
+    mv "$into/debian/usr/share/gocode/src/github.com/shopspring/decimal" "$into"
+}
+
+need_timed_projects() {
+    PATH="$TOOLS/node/bin:$PATH" once timed-projects fetch_timed_projects \
+        pypi:more-itertools:8.12.0 npm:zod:3.25.76 crate:bytes:1.10.1
+}
+
 install_harbor() {
     "$TOOLS/python312/bin/python" -m venv "$TOOLS/harbor"
     "$TOOLS/harbor/bin/pip" install -q --disable-pip-version-check "$@"

@@ -66,7 +66,7 @@ fn negated(code: &Code<'_>, node: Node<'_>) -> Option<String> {
     })
 }
 
-/// A function's result gives way to an empty one.
+/// A function's result, or a variable's first value, gives way to an empty one.
 fn emptied(code: &Code<'_>, node: Node<'_>) -> Option<String> {
     let parent = node.parent()?;
     let is_last = || parent.kind() == "block" && node.next_sibling().is_some_and(|next| next.kind() == "}");
@@ -75,6 +75,9 @@ fn emptied(code: &Code<'_>, node: Node<'_>) -> Option<String> {
         && is_last()
         && parent.parent().is_some_and(is_function);
     let is_returned = node.is_named() && matches!(parent.kind(), "return_statement" | "return_expression");
+    let is_bound = matches!(parent.kind(), "variable_declarator" | "let_declaration")
+        && parent.child_by_field_name("value") == Some(node)
+        && !is_function(node);
     let empty = match code.language {
         Language::Python => "None",
         Language::JavaScript => "undefined",
@@ -82,7 +85,7 @@ fn emptied(code: &Code<'_>, node: Node<'_>) -> Option<String> {
         Language::Rust => "Default::default()",
         Language::Go | Language::Java => return None,
     };
-    ((is_returned || is_tail) && !empty.contains(code.text_of(node))).then(|| empty.into())
+    ((is_returned || is_tail || is_bound) && !empty.contains(code.text_of(node))).then(|| empty.into())
 }
 
 /// A statement that acts, or that leaves early, is not run.

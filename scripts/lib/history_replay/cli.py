@@ -8,7 +8,7 @@ import signal
 import sys
 from pathlib import Path
 
-from . import process, report
+from . import hunks, process, report
 from .change import Change
 from .clone import Clone, Commit, ReplayError
 from .formats import FORMATS
@@ -51,6 +51,11 @@ def arguments() -> argparse.Namespace:
     add("--timeout", type=float, default=600, metavar="SECONDS", help="for one run of the tests or of Collie")
     add("--cache", type=Path, metavar="FOLDER", help="keeps the oracle's runs (default: in the clone's .git)")
     add("--json", type=Path, metavar="FILE", help="write every result here, with Collie's receipts")
+    add(
+        "--hunks",
+        metavar="PROGRAM",
+        help="also check each hunk's status, given collie-syntax's `versions` example",
+    )
     judge = parser.add_mutually_exclusive_group(required=True)
     judge.add_argument("--collie", metavar="PROGRAM", help="the binary on trial")
     judge.add_argument("--oracle-only", action="store_true", help="do not run Collie")
@@ -96,7 +101,7 @@ def replay(options: argparse.Namespace) -> list[Row]:
     environment = {"PATH": os.environ.get("PATH", os.defpath), **dict(options.env)}
     cache = options.cache or Path(clone.git("rev-parse", "--absolute-git-dir").strip(), "replay")
     suite = Suite(clone, options.run, options.format, environment, options.timeout, cache)
-    rows = []
+    rows, hunk_rows = [], []
     with clone.borrowed():
         print(report.heading(with_collie=not options.oracle_only))
         for commit in commits:
@@ -104,8 +109,17 @@ def replay(options: argparse.Namespace) -> list[Row]:
             answer = ask_collie(options.collie, suite, commit) if options.collie else None
             rows.append(Row(commit, expected, answer))
             print(report.line(rows[-1]).encode(errors="replace").decode(), flush=True)
+            receipt = answer.receipt if answer and answer.verdict in ("verified", "unbroken") else None
+            if options.hunks and receipt and receipt["hunks"]:
+                hunk_rows.append(hunks.HunkOracle(suite, commit, options.hunks).compare(receipt["hunks"]))
+                for hunk in (hunk for hunk in hunk_rows[-1] if hunk.given != hunk.expected):
+                    print(
+                        f"    {hunk.place} is {hunk.given}, and the oracle says {hunk.expected}", flush=True
+                    )
             if options.json:
                 options.json.write_text(report.as_json(rows))
+    if options.hunks:
+        print(hunks.summary(hunk_rows))
     return rows
 
 

@@ -4,6 +4,7 @@ import json
 import statistics
 from collections import Counter
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from .clone import Commit
 from .oracle import Expected
@@ -17,7 +18,7 @@ class Answer:
     seconds: float
     # The lines of `git status` after Collie's run. It should leave none.
     left_behind: list[str]
-    receipt: object
+    receipt: dict[str, Any] | None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ const { addOptions } = require("./options.cjs");
 function files(wanted) {
   const list = process.env.COLLIE_ONLY;
   const lines = list ? fs.readFileSync(list, "utf8").split("\n") : [];
-  return lines.map((line) => line.split("\t")).flatMap(([word, file]) => (word === wanted && file ? [file] : []));
+  return lines
+    .map((line) => line.split("\t"))
+    .flatMap(([word, file]) => (word === wanted && file ? [file] : []));
 }
 
 /**
@@ -29,7 +31,9 @@ const OPTIONS = {
   vitest: () => ["--passWithNoTests", ...files("pick").map(relative)],
   // Leaving files out keeps those that only set things up. Mocha compares each path as it was given.
   mocha: () =>
-    files("skip").flatMap((file) => [file, relative(file), `./${relative(file)}`].map((it) => `--ignore=${it}`)),
+    files("skip").flatMap((file) =>
+      [file, relative(file), `./${relative(file)}`].map((it) => `--ignore=${it}`),
+    ),
 };
 
 /**
