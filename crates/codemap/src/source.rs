@@ -2,7 +2,6 @@
 
 use std::fs::{self, Metadata};
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use collie_host::disk::Stamp;
 
@@ -22,11 +21,7 @@ pub(crate) fn read(path: &Path) -> Option<String> {
 /// Changes whenever the file does. It is empty for a file so new that it could change again within the same
 /// tick of the file system's clock.
 pub(crate) fn stamp(path: &Path) -> Option<String> {
-    let file = describe(path)?;
-    let Stamp { size, inode, changed: (seconds, nanos), .. } = Stamp::with(&file, path).ok()?;
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-    let age = now - (seconds as f64 + nanos as f64 / 1e9);
-    let tick = if nanos == 0 { 2.0 } else { 0.02 };
-    let stamp = || format!("{size} {inode} {seconds} {nanos}");
-    Some(if age.abs() < tick { String::new() } else { stamp() })
+    let stamp = Stamp::with(&describe(path)?, path).ok()?;
+    let Stamp { size, inode, changed: (seconds, nanos), .. } = stamp;
+    Some(if stamp.is_settled() { format!("{size} {inode} {seconds} {nanos}") } else { String::new() })
 }

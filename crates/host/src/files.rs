@@ -5,17 +5,12 @@ use std::path::Path;
 
 use crate::{RealPath, disk};
 
-/// Creates `path`, and any missing parents, for its owner alone.
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    disk::system::create_private_dir(path)
-}
-
 /// Replaces `path` whole or not at all, with a file that only its owner can read. A symlink is
 /// followed, so that a file kept with the user's dotfiles stays there.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.real_path().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    create_private_dir(folder)?;
+    disk::create_private_dir(folder)?;
     let mut staged = tempfile::Builder::new().make_in(folder, disk::create_private)?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;

@@ -7,9 +7,13 @@ use std::path::Path;
 /// For settings, definitions, receipts and other documents that are parsed whole.
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 
-/// A file that says it is over `limit` is not read at all. A pipe or a device is read no further than the limit.
+/// [`read_opened`], for the file at `path`.
 pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
+    read_opened(File::open(path)?, limit)
+}
+
+/// A file that says it is over `limit` is not read at all. A pipe or a device is read no further than the limit.
+pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
     if file.metadata()?.len() > limit {
         return Err(too_large(limit));
     }

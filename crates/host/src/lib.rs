@@ -20,9 +20,9 @@ pub mod terminal;
 #[cfg(windows)]
 mod win32;
 
-pub use disk::RealPath;
+pub use disk::{RealPath, create_private_dir};
 pub use environment::Environment;
-pub use files::{create_private_dir, decode_lossy, decode_text, write_private};
+pub use files::{decode_lossy, decode_text, write_private};
 pub use json_file::{FileError, JsonFile, json_number, versioned_object};
 pub use jsonc::json_object;
 pub use paths::{Paths, this_program};

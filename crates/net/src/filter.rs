@@ -24,7 +24,7 @@ pub struct AddressFilter {
     pub allow_private: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Page {
     /// Where the redirects ended.
     pub url: String,
@@ -53,12 +53,8 @@ pub enum FetchError {
 
 impl AddressFilter {
     /// Reads at most `max_bytes` of the page. An HTTP error status is a page too.
-    pub async fn get(&self, url: &str, max_bytes: usize) -> Result<Page, FetchError> {
-        self.get_among(url, max_bytes, &|_| true).await
-    }
-
     /// A redirect to a host that is not `listed` is not followed. It gives an empty page with that address.
-    pub async fn get_among(
+    pub async fn get(
         &self,
         url: &str,
         max_bytes: usize,
@@ -98,14 +94,7 @@ impl Fetch<'_> {
                 None => return read(&url, response, max_bytes).await,
             }
             if !(self.listed)(&host_of(&url)) {
-                let (url, status) = (url.into(), response.status().as_u16());
-                return Ok(Page {
-                    url,
-                    status,
-                    content_type: String::new(),
-                    body: Vec::new(),
-                    truncated: false,
-                });
+                return Ok(Page { url: url.into(), status: response.status().as_u16(), ..Page::default() });
             }
         }
         Err(FetchError::TooManyRedirects)
@@ -152,23 +141,14 @@ fn web_address(parsed: Result<Url, url::ParseError>) -> Result<Url, FetchError> 
     Ok(url)
 }
 
-async fn read(url: &Url, mut response: Response, max_bytes: usize) -> Result<Page, FetchError> {
+async fn read(url: &Url, response: Response, max_bytes: usize) -> Result<Page, FetchError> {
     let content_type = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    let mut page = Page {
-        url: url.to_string(),
-        status: response.status().as_u16(),
-        content_type: content_type.unwrap_or_default().into(),
-        body: Vec::new(),
-        truncated: false,
-    };
-    while !page.truncated
-        && let Some(chunk) = response.chunk().await.map_err(|error| unreachable(url, cause_of(&error)))?
-    {
-        let room = max_bytes - page.body.len();
-        page.truncated = chunk.len() > room;
-        page.body.extend_from_slice(&chunk[..chunk.len().min(room)]);
-    }
-    Ok(page)
+    let (status, content_type) = (response.status().as_u16(), content_type.unwrap_or_default().into());
+    let body = client::read_body(response, max_bytes.saturating_add(1)).await;
+    let mut body = body.map_err(|error| unreachable(url, cause_of(&error)))?;
+    let truncated = body.len() > max_bytes;
+    body.truncate(max_bytes);
+    Ok(Page { url: url.to_string(), status, content_type, body, truncated })
 }
 
 fn host_of(url: &Url) -> String {

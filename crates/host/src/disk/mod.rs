@@ -4,21 +4,22 @@
 mod access_list;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-pub(crate) mod system;
+mod system;
 #[cfg(any(windows, test))]
 mod windows_names;
 
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{self, TryLockError};
 use std::io;
 #[cfg(unix)]
 pub use std::os::unix::fs::FileExt as Positioned;
 use std::path::{Component, Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 #[cfg(windows)]
 pub use system::destination;
 pub use system::{
-    create_private, is_executable, is_ordinary_name, is_ordinary_path, is_own_folder, is_private, is_program,
-    link, lock_of_folder, make_executable, make_writable, open_private, remove_file,
+    create_private, create_private_dir, is_executable, is_ordinary_name, is_ordinary_path, is_own_folder,
+    is_private, is_program, link, lock_of_folder, make_executable, make_writable, open_private, remove_file,
 };
 
 pub trait RealPath {
@@ -55,18 +56,12 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// Of what `path` leads to.
-    pub fn at(path: &Path) -> io::Result<Self> {
-        system::stamp_at(path)
-    }
-
-    /// Spares a second look at `path` where its metadata says enough.
-    pub fn with(metadata: &Metadata, path: &Path) -> io::Result<Self> {
-        system::stamp_with(metadata, path)
-    }
-
-    pub fn of(file: &File) -> io::Result<Self> {
-        system::stamp_of(file)
+    /// False for what changed so lately that it could change again within one tick of the file system's clock.
+    pub fn is_settled(&self) -> bool {
+        let (seconds, nanos) = self.changed;
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+        let tick = if nanos == 0 { 2.0 } else { 0.02 };
+        (now - seconds as f64 - nanos as f64 / 1e9).abs() >= tick
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Advisory, RealPath, Stamp};
 
-pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+/// Creates `path`, and any missing parents, for its owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
@@ -79,16 +80,20 @@ pub fn is_ordinary_path(_path: &Path, _root: &Path) -> bool {
     true
 }
 
-pub(super) fn stamp_at(path: &Path) -> io::Result<Stamp> {
-    Ok(stamp(&path.metadata()?))
-}
+impl Stamp {
+    /// Of what `path` leads to.
+    pub fn at(path: &Path) -> io::Result<Self> {
+        Ok(stamp(&path.metadata()?))
+    }
 
-pub(super) fn stamp_with(metadata: &Metadata, _: &Path) -> io::Result<Stamp> {
-    Ok(stamp(metadata))
-}
+    /// Spares a second look at `path` where its metadata says enough.
+    pub fn with(metadata: &Metadata, _path: &Path) -> io::Result<Self> {
+        Ok(stamp(metadata))
+    }
 
-pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
-    Ok(stamp(&file.metadata()?))
+    pub fn of(file: &File) -> io::Result<Self> {
+        Ok(stamp(&file.metadata()?))
+    }
 }
 
 fn stamp(file: &Metadata) -> Stamp {

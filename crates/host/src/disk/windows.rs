@@ -23,7 +23,8 @@ const LOCKED_BYTE: u32 = 0x4000_0000;
 const TICKS_PER_SECOND: i64 = 10_000_000;
 const SECONDS_FROM_1601_TO_1970: i64 = 11_644_473_600;
 
-pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+/// Creates `path`, and any missing parents, for its owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.is_dir()).collect();
     missing.into_iter().rev().try_for_each(|folder| {
@@ -128,37 +129,35 @@ pub fn destination(path: &Path) -> Option<PathBuf> {
     Some(real)
 }
 
-pub(super) fn stamp_at(path: &Path) -> io::Result<Stamp> {
-    stamp_of(
-        &File::options()
-            .access_mode(FILE_READ_ATTRIBUTES.0)
-            .custom_flags(FILE_FLAG_BACKUP_SEMANTICS.0)
-            .open(path)?,
-    )
-}
-
-pub(super) fn stamp_with(_: &Metadata, path: &Path) -> io::Result<Stamp> {
-    stamp_at(path)
-}
-
-pub(super) fn stamp_of(file: &File) -> io::Result<Stamp> {
-    let (mut facts, mut times) = (BY_HANDLE_FILE_INFORMATION::default(), FILE_BASIC_INFO::default());
-    let size = size_of_val(&times) as u32;
-    // SAFETY: the handle is open, and each structure is the one that its call fills.
-    unsafe {
-        GetFileInformationByHandle(handle(file), &mut facts).map_err(failure)?;
-        GetFileInformationByHandleEx(handle(file), FileBasicInfo, (&raw mut times).cast(), size)
-            .map_err(failure)?;
+impl Stamp {
+    pub fn at(path: &Path) -> io::Result<Self> {
+        let flags = FILE_FLAG_BACKUP_SEMANTICS.0;
+        Self::of(&File::options().access_mode(FILE_READ_ATTRIBUTES.0).custom_flags(flags).open(path)?)
     }
-    let join = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-    // FAT keeps no change time.
-    let ticks = if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime };
-    Ok(Stamp {
-        size: join(facts.nFileSizeHigh, facts.nFileSizeLow),
-        inode: join(facts.nFileIndexHigh, facts.nFileIndexLow),
-        links: facts.nNumberOfLinks.into(),
-        changed: (ticks / TICKS_PER_SECOND - SECONDS_FROM_1601_TO_1970, ticks % TICKS_PER_SECOND * 100),
-    })
+
+    pub fn with(_: &Metadata, path: &Path) -> io::Result<Self> {
+        Self::at(path)
+    }
+
+    pub fn of(file: &File) -> io::Result<Self> {
+        let (mut facts, mut times) = (BY_HANDLE_FILE_INFORMATION::default(), FILE_BASIC_INFO::default());
+        let size = size_of_val(&times) as u32;
+        // SAFETY: the handle is open, and each structure is the one that its call fills.
+        unsafe {
+            GetFileInformationByHandle(handle(file), &mut facts).map_err(failure)?;
+            GetFileInformationByHandleEx(handle(file), FileBasicInfo, (&raw mut times).cast(), size)
+                .map_err(failure)?;
+        }
+        let join = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        // FAT keeps no change time.
+        let ticks = if times.ChangeTime == 0 { times.LastWriteTime } else { times.ChangeTime };
+        Ok(Self {
+            size: join(facts.nFileSizeHigh, facts.nFileSizeLow),
+            inode: join(facts.nFileIndexHigh, facts.nFileIndexLow),
+            links: facts.nNumberOfLinks.into(),
+            changed: (ticks / TICKS_PER_SECOND - SECONDS_FROM_1601_TO_1970, ticks % TICKS_PER_SECOND * 100),
+        })
+    }
 }
 
 impl RealPath for Path {

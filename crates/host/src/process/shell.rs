@@ -64,12 +64,6 @@ pub struct Finished {
     pub stages: Vec<i32>,
 }
 
-struct Started {
-    child: Child,
-    output: pipe::Receiver,
-    line: CommandLine,
-}
-
 impl Shell {
     /// `environment` must already be free of secrets.
     pub fn new(
@@ -111,7 +105,7 @@ impl Shell {
         cancel: &CancellationToken,
         progress: &(dyn Fn(&str) + Send + Sync),
     ) -> io::Result<Finished> {
-        let Started { child, mut output, line } = self.spawn(script)?;
+        let (child, mut output, line) = self.spawn(script)?;
         let (mut capture, mut live) = (Capture::new(script.max_output), LiveLines::default());
         let (ending, pipe_is_held) = {
             let mut reading = std::pin::pin!(async {
@@ -145,11 +139,11 @@ impl Shell {
 
     /// Starts a command and returns at once.
     pub fn start(&self, script: Script<'_>) -> io::Result<Job> {
-        let Started { child, output, line } = self.spawn(script)?;
+        let (child, output, line) = self.spawn(script)?;
         Ok(Job::follow(child, output, line, script.max_output))
     }
 
-    fn spawn(&self, script: Script<'_>) -> io::Result<Started> {
+    fn spawn(&self, script: Script<'_>) -> io::Result<(Child, pipe::Receiver, CommandLine)> {
         let (output, sink) = io::pipe()?;
         let mut line = self.interpreter.prepare_fully(script.command, script.pipefail, &self.environment)?;
         let child = self.processes.spawn(Launch {
@@ -162,7 +156,7 @@ impl Shell {
             stderr: sink.into(),
             inherit: line.inherit.take(),
         })?;
-        Ok(Started { child, output: pipe::receiver(output)?, line })
+        Ok((child, pipe::receiver(output)?, line))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::extract::Found;
 use crate::disk::Stamp;
@@ -94,7 +93,7 @@ impl Scanner {
         let (mut waiting, mut files) = (VecDeque::from([root.to_path_buf()]), Vec::new());
         for left in (0..max_folders).rev() {
             let Some(path) = waiting.pop_front() else { break };
-            let stamp = settled_stamp(&path);
+            let stamp = Stamp::at(&path).ok().filter(Stamp::is_settled);
             let folder = self.folders.entry(path.clone()).or_default();
             if stamp.is_none() || stamp != folder.stamp {
                 *folder = Folder { stamp, ..list(root, &path) };
@@ -111,7 +110,7 @@ impl Scanner {
         if !path.is_file() {
             return None;
         }
-        let stamp = settled_stamp(path);
+        let stamp = Stamp::at(path).ok().filter(Stamp::is_settled);
         if self.files.insert(path.into(), stamp) == Some(stamp) && stamp.is_some() {
             return None;
         }
@@ -157,13 +156,4 @@ fn list(root: &Path, path: &Path) -> Folder {
     folder.folders.sort();
     folder.secret_files.sort();
     folder
-}
-
-/// None for what changed so lately that it could change again within one tick of the file system's clock.
-fn settled_stamp(path: &Path) -> Option<Stamp> {
-    let stamp = Stamp::at(path).ok()?;
-    let (seconds, nanos) = stamp.changed;
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-    let tick = if nanos == 0 { 2.0 } else { 0.02 };
-    ((now - seconds as f64 - nanos as f64 / 1e9).abs() >= tick).then_some(stamp)
 }

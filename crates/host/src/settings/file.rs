@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::routes::Routes;
 use super::{Key, SettingsError};
-use crate::files::{create_private_dir, decode_text};
+use crate::create_private_dir;
+use crate::files::decode_text;
 use crate::json_file::write_json;
 use crate::{input, json_object};
 

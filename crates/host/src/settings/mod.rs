@@ -223,7 +223,7 @@ impl Settings {
         let plain = plain.filter_map(|key| Some((key.name, file::value(&self.saved, key)?)));
         let routed = self.routes.keys.iter().map(|route| (route.setting().name, route.api_key.clone()));
         let fetched: Vec<_> =
-            self.keyring.fetched().values().map(|key| (API_KEY.name, key.clone())).collect();
+            self.keyring.fetched.lock().values().map(|key| (API_KEY.name, key.clone())).collect();
         plain.chain(routed).chain(fetched).collect()
     }
 }

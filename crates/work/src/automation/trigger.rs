@@ -162,7 +162,7 @@ impl PageWatch {
     ) -> Result<Content> {
         let limit = Duration::from_secs(self.timeout_s.map_or(10, |count| count.0.unsigned_abs()));
         let listed = |host: &str| may_read(&format!("http://{host}"));
-        let page = match tokio::time::timeout(limit, filter.get_among(&self.url, MAX_BYTES, &listed)).await {
+        let page = match tokio::time::timeout(limit, filter.get(&self.url, MAX_BYTES, &listed)).await {
             Ok(page) => page.map_err(|error| WorkError::Refused(error.to_string()))?,
             Err(_) => return refuse(format!("no answer within {} s", limit.as_secs())),
         };

@@ -4,17 +4,18 @@
 //! `keyring:ACCOUNT:PAD`. So neither is the key. That matters because an unlocked keyring answers any program
 //! on the session bus, which on most kernels includes a confined command, while the file is hidden from it.
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
-mod system;
-
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use keyring_core::Entry;
-use parking_lot::{Mutex, MutexGuard};
+#[cfg(target_os = "macos")]
+use apple_native_keyring_store::keychain::Store;
+use keyring_core::{CredentialStore, Entry};
+use parking_lot::Mutex;
+#[cfg(windows)]
+use windows_native_keyring_store::Store;
+#[cfg(target_os = "linux")]
+use zbus_secret_service_keyring_store::Store;
 
 use crate::Environment;
 
@@ -27,7 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 pub(super) struct Keyring {
     is_reachable: bool,
     /// Keys by their reference.
-    fetched: Arc<Mutex<HashMap<String, String>>>,
+    pub fetched: Arc<Mutex<HashMap<String, String>>>,
 }
 
 pub(super) fn is_reference(value: &str) -> bool {
@@ -36,7 +37,11 @@ pub(super) fn is_reference(value: &str) -> bool {
 
 impl Keyring {
     pub fn new(environment: &Environment) -> Self {
-        Self { is_reachable: system::is_reachable(environment), fetched: Arc::default() }
+        // On Linux it is the Secret Service, on the session bus: GNOME Keyring, KWallet or KeePassXC.
+        let has_bus = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"]
+            .iter()
+            .any(|name| environment.get(name).is_some());
+        Self { is_reachable: has_bus || !cfg!(target_os = "linux"), fetched: Arc::default() }
     }
 
     /// Gives the reference to save in the key's place.
@@ -65,7 +70,7 @@ impl Keyring {
 
     /// The keyring is asked until it has answered once.
     fn fetch(&self, reference: &str) -> Result<String, String> {
-        if let Some(key) = self.fetched().get(reference) {
+        if let Some(key) = self.fetched.lock().get(reference) {
             return Ok(key.clone());
         }
         let masked = self.with_entry(reference, Entry::get_password)?;
@@ -74,12 +79,8 @@ impl Keyring {
             _ => None,
         };
         let key = key.ok_or("what it holds does not fit the settings file")?;
-        self.fetched().insert(reference.into(), key.clone());
+        self.fetched.lock().insert(reference.into(), key.clone());
         Ok(key)
-    }
-
-    pub fn fetched(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        self.fetched.lock()
     }
 
     /// Deletes the entry that `stored` refers to, if any. What a failure leaves is of no use without its pad.
@@ -101,7 +102,8 @@ impl Keyring {
         let (account, (sender, answer)) =
             (reference.split(':').nth(1).unwrap_or_default().to_owned(), mpsc::channel());
         let ask = move || {
-            let entry = system::store().and_then(|store| store.build(SERVICE, &account, None));
+            let entry =
+                Store::new().and_then(|store| (store as Arc<CredentialStore>).build(SERVICE, &account, None));
             let _ = sender.send(entry.and_then(|entry| action(&entry)).map_err(|cause| cause.to_string()));
         };
         std::thread::Builder::new().name("keyring".into()).spawn(ask).map_err(|cause| cause.to_string())?;
