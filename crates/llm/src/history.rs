@@ -59,13 +59,20 @@ pub(crate) struct Outcome<'a> {
     pub is_error: bool,
 }
 
+/// What has to be remembered of a history once it is written.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub call_ids: HashSet<String>,
+    pub images: u64,
+    pub image_bytes: usize,
+    pub images_left_out: bool,
+}
+
 pub(crate) struct History<'a> {
     pub turns: Vec<Turn<'a>>,
-    pub images_left_out: bool,
+    pub tally: Tally,
     target: &'a Target,
     concessions: &'a Concessions,
-    /// The ids of its calls.
-    pub ids: HashSet<Cow<'a, str>>,
     earlier_ids: Option<&'a HashSet<String>>,
 }
 
@@ -77,27 +84,13 @@ impl<'a> History<'a> {
         target: &'a Target,
         concessions: &'a Concessions,
     ) -> Self {
-        let mut history = Self {
-            turns: Vec::new(),
-            images_left_out: false,
-            target,
-            concessions,
-            ids: HashSet::new(),
-            earlier_ids,
-        };
+        let mut history =
+            Self { turns: Vec::new(), tally: Tally::default(), target, concessions, earlier_ids };
         for exchange in messages.chunk_by(|_, next| next.role == Role::User) {
             history.add_exchange(exchange);
         }
         history.give_the_user_a_turn();
         history
-    }
-
-    pub fn images(&self) -> impl Iterator<Item = &'a Image> {
-        self.turns.iter().flat_map(|turn| match turn {
-            Turn::User(pieces) => pieces.iter().filter_map(Piece::image).collect(),
-            Turn::Results(outcomes) => outcomes.iter().flat_map(|outcome| outcome.images.clone()).collect(),
-            Turn::Assistant(_) => Vec::new(),
-        })
     }
 
     /// Adds an assistant's message, if the slice starts with one, and the user's messages after it.
@@ -182,12 +175,15 @@ impl<'a> History<'a> {
         let theirs = data.and_then(|data| data["id"].as_str());
         let ours = Some(stored.id.as_str()).filter(|id| is_portable(id, LONGEST_ID));
         let earlier = self.earlier_ids;
-        let numbered =
-            (self.ids.len() + earlier.map_or(0, HashSet::len)..).map(|number| format!("c{number:08}").into());
+        let numbered = (self.tally.call_ids.len() + earlier.map_or(0, HashSet::len)..)
+            .map(|number| format!("c{number:08}").into());
         let mut candidates = theirs.into_iter().chain(ours).map(Cow::from).chain(numbered);
         Call {
             id: candidates
-                .find(|id| earlier.is_none_or(|ids| !ids.contains(&**id)) && self.ids.insert(id.clone()))
+                .find(|id| {
+                    earlier.is_none_or(|ids| !ids.contains(&**id))
+                        && self.tally.call_ids.insert(id.to_string())
+                })
                 .unwrap_or_default(),
             name: portable_name(&stored.name),
             args: if stored.args.is_object() { &stored.args } else { &NO_ARGS },
@@ -214,9 +210,11 @@ impl<'a> History<'a> {
             && MEDIA_TYPES.contains(&image.media_type.as_str())
             && !image.base64.is_empty()
         {
+            self.tally.images += 1;
+            self.tally.image_bytes += image.base64.len();
             return Piece::Image(image);
         }
-        self.images_left_out = true;
+        self.tally.images_left_out = true;
         Piece::Text(IMAGE_LEFT_OUT)
     }
 }

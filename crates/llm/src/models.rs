@@ -45,16 +45,11 @@ pub async fn list_models(
     let unreachable = |error| failed(collie_net::cause_of(&error));
     let client = collie_net::client_for(&endpoint.url).map_err(|error| failed(error.to_string()))?;
     let request = client.get(endpoint.url.clone()).headers(endpoint.headers.clone()).timeout(patience);
-    let mut response = request.send().await.map_err(unreachable)?;
+    let response = request.send().await.map_err(unreachable)?;
     if !response.status().is_success() {
         return Err(failed(format!("HTTP {}", response.status())));
     }
-    let mut body = Vec::new();
-    while let Some(chunk) =
-        response.chunk().await.map_err(unreachable)?.filter(|_| body.len() < MAX_LIST_BYTES)
-    {
-        body.extend(chunk);
-    }
+    let body = collie_net::read_body(response, MAX_LIST_BYTES).await.map_err(unreachable)?;
     let answer: Value = serde_json::from_slice(&body).unwrap_or_default();
     let models =
         answer[list].as_array().ok_or_else(|| failed("the answer is not a list of models".into()))?;

@@ -97,7 +97,7 @@ impl HttpProvider {
         let mut concessions = self.concessions.lock().clone();
         let mut conceded: Vec<Extra> = Vec::new();
         loop {
-            let mut sent = self.encoder.lock().encode(lineage, request, &self.target, &concessions)?;
+            let mut sent = self.encoder.lock().encode(lineage, request, &self.target, &concessions);
             let response = self.post(std::mem::take(&mut sent.body)).await?;
             if response.status().is_success() {
                 if !conceded.is_empty() {
@@ -127,9 +127,7 @@ impl HttpProvider {
         request: Request<'_>,
         now: &Concessions,
     ) -> Option<(Extra, Concessions)> {
-        let body = |concessions: &Concessions| {
-            Encoder::afresh(request, &self.target, concessions).map(|sent| sent.body)
-        };
+        let body = |concessions: &Concessions| Encoder::afresh(request, &self.target, concessions).body;
         let refused = body(now);
         let mut options = Extra::named_in(&failure.detail)
             .into_iter()

@@ -32,7 +32,7 @@ pub(crate) struct Draft<'a> {
     /// The latest figures that the server gave.
     pub usage: Usage,
     parts: Vec<Part>,
-    size: usize,
+    pub size: usize,
     tools: &'a [ToolSpec],
     holdback: Holdback,
     on_delta: OnDelta<'a>,
@@ -70,16 +70,6 @@ impl<'a> Draft<'a> {
             holdback,
             on_delta,
         }
-    }
-
-    /// Roughly the bytes that the model has written.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    /// Counts output that is kept elsewhere, so that it is not mistaken for a stall.
-    pub fn grow(&mut self, bytes: usize) {
-        self.size += bytes;
     }
 
     pub fn say(&mut self, text: &str) {

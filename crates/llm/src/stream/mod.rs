@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
 
     /// Changes whenever the reply gets further.
     pub fn progress(&self) -> (usize, Phase) {
-        (self.draft.size(), self.draft.phase)
+        (self.draft.size, self.draft.phase)
     }
 
     pub fn feed(&mut self, mut bytes: &[u8]) -> Result<(), Broken> {
@@ -79,17 +79,17 @@ impl<'a> Reader<'a> {
                 }
             }
             // Some servers give no reason for finishing, but the end mark alone is no reply.
-            Frame::EndMark if self.phase() == Phase::Open && self.draft.size() == 0 => {
+            Frame::EndMark if self.phase() == Phase::Open && self.draft.size == 0 => {
                 return Err(Broken::Unfinished);
             }
             Frame::EndMark => self.draft.phase = Phase::Done,
         }
-        if self.draft.size() > LARGEST_REPLY { Err(Broken::TooLarge) } else { Ok(()) }
+        if self.draft.size > LARGEST_REPLY { Err(Broken::TooLarge) } else { Ok(()) }
     }
 
     /// What a failed attempt is likely to be billed for.
     pub fn usage_so_far(&self, estimated_prompt: u64) -> Usage {
-        let has_begun = self.draft.size() > 0 || self.draft.usage != Usage::default();
+        let has_begun = self.draft.size > 0 || self.draft.usage != Usage::default();
         if has_begun { self.draft.settled_usage(estimated_prompt) } else { Usage::default() }
     }
 

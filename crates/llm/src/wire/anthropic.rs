@@ -1,10 +1,9 @@
 //! Anthropic Messages.
 
 use collie_protocol::{Effort, Finish};
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Content, EPHEMERAL, Kind, Prompt, list, text};
+use super::{Prompt, content, list, pieces_of, text, unless_empty, without_nulls};
 use crate::concessions::Extra;
 use crate::effort::Thinks;
 use crate::history::{Outcome, Piece, Said, Turn};
@@ -12,191 +11,86 @@ use crate::stream::{CallDraft, Decoder, Draft, Phase};
 
 const SMALLEST_BUDGET: u64 = 1024;
 
-#[derive(Serialize)]
-pub(super) struct Body<'a> {
-    model: &'a str,
-    max_tokens: u64,
-    stream: bool,
-    /// Has the server cache up to the last block, so no marker has to move from turn to turn.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cache_control: Option<Kind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    thinking: Option<Thinking>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output_config: Option<OutputConfig>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Tool<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    system: Option<[System<'a>; 1]>,
-    messages: Vec<Message<'a>>,
+pub(super) fn body(prompt: &Prompt<'_>) -> Value {
+    let (thinking, ephemeral) = (thinking(prompt), json!({"type": "ephemeral"}));
+    let is_adaptive = thinking.as_ref().is_some_and(|thinking| thinking["type"] == "adaptive");
+    let tools = prompt.tools.iter().map(
+        |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
+    );
+    without_nulls(json!({
+        "model": prompt.target.info.id,
+        "max_tokens": prompt.target.info.max_output_tokens,
+        "stream": true,
+        // Has the server cache up to the last block, so no marker has to move from turn to turn.
+        "cache_control": prompt.allowed(Extra::CacheHints, &ephemeral),
+        "temperature": prompt.temperature(),
+        "thinking": thinking,
+        "output_config": prompt.level().filter(|_| is_adaptive).map(|effort| json!({"effort": effort})),
+        "tools": unless_empty(tools),
+        // Its own marker lets another session reuse the tools and the system prompt.
+        "system": prompt.system.map(|text| json!([{"type": "text", "text": text, "cache_control": ephemeral}])),
+        "messages": prompt.turns.iter().map(message).collect::<Value>(),
+    }))
 }
 
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Thinking {
-    Disabled,
-    Enabled {
-        budget_tokens: u64,
-    },
-    Adaptive {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        display: Option<&'static str>,
-    },
+fn thinking(prompt: &Prompt<'_>) -> Option<Value> {
+    if prompt.level()? == "none" {
+        return Some(json!({"type": "disabled"}));
+    }
+    if prompt.target.thinks != Thinks::OnBudget {
+        let display = prompt.allowed(Extra::ThinkingSummary, "summarized");
+        return Some(without_nulls(json!({"type": "adaptive", "display": display})));
+    }
+    let wanted = match prompt.target.effort? {
+        Effort::Off | Effort::Low => 2048,
+        Effort::Medium => 8192,
+        Effort::High => 16_384,
+        Effort::Max => 32_768,
+    };
+    // The budget comes out of `max_tokens`, and the answer needs room too.
+    let budget = wanted.min(prompt.target.info.max_output_tokens / 4 * 3);
+    (budget >= SMALLEST_BUDGET).then(|| json!({"type": "enabled", "budget_tokens": budget}))
 }
 
-#[derive(Serialize)]
-struct OutputConfig {
-    effort: &'static str,
+/// Neighbouring user messages stay apart: the server joins them itself.
+fn message(turn: &Turn<'_>) -> Value {
+    let (role, blocks): (_, Value) = match turn {
+        Turn::User(pieces) => ("user", pieces.iter().map(user_block).collect()),
+        Turn::Assistant(said) => ("assistant", said.iter().filter_map(assistant_block).collect()),
+        Turn::Results(outcomes) => ("user", outcomes.iter().map(result_block).collect()),
+    };
+    json!({"role": role, "content": blocks})
 }
 
-#[derive(Serialize)]
-struct Tool<'a> {
-    name: &'a str,
-    description: &'a str,
-    input_schema: &'a Value,
-}
-
-/// Its own marker lets another session reuse the tools and the system prompt.
-#[derive(Serialize)]
-struct System<'a> {
-    r#type: &'static str,
-    text: &'a str,
-    cache_control: Kind,
-}
-
-#[derive(Serialize)]
-struct Message<'a> {
-    role: &'static str,
-    content: Vec<Block<'a>>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Block<'a> {
-    Text {
-        text: &'a str,
-    },
-    Image {
-        source: Source<'a>,
-    },
-    Thinking {
-        thinking: &'a str,
-        signature: &'a str,
-    },
-    RedactedThinking {
-        data: &'a str,
-    },
-    ToolUse {
-        id: &'a str,
-        name: &'a str,
-        input: &'a Value,
-    },
-    ToolResult {
-        tool_use_id: &'a str,
-        content: Content<'a, Block<'a>>,
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
-        is_error: bool,
-    },
-}
-
-#[derive(Serialize)]
-struct Source<'a> {
-    r#type: &'static str,
-    media_type: &'a str,
-    data: &'a str,
-}
-
-impl<'a> Body<'a> {
-    pub fn new(prompt: &Prompt<'a>) -> Self {
-        let thinking = Thinking::new(prompt);
-        let is_adaptive = matches!(thinking, Some(Thinking::Adaptive { .. }));
-        let tools = prompt.tools.iter().map(|tool| Tool {
-            name: &tool.name,
-            description: &tool.description,
-            input_schema: &tool.parameters,
-        });
-        Self {
-            model: &prompt.target.info.id,
-            max_tokens: prompt.target.info.max_output_tokens,
-            stream: true,
-            cache_control: prompt.allowed(Extra::CacheHints, EPHEMERAL),
-            temperature: prompt.temperature(),
-            thinking,
-            output_config: prompt.level().filter(|_| is_adaptive).map(|effort| OutputConfig { effort }),
-            tools: tools.collect(),
-            system: prompt.system.map(|text| [System { r#type: "text", text, cache_control: EPHEMERAL }]),
-            messages: prompt.turns.iter().map(Message::new).collect(),
-        }
+fn user_block(piece: &Piece<'_>) -> Value {
+    match piece {
+        Piece::Text(text) => json!({"type": "text", "text": text}),
+        Piece::Image(image) => json!({
+            "type": "image",
+            "source": {"type": "base64", "media_type": image.media_type, "data": image.base64},
+        }),
     }
 }
 
-impl Thinking {
-    fn new(prompt: &Prompt<'_>) -> Option<Self> {
-        if prompt.level()? == "none" {
-            return Some(Self::Disabled);
-        }
-        if prompt.target.thinks != Thinks::OnBudget {
-            return Some(Self::Adaptive { display: prompt.allowed(Extra::ThinkingSummary, "summarized") });
-        }
-        let wanted = match prompt.target.effort? {
-            Effort::Off | Effort::Low => 2048,
-            Effort::Medium => 8192,
-            Effort::High => 16_384,
-            Effort::Max => 32_768,
-        };
-        // The budget comes out of `max_tokens`, and the answer needs room too.
-        let budget_tokens = wanted.min(prompt.target.info.max_output_tokens / 4 * 3);
-        (budget_tokens >= SMALLEST_BUDGET).then_some(Self::Enabled { budget_tokens })
-    }
+fn assistant_block(said: &Said<'_>) -> Option<Value> {
+    Some(match said {
+        Said::Text(text) => json!({"type": "text", "text": text}),
+        Said::Thinking { text, data } => match data["redacted"].as_str() {
+            Some(data) => json!({"type": "redacted_thinking", "data": data}),
+            None => json!({"type": "thinking", "thinking": text, "signature": data["signature"].as_str()?}),
+        },
+        Said::Call(call) => json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.args}),
+    })
 }
 
-impl<'a> Message<'a> {
-    /// Neighbouring user messages stay apart: the server joins them itself.
-    fn new(turn: &'a Turn<'a>) -> Self {
-        match turn {
-            Turn::User(pieces) => {
-                Self { role: "user", content: pieces.iter().copied().map(Block::from).collect() }
-            }
-            Turn::Assistant(said) => {
-                Self { role: "assistant", content: said.iter().filter_map(Block::said).collect() }
-            }
-            Turn::Results(outcomes) => {
-                Self { role: "user", content: outcomes.iter().map(Block::result).collect() }
-            }
-        }
-    }
-}
-
-impl<'a> From<Piece<'a>> for Block<'a> {
-    fn from(piece: Piece<'a>) -> Self {
-        match piece {
-            Piece::Text(text) => Self::Text { text },
-            Piece::Image(image) => Self::Image {
-                source: Source { r#type: "base64", media_type: &image.media_type, data: &image.base64 },
-            },
-        }
-    }
-}
-
-impl<'a> Block<'a> {
-    fn said(said: &'a Said<'a>) -> Option<Self> {
-        Some(match said {
-            Said::Text(text) => Self::Text { text },
-            Said::Thinking { text, data } => match data["redacted"].as_str() {
-                Some(data) => Self::RedactedThinking { data },
-                None => Self::Thinking { thinking: text, signature: data["signature"].as_str()? },
-            },
-            Said::Call(call) => Self::ToolUse { id: &call.id, name: &call.name, input: call.args },
-        })
-    }
-
-    fn result(outcome: &'a Outcome<'a>) -> Self {
+fn result_block(outcome: &Outcome<'_>) -> Value {
+    without_nulls(json!({
+        "type": "tool_result",
+        "tool_use_id": outcome.id,
+        "content": content(&pieces_of(outcome), user_block),
         // A result that is marked as an error may hold only text.
-        let is_error = outcome.is_error && outcome.images.is_empty();
-        Self::ToolResult { tool_use_id: &outcome.id, content: Content::of_outcome(outcome), is_error }
-    }
+        "is_error": (outcome.is_error && outcome.images.is_empty()).then_some(true),
+    }))
 }
 
 #[derive(Default)]

@@ -1,177 +1,62 @@
 //! Chat Completions, as OpenAI defined it and as other vendors and local servers bend it.
 
 use collie_protocol::Finish;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{AsString, Content, DataUrl, EPHEMERAL, FunctionTool, Kind, Prompt};
-use super::{count, images_of_results, joined, list, text, usage_within_prompt};
+use super::{
+    Prompt, content, data_url, function_tool, images_of_results, joined, unless_empty, without_nulls,
+};
+use super::{count, list, text, usage_within_prompt};
 use crate::concessions::Extra;
 use crate::effort::Thinks;
 use crate::history::{Piece, Said, Turn};
 use crate::stream::{CallDraft, Decoder, Draft, Phase};
-use crate::vendor::EffortField;
+use crate::vendor::{EffortField, Vendor};
 
-#[derive(Serialize)]
-pub(super) struct Body<'a> {
-    model: &'a str,
-    stream: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stream_options: Option<StreamOptions>,
-    #[serde(flatten)]
-    cap: Option<Cap>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
-    #[serde(flatten)]
-    effort: Option<Effort>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cache_control: Option<Kind>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<FunctionTool<'a>>,
-    messages: Vec<Message<'a>>,
+pub(super) fn body(prompt: &Prompt<'_>) -> Value {
+    let target = prompt.target;
+    let cap_field =
+        if prompt.concessions.allow(Extra::OlderCapName) { "max_tokens" } else { "max_completion_tokens" };
+    let (effort_field, effort) = effort(prompt);
+    let caches_on_request =
+        target.vendor.cache_control_for.as_ref().is_some_and(|part| target.info.id.contains(part));
+    without_nulls(json!({
+        "model": target.info.id,
+        "stream": true,
+        "stream_options": prompt.allowed(Extra::StreamOptions, json!({"include_usage": true})),
+        cap_field: target.output_cap,
+        "temperature": prompt.temperature(),
+        effort_field: effort,
+        "cache_control": prompt.allowed(Extra::CacheHints, json!({"type": "ephemeral"})).filter(|_| caches_on_request),
+        "tools": unless_empty(prompt.tools.iter().copied().map(function_tool)),
+        "messages": messages(prompt),
+    }))
 }
 
-#[derive(Serialize)]
-struct StreamOptions {
-    include_usage: bool,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Cap {
-    MaxTokens(u64),
-    MaxCompletionTokens(u64),
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Effort {
-    #[serde(rename = "reasoning_effort")]
-    Level(&'static str),
-    Reasoning {
-        effort: &'static str,
-    },
-    Thinking(Kind),
-    EnableThinking(bool),
-}
-
-#[derive(Serialize)]
-#[serde(tag = "role", rename_all = "snake_case")]
-enum Message<'a> {
-    System { content: &'a str },
-    User { content: Content<'a, Part<'a>> },
-    Assistant(Assistant<'a>),
-    Tool { tool_call_id: &'a str, content: &'a str },
-}
-
-#[derive(Serialize)]
-struct Assistant<'a> {
-    /// Empty rather than null beside calls, because some chat templates cannot take a null.
-    content: std::borrow::Cow<'a, str>,
-    #[serde(flatten)]
-    thought: Option<Thought<'a>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tool_calls: Vec<Call<'a>>,
-}
-
-/// Goes back in the field that it came in.
-#[derive(Serialize)]
-enum Thought<'a> {
-    #[serde(rename = "reasoning_content")]
-    Content(&'a str),
-    #[serde(rename = "reasoning")]
-    Plain(&'a str),
-    #[serde(rename = "reasoning_details")]
-    Details(&'a Value),
-}
-
-#[derive(Serialize)]
-struct Call<'a> {
-    id: &'a str,
-    r#type: &'static str,
-    function: Function<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    extra_content: Option<&'a Value>,
-}
-
-#[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    arguments: AsString<&'a Value>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Part<'a> {
-    Text { text: &'a str },
-    ImageUrl { image_url: ImageUrl<'a> },
-}
-
-#[derive(Serialize)]
-struct ImageUrl<'a> {
-    url: DataUrl<'a>,
-}
-
-impl<'a> From<Piece<'a>> for Part<'a> {
-    fn from(piece: Piece<'a>) -> Self {
-        match piece {
-            Piece::Text(text) => Self::Text { text },
-            Piece::Image(image) => Self::ImageUrl { image_url: ImageUrl { url: DataUrl(image) } },
-        }
+/// The field in which this vendor takes the effort, and its value.
+fn effort(prompt: &Prompt<'_>) -> (&'static str, Value) {
+    let has_levels = matches!(prompt.target.thinks, Thinks::At(_));
+    match (prompt.target.vendor.effort_field, prompt.level()) {
+        (EffortField::Reasoning, Some(level)) => ("reasoning", json!({"effort": level})),
+        (EffortField::EnableThinking, Some(level)) => ("enable_thinking", json!(level != "none")),
+        (EffortField::Thinking, Some("none")) => ("thinking", json!({"type": "disabled"})),
+        (EffortField::Thinking, Some(_)) if !has_levels => ("thinking", json!({"type": "enabled"})),
+        (_, level) => ("reasoning_effort", json!(level)),
     }
 }
 
-impl<'a> Body<'a> {
-    pub fn new(prompt: &Prompt<'a>) -> Self {
-        let target = prompt.target;
-        let cap = if prompt.concessions.allow(Extra::OlderCapName) {
-            Cap::MaxTokens
-        } else {
-            Cap::MaxCompletionTokens
-        };
-        let caches_on_request =
-            target.vendor.cache_control_for.as_ref().is_some_and(|part| target.info.id.contains(part));
-        Self {
-            model: &target.info.id,
-            stream: true,
-            stream_options: prompt.allowed(Extra::StreamOptions, StreamOptions { include_usage: true }),
-            cap: target.output_cap.map(cap),
-            temperature: prompt.temperature(),
-            effort: Effort::new(prompt),
-            cache_control: prompt.allowed(Extra::CacheHints, EPHEMERAL).filter(|_| caches_on_request),
-            tools: prompt.tools.iter().map(FunctionTool::new).collect(),
-            messages: messages(prompt),
-        }
-    }
-}
-
-impl Effort {
-    fn new(prompt: &Prompt<'_>) -> Option<Self> {
-        let level = prompt.level()?;
-        let has_levels = matches!(prompt.target.thinks, Thinks::At(_));
-        Some(match prompt.target.vendor.effort_field {
-            EffortField::Reasoning => Self::Reasoning { effort: level },
-            EffortField::EnableThinking => Self::EnableThinking(level != "none"),
-            EffortField::Thinking if level == "none" => Self::Thinking(Kind { r#type: "disabled" }),
-            EffortField::Thinking if !has_levels => Self::Thinking(Kind { r#type: "enabled" }),
-            EffortField::Thinking | EffortField::ReasoningEffort => Self::Level(level),
-        })
-    }
-}
-
-fn messages<'a>(prompt: &Prompt<'a>) -> Vec<Message<'a>> {
-    let user = |pieces: &[Piece<'a>]| Message::User { content: Content::of_pieces(pieces) };
-    let mut messages = Vec::from_iter(prompt.system.map(|content| Message::System { content }));
+fn messages(prompt: &Prompt<'_>) -> Vec<Value> {
+    let user = |pieces: &[Piece<'_>]| json!({"role": "user", "content": content(pieces, part)});
+    let mut messages = Vec::from_iter(prompt.system.map(|text| json!({"role": "system", "content": text})));
     for turn in prompt.turns {
         match turn {
             Turn::User(pieces) => messages.push(user(pieces)),
-            Turn::Assistant(said) => messages.push(Message::Assistant(Assistant::new(said, prompt))),
+            Turn::Assistant(said) => messages.push(assistant(said, prompt.target.vendor)),
             Turn::Results(outcomes) => {
-                messages.extend(
-                    outcomes
-                        .iter()
-                        .map(|outcome| Message::Tool { tool_call_id: &outcome.id, content: &outcome.text }),
-                );
+                for outcome in outcomes {
+                    messages
+                        .push(json!({"role": "tool", "tool_call_id": outcome.id, "content": outcome.text}));
+                }
                 messages.extend(images_of_results(outcomes).as_deref().map(user));
             }
         }
@@ -179,29 +64,37 @@ fn messages<'a>(prompt: &Prompt<'a>) -> Vec<Message<'a>> {
     messages
 }
 
-impl<'a> Assistant<'a> {
-    fn new(said: &'a [Said<'a>], prompt: &Prompt<'a>) -> Self {
-        let vendor = prompt.target.vendor;
-        let calls = said.iter().filter_map(Said::call).enumerate().map(|(position, call)| Call {
-            id: &call.id,
-            r#type: "function",
-            function: Function { name: &call.name, arguments: AsString(call.args) },
-            extra_content: call.extra.or(vendor.unsigned_call_extra.as_ref().filter(|_| position == 0)),
-        });
-        let tool_calls: Vec<Call<'a>> = calls.collect();
-        let thought = said.iter().find_map(Said::thinking).map(|(text, data)| match data.get("details") {
-            Some(details) => Thought::Details(details),
-            None if data["field"] == "reasoning" => Thought::Plain(text),
-            None => Thought::Content(text),
-        });
-        let stand_in =
-            (vendor.calls_need_reasoning && !tool_calls.is_empty()).then_some(Thought::Content(""));
-        Self {
-            content: joined(said.iter().filter_map(Said::text)),
-            thought: thought.or(stand_in),
-            tool_calls,
-        }
+fn part(piece: &Piece<'_>) -> Value {
+    match piece {
+        Piece::Text(text) => json!({"type": "text", "text": text}),
+        Piece::Image(image) => json!({"type": "image_url", "image_url": {"url": data_url(image)}}),
     }
+}
+
+fn assistant(said: &[Said<'_>], vendor: &Vendor) -> Value {
+    let calls = unless_empty(said.iter().filter_map(Said::call).enumerate().map(|(position, call)| {
+        without_nulls(json!({
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.args.to_string()},
+            "extra_content": call.extra.or(vendor.unsigned_call_extra.as_ref().filter(|_| position == 0)),
+        }))
+    }));
+    // Thinking goes back in the field that it came in.
+    let (thought_field, thought) = match said.iter().find_map(Said::thinking) {
+        Some((_, data)) if data.get("details").is_some() => ("reasoning_details", data["details"].clone()),
+        Some((text, data)) if data["field"] == "reasoning" => ("reasoning", text.into()),
+        Some((text, _)) => ("reasoning_content", text.into()),
+        None if vendor.calls_need_reasoning && !calls.is_null() => ("reasoning_content", "".into()),
+        None => ("reasoning_content", Value::Null),
+    };
+    without_nulls(json!({
+        "role": "assistant",
+        // Empty rather than null beside calls, because some chat templates cannot take a null.
+        "content": joined(said.iter().filter_map(Said::text)),
+        thought_field: thought,
+        "tool_calls": calls,
+    }))
 }
 
 pub(super) struct Events;
@@ -252,7 +145,7 @@ fn read_thinking(message: &Value, draft: &mut Draft<'_>) {
         });
     }
     for detail in list(&message["reasoning_details"]).iter().filter(|detail| detail.is_object()) {
-        draft.grow(1);
+        draft.size += 1;
         draft.with_thinking(|_, data| match &mut data.get_or_insert_with(|| json!({}))["details"] {
             Value::Array(details) => add_detail(detail, details),
             none => *none = json!([detail]),
@@ -294,7 +187,7 @@ fn add_fragment(fragment: CallDraft, draft: &mut Draft<'_>) {
         |call: &CallDraft| fragment.index.is_none() || call.index.is_none() || call.index == fragment.index;
     let is_its_call = |call: &CallDraft| has_its_index(call) && agrees(&call.id, &fragment.id);
     let opens_arguments = fragment.args.trim_start().starts_with('{');
-    draft.grow(fragment.args.len());
+    draft.size += fragment.args.len();
 
     let call = match draft.call(is_its_call).is_some() {
         true => draft.call(is_its_call),

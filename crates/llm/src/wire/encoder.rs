@@ -4,11 +4,11 @@
 use std::collections::HashSet;
 
 use collie_protocol::text::estimate_tokens;
-use collie_protocol::{ErrorClass, Lineage, ProviderError, Request, Role, ToolSpec};
+use collie_protocol::{Lineage, Request, Role, ToolSpec};
 
 use super::{Format, Prompt, anthropic, chat, ollama, responses};
 use crate::concessions::Concessions;
-use crate::history::{History, Turn};
+use crate::history::{History, Tally, Turn};
 use crate::target::Target;
 
 const TOKENS_PER_IMAGE: u64 = 1500;
@@ -40,11 +40,7 @@ pub(crate) struct Encoder {
 }
 
 impl Encoder {
-    pub fn afresh(
-        request: Request<'_>,
-        target: &Target,
-        concessions: &Concessions,
-    ) -> Result<Encoded, ProviderError> {
+    pub fn afresh(request: Request<'_>, target: &Target, concessions: &Concessions) -> Encoded {
         Self::default().encode(Lineage::fresh(), request, target, concessions)
     }
 
@@ -54,8 +50,8 @@ impl Encoder {
         request: Request<'_>,
         target: &Target,
         concessions: &Concessions,
-    ) -> Result<Encoded, ProviderError> {
-        let head = write(request, &[], target, concessions)?;
+    ) -> Encoded {
+        let head = write(request, &[], target, concessions);
         let added = request.messages.get(self.message_count..).unwrap_or_default();
         // What follows an assistant's turn cannot change how anything before it is written.
         let is_extension = added.first().is_some_and(|message| message.role == Role::Assistant)
@@ -64,7 +60,7 @@ impl Encoder {
         let history = history.filter(|history| matches!(history.turns.first(), Some(Turn::Assistant(_))));
         let Some(history) = history else {
             let history = History::new(request.messages, None, target, concessions);
-            let bytes = write(request, &history.turns, target, concessions)?;
+            let bytes = write(request, &history.turns, target, concessions);
             *self = Self {
                 concessions: concessions.clone(),
                 lineage: Some(lineage),
@@ -72,23 +68,23 @@ impl Encoder {
                 bytes,
                 ..Self::default()
             };
-            return Ok(self.finish(request, Tally::of(history)));
+            return self.finish(request, history.tally);
         };
 
-        let with_head = write(request, &history.turns, target, concessions)?;
+        let with_head = write(request, &history.turns, target, concessions);
         let turns = with_head.get(head.len()..).unwrap_or_default();
         self.bytes.push(b',');
         self.bytes.extend(turns.strip_prefix(b",").unwrap_or(turns));
-        let encoded = self.finish(request, Tally::of(history));
-        debug_assert_eq!(Ok(&encoded), Self::afresh(request, target, concessions).as_ref());
-        Ok(encoded)
+        let encoded = self.finish(request, history.tally);
+        debug_assert_eq!(encoded, Self::afresh(request, target, concessions));
+        encoded
     }
 
     fn finish(&mut self, request: Request<'_>, tally: Tally) -> Encoded {
         self.message_count = request.messages.len();
         self.call_ids.extend(tally.call_ids);
-        self.images += tally.image_sizes.len() as u64;
-        self.image_bytes += tally.image_sizes.iter().sum::<usize>();
+        self.images += tally.images;
+        self.image_bytes += tally.image_bytes;
         self.images_left_out |= tally.images_left_out;
         let body = [&self.bytes, END].concat();
         Encoded {
@@ -101,45 +97,25 @@ impl Encoder {
     }
 }
 
-/// What has to be remembered of a history once it is written.
-struct Tally {
-    call_ids: Vec<String>,
-    image_sizes: Vec<usize>,
-    images_left_out: bool,
-}
-
-impl Tally {
-    fn of(history: History<'_>) -> Self {
-        let image_sizes = history.images().map(|image| image.base64.len()).collect();
-        Self {
-            image_sizes,
-            images_left_out: history.images_left_out,
-            call_ids: history.ids.into_iter().map(String::from).collect(),
-        }
-    }
-}
-
 /// A request with `turns` for its messages, less its [`END`].
 fn write<'a>(
     request: Request<'a>,
     turns: &'a [Turn<'a>],
     target: &'a Target,
     concessions: &'a Concessions,
-) -> Result<Vec<u8>, ProviderError> {
+) -> Vec<u8> {
     // Sorted, so that the order in which tools were found cannot break the cache.
     let mut tools: Vec<&ToolSpec> = request.tools.iter().collect();
     tools.sort_by_key(|tool| &tool.name);
     let system = Some(request.system).filter(|system| !system.trim_start().is_empty());
     let prompt = Prompt { system, tools, turns, target, concessions };
-    let written = match target.vendor.format {
-        Format::Anthropic => serde_json::to_vec(&anthropic::Body::new(&prompt)),
-        Format::Responses => serde_json::to_vec(&responses::Body::new(&prompt)),
-        Format::Chat => serde_json::to_vec(&chat::Body::new(&prompt)),
-        Format::Ollama => serde_json::to_vec(&ollama::Body::new(&prompt)),
+    let body = match target.vendor.format {
+        Format::Anthropic => anthropic::body(&prompt),
+        Format::Responses => responses::body(&prompt),
+        Format::Chat => chat::body(&prompt),
+        Format::Ollama => ollama::body(&prompt),
     };
-    let mut bytes = written.map_err(|cause| {
-        ProviderError::new(ErrorClass::Fatal, format!("cannot write the request: {cause}"))
-    })?;
+    let mut bytes = body.to_string().into_bytes();
     bytes.truncate(bytes.len().saturating_sub(END.len()));
-    Ok(bytes)
+    bytes
 }

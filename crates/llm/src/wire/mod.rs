@@ -1,7 +1,6 @@
 //! The wire formats, a file for each.
 //!
-//! A request is a struct that borrows from the history and is written straight to bytes. Its messages come
-//! last, so that each request is the one before it with more at the end.
+//! A request's messages come last, so that each request is the one before it with more at the end.
 
 mod anthropic;
 mod chat;
@@ -11,12 +10,8 @@ mod responses;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
-use std::fmt::Display;
-
 use collie_protocol::{Image, ToolSpec, Usage};
-use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use self::encoder::{Encoded, Encoder};
 use crate::concessions::{Concessions, Extra};
@@ -57,79 +52,47 @@ impl Prompt<'_> {
     }
 }
 
-/// `{"type": ...}`
-#[derive(Clone, Copy, Serialize)]
-struct Kind {
-    r#type: &'static str,
+/// An object without its null fields, which not every server takes for absent ones.
+fn without_nulls(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
 }
 
-const EPHEMERAL: Kind = Kind { r#type: "ephemeral" };
+/// A list, or null if there are no `items`.
+fn unless_empty(items: impl Iterator<Item = Value>) -> Value {
+    let items: Vec<Value> = items.collect();
+    if items.is_empty() { Value::Null } else { items.into() }
+}
 
 /// A tool as Chat Completions and Ollama describe it.
-#[derive(Serialize)]
-struct FunctionTool<'a> {
-    r#type: &'static str,
-    function: Function<'a>,
+fn function_tool(tool: &ToolSpec) -> Value {
+    let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
+    json!({"type": "function", "function": function})
 }
 
-#[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    description: &'a str,
-    parameters: &'a Value,
+fn data_url(image: &Image) -> String {
+    format!("data:{};base64,{}", image.media_type, image.base64)
 }
 
-impl<'a> FunctionTool<'a> {
-    fn new(tool: &&'a ToolSpec) -> Self {
-        let function =
-            Function { name: &tool.name, description: &tool.description, parameters: &tool.parameters };
-        Self { r#type: "function", function }
+/// Plain text where that is all there is, because the simplest servers take nothing else. Otherwise it is a list
+/// with a `part` for each piece.
+fn content(pieces: &[Piece<'_>], part: fn(&Piece<'_>) -> Value) -> Value {
+    if pieces.iter().any(|piece| piece.image().is_some()) {
+        pieces.iter().map(part).collect()
+    } else {
+        joined(pieces.iter().filter_map(Piece::text)).into()
     }
 }
 
-/// Written as a string, without building that string first.
-struct AsString<T>(T);
-
-impl<T: Display> Serialize for AsString<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self.0)
-    }
+fn pieces_of<'a>(outcome: &'a Outcome<'a>) -> Vec<Piece<'a>> {
+    let images = outcome.images.iter().copied().map(Piece::Image);
+    [Piece::Text(&outcome.text)].into_iter().chain(images).collect()
 }
 
-struct DataUrl<'a>(&'a Image);
-
-impl Serialize for DataUrl<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("data:{};base64,{}", self.0.media_type, self.0.base64))
-    }
-}
-
-/// Plain text where that is all there is, because the simplest servers take nothing else.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Content<'a, Part> {
-    Text(Cow<'a, str>),
-    Parts(Vec<Part>),
-}
-
-impl<'a, Part: From<Piece<'a>>> Content<'a, Part> {
-    fn of_pieces(pieces: &[Piece<'a>]) -> Self {
-        if pieces.iter().any(|piece| piece.image().is_some()) {
-            Self::Parts(pieces.iter().copied().map(Part::from).collect())
-        } else {
-            Self::Text(joined(pieces.iter().filter_map(Piece::text)))
-        }
-    }
-
-    fn of_outcome(outcome: &'a Outcome<'a>) -> Self {
-        let images = outcome.images.iter().copied().map(Piece::Image);
-        Self::of_pieces(&[Piece::Text(&outcome.text)].into_iter().chain(images).collect::<Vec<_>>())
-    }
-}
-
-fn joined<'a>(mut texts: impl Iterator<Item = &'a str>) -> Cow<'a, str> {
-    let first = texts.next().unwrap_or_default().into();
-    texts.fold(first, |all, text| all + "\n\n" + text)
+fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+    texts.collect::<Vec<_>>().join("\n\n")
 }
 
 /// The results' images as a user's message, for formats whose results hold only text.

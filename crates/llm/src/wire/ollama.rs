@@ -1,148 +1,77 @@
 //! Ollama's own `/api/chat`. Its Chat Completions route cannot set the size of the context.
 
-use std::borrow::Cow;
-
 use collie_protocol::{Block, ErrorClass, Finish, ProviderError, Request, Usage};
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{FunctionTool, Prompt, count, images_of_results, joined, list, text, usage_within_prompt};
-use crate::history::{Piece, Said, Turn};
+use super::{Prompt, function_tool, images_of_results, joined, unless_empty, without_nulls};
+use super::{count, list, text, usage_within_prompt};
+use crate::history::{Outcome, Piece, Said, Turn};
 use crate::stream::{CallDraft, Decoder, Draft, Phase};
 
 /// No Ollama has cut a prompt that is shorter than this.
 const SMALLEST_CONTEXT: u64 = 2048;
 
-#[derive(Serialize)]
-pub(super) struct Body<'a> {
-    model: &'a str,
-    stream: bool,
-    /// Left true, a prompt that does not fit silently loses its oldest messages.
-    truncate: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    think: Option<Think>,
-    options: Options,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<FunctionTool<'a>>,
-    messages: Vec<Message<'a>>,
+pub(super) fn body(prompt: &Prompt<'_>) -> Value {
+    let info = &prompt.target.info;
+    // gpt-oss takes only levels, and never stops thinking. Other models take only on or off.
+    let think = prompt.level().map(|level| match (info.id.contains("gpt-oss"), level) {
+        (true, "none") => json!("low"),
+        (true, level) => json!(level),
+        (false, level) => json!(level != "none"),
+    });
+    without_nulls(json!({
+        "model": info.id,
+        "stream": true,
+        // Left true, a prompt that does not fit silently loses its oldest messages.
+        "truncate": false,
+        "think": think,
+        "options": without_nulls(json!({
+            "num_ctx": info.context_tokens,
+            "num_predict": info.max_output_tokens,
+            "temperature": prompt.temperature(),
+        })),
+        "tools": unless_empty(prompt.tools.iter().copied().map(function_tool)),
+        "messages": messages(prompt),
+    }))
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Think {
-    Switch(bool),
-    Level(&'static str),
-}
-
-#[derive(Serialize)]
-struct Options {
-    num_ctx: u64,
-    num_predict: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
-}
-
-#[derive(Default, Serialize)]
-struct Message<'a> {
-    role: &'static str,
-    content: Cow<'a, str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    thinking: Option<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    images: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tool_calls: Vec<Call<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool_name: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool_call_id: Option<&'a str>,
-}
-
-#[derive(Serialize)]
-struct Call<'a> {
-    id: &'a str,
-    function: Function<'a>,
-}
-
-#[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    arguments: &'a Value,
-}
-
-impl<'a> Body<'a> {
-    pub fn new(prompt: &Prompt<'a>) -> Self {
-        let info = &prompt.target.info;
-        // gpt-oss takes only levels, and never stops thinking. Other models take only on or off.
-        let think = prompt.level().map(|level| match (info.id.contains("gpt-oss"), level) {
-            (true, "none") => Think::Level("low"),
-            (true, level) => Think::Level(level),
-            (false, level) => Think::Switch(level != "none"),
-        });
-        Self {
-            model: &info.id,
-            stream: true,
-            truncate: false,
-            think,
-            options: Options {
-                num_ctx: info.context_tokens,
-                num_predict: info.max_output_tokens,
-                temperature: prompt.temperature(),
-            },
-            tools: prompt.tools.iter().map(FunctionTool::new).collect(),
-            messages: messages(prompt),
-        }
-    }
-}
-
-fn messages<'a>(prompt: &Prompt<'a>) -> Vec<Message<'a>> {
-    let system =
-        prompt.system.map(|text| Message { role: "system", content: text.into(), ..Message::default() });
-    let mut messages = Vec::from_iter(system);
+fn messages(prompt: &Prompt<'_>) -> Vec<Value> {
+    let mut messages = Vec::from_iter(prompt.system.map(|text| json!({"role": "system", "content": text})));
     for turn in prompt.turns {
         match turn {
-            Turn::User(pieces) => messages.push(Message::user(pieces)),
-            Turn::Assistant(said) => messages.push(Message::assistant(said)),
+            Turn::User(pieces) => messages.push(user(pieces)),
+            Turn::Assistant(said) => messages.push(assistant(said)),
             Turn::Results(outcomes) => {
-                messages.extend(outcomes.iter().map(|outcome| Message {
-                    role: "tool",
-                    content: Cow::Borrowed(&outcome.text),
-                    tool_name: Some(&outcome.name),
-                    tool_call_id: Some(&outcome.id),
-                    ..Message::default()
-                }));
-                messages.extend(images_of_results(outcomes).as_deref().map(Message::user));
+                for Outcome { id, name, text, .. } in outcomes {
+                    messages.push(
+                        json!({"role": "tool", "content": text, "tool_name": name, "tool_call_id": id}),
+                    );
+                }
+                messages.extend(images_of_results(outcomes).as_deref().map(user));
             }
         }
     }
     messages
 }
 
-impl<'a> Message<'a> {
-    fn user(pieces: &[Piece<'a>]) -> Self {
-        Self {
-            role: "user",
-            content: joined(pieces.iter().filter_map(Piece::text)),
-            images: pieces.iter().filter_map(Piece::image).map(|image| image.base64.as_str()).collect(),
-            ..Self::default()
-        }
-    }
+fn user(pieces: &[Piece<'_>]) -> Value {
+    without_nulls(json!({
+        "role": "user",
+        "content": joined(pieces.iter().filter_map(Piece::text)),
+        "images": unless_empty(pieces.iter().filter_map(Piece::image).map(|image| json!(image.base64))),
+    }))
+}
 
-    fn assistant(said: &'a [Said<'a>]) -> Self {
-        let calls = said.iter().filter_map(Said::call);
-        Self {
-            role: "assistant",
-            content: joined(said.iter().filter_map(Said::text)),
-            thinking: said.iter().find_map(Said::thinking).map(|(text, _)| text),
-            tool_calls: calls
-                .map(|call| Call {
-                    id: &call.id,
-                    function: Function { name: &call.name, arguments: call.args },
-                })
-                .collect(),
-            ..Self::default()
-        }
-    }
+fn assistant(said: &[Said<'_>]) -> Value {
+    let calls = said.iter().filter_map(Said::call);
+    let calls =
+        calls.map(|call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.args}}));
+    without_nulls(json!({
+        "role": "assistant",
+        "content": joined(said.iter().filter_map(Said::text)),
+        "thinking": said.iter().find_map(Said::thinking).map(|(text, _)| text),
+        "tool_calls": unless_empty(calls),
+    }))
 }
 
 pub(super) struct Events;

@@ -3,122 +3,46 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use collie_protocol::Finish;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{AsString, Content, DataUrl, Prompt, count, list, text, usage_within_prompt};
+use super::{Prompt, content, data_url, pieces_of, unless_empty, without_nulls};
+use super::{count, list, text, usage_within_prompt};
 use crate::concessions::Extra;
 use crate::effort::Thinks;
-use crate::history::{Piece, Said, Turn};
+use crate::history::{Call, Outcome, Piece, Said, Turn};
 use crate::stream::{CallDraft, Decoder, Draft, Phase};
 
 const SMALLEST_CAP: u64 = 16;
 
-#[derive(Serialize)]
-pub(super) struct Body<'a> {
-    model: &'a str,
-    stream: bool,
-    store: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    include: Option<[&'static str; 1]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    prompt_cache_key: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    max_output_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning: Option<Reasoning>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Tool<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    instructions: Option<&'a str>,
-    input: Vec<Item<'a>>,
-}
-
-#[derive(Serialize)]
-struct Reasoning {
-    effort: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    summary: Option<&'static str>,
-}
-
-#[derive(Serialize)]
-struct Tool<'a> {
-    r#type: &'static str,
-    name: &'a str,
-    description: &'a str,
-    parameters: &'a Value,
-    /// Strict is the default here, and it makes every optional argument required.
-    strict: bool,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Item<'a> {
-    Message {
-        role: &'static str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        phase: Option<&'static str>,
-        content: Content<'a, Part<'a>>,
-    },
-    Reasoning {
-        id: &'a str,
-        summary: &'a [Value],
-        encrypted_content: &'a str,
-    },
-    FunctionCall {
-        call_id: &'a str,
-        name: &'a str,
-        arguments: AsString<&'a Value>,
-    },
-    FunctionCallOutput {
-        call_id: &'a str,
-        output: Content<'a, Part<'a>>,
-    },
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Part<'a> {
-    InputText { text: &'a str },
-    InputImage { image_url: DataUrl<'a>, detail: &'static str },
-}
-
-impl<'a> From<Piece<'a>> for Part<'a> {
-    fn from(piece: Piece<'a>) -> Self {
-        match piece {
-            Piece::Text(text) => Self::InputText { text },
-            Piece::Image(image) => Self::InputImage { image_url: DataUrl(image), detail: "auto" },
-        }
-    }
-}
-
-impl<'a> Body<'a> {
-    pub fn new(prompt: &Prompt<'a>) -> Self {
-        let tools = prompt.tools.iter().map(|tool| Tool {
-            r#type: "function",
-            name: &tool.name,
-            description: &tool.description,
-            parameters: &tool.parameters,
-            strict: false,
-        });
-        let summary = |effort| prompt.allowed(Extra::ThinkingSummary, "auto").filter(|_| effort != "none");
-        let include = prompt.allowed(Extra::Effort, ["reasoning.encrypted_content"]);
-        Self {
-            model: &prompt.target.info.id,
-            stream: true,
-            store: false,
-            include: include.filter(|_| prompt.target.thinks != Thinks::Never),
-            prompt_cache_key: prompt.allowed(Extra::CacheHints, cache_key(prompt)),
-            max_output_tokens: prompt.target.output_cap.map(|cap| cap.max(SMALLEST_CAP)),
-            temperature: prompt.temperature(),
-            reasoning: prompt.level().map(|effort| Reasoning { effort, summary: summary(effort) }),
-            tools: tools.collect(),
-            instructions: prompt.system,
-            input: items(prompt),
-        }
-    }
+pub(super) fn body(prompt: &Prompt<'_>) -> Value {
+    let tools = prompt.tools.iter().map(|tool| {
+        json!({
+            "type": "function",
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": tool.parameters,
+            // Strict is the default here, and it makes every optional argument required.
+            "strict": false,
+        })
+    });
+    let reasoning = prompt.level().map(|effort| {
+        let summary = prompt.allowed(Extra::ThinkingSummary, "auto").filter(|_| effort != "none");
+        without_nulls(json!({"effort": effort, "summary": summary}))
+    });
+    let include = prompt.allowed(Extra::Effort, ["reasoning.encrypted_content"]);
+    without_nulls(json!({
+        "model": prompt.target.info.id,
+        "stream": true,
+        "store": false,
+        "include": include.filter(|_| prompt.target.thinks != Thinks::Never),
+        "prompt_cache_key": prompt.allowed(Extra::CacheHints, cache_key(prompt)),
+        "max_output_tokens": prompt.target.output_cap.map(|cap| cap.max(SMALLEST_CAP)),
+        "temperature": prompt.temperature(),
+        "reasoning": reasoning,
+        "tools": unless_empty(tools),
+        "instructions": prompt.system,
+        "input": prompt.turns.iter().flat_map(|turn| items(turn, prompt)).collect::<Value>(),
+    }))
 }
 
 /// Steers requests that start alike to the same cache.
@@ -128,44 +52,47 @@ fn cache_key(prompt: &Prompt<'_>) -> String {
     format!("collie-{:016x}", hasher.finish())
 }
 
-fn items<'a>(prompt: &Prompt<'a>) -> Vec<Item<'a>> {
-    let mut items = Vec::new();
-    for turn in prompt.turns {
-        match turn {
-            Turn::User(pieces) => {
-                items.push(Item::Message { role: "user", phase: None, content: Content::of_pieces(pieces) })
-            }
-            Turn::Assistant(said) => {
-                // Without a phase, newer models take an earlier remark beside a call for a final answer.
-                let phase =
-                    if said.iter().any(|part| part.call().is_some()) { "commentary" } else { "final_answer" };
-                let phase = prompt.allowed(Extra::Phase, phase);
-                items.extend(said.iter().filter_map(|part| Item::said(part, phase)));
-            }
-            Turn::Results(outcomes) => items.extend(outcomes.iter().map(|outcome| {
-                Item::FunctionCallOutput { call_id: &outcome.id, output: Content::of_outcome(outcome) }
-            })),
+fn items(turn: &Turn<'_>, prompt: &Prompt<'_>) -> Vec<Value> {
+    match turn {
+        Turn::User(pieces) => {
+            vec![json!({"type": "message", "role": "user", "content": content(pieces, part)})]
         }
+        Turn::Assistant(said) => {
+            // Without a phase, newer models take an earlier remark beside a call for a final answer.
+            let phase =
+                if said.iter().any(|part| part.call().is_some()) { "commentary" } else { "final_answer" };
+            said.iter().filter_map(|part| assistant_item(part, prompt.allowed(Extra::Phase, phase))).collect()
+        }
+        Turn::Results(outcomes) => outcomes.iter().map(result_item).collect(),
     }
-    items
 }
 
-impl<'a> Item<'a> {
-    fn said(said: &'a Said<'a>, phase: Option<&'static str>) -> Option<Self> {
-        Some(match said {
-            Said::Text(text) => {
-                Self::Message { role: "assistant", phase, content: Content::Text((*text).into()) }
-            }
-            Said::Thinking { data, .. } => Self::Reasoning {
-                id: data["id"].as_str()?,
-                summary: list(&data["summary"]),
-                encrypted_content: data["encrypted_content"].as_str()?,
-            },
-            Said::Call(call) => {
-                Self::FunctionCall { call_id: &call.id, name: &call.name, arguments: AsString(call.args) }
-            }
-        })
+fn part(piece: &Piece<'_>) -> Value {
+    match piece {
+        Piece::Text(text) => json!({"type": "input_text", "text": text}),
+        Piece::Image(image) => json!({"type": "input_image", "image_url": data_url(image), "detail": "auto"}),
     }
+}
+
+fn assistant_item(said: &Said<'_>, phase: Option<&str>) -> Option<Value> {
+    Some(match said {
+        Said::Text(text) => {
+            without_nulls(json!({"type": "message", "role": "assistant", "phase": phase, "content": text}))
+        }
+        Said::Thinking { data, .. } => json!({
+            "type": "reasoning",
+            "id": data["id"].as_str()?,
+            "summary": list(&data["summary"]),
+            "encrypted_content": data["encrypted_content"].as_str()?,
+        }),
+        Said::Call(Call { id, name, args, .. }) => {
+            json!({"type": "function_call", "call_id": id, "name": name, "arguments": args.to_string()})
+        }
+    })
+}
+
+fn result_item(outcome: &Outcome<'_>) -> Value {
+    json!({"type": "function_call_output", "call_id": outcome.id, "output": content(&pieces_of(outcome), part)})
 }
 
 #[derive(Default)]
@@ -236,7 +163,7 @@ impl Events {
         self.thinking_is_open = false;
         draft.with_thinking(|thought, data| {
             if thought.is_empty() {
-                *thought = super::joined(list(&item["summary"]).iter().map(|part| text(&part["text"]))).into();
+                *thought = super::joined(list(&item["summary"]).iter().map(|part| text(&part["text"])));
             }
             if !text(&item["encrypted_content"]).is_empty() && item["status"] != "incomplete" {
                 *data = Some(json!({"id": item["id"], "summary": item["summary"], "encrypted_content": item["encrypted_content"]}));
