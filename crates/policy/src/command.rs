@@ -9,18 +9,8 @@ use crate::{PLAN_ADVICE, Policy, Ruling};
 pub(crate) fn examine(policy: &Policy, command: &str, bare: bool, dialect: Dialect) -> Report {
     match dialect {
         Dialect::PowerShell => shell::powershell::examine(policy, command, bare),
-        _ => shell::examine(policy, command, bare),
+        _ => shell::examine(policy, command, bare, false),
     }
-}
-
-pub(crate) fn needs_keys(policy: &Policy, command: &str, dialect: Dialect) -> bool {
-    let may_leave = policy.confined && policy.network && policy.mode != Mode::Plan;
-    if !may_leave
-        || !examine(policy, command, false, dialect).only_needs_keys(&[Role::Filter, Role::Companion])
-    {
-        return false;
-    }
-    examine(policy, command, true, dialect).only_needs_keys(&[Role::Filter, Role::Companion])
 }
 
 pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Dialect) -> Ruling {

@@ -8,13 +8,14 @@ pub mod fuzz;
 mod place;
 mod shell;
 
+use crate::shell::Role;
 use std::path::{Path, PathBuf};
 
 use collie_host::Dialect;
 use collie_protocol::{Effect, Mode};
 use collie_sandbox::{Hidden, Hiding, Permit};
 
-use place::{Map, PathClass};
+use place::PathClass;
 
 #[derive(Debug, Clone)]
 pub struct Policy {
@@ -82,7 +83,11 @@ impl Policy {
     /// Whether `command` should leave the sandbox although it did not ask to. That is so if it needs the user's keys
     /// and does nothing else, as `git push` does. The ruling on it then says so in its one question.
     pub fn needs_keys(&self, dialect: Dialect, command: &str) -> bool {
-        command::needs_keys(self, command, dialect)
+        let may_leave = self.confined && self.network && self.mode != Mode::Plan;
+        let only_needs_keys = |bare| {
+            command::examine(self, command, bare, dialect).only_needs_keys(&[Role::Filter, Role::Companion])
+        };
+        may_leave && only_needs_keys(false) && only_needs_keys(true)
     }
 
     /// The programs that `command` starts by name.
@@ -103,7 +108,7 @@ impl Policy {
     pub fn permit_for(&self, dialect: Dialect, effect: &Effect) -> Permit {
         match effect {
             Effect::Command { command, .. } => command::examine(self, command, false, dialect).permit,
-            Effect::Write { path, .. } => match Map::of(self).locate(&self.cwd.join(path)) {
+            Effect::Write { path, .. } => match self.locate(&self.cwd.join(path)) {
                 (PathClass::Open, _) if self.mode != Mode::Interactive => Permit::default(),
                 (_, real) => Permit { paths: vec![real], ..Permit::default() },
             },
@@ -118,12 +123,12 @@ impl Policy {
     }
 
     fn read(&self, path: &Path) -> Ruling {
-        let (place, real) = Map::of(self).locate(&self.cwd.join(path));
+        let (place, real) = self.locate(&self.cwd.join(path));
         self.refusal(place, &real).unwrap_or(Ruling::Allow)
     }
 
     fn write(&self, path: &Path) -> Ruling {
-        let (place, real) = Map::of(self).locate(&self.cwd.join(path));
+        let (place, real) = self.locate(&self.cwd.join(path));
         let shown = real.display();
         self.refusal(place, &real).unwrap_or_else(|| match (self.mode, place) {
             (Mode::Plan, _) => Ruling::Deny(format!("plan mode changes no files. {PLAN_ADVICE}.")),

@@ -19,31 +19,21 @@ pub(crate) enum PathClass {
     Unknown,
 }
 
-/// A policy's folders, whose links are resolved only when asked: most commands name no path.
-pub(crate) struct Map<'a> {
-    policy: &'a Policy,
-}
-
-impl<'a> Map<'a> {
-    pub fn of(policy: &'a Policy) -> Self {
-        Self { policy }
-    }
-
+/// The links in a policy's folders are resolved only when asked, since most commands name no path.
+impl Policy {
     /// The place that the absolute `path` leads to, and its real name.
-    pub fn locate(&self, path: &Path) -> (PathClass, PathBuf) {
+    pub(crate) fn locate(&self, path: &Path) -> (PathClass, PathBuf) {
         let Some(real) = self.follow(path) else { return (PathClass::Unknown, path.into()) };
         let place = match self.classify(&real) {
             // `.git/hooks` may be a link to an ordinary folder, and git runs what is there all the same.
-            PathClass::Open if path.strip_prefix(&self.policy.root).is_ok_and(is_control) => {
-                PathClass::Control
-            }
+            PathClass::Open if path.strip_prefix(&self.root).is_ok_and(is_control) => PathClass::Control,
             place => place,
         };
         (place, real)
     }
 
     /// Like [`Self::locate`], for an act on the last name itself, which is not followed if it is a link.
-    pub fn locate_entry(&self, path: &Path) -> (PathClass, PathBuf) {
+    pub(crate) fn locate_entry(&self, path: &Path) -> (PathClass, PathBuf) {
         match (path.parent().and_then(|folder| self.follow(folder)), path.file_name()) {
             // On Windows the last name may be another in a different case, or a short one.
             (Some(folder), Some(name)) if cfg!(unix) || path.is_symlink() => {
@@ -54,20 +44,19 @@ impl<'a> Map<'a> {
     }
 
     /// Whether deleting `real` takes with it a folder that holds more than this project's files.
-    pub fn holds_shared_folder(&self, real: &Path) -> bool {
-        let mut shared = self.temp_folders().chain([settled(&self.policy.home)]);
-        shared.any(|folder| {
-            folder.starts_with(real) && (folder == real || !real.starts_with(&self.policy.root))
-        }) || self.policy.root.parent().is_some_and(|above| above.starts_with(real))
+    pub(crate) fn holds_shared_folder(&self, real: &Path) -> bool {
+        let mut shared = self.temp_folders().chain([settled(&self.home)]);
+        shared.any(|folder| folder.starts_with(real) && (folder == real || !real.starts_with(&self.root)))
+            || self.root.parent().is_some_and(|above| above.starts_with(real))
     }
 
     fn follow(&self, path: &Path) -> Option<PathBuf> {
-        let is_ordinary = |path: &Path| is_ordinary_path(path, &self.policy.root);
+        let is_ordinary = |path: &Path| is_ordinary_path(path, &self.root);
         is_ordinary(path).then(|| resolve(path)).flatten().filter(|real| is_ordinary(real))
     }
 
     fn classify(&self, real: &Path) -> PathClass {
-        let Policy { root, home, hidden, writable, .. } = self.policy;
+        let Policy { root, home, hidden, writable, .. } = self;
         if is_process_file(real) || hidden.covers(real) {
             return PathClass::Hidden;
         }
@@ -87,7 +76,7 @@ impl<'a> Map<'a> {
     fn temp_folders(&self) -> impl Iterator<Item = PathBuf> {
         // macOS gives each user a temp folder, and programs use `/tmp` all the same.
         let common = cfg!(target_os = "macos").then_some(Path::new("/tmp"));
-        [self.policy.temp.as_path()].into_iter().chain(common).map(settled)
+        [self.temp.as_path()].into_iter().chain(common).map(settled)
     }
 }
 

@@ -35,7 +35,7 @@ use collie_protocol::{Confinement, Watcher};
 
 #[cfg(windows)]
 use absent::Backend;
-pub use git::config::git_setting_runs_code;
+pub use git::config::{git_setting, git_setting_runs_code};
 pub use hidden::{DenyRules, Hidden, Hiding, PatternError, folders_for_copies, places_of_settings};
 #[cfg(target_os = "linux")]
 use linux::Backend;
@@ -46,7 +46,7 @@ use seatbelt::Backend;
 pub use watched::{Watched, can_watch};
 
 /// What confined commands may touch.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Reach {
     pub root: PathBuf,
     /// Nothing but the temp folder is writable.
@@ -77,19 +77,7 @@ pub struct Protected {
 impl Reach {
     /// The workspace and the temp folder are writable, the network is off, and there are no variables.
     pub fn new(root: PathBuf, home: PathBuf, temp: PathBuf, state_dir: PathBuf) -> Self {
-        Self {
-            root,
-            read_only: false,
-            home,
-            temp,
-            state_dir,
-            writable: Vec::new(),
-            readable: Vec::new(),
-            network: false,
-            variables: Vec::new(),
-            watcher: None,
-            protected: Protected::default(),
-        }
+        Self { root, home, temp, state_dir, ..Self::default() }
     }
 
     /// Npm reads its variables in either case, and so does Windows.

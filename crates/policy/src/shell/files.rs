@@ -37,7 +37,7 @@ impl Reader<'_> {
             "dd" => all.iter().filter_map(|word| word.text.strip_prefix("of=")).map(Word::known).collect(),
             "git" if args.first().is_some_and(|verb| matches!(verb.text.as_str(), "mv" | "rm")) => {
                 let paths = all.iter().skip(1).filter_map(|word| self.path_of(word, &word.text, scope));
-                let paths: Vec<PathBuf> = paths.map(|path| self.map.locate_entry(&path).1).collect();
+                let paths: Vec<PathBuf> = paths.map(|path| self.policy.locate_entry(&path).1).collect();
                 return self.report.changed.extend(paths);
             }
             "curl" => given(&["-o", "--output"]).into_iter().collect(),
@@ -55,7 +55,7 @@ impl Reader<'_> {
             Some(word) if word.text == "-" || word.has_unknown => None,
             Some(word) => self.path_of(word, &word.text, scope),
         };
-        let located = path.map(|path| self.map.locate(&path));
+        let located = path.map(|path| self.policy.locate(&path));
         // Relative to another project, a listed command such as `make` is a different command.
         if !located.as_ref().is_some_and(|(_, real)| real.starts_with(&self.policy.root)) {
             self.report.parts.push(super::Part::default());
@@ -79,12 +79,14 @@ impl Reader<'_> {
             };
             let follows_link = form.ends_with('/') || form.ends_with("/.");
             let (place, real) =
-                if follows_link { self.map.locate(&path) } else { self.map.locate_entry(&path) };
+                if follows_link { self.policy.locate(&path) } else { self.policy.locate_entry(&path) };
             let is_everything = real.file_name().is_some_and(|name| name == "*" || name == ".*");
             let whole = real.parent().filter(|_| is_everything).unwrap_or(&real);
             let shown = real.display();
             self.report.changed.extend([real.join("**"), real.clone()]);
-            if !matches!(place, PathClass::Open | PathClass::Control) || self.map.holds_shared_folder(whole) {
+            if !matches!(place, PathClass::Open | PathClass::Control)
+                || self.policy.holds_shared_folder(whole)
+            {
                 let reason = format!(
                     "the command deletes {shown}, which reaches outside the project. No mode allows that: if it \
                      must go, the user can delete it."
@@ -125,7 +127,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn writes(&mut self, word: &Word, scope: &Scope) {
-        let located = self.path_of(word, &word.text, scope).map(|path| self.map.locate(&path));
+        let located = self.path_of(word, &word.text, scope).map(|path| self.policy.locate(&path));
         self.report.changed.extend(located.iter().map(|(_, real)| real.clone()));
         let (concern, why) = match located {
             Some((PathClass::Open, _)) => return,
@@ -147,7 +149,7 @@ impl Reader<'_> {
         let text = word.text.rsplit(['=', '@']).next().unwrap_or_default();
         let names_environment = text.starts_with("/proc/") && text.ends_with("/environ");
         let path = self.path_of(word, text, scope).filter(|_| !text.starts_with("/proc/"));
-        if names_environment || path.is_some_and(|path| self.map.locate(&path).0 == PathClass::Hidden) {
+        if names_environment || path.is_some_and(|path| self.policy.locate(&path).0 == PathClass::Hidden) {
             let reason = format!("the command names {text}, which is private or matches a deny rule.");
             self.flag_always(Concern::Destructive, reason);
         }

@@ -71,13 +71,13 @@ impl Reader<'_> {
             let folder = scope.cwd.as_ref().map(|cwd| cwd.join(text.trim_start_matches("file://")));
             folder.is_none_or(|folder| {
                 let is_there = folder.exists() || folder.with_added_extension("git").exists();
-                is_there && matches!(self.map.locate(&folder).0, PathClass::Open | PathClass::Control)
+                is_there && matches!(self.policy.locate(&folder).0, PathClass::Open | PathClass::Control)
             })
         };
         let remote = operands(after, &["-o", "--push-option"]).get(1).copied();
         let is_in_the_workspace = |folder: &Word| {
             let folder = scope.cwd.as_ref().filter(|_| !folder.has_unknown).map(|cwd| cwd.join(&folder.text));
-            folder.is_some_and(|folder| self.map.locate(&folder).1.starts_with(&self.policy.root))
+            folder.is_some_and(|folder| self.policy.locate(&folder).1.starts_with(&self.policy.root))
         };
         let has_settings = match options {
             [flag, folder] if flag.text == "-C" => !is_in_the_workspace(folder),

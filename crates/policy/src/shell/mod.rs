@@ -17,7 +17,6 @@ use collie_sandbox::Permit;
 use collie_shell::{Doubt, Scope, Visitor, Word};
 
 use crate::Policy;
-use crate::place::Map;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Concern {
@@ -81,21 +80,11 @@ pub(crate) struct Report {
 }
 
 /// `bare` says that no sandbox will confine the command.
-pub(crate) fn examine(policy: &Policy, command: &str, bare: bool) -> Report {
-    read(policy, command, bare, false)
-}
-
-fn read(policy: &Policy, command: &str, bare: bool, is_powershell: bool) -> Report {
+pub(crate) fn examine(policy: &Policy, command: &str, bare: bool, is_powershell: bool) -> Report {
     let text = |path: &PathBuf| path.to_str().map(String::from);
     let variables = [("HOME".into(), text(&policy.home)), ("TMPDIR".into(), text(&policy.temp))];
-    let mut reader = Reader {
-        policy,
-        map: Map::of(policy),
-        bare,
-        is_powershell,
-        lists_processes: false,
-        report: Report::default(),
-    };
+    let mut reader =
+        Reader { policy, bare, is_powershell, lists_processes: false, report: Report::default() };
     let scope = Scope { cwd: Some(policy.cwd.clone()), variables: variables.into() };
     collie_shell::walk(command, scope, &mut reader);
     reader.report
@@ -104,7 +93,6 @@ fn read(policy: &Policy, command: &str, bare: bool, is_powershell: bool) -> Repo
 /// Judges each thing that the walk over a command comes to.
 struct Reader<'a> {
     policy: &'a Policy,
-    map: Map<'a>,
     bare: bool,
     is_powershell: bool,
     /// An earlier part searched for processes, so a later `kill` may be fed by it.

@@ -12,7 +12,7 @@ const KNOWN: &str = "git gh cargo rustc rustfmt go gofmt node npm npx pnpm yarn 
 pub(super) const DELETES: &[&str] = &["remove-item", "ri", "rm", "rmdir", "rd", "del", "erase"];
 
 pub(crate) fn examine(policy: &Policy, command: &str, bare: bool) -> Report {
-    let mut report = super::read(policy, &command.replace('\\', "/"), bare, true);
+    let mut report = super::examine(policy, &command.replace('\\', "/"), bare, true);
     if !is_plain(command) {
         let words = command.split(|c: char| !c.is_alphanumeric() && c != '-');
         let deletes = words.map(str::to_lowercase).any(|word| DELETES.contains(&&*word) || word == "delete");

@@ -59,6 +59,16 @@ pub(crate) fn read(file: &Path) -> Vec<Setting> {
     parse(&small_text(file).unwrap_or_default())
 }
 
+/// The last value of `name` in one file of settings, whose includes are not followed. A `section` with a subsection
+/// is written as `remote.origin`.
+pub fn git_setting(file: &Path, section: &str, name: &str) -> Option<String> {
+    let (section, subsection) =
+        section.split_once('.').map_or((section, None), |(outer, inner)| (outer, Some(inner)));
+    let is_it =
+        |it: &Setting| it.section == section && it.subsection.as_deref() == subsection && it.name == name;
+    read(file).into_iter().rfind(is_it).map(|setting| setting.value)
+}
+
 pub(crate) fn last<'a>(settings: &'a [Setting], section: &str, name: &str) -> Option<&'a str> {
     settings.iter().rfind(|setting| setting.is(section, name)).map(|setting| setting.value.as_str())
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::paths::{entries, is_folder, small_text};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::paths::small_text;
 
 pub(crate) const STASH: &str = "refs/stash";
 
@@ -50,14 +52,11 @@ pub(crate) fn text_of(file: &Path) -> String {
 }
 
 pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let (mut files, mut pending) = (Vec::new(), vec![folder.to_path_buf()]);
-    while let Some(folder) = pending.pop() {
-        for entry in entries(&folder) {
-            if is_folder(&entry) { &mut pending } else { &mut files }.push(entry.path());
-        }
-    }
-    files.retain(|file| file.extension().is_none_or(|ending| ending != "lock"));
+    let files = WalkDir::new(folder).min_depth(1).into_iter().flatten().filter(|it| !it.file_type().is_dir());
     files
+        .map(DirEntry::into_path)
+        .filter(|file| file.extension().is_none_or(|ending| ending != "lock"))
+        .collect()
 }
 
 fn is_id(text: &str) -> bool {

@@ -32,7 +32,7 @@ impl Kind {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Map {
-    home: PathBuf,
+    pub home: PathBuf,
     root: PathBuf,
     /// In order of path, so a folder comes before what is in it.
     rules: Vec<(PathBuf, Kind)>,
@@ -98,11 +98,6 @@ impl Map {
         map.root_is_clear =
             !map.closed().iter().any(|path| is_within(path, &map.root)) && !is_within(&map.home, &map.root);
         map
-    }
-
-    #[cfg(target_os = "linux")]
-    pub fn home(&self) -> &Path {
-        &self.home
     }
 
     pub fn is_closed(&self, real: &Path) -> bool {

@@ -103,14 +103,14 @@ impl Backend {
         };
         if let Some(mounted) = mounted {
             let rights = rules::write_rights_of(enter::landlock_abi());
-            enter::grant_on_start(command, rules.descriptor(), mounted, rights);
+            enter::grant_on_start(command, rules.descriptor.clone(), mounted, rights);
         }
         for (name, value) in &plan.variables {
             if is_of_use(name, command, &plan.root) {
                 command.env(name, value);
             }
         }
-        enter::on_start(command, rules.descriptor(), self.network_filter.clone());
+        enter::on_start(command, rules.descriptor.clone(), self.network_filter.clone());
         watch::on_start(command, Some(refusals), self.reach.watcher.as_deref())
     }
 

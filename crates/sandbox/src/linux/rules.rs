@@ -55,7 +55,7 @@ const HOST_LOOKUP_SOCKETS: &[&str] = &["/run/systemd/resolve", "/run/nscd", "/ru
 
 #[derive(Debug)]
 pub(super) struct Rules {
-    descriptor: Arc<OwnedFd>,
+    pub descriptor: Arc<OwnedFd>,
     split: Vec<(PathBuf, Stamp)>,
 }
 
@@ -68,10 +68,6 @@ impl Rules {
         let descriptor: Option<OwnedFd> = builder.ruleset.into();
         let descriptor = descriptor.ok_or_else(|| SandboxError::new(step, "the kernel made no ruleset"))?;
         Ok(Self { descriptor: Arc::new(descriptor), split: builder.split })
-    }
-
-    pub fn descriptor(&self) -> Arc<OwnedFd> {
-        Arc::clone(&self.descriptor)
     }
 
     /// A new entry in a split folder, such as a freshly saved `~/.gitconfig`, has no rule yet.
@@ -123,7 +119,7 @@ impl Builder {
         // Many tools list every folder above their own, so names cannot be hidden, only contents.
         builder.grant(Path::new("/"), AccessFs::ReadDir.into())?;
         // This splits the home folder even while it has no dot file, so that a later one is not granted.
-        let (devices, any_dot_file) = (Path::new("/dev"), plan.map.home().join(".collie"));
+        let (devices, any_dot_file) = (Path::new("/dev"), plan.map.home.join(".collie"));
         builder.grant_around(
             Path::new("/"),
             READ,

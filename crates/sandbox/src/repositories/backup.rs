@@ -10,7 +10,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use crate::git;
-use crate::paths::{entries, is_folder, is_present, small_text};
+use crate::paths::{entries, is_present, small_text};
 
 /// A backup that has not been refreshed for this long was left by a Collie that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -86,11 +86,7 @@ impl Backup {
     /// Brings back what is missing, and overwrites nothing.
     pub fn restore(&self, git_dir: &Path) -> io::Result<()> {
         ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(git_dir.join(name)))?;
-        let mut missing = self.files.keys().filter(|file| !is_present(&git_dir.join(file)));
-        missing.try_for_each(|file| {
-            super::ensure_no_link_leads_to(&git_dir.join(file))?;
-            copy(self.folder.path(), git_dir, file)
-        })
+        copy_missing(self.folder.path(), git_dir, &self.files)
     }
 }
 
@@ -110,6 +106,10 @@ pub(super) fn restore_objects(backup: &Path, git_dir: &Path) -> io::Result<()> {
     files.retain(|file, _| {
         file.starts_with("objects") && (objects_folder_of(file).is_some() || is_of_a_pack(file))
     });
+    copy_missing(backup, git_dir, &files)
+}
+
+fn copy_missing(backup: &Path, git_dir: &Path, files: &Listing) -> io::Result<()> {
     files.keys().filter(|file| !is_present(&git_dir.join(file))).try_for_each(|file| {
         super::ensure_no_link_leads_to(&git_dir.join(file))?;
         copy(backup, git_dir, file)
@@ -124,20 +124,12 @@ fn objects_folder_of(file: &Path) -> Option<&Path> {
 }
 
 fn list(git_dir: &Path) -> Listing {
-    let (mut listing, mut pending) = (Listing::new(), vec![PathBuf::new()]);
-    while let Some(folder) = pending.pop() {
-        for entry in entries(&git_dir.join(&folder)) {
-            let path = folder.join(entry.file_name());
-            if is_folder(&entry) {
-                pending.push(path);
-            } else if let Some(file) =
-                entry.metadata().ok().filter(|file| file.is_file() && !super::is_passing(&path))
-            {
-                listing.insert(path, (file.len(), file.modified().ok()));
-            }
-        }
-    }
-    listing
+    let describe = |entry: walkdir::DirEntry| {
+        let path = entry.path().strip_prefix(git_dir).ok().filter(|path| !super::is_passing(path))?;
+        let file = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+        Some((path.into(), (file.len(), file.modified().ok())))
+    };
+    walkdir::WalkDir::new(git_dir).min_depth(1).into_iter().flatten().filter_map(describe).collect()
 }
 
 fn copy(from: &Path, to: &Path, file: &Path) -> io::Result<()> {

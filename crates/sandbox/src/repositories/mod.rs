@@ -65,7 +65,7 @@ struct GuardedArea {
     project_hooks_at_start: OnceLock<Contents>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct State {
     is_surveyed: bool,
     /// The user may have changed something since the last look. Where every change is heard, the next look waits for
@@ -93,7 +93,7 @@ struct State {
     permit: Permit,
     backups: BTreeMap<PathBuf, Backup>,
     #[cfg(target_os = "linux")]
-    started: SystemTime,
+    started: Option<SystemTime>,
     reports: Vec<Guarded>,
     /// Those that [`Repositories::review`] has yet to give.
     news: Vec<Guarded>,
@@ -247,26 +247,10 @@ impl GuardedArea {
 impl State {
     fn new() -> Self {
         Self {
-            is_surveyed: false,
             is_behind: true,
-            places: scratch::ScratchFolders::new(),
-            released: Vec::new(),
-            before: BTreeMap::new(),
             #[cfg(target_os = "linux")]
-            temporary_hooks: installs::TemporaryHooks::default(),
-            contents: Contents::new(),
-            layout: Layout::default(),
-            made: BTreeSet::new(),
-            active_since: None,
-            is_in_doubt: false,
-            heard: BTreeSet::new(),
-            moves: Vec::new(),
-            permit: Permit::default(),
-            backups: BTreeMap::new(),
-            #[cfg(target_os = "linux")]
-            started: SystemTime::now(),
-            reports: Vec::new(),
-            news: Vec::new(),
+            started: Some(SystemTime::now()),
+            ..Self::default()
         }
     }
 

@@ -143,7 +143,7 @@ impl Call<'_> {
         }
         let (folder, part) = self.place_of(path)?;
         let file = self.caller.sees(path).symlink_metadata().ok()?;
-        let is_new = file.modified().is_ok_and(|modified| modified >= self.state.started);
+        let is_new = file.modified().is_ok_and(|modified| Some(modified) >= self.state.started);
         let is_allowed = if self.caller.is_git() {
             if !is_passing(path) {
                 self.state.note_removal(&folder, path, self.area);

@@ -47,16 +47,7 @@ impl Attempt {
     /// The same attempt, with the paths inside `from` moved to `to`.
     pub fn rebased(&self, from: &Path, to: &Path) -> Self {
         let mut moved = self.clone();
-        for path in moved.paths_mut() {
-            if let Ok(inner) = path.strip_prefix(from) {
-                *path = to.join(inner);
-            }
-        }
-        moved
-    }
-
-    fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
-        match self {
+        let paths = match &mut moved {
             Self::Link { from, to } | Self::Move { from, to } => vec![from, to],
             Self::Read(path)
             | Self::Write(path)
@@ -65,7 +56,13 @@ impl Attempt {
             | Self::Attributes(path)
             | Self::Remove(path) => vec![path],
             Self::Unknown => Vec::new(),
+        };
+        for path in paths {
+            if let Ok(inner) = path.strip_prefix(from) {
+                *path = to.join(inner);
+            }
         }
+        moved
     }
 }
 
