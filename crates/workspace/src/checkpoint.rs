@@ -5,27 +5,23 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
-use std::{fmt, fs, io};
+use std::{fs, io};
 
 use collie_host::disk::Advisory;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::Lock;
-use crate::edits::Edits;
+use crate::edits::{self, Edits};
 use crate::error::{Error, IoContext, Result};
 use crate::node::Hash;
 use crate::tree::Outside;
 use crate::{Tree, Workspace, disk};
 
 /// Counts up from 1 in each workspace.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, derive_more::Display,
+)]
 pub struct CheckpointId(pub u64);
-
-impl fmt::Display for CheckpointId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -60,15 +56,11 @@ pub(crate) struct Record {
 }
 
 pub(crate) struct Checkpoints {
-    dir: PathBuf,
-    limit: usize,
+    pub dir: PathBuf,
+    pub limit: usize,
 }
 
 impl Checkpoints {
-    pub fn new(dir: PathBuf, limit: usize) -> Self {
-        Self { dir, limit }
-    }
-
     pub fn list(&self) -> Result<Vec<Checkpoint>> {
         Ok(self.records()?.map(|record| record.checkpoint).collect())
     }
@@ -94,13 +86,7 @@ impl Checkpoints {
 
     /// Replaces the file of edits with a shorter one that says the same.
     pub fn write_edits(&self, id: CheckpointId, edits: &Edits) -> Result<()> {
-        let mut log = Vec::new();
-        let path = self.edits_path(id);
-        for event in edits.events() {
-            serde_json::to_writer(&mut log, &event).doing("write", &path)?;
-            log.push(b'\n');
-        }
-        self.draft(&log).doing("write", &path)?.persist(&path).doing("write", &path).map(drop)
+        self.replace(&self.edits_path(id), edits::log_of(edits.events()))
     }
 
     /// The edits of checkpoints other than `own` that have been added to since `moment`, by the file system's clock.
@@ -121,10 +107,9 @@ impl Checkpoints {
     }
 
     pub fn update(&self, id: CheckpointId, change: impl FnOnce(&mut Checkpoint)) -> Result<()> {
-        let (mut record, path) = (self.read(id)?, self.path(id));
+        let mut record = self.read(id)?;
         change(&mut record.checkpoint);
-        let draft = serde_json::to_vec(&record).map_err(io::Error::from).and_then(|bytes| self.draft(&bytes));
-        draft.doing("write", &path)?.persist(&path).doing("write", &path).map(drop)
+        self.replace(&self.path(id), serde_json::to_vec(&record))
     }
 
     pub fn read(&self, id: CheckpointId) -> Result<Record> {
@@ -156,11 +141,11 @@ impl Checkpoints {
         Ok(self.ids()?.into_iter().filter_map(|id| self.read(id).ok()))
     }
 
-    fn draft(&self, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
-        disk::create_private_dirs(&self.dir)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
-        file.write_all(bytes)?;
-        Ok(file)
+    fn replace(&self, path: &Path, json: serde_json::Result<Vec<u8>>) -> Result<()> {
+        disk::create_private_dirs(&self.dir).doing("create", &self.dir)?;
+        let mut draft = tempfile::NamedTempFile::new_in(&self.dir).doing("write", path)?;
+        draft.write_all(&json.doing("write", path)?).doing("write", path)?;
+        draft.persist(path).doing("write", path).map(drop)
     }
 
     /// The file of edits is made first and claims the id, so that no record is ever seen without it.
@@ -177,8 +162,7 @@ impl Checkpoints {
         }
         let log = self.open_edits(id)?;
         record.checkpoint.id = id;
-        let draft = serde_json::to_vec(&record).map_err(io::Error::from).and_then(|bytes| self.draft(&bytes));
-        draft.and_then(|draft| Ok(draft.persist(self.path(id))?)).doing("write to", &self.dir)?;
+        self.replace(&self.path(id), serde_json::to_vec(&record))?;
         for old in ids.into_iter().skip(self.limit - 1) {
             let is_held = self.read(old).is_ok_and(|record| record.checkpoint.held_by.is_some());
             if !is_held && !self.is_at_work(old) {
@@ -204,8 +188,8 @@ impl Workspace {
 
     /// Replaces the task's words on each checkpoint of `session`. The project `root` need not exist any more.
     pub fn relabel(root: &Path, state_dir: &Path, session: &str, label: &str) -> Result<()> {
-        let checkpoints =
-            Checkpoints::new(crate::data::dir_of(root, state_dir).join("checkpoints"), usize::MAX);
+        let dir = crate::data::dir_of(root, state_dir).join("checkpoints");
+        let checkpoints = Checkpoints { dir, limit: usize::MAX };
         let mut own =
             checkpoints.list()?.into_iter().filter(|each| each.session == session && each.undoes().is_none());
         own.try_for_each(|each| checkpoints.update(each.id, |checkpoint| checkpoint.label = label.into()))

@@ -34,11 +34,6 @@ impl Workspace {
         Ok(entry)
     }
 
-    /// Like [`Workspace::read`], with an error that names the file.
-    pub(crate) fn read_named(&self, path: &str, entry: &Entry) -> Result<Vec<u8>> {
-        self.read(entry).map_err(|_| Error::NotKept(vec![path.into()]))
-    }
-
     /// Whether content of this size is never held in memory.
     pub(crate) fn is_large(&self, size: u64) -> bool {
         size > self.0.limits.stored_file

@@ -99,7 +99,7 @@ impl Data {
         } else if stored.as_ref() != Some(&marker) {
             marker.write(&dir, &lock.0).doing("write", &format)?;
         }
-        let checkpoints = Checkpoints::new(dir.join("checkpoints"), limits.checkpoints);
+        let checkpoints = Checkpoints { dir: dir.join("checkpoints"), limit: limits.checkpoints };
         let large = LargeFiles::of(&dir);
         if alone {
             // Version 1 kept its copies here.
@@ -113,7 +113,7 @@ impl Data {
 
     /// Removes a workspace's folder, and its copies elsewhere.
     pub fn remove(dir: &Path) -> io::Result<()> {
-        copy::remove_outside(dir).and_then(|()| disk::remove(dir))
+        copy::outside_copies(dir).chain([dir.into()]).try_for_each(|folder| disk::remove(&folder))
     }
 
     pub fn load_scan(store: &Store) -> Option<std::sync::Arc<Folder>> {

@@ -52,6 +52,12 @@ pub(crate) struct Edits {
     pub is_unwatched: bool,
 }
 
+/// The lines that [`Edits::parse`] reads.
+pub(crate) fn log_of(events: impl Iterator<Item = Event>) -> serde_json::Result<Vec<u8>> {
+    let lines = events.map(|event| Ok(serde_json::to_string(&event)? + "\n"));
+    lines.collect::<Result<String, _>>().map(String::into_bytes)
+}
+
 impl Edits {
     /// A line that a kill cut short is passed over.
     pub fn parse(log: &[u8]) -> Self {

@@ -40,7 +40,7 @@ impl Identity {
         let Some(repository) = &self.repository else { return Vec::new() };
         let is_whole = !repository.common_dir.join("shallow").exists();
         let first = is_whole.then(|| repository.first_commit()).flatten().map(|id| format!("commit:{id}"));
-        let origin = repository.setting("remote \"origin\"", "url").and_then(|url| address(&url));
+        let origin = repository.setting("remote.origin", "url").and_then(|url| address(&url));
         first.into_iter().chain(origin.map(|address| format!("remote:{address}"))).collect()
     }
 }

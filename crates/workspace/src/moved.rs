@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use collie_host::disk::paths_in;
+
 use crate::data::{self, Marker};
 
 /// Data that was stored under a path where the project no longer is.
@@ -21,12 +23,9 @@ impl Moved {
         let (from, to) = match Marker::read(&data::dir_of(root, state_dir)) {
             Some(known) => {
                 let old = known.folder.filter(|old| *old != mark)?;
-                let mut beside = fs::read_dir(root.parent()?).ok()?.flatten().map(|item| item.path());
-                (
-                    root.into(),
-                    beside
-                        .find(|other| !other.is_symlink() && data::mark_of(other).as_ref() == Some(&old))?,
-                )
+                let is_it =
+                    |other: &PathBuf| !other.is_symlink() && data::mark_of(other).as_ref() == Some(&old);
+                (root.into(), paths_in(root.parent()?).find(is_it)?)
             }
             None => {
                 let has_left = |known: &Marker| {
@@ -56,6 +55,5 @@ pub fn removed_worktrees(state_dir: &Path) -> Vec<(PathBuf, PathBuf)> {
 }
 
 fn markers(state_dir: &Path) -> impl Iterator<Item = Marker> {
-    let all = fs::read_dir(state_dir.join("workspaces")).into_iter().flatten().flatten();
-    all.filter_map(|item| Marker::read(&item.path()))
+    paths_in(&state_dir.join("workspaces")).filter_map(|dir| Marker::read(&dir))
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::codec::{Reader, put_count, put_str, put_u64};
 
 /// A BLAKE3 hash. It prints as 64 hex digits.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Hash(pub(crate) [u8; 32]);
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
+#[display("{}", hex::encode(_0))]
+pub struct Hash(#[serde(with = "hex")] pub(crate) [u8; 32]);
 
 impl Hash {
     pub(crate) fn of(bytes: &[u8]) -> Self {
@@ -19,26 +19,6 @@ impl Hash {
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
         hex::decode(text).ok()?.try_into().ok().map(Self)
-    }
-}
-
-impl From<Hash> for String {
-    fn from(hash: Hash) -> Self {
-        hash.to_string()
-    }
-}
-
-impl TryFrom<String> for Hash {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Self::parse(&text).ok_or("not a hash")
-    }
-}
-
-impl fmt::Display for Hash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
     }
 }
 

@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffOp, DiffTag};
 
 pub use collie_protocol::FileStat;
 
+use crate::Error;
 use crate::error::Result;
 use crate::{Change, Entry, Kind, Workspace, name};
 
@@ -64,8 +65,8 @@ impl Workspace {
             _ => String::new(),
         };
         out.extend(format!("diff --git {old_name} {new_name}\n{modes}").bytes());
-        let content =
-            |entry: Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| self.read_named(path, &entry));
+        let read = |entry: Entry| self.read(&entry).map_err(|_| Error::NotKept(vec![path.into()]));
+        let content = |entry: Option<Entry>| entry.map_or(Ok(Vec::new()), read);
         let (old, new) = (content(before)?, content(after)?);
         if old != new {
             let old_name = if before.is_some() { &old_name } else { "/dev/null" };

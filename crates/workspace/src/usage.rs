@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use collie_host::disk::Advisory;
+use collie_host::disk::paths_in;
 
 use crate::copy;
 use crate::data::{self, Data, Marker, VERSION};
@@ -29,8 +30,7 @@ pub struct Stored {
 impl Stored {
     /// By root.
     pub fn all(state_dir: &Path) -> Vec<Self> {
-        let dirs = fs::read_dir(state_dir.join("workspaces")).into_iter().flatten().flatten();
-        let mut all: Vec<_> = dirs.filter_map(|dir| Self::read(dir.path())).collect();
+        let mut all: Vec<_> = paths_in(&state_dir.join("workspaces")).filter_map(Self::read).collect();
         all.sort_by(|a, b| a.root.cmp(&b.root));
         all
     }
@@ -62,8 +62,7 @@ impl Stored {
     }
 
     pub fn bytes_of_copies(&self) -> u64 {
-        let inside = COPIES.iter().map(|name| self.dir.join(name));
-        inside.chain(copy::outside_copies(&self.dir)).map(|folder| bytes_on_disk(&folder)).sum()
+        self.copies().map(|folder| bytes_on_disk(&folder)).sum()
     }
 
     pub fn bytes_of_history(&self) -> u64 {
@@ -72,11 +71,11 @@ impl Stored {
 
     /// False if the workspace is in use, and then nothing is removed. The same holds for the next two.
     pub fn free_copies(&self) -> Result<bool> {
-        self.free(|| copy::remove_outside(&self.dir).and_then(|()| self.remove(COPIES)))
+        self.free(|| self.copies().try_for_each(|folder| disk::remove(&folder)))
     }
 
     pub fn free_history(&self) -> Result<bool> {
-        self.free(|| self.remove(HISTORY))
+        self.free(|| HISTORY.iter().try_for_each(|name| disk::remove(&self.dir.join(name))))
     }
 
     /// A worktree's marker stays, since it leads the worktree's sessions to the main checkout.
@@ -92,8 +91,9 @@ impl Stored {
         remove().doing("clear", &self.dir).map(|()| true)
     }
 
-    fn remove(&self, names: &[&str]) -> io::Result<()> {
-        names.iter().try_for_each(|name| disk::remove(&self.dir.join(name)))
+    /// Those outside come first, since the folders inside say where they are.
+    fn copies(&self) -> impl Iterator<Item = PathBuf> {
+        copy::outside_copies(&self.dir).chain(COPIES.iter().map(|name| self.dir.join(name)))
     }
 
     /// Whoever has the workspace open holds a shared lock on this file, and whoever comes now waits.
@@ -105,17 +105,8 @@ impl Stored {
 
 /// The sizes of the files at and below `top`, added up. No link is followed.
 pub fn bytes_on_disk(top: &Path) -> u64 {
-    let (mut bytes, mut pending) = (0, vec![top.to_path_buf()]);
-    while let Some(path) = pending.pop() {
-        match path.symlink_metadata() {
-            Ok(found) if found.is_dir() => {
-                pending.extend(fs::read_dir(&path).into_iter().flatten().flatten().map(|item| item.path()));
-            }
-            Ok(found) => bytes += found.len(),
-            Err(_) => {}
-        }
-    }
-    bytes
+    let entries = walkdir::WalkDir::new(top).follow_root_links(false).into_iter().flatten();
+    entries.filter_map(|entry| entry.metadata().ok()).filter(|it| !it.is_dir()).map(|it| it.len()).sum()
 }
 
 /// Whether `path` is certainly a tool's cache, build or installed packages, and so holds nobody's own files.

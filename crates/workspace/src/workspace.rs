@@ -26,7 +26,7 @@ use crate::{disk, name};
 pub struct Workspace(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
-    root: PathBuf,
+    pub root: PathBuf,
     pub state_dir: PathBuf,
     /// The part of the root that is Collie's own.
     pub excluded: Option<String>,
@@ -150,10 +150,10 @@ impl Workspace {
     }
 
     fn scan(&self, old: Option<&Arc<Folder>>, start: Option<&Tree>) -> Result<Arc<Folder>> {
-        let Shared { root, excluded, global_excludes, limits, data, .. } = &*self.0;
+        let Shared { root, excluded, global_excludes, .. } = &*self.0;
         let mut rules = Rules::at_top(root, global_excludes.as_deref());
         rules.key = mix(rules.key, excluded.as_deref().unwrap_or_default().as_bytes());
-        Scan::new(root, &data.store, *limits, excluded.as_deref(), start).run(rules, old)
+        Scan::new(&self.0, start).run(rules, old)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Finds the worktrees that Collie has made.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_host::Paths;
+use collie_host::disk::paths_in;
 use collie_workspace::Lock;
 
 use crate::error::{Error, IoContext, Result};
@@ -24,10 +24,8 @@ impl Worktrees {
     /// Those of every project, by name.
     pub fn all(&self) -> Result<Vec<Worktree>> {
         let mut all = Vec::new();
-        for item in fs::read_dir(self.records()).into_iter().flatten().flatten() {
-            if item.path().is_dir() {
-                all.extend(self.load(item.path())?);
-            }
+        for data in paths_in(&self.records()).filter(|path| path.is_dir()) {
+            all.extend(self.load(data)?);
         }
         all.sort_by(|a, b| a.name().cmp(b.name()));
         Ok(all)

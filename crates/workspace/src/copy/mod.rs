@@ -19,7 +19,7 @@ use std::path::Path;
 use collie_host::RealPath;
 
 use self::lend::Layout;
-pub(crate) use self::outside::{of_workspace as outside_copies, remove_all as remove_outside};
+pub(crate) use self::outside::outside_copies;
 pub use self::outside::{remove_orphaned_copies, stray_copies};
 pub use self::packages::Packages;
 pub use self::plug_n_play::repoint_package_map;

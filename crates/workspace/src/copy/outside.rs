@@ -19,7 +19,7 @@ pub(super) const SLOTS: &str = "copies";
 pub(super) fn claim(slot: &Path, copies: &Path) -> io::Result<PathBuf> {
     let folder = copies.join(&Hash::of(slot.as_os_str().as_encoded_bytes()).to_string()[..12]);
     if read_path(&slot.join(POINTER)).as_ref() != Some(&folder) {
-        release(slot)?;
+        of_slot(slot).iter().try_for_each(|folder| disk::remove(folder))?;
         disk::remove(&folder)?;
         write_path(&slot.join(POINTER), &folder)?;
     }
@@ -31,12 +31,8 @@ pub(super) fn claim(slot: &Path, copies: &Path) -> io::Result<PathBuf> {
 }
 
 /// The copies of the workspace whose data is in `data`.
-pub(crate) fn of_workspace(data: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn outside_copies(data: &Path) -> impl Iterator<Item = PathBuf> {
     paths_in(&data.join(SLOTS)).filter_map(|slot| of_slot(&slot))
-}
-
-pub(crate) fn remove_all(data: &Path) -> io::Result<()> {
-    of_workspace(data).try_for_each(|folder| disk::remove(&folder))
 }
 
 /// What lies in `copies` and belongs neither to a workspace nor to a `pack` that is running.
@@ -62,10 +58,6 @@ fn remove_orphans(copies: &Path) {
             let _ = disk::remove(&item.path());
         }
     }
-}
-
-fn release(slot: &Path) -> io::Result<()> {
-    of_slot(slot).map_or(Ok(()), |folder| disk::remove(&folder))
 }
 
 /// A state folder that was moved or copied names copies that are not its own, and those are left alone.

@@ -8,6 +8,7 @@ mod revision;
 use std::path::{Path, PathBuf};
 
 use collie_host::RealPath;
+use collie_sandbox::git_setting;
 
 pub(crate) use self::index::Index;
 pub(crate) use self::private::{PrivateRepository, Versions};
@@ -107,7 +108,7 @@ impl Repository {
 
     /// A value from the repository's own settings file.
     pub fn setting(&self, section: &str, key: &str) -> Option<String> {
-        setting(&self.common_dir.join("config"), section, key)
+        git_setting(&self.common_dir.join("config"), section, key)
     }
 }
 
@@ -122,31 +123,11 @@ pub(crate) fn global_excludes(repository: Option<&Repository>) -> Option<PathBuf
         folder.as_ref().map(|folder| folder.join("git/config")),
         variable("GIT_CONFIG_SYSTEM").or_else(|| Some("/etc/gitconfig".into())),
     ];
-    let Some(path) = files.iter().flatten().find_map(|file| setting(file, "core", "excludesfile")) else {
+    let Some(path) = files.iter().flatten().find_map(|file| git_setting(file, "core", "excludesfile")) else {
         return Some(folder?.join("git/ignore"));
     };
     match path.strip_prefix("~/") {
         Some(rest) => Some(home?.join(rest)),
         None => Some(repository.map_or(Path::new(""), |repository| &repository.top).join(path)),
     }
-}
-
-/// A plain value from one settings file. Includes are not followed.
-fn setting(file: &Path, section: &str, key: &str) -> Option<String> {
-    let bytes = disk::read_or_empty(file);
-    let (mut in_section, mut found) = (false, None);
-    for line in String::from_utf8_lossy(&bytes).lines().map(str::trim) {
-        if let Some(header) = line.strip_prefix('[') {
-            in_section = header.split(']').next().is_some_and(|name| name.eq_ignore_ascii_case(section));
-        } else if let Some((name, value)) = line.split_once('=')
-            && in_section
-            && name.trim().eq_ignore_ascii_case(key)
-        {
-            found = match value.trim().strip_prefix('"') {
-                Some(quoted) => quoted.split('"').next().map(String::from),
-                None => value.split(['#', ';']).next().map(|value| value.trim().into()),
-            };
-        }
-    }
-    found
 }

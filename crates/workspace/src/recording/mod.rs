@@ -35,7 +35,7 @@ use self::unwatched::Inventory;
 pub use self::unwatched::Unwatched;
 use crate::content::CopyAllowance;
 use crate::disk::Lock;
-use crate::edits::{Edit, Edits, Event};
+use crate::edits::{Edit, Edits, Event, log_of};
 use crate::error::{IoContext, Result};
 use crate::ignored::is_a_tools_cache;
 use crate::state::State;
@@ -247,10 +247,6 @@ impl RecordingState {
 }
 
 fn append(workspace: &Workspace, log: &Lock, events: impl Iterator<Item = Event>) -> Result<()> {
-    let (mut lines, dir) = (Vec::new(), &workspace.0.data.dir);
-    for event in events {
-        serde_json::to_writer(&mut lines, &event).doing("write to", dir)?;
-        lines.push(b'\n');
-    }
-    (&log.0).write_all(&lines).doing("write to", dir)
+    let dir = &workspace.0.data.dir;
+    (&log.0).write_all(&log_of(events).doing("write to", dir)?).doing("write to", dir)
 }

@@ -4,7 +4,6 @@
 mod rules;
 
 use std::io;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,19 +14,15 @@ use crate::disk::{self, CWD, FileType, Opened, Stamp};
 use crate::error::{IoContext, Result};
 use crate::folder::{self, Basis, Folder, Omitted};
 use crate::git::Repository;
-use crate::limits::{Limits, MAX_DEPTH};
+use crate::limits::MAX_DEPTH;
 use crate::node::{Dir, Entry, Kind, Named, find};
 use crate::parallel::Parallel;
-use crate::store::Store;
 use crate::tree::{Outside, Tree};
+use crate::workspace::Shared;
 use crate::{ignored, name};
 
 pub(crate) struct Scan<'a> {
-    root: &'a Path,
-    store: &'a Store,
-    limits: Limits,
-    /// Collie's own folder, when that lies under the root.
-    excluded: Option<&'a str>,
+    workspace: &'a Shared,
     /// Overrules the ignore rules: what it holds is tracked, and what it left out stays out.
     start: Option<&'a Tree>,
     began: u64,
@@ -56,8 +51,6 @@ struct Listing<'a> {
 enum Found<T> {
     Kept(T),
     Omitted(Omitted),
-    /// Ignored for its size, which can change while its folder's stamp does not.
-    Huge,
     Gone,
 }
 
@@ -71,39 +64,24 @@ impl<T> From<io::Error> for Found<T> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(
-        root: &'a Path,
-        store: &'a Store,
-        limits: Limits,
-        excluded: Option<&'a str>,
-        start: Option<&'a Tree>,
-    ) -> Self {
+    pub fn new(workspace: &'a Shared, start: Option<&'a Tree>) -> Self {
         let (began, parallel) = (disk::nanos(SystemTime::now()), Parallel::default());
-        Self {
-            root,
-            store,
-            limits,
-            excluded,
-            start,
-            began,
-            files_seen: 0.into(),
-            bytes_seen: 0.into(),
-            parallel,
-        }
+        Self { workspace, start, began, files_seen: 0.into(), bytes_seen: 0.into(), parallel }
     }
 
     /// Gives back `old` itself when nothing changed.
     pub fn run(&self, rules: Rules, old: Option<&Arc<Folder>>) -> Result<Arc<Folder>> {
-        let (dir, stat) = disk::open_dir(CWD, self.root.as_os_str()).doing("read", self.root)?;
+        let root = &self.workspace.root;
+        let (dir, stat) = disk::open_dir(CWD, root.as_os_str()).doing("read", root)?;
         let found = self.folder(
             &dir,
             Stamp::of(&stat),
             ScanPosition { path: "", old, rules, depth: 0, is_ignored: false },
         )?;
-        self.store.flush()?;
+        self.workspace.data.store.flush()?;
         match found {
             Found::Kept(folder) => Ok(folder),
-            _ => Err(io::Error::other("it cannot be listed")).doing("read", self.root),
+            _ => Err(io::Error::other("it cannot be listed")).doing("read", root),
         }
     }
 
@@ -145,7 +123,7 @@ impl<'a> Scan<'a> {
 
     fn add_local_rules(&self, dir: &Opened, place: &mut ScanPosition, basis: Basis) {
         if basis.has_repository
-            && let Some(repository) = Repository::at(&name::under(self.root, place.path))
+            && let Some(repository) = Repository::at(&name::under(&self.workspace.root, place.path))
         {
             place.rules.add_repository(place.path, repository);
         }
@@ -169,7 +147,7 @@ impl<'a> Scan<'a> {
             let is_dir = *file_type == FileType::Directory;
             let path = name::join(place.path, name);
             let is_special = !is_dir && !matches!(file_type, FileType::RegularFile | FileType::Symlink);
-            if is_special || name::is_reserved(name) || self.excluded == Some(&path) {
+            if is_special || name::is_reserved(name) || self.workspace.excluded.as_ref() == Some(&path) {
                 continue;
             }
             let mut omitted = self.start.and_then(|start| start.outside.reason(&path));
@@ -199,7 +177,7 @@ impl<'a> Scan<'a> {
         let count = files.len() + folders.len();
         let seen = self.files_seen.fetch_add(count as u64, Relaxed) as usize;
         let found_files = self.parallel.map(files.len(), files.len(), |index| {
-            self.file(dir, place, files[index], index, seen + index >= self.limits.files)
+            self.file(dir, place, files[index], index, seen + index >= self.workspace.limits.files)
         });
         let weight = place.old.map_or(seen + count, |old| old.weight);
         let found_folders = self
@@ -228,7 +206,7 @@ impl<'a> Scan<'a> {
         let files = files.into_iter().map(|(name, (entry, _))| (name.into(), entry)).collect();
         let dir = Dir::new(files, folder::dirs_of(&folders));
         if place.old.is_none_or(|old| old.dir.hash != dir.hash) {
-            self.store.put(dir.hash, &dir.encode())?;
+            self.workspace.data.store.put(dir.hash, &dir.encode())?;
         }
         Ok(Folder::new(stamp, basis, dir, stamps, folders, omitted))
     }
@@ -241,8 +219,8 @@ impl<'a> Scan<'a> {
         child: &str,
     ) -> Result<Found<Arc<Folder>>> {
         let path = name::join(outer.path, child);
-        let is_full = self.files_seen.load(Relaxed) > self.limits.files as u64
-            || self.bytes_seen.load(Relaxed) > self.limits.bytes;
+        let is_full = self.files_seen.load(Relaxed) > self.workspace.limits.files as u64
+            || self.bytes_seen.load(Relaxed) > self.workspace.limits.bytes;
         if outer.depth >= MAX_DEPTH || (is_full && !self.started_with(&path)) {
             return Ok(Found::Omitted(Omitted::PastCap));
         }
@@ -280,13 +258,14 @@ impl<'a> Scan<'a> {
         let Some(kind) = disk::kind_of(&stat) else { return Ok(Found::Gone) };
         let stamp = Stamp::of(&stat);
         let path = || name::join(place.path, file);
-        if stamp.size > self.limits.untracked_file
+        if stamp.size > self.workspace.limits.untracked_file
             && !self.started_with(&path())
             && !place.rules.tracks(&path())
         {
-            return Ok(Found::Huge);
+            // Its size can change while its folder's stamp does not.
+            return Ok(Found::Omitted(Omitted::Ignored));
         }
-        let too_big = self.bytes_seen.fetch_add(stamp.size, Relaxed) > self.limits.bytes;
+        let too_big = self.bytes_seen.fetch_add(stamp.size, Relaxed) > self.workspace.limits.bytes;
         if (too_many || too_big) && !self.started_with(&path()) {
             return Ok(Found::Omitted(Omitted::PastCap));
         }
@@ -297,7 +276,7 @@ impl<'a> Scan<'a> {
         if let Some(known) = known.filter(|(entry, old)| *old == stamp && entry.kind == kind) {
             return Ok(Found::Kept(known));
         }
-        let read = if stamp.size > self.limits.stored_file {
+        let read = if stamp.size > self.workspace.limits.stored_file {
             disk::digest(dir, &name::to_os(file), kind).map(|entry| (entry, None))
         } else {
             disk::content(dir, &name::to_os(file), kind).map(|bytes| (Entry::of(kind, &bytes), Some(bytes)))
@@ -307,7 +286,7 @@ impl<'a> Scan<'a> {
             Err(error) => return Ok(error.into()),
         };
         if let Some(bytes) = content {
-            self.store.put(entry.hash, &bytes)?;
+            self.workspace.data.store.put(entry.hash, &bytes)?;
         }
         Ok(Found::Kept((entry, if stamp.is_settled(self.began) { stamp } else { Stamp::default() })))
     }
@@ -330,7 +309,6 @@ fn keep<'n, T>(
         match found? {
             Found::Kept(item) => kept.push((*name, item)),
             Found::Omitted(why) => omitted.push(((*name).into(), why)),
-            Found::Huge => omitted.push(((*name).into(), Omitted::Ignored)),
             Found::Gone => {}
         }
     }
