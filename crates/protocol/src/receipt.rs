@@ -30,7 +30,7 @@ impl Stop {
 }
 
 /// Who pays for the tokens.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[derive(strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case", const_into_str)]
@@ -39,6 +39,7 @@ pub enum Billing {
     SubscriptionAllowance,
     PaidOverage,
     Local,
+    #[default]
     Unknown,
 }
 

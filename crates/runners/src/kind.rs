@@ -12,7 +12,9 @@ pub enum Kind {
 }
 
 /// Whose program it is, which decides where its login is kept.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Prints as the name of its program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Vendor {
     Codex,
     Claude,
@@ -109,14 +111,6 @@ impl Kind {
 }
 
 impl Vendor {
-    pub fn program(self) -> &'static str {
-        match self {
-            Self::Codex => "codex",
-            Self::Claude => "claude",
-            Self::Pi => "pi",
-        }
-    }
-
     pub fn npm_package(self) -> &'static str {
         match self {
             Self::Codex => "@openai/codex",

@@ -38,7 +38,7 @@ pub(crate) struct Route {
 /// A worker that is installed, new enough and has someone to bill.
 #[derive(Clone)]
 pub struct Admitted {
-    pub(crate) kind: Kind,
+    pub kind: Kind,
     pub(crate) machine: Machine,
     pub(crate) program: program::Program,
     pub(crate) billing: Billing,
@@ -120,10 +120,6 @@ impl Route {
 }
 
 impl Admitted {
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
-
     pub fn failed_last_report(&self) -> bool {
         compat::latest(&self.machine, self.kind.key()).is_some_and(|row| row.result == compat::Status::Fail)
     }

@@ -14,11 +14,10 @@ use tempfile::NamedTempFile;
 use crate::edits::Access;
 use crate::kind::Vendor;
 use crate::machine::KEY_VARIABLE;
-use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
 use crate::turn::Turn;
-use crate::worker::{Dialect, Flow};
-use crate::{Admitted, Machine, Setup};
+use crate::worker::{Dialect, External, Flow};
+use crate::{Machine, Setup};
 
 /// The task that has Pi compact its thread.
 pub(crate) const COMPACT: &str = "/compact";
@@ -72,43 +71,22 @@ fn prepare(machine: &Machine) -> io::Result<()> {
 
 /// Unlike a command, Pi needs the network and its own folders in every mode.
 pub(crate) fn sandbox(machine: &Machine, setup: &Setup) -> Result<Option<Sandbox>, SandboxError> {
-    let Some(Reach { root, mut writable, mut readable, variables, watcher, protected, .. }) =
-        setup.reach.clone()
-    else {
-        return Ok(None);
-    };
+    let Some(mut reach) = setup.reach.clone() else { return Ok(None) };
     // A failure here is met again, and reported, when Pi is started.
     let _ = prepare(machine);
-    writable.push(root);
+    reach.writable.push(reach.root.clone());
     if setup.mode == Mode::Plan {
-        readable.append(&mut writable);
+        reach.readable.append(&mut reach.writable);
     }
-    readable.extend(guard(machine).parent().map(PathBuf::from));
-    writable.extend(machine.route.is_none().then(|| machine.folder_of(Vendor::Pi)));
-    Sandbox::prepare(&Reach {
-        root: folder(machine),
-        read_only: false,
-        home: machine.paths.home.clone(),
-        temp: machine.paths.temp.clone(),
-        state_dir: machine.paths.state.clone(),
-        writable,
-        readable,
-        network: true,
-        variables,
-        watcher,
-        protected,
-    })
+    reach.readable.extend(guard(machine).parent().map(PathBuf::from));
+    reach.writable.extend(machine.route.is_none().then(|| machine.folder_of(Vendor::Pi)));
+    Sandbox::prepare(&Reach { root: folder(machine), read_only: false, network: true, ..reach })
 }
 
 #[async_trait]
 impl Dialect for Pi {
-    fn invocation(
-        &mut self,
-        worker: &Admitted,
-        setup: &Setup,
-        memory: &Memory,
-        _prompt: &Message,
-    ) -> io::Result<Invocation> {
+    fn invocation(&mut self, external: &External, _prompt: &Message) -> io::Result<Invocation> {
+        let External { worker, setup, memory, .. } = external;
         let machine = &worker.machine;
         prepare(machine)?;
         let mut invocation = Invocation::new(&worker.program.path, machine.environment_for(Vendor::Pi));

@@ -83,9 +83,7 @@ pub fn install(machine: &Machine, key: &str) -> Result<PathBuf, Unavailable> {
     let folder = machine.folder().join(key);
     let failed = |cause: String| Unavailable(format!("cannot install {}: {cause}", package.name));
     let run = |command: &mut Command| {
-        let variables = machine.environment.variables.iter().map(|(name, value)| (name, value));
-        let output =
-            command.env_clear().envs(variables).current_dir(machine.folder()).stdin(Stdio::null()).output();
+        let output = command.current_dir(machine.folder()).stdin(Stdio::null()).output();
         match output.map_err(|cause| failed(cause.to_string()))? {
             output if output.status.success() => Ok(()),
             output => {
@@ -95,9 +93,11 @@ pub fn install(machine: &Machine, key: &str) -> Result<PathBuf, Unavailable> {
         }
     };
     collie_host::create_private_dir(&machine.folder()).map_err(|cause| failed(cause.to_string()))?;
-    run(Command::new(python).args(["-I", "-m", "venv"]).arg(&folder))?;
+    run(machine.environment.command(python).args(["-I", "-m", "venv"]).arg(&folder))?;
     let pip = ["-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"];
-    run(Command::new(folder.join(SCRIPTS).join(PYTHON))
+    run(machine
+        .environment
+        .command(folder.join(SCRIPTS).join(PYTHON))
         .args(pip)
         .arg(format!("{}=={}", package.name, package.version)))?;
     Ok(folder)

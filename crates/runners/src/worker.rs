@@ -1,5 +1,6 @@
 //! Drives any external program through one turn: start it, relay what it says, and stop it.
 
+use std::io;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -26,13 +27,7 @@ pub(crate) enum Flow {
 /// One program's protocol. A new one is made for each turn, as the process is.
 #[async_trait]
 pub(crate) trait Dialect: Send {
-    fn invocation(
-        &mut self,
-        worker: &Admitted,
-        setup: &Setup,
-        memory: &Memory,
-        prompt: &Message,
-    ) -> std::io::Result<Invocation>;
+    fn invocation(&mut self, external: &External, prompt: &Message) -> io::Result<Invocation>;
 
     async fn begin(&mut self, turn: &mut Turn<'_>, prompt: Message) -> Result<(), Halt>;
 
@@ -56,17 +51,15 @@ pub(crate) trait Dialect: Send {
     }
 
     /// Charges what is still to be charged, once the program has gone.
-    fn settle(&mut self, turn: &mut Turn<'_>) {
-        let _ = self.look(turn);
-    }
+    fn settle(&mut self, _turn: &mut Turn<'_>) {}
 }
 
 pub struct External {
-    worker: Admitted,
-    setup: Setup,
+    pub(crate) worker: Admitted,
+    pub(crate) setup: Setup,
     /// Confines the whole program. Only Pi needs that.
     sandbox: Option<Sandbox>,
-    memory: Memory,
+    pub(crate) memory: Memory,
     /// A conversation that the program has not seen: another worker's, or a fork's.
     unseen: Vec<Message>,
 }
@@ -84,9 +77,9 @@ impl External {
         (is_codex && codex::is_confined(&self.worker, &self.setup)).then_some("codex")
     }
 
-    fn start(&self, dialect: &mut dyn Dialect, prompt: &Message) -> std::io::Result<Pipe> {
-        let Self { worker, setup, sandbox, memory, .. } = self;
-        let mut invocation = dialect.invocation(worker, setup, memory, prompt)?;
+    fn start(&self, dialect: &mut dyn Dialect, prompt: &Message) -> io::Result<Pipe> {
+        let Self { worker, setup, sandbox, .. } = self;
+        let mut invocation = dialect.invocation(self, prompt)?;
         for (name, value) in sandbox.iter().flat_map(Sandbox::env) {
             invocation.environment.set(name, value);
         }

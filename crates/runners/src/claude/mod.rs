@@ -2,18 +2,19 @@
 
 mod requests;
 
+use std::io;
+
 use async_trait::async_trait;
 use collie_host::Environment;
 use collie_protocol::{Billing, Block, Effort, Halt, Image, Message, Money, Stop, Usage};
 use serde_json::{Value, json};
 
-use self::requests::{Requests, lent};
+use self::requests::lent;
+use crate::Machine;
 use crate::kind::Vendor;
-use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
 use crate::turn::{Turn, beyond};
-use crate::worker::{Dialect, Flow};
-use crate::{Admitted, Machine, Setup};
+use crate::worker::{Dialect, External, Flow};
 
 /// The list of tools leaves out sub-agents, schedules and the shell, for which Collie lends its own.
 const FLAGS: &str = "-p --input-format stream-json --output-format stream-json --verbose \
@@ -26,7 +27,8 @@ const NEEDS_NO_ANSWER: &[&str] =
 
 #[derive(Default)]
 pub(crate) struct ClaudeCode {
-    requests: Requests,
+    /// Words from the user, for the next time that Claude Code waits on Collie.
+    steering: Vec<String>,
     /// Held back until the hooks are in place.
     prompt: Option<Value>,
     /// What the reply now streaming has used.
@@ -39,13 +41,8 @@ pub(crate) struct ClaudeCode {
 
 #[async_trait]
 impl Dialect for ClaudeCode {
-    fn invocation(
-        &mut self,
-        worker: &Admitted,
-        setup: &Setup,
-        memory: &Memory,
-        _prompt: &Message,
-    ) -> std::io::Result<Invocation> {
+    fn invocation(&mut self, external: &External, _prompt: &Message) -> io::Result<Invocation> {
+        let External { worker, setup, memory, .. } = external;
         let mut invocation =
             Invocation::new(&worker.program.path, environment(&worker.machine, setup.retries));
         // An `@path` in a prompt is read without a tool call, so no hook sees it.
@@ -88,7 +85,7 @@ impl Dialect for ClaudeCode {
                 return Err(turn.failed(frame["response"]["error"].text()));
             }
             "control_response" => self.prompt.take().iter().for_each(|prompt| turn.pipe.send(prompt)),
-            "control_request" => self.requests.answer(turn, frame).await?,
+            "control_request" => self.answer(turn, frame).await?,
             "system" => system(turn, frame)?,
             "stream_event" => self.streamed(turn, &frame["event"])?,
             // An error comes dressed as a message from the model, and then again in the result.
@@ -129,7 +126,7 @@ impl Dialect for ClaudeCode {
     }
 
     fn steer(&mut self, _turn: &mut Turn<'_>, text: &str) {
-        self.requests.steering.push(text.into());
+        self.steering.push(text.into());
     }
 
     fn settle(&mut self, turn: &mut Turn<'_>) {
@@ -186,7 +183,7 @@ impl ClaudeCode {
             return Err(turn.failed(cause.unwrap_or(result["subtype"].text())));
         }
         turn.conclude(result["result"].text())?;
-        let Some(late) = self.requests.take_steering() else { return Ok(Flow::Finished) };
+        let Some(late) = self.take_steering() else { return Ok(Flow::Finished) };
         turn.admit()?;
         turn.pipe.send(&user_frame(late.into()));
         Ok(Flow::Working)

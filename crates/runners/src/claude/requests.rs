@@ -6,6 +6,7 @@ use std::sync::Arc;
 use collie_protocol::{Halt, Tool, ToolCall, ToolKind, ToolOutput};
 use serde_json::{Value, json};
 
+use super::ClaudeCode;
 use crate::edits::Access;
 use crate::pipe::Fields;
 use crate::turn::Turn;
@@ -14,12 +15,6 @@ const BEFORE_CALL: &str = "PreToolUse";
 const BEFORE_REQUEST: &str = "PostToolBatch";
 /// A person may take any time to answer. This is about the longest that a timer in Node can wait.
 const HOOK_TIMEOUT_S: u32 = 2_000_000;
-
-#[derive(Default)]
-pub(super) struct Requests {
-    /// Words from the user, for the next time that Claude Code waits on Collie.
-    pub steering: Vec<String>,
-}
 
 /// Hooks see every call, where permission prompts would miss those that Claude Code thinks harmless.
 pub(super) fn hooks() -> Value {
@@ -37,7 +32,7 @@ fn lent_as(name: &str) -> &str {
     if name == "bash" { "Bash" } else { name }
 }
 
-impl Requests {
+impl ClaudeCode {
     pub fn take_steering(&mut self) -> Option<String> {
         Some(std::mem::take(&mut self.steering).join("\n\n")).filter(|words| !words.is_empty())
     }

@@ -1,16 +1,17 @@
 //! Codex's app server: JSON-RPC over stdio. The sidecar around the Python SDK speaks the same frames.
 
+use std::io;
+
 use async_trait::async_trait;
 use collie_protocol::{Block, Effect, Halt, Message, Mode};
 use serde_json::{Map, Value, json};
 
 use super::items::{Items, script, usage};
 use crate::edits::Watched;
-use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
 use crate::turn::Turn;
-use crate::worker::{Dialect, Flow};
-use crate::{Admitted, Kind, Setup};
+use crate::worker::{Dialect, External, Flow};
+use crate::{Kind, Setup};
 
 const SIDECAR: &str = include_str!("../../helpers/codex_sdk.py");
 const METHOD_NOT_FOUND: i32 = -32601;
@@ -27,13 +28,8 @@ pub(crate) struct AppServer {
 
 #[async_trait]
 impl Dialect for AppServer {
-    fn invocation(
-        &mut self,
-        worker: &Admitted,
-        setup: &Setup,
-        _memory: &Memory,
-        _prompt: &Message,
-    ) -> std::io::Result<Invocation> {
+    fn invocation(&mut self, external: &External, _prompt: &Message) -> io::Result<Invocation> {
+        let External { worker, setup, .. } = external;
         let command: &[&str] =
             if worker.kind == Kind::CodexSdk { &["-I", "-c", SIDECAR] } else { &["app-server"] };
         let mut invocation = super::invocation(worker, setup, command);

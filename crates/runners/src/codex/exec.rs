@@ -10,12 +10,11 @@ use tempfile::NamedTempFile;
 
 use super::items::{Items, usage};
 use super::rollout::Rollout;
+use crate::Admitted;
 use crate::kind::Vendor;
-use crate::memory::Memory;
 use crate::pipe::{Fields, Invocation};
 use crate::turn::Turn;
-use crate::worker::{Dialect, Flow};
-use crate::{Admitted, Setup};
+use crate::worker::{Dialect, External, Flow};
 
 #[derive(Default)]
 pub(crate) struct Exec {
@@ -28,13 +27,8 @@ pub(crate) struct Exec {
 
 #[async_trait]
 impl Dialect for Exec {
-    fn invocation(
-        &mut self,
-        worker: &Admitted,
-        setup: &Setup,
-        memory: &Memory,
-        prompt: &Message,
-    ) -> io::Result<Invocation> {
+    fn invocation(&mut self, external: &External, prompt: &Message) -> io::Result<Invocation> {
+        let External { worker, setup, memory, .. } = external;
         let command = [
             "exec",
             "--json",

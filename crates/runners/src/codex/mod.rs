@@ -9,6 +9,7 @@ mod standing_rules;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use collie_host::disk::paths_in;
 use collie_protocol::{Effort, Mode};
 use collie_sandbox::Reach;
 use serde_json::json;
@@ -94,8 +95,7 @@ fn permissions(worker: &Admitted, setup: &Setup) -> String {
     let (codex, paths) = (machine.folder_of(Vendor::Codex), &machine.paths);
     let mut access: BTreeMap<PathBuf, &str> = BTreeMap::from([(":root".into(), "read")]);
     let is_needed = |path: &PathBuf| NEEDED_BY_COMMANDS.iter().any(|name| path.ends_with(name));
-    let own = std::fs::read_dir(&codex).into_iter().flatten().flatten().map(|entry| entry.path());
-    let own = own.filter(|path| !is_needed(path) && !path.is_symlink() && !is_short_lived(path));
+    let own = paths_in(&codex).filter(|path| !is_needed(path) && !path.is_symlink() && !is_short_lived(path));
     let hidden = setup.hidden.existing().into_iter().filter(|path| !path.starts_with(&codex));
     let hidden: Vec<PathBuf> = hidden.chain(own).filter(|path| path.exists()).collect();
     let needed = [machine.folder().join(worker.kind.key()), setup.root.clone()];
@@ -123,8 +123,7 @@ fn around(path: &Path, needed: &[PathBuf]) -> Vec<PathBuf> {
     if !needed.iter().any(|inner| inner.starts_with(path)) {
         return vec![path.into()];
     }
-    let entries = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
-    entries.filter(|entry| !needed.contains(entry)).flat_map(|entry| around(&entry, needed)).collect()
+    paths_in(path).filter(|entry| !needed.contains(entry)).flat_map(|entry| around(&entry, needed)).collect()
 }
 
 fn level(effort: Effort) -> &'static str {

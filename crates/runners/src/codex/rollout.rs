@@ -1,10 +1,11 @@
 //! Codex's own record of a thread. `codex exec` prints its usage only at the end and never names its model,
 //! so this file is followed as it grows, to hold the run to its budget.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use collie_host::disk::paths_in;
 use serde_json::Value;
 
 pub(super) struct Rollout {
@@ -38,8 +39,7 @@ impl Iterator for Rollout {
 }
 
 fn latest_first(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    let mut entries: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut entries: Vec<PathBuf> = paths_in(&folder).collect();
     entries.sort_unstable();
     entries.into_iter().rev()
 }

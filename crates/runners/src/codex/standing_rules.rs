@@ -4,6 +4,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use collie_host::disk::paths_in;
+
 use crate::kind::Vendor;
 use crate::{Admitted, Kind};
 
@@ -17,8 +19,7 @@ impl Admitted {
             return None;
         }
         let folders = [self.machine.folder_of(Vendor::Codex), SYSTEM_FOLDER.into()];
-        let entries = folders.into_iter().flat_map(|folder| fs::read_dir(folder.join("rules"))).flatten();
-        entries.flatten().map(|entry| entry.path()).find(|path| {
+        folders.into_iter().flat_map(|folder| paths_in(&folder.join("rules"))).find(|path| {
             path.extension().is_some_and(|ending| ending == "rules")
                 && fs::metadata(path).is_ok_and(|file| file.len() > 0)
         })

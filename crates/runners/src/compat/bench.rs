@@ -10,7 +10,7 @@ use collie_protocol::{
     ToolOutput, Usage, Worker,
 };
 use collie_sandbox::{Hidden, Reach};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::sync::Notify;
 
@@ -67,7 +67,7 @@ impl Bench {
         let ended = tokio::time::timeout(PATIENCE, self.worker.work(Message::user(prompt), &control)).await;
         let ended =
             ended.unwrap_or_else(|_| Err(Halt::error(format!("no answer in {} s", PATIENCE.as_secs()))));
-        (ended, std::mem::take(&mut control.seen()))
+        (ended, std::mem::take(&mut control.seen.lock()))
     }
 }
 
@@ -96,16 +96,12 @@ impl BenchControl {
         let seen = Mutex::new(Seen { cue: Some(cue), ..Seen::default() });
         Self { root: root.into(), cancel, seen, steered: Notify::new() }
     }
-
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock()
-    }
 }
 
 #[async_trait]
 impl Control for BenchControl {
     fn emit(&self, event: EventKind) {
-        let mut seen = self.seen();
+        let mut seen = self.seen.lock();
         match event {
             EventKind::Notice { text } => seen.notices.push(text),
             EventKind::Text { .. } | EventKind::ToolStart { .. } => match seen.cue.take() {
@@ -125,7 +121,7 @@ impl Control for BenchControl {
     }
 
     fn take_steering(&self) -> Vec<String> {
-        std::mem::take(&mut self.seen().steering)
+        std::mem::take(&mut self.seen.lock().steering)
     }
 
     async fn steered(&self) {
@@ -133,7 +129,7 @@ impl Control for BenchControl {
     }
 
     fn admit(&self, _new_turn: bool) -> Result<(), Halt> {
-        let mut seen = self.seen();
+        let mut seen = self.seen.lock();
         seen.requests += 1;
         match seen.requests {
             _ if self.cancel.is_cancelled() => Err(Halt::cancelled()),
@@ -143,7 +139,7 @@ impl Control for BenchControl {
     }
 
     fn spend(&self, usage: Usage, _cost: Option<Money>) {
-        self.seen().usage += usage;
+        self.seen.lock().usage += usage;
     }
 
     async fn ready_to_write(&self) -> Result<(), Halt> {
@@ -151,7 +147,7 @@ impl Control for BenchControl {
     }
 
     async fn approve(&self, _tool: &str, effect: &Effect) -> Result<(), String> {
-        self.seen().rulings += 1;
+        self.seen.lock().rulings += 1;
         match effect {
             Effect::Read { path } | Effect::Write { path, .. }
                 if path.starts_with(&self.root) && !path.iter().any(|part| part == "..") =>

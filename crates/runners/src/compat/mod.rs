@@ -58,9 +58,11 @@ pub async fn run(machine: &Machine, request: Request<'_>) -> Result<Report, Unav
             }
             _ => "Collie's own loop is checked by `collie selftest`",
         };
-        rows.push(outcomes.into_row(probe, &date, OFFLINE.into_iter().chain(LIVE), unchecked));
+        rows.push(outcomes.into_row(probe, &date, unchecked));
     }
-    Ok(Report::new(date, request.live, rows))
+    let platform = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
+    let (version, collie) = (report::FORMAT, env!("CARGO_PKG_VERSION"));
+    Ok(Report { version, date, collie, platform, live: request.live, runners: rows })
 }
 
 fn fingerprint(machine: &Machine, candidate: &Candidate) -> Result<String, String> {

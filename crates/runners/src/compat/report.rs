@@ -1,17 +1,19 @@
 //! A compatibility report, and the record of each worker's latest result.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use collie_host::write_private;
 use collie_protocol::text::one_line;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::{LIVE, OFFLINE};
+use crate::probe::login::read_json;
 use crate::{Machine, Probe};
 
-const FORMAT: u64 = 1;
+pub(super) const FORMAT: u64 = 1;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
@@ -70,14 +72,8 @@ impl Outcomes {
         self.0.insert(column, (Status::Skip, why.into()));
     }
 
-    pub fn into_row(
-        mut self,
-        probe: &Probe,
-        date: &str,
-        columns: impl Iterator<Item = &'static str>,
-        unchecked: &str,
-    ) -> Row {
-        let checks = columns.map(|name| {
+    pub fn into_row(mut self, probe: &Probe, date: &str, unchecked: &str) -> Row {
+        let checks = OFFLINE.into_iter().chain(LIVE).map(|name| {
             let (status, detail) = self.0.remove(name).unwrap_or_else(|| (Status::Skip, unchecked.into()));
             Check { name: name.into(), status, detail: one_line(&detail, 400) }
         });
@@ -94,16 +90,14 @@ impl Row {
 }
 
 impl Report {
-    pub(super) fn new(date: String, live: bool, runners: Vec<Row>) -> Self {
-        let platform = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
-        Self { version: FORMAT, date, collie: env!("CARGO_PKG_VERSION"), platform, live, runners }
-    }
-
     /// Writes the JSON and the Markdown, and returns where. `place` is a folder, or a file's name with or
     /// without its ending.
     pub fn save(&self, machine: &Machine, place: Option<&Path>) -> io::Result<[PathBuf; 2]> {
         for row in &self.runners {
-            if stored(machine, &row.key)["version"].as_u64().is_none_or(|version| version <= FORMAT) {
+            if read_json(&record_of(machine, &row.key))["version"]
+                .as_u64()
+                .is_none_or(|version| version <= FORMAT)
+            {
                 let record = json!({"version": FORMAT, "runner": row});
                 write_private(&record_of(machine, &row.key), record.to_string().as_bytes())?;
             }
@@ -146,15 +140,8 @@ impl Report {
 }
 
 pub(crate) fn latest(machine: &Machine, key: &str) -> Option<Row> {
-    let record = Some(stored(machine, key)).filter(|record| record["version"] == FORMAT)?;
+    let record = Some(read_json(&record_of(machine, key))).filter(|record| record["version"] == FORMAT)?;
     Row::deserialize(&record["runner"]).ok()
-}
-
-fn stored(machine: &Machine, key: &str) -> Value {
-    fs::read(record_of(machine, key))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-        .unwrap_or_default()
 }
 
 fn record_of(machine: &Machine, key: &str) -> PathBuf {

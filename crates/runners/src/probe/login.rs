@@ -54,7 +54,7 @@ pub(crate) fn stored(machine: &Machine, vendor: Vendor) -> Login {
         return Login { billing: route.billing(), ..Login::by(Method::Route) };
     }
     let name = if vendor == Vendor::Claude { ".credentials.json" } else { "auth.json" };
-    let file = read(&machine.folder_of(vendor).join(name));
+    let file = read_json(&machine.folder_of(vendor).join(name));
     let at = |millis: &Value| Timestamp::from_millisecond(millis.as_i64()?).ok();
     match vendor {
         Vendor::Codex if file["auth_mode"] != "chatgpt" && file["OPENAI_API_KEY"].is_string() => {
@@ -73,7 +73,8 @@ pub(crate) fn stored(machine: &Machine, vendor: Vendor) -> Login {
         // Pi makes an empty file before anyone has signed in, and a provider in `models.json` needs none.
         Vendor::Pi => {
             let logins: Vec<&Value> = file.as_object().into_iter().flat_map(|file| file.values()).collect();
-            let has_providers = read(&machine.folder_of(vendor).join("models.json"))["providers"].is_object();
+            let has_providers =
+                read_json(&machine.folder_of(vendor).join("models.json"))["providers"].is_object();
             let method = if logins.is_empty() && !has_providers { Method::None } else { Method::Other };
             Login {
                 expires: logins.iter().filter_map(|login| at(&login["expires"])).min(),
@@ -111,7 +112,8 @@ pub(crate) fn attested(machine: &Machine, vendor: Vendor, cli: &Path) -> Option<
     Some(Login::by(method))
 }
 
-fn read(path: &Path) -> Value {
+/// Null for a file that is missing or is not JSON.
+pub(crate) fn read_json(path: &Path) -> Value {
     fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 

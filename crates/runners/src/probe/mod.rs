@@ -17,7 +17,7 @@ pub(crate) const OWN: &str = "collie";
 /// Each has a column of the same name in a compatibility report.
 const CAPABILITIES: [&str; 6] = ["edit", "resume", "cancel", "usage", "approvals", "steer"];
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Probe {
     pub key: &'static str,
     /// 1 and 2 can be chosen. 3 is only recognised.
@@ -127,23 +127,7 @@ impl Machine {
 
 impl Probe {
     fn absent(key: &'static str, phase: u8, caveat: &'static str) -> Self {
-        Self {
-            key,
-            phase,
-            installed: false,
-            path: None,
-            version: None,
-            minimum_version: None,
-            login: "none",
-            login_expires: None,
-            route: None,
-            billing: Billing::Unknown,
-            billing_attested: false,
-            problem: None,
-            capabilities: BTreeMap::new(),
-            compat: None,
-            caveats: vec![caveat],
-        }
+        Self { key, phase, login: "none", caveats: vec![caveat], ..Self::default() }
     }
 }
 

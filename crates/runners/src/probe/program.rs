@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
 use collie_host::disk::Stamp;
@@ -39,11 +38,11 @@ pub(crate) fn find(machine: &Machine, kind: Kind) -> Result<(Program, Option<Str
             package.how_to_install(),
         ),
         None => {
-            let path = machine.environment.find_program(facts.vendor.program());
+            let path = machine.environment.find_program(&facts.vendor.to_string());
             let advice = format!(
                 "Run `npm install -g {}`, or put `{}` on the PATH",
                 facts.vendor.npm_package(),
-                facts.vendor.program()
+                facts.vendor
             );
             (path.map(|path| (Program { cli: path.clone(), path }, None)), advice)
         }
@@ -79,8 +78,7 @@ pub(crate) fn check_version(kind: Kind, version: Option<&str>) -> Result<(), Una
         ))),
         None => Err(Unavailable(format!(
             "{} does not say which version it is. See what `{} --version` prints.",
-            facts.key,
-            facts.vendor.program()
+            facts.key, facts.vendor
         ))),
     }
 }
@@ -108,14 +106,9 @@ pub(crate) fn ask(program: &Path, args: &[&str], environment: &Environment) -> O
 async fn run(words: Vec<OsString>, environment: &Environment) -> io::Result<Answer> {
     let (mut output, processes) = (tempfile::tempfile()?, Processes::default());
     let child = processes.spawn(Launch {
-        words,
-        cwd: Path::new("/"),
-        environment,
-        confinement: None,
-        stdin: Stdio::null(),
         stdout: output.try_clone()?.into(),
         stderr: output.try_clone()?.into(),
-        inherit: None,
+        ..Launch::silent(words, Path::new("/"), environment)
     })?;
     let status = tokio::time::timeout(PATIENCE, child.exited()).await;
     processes.end_all().await;
