@@ -111,7 +111,7 @@ impl Journal {
         let info = self.find(id)?;
         let lock = self.with(|_| Ok(Lock::take(self.lock_path(&info.id))?))?;
         let lock = lock.ok_or_else(|| StoreError::SessionInUse(info.id.clone()))?;
-        Ok(Session::new(self, info, lock))
+        Ok(Session { journal: self, info, _lock: lock })
     }
 
     /// Finds a session by its id, or by a start of it that no other shares.
@@ -181,11 +181,8 @@ impl Journal {
 
     /// The calls that were started and never finished.
     pub fn calls_in_flight(&self, session: &str) -> Result<Vec<ToolCall>, StoreError> {
-        self.with(|db| {
-            let mut query = db.prepare("SELECT call FROM intents WHERE session = ?1")?;
-            let calls = query.query_map([session], |row| row.get::<_, String>(0))?;
-            calls.map(|call| Ok(serde_json::from_str(&call?)?)).collect()
-        })
+        let sql = "SELECT call FROM intents WHERE session = ?1";
+        self.rows(sql, [session], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))
     }
 
     /// Copies a session, so that the two can go separate ways.
@@ -221,17 +218,9 @@ impl Journal {
     }
 
     pub(crate) fn entries_where(&self, condition: &str, session: &str) -> Result<Vec<Entry>, StoreError> {
-        self.with(|db| {
-            let sql =
-                format!("SELECT kind, body FROM entries WHERE session = ?1 AND {condition} ORDER BY id");
-            let mut query = db.prepare(&sql)?;
-            let rows =
-                query.query_map([session], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))?;
-            rows.map(|row| {
-                let (kind, body) = row?;
-                Ok(Entry::parse(&kind, &body)?)
-            })
-            .collect()
+        let sql = format!("SELECT kind, body FROM entries WHERE session = ?1 AND {condition} ORDER BY id");
+        self.rows(&sql, [session], |row| {
+            Ok(Entry::parse(&row.get::<_, String>(0)?, &row.get::<_, String>(1)?)?)
         })
     }
 
@@ -243,10 +232,16 @@ impl Journal {
     }
 
     fn select(&self, clauses: &str, params: impl Params) -> Result<Vec<SessionInfo>, StoreError> {
-        self.with(|db| {
-            let mut query = db.prepare(&format!("{SELECT_SESSIONS} {clauses}"))?;
-            Ok(query.query_map(params, session_info)?.collect::<Result<_, _>>()?)
-        })
+        self.rows(&format!("{SELECT_SESSIONS} {clauses}"), params, session_info)
+    }
+
+    pub(crate) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, StoreError> {
+        self.with(|db| db.prepare(sql)?.query_and_then(params, read)?.collect())
     }
 }
 
@@ -283,7 +278,7 @@ fn insert_with_new_id(insert: impl Fn(&str, i64) -> rusqlite::Result<usize>) -> 
     Err(std::io::Error::other("no session id is free").into())
 }
 
-fn session_info(row: &Row<'_>) -> rusqlite::Result<SessionInfo> {
+fn session_info(row: &Row<'_>) -> Result<SessionInfo, Fault> {
     Ok(SessionInfo {
         id: row.get(0)?,
         workspace: row.get(1)?,

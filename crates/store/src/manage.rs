@@ -26,11 +26,7 @@ impl Journal {
                                    AND body ->> 'session' = ?1)
                      AND EXISTS (SELECT 1 FROM entries WHERE session = sessions.id AND kind = 'evidence'
                                    AND CAST(body ->> 'checkpoint' AS TEXT) = ?2)";
-        self.with(|db| {
-            let mut query = db.prepare(sql)?;
-            let ids = query.query_map([session, &checkpoint.to_string()], |row| row.get(0))?;
-            Ok(ids.collect::<Result<_, _>>()?)
-        })
+        self.rows(sql, [session, &checkpoint.to_string()], |row| Ok(row.get(0)?))
     }
 
     /// Stores what happened outside any run.
@@ -38,7 +34,7 @@ impl Journal {
         self.with(|db| insert_event(db, session, &Event { kind, seq: 0 }))
     }
 
-    fn set(&self, session: &str, column: &str, value: Option<&str>) -> Result<(), StoreError> {
+    pub(crate) fn set(&self, session: &str, column: &str, value: Option<&str>) -> Result<(), StoreError> {
         let sql = format!("UPDATE sessions SET {column} = ?2 WHERE id = ?1");
         self.with(|db| Ok(db.execute(&sql, params![session, value]).map(drop)?))
     }

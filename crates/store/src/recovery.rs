@@ -1,7 +1,6 @@
 //! Calls that a dead run left without a result, and recording what a person found out about them.
 
 use collie_protocol::{EventKind, Message, ToolCall, ToolResult};
-use rusqlite::params;
 use serde::Serialize;
 
 use crate::error::StoreError;
@@ -42,24 +41,19 @@ impl Journal {
     }
 
     fn unfinished(&self, condition: &str, session: Option<&str>) -> Result<Vec<Doubt>, StoreError> {
-        self.with(|db| {
-            let sql = format!(
-                "SELECT session, call_id, call, risk FROM intents WHERE {condition} AND risk != 'read'"
-            );
-            let mut query = db.prepare(&sql)?;
-            let rows = query.query_map([session], |row| {
-                // A call that cannot be read is still one that somebody has to look into.
-                let call = serde_json::from_str(&row.get::<_, String>(2)?)
-                    .unwrap_or_else(|_| ToolCall::new("", "(unreadable)", serde_json::Value::Null));
-                Ok(Doubt {
-                    session: row.get(0)?,
-                    call_id: row.get(1)?,
-                    tool: call.name,
-                    args: call.args,
-                    risk: row.get(3)?,
-                })
-            })?;
-            Ok(rows.collect::<Result<_, _>>()?)
+        let sql =
+            format!("SELECT session, call_id, call, risk FROM intents WHERE {condition} AND risk != 'read'");
+        self.rows(&sql, [session], |row| {
+            // A call that cannot be read is still one that somebody has to look into.
+            let call = serde_json::from_str(&row.get::<_, String>(2)?)
+                .unwrap_or_else(|_| ToolCall::new("", "(unreadable)", serde_json::Value::Null));
+            Ok(Doubt {
+                session: row.get(0)?,
+                call_id: row.get(1)?,
+                tool: call.name,
+                args: call.args,
+                risk: row.get(3)?,
+            })
         })
     }
 }
@@ -68,8 +62,8 @@ impl Session {
     /// Commits that a worker is running `call` itself, where Collie cannot see its effect.
     pub fn begin_foreign_call(&self, call: &ToolCall, risk: &str) -> Result<(), StoreError> {
         self.journal.with(|db| {
-            let values = params![self.info().id, call.id, serde_json::to_string(call)?, risk];
-            Ok(db.execute("INSERT OR REPLACE INTO intents VALUES (?1, ?2, ?3, ?4)", values).map(drop)?)
+            let mut insert = db.prepare_cached("INSERT OR REPLACE INTO intents VALUES (?1, ?2, ?3, ?4)")?;
+            Ok(insert.execute([&self.info.id, &call.id, &serde_json::to_string(call)?, risk]).map(drop)?)
         })
     }
 

@@ -14,15 +14,11 @@ use crate::manage::insert_event;
 #[derive(Debug)]
 pub struct Session {
     pub(crate) journal: Journal,
-    info: SessionInfo,
-    _lock: Lock,
+    pub(crate) info: SessionInfo,
+    pub(crate) _lock: Lock,
 }
 
 impl Session {
-    pub(crate) fn new(journal: Journal, info: SessionInfo, lock: Lock) -> Self {
-        Self { journal, info, _lock: lock }
-    }
-
     pub fn info(&self) -> &SessionInfo {
         &self.info
     }
@@ -74,8 +70,7 @@ impl Session {
     }
 
     pub fn save_worker_state(&self, state: &str) -> Result<(), StoreError> {
-        let sql = "UPDATE sessions SET worker_state = ?2 WHERE id = ?1";
-        self.journal.with(|db| Ok(db.execute(sql, [&self.info.id, state]).map(drop)?))
+        self.journal.set(&self.info.id, "worker_state", Some(state))
     }
 
     pub fn add_message(&self, message: &Message) -> Result<(), StoreError> {
@@ -105,22 +100,15 @@ impl Session {
     /// Commits that `call` is about to run. If it reaches outside the project, where nothing can be
     /// undone, the record is on the disk itself before this returns.
     pub fn begin_call(&self, call: &ToolCall, effect: &Effect) -> Result<(), StoreError> {
-        self.journal.with(|db| {
-            let irreversible = effect.risk() == "external";
-            if irreversible {
-                db.pragma_update(None, "synchronous", "FULL")?;
+        let sync = |level| self.journal.with(|db| Ok(db.pragma_update(None, "synchronous", level)?));
+        match effect.risk() {
+            risk @ "external" => {
+                sync("FULL")?;
+                self.begin_foreign_call(call, risk)?;
+                sync("NORMAL")
             }
-            db.prepare_cached("INSERT OR REPLACE INTO intents VALUES (?1, ?2, ?3, ?4)")?.execute([
-                &self.info.id,
-                &call.id,
-                &serde_json::to_string(call)?,
-                effect.risk(),
-            ])?;
-            if irreversible {
-                db.pragma_update(None, "synchronous", "NORMAL")?;
-            }
-            Ok(())
-        })
+            risk => self.begin_foreign_call(call, risk),
+        }
     }
 
     /// Commits a result, and with it the end of its call.
