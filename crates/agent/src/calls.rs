@@ -53,7 +53,7 @@ impl Agent {
     }
 
     async fn run_call(&self, call: &ToolCall, control: &dyn Control) -> Result<ToolOutput, Halt> {
-        if call.name == delegate::NAME && self.toolbox.can_delegate() {
+        if call.name == delegate::NAME && self.toolbox.can_delegate {
             return control.call(&Delegate { parent: self, control, call_id: &call.id }, call).await;
         }
         control.call(self.toolbox.fetch(&call.name, control.cancel()).await.as_ref(), call).await

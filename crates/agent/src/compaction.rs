@@ -24,13 +24,13 @@ impl Agent {
         if let Some(latest) = plans.last() {
             self.conversation.plan = Some(latest.args.to_string());
         }
-        let free = self.conversation.room().saturating_sub(self.prefix_tokens());
+        let free = self.conversation.room.saturating_sub(self.prefix_tokens());
         // A token is about four bytes, so `free` bytes is a quarter of the space.
         let quarter = usize::try_from(free).unwrap_or(usize::MAX);
         let messages = self.conversation.messages();
         let transcript = transcript(messages);
         // There is none between the turns of a chat.
-        let requests = self.conversation.requests().join("\n\n");
+        let requests = self.conversation.requests.join("\n\n");
 
         let mut sections = vec!["The conversation was shortened to fit your context.".to_owned()];
         if messages.len() > 1 {

@@ -9,9 +9,9 @@ const IMAGE_TOKENS: u64 = 1600;
 pub(crate) struct Conversation {
     messages: Vec<Message>,
     /// Renewed whenever `messages` changes other than at its end.
-    lineage: Lineage,
+    pub lineage: Lineage,
     /// What the user has asked for in this run. A compaction keeps these word for word.
-    requests: Vec<String>,
+    pub requests: Vec<String>,
     /// The model's latest plan at the last compaction. Later compactions keep it until there is a newer one.
     pub plan: Option<String>,
     /// The estimated size of `messages`, kept as they grow so that a step costs the same however many.
@@ -19,7 +19,7 @@ pub(crate) struct Conversation {
     /// How far the provider's last count was above the estimate.
     undercount: u64,
     /// How large a request may be and still leave room for the reply.
-    room: u64,
+    pub room: u64,
 }
 
 impl Conversation {
@@ -40,20 +40,8 @@ impl Conversation {
         &self.messages
     }
 
-    pub fn lineage(&self) -> Lineage {
-        self.lineage
-    }
-
-    pub fn requests(&self) -> &[String] {
-        &self.requests
-    }
-
     pub fn tokens(&self) -> u64 {
         self.tokens
-    }
-
-    pub fn room(&self) -> u64 {
-        self.room
     }
 
     pub fn push(&mut self, mut message: Message) {

@@ -78,8 +78,7 @@ impl Agent {
             Delta::Text(text) => control.emit(EventKind::Text { text: text.into() }),
             Delta::Thinking(text) => control.emit(EventKind::Thinking { text: text.into() }),
         };
-        let lineage =
-            if purpose == Purpose::Summary { Lineage::fresh() } else { self.conversation.lineage() };
+        let lineage = if purpose == Purpose::Summary { Lineage::fresh() } else { self.conversation.lineage };
         let mut attempt = 0;
         loop {
             control.admit(purpose == Purpose::Turn && attempt == 0)?;

@@ -21,7 +21,7 @@ pub struct Toolbox {
     always: Vec<Arc<dyn Tool>>,
     on_demand: Vec<Arc<dyn Tool>>,
     sources: Vec<Arc<dyn ToolSource>>,
-    can_delegate: bool,
+    pub(crate) can_delegate: bool,
     offered: Arc<Mutex<Offered>>,
 }
 
@@ -55,10 +55,6 @@ impl Toolbox {
         self.always.iter().for_each(|tool| self.offer(tool.spec()));
         self.offer(self.spec());
         self
-    }
-
-    pub(crate) fn can_delegate(&self) -> bool {
-        self.can_delegate
     }
 
     pub(crate) fn specs(&self) -> Arc<Vec<ToolSpec>> {

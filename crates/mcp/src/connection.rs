@@ -21,18 +21,14 @@ const MAX_PAGES: usize = 100;
 
 type Service = RunningService<RoleClient, ClientConfig>;
 
+#[derive(derive_more::From)]
 pub(crate) enum Failure {
     /// The server wants a sign-in, on the terms of this `WWW-Authenticate` header.
     Challenge(String),
     /// The request went out, and no answer came.
     Unanswered(String),
+    #[from]
     Other(String),
-}
-
-impl From<String> for Failure {
-    fn from(cause: String) -> Self {
-        Self::Other(cause)
-    }
 }
 
 pub(crate) struct Connection {
@@ -67,7 +63,7 @@ impl Connection {
                 Some(Err(error)) => error.to_string(),
                 None => too_slow(context.start_timeout, "MCP_START_TIMEOUT"),
             };
-            return Err(explained(cause, program.as_ref()).await);
+            return Err(Failure::Other(explained(cause, program.as_ref()).await));
         }
     }
 
@@ -171,10 +167,7 @@ impl Connection {
             }
             Err(ServiceError::TransportClosed) => {
                 let cause = "it stopped before it answered, so the outcome is unknown".into();
-                match explained(cause, self.program.as_ref()).await {
-                    Failure::Other(cause) => Failure::Unanswered(cause),
-                    failure => failure,
-                }
+                Failure::Unanswered(explained(cause, self.program.as_ref()).await)
             }
             Err(error) => Failure::Unanswered(root_cause(&error)),
         })
@@ -193,11 +186,11 @@ async fn handshake<E: Error + Send + Sync + 'static, Adapter>(
     tokio::time::timeout(limit, client.serve_with_lifecycle(transport, lifecycle)).await.ok()
 }
 
-async fn explained(cause: String, program: Option<&Program>) -> Failure {
-    Failure::Other(match program {
+async fn explained(cause: String, program: Option<&Program>) -> String {
+    match program {
         Some(program) => program.explain(cause).await,
         None => cause,
-    })
+    }
 }
 
 fn too_slow(limit: Duration, setting: &str) -> String {

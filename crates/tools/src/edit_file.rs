@@ -67,11 +67,11 @@ impl TypedTool for EditFile {
 fn work_out(files: &Files, target: &Target, args: &Args) -> Result<(Change, String), String> {
     let name = &target.name;
     let (old, new) = match &args.old_string {
-        Some(old) => (with_lf(old).to_string(), with_lf(&args.new_string).to_string()),
+        Some(old) => (with_lf(old), with_lf(&args.new_string)),
         // Small models send a corrected function and nothing else.
         None => {
-            let new = with_lf(args.new_string.trim_end()).to_string();
-            let text = with_lf(files.open_for_change(target)?.text()).to_string();
+            let new = with_lf(args.new_string.trim_end());
+            let text = with_lf(&files.open_for_change(target)?.text);
             let old =
                 same_definition(&text, &new).ok_or("old_string is missing: give the text to replace.")?;
             (old.to_owned(), new)
@@ -93,7 +93,7 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<(Change, Stri
     }
     refuse_elision(&old, &new)?;
     let before = files.open_for_change(target)?;
-    let text = before.text();
+    let text = &before.text;
     let secrets = files.secrets();
     let not_found = || not_found(name, &secrets.redacted(text), &old);
     let real_old = secrets.restored(&old, &target.real, text).map_err(|_| not_found())?;
@@ -111,7 +111,7 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<(Change, Stri
     let replacements: Vec<_> = spans.iter().map(adapted).collect::<Option<_>>().ok_or_else(not_found)?;
     let (bytes, after) = before.with(&replacements)?;
     secrets.refuse_imitated_masks(&target.real, text, &after)?;
-    if bytes == before.bytes() {
+    if bytes == before.bytes {
         return Err(format!("{name} already reads that way, so nothing would change."));
     }
 

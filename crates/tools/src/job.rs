@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use collie_host::{Job, JobOutput};
 use collie_protocol::text::one_line;
 use collie_protocol::{Capability, Effect, ToolContext, ToolOutput, TypedTool};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -32,7 +32,7 @@ struct Entry {
 
 impl Jobs {
     pub fn running(&self) -> usize {
-        self.lock().iter().filter(|entry| entry.job.exit().is_none()).count()
+        self.0.lock().iter().filter(|entry| entry.job.exit().is_none()).count()
     }
 
     pub(crate) fn start(
@@ -41,7 +41,7 @@ impl Jobs {
         is_confined: bool,
         start: impl FnOnce() -> io::Result<Job>,
     ) -> io::Result<ToolOutput> {
-        let mut entries = self.lock();
+        let mut entries = self.0.lock();
         if entries.iter().filter(|entry| entry.job.exit().is_none()).count() >= MAX_RUNNING {
             return Ok(ToolOutput::error(format!(
                 "{MAX_RUNNING} jobs are running. Stop one with the job tool first."
@@ -59,7 +59,7 @@ impl Jobs {
             let state = entry.job.exit().map_or("running".into(), |exit| format!("exit {exit}"));
             format!("job {id} ({state}): {}", entry.command)
         };
-        let lines: Vec<String> = self.lock().iter().zip(1..).map(describe).collect();
+        let lines: Vec<String> = self.0.lock().iter().zip(1..).map(describe).collect();
         if lines.is_empty() {
             "No jobs. Start one with bash and background=true.".into()
         } else {
@@ -69,13 +69,9 @@ impl Jobs {
 
     /// With no id, the only job.
     fn find(&self, id: Option<usize>) -> Option<(usize, Entry)> {
-        let entries = self.lock();
+        let entries = self.0.lock();
         let id = id.or((entries.len() == 1).then_some(1))?;
         Some((id, entries.get(id.checked_sub(1)?)?.clone()))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Vec<Entry>> {
-        self.0.lock()
     }
 }
 

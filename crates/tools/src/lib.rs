@@ -49,12 +49,8 @@ pub struct Tools {
     pub files: Files,
 }
 
-pub fn build(setup: Setup) -> Tools {
-    build_with_jobs(setup, Jobs::default())
-}
-
 /// `jobs` may hold background commands that an earlier run started.
-pub fn build_with_jobs(setup: Setup, jobs: Jobs) -> Tools {
+pub fn build(setup: Setup, jobs: Jobs) -> Tools {
     let files = Files::new(setup.root, setup.cwd, setup.hidden, setup.secrets);
     let filter = collie_net::AddressFilter { allow_private: setup.allow_private_addresses };
     Tools {

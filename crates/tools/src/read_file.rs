@@ -75,8 +75,8 @@ impl ReadFile {
         let size = count(bytes.len(), "byte");
         let document = Document::decode(bytes)
             .ok_or_else(|| format!("{name} is a binary file of {size}. Inspect it with bash."))?;
-        let lines = numbered(&self.files.secrets().redacted(document.text()), name, args)?;
-        self.files.mark_seen(&target.real, document.bytes());
+        let lines = numbered(&self.files.secrets().redacted(&document.text), name, args)?;
+        self.files.mark_seen(&target.real, &document.bytes);
         Ok(ToolOutput::text(lines))
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::files::{Change, Files, Target};
 use crate::off_thread;
-use crate::text::{Document, Likeness, adapt, refuse_elision, with_lf};
+use crate::text::{Likeness, adapt, refuse_elision, with_lf};
 
 pub(crate) struct WriteFile {
     pub files: Files,
@@ -42,7 +42,7 @@ impl TypedTool for WriteFile {
             let target = files.destination(&args.path)?;
             let change = work_out(&files, &target, &args)?;
             let verb = match &change.before {
-                Some(before) if before.bytes() == change.bytes => {
+                Some(before) if before.bytes == change.bytes => {
                     return Ok(ToolOutput::text(format!(
                         "{} already holds this text: nothing changed.",
                         target.name
@@ -55,7 +55,7 @@ impl TypedTool for WriteFile {
             files.commit(
                 &target,
                 &change,
-                (change.before.as_ref().map_or("", Document::text), &change.text),
+                (change.before.as_ref().map_or("", |before| &before.text), &change.text),
                 &summary,
             )
         })
@@ -73,13 +73,13 @@ fn work_out(files: &Files, target: &Target, args: &Args) -> Result<Change, Strin
         return Ok(Change { before: None, bytes: text.clone().into_bytes(), text });
     }
     let before = files.open_for_change(target)?;
-    let (old, whole) = (with_lf(before.text()), 0..before.text().len());
-    let content = files.secrets().restored(&args.content, &target.real, before.text())?;
+    let (old, whole) = (with_lf(&before.text), 0..before.text.len());
+    let content = files.secrets().restored(&args.content, &target.real, &before.text)?;
     let content = content.trim_start_matches('\u{feff}');
     refuse_elision(&old, content)?;
-    files.secrets().refuse_imitated_masks(&target.real, before.text(), content)?;
+    files.secrets().refuse_imitated_masks(&target.real, &before.text, content)?;
     let adapted = (!content.contains("\r\n"))
-        .then(|| adapt(before.text(), whole.clone(), &old, content, Likeness::Exact));
+        .then(|| adapt(&before.text, whole.clone(), &old, content, Likeness::Exact));
     let (bytes, text) = before.with(&[(whole, adapted.flatten().unwrap_or_else(|| content.into()))])?;
     Ok(Change { before: Some(before), bytes, text })
 }

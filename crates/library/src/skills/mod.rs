@@ -3,7 +3,6 @@
 mod front_matter;
 mod tool;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_host::RealPath;
@@ -63,8 +62,7 @@ impl Skills {
     }
 
     fn add_shelf(&mut self, shelf: &Path, within: Option<&Path>) {
-        let entries = fs::read_dir(shelf).into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        let mut folders: Vec<PathBuf> = collie_host::disk::paths_in(shelf).collect();
         // The index is part of the prompt's prefix, which has to be the same on every start.
         folders.sort();
         for folder in folders.iter().filter(|folder| folder.join(SKILL_FILE).is_file()) {

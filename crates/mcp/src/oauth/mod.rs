@@ -5,18 +5,13 @@ mod store;
 
 use std::time::Duration;
 
-use collie_host::{FileError, Paths};
 use collie_net::Url;
 use rmcp::transport::auth::{AuthError, AuthorizationManager, AuthorizationMetadata, OAuthClientConfig};
 
 pub use self::login::Login;
 use self::store::Store;
+pub use self::store::logout;
 use crate::{Context, Server, ServerConfig, http};
-
-/// Says whether there was a sign-in to forget.
-pub fn logout(paths: &Paths, server: &str) -> Result<bool, FileError> {
-    store::forget(paths, server)
-}
 
 /// A demand for more scope comes in the middle of a run, and the next sign-in has to answer it.
 pub(crate) fn remember_challenge(server: &Server, challenge: String) {

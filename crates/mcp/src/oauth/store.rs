@@ -35,7 +35,8 @@ fn file(paths: &Paths) -> JsonFile {
     JsonFile { path: paths.state.join("mcp_logins.json") }
 }
 
-pub(super) fn forget(paths: &Paths, name: &str) -> Result<bool, FileError> {
+/// Says whether there was a sign-in to forget.
+pub fn logout(paths: &Paths, name: &str) -> Result<bool, FileError> {
     file(paths).update(|logins: &mut Logins| {
         Ok(logins.servers.remove(name).is_some_and(|saved| saved.credentials.is_some()))
     })

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use blake3::Hash;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::{Files, MAX_FILE_BYTES};
 
@@ -22,11 +22,7 @@ struct Buffer {
 
 impl Buffers {
     pub fn unsaved(&self, real: &Path) -> Option<Vec<u8>> {
-        self.lock().get(real)?.unsaved.clone().map(String::into_bytes)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Buffer>> {
-        self.0.lock()
+        self.0.lock().get(real)?.unsaved.clone().map(String::into_bytes)
     }
 }
 
@@ -40,7 +36,7 @@ impl Files {
     /// From now on the file tools see `text` in place of the file, if it is ahead of it.
     pub fn offer_buffer(&self, real: &Path, text: Option<String>) {
         let on_disk = self.text_on_disk(real);
-        let mut buffers = self.0.buffers.lock();
+        let mut buffers = self.0.buffers.0.lock();
         let buffer = buffers.entry(real.into()).or_default();
         buffer.saved.extend(on_disk.as_deref().map(fingerprint));
         let ahead = text.filter(|text| !buffer.saved.contains(&fingerprint(text)));
@@ -50,7 +46,7 @@ impl Files {
     /// Goes back to the file itself after a change. If it had unsaved text, gives what it holds now.
     pub fn take_buffer(&self, real: &Path) -> Option<String> {
         let now = self.text_on_disk(real);
-        let mut buffers = self.0.buffers.lock();
+        let mut buffers = self.0.buffers.0.lock();
         let buffer = buffers.get_mut(real)?;
         buffer.saved.extend(now.as_deref().map(fingerprint));
         buffer.saved.insert(fingerprint(&buffer.unsaved.take()?));

@@ -19,7 +19,7 @@ pub(crate) struct Change {
 
 impl Change {
     fn diff(&self, secrets: &Secrets) -> String {
-        let before = self.before.as_ref().map_or("", Document::text);
+        let before = self.before.as_ref().map_or("", |before| &before.text);
         unified_hunks(&secrets.redacted(before), &secrets.redacted(&self.text))
     }
 }
@@ -63,7 +63,7 @@ impl Files {
     ) -> Result<ToolOutput, String> {
         let saved = match &change.before {
             _ if self.is_hidden(&target.real) => Err(std::io::ErrorKind::PermissionDenied.into()),
-            Some(before) => save::replace(&target.real, before.bytes(), &change.bytes),
+            Some(before) => save::replace(&target.real, &before.bytes, &change.bytes),
             None => save::create(&target.real, &change.bytes),
         };
         saved.map_err(|cause| format!("cannot write {}: {cause}. The change was not made.", target.name))?;
@@ -76,7 +76,7 @@ impl Files {
             diff: change.diff(self.secrets()),
             warning: None,
         };
-        let before = change.before.as_ref().map_or("", Document::text);
+        let before = change.before.as_ref().map_or("", |before| &before.text);
         edit.warning = self.0.review.get().and_then(|review| review(&edit.path, before, &change.text));
         let remark = edit.warning.as_ref().map(|warning| format!("\n{warning}")).unwrap_or_default();
         Ok(ToolOutput { edit: Some(edit), ..ToolOutput::text(format!("{}{summary}{remark}", target.note)) })

@@ -1,7 +1,7 @@
 //! Reading that cannot block, and the real name of a path.
 
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 /// Opens a regular file for reading. Even opening a pipe or a device can block or act.
@@ -29,17 +29,7 @@ pub(super) fn ensure_regular(metadata: &Metadata) -> io::Result<()> {
 }
 
 pub(super) fn read(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
-    let file = open(path)?;
-    let (length, limit) = (file.metadata()?.len(), max_bytes as u64);
-    let mut bytes = Vec::new();
-    if length <= limit {
-        bytes.reserve(length as usize + 1);
-        file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    }
-    if length > limit || bytes.len() > max_bytes {
-        return Err(ErrorKind::FileTooLarge.into());
-    }
-    Ok(bytes)
+    collie_host::input::read_opened(open(path)?, max_bytes as u64)
 }
 
 /// The absolute `path` with its links followed, even dangling ones and past folders yet to be made.

@@ -27,7 +27,7 @@ const MAX_FILE_BYTES: usize = 32 << 20;
 #[derive(Debug, Clone)]
 pub struct Files(Arc<Shared>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Shared {
     root: PathBuf,
     cwd: PathBuf,
@@ -43,15 +43,7 @@ type Review = fn(&str, &str, &str) -> Option<String>;
 
 impl Files {
     pub(crate) fn new(root: PathBuf, cwd: PathBuf, hidden: Hidden, secrets: Secrets) -> Self {
-        Self(Arc::new(Shared {
-            root,
-            cwd,
-            hidden,
-            secrets,
-            seen: seen::Seen::default(),
-            buffers: buffers::Buffers::default(),
-            review: OnceLock::new(),
-        }))
+        Self(Arc::new(Shared { root, cwd, hidden, secrets, ..Shared::default() }))
     }
 
     pub fn review_changes_with(&self, review: Review) {
@@ -67,14 +59,14 @@ impl Files {
             read => read?,
         };
         Ok(Document::decode(bytes).map(|document| {
-            self.mark_seen(&real, document.bytes());
-            document.text().to_string()
+            self.mark_seen(&real, &document.bytes);
+            document.text
         }))
     }
 
     /// The text of an attachment that is not on disk. `None` if it is binary.
     pub fn decode(bytes: &[u8]) -> Option<String> {
-        Document::decode(bytes.to_vec()).map(|document| document.text().to_string())
+        Document::decode(bytes.to_vec()).map(|document| document.text)
     }
 
     pub fn secrets(&self) -> &Secrets {

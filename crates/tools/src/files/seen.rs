@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use blake3::Hash;
 use collie_host::disk::Stamp;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::{MAX_FILE_BYTES, disk};
 
@@ -24,16 +24,16 @@ impl Seen {
     pub fn record(&self, real: &Path, bytes: &[u8]) {
         let sighting =
             Sighting { hash: blake3::hash(bytes), stamp: Stamp::at(real).ok(), changed_outside: false };
-        self.lock().insert(real.into(), sighting);
+        self.0.lock().insert(real.into(), sighting);
     }
 
     pub fn contains(&self, real: &Path) -> bool {
-        self.lock().contains_key(real)
+        self.0.lock().contains_key(real)
     }
 
     /// A file that was never seen is not stale.
     pub fn is_stale(&self, real: &Path, bytes: &[u8]) -> bool {
-        self.lock().get(real).is_some_and(|sighting| sighting.hash != blake3::hash(bytes))
+        self.0.lock().get(real).is_some_and(|sighting| sighting.hash != blake3::hash(bytes))
     }
 
     pub fn note_outside_changes(&self) {
@@ -50,7 +50,7 @@ impl Seen {
     }
 
     fn for_each_touched(&self, update: impl Fn(&mut Sighting, Option<Hash>)) {
-        self.lock().retain(|path, sighting| {
+        self.0.lock().retain(|path, sighting| {
             let now = Stamp::at(path).ok();
             if now != sighting.stamp {
                 sighting.stamp = now;
@@ -58,9 +58,5 @@ impl Seen {
             }
             now.is_some()
         });
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Sighting>> {
-        self.0.lock()
     }
 }

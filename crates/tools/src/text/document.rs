@@ -16,10 +16,10 @@ const SNIFFED_BYTES: usize = 8000;
 const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
 
 pub(crate) struct Document {
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     bom_length: usize,
     encoding: &'static Encoding,
-    text: String,
+    pub text: String,
     /// Some bytes are not valid, and stand in `text` as U+FFFD.
     is_lossy: bool,
 }
@@ -36,15 +36,6 @@ impl Document {
         let is_binary = text.bytes().take(SNIFFED_BYTES).any(|byte| byte == 0);
         let text = (!is_binary).then(|| text.into_owned())?;
         Some(Self { bytes, bom_length, encoding, text, is_lossy })
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// Without a byte order mark, and with the file's own line ends.
-    pub fn text(&self) -> &str {
-        &self.text
     }
 
     /// The bytes and the text after each span, in rising order, takes its replacement.

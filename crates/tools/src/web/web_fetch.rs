@@ -57,7 +57,7 @@ impl TypedTool for WebFetch {
         let listed = |host: &str| domain_allowed(&self.allow_domains, host);
         let page = match context
             .cancel
-            .run_until_cancelled(self.filter.get_among(&args.address(), MAX_PAGE_BYTES, &listed))
+            .run_until_cancelled(self.filter.get(&args.address(), MAX_PAGE_BYTES, &listed))
             .await
         {
             None => return ToolOutput::error("the fetch was cancelled."),

@@ -73,7 +73,7 @@ impl WebSearch {
         if let Some((name, key)) = self.config.key_header() {
             request = request.header(name, key).header("accept", "application/json");
         }
-        let mut response = request.send().await.map_err(unreachable)?;
+        let response = request.send().await.map_err(unreachable)?;
         // DuckDuckGo answers 202, with a puzzle, when it takes the caller for a robot.
         if response.status() != 200 {
             return Err(format!(
@@ -82,12 +82,6 @@ impl WebSearch {
                 self.config.advice()
             ));
         }
-        let mut body = Vec::new();
-        while body.len() < MAX_PAGE_BYTES
-            && let Some(chunk) = response.chunk().await.map_err(unreachable)?
-        {
-            body.extend_from_slice(&chunk);
-        }
-        Ok(body)
+        collie_net::read_body(response, MAX_PAGE_BYTES).await.map_err(unreachable)
     }
 }

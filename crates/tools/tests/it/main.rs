@@ -55,7 +55,7 @@ impl Bench {
             },
         };
         adjust(&mut setup, &home);
-        Self { tools: collie_tools::build(setup), home, cancel: CancellationToken::new() }
+        Self { tools: collie_tools::build(setup, Default::default()), home, cancel: CancellationToken::new() }
     }
 
     fn path(&self, name: &str) -> PathBuf {
