@@ -43,17 +43,14 @@ pub fn path(host: &Host) -> PathBuf {
     host.paths.state.join("memory.db")
 }
 
-pub(crate) struct Notes {
-    pub host: Arc<Host>,
-    pub recalls: bool,
-}
+pub(crate) struct Notes(pub Arc<Host>);
 
 /// Opens the notes of a run's project.
 type Opener = Arc<dyn Fn(Access) -> Result<Memory, Error> + Send + Sync>;
 
 impl Notes {
     fn opener(&self, run: &RunScope<'_>) -> Opener {
-        let (host, root) = (self.host.clone(), run.origin.to_owned());
+        let (host, root) = (self.0.clone(), run.origin.to_owned());
         Arc::new(move |access| open(&host, &root, access))
     }
 }
@@ -72,7 +69,7 @@ impl Extension for Notes {
 
     /// Notes join the task's message, so the cached prefix stays as it was.
     fn recall(&self, run: &RunScope<'_>, history: &[Message]) -> Option<Recall> {
-        if !self.recalls || !path(&self.host).exists() {
+        if !self.0.settings.is_on(settings::RECALL) || !path(&self.0).exists() {
             return None;
         }
         let (open, mut given) = (self.opener(run), String::new());

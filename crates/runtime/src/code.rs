@@ -1,11 +1,10 @@
 //! The code map, as surfaces and the model reach it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use async_trait::async_trait;
 use collie_codemap::{CodeMap, Refreshed};
 use collie_protocol::{CallSummary, CancellationToken, Effect, ToolContext, ToolKind, ToolOutput, TypedTool};
-use collie_sandbox::Hidden;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,19 +16,12 @@ const MAX_HITS: usize = 30;
 
 /// The map of the project that `cwd` is in, brought up to date. It blocks: for seconds, the first time.
 pub fn code_map(host: &Host, cwd: &Path) -> Result<(CodeMap, Refreshed), StartError> {
-    let refreshed = CodeSearch::of(&RunContext::new(host, &RunConfig::resolve(host)?, cwd)?)
-        .refresh(&CancellationToken::new());
-    Ok(refreshed.map_err(std::io::Error::other)?)
+    let search = CodeSearch(RunContext::new(host, &RunConfig::resolve(host)?, cwd)?);
+    Ok(search.refresh(&CancellationToken::new()).map_err(std::io::Error::other)?)
 }
 
 #[derive(Clone)]
-pub(crate) struct CodeSearch {
-    root: PathBuf,
-    cwd: PathBuf,
-    cache: PathBuf,
-    hidden: Hidden,
-    secrets: collie_host::Secrets,
-}
+pub(crate) struct CodeSearch(pub RunContext);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Args {
@@ -39,22 +31,11 @@ pub(crate) struct Args {
 }
 
 impl CodeSearch {
-    pub fn of(context: &RunContext) -> Self {
-        let (root, cwd) = (context.root.clone(), context.cwd.clone());
-        Self {
-            root,
-            cwd,
-            cache: context.data.join("codemap"),
-            hidden: context.hidden(),
-            secrets: context.secrets(),
-        }
-    }
-
     /// The map holds the files that `grep` and `glob` see, and no others.
     fn refresh(&self, cancel: &CancellationToken) -> Result<(CodeMap, Refreshed), collie_codemap::Error> {
-        let mut map = CodeMap::open(&self.cache, &self.root)?.masking(self.secrets.refresh().clone());
-        let refreshed =
-            map.refresh(&collie_tools::visible_files(&self.root, &self.hidden, cancel), cancel)?;
+        let (root, secrets) = (&self.0.root, self.0.secrets().refresh().clone());
+        let mut map = CodeMap::open(&self.0.data.join("codemap"), root)?.masking(secrets);
+        let refreshed = map.refresh(&collie_tools::visible_files(root, &self.0.hidden(), cancel), cancel)?;
         Ok((map, refreshed))
     }
 
@@ -63,8 +44,8 @@ impl CodeSearch {
             self.refresh(cancel)?.0.search(&args.query, args.k.unwrap_or(USUAL_HITS).clamp(1, MAX_HITS))?;
         let mut lines = Vec::new();
         for hit in hits {
-            let path = self.root.join(hit.path);
-            lines.push(collie_host::disk::slashed(path.strip_prefix(&self.cwd).unwrap_or(&path)));
+            let path = self.0.root.join(hit.path);
+            lines.push(collie_host::disk::slashed(path.strip_prefix(&self.0.cwd).unwrap_or(&path)));
             lines.extend(hit.lines.iter().map(|(number, line)| format!("  {number}: {line}")));
         }
         Ok(if lines.is_empty() {
@@ -87,7 +68,7 @@ impl TypedTool for CodeSearch {
     }
 
     fn effect_of(&self, _: &Args) -> Result<Effect, String> {
-        Ok(Effect::Read { path: self.root.clone() })
+        Ok(Effect::Read { path: self.0.root.clone() })
     }
 
     async fn call(&self, args: Args, context: ToolContext<'_>) -> ToolOutput {

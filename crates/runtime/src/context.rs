@@ -116,8 +116,8 @@ impl RunContext {
     }
 
     fn redirected(&self, command: &str) -> String {
-        let inside = self.inside.as_ref();
-        inside.map_or(command.into(), |inside| inside.redirect_check(command, &self.host.environment))
+        let worktree = self.inside.as_ref().map(|inside| &inside.worktree);
+        worktree.map_or(command.into(), |it| it.redirect_paths(command, &self.host.environment.variables))
     }
 
     /// The check that the user named, which must not be blank: an empty command passes.

@@ -1,7 +1,6 @@
 //! A persona is a Markdown file of extra instructions. Its front matter can take tools and authority
 //! away, and can never add any, so one from a cloned repository is safe to use.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use collie_host::RealPath;
@@ -85,8 +84,8 @@ impl Persona {
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "md") && path.is_file())
+    collie_host::disk::paths_in(folder)
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md") && path.is_file())
 }
 
 #[cfg(test)]

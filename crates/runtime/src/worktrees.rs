@@ -32,11 +32,6 @@ impl HeldWorktree {
     pub fn redirect(&self, environment: &mut Environment) -> std::io::Result<()> {
         self.worktree.redirect(&mut environment.variables)
     }
-
-    /// The same for a check, which may name the checkout too.
-    pub(crate) fn redirect_check(&self, command: &str, environment: &Environment) -> String {
-        self.worktree.redirect_paths(command, &environment.variables)
-    }
 }
 
 pub fn record_of(worktree: &Worktree) -> WorktreeRecord {

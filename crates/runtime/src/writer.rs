@@ -11,7 +11,7 @@ use crate::{Host, RunConfig, StartError};
 
 /// All of one writer's requests share one budget.
 pub struct Writer {
-    provider: Arc<dyn Provider>,
+    pub(crate) provider: Arc<dyn Provider>,
     processes: Processes,
     secrets: Secrets,
     budget: Spending,
@@ -51,10 +51,6 @@ impl Writer {
     pub(crate) async fn usage_of(&mut self, system: &str, tools: &[ToolSpec]) -> Result<Usage, String> {
         let system = self.secrets.redacted(system).into_owned();
         Ok(self.ask(&system, tools, "Say OK.").await?.usage)
-    }
-
-    pub(crate) fn provider(&self) -> Arc<dyn Provider> {
-        self.provider.clone()
     }
 
     async fn ask(&mut self, system: &str, tools: &[ToolSpec], material: &str) -> Result<Reply, String> {

@@ -11,6 +11,7 @@ use collie_sandbox::Repositories;
 use tokio::sync::Mutex;
 
 use super::log::Log;
+use crate::Surface;
 use crate::context::RunContext;
 
 pub(super) const DECLINED: &str = "the user declined this. Do not try it another way.";
@@ -24,6 +25,8 @@ pub(crate) struct Approval {
     /// The folders on the `PATH` in which a command can put a program.
     project_programs: Vec<PathBuf>,
     approver: Option<Arc<dyn Approver>>,
+    log: Arc<Log>,
+    cancel: CancellationToken,
     /// "Always" answers, by risk and target. The lock also keeps questions one at a time.
     always_answers: Mutex<HashMap<(&'static str, Option<String>), Answer>>,
 }
@@ -33,7 +36,8 @@ impl Approval {
         context: &RunContext,
         policy: Policy,
         dialect: Dialect,
-        approver: Option<Arc<dyn Approver>>,
+        surface: &Surface,
+        log: Arc<Log>,
     ) -> Self {
         let path = context.conditions.environment.get("PATH").unwrap_or_default();
         let folders = std::env::split_paths(path).map(|folder| context.cwd.join(folder));
@@ -45,7 +49,9 @@ impl Approval {
             project_programs: folders
                 .filter(|folder| folder.starts_with(&context.root) && context.root != context.host.paths.home)
                 .collect(),
-            approver,
+            approver: surface.approver.clone(),
+            log,
+            cancel: surface.cancel.clone(),
             always_answers: Mutex::default(),
         }
     }
@@ -89,13 +95,7 @@ impl Approval {
     }
 
     /// The error is the reason for refusing.
-    pub async fn decide(
-        &self,
-        tool: &str,
-        effect: &Effect,
-        log: &Log,
-        cancel: &CancellationToken,
-    ) -> Result<(), String> {
+    pub async fn decide(&self, tool: &str, effect: &Effect) -> Result<(), String> {
         let mut ruling = self.policy.rule_in(self.dialect, effect);
         if let (Ruling::Ask(reason), Effect::Command { unconfined: true, .. }) = (&mut ruling, effect)
             && let Some(hook) = self.repositories.as_ref().and_then(Repositories::changed_project_hook)
@@ -104,32 +104,18 @@ impl Approval {
                 " Git would run the hook {hook} there, which has changed during this run."
             ));
         }
-        self.follow(ruling, tool, effect, log, cancel).await
+        self.follow(ruling, tool, effect).await
     }
 
     /// Asks the user, for a `reason` that the policy does not know of.
-    pub async fn ask(
-        &self,
-        tool: &str,
-        effect: &Effect,
-        reason: String,
-        log: &Log,
-        cancel: &CancellationToken,
-    ) -> Result<(), String> {
-        self.follow(Ruling::Ask(reason), tool, effect, log, cancel).await
+    pub async fn ask(&self, tool: &str, effect: &Effect, reason: String) -> Result<(), String> {
+        self.follow(Ruling::Ask(reason), tool, effect).await
     }
 
-    async fn follow(
-        &self,
-        ruling: Ruling,
-        tool: &str,
-        effect: &Effect,
-        log: &Log,
-        cancel: &CancellationToken,
-    ) -> Result<(), String> {
+    pub async fn follow(&self, ruling: Ruling, tool: &str, effect: &Effect) -> Result<(), String> {
         let report = |decision, reason: Option<&str>, outcome| {
             let (name, risk, reason) = (tool.into(), effect.risk().into(), reason.map(str::to_owned));
-            log.emit(EventKind::Gate { name, risk, decision, target: effect.target(), reason, outcome });
+            self.log.emit(EventKind::Gate { name, risk, decision, target: effect.target(), reason, outcome });
         };
         let refuse = |reason: String, outcome| {
             report(Decision::Denied, Some(&reason), outcome);
@@ -154,7 +140,7 @@ impl Approval {
             None => {
                 report(Decision::Asking, Some(&reason), None);
                 let asked = approver.ask(Question { tool, effect, reason: &reason });
-                cancel.run_until_cancelled(asked).await.unwrap_or(Answer::RejectOnce)
+                self.cancel.run_until_cancelled(asked).await.unwrap_or(Answer::RejectOnce)
             }
         };
         if matches!(answer, Answer::AllowAlways | Answer::RejectAlways) {

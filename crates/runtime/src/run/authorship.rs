@@ -45,12 +45,12 @@ impl Controller {
                 let unwatched = on_disk(move || recording.unwatched()).await?;
                 let trouble = Some(some_of(&unwatched.at_risk)).filter(|files| !files.is_empty());
                 let trouble = trouble.map(|files| format!("no copy could be saved of {files}"));
-                (Tracking::Folder(unwatched, self.processes.newest()), trouble)
+                (Tracking::Folder(unwatched, self.guard.processes.newest()), trouble)
             }
         };
         let Some(trouble) = trouble else { return Ok(Ok(tracking)) };
         let reason = format!("{trouble}, so undo could not take this back.");
-        Ok(self.approval.ask(tool, effect, reason, &self.log, &self.cancel).await.map(|()| tracking))
+        Ok(self.approval.ask(tool, effect, reason).await.map(|()| tracking))
     }
 
     pub(super) async fn end_tracking(&self, tracking: Tracking, output: &mut ToolOutput) -> Result<(), Halt> {
@@ -68,7 +68,8 @@ impl Controller {
                 tokio::task::spawn_blocking(move || drop(writer)).await.map_err(Halt::error)
             }
             Tracking::Folder(unwatched, earlier) => {
-                if let Some(child) = self.processes.newest().filter(|child| Some(child) != earlier.as_ref())
+                if let Some(child) =
+                    self.guard.processes.newest().filter(|child| Some(child) != earlier.as_ref())
                     && tokio::time::timeout(LAST_PROCESS, child.gone()).await.is_err()
                 {
                     let gone = child.gone();

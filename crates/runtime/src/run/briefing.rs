@@ -34,7 +34,7 @@ pub(crate) struct Briefing {
     is_for_small_model: bool,
     /// Bytes left for files that are only mentioned.
     room: usize,
-    prompt: Prompt,
+    pub prompt: Prompt,
 }
 
 impl Briefing {
@@ -149,14 +149,6 @@ impl Briefing {
     /// Tells the model what the user has done since its last turn.
     pub fn add_news(&mut self, events: &[EventKind]) {
         self.blocks.extend(events.iter().filter_map(news).map(Block::text));
-    }
-
-    pub fn prompt(&self) -> Prompt {
-        self.prompt.clone()
-    }
-
-    pub fn request(&self) -> &str {
-        &self.prompt.text
     }
 
     /// A small model heeds the end of a message most. So the check's output comes first, then the

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use collie_host::Processes;
 use collie_protocol::text::one_line;
 use collie_protocol::{
     CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Role, Stop, Tool,
@@ -17,7 +16,6 @@ use super::baseline::Baseline;
 use super::buffers::Buffers;
 use super::hooks::Hooks;
 use super::log::Log;
-use super::unmasking::Unmasked;
 use crate::Steering;
 use crate::budget::{Meter, Spending};
 use crate::guard::RepositoryGuard;
@@ -28,7 +26,6 @@ pub(crate) struct Controller {
     pub approval: Approval,
     pub baseline: Arc<Baseline>,
     pub guard: RepositoryGuard,
-    pub processes: Processes,
     pub budget: Spending,
     pub meter: Mutex<Meter>,
     pub cancel: CancellationToken,
@@ -51,7 +48,7 @@ impl Controller {
 
     pub(super) async fn approve_without_hooks(&self, tool: &str, effect: &Effect) -> Result<(), String> {
         self.name_paths(effect);
-        self.approval.decide(tool, effect, &self.log, &self.cancel).await?;
+        self.approval.decide(tool, effect).await?;
         // Another agent's commands stay in its sandbox, whatever it asks for.
         match effect {
             Effect::Command { command, .. } => {
@@ -63,19 +60,20 @@ impl Controller {
 
     async fn attempt(&self, tool: &dyn Tool, call: &ToolCall) -> Result<ToolOutput, Halt> {
         self.fetch_buffer(tool, call).await;
-        let mut unmasked = Unmasked::of(call, &self.log.secrets);
+        let mut args = call.args.clone();
+        let mask_left = self.log.secrets.restore_models_own(&mut args);
         let effect = match &call.fault {
             Some(fault) => Err(fault.clone()),
             None => {
-                let looked = self.cancel.run_until_cancelled(tool.live_effect(&unmasked.args)).await;
+                let looked = self.cancel.run_until_cancelled(tool.live_effect(&args)).await;
                 looked.ok_or_else(Halt::cancelled)?
             }
         };
-        let effect = match effect.and_then(|effect| unmasked.admit(effect)) {
+        let effect = match effect.and_then(|effect| unless_it_misuses_a_mask(effect, mask_left)) {
             Ok(effect) => effect,
             Err(fault) => return Ok(ToolOutput::error(fault)),
         };
-        let freed = self.with_keys(tool, call, &mut unmasked.args, &effect);
+        let freed = self.with_keys(tool, call, &mut args, &effect);
         let (call, effect) = freed.as_ref().map_or((call, effect), |(call, effect)| (call, effect.clone()));
         let hook_context = match self.hook_before(call, &effect).await? {
             Ok(context) => context,
@@ -107,8 +105,7 @@ impl Controller {
             return Err(halt);
         }
         let progress = |text: &str| self.emit(EventKind::Progress { id: call.id.clone(), text: text.into() });
-        let mut output =
-            tool.run(&unmasked.args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
+        let mut output = tool.run(&args, ToolContext { cancel: &self.cancel, progress: &progress }).await;
         if let Effect::Command { unconfined, .. } = effect {
             let recording = self.baseline.recording().filter(|_| self.baseline.is_watched && !unconfined);
             if recording.is_none_or(|recording| recording.take_has_written()) {
@@ -135,6 +132,20 @@ impl Controller {
         }
         self.hook_after(call, &effect, hook_context, &mut output).await;
         Ok(output)
+    }
+}
+
+/// `mask` is still in a call's arguments, because it stands for a value that the model has not seen. The file tools
+/// replace it with its secret, but a command or a server would use the mask's own text.
+fn unless_it_misuses_a_mask(effect: Effect, mask: Option<String>) -> Result<Effect, String> {
+    match (mask, &effect) {
+        (Some(mask), Effect::Command { .. } | Effect::Fetch { .. } | Effect::External { .. }) => {
+            Err(format!(
+                "{mask} only stands for a secret, so the call was not made. Commands have the real value in its \
+                 variable or file. To move or keep it in a file, use edit_file or write_file."
+            ))
+        }
+        _ => Ok(effect),
     }
 }
 

@@ -51,7 +51,7 @@ impl Controller {
                         "{} controls what git runs later, so the user must approve a change to it.",
                         file.display()
                     );
-                    self.approval.ask(tool, effect, reason, &self.log, &self.cancel).await?;
+                    self.approval.ask(tool, effect, reason).await?;
                     permit.paths.push(file);
                 }
                 if permit != Permit::default() {

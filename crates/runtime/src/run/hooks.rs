@@ -1,15 +1,15 @@
 //! Fires the user's hooks. The policy rules on a call whatever they say, so a hook can refuse but never allow.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use collie_hooks::{Event, Hook, HookSetup};
-use collie_host::{Environment, Secrets};
+use collie_host::Secrets;
+use collie_policy::Ruling;
 use collie_protocol::text::one_line;
 use collie_protocol::{
-    Block, CancellationToken, Confinement, Control, Decision, Effect, EventKind, Halt, Message, Outcome,
-    Receipt, Stop, ToolCall, ToolOutput, WorkerInfo,
+    Block, CancellationToken, Confinement, Control, Effect, EventKind, Halt, Message, Outcome, Receipt, Stop,
+    ToolCall, ToolOutput, WorkerInfo,
 };
 use collie_sandbox::Sandbox;
 use serde_json::{Value, json};
@@ -23,10 +23,7 @@ const MAX_STOP_REFUSALS: u32 = 3;
 const ONLY_SOME_CALLS: &str = "has tools of its own: PreToolUse sees only the calls that it puts to Collie, and no hook fires after one";
 
 pub(crate) struct Hooks {
-    hooks: Vec<(Hook, Owner)>,
-    root: PathBuf,
-    temp: PathBuf,
-    environment: Environment,
+    context: RunContext,
     sandbox: Option<Arc<Sandbox>>,
     /// The fields that every event has.
     common: Value,
@@ -50,10 +47,7 @@ impl Hooks {
         is_resumed: bool,
     ) -> Option<Self> {
         (!context.extensions.hooks.is_empty()).then(|| Self {
-            hooks: context.extensions.hooks.clone(),
-            root: context.root.clone(),
-            temp: context.host.paths.temp.clone(),
-            environment: context.conditions.environment.clone(),
+            context: context.clone(),
             sandbox,
             common: json!({"session_id": session, "cwd": context.cwd.to_string_lossy(), "mode": context.mode}),
             is_resumed,
@@ -65,7 +59,7 @@ impl Hooks {
     pub fn caveat(&self, worker: &WorkerInfo) -> Option<String> {
         let is_for_tools =
             |event| matches!(event, Event::PreToolUse | Event::PostToolUse | Event::PostToolUseFailure);
-        (worker.is_external && self.hooks.iter().any(|(hook, _)| is_for_tools(hook.event)))
+        (worker.is_external && self.context.extensions.hooks.iter().any(|(hook, _)| is_for_tools(hook.event)))
             .then(|| format!("{} {ONLY_SOME_CALLS}", worker.runner))
     }
 
@@ -85,9 +79,10 @@ impl Hooks {
         input: &Value,
         cancel: &CancellationToken,
     ) -> collie_hooks::Reaction {
-        let mut environment = self.environment.clone();
-        environment.set("COLLIE_PROJECT_DIR", &self.root);
-        environment.set("CLAUDE_PROJECT_DIR", &self.root);
+        let (root, temp) = (&self.context.root, &self.context.host.paths.temp);
+        let mut environment = self.context.conditions.environment.clone();
+        environment.set("COLLIE_PROJECT_DIR", root);
+        environment.set("CLAUDE_PROJECT_DIR", root);
         if let Owner::Package { folder, .. } = owner {
             environment.set("COLLIE_PACKAGE_DIR", folder);
             // Python's cache would change the package's bytes, which switches the package off.
@@ -100,12 +95,7 @@ impl Hooks {
             .flat_map(|sandbox| sandbox.env())
             .for_each(|(name, value)| environment.set(name, value));
         let confinement = sandbox.map(|sandbox| sandbox as &dyn Confinement);
-        hook.run(
-            input,
-            HookSetup { cwd: &self.root, temp: &self.temp, environment: &environment, confinement },
-            cancel,
-        )
-        .await
+        hook.run(input, HookSetup { cwd: root, temp, environment: &environment, confinement }, cancel).await
     }
 }
 
@@ -143,15 +133,7 @@ impl Controller {
     ) -> Result<Result<Vec<String>, String>, Halt> {
         let replies = self.fire(Event::PreToolUse, Some(&call.name), || about(call, effect)).await?;
         let Some(refusal) = replies.refusal else { return Ok(Ok(replies.context)) };
-        self.emit(EventKind::Gate {
-            name: call.name.clone(),
-            risk: effect.risk().into(),
-            decision: Decision::Denied,
-            target: effect.target(),
-            reason: Some(refusal.clone()),
-            outcome: None,
-        });
-        Ok(Err(refusal))
+        Ok(self.approval.follow(Ruling::Deny(refusal), &call.name, effect).await.map(|()| Vec::new()))
     }
 
     /// For an action that a worker carries out itself, of which only the effect is known.
@@ -215,7 +197,8 @@ impl Controller {
         let Some(hooks) = &self.hooks else { return Ok(replies) };
         // A run that was cancelled still ends, and its hooks should hear of it.
         let cancel = if event == Event::SessionEnd { &CancellationToken::new() } else { &self.cancel };
-        for (hook, owner) in hooks.hooks.iter().filter(|(hook, _)| hook.applies_to(event, subject)) {
+        let all = &hooks.context.extensions.hooks;
+        for (hook, owner) in all.iter().filter(|(hook, _)| hook.applies_to(event, subject)) {
             if let Owner::Package { lease, .. } = owner
                 && let Err(cause) = lease.check()
             {

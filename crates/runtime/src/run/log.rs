@@ -113,7 +113,7 @@ impl Log {
     }
 
     fn store(&self, delivery: &mut Delivery) {
-        let events = delivery.unstored.take();
+        let events = std::mem::take(&mut delivery.unstored.events);
         if !events.is_empty() {
             // People still see the events. A journal that is failing stops the run at its next step.
             let _ = self.commit(|session| session.add_events(&events));

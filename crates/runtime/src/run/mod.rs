@@ -16,7 +16,6 @@ pub(crate) mod prefix;
 mod receipt;
 mod rounds;
 mod start;
-mod unmasking;
 mod unstored;
 mod verify_tool;
 
@@ -65,7 +64,6 @@ pub(crate) struct Run {
     purpose: Purpose,
     worker: Box<dyn Worker>,
     control: Controller,
-    processes: Processes,
     provider_processes: Processes,
     verify: Arc<Verify>,
     checks: Checks,
@@ -106,7 +104,7 @@ impl Run {
             source.end_run().await;
         }
         if let Err(halt) = result {
-            self.processes.end_all().await;
+            self.control.guard.processes.end_all().await;
             progress.judgement = self.judge_without_a_check().await;
             let overseer = self.control.overseer.as_ref().filter(|_| halt.stop == Stop::Cancelled);
             let suspension = overseer.and_then(|overseer| overseer.suspension());
@@ -139,7 +137,7 @@ impl Run {
         self.checks.allow_suspect = receipt.allow_suspect || receipt.verdict == Verdict::Suspect;
         reproductions.into_iter().for_each(|command| drop(self.verify.name(command)));
         progress.outcome.answer = receipt.answer;
-        self.processes.end_all().await;
+        self.control.guard.processes.end_all().await;
         progress.judgement = self.judge().await?;
         Ok(())
     }
@@ -147,7 +145,7 @@ impl Run {
     /// An error means that no verdict could be reached. If the worker halts, its work so far is still judged.
     async fn work_in_rounds(&mut self, briefing: Briefing, progress: &mut Progress) -> Result<(), Halt> {
         self.open_overseen().await?;
-        let request = briefing.request().to_owned();
+        let request = briefing.prompt.text.clone();
         let mut prompt = self.brief(briefing).await?;
         self.control.hook_start(&mut prompt, &request).await?;
         let mut prompt = self.control.log.record(prompt)?;
@@ -173,7 +171,7 @@ impl Run {
                 return Ok(());
             }
             // Nothing that the worker started may touch the files, or answer a test, from here on.
-            self.processes.end_all().await;
+            self.control.guard.processes.end_all().await;
             let judgement = match self.judge().await? {
                 Some(judgement) => progress.judgement.insert(judgement).clone(),
                 None => return Ok(()),
@@ -229,7 +227,7 @@ impl Run {
     /// A memory that cannot be read is no reason to refuse the work.
     async fn recall_for(&mut self, briefing: &mut Briefing) {
         for recall in std::mem::take(&mut self.recalls) {
-            let task = briefing.request().to_owned();
+            let task = briefing.prompt.text.clone();
             let found = tokio::task::spawn_blocking(move || recall(&task)).await;
             let notice = match found.map_err(|cause| cause.to_string()).flatten() {
                 Ok(None) => continue,

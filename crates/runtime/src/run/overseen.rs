@@ -65,7 +65,7 @@ impl Controller {
                 overseer.clear(&ProposedCall { call, capability: tool.capability(), effect, clearance })
             }
             None => {
-                let decided = self.approval.decide(&call.name, effect, &self.log, &self.cancel).await;
+                let decided = self.approval.decide(&call.name, effect).await;
                 Ok(decided.err().map(ToolOutput::denied))
             }
         }

@@ -97,7 +97,7 @@ fn layers(mut context: RunContext, writer: &Writer) -> Result<[(&'static str, La
             persona: None,
             goal: None,
         };
-        let (system, tools) = own_agent(writer.provider(), parts).prefix();
+        let (system, tools) = own_agent(writer.provider.clone(), parts).prefix();
         Ok::<_, StartError>(Layer { system, tools })
     };
     let [tools, skills, mcp] = [with(false, false)?, with(true, false)?, with(true, true)?];

@@ -28,6 +28,7 @@ pub(crate) enum Next {
     Restart { notice: String, prompt: Message },
 }
 
+#[derive(Default)]
 pub(crate) struct RoundPlanner {
     rounds: Rounds,
     repairs: u32,
@@ -45,19 +46,7 @@ pub(crate) struct RoundPlanner {
 
 impl RoundPlanner {
     pub fn new(rounds: Rounds, repairs: u32, request: &str, has_named_check: bool) -> Self {
-        let (notes, trees) = Default::default();
-        Self {
-            rounds,
-            repairs,
-            request: request.into(),
-            rounds_done: 0,
-            repairs_used: 0,
-            questioned: Vec::new(),
-            has_named_check,
-            notes,
-            trees,
-            idle: 0,
-        }
+        Self { rounds, repairs, request: request.into(), has_named_check, ..Self::default() }
     }
 
     /// Whether a round that changed nothing is followed by another.

@@ -91,7 +91,7 @@ impl Run {
         briefing.attach_named_in(&task.text);
 
         let secrets = context.secrets();
-        let title = one_line(&secrets.redacted(briefing.request()), 80);
+        let title = one_line(&secrets.redacted(&briefing.prompt.text), 80);
         let journal = Journal::open(&context.data.join("journal.db"))?;
         let mut session = match &earlier {
             Some(earlier) => journal.resume(&earlier.id)?,
@@ -112,9 +112,8 @@ impl Run {
             unaccepted = session.last_judged()?.filter(|_| context.chat.is_none()).and_then(left_unaccepted);
         }
 
-        let Surface { on_event, approver, cancel, steering, editor, .. } = surface;
         let session_id = session.info().id.clone();
-        let log = Arc::new(Log::new(on_event, Some(session), secrets));
+        let log = Arc::new(Log::new(surface.on_event.clone(), Some(session), secrets));
         let confinement =
             context.name_sandbox(own_sandbox.or(sandbox.as_ref().map(|sandbox| sandbox.name())));
         let start = EventKind::Start {
@@ -124,7 +123,7 @@ impl Run {
             mode: context.mode,
             sandbox: confinement.into(),
             workspace: context.root.display().to_string(),
-            prompt: matches!(task.purpose, Purpose::Work).then(|| briefing.prompt()),
+            prompt: matches!(task.purpose, Purpose::Work).then(|| briefing.prompt.clone()),
             accepts: if let Purpose::Accept(acceptance) = &task.purpose {
                 Some(acceptance.turn)
             } else {
@@ -147,27 +146,27 @@ impl Run {
         if let Some(caveat) = sandbox.and_then(|sandbox| sandbox.caveat()) {
             log.emit(EventKind::notice(caveat));
         }
-        let baseline = Arc::new(Baseline::start_reading(&context, &session_id, &title, &log, &cancel));
+        let baseline =
+            Arc::new(Baseline::start_reading(&context, &session_id, &title, &log, &surface.cancel));
         verify.connect(baseline.clone());
 
         let meter = Mutex::new(Meter::for_worker(&info));
         let control = Controller {
             guard: context.guard(&log, &processes),
+            approval: Approval::new(&context, policy, dialect, &surface, log.clone()),
             log,
-            approval: Approval::new(&context, policy, dialect, approver),
             baseline,
-            processes: processes.clone(),
             budget,
             meter,
-            cancel,
-            steering,
+            cancel: surface.cancel,
+            steering: surface.steering,
             hooks,
             overseer: context.oversight.as_ref().map(|(overseer, _)| overseer.clone()),
-            buffers: editor.map(|editor| Buffers { editor, files }),
+            buffers: surface.editor.map(|editor| Buffers { editor, files }),
         };
         let repairs = if context.mode == Mode::Plan { 0 } else { context.config.repair_rounds };
         let is_named = user.is_some() && context.chat.is_none();
-        let planner = RoundPlanner::new(task.rounds, repairs, briefing.request(), is_named);
+        let planner = RoundPlanner::new(task.rounds, repairs, &briefing.prompt.text, is_named);
         let checks =
             Checks { user, is_named, allow_test_changes: task.allow_test_changes, ..Checks::default() };
         let run = Self {
@@ -175,7 +174,6 @@ impl Run {
             purpose: task.purpose.clone(),
             worker,
             control,
-            processes,
             verify,
             checks,
             planner,
@@ -213,9 +211,9 @@ pub(super) fn tools(context: &RunContext, shell: Shell) -> collie_tools::Tools {
         prepare_image: collie_llm::prepare_image,
     };
     let jobs = context.chat.as_ref().map(|chat| chat.jobs.clone()).unwrap_or_default();
-    let mut tools = collie_tools::build_with_jobs(setup, jobs);
+    let mut tools = collie_tools::build(setup, jobs);
     tools.files.review_changes_with(collie_codemap::newly_broken);
-    tools.on_demand.push(Arc::new(CodeSearch::of(context)));
+    tools.on_demand.push(Arc::new(CodeSearch(context.clone())));
     tools.on_demand.extend(context.extensions.tools.iter().cloned());
     tools
 }

@@ -12,7 +12,7 @@ const MAX_PROGRESS_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub(super) struct Unstored {
-    events: Vec<Event>,
+    pub events: Vec<Event>,
     /// How much each running command has printed.
     progress_bytes: HashMap<String, usize>,
 }
@@ -38,10 +38,6 @@ impl Unstored {
             (Some(so_far), Some(more)) => so_far.push_str(more),
             _ => self.events.push(event),
         }
-    }
-
-    pub fn take(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.events)
     }
 
     fn end_progress(&mut self, ended: &str) {

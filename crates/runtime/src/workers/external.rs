@@ -53,7 +53,7 @@ pub(super) fn build(worker: Admitted, parts: WorkerParts<'_>) -> Result<External
     }
     let lent =
         tools.always.into_iter().chain(tools.on_demand).filter(|tool| tool.capability() == Capability::Shell);
-    let reads_rules = matches!(worker.kind(), Kind::CodexExec | Kind::Pi);
+    let reads_rules = matches!(worker.kind, Kind::CodexExec | Kind::Pi);
     let setup = Setup {
         root: context.root.clone(),
         cwd: context.cwd.clone(),

@@ -109,7 +109,7 @@ impl ChosenWorker {
     pub fn runner(&self) -> &str {
         match self {
             Self::Own(_) | Self::Sdk(_) => "collie",
-            Self::External(worker) => worker.kind().key(),
+            Self::External(worker) => worker.kind.key(),
             Self::Absent(worker) => &worker.0.runner,
         }
     }
