@@ -71,7 +71,7 @@ struct EarlierRun {
 pub(crate) struct Executor {
     pub setup: Setup,
     pub recording: Recording,
-    stage: Stage,
+    pub stage: Stage,
     history: Vec<EarlierRun>,
     runs_in_workspace: usize,
     pub passes: PassingRuns,

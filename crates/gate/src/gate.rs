@@ -1,7 +1,7 @@
 //! One gate serves one run: it holds the starting tree, and remembers every check that it has run.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -63,6 +63,7 @@ pub struct Gate {
     /// What the change is measured from: the account's start, unless the caller has named another tree.
     pub(crate) start: Tree,
     has_named_start: bool,
+    has_prepared: bool,
     /// Who had changed what when the workspace was last seen.
     pub(crate) account: Account,
     /// What checks have left in the workspace, such as a report or a lock file. It is not part of the change.
@@ -87,6 +88,7 @@ impl Gate {
             executor: Executor::new(setup, recording),
             start: account.start.clone(),
             has_named_start: false,
+            has_prepared: false,
             ignored_by_others: BTreeSet::new(),
             account,
             by_products,
@@ -112,6 +114,20 @@ impl Gate {
             self.handed_over = Some(self.workspace().now()?);
         }
         Ok(())
+    }
+
+    /// Notes that a worker is editing the file `path`. If a check will have to judge that, the starting tree is laid
+    /// out while the worker goes on.
+    pub fn expect_change(&mut self, path: &Path) {
+        let Ok(path) = path.strip_prefix(self.workspace().root()).map(collie_host::disk::slashed) else {
+            return;
+        };
+        if is_code(&path) && !std::mem::replace(&mut self.has_prepared, true) {
+            let has_check = self.start.get(CHECKS_FILE).is_some() || !self.detect("", &[&path]).is_empty();
+            if has_check && self.start.complete() {
+                self.executor.stage.prepare(&self.start);
+            }
+        }
     }
 
     /// Looks at the workspace again, and returns the run's own change.

@@ -125,7 +125,12 @@ impl Term {
             Kind::If | Kind::Switch => 1,
             Kind::Return | Kind::Throw | Kind::Bind | Kind::Update | Kind::Absent => return self,
             _ => {
-                return Term { kind: Kind::Return, name: String::new(), place: self.place, parts: vec![self] };
+                return Term {
+                    kind: Kind::Return,
+                    name: String::new(),
+                    place: self.place,
+                    parts: vec![self],
+                };
             }
         };
         let ends = self.parts.split_off(first.min(self.parts.len()));

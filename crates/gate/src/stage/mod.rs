@@ -7,6 +7,7 @@ mod launch;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use collie_checks::{Report, Selection};
@@ -68,18 +69,31 @@ pub struct Stage {
     elsewhere: Option<(Tree, Vec<String>)>,
     /// It is kept while jobs run in the workspace. `None` until it is needed, and after a failure.
     shown: Option<LaidOutTree>,
+    /// A first lay-out that is being made ahead of need.
+    preparing: Option<JoinHandle<Option<LaidOutTree>>>,
     /// Whether the last job elsewhere ran to its end. `None` before the first.
     last_finished: Option<bool>,
 }
 
 impl Stage {
     pub fn new(setup: Setup) -> Self {
-        Self { setup, may_overlay: true, elsewhere: None, shown: None, last_finished: None }
+        Self { setup, may_overlay: true, elsewhere: None, shown: None, preparing: None, last_finished: None }
     }
 
     /// A stage that does as it would on a system with no overlays.
     pub fn without_overlay(setup: Setup) -> Self {
-        Self { may_overlay: false, ..Self::new(setup) }
+        let mut stage = Self::new(setup);
+        stage.may_overlay = false;
+        stage
+    }
+
+    /// Starts to lay `tree` out in the background, so that the next tree only has to differ from it.
+    pub fn prepare(&mut self, tree: &Tree) {
+        if self.shown.is_none() && self.preparing.is_none() {
+            let (may_overlay, setup, tree) = (self.may_overlay, self.setup.clone(), tree.clone());
+            let lay_out = move || LaidOutTree::lay_out(None, may_overlay, &setup, &tree, &[]).ok();
+            self.preparing = std::thread::Builder::new().spawn(lay_out).ok();
+        }
     }
 
     /// Makes `tree` what the following jobs see. For [`Location::Workspace`] there is nothing to do.
@@ -95,8 +109,11 @@ impl Stage {
         let Some((tree, leave_out)) = self.elsewhere.clone() else { return Ok(()) };
         let (held, may_overlay, setup) = (self.shown.take(), self.may_overlay, self.setup.clone());
         let span = tracing::info_span!("lay_out", tree = %tree.digest());
-        let lay_out =
-            move || span.in_scope(|| LaidOutTree::lay_out(held, may_overlay, &setup, &tree, &leave_out));
+        let preparing = self.preparing.take();
+        let lay_out = move || {
+            let held = held.or_else(|| preparing?.join().ok()?);
+            span.in_scope(|| LaidOutTree::lay_out(held, may_overlay, &setup, &tree, &leave_out))
+        };
         self.shown = Some(blocking(lay_out).await?);
         if !self.inexact().is_empty() {
             tracing::warn!(files = ?self.inexact(), "large files are as the workspace now has them");
@@ -177,6 +194,13 @@ impl Stage {
             Method::Overlay => "overlay",
             Method::Copy => "copy",
         })
+    }
+}
+
+impl Drop for Stage {
+    /// A lay-out that is cut short would cost the next run its warm builds.
+    fn drop(&mut self) {
+        self.preparing.take().map(JoinHandle::join);
     }
 }
 

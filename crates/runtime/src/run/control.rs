@@ -85,6 +85,9 @@ impl Controller {
         let mut tracking = None;
         if effect != Effect::Internal && !effect.is_read_only() {
             self.ready_to_write().await?;
+            if let Effect::Write { path, .. } = &effect {
+                self.baseline.ready().await?.gate.lock().await.expect_change(path);
+            }
             if let Err(reason) = self.begin_guard(&call.name, &effect).await {
                 return Ok(ToolOutput::denied(reason));
             }
