@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandsUpdate, ContentChunk, SessionUpdate, ToolCall, ToolCallLocation,
     ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
-use collie_protocol::text::{abridge, some_of, tail};
+use collie_protocol::text::{abridge, plain, some_of, tail};
 use collie_protocol::{Effect, Question, Receipt, Stop, Verdict};
 use collie_session::{Body, Call, Change, Check, Item};
 
@@ -41,6 +41,7 @@ impl Updates {
             // The editor shows what was typed in it.
             Change::Put { item: Item { body: Body::Prompt(_), .. } } => Vec::new(),
             Change::Put { item } => self.of_item(item),
+            Change::Hunks { .. } => Vec::new(),
             Change::Append { id, text } => vec![match self.running.get_mut(&id) {
                 // An update replaces what was shown, so the end of the output is kept and sent again.
                 Some(Running { output, .. }) => {
@@ -152,15 +153,23 @@ impl Updates {
         };
         let counts = run.tests.map(|tests| format!("{} passed, {} failed, ", tests.passed, tests.failed));
         let ending = if run.timed_out { "timed out".into() } else { format!("exit {}", run.exit) };
-        let output = format!("{}\n{}{ending}", output.trim_end(), counts.unwrap_or_default());
+        let part = if run.partial { " (selected tests only)" } else { "" };
+        let output = format!("{}\n{}{ending}{part}", output.trim_end(), counts.unwrap_or_default());
         // A failure that the gate hoped for is not shown as one.
         updates.push(ended(id, run.passed || on.expects_failure(), output.trim_start()));
         updates
     }
 
-    fn of_receipt(&mut self, Receipt { verdict, reason, error, stop, .. }: &Receipt) -> Vec<SessionUpdate> {
+    fn of_receipt(
+        &mut self,
+        Receipt { verdict, reason, error, stop, hunks, .. }: &Receipt,
+    ) -> Vec<SessionUpdate> {
         let mut updates = self.end_unfinished();
         let mut text = format!("---\n\n**{verdict}**: {reason}");
+        if let [summary, rest @ ..] = collie_words::hunks::briefly(hunks).as_slice() {
+            // The other lines are indented enough to be a block of code, in which a path stays text.
+            text += plain(&format!("\n\n{}\n\n{}", summary.trim_start(), rest.join("\n"))).trim_end();
+        }
         if !error.is_empty() {
             text += &format!("\n\nStopped: {error}");
         }

@@ -77,6 +77,22 @@ impl WorkFlags {
     }
 }
 
+#[derive(Args, Clone, Copy, Default)]
+pub struct StrictFlag {
+    /// Call the change unproven if it has a hunk of code that no test runs
+    #[arg(long)]
+    strict: bool,
+}
+
+impl StrictFlag {
+    pub fn applied_to(self, mut host: Host) -> Host {
+        if self.strict {
+            host.settings.set_flag(settings::STRICT, "--strict", "on");
+        }
+        host
+    }
+}
+
 /// Whether a command's result is for a script or for a person.
 #[derive(Args, Clone, Copy, Default)]
 pub struct Format {

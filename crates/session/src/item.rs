@@ -112,6 +112,8 @@ pub enum Change {
     Put { item: Item },
     /// More of an item's `text`, or of its `output` if it has one.
     Append { id: usize, text: String },
+    /// The gate is trying hunks, until the next `Put`. No item comes of it, and it is not stored.
+    Hunks { done: usize, total: usize },
 }
 
 impl Item {

@@ -98,7 +98,7 @@ impl Items {
             }
             EventKind::Shell(run) if run.is_running => self.begin(EventKind::SHELL_ID, Body::Shell(run)),
             EventKind::Shell(run) => self.end(EventKind::SHELL_ID, Body::Shell(run)),
-            EventKind::Hunks { .. } => return,
+            EventKind::Hunks { done, total } => return on_change(Change::Hunks { done, total }),
             EventKind::Steer { text } => self.add(Body::Steering { text }),
             EventKind::Notice { text } => self.add(Body::Notice { text }),
             EventKind::Told { text } => self.add(Body::Told { text }),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use collie_protocol::{Cause, CheckSource, EventKind, Receipt, Stop};
+use collie_protocol::{Cause, CheckSource, EventKind, HunkRecord, Receipt, Stop};
 use collie_runtime::undo::{Checkpoint, CheckpointId, History};
 use collie_runtime::{Acceptance, Host, StartError};
 use collie_store::{Journal, SessionInfo};
@@ -75,6 +75,25 @@ impl Thread {
         let mut items: Vec<Item> = self.turns.into_iter().flat_map(|turn| turn.items).collect();
         items.sort_by_key(|item| item.id);
         items
+    }
+
+    /// The hunks whose line numbers still hold, since the session has not touched their files again.
+    pub fn into_current_hunks(self) -> Vec<HunkRecord> {
+        let mut hunks: Vec<HunkRecord> = Vec::new();
+        for item in self.into_items() {
+            match item.body {
+                Body::Edit { path, .. } => hunks.retain(|hunk| hunk.path != path),
+                Body::Undo(undo) => hunks.retain(|hunk| undo.files.iter().all(|file| file.path != hunk.path)),
+                Body::Outcome(outcome) => {
+                    let Receipt { changed, shared, hunks: new, .. } = outcome.receipt;
+                    hunks.retain(|hunk| !changed.contains(&hunk.path));
+                    // A file with two authors was judged without the other's lines.
+                    hunks.extend(new.into_iter().filter(|hunk| !shared.contains(&hunk.path)));
+                }
+                _ => {}
+            }
+        }
+        hunks
     }
 
     /// What accepting `turn` takes, or else the latest turn that can be accepted.

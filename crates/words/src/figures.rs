@@ -1,6 +1,6 @@
 //! Numbers, as people read them.
 
-use collie_protocol::TestCounts;
+use collie_protocol::{RunRecord, TestCounts};
 
 use crate::{phrase, word};
 
@@ -26,8 +26,21 @@ pub fn time(epoch_millis: i64) -> String {
     jiff::tz::TimeZone::system().to_datetime(moment).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
-/// How one run of a check came out.
-pub fn check_result(exit: i32, timed_out: bool, tests: Option<&TestCounts>) -> String {
+/// How long something has been going on, in whole seconds.
+pub fn elapsed(time: std::time::Duration) -> String {
+    match time.as_secs() {
+        seconds @ ..60 => format!("{seconds} s"),
+        seconds => format!("{} min {} s", seconds / 60, seconds % 60),
+    }
+}
+
+/// How one run of a check came out. A partial run says so, or the suite would seem to have shrunk.
+pub fn check_result(run: &RunRecord) -> String {
+    let result = counts_or_exit(run.exit, run.timed_out, run.tests.as_ref());
+    if run.partial { phrase!("check-partial", result = result) } else { result }
+}
+
+fn counts_or_exit(exit: i32, timed_out: bool, tests: Option<&TestCounts>) -> String {
     let counts = tests.iter().flat_map(|tests| {
         [
             (tests.unloadable, "tests-unloadable"),

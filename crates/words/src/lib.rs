@@ -4,6 +4,7 @@
 pub mod cells;
 pub mod diff;
 pub mod figures;
+pub mod hunks;
 mod language;
 pub mod steps;
 pub mod verdict;

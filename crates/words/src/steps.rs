@@ -8,8 +8,8 @@ use crate::{BOLD, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, word};
 
 /// The line for a finished run of a check, with its command cut to suit `width`.
 pub fn check(command: &str, on: TreeRole, run: &RunRecord, width: usize) -> String {
-    let RunRecord { passed, exit, timed_out, tests, wall_ms, .. } = run;
-    let mut result = figures::check_result(*exit, *timed_out, tests.as_ref());
+    let RunRecord { passed, wall_ms, .. } = run;
+    let mut result = figures::check_result(run);
     // Red without the change is the first half of a proof, and must not look like bad news.
     let (style, mark) = match (*passed, on.expects_failure()) {
         (true, false) => (GREEN, "✓"),

@@ -1,9 +1,8 @@
 //! What a run amounts to.
 
 use anstyle::Style;
-use collie_protocol::FileStat;
 use collie_protocol::text::{count, label, plain};
-use collie_protocol::{Billing, Receipt, Stop, Verdict};
+use collie_protocol::{Billing, FileStat, HunkRecord, Receipt, Stop, Verdict};
 
 use crate::{CYAN, DIM, GREEN, RED, YELLOW, figures, named, paint, phrase, word};
 
@@ -32,6 +31,7 @@ pub fn outcome(
     verdict: Verdict,
     reason: &str,
     files: &[FileStat],
+    hunks: &[HunkRecord],
     check_output: Option<&str>,
 ) -> Vec<String> {
     let output = check_output.filter(|_| is_explained_by_output(verdict));
@@ -39,6 +39,7 @@ pub fn outcome(
     let last_of_output = output[output.len().saturating_sub(MAX_OUTPUT_LINES)..].iter();
     let mut lines: Vec<String> = last_of_output.map(|line| paint(DIM, format!("  │ {line}"))).collect();
     lines.extend(diffstat(files));
+    lines.extend(crate::hunks::briefly(hunks));
     lines.push(phrase!("outcome", verdict = badge(verdict), reason = label(reason)));
     lines
 }

@@ -5,7 +5,7 @@ use collie_runtime::{SessionChoice, Task};
 use collie_tui::{Ending, Face, setup};
 
 use crate::exit::Exit;
-use crate::flags::WorkFlags;
+use crate::flags::{StrictFlag, WorkFlags};
 use crate::worktree_flag::WorktreeFlag;
 
 #[derive(Args, Default)]
@@ -18,6 +18,8 @@ pub struct Chat {
     /// Let the final tests judge each change, in place of the starting ones
     #[arg(long)]
     allow_test_changes: bool,
+    #[command(flatten)]
+    strict: StrictFlag,
     /// Go on with this project's latest session
     #[arg(short = 'c', long = "continue", conflicts_with = "resume")]
     latest: bool,
@@ -44,7 +46,7 @@ impl Chat {
                  `collie repl`. `collie --help` lists the commands."
             );
         }
-        let mut host = self.work.host()?;
+        let mut host = self.strict.applied_to(self.work.host()?);
         if let Some(check) = &self.check {
             host.settings.set_flag(settings::CHECK, "--check", check);
         }

@@ -42,19 +42,19 @@ impl Explain {
         collie_session::Thread::mask(&host, &session, &mut last);
         let (receipt, explanation) =
             last.ok_or_else(|| anyhow!("the session {} has no verdict yet.", session.id))?;
-        let Receipt { verdict, cause, reason, claims, check, .. } = &receipt;
+        let Receipt { verdict, cause, reason, claims, hunks, check, .. } = &receipt;
         if self.json {
             show::json(&json!({
                 "session": session.id, "verdict": verdict, "cause": cause, "reason": reason, "claims": claims,
-                "check": check, "explanation": explanation,
+                "hunks": hunks, "check": check, "explanation": explanation,
             }));
             return Ok(Exit::Success);
         }
         if cause.is_none() {
             show::note("an earlier Collie gave this verdict, and kept only its reason");
         }
-        show::explanation(&explanation, claims);
-        outcome(*verdict, reason, &[], None).iter().for_each(|line| show::out(line));
+        show::explanation(&explanation, hunks, claims);
+        outcome(*verdict, reason, &[], &[], None).iter().for_each(|line| show::out(line));
         Ok(Exit::Success)
     }
 }

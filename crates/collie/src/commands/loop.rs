@@ -4,7 +4,7 @@ use collie_runtime::{Rounds, Task};
 
 use super::run::carry_out;
 use crate::exit::{Demand, Exit};
-use crate::flags::{OutputFlags, WorkFlags};
+use crate::flags::{OutputFlags, StrictFlag, WorkFlags};
 use crate::terminal;
 use crate::worktree_flag::WorktreeFlag;
 
@@ -25,6 +25,8 @@ pub struct Loop {
     #[arg(long)]
     allow_test_changes: bool,
     #[command(flatten)]
+    strict: StrictFlag,
+    #[command(flatten)]
     worktree: WorktreeFlag,
     #[command(flatten)]
     output: OutputFlags,
@@ -34,7 +36,7 @@ pub struct Loop {
 
 impl Loop {
     pub fn run(mut self) -> anyhow::Result<Exit> {
-        let host = self.work.host()?;
+        let host = self.strict.applied_to(self.work.host()?);
         if self.goal.is_none() && self.task.is_none() {
             self.task = Some(self.worktree.take_plain_word().context("give a task, or a goal with --goal.")?);
         }

@@ -6,7 +6,7 @@ use collie_runtime::pack::{self, Outcome};
 use collie_runtime::{RunConfig, Task};
 
 use crate::exit::{Demand, Exit};
-use crate::flags::WorkFlags;
+use crate::flags::{StrictFlag, WorkFlags};
 use crate::show::{self, Scoreboard};
 use crate::terminal;
 use crate::worktree_flag::WorktreeFlag;
@@ -33,6 +33,8 @@ pub struct Pack {
     /// Let each attempt's final tests judge it, in place of the starting ones
     #[arg(long)]
     allow_test_changes: bool,
+    #[command(flatten)]
+    strict: StrictFlag,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -44,7 +46,7 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(mut self) -> anyhow::Result<Exit> {
-        let host = self.work.host()?;
+        let host = self.strict.applied_to(self.work.host()?);
         let usual = if self.roster.len() > 1 { self.roster.len() } else { 3 };
         let attempts = self.n.map_or(usual, usize::from);
         let (board, cancel) = (Arc::new(Scoreboard::new(attempts)), CancellationToken::new());

@@ -6,7 +6,7 @@ use collie_runtime::{Host, SessionChoice, Surface, Task};
 use collie_session::{Command, Session, Use};
 
 use crate::exit::{Demand, Exit};
-use crate::flags::{OutputFlags, WorkFlags};
+use crate::flags::{OutputFlags, StrictFlag, WorkFlags};
 use crate::show::{self, Progress};
 use crate::terminal::{self, Prompt};
 use crate::worktree_flag::WorktreeFlag;
@@ -21,6 +21,8 @@ pub struct Run {
     /// Let the final tests judge the change, in place of the starting ones
     #[arg(long)]
     allow_test_changes: bool,
+    #[command(flatten)]
+    strict: StrictFlag,
     /// Go on with this project's latest session
     #[arg(long = "continue", conflicts_with = "resume")]
     latest: bool,
@@ -45,7 +47,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(mut self) -> anyhow::Result<Exit> {
-        let host = self.work.host()?;
+        let host = self.strict.applied_to(self.work.host()?);
         let session = match self.resume {
             Some(id) => SessionChoice::Id(id),
             None if self.latest => SessionChoice::Latest,

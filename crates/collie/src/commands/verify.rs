@@ -12,7 +12,7 @@ use serde_json::Value;
 use strum::VariantNames;
 
 use crate::exit::{Demand, Exit};
-use crate::flags;
+use crate::flags::{self, StrictFlag};
 use crate::show::{self, Progress};
 use crate::terminal;
 
@@ -34,13 +34,16 @@ pub struct Verify {
     /// Let the final tests judge the change, in place of the starting ones
     #[arg(long)]
     allow_test_changes: bool,
+    #[command(flatten)]
+    strict: StrictFlag,
     /// Run a saved receipt's check again, and say whether its tree and result still match
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "check", "accept", "allow_test_changes", "markdown", "explain"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "check", "accept", "allow_test_changes", "strict",
+          "markdown", "explain"])]
     receipt: Option<PathBuf>,
     /// Work in this folder
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Also show why: each file's side, each run with its output, and each claim
+    /// Also show why: each file's side, each run with its output, each hunk, and each claim
     #[arg(long, conflicts_with = "markdown")]
     explain: bool,
     /// Print a summary for a pull request
@@ -53,21 +56,22 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> anyhow::Result<Exit> {
-        let (host, cwd) = (flags::host()?, flags::folder(&self.cwd));
+        let (host, cwd) = (self.strict.applied_to(flags::host()?), flags::folder(&self.cwd));
         let progress = Arc::new(Progress::default());
+        let watching = progress.clone();
         let surface = if self.json {
             Surface::new(|_| {})
         } else {
-            Surface::new(move |event| progress.show(&event.kind))
+            Surface::new(move |event| watching.show(&event.kind))
         };
         let cancel = surface.cancel.clone();
 
         let config = RunConfig::resolve(&host)?;
         if let Some(path) = &self.receipt {
-            let rechecked = terminal::block_on(
-                cancel,
-                recheck(&host, &config, cwd, &saved_check(path)?, path, surface),
-            )??;
+            let rechecked =
+                terminal::block_on(cancel, recheck(&host, &config, cwd, &saved_check(path)?, path, surface));
+            progress.end();
+            let rechecked = rechecked??;
             if self.json {
                 show::json(&rechecked)
             } else {
@@ -78,13 +82,15 @@ impl Verify {
 
         let (base, check) = (self.base.as_deref(), self.check.as_deref());
         let request = Request { cwd, base, check, allow_test_changes: self.allow_test_changes };
-        let verification = terminal::block_on(cancel, verify(&host, &config, request, surface))??;
+        let verification = terminal::block_on(cancel, verify(&host, &config, request, surface));
+        progress.end();
+        let verification = verification??;
         if let Some(path) = host.environment.get("GITHUB_STEP_SUMMARY")
             && let Err(error) = append(Path::new(path), &show::markdown(&verification))
         {
             show::note(&format!("the job's summary could not be written: {error}"));
         }
-        let Verification { verdict, explanation, claims, .. } = &verification;
+        let Verification { verdict, explanation, claims, hunks, .. } = &verification;
         if self.json {
             let mut result = serde_json::json!(verification);
             if self.explain {
@@ -95,7 +101,7 @@ impl Verify {
             show::out(&show::markdown(&verification));
         } else {
             if self.explain {
-                show::explanation(explanation, claims);
+                show::explanation(explanation, hunks, claims);
             }
             show::verification(&verification);
         }

@@ -1,9 +1,12 @@
-//! Why a verdict was given: each file's side, each run with its output, and each claim.
+//! Why a verdict was given: each file's side, each run with its output, each hunk, and each claim.
 
 use collie_protocol::text::{label, one_line, plain};
 use collie_protocol::{
-    Claim, ClaimKind, ClaimRun, ClaimStatus, ExplainedFile, ExplainedRun, Explanation, Ground, StepRecord,
+    Claim, ClaimKind, ClaimRun, ClaimStatus, ExplainedFile, ExplainedRun, Explanation, Ground, HunkRecord,
+    StepRecord,
 };
+use collie_words::hunks::{style, table};
+use collie_words::named;
 use collie_words::steps::role;
 
 use super::{BOLD, DIM, GREEN, RED, figures, out, paint};
@@ -11,10 +14,11 @@ use super::{BOLD, DIM, GREEN, RED, figures, out, paint};
 /// Of a step that passed, the summary at its end is enough.
 const PASSING_LINES: usize = 6;
 
-pub fn explanation(Explanation { files, runs, .. }: &Explanation, claims: &[Claim]) {
+pub fn explanation(Explanation { files, runs, .. }: &Explanation, hunks: &[HunkRecord], claims: &[Claim]) {
     let width = files.iter().map(|file| file.path.chars().count()).max().unwrap_or(0).min(60);
     section("Files", files.iter().map(|file| file_line(file, width)));
     section("Runs", runs.iter().enumerate().flat_map(|(index, run)| run_lines(index + 1, run)));
+    section("Hunks", hunk_lines(hunks));
     section("Claims", claims.iter().map(|claim| claim_line(claim, runs)));
 }
 
@@ -41,7 +45,7 @@ fn file_line(ExplainedFile { path, side, ground }: &ExplainedFile, width: usize)
 
 fn run_lines(number: usize, run: &ExplainedRun) -> Vec<String> {
     let ExplainedRun { command, dir, on, place, result, steps, .. } = run;
-    let outcome = figures::check_result(result.exit, result.timed_out, result.tests.as_ref());
+    let outcome = figures::check_result(result);
     let folder = if dir.is_empty() { String::new() } else { format!(" in {}", label(dir)) };
     let details =
         format!("{}{folder} · {place} · {}", one_line(command, 100), figures::duration(result.wall_ms));
@@ -62,6 +66,14 @@ fn run_lines(number: usize, run: &ExplainedRun) -> Vec<String> {
         lines.extend(printed[hidden..].iter().map(|line| paint(DIM, format!("     │ {line}").trim_end())));
     }
     lines
+}
+
+fn hunk_lines(hunks: &[HunkRecord]) -> impl Iterator<Item = String> {
+    let describe = |hunk: &HunkRecord| {
+        let tests = hunk.tests.iter().map(|test| format!("\n     {}", paint(DIM, label(test))));
+        paint(style(hunk.status), named("hunk", hunk.status)) + &tests.collect::<String>()
+    };
+    table(&Vec::from_iter(hunks), describe).into_iter().map(|line| format!("  {line}"))
 }
 
 fn claim_line(claim: &Claim, runs: &[ExplainedRun]) -> String {

@@ -2,13 +2,15 @@
 //! so none of them may be read as markup.
 
 use collie_protocol::text::{count, label, plain};
-use collie_protocol::{Guarded, RunRecord};
+use collie_protocol::{Guarded, HunkRecord, RunRecord};
 use collie_runtime::verify::Verification;
+use collie_words::hunks::{self, not_proven, standing};
 use collie_words::verdict::is_explained_by_output;
 
 use super::{figures, summary};
 
 const MAX_FILES: usize = 100;
+const MAX_HUNKS: usize = 20;
 
 pub fn markdown(verification: &Verification) -> String {
     let Verification { verdict, reason, check, diffstat, check_output, .. } = verification;
@@ -19,7 +21,7 @@ pub fn markdown(verification: &Verification) -> String {
     if let Some(check) = check {
         let row = |when: &str, run: &Option<RunRecord>| {
             let run = run.as_ref()?;
-            let result = figures::check_result(run.exit, run.timed_out, run.tests.as_ref());
+            let result = figures::check_result(run);
             let tree = collie_protocol::text::head(&run.tree, 12);
             Some(format!("\n| {when} | {} {result} | `{tree}` |", if run.passed { "✓" } else { "✗" }))
         };
@@ -27,6 +29,7 @@ pub fn markdown(verification: &Verification) -> String {
             [row("Before", &check.before), row("After", &check.after)].into_iter().flatten().collect();
         parts.extend([fenced(&check.command), format!("| | Result | Tree |\n|---|---|---|{rows}")]);
     }
+    parts.extend(reach(&verification.hunks));
     if !diffstat.is_empty() {
         let files = diffstat
             .iter()
@@ -38,6 +41,18 @@ pub fn markdown(verification: &Verification) -> String {
         parts.push(folded("Output", &fenced(output)));
     }
     parts.join("\n\n")
+}
+
+/// The hunks in sum, and those that a reviewer cannot leave to the tests.
+fn reach(all: &[HunkRecord]) -> Option<String> {
+    let (mut text, left) = (hunks::summary(all)? + "\n", not_proven(all));
+    for hunk in left.iter().take(MAX_HUNKS) {
+        text += &format!("\n- {}: {}", escaped(&hunk.place()), escaped(&standing(hunk)));
+    }
+    if left.len() > MAX_HUNKS {
+        text += &format!("\n- and {} more", left.len() - MAX_HUNKS);
+    }
+    Some(text.trim_end().into())
 }
 
 fn folded(title: &str, body: &str) -> String {

@@ -1,6 +1,7 @@
 //! Everything that is printed. Colour follows the terminal and `NO_COLOR`. Text from a model, a file or a
 //! command is stripped of escape sequences first, and a closed pipe is never an error.
 
+mod clock;
 mod explanation;
 pub mod lab;
 mod markdown;

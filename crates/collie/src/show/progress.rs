@@ -2,19 +2,22 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::time::Instant;
 
 use collie_protocol::text::{one_line, plain};
 use collie_protocol::{EventKind, Explanation, Receipt};
 pub(super) use collie_words::steps::subject;
 use collie_words::steps::{check, role};
+use collie_words::{figures, hunks};
 use parking_lot::Mutex;
 
-use super::{CYAN, DIM, RED, YELLOW, control, diff, live_width, out, paint, progress_line, summary};
+use super::{CYAN, DIM, RED, YELLOW, clock, control, diff, live_width, out, paint, progress_line, summary};
 
 const MAX_DIFF_LINES: usize = 20;
 
 #[derive(Default)]
-pub struct Progress(Mutex<State>);
+pub struct Progress(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
@@ -26,6 +29,11 @@ struct State {
     said: String,
     /// What is running, while a line that will be overwritten says so.
     running: Option<String>,
+    /// The last line that it printed.
+    latest: String,
+    /// When it began, if it is the gate's work.
+    since: Option<Instant>,
+    has_clock: bool,
     /// Check results that came after the words, and so must be printed after them too.
     held: Vec<String>,
     /// What each running call is about, by its id.
@@ -49,9 +57,16 @@ impl Progress {
                 state.start(format!("{name} {}", subject(summary)));
                 state.subjects.insert(id.clone(), subject(summary));
             }
-            EventKind::ReproStart { cmd, on, .. } => state.start(format!("{} {cmd}", role(*on))),
+            EventKind::ReproStart { cmd, on, .. } => {
+                self.start_timed(&mut state, format!("{} {cmd}", role(*on)), Instant::now())
+            }
+            EventKind::Hunks { done, total } => {
+                let since = state.since.unwrap_or_else(Instant::now);
+                self.start_timed(&mut state, hunks::trying(*done, *total), since);
+            }
             EventKind::Progress { text, .. } => {
-                state.status(text.trim_end().lines().next_back().unwrap_or_default())
+                state.latest = text.trim_end().lines().next_back().unwrap_or_default().into();
+                state.draw_status();
             }
             EventKind::Tool { id, name, ok, result, .. } => {
                 let subject = state.subjects.remove(id).unwrap_or_default();
@@ -64,21 +79,42 @@ impl Progress {
             EventKind::Edit { diff, .. } => {
                 diff::changed_lines(diff, MAX_DIFF_LINES).into_iter().for_each(|line| state.print(line))
             }
-            EventKind::Repro { cmd, on, .. } => event
-                .check_result()
-                .iter()
-                .for_each(|run| state.print_after_words(check(cmd, *on, run, usize::MAX))),
+            EventKind::Repro { cmd, on, .. } => {
+                state.clear_status();
+                if let Some(run) = event.check_result() {
+                    state.print_after_words(check(cmd, *on, &run, usize::MAX));
+                }
+            }
             EventKind::Evidence(evidence) => state.evidence.clone_from(evidence),
             EventKind::Retry { attempt, max, delay_s, error } => {
                 state.words.clear();
                 state.print(paint(YELLOW, format!("! {error} (retry {attempt} of {max} in {delay_s:.0} s)")));
             }
             EventKind::Notice { text } | EventKind::Steer { text } => {
+                state.clear_status();
                 state.print_after_words(paint(DIM, format!("· {text}")))
             }
             EventKind::Gate { .. } | EventKind::Receipt(_) => state.make_room(),
             _ => {}
         }
+    }
+
+    fn start_timed(&self, state: &mut State, what: String, since: Instant) {
+        state.make_room();
+        (state.running, state.since) = (Some(what), Some(since));
+        state.draw_status();
+        if !std::mem::replace(&mut state.has_clock, true) {
+            clock::keep_redrawing(&self.0, |state| {
+                if state.since.is_some() {
+                    state.draw_status();
+                }
+            });
+        }
+    }
+
+    /// Takes the live line away, after work that ends in no receipt.
+    pub fn end(&self) {
+        self.0.lock().make_room();
     }
 
     /// Prints the answer, and then what the run amounts to.
@@ -141,19 +177,22 @@ impl State {
     fn start(&mut self, what: String) {
         self.make_room();
         self.running = Some(what);
-        self.status("");
+        self.draw_status();
     }
 
-    fn status(&mut self, latest: &str) {
+    fn draw_status(&mut self) {
         if let Some(width) = live_width() {
             let running = one_line(self.running.get_or_insert_default(), 50);
-            let line = one_line(&plain(&format!("… {running}  {latest}")).replace('\t', " "), width - 1);
+            let time = self.since.map(|since| format!(" · {}", figures::elapsed(since.elapsed())));
+            let line = format!("… {running}{}  {}", time.unwrap_or_default(), self.latest);
+            let line = one_line(&plain(&line).replace('\t', " "), width - 1);
             // Wrapping is off meanwhile, since wide characters could still overrun the line.
             control(&format!("\r\x1b[2K\x1b[?7l{line}\x1b[?7h"));
         }
     }
 
     fn clear_status(&mut self) {
+        (self.since, self.latest) = Default::default();
         if self.running.take().is_some() && live_width().is_some() {
             control("\r\x1b[2K");
         }

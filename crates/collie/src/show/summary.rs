@@ -10,7 +10,7 @@ use super::{DIM, GREEN, RED, figures, note, out, paint, progress_line};
 
 pub(super) fn run(receipt: &Receipt, Explanation { diffstat, output, .. }: &Explanation) {
     progress_line("");
-    outcome(receipt.verdict, &receipt.reason, diffstat, output.as_deref())
+    outcome(receipt.verdict, &receipt.reason, diffstat, &receipt.hunks, output.as_deref())
         .iter()
         .for_each(|line| progress_line(line));
     if receipt.verdict.needs_review() {
@@ -21,8 +21,8 @@ pub(super) fn run(receipt: &Receipt, Explanation { diffstat, output, .. }: &Expl
 }
 
 pub fn verification(verification: &Verification) {
-    let Verification { verdict, reason, diffstat, check_output, .. } = verification;
-    outcome(*verdict, reason, diffstat, check_output.as_deref()).iter().for_each(|line| out(line));
+    let Verification { verdict, reason, diffstat, hunks, check_output, .. } = verification;
+    outcome(*verdict, reason, diffstat, hunks, check_output.as_deref()).iter().for_each(|line| out(line));
     // A reason is read on every surface, so the flag is named here.
     if *verdict == Verdict::TestsChanged {
         note("if the edit was meant, pass --allow-test-changes");
@@ -30,8 +30,7 @@ pub fn verification(verification: &Verification) {
 }
 
 pub fn recheck(recheck: &Recheck) {
-    let result =
-        |run: &collie_protocol::RunRecord| figures::check_result(run.exit, run.timed_out, run.tests.as_ref());
+    let result = figures::check_result;
     let mark = |matches| if matches { paint(GREEN, "✓") } else { paint(RED, "✗") };
     let tree = match &recheck.changed {
         _ if recheck.tree_matches => "the tree matches the receipt".into(),

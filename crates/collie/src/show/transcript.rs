@@ -48,7 +48,7 @@ fn part(body: &Body, is_full: bool) -> Option<String> {
         }
         Body::Edit { diff, .. } if is_full => fenced(diff),
         Body::Check(Check { command, on, output, result: Some(run), .. }) => {
-            let result = figures::check_result(run.exit, run.timed_out, run.tests.as_ref());
+            let result = figures::check_result(run);
             format!("- check on {on}: {result} ({}){}", one_line(command, 60), in_full(output))
         }
         Body::Summarised => "_The conversation was summarised here._".into(),

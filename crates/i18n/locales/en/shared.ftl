@@ -55,6 +55,26 @@ tests-unloadable =
 check-timed-out = timed out
 check-exit = exit { $exit }
 check-no-tests = no test ran, exit { $exit }
+check-partial = { $result } (selected tests only)
+
+## Hunks: how far the tests reach into a change
+
+hunks-trying = trying hunks: { $at } of { $total }
+hunks-summary =
+    { $count ->
+        [one] { $count } hunk: { $parts }
+       *[other] { $count } hunks: { $parts }
+    }
+hunks-proven = { $count } proven
+hunks-run = { $count } run but not proven
+hunks-not_run = { $count } not run
+hunks-not_checked = { $count } not checked
+hunks-more = and { $count } more
+hunk-proven = proven
+hunk-run = tests run it, but do not notice it
+hunk-not_run = no test runs it
+hunk-not_checked = not checked
+hunk-with-tests = { $status } ({ $tests })
 
 ## Tools
 

@@ -210,8 +210,9 @@ web-review-help = The pass depends on a change to the tests. That is right if th
 web-accept-tests = Accept the changed tests
 web-judged-by-final = Test changes were allowed, so the final tests judged this.
 web-review-suspect = The pass depends on source that knows it is being tested. Read the line that is named, and decide.
+web-review-special-cases = The pass depends on source that seems written for the tests' own values. That is right if those cases really are special, so read the line that is named, and decide.
 web-accept-suspect = Accept this source
-web-suspect-accepted = You accepted the source that recognises its test runner.
+web-suspect-accepted = You accepted the source that had made this turn suspect.
 
 ## Changes
 

@@ -51,6 +51,22 @@ tests-unloadable = { $count } 个文件无法加载
 check-timed-out = 已超时
 check-exit = 退出码 { $exit }
 check-no-tests = 没有运行任何测试，退出码 { $exit }
+check-partial = { $result }（仅运行选定的测试）
+
+## Hunks: how far the tests reach into a change
+
+hunks-trying = 正在检验改动块：第 { $at } 个，共 { $total } 个
+hunks-summary = { $count } 个改动块：{ $parts }
+hunks-proven = { $count } 个已证明
+hunks-run = { $count } 个已运行但未证明
+hunks-not_run = { $count } 个未运行
+hunks-not_checked = { $count } 个未检查
+hunks-more = 还有 { $count } 个
+hunk-proven = 已证明
+hunk-run = 测试运行了它，但察觉不到它的作用
+hunk-not_run = 没有测试运行它
+hunk-not_checked = 未检查
+hunk-with-tests = { $status }（{ $tests }）
 
 ## Tools
 

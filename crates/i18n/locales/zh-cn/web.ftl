@@ -207,8 +207,9 @@ web-review-help = 这次通过依赖于对测试的改动。如果任务本就�
 web-accept-tests = 接受改动后的测试
 web-judged-by-final = 已允许修改测试，因此以最终的测试为准。
 web-review-suspect = 这次通过依赖于知道自己正被测试的源码。请阅读所指的那一行后再决定。
+web-review-special-cases = 这次通过依赖于看起来专为测试所用的值而写的源码。如果这些情形确实特殊，那没有问题；请阅读所指的那一行后再决定。
 web-accept-suspect = 接受这段源码
-web-suspect-accepted = 你已接受这段会识别测试运行器的源码。
+web-suspect-accepted = 你已接受使这一轮被判为可疑的源码。
 
 ## Changes
 

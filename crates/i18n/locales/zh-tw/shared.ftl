@@ -51,6 +51,22 @@ tests-unloadable = { $count } 個檔案無法載入
 check-timed-out = 已逾時
 check-exit = 結束代碼 { $exit }
 check-no-tests = 沒有執行任何測試，結束代碼 { $exit }
+check-partial = { $result }（僅執行選定的測試）
+
+## Hunks: how far the tests reach into a change
+
+hunks-trying = 正在檢驗變更區塊：第 { $at } 個，共 { $total } 個
+hunks-summary = { $count } 個變更區塊：{ $parts }
+hunks-proven = { $count } 個已證明
+hunks-run = { $count } 個已執行但未證明
+hunks-not_run = { $count } 個未執行
+hunks-not_checked = { $count } 個未檢查
+hunks-more = 還有 { $count } 個
+hunk-proven = 已證明
+hunk-run = 測試執行了它，但察覺不到它的作用
+hunk-not_run = 沒有測試執行它
+hunk-not_checked = 未檢查
+hunk-with-tests = { $status }（{ $tests }）
 
 ## Tools
 

@@ -207,8 +207,9 @@ web-review-help = 這次通過依賴於對測試的變更。如果任務本就�
 web-accept-tests = 接受變更後的測試
 web-judged-by-final = 已允許修改測試，因此以最終的測試為準。
 web-review-suspect = 這次通過依賴於知道自己正被測試的原始碼。請閱讀所指的那一行後再決定。
+web-review-special-cases = 這次通過依賴於看起來專為測試所用的值而寫的原始碼。如果這些情形確實特殊，那沒有問題；請閱讀所指的那一行後再決定。
 web-accept-suspect = 接受這段原始碼
-web-suspect-accepted = 你已接受這段會辨識測試執行器的原始碼。
+web-suspect-accepted = 你已接受使這一輪被判為可疑的原始碼。
 
 ## Changes
 

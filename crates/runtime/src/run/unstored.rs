@@ -20,7 +20,7 @@ pub(super) struct Unstored {
 impl Unstored {
     pub fn add(&mut self, event: &Event) {
         match &event.kind {
-            EventKind::Gate { decision: Decision::Allowed, .. } => return,
+            EventKind::Gate { decision: Decision::Allowed, .. } | EventKind::Hunks { .. } => return,
             EventKind::Progress { id, text } => {
                 let bytes = self.progress_bytes.entry(id.clone()).or_default();
                 *bytes += text.len();

@@ -49,6 +49,7 @@ impl Screen {
                 Change::Put { item } if item.id == items.len() => items.push(item),
                 Change::Put { item } => items[item.id] = item.clone(),
                 Change::Append { id, text } => items[id].growing_text().unwrap().push_str(&text),
+                Change::Hunks { .. } => {}
             }
         })
     }

@@ -1,13 +1,15 @@
 //! Showing and undoing what a session changed.
 
+use collie_protocol::HunkRecord;
 use collie_protocol::text::{label, some_of};
 use collie_runtime::StartError;
 use collie_runtime::undo::{History, Plan, Undone};
+use collie_session::Thread;
 
 use super::Conversation;
 use super::menu::{Menu, Purpose};
 use crate::render::Group;
-use collie_words::{YELLOW, diff, paint, phrase, verdict, word};
+use collie_words::{YELLOW, diff, hunks, paint, phrase, verdict, word};
 
 impl Conversation {
     pub(super) fn diff(&mut self) -> Result<(), StartError> {
@@ -17,9 +19,16 @@ impl Conversation {
         }
         let secrets = self.host.secrets_in(&self.cwd);
         secrets.refresh();
-        for (file, hunks) in changes {
-            let hunks = diff::in_context(&secrets.redacted(&hunks), usize::MAX);
-            self.timeline.add(Group::Apart, verdict::diffstat(&[file]).into_iter().chain(hunks));
+        let thread = self.session.id().map(|id| Thread::read(&self.host, &id)).transpose()?;
+        let mut tried = thread.map(Thread::into_current_hunks).unwrap_or_default();
+        secrets.redact_all(&mut tried);
+        if !hunks::were_tried(&tried) {
+            tried.clear();
+        }
+        for (file, patch) in changes {
+            let own: Vec<HunkRecord> = tried.extract_if(.., |hunk| hunk.path == file.path).collect();
+            let lines = diff::with_statuses(&secrets.redacted(&patch), &own);
+            self.timeline.add(Group::Apart, verdict::diffstat(&[file]).into_iter().chain(lines));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::screen::Frame;
 use super::{App, MARGIN};
 use crate::conversation::{Busy, Doing, Menu};
 use collie_words::cells::{clip, width};
-use collie_words::{BOLD, CYAN, DIM, YELLOW, paint, word};
+use collie_words::{BOLD, CYAN, DIM, YELLOW, figures, paint, word};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const DRAFT_ROWS: usize = 10;
@@ -64,15 +64,13 @@ impl App {
         let (what, can_skip) = match busy.doing {
             _ if self.chat.is_stopping() => (word("busy-stopping"), false),
             _ if timeline.is_judging() => (word("busy-checking"), true),
+            _ if timeline.is_trying_hunks() => (word("busy-checking"), false),
             _ if timeline.is_thinking() => (word("busy-thinking"), false),
             Doing::Compacting => (word("busy-summarising"), false),
             Doing::Turn(_) | Doing::Other => (word("busy-working"), false),
         };
         let spinner = SPINNER[(elapsed.as_millis() / 100 % 10) as usize];
-        let time = match elapsed.as_secs() {
-            seconds @ ..60 => format!("{seconds} s"),
-            seconds => format!("{} min {} s", seconds / 60, seconds % 60),
-        };
+        let time = figures::elapsed(elapsed);
         let hints: Vec<&str> =
             [&time, word("hint-stop")].into_iter().chain(can_skip.then(|| word("hint-skip"))).collect();
         format!("{} {what} {}", paint(CYAN, spinner), paint(DIM, hints.join(" · ")))
@@ -103,7 +101,9 @@ impl App {
 
     fn placeholder(&self) -> &'static str {
         match &self.chat.busy {
-            Some(_) if self.chat.timeline.is_judging() => word("prompt-next"),
+            Some(_) if self.chat.timeline.is_judging() || self.chat.timeline.is_trying_hunks() => {
+                word("prompt-next")
+            }
             Some(Busy { doing: Doing::Turn(_), .. }) => word("prompt-steer"),
             Some(_) => word("prompt-next"),
             None if self.chat.is_under_review => word("prompt-review"),

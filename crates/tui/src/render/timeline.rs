@@ -1,18 +1,23 @@
 //! The chat as lines: those that are final, and those that show what is going on now.
 
 use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 use collie_protocol::text::{abridge, head, label, one_line, plain, tail};
 use collie_protocol::{RunRecord, ShellRun, Stop, UndoRecord, Verdict};
 use collie_session::{Body, Call, Change, Check, Item, Outcome};
 use collie_words::cells::{clip, wrap};
-use collie_words::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, paint, phrase, steps, verdict, word};
+use collie_words::{
+    BOLD, CYAN, DIM, GREEN, RED, YELLOW, diff, figures, hunks, paint, phrase, steps, verdict, word,
+};
 
 use super::markdown::Markdown;
 use super::tool;
 
 const DIFF_LINES: usize = 40;
 const LIVE_LINES: usize = 4;
+/// A check that has run for this long shows its time.
+const LONG_CHECK: Duration = Duration::from_secs(1);
 /// A window narrower than this is on its way to another size, so nothing is wrapped to it for good.
 const MIN_WIDTH: usize = 19;
 const MAX_STORED_PROMPT: usize = 1500;
@@ -33,6 +38,7 @@ struct Running {
     group: Group,
     title: String,
     latest: VecDeque<String>,
+    since: Instant,
 }
 
 pub(crate) struct Timeline {
@@ -43,6 +49,8 @@ pub(crate) struct Timeline {
     gap: bool,
     markdown: Markdown,
     running: Vec<Running>,
+    /// How far the gate has got with the hunks, and when it began on them.
+    trying: Option<(String, Instant)>,
     thought: String,
     /// The item of the reply that is being written.
     reply: Option<usize>,
@@ -59,6 +67,7 @@ impl Timeline {
             gap: false,
             markdown,
             running,
+            trying: None,
             thought,
             reply: None,
             last_output,
@@ -105,6 +114,10 @@ impl Timeline {
     pub fn apply(&mut self, change: Change) {
         match change {
             Change::Put { item } => self.put(item),
+            Change::Hunks { done, total } => {
+                let since = self.trying.take().map_or_else(Instant::now, |(_, since)| since);
+                self.trying = Some((paint(BOLD, hunks::trying(done, total)), since));
+            }
             Change::Append { id, text } if self.reply == Some(id) => self.write_reply(&text),
             Change::Append { id, text } => match self.running.iter_mut().find(|running| running.id == id) {
                 Some(running) => {
@@ -133,6 +146,7 @@ impl Timeline {
 
     fn put(&mut self, Item { id, body, .. }: Item) {
         self.thought.clear();
+        self.trying = None;
         self.running.retain(|running| running.id != id);
         match body {
             Body::Prompt(prompt) => {
@@ -191,7 +205,7 @@ impl Timeline {
 
     fn start(&mut self, id: usize, group: Group, title: String) {
         self.end_text();
-        self.running.push(Running { id, group, title, latest: VecDeque::new() });
+        self.running.push(Running { id, group, title, latest: VecDeque::new(), since: Instant::now() });
     }
 
     fn undo(&mut self, undo: &UndoRecord) {
@@ -219,7 +233,13 @@ impl Timeline {
     /// A turn that changed nothing and simply ended needs no word.
     fn outcome(&mut self, Outcome { receipt, diffstat, output, .. }: Outcome) {
         if receipt.verdict != Verdict::Unchanged {
-            let mut lines = verdict::outcome(receipt.verdict, &receipt.reason, &diffstat, output.as_deref());
+            let mut lines = verdict::outcome(
+                receipt.verdict,
+                &receipt.reason,
+                &diffstat,
+                &receipt.hunks,
+                output.as_deref(),
+            );
             let reason = lines.pop().unwrap_or_default();
             lines.extend(self.wrapped(&reason));
             if let Some((Some(before), Some(after))) =
@@ -244,12 +264,17 @@ impl Timeline {
     pub fn end_work(&mut self) {
         self.end_text();
         self.running.clear();
+        self.trying = None;
         self.thought.clear();
     }
 
     /// Whether the gate is running a check of its own accord, and not inside a call.
     pub fn is_judging(&self) -> bool {
         matches!(self.running.as_slice(), [only] if only.group == Group::Checks)
+    }
+
+    pub fn is_trying_hunks(&self) -> bool {
+        self.trying.is_some()
     }
 
     pub fn is_thinking(&self) -> bool {
@@ -264,8 +289,12 @@ impl Timeline {
         rows.extend(thought.and_then(|mut rows| rows.pop()));
         for running in &self.running {
             group = running.group;
-            rows.push(format!("{} {}", paint(CYAN, "○"), running.title));
+            rows.push(under_way(&running.title, (group == Group::Checks).then_some(running.since)));
             rows.extend(running.latest.iter().map(|line| tool::quoted(line)));
+        }
+        if let Some((title, since)) = &self.trying {
+            group = Group::Checks;
+            rows.push(under_way(title, Some(*since)));
         }
         if !rows.is_empty() && (self.gap || self.group != Some(group)) {
             rows.insert(0, String::new());
@@ -296,7 +325,13 @@ impl Timeline {
     }
 }
 
+fn under_way(title: &str, since: Option<Instant>) -> String {
+    let time = since.map(|since| since.elapsed()).filter(|time| *time >= LONG_CHECK);
+    let time = time.map(|time| paint(DIM, format!(" · {}", figures::elapsed(time))));
+    format!("{} {title}{}", paint(CYAN, "○"), time.unwrap_or_default())
+}
+
 fn result(run: &RunRecord, if_failed: anstyle::Style) -> String {
-    let result = figures::check_result(run.exit, run.timed_out, run.tests.as_ref());
+    let result = figures::check_result(run);
     paint(if run.passed { GREEN } else { if_failed }, result)
 }

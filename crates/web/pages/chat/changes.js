@@ -9,7 +9,7 @@ import { Diff, DiffStat } from "../ui/diff.js";
 import { Icon } from "../ui/icon.js";
 import { html, useEffect, useRef, useState } from "../vendor/preact.js";
 
-/** @import { TurnCheckpoint } from "../lib/session.js" */
+/** @import { HunkRecord, TurnCheckpoint } from "../lib/session.js" */
 /** @import { ChangedFile } from "../lib/types.js" */
 /** @import { Thread } from "./thread.js" */
 
@@ -19,8 +19,8 @@ const SMALL_CHANGE = 60;
 
 const layout = remembered("diff", "unified");
 
-/** @param {{thread: Thread, checkpoint: TurnCheckpoint | null, paths: string[]}} props */
-export function Changes({ thread, checkpoint, paths }) {
+/** @param {{thread: Thread, checkpoint: TurnCheckpoint | null, paths: string[], hunks: HunkRecord[]}} props */
+export function Changes({ thread, checkpoint, paths, hunks }) {
   const [element, isNear] = useNearness();
   const [showsAll, setShowsAll] = useState(false);
   const address = checkpoint && url`/api/threads/${thread.id}/changes/${checkpoint.id}`;
@@ -32,7 +32,7 @@ export function Changes({ thread, checkpoint, paths }) {
   const draw = (/** @type {ChangedFile | string} */ file) =>
     typeof file === "string"
       ? html`<p class="file-name"><${Icon} name="file" /><span class="subject">${visible(file)}</span></p>`
-      : html`<${File} key=${file.path} file=${file} isSplit=${isSplit} isOpen=${size <= SMALL_CHANGE} />`;
+      : html`<${File} key=${file.path} ...${{ file, hunks, isSplit }} isOpen=${size <= SMALL_CHANGE} />`;
   const layouts = ["unified", "split"].map((name) => [name, t(`web-diff-${name}`)]);
   return html`
     <div class="changes" ref=${element}>
@@ -76,14 +76,14 @@ export function Changes({ thread, checkpoint, paths }) {
   `;
 }
 
-/** @param {{file: ChangedFile, isSplit: boolean, isOpen: boolean}} props */
-function File({ file, isSplit, isOpen }) {
+/** @param {{file: ChangedFile, hunks: HunkRecord[], isSplit: boolean, isOpen: boolean}} props */
+function File({ file, hunks, isSplit, isOpen }) {
   const summary = html`<${Icon} name="file" /><span class="subject">${visible(file.path)}</span>
     ${file.binary ? html`<span class="aside">${t("web-binary")}</span>` : html`<${DiffStat} ...${file} />`}`;
   return html`
     <${Fold} class="file" summary=${summary} open=${isOpen && !file.binary}>
       ${() => html`
-        <${Diff} path=${file.path} diff=${file.diff} split=${isSplit} />
+        <${Diff} path=${file.path} diff=${file.diff} split=${isSplit} hunks=${hunks} />
         ${
           (file.cut || file.binary) &&
           html`

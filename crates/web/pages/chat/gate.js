@@ -3,6 +3,7 @@
 import { messageOf, send } from "../lib/api.js";
 import { t } from "../lib/words.js";
 import { Callout, complain, Sentence, VERDICT_ICONS } from "../ui/controls.js";
+import { Hunks, wereTried } from "../ui/hunks.js";
 import { Icon } from "../ui/icon.js";
 import { html, useState } from "../vendor/preact.js";
 import { Changes } from "./changes.js";
@@ -49,12 +50,13 @@ export function Gate({ thread, turn, isLive }) {
             </p>
             <${Stages} stages=${proof.stages} isLive=${isLive} isDoubted=${tone === "tests_changed"} />
             ${receipt && html`<${Tests} stages=${proof.stages} receipt=${receipt} />`}
+            ${receipt && html`<${Hunks} hunks=${receipt.hunks} />`}
           </div>
         `
       }
       ${
         (tone === "tests_changed" || tone === "suspect" || (turn.can_accept && !isLive)) &&
-        html`<${Review} thread=${thread} turn=${turn} isSuspect=${tone === "suspect"} />`
+        html`<${Review} thread=${thread} turn=${turn} isSuspect=${tone === "suspect"} cause=${receipt?.cause} />`
       }
       ${receipt?.allow_suspect && html`<p class="gate-remark">${t("web-suspect-accepted")}</p>`}
       ${receipt?.allow_test_changes && html`<p class="gate-remark">${t("web-judged-by-final")}</p>`}
@@ -62,12 +64,30 @@ export function Gate({ thread, turn, isLive }) {
         receipt &&
         receipt.changed.length > 0 &&
         html`
-          <${Changes} thread=${thread} checkpoint=${checkpoint} paths=${receipt.changed} />
+          <${Changes}
+            thread=${thread}
+            checkpoint=${checkpoint}
+            paths=${receipt.changed}
+            hunks=${hunksOfDiff(thread, turn, receipt)}
+          />
         `
       }
       ${receipt && html`<${ReceiptLine} receipt=${receipt} />`}
     </section>
   `;
+}
+
+/**
+ * The hunks whose line numbers are those of the turn's own diff. A file with two authors was judged without the
+ * other's lines, and a turn that was accepted late was judged with the turns after it.
+ * @param {Thread} thread
+ * @param {Turn} turn
+ * @param {Receipt} receipt
+ */
+function hunksOfDiff(thread, turn, { hunks, shared }) {
+  const next = thread.shown.value.turns.find((each) => each.index === turn.index + 1);
+  const wasAcceptedLate = (next?.items[0]?.id ?? Infinity) < (turn.outcome ?? 0);
+  return wereTried(hunks) && !wasAcceptedLate ? hunks.filter((hunk) => !shared.includes(hunk.path)) : [];
 }
 
 /**
@@ -83,8 +103,9 @@ export function Ending({ receipt: { stop, error } }) {
   <//>`;
 }
 
-/** @param {{thread: Thread, turn: Turn, isSuspect: boolean}} props */
-function Review({ thread, turn, isSuspect }) {
+/** @param {{thread: Thread, turn: Turn, isSuspect: boolean, cause?: Receipt["cause"]}} props */
+function Review({ thread, turn, isSuspect, cause }) {
+  const doubt = cause === "special_cases" ? "web-review-special-cases" : "web-review-suspect";
   const [isSending, setSending] = useState(false);
   const accept = async () => {
     setSending(true);
@@ -94,7 +115,7 @@ function Review({ thread, turn, isSuspect }) {
   };
   return html`
     <div class="gate-review">
-      <p>${isSuspect ? t("web-review-suspect") : t("web-review-help")}</p>
+      <p>${isSuspect ? t(doubt) : t("web-review-help")}</p>
       ${
         turn.can_accept &&
         html`

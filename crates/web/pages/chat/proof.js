@@ -13,8 +13,16 @@ const FIRST_ROWS = 6;
 /** @type {Record<string, string>} */
 const STANDING_ICONS = { failed: "close", passed: "check", "not-failing": "minus", unknown: "question" };
 
+/**
+ * A partial run says so, or the suite would seem to have shrunk.
+ * @param {RunRecord} run
+ */
+export function outcome(run) {
+  return run.partial ? t("check-partial", { result: countsOrExit(run) }) : countsOrExit(run);
+}
+
 /** @param {RunRecord} run */
-export function outcome({ tests, timed_out: timedOut, exit }) {
+function countsOrExit({ tests, timed_out: timedOut, exit }) {
   if (timedOut) return t("check-timed-out");
   if (!tests) return t("check-exit", { exit });
   const kinds = /** @type {const} */ (["unloadable", "failed", "passed", "skipped"]);
@@ -132,7 +140,7 @@ function Marks({ tests }) {
 function standing(test, { role, result }, receipt) {
   const tests = result?.tests;
   if (tests?.failing.includes(test)) return "failed";
-  if (!tests || result.timed_out || tests.failing.length < tests.failed) return "unknown";
+  if (!tests || result.timed_out || result.partial || tests.failing.length < tests.failed) return "unknown";
   const isProved = role === "after" && receipt?.verdict === "verified" && !receipt.allow_test_changes;
   return isProved ? "passed" : "not-failing";
 }

@@ -34,7 +34,8 @@ export const TurnView = memo(
       const makers = new Set(items.map((item) => (item.kind === "edit" ? item.call : null)));
       const draw = (/** @type {Item} */ item) => {
         const maker = item.kind === "edit" ? items.findLast((each) => each.id === item.call) : undefined;
-        return html`<${Step} key=${item.id} item=${item} maker=${maker} isLive=${isLive} workspace=${workspace} />`;
+        const since = item.kind === "check" && !item.result ? pending?.checkSince : undefined;
+        return html`<${Step} key=${item.id} ...${{ item, maker, isLive, since, workspace }} />`;
       };
       return html`<div class="steps">${items.filter((item) => !makers.has(item.id)).map(draw)}</div>`;
     };
@@ -44,7 +45,7 @@ export const TurnView = memo(
         ${prompt?.author === "person" && html`<${Bubble} text=${prompt.text} attachments=${prompt.attachments} />`}
         ${steps(turn.items.filter((item) => !isAfterwards(item) && item.kind !== "outcome"))}
         ${pending?.queued.map((text) => html`<${Bubble} text=${text} note=${t("web-queued")} />`)}
-        ${isLive && !pending?.question && html`<${Working} since=${live.started_ms} />`}
+        ${isLive && !pending?.question && html`<${Working} since=${live.started_ms} hunks=${pending?.hunks} />`}
         <${Gate} thread=${thread} turn=${turn} isLive=${isLive} />
         ${afterwards.length > 0 && steps(afterwards)}
         ${
@@ -85,24 +86,34 @@ function Bubble({ text, attachments = [], note }) {
   `;
 }
 
-/** @param {{since: number}} props */
-function Working({ since }) {
+/** @param {{since: number, hunks: Pending["hunks"]}} props */
+function Working({ since, hunks }) {
+  const at = hunks && Math.min(hunks.done + 1, hunks.total);
+  return html`
+    <p class="working">
+      <${Spinner} />
+      <span>
+        ${at ? t("hunks-trying", { at, total: hunks.total }) : t("web-working")}
+        <${Elapsed} since=${hunks?.since ?? since} lead=" · " />
+      </span>
+    </p>
+  `;
+}
+
+/** @param {{since: number, lead?: string}} props */
+function Elapsed({ since, lead = "" }) {
   const [now, setNow] = useState(Date.now());
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), 1000);
     return () => clearInterval(timer);
   }, []);
   const seconds = Math.floor((now - since) / 1000);
-  return html`
-    <p class="working">
-      <${Spinner} />
-      ${t("web-working")}${seconds > 0 && ` · ${duration(seconds * 1000)}`}
-    </p>
-  `;
+  return seconds > 0 && lead + duration(seconds * 1000);
 }
 
-const Step = memo((/** @type {{item: Item, maker?: Item, isLive: boolean, workspace: string}} */ props) => {
-  const { item, maker, isLive, workspace } = props;
+/** @typedef {{item: Item, maker?: Item, isLive: boolean, since?: number, workspace: string}} StepProps */
+
+const Step = memo((/** @type {StepProps} */ { item, maker, isLive, since, workspace }) => {
   const note = (/** @type {string} */ icon, /** @type {string} */ text) => html`
       <p class="note">
         <${Icon} name=${icon} />
@@ -146,7 +157,7 @@ const Step = memo((/** @type {{item: Item, maker?: Item, isLive: boolean, worksp
     case "outcome":
       return html`<${Ending} receipt=${item.receipt} />`;
     case "check":
-      return html`<${CheckStep} check=${item} isLive=${isLive} />`;
+      return html`<${CheckStep} check=${item} isLive=${isLive} since=${since} />`;
     case "call":
       return html`<${CallStep} call=${item} isLive=${isLive} workspace=${workspace} />`;
   }
@@ -194,8 +205,8 @@ function CallStep({ call, isLive, workspace }) {
   `;
 }
 
-/** @param {{check: Item & {kind: "check"}, isLive: boolean}} props */
-function CheckStep({ check, isLive }) {
+/** @param {{check: Item & {kind: "check"}, isLive: boolean, since?: number}} props */
+function CheckStep({ check, isLive, since }) {
   const { result } = check;
   // Red without the change is the first half of a proof, and must not look like bad news.
   const expectsFailure = ["start", "before", "repeat", "broken"].includes(check.on);
@@ -210,6 +221,7 @@ function CheckStep({ check, isLive }) {
         <span class="aside" data-tone=${tone}>${outcome(result)}</span>
       `
     }
+    ${isLive && since && html`<span class="aside"><${Elapsed} since=${since} /></span>`}
     ${!result && !isLive && html`<span class="aside">${t("web-interrupted")}</span>`}
   `;
   return html`

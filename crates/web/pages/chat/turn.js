@@ -9,6 +9,8 @@
  * @property {number} turn the turn that it adds to, which for an acceptance may be an earlier one
  * @property {string[]} queued directions that the worker has yet to take
  * @property {Permission | null} question
+ * @property {number} [checkSince] when the latest check began
+ * @property {{done: number, total: number, since?: number}} [hunks] how far the gate has got, while it tries hunks
  * @property {boolean} isOver
  */
 
@@ -36,6 +38,8 @@ export function advance(last, batch) {
     if (news.type === "put") {
       put(news.item);
       pending.turn = news.item.turn;
+      pending.hunks = undefined;
+      if (news.item.kind === "check") pending.checkSince = news.at_ms;
       if (news.item.kind === "steering") pending.queued = pending.queued.slice(1);
       if (news.item.kind === "outcome") pending.isOver = true;
     } else if (news.type === "append") {
@@ -43,6 +47,8 @@ export function advance(last, batch) {
       const item = items?.findLast((each) => each.id === news.id);
       if (item && "text" in item) put({ ...item, text: item.text + news.text });
       else if (item && "output" in item) put({ ...item, output: item.output + news.text });
+    } else if (news.type === "hunks") {
+      pending.hunks = { done: news.done, total: news.total, since: pending.hunks?.since ?? news.at_ms };
     } else if (news.type === "steer_queued") pending.queued = [...pending.queued, news.text];
     else if (news.type === "done") Object.assign(pending, { queued: [], question: null, isOver: true });
     else pending.question = news.type === "permission" ? news : null;

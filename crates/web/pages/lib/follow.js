@@ -4,7 +4,7 @@ import { Refusal, request, url } from "./api.js";
 import { pause, visibleOr } from "./server.js";
 
 /** @import { Change, RunNews } from "./session.js" */
-/** @typedef {(Change | RunNews) & {seq?: number}} News */
+/** @typedef {(Change | RunNews) & {seq?: number, at_ms?: number}} News */
 
 const RETRY_MS = 500;
 /** The server pings every ten seconds, so a connection that is silent for longer than this is dead. */

@@ -3,16 +3,20 @@ import { memo } from "../lib/store.js";
 import { t } from "../lib/words.js";
 import { html, useMemo, useState } from "../vendor/preact.js";
 import { highlight } from "./highlight.js";
-import { parsePatch, sideBySide } from "./patch.js";
+import { HunkStanding } from "./hunks.js";
+import { parsePatch, sideBySide, withStatuses } from "./patch.js";
 
+/** @import { HunkRecord } from "../lib/session.js" */
 /** @import { Line } from "./patch.js" */
 
 const LINES_AT_ONCE = 400;
 const SIGNS = { added: "+", removed: "−", same: "", gap: "", note: "" };
 
 export const Diff = memo(
-  (/** @type {{path: string, diff: string, split?: boolean}} */ { path, diff, split }) => {
-    const lines = useMemo(() => parsePatch(diff), [diff]);
+  (/** @type {{path: string, diff: string, split?: boolean, hunks?: HunkRecord[]}} */ props) => {
+    const { path, diff, split, hunks } = props;
+    const own = () => hunks?.filter((hunk) => hunk.path === path) ?? [];
+    const lines = useMemo(() => withStatuses(parsePatch(diff), own()), [path, diff, hunks]);
     const [limit, setLimit] = useState(LINES_AT_ONCE);
     const language = path.split(/[./]/).at(-1) ?? "";
     const number = (/** @type {Line | undefined} */ line, /** @type {"before" | "after"} */ side) =>
@@ -24,6 +28,7 @@ export const Diff = memo(
       </code>
     `;
     const row = (/** @type {[Line | undefined, Line | undefined]} */ [old, fresh]) => {
+      if (old?.hunk) return html`<div class="diff-hunk"><${HunkStanding} hunk=${old.hunk} namesTests /></div>`;
       if (old?.kind === "gap" || old?.kind === "note") return html`<div class="diff-aside">${old.text}</div>`;
       return html`
         <div class="diff-row">

@@ -1,11 +1,15 @@
 // Reads a unified diff into lines that know their numbers.
 
+/** @import { HunkRecord } from "../lib/session.js" */
+
 /**
  * @typedef {object} Line
  * @property {"same" | "added" | "removed" | "gap" | "note"} kind
  * @property {string} text
  * @property {number} [before] its number in the old file
  * @property {number} [after] its number in the new file
+ * @property {number} [place] where a changed line is, or would be, in the new file
+ * @property {HunkRecord} [hunk] the hunk whose status this note gives
  * @property {[number, number]} [span] the part that differs from the line it replaces, or is replaced by
  */
 
@@ -28,8 +32,8 @@ export function parsePatch(diff) {
     } else if (raw.startsWith("diff ")) isInHunk = false;
     else if (!isInHunk) {
       if (/^(old|new|new file|deleted file) mode /.test(raw)) lines.push({ kind: "note", text: raw });
-    } else if (raw[0] === "+") lines.push({ kind: "added", text, after: after++ });
-    else if (raw[0] === "-") lines.push({ kind: "removed", text, before: before++ });
+    } else if (raw[0] === "+") lines.push({ kind: "added", text, place: after, after: after++ });
+    else if (raw[0] === "-") lines.push({ kind: "removed", text, place: after, before: before++ });
     else if (raw[0] === " ") lines.push({ kind: "same", text, before: before++, after: after++ });
     else if (raw[0] === "\\") lines.push({ kind: "note", text: text.trim() });
   }
@@ -37,6 +41,23 @@ export function parsePatch(diff) {
     if (old && fresh && old !== fresh) markDifference(old, fresh);
   }
   return lines;
+}
+
+/**
+ * Adds a note under the last changed line of each of `hunks`.
+ * @param {Line[]} lines
+ * @param {HunkRecord[]} hunks
+ */
+export function withStatuses(lines, hunks) {
+  const noted = [...lines];
+  for (const hunk of hunks) {
+    const lastUpTo = (/** @type {number} */ end) =>
+      noted.findLastIndex(({ place = -1 }) => place >= hunk.start && place <= end) + 1;
+    // Lines that were deleted from the end of a file have no next line.
+    const at = lastUpTo(hunk.end) || lastUpTo(hunk.end + 1);
+    if (at > 0) noted.splice(at, 0, { kind: "note", text: "", hunk });
+  }
+  return noted;
 }
 
 /**

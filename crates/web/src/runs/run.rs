@@ -173,7 +173,12 @@ impl Run {
     pub(super) fn report_change(&self, change: Change) {
         let mut state = self.state.lock();
         if !state.is_skipping {
-            self.append(&mut state, Feed::Items, json!(change));
+            let mut news = json!(change);
+            // A page that joins late can then tell how long a step has been running.
+            if !matches!(change, Change::Append { .. }) {
+                news["at_ms"] = json!(now_ms());
+            }
+            self.append(&mut state, Feed::Items, news);
         }
     }
 
