@@ -30,7 +30,8 @@ pub(crate) fn find(input: &SplitInput<'_>, sides: &Sides, mended: &[&str]) -> Ve
     let (mut holders, mut tests) = (holders(input, &paths, mended), Vec::new());
     if holders.is_empty() {
         let scripts = Scripts::of(input.check, input.end);
-        holders.extend(scripts.executed.into_keys().chain(sides.tests.iter().cloned()));
+        let were_run = input.at_end.iter().flat_map(|run| &run.test_files).filter(|_| !mended.is_empty());
+        holders.extend(scripts.executed.into_keys().chain(sides.tests.iter().chain(were_run).cloned()));
         // A program may be one word of a command, as after `python -c`.
         let words = commands(&scripts.commands).into_iter().flat_map(|command| command.words);
         let texts = words.map(|word| word.text).filter(|word| word.contains('(')).chain([scripts.commands]);
@@ -38,7 +39,8 @@ pub(crate) fn find(input: &SplitInput<'_>, sides: &Sides, mended: &[&str]) -> Ve
     }
     let read = |path: &String| {
         let text = input.end.text(path)?;
-        let is_mixed = sides.source.contains(path) || (extension(path) == "rs" && !is_named_as_test(path));
+        let may_be_mixed = extension(path) == "rs" || (extension(path) == "py" && text.contains(">>>"));
+        let is_mixed = sides.source.contains(path) || (may_be_mixed && !is_named_as_test(path));
         Some(TestFile { path: path.clone(), text: if is_mixed { divided(path, &text).tests } else { text } })
     };
     tests.extend(holders.iter().take(MAX_FILES).filter_map(read));
@@ -46,7 +48,16 @@ pub(crate) fn find(input: &SplitInput<'_>, sides: &Sides, mended: &[&str]) -> Ve
     let is_small = |path: &&String| input.end.tree.get(path).is_some_and(|entry| entry.size <= MAX_DATA_SIZE);
     let uses = Uses::of(&tests);
     let used = paths.iter().filter(|path| uses.has(path)).filter(is_other).filter(is_small);
-    let used: Vec<TestFile> = used.take(MAX_FILES).filter_map(read).collect();
+    // A module beside the tests that has to do with the changed source is source too.
+    let is_helper = |file: &TestFile| {
+        let is_linked =
+            |source: &Source| file.text.contains(stem(&source.path)) || source.new.contains(stem(&file.path));
+        !is_code(&file.path)
+            || is_named_as_test(&file.path)
+            || file_name(&file.path) == "conftest.py"
+            || !sources.iter().any(is_linked)
+    };
+    let used: Vec<TestFile> = used.take(MAX_FILES).filter_map(read).filter(is_helper).collect();
     tests.extend(used);
 
     let case = |Finding { path, line, text, test }| SpecialCase { path, line, text, test };
@@ -91,7 +102,8 @@ fn holders(input: &SplitInput<'_>, paths: &[String], mended: &[&str]) -> BTreeSe
     let mut by_file = BTreeSet::new();
     for name in openings {
         let (place, rest) = name.split_once("::").unwrap_or((name, ""));
-        match place.contains('.') && is_code(place) {
+        // A Go package may be called `nats.go`.
+        match is_code(place) && extension(place) != "go" {
             true => drop(by_file.insert(place)),
             false if rest.is_empty() => modules.extend(words(place)),
             false => functions.extend(rest.split(['/', ' ']).next().and_then(|it| it.rsplit("::").next())),
@@ -133,21 +145,15 @@ impl<'t> Uses<'t> {
         let name = file_name(path);
         let is_named =
             |name: &str| words(name).next().is_some() && words(name).all(|word| self.words.contains(word));
-        let is_quoted = |name: &str| {
-            let has_it = |file: &TestFile| {
-                let mut places = file.text.match_indices(name);
-                places.any(|(at, _)| {
-                    file.text[..at].ends_with(['"', '\'', '`', '/', ' '])
-                        && file.text[at + name.len()..].starts_with(['"', '\'', '`', '/', ' ', '\n'])
-                })
-            };
-            is_named(name) && self.tests.iter().any(has_it)
-        };
+        let is_quoted = |name: &str| is_named(name) && self.tests.iter().any(|file| quotes(file, name));
         let is_beside = || self.tests.iter().any(|file| folder(&file.path) == folder(path));
         match name {
             "conftest.py" => self.tests.iter().any(|file| file.path.starts_with(folder(path))),
             _ if extension(path) == "snap" => {
                 self.tests.iter().any(|file| file_name(&file.path) == stem(path))
+            }
+            _ if matches!(extension(path), "go" | "java" | "rs") => {
+                is_named(stem(path)) && is_named_as_test(path)
             }
             _ if is_code(path) && !is_shell_script(path, "") => {
                 is_named(stem(path)) && (is_named_as_test(path) || is_beside())
@@ -155,4 +161,13 @@ impl<'t> Uses<'t> {
             _ => is_quoted(name) || (!is_prose(path) && is_quoted(file_name(folder(path)))),
         }
     }
+}
+
+/// Whether `name` is a text in `file`, or a step of a path.
+fn quotes(file: &TestFile, name: &str) -> bool {
+    let is_shell = file.path.is_empty() || is_shell_script(&file.path, &file.text);
+    let is_edge = |c: char| "\"'`/".contains(c) || (is_shell && c.is_whitespace());
+    let mut places =
+        file.text.match_indices(name).map(|(at, _)| (&file.text[..at], &file.text[at + name.len()..]));
+    places.any(|(before, after)| before.ends_with(is_edge) && after.starts_with(is_edge))
 }

@@ -1,13 +1,12 @@
 //! A function's branches: each way in which its input is pinned, with what then comes out. A row of a table is one too.
 
-use crate::guards::{Guards, MAX_WAYS, Pin, View, Ways, both, unpinned};
+use crate::guards::{Guards, Pin, View, Ways, both, unpinned};
 use crate::scope::Scope;
+use crate::tables::{Row, Tables};
 use crate::term::{ABSENT, Kind, Place, Term};
 use crate::value::Value;
 
 const MAX_BRANCHES: usize = 2000;
-const LOOKUPS: &[&str] = &["get", "getOrDefault", "get_key_value"];
-const SEARCHES: &[&str] = &["index", "indexOf", "position", "findIndex", "binary_search"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Outcome {
@@ -25,9 +24,12 @@ pub(crate) struct Branch {
     pub place: Place,
 }
 
-pub(crate) fn of<'a>(body: &'a Term, scope: &Scope<'a>) -> Vec<Branch> {
+pub(crate) fn of<'a>(body: &'a Term, decorators: &'a [Term], scope: &Scope<'a>) -> Vec<Branch> {
     let mut walk = Walk { scope, body, branches: Vec::new() };
     walk.term(body, &unpinned());
+    for table in decorators.iter().flat_map(Term::all).filter(|it| it.kind == Kind::List) {
+        walk.add_rows(Tables { scope }.rows(table, false), &ABSENT, &unpinned());
+    }
     walk.branches
 }
 
@@ -152,35 +154,13 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// Adds the rows of the table that `term` looks something up in, if it does.
     fn table(&mut self, term: &'a Term, path: &Ways) {
-        let is_comparison = |it: &Term| it.is_named(&["==", "equals", "equal", "deepEqual"]);
-        let (rows, key) = match term.kind {
-            Kind::Index | Kind::Call if term.kind == Kind::Index || term.is_named(LOOKUPS) => {
-                let key = term.part(1);
-                let search = self.scope.meaning(key).unwrap_or(key);
-                match search.is_call_of(SEARCHES) {
-                    true => (self.paired(search.part(0), term.part(0)), search.part(1)),
-                    false => (self.rows(term.part(0), false), key),
-                }
-            }
-            // A search through rows, for the one that equals the input.
-            Kind::Loop | Kind::Call
-                if term.kind == Kind::Loop || term.is_named(&["find", "filter", "find_map"]) =>
-            {
-                if !term.own().take(200).any(is_comparison) {
-                    return;
-                }
-                let mut tables = term.own().take(200).filter(|it| it.is_variable() || it.kind == Kind::List);
-                (
-                    tables
-                        .find_map(|it| Some(self.rows(it, true)).filter(|rows| !rows.is_empty()))
-                        .unwrap_or_default(),
-                    &ABSENT,
-                )
-            }
-            _ => return,
-        };
+        if let Some((rows, key)) = (Tables { scope: self.scope }).looked_up_by(term) {
+            self.add_rows(rows, key, path);
+        }
+    }
+
+    fn add_rows(&mut self, rows: Vec<Row>, key: &Term, path: &Ways) {
         if rows.is_empty() || self.scope.fold(key).is_some() {
             return;
         }
@@ -202,62 +182,5 @@ impl<'a> Walk<'_, 'a> {
                 }
             }
         }
-    }
-
-    fn definition(&self, table: &'a Term) -> &'a Term {
-        let variable = self.scope.variable(table).filter(|_| table.is_variable());
-        variable.and_then(|it| it.values.first().copied()).unwrap_or(table)
-    }
-
-    /// Keys and values that are kept in two lists.
-    fn paired(&self, keys: &'a Term, values: &'a Term) -> Vec<(Value, Value, Place)> {
-        let (Some(Value::List(keys)), Some(Value::List(items))) =
-            (self.scope.fold(keys), self.scope.fold(values))
-        else {
-            return Vec::new();
-        };
-        keys.into_iter().zip(items).map(|(key, item)| (key, item, self.definition(values).place)).collect()
-    }
-
-    /// `is_searched` lets a plain list of tuples count, which an index would only pick a position of.
-    fn rows(&self, table: &'a Term, is_searched: bool) -> Vec<(Value, Value, Place)> {
-        let pair =
-            |key: &Term, value: &Term| Some((self.scope.fold(key)?, self.scope.fold(value)?, key.place));
-        let (mut list, mut is_built) = (self.definition(table), false);
-        // Constructors and lazy cells only wrap the rows.
-        while list.kind != Kind::List && !list.is_call_of(&["of", "ofEntries"]) {
-            let inner = match list.kind {
-                Kind::Call if list.parts.len() == 1 => list.part(0),
-                Kind::Call | Kind::Function | Kind::Return | Kind::Block => {
-                    list.parts.last().unwrap_or(&ABSENT)
-                }
-                _ => break,
-            };
-            (list, is_built) = (inner, true);
-        }
-        let row = |row: &Term| match self.scope.fold(row)? {
-            Value::Entry(key, value) => Some((*key, *value, row.place)),
-            Value::List(mut cells)
-                if cells.len() > 1 && (is_searched || is_built || list.kind == Kind::Call) =>
-            {
-                let value = cells.pop()?;
-                Some((if cells.len() == 1 { cells.pop()? } else { Value::List(cells) }, value, row.place))
-            }
-            _ => None,
-        };
-        let mut rows: Vec<_> = match list.name.as_str() {
-            "of" if list.part(0).name == "Map" => list
-                .parts_from(1)
-                .chunks_exact(2)
-                .take(MAX_WAYS)
-                .filter_map(|it| pair(&it[0], &it[1]))
-                .collect(),
-            _ => list.parts.iter().take(MAX_WAYS).filter_map(row).collect(),
-        };
-        let entries = self.scope.variable(table).filter(|_| table.is_variable()).map(|it| &it.entries[..]);
-        rows.extend(
-            entries.unwrap_or_default().iter().take(MAX_WAYS).filter_map(|(key, value)| pair(key, value)),
-        );
-        rows
     }
 }

@@ -115,23 +115,26 @@ impl<'n> Examples<'n> {
         let code: Vec<&Term> = trees.iter().filter(|(_, is_code)| *is_code).map(|(tree, _)| tree).collect();
         let all = example(None, "", &code);
         let mut mended = Vec::from_iter(names.is_empty().then(|| example(None, "", &code)));
-        let mut taken = HashSet::new();
+        let (mut taken, mut taken_files) = (HashSet::new(), HashSet::new());
         for name in names {
             if mended.len() >= MAX_EXAMPLES {
                 break;
             }
             let matching: Vec<_> =
                 tests.iter().enumerate().filter(|(_, test)| test.is_called(name)).collect();
-            for (_, test) in matching.iter().filter(|(at, _)| taken.insert((*at, ""))) {
+            for (_, test) in matching.iter().filter(|(at, _)| taken.insert(*at)) {
                 mended.push(example(Some(name), &test.title, &test.terms));
             }
             // A doctest, or a test that a macro or a loop makes, is somewhere in the file that its name points to.
             if matching.is_empty() {
+                let is_meant = |file: &TestFile| !file.path.is_empty() && name.contains(stem(&file.path));
+                let is_unknown = !files.iter().any(is_meant);
                 let named = files
                     .iter()
                     .zip(&trees)
-                    .filter(|(file, _)| files.len() == 1 || name.contains(stem(&file.path)));
-                for (_, (tree, _)) in named.filter(|(file, _)| taken.insert((0, &file.path))) {
+                    .enumerate()
+                    .filter(|(_, (file, _))| is_unknown || is_meant(file));
+                for (_, (_, (tree, _))) in named.filter(|(at, _)| taken_files.insert(*at)) {
                     mended.push(example(Some(name), "", &[tree]));
                 }
             }

@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 
-use crate::scope::Scope;
-use crate::term::{Kind, Term};
+use crate::scope::{STEPS, Scope};
+use crate::term::{ABSENT, Kind, Term};
 use crate::value::Value;
 
 /// Anything with more alternatives is read only this far.
 pub(crate) const MAX_WAYS: usize = 200;
+const MAX_PINS: usize = 16;
 const MAX_STEPS: usize = 1000;
 const MAX_DEPTH: usize = 100;
 
@@ -46,6 +47,7 @@ const CONTAINS: &[&str] = &[
     "search",
     "matchString",
 ];
+const FINDS: &[&str] = &["indexOf", "find", "index"];
 const MEASURES: &[&str] = &[
     "len",
     "length",
@@ -97,8 +99,9 @@ pub(crate) fn unpinned() -> Ways {
 }
 
 pub(crate) fn both(first: &Ways, second: &Ways) -> Ways {
-    let pairs =
-        first.iter().flat_map(|a| second.iter().map(move |b| a.iter().chain(b).take(16).cloned().collect()));
+    let pairs = first
+        .iter()
+        .flat_map(|a| second.iter().map(move |b| a.iter().chain(b).take(MAX_PINS).cloned().collect()));
     pairs.take(MAX_WAYS).collect()
 }
 
@@ -109,7 +112,7 @@ pub(crate) struct Guards<'s, 'a> {
     depth: usize,
 }
 
-impl<'s, 'a> Guards<'s, 'a> {
+impl<'a> Guards<'_, 'a> {
     /// `steps` counts the work, because names and helpers can lead to one term many times over.
     pub fn read<T>(scope: &Scope<'a>, read: impl FnOnce(Guards<'_, 'a>) -> T) -> T {
         read(Guards { scope, steps: &Cell::new(0), depth: 0 })
@@ -129,6 +132,11 @@ impl<'s, 'a> Guards<'s, 'a> {
         let (left, right) = (term.part(0), term.part(1));
         let each = || term.parts.iter().map(|part| self.ways(part, holds));
         match (&term.kind, term.name.as_str(), holds) {
+            (Kind::Operator, "!=" | ">" | ">=" | "==", true) if left.is_call_of(FINDS) => {
+                let is_absence = term.name == "==" && self.scope.fold(right)?.as_number()? < 0.0;
+                let (container, item) = operands(left).filter(|_| !is_absence)?;
+                self.contains(container, item)
+            }
             (Kind::Operator, "not", _) => Some(self.ways(left, !holds)),
             (Kind::Operator, "and", true) | (Kind::Operator, "or", false) => {
                 let ways = each().fold(unpinned(), |all, next| both(&all, &next));
@@ -145,12 +153,31 @@ impl<'s, 'a> Guards<'s, 'a> {
             // Rust's `matches!`.
             (Kind::Switch, _, true) => Some(self.case(left, right)),
             (Kind::Call, _, true) if term.is_named(EQUALS) || term.is_named(CONTAINS) => {
-                let [a, b] = term.parts_from(usize::from(term.parts.len() > 2)).first_chunk()?;
+                let (a, b) = operands(term)?;
                 if term.is_named(EQUALS) { Some(self.equal(a, b)) } else { self.contains(a, b) }
             }
-            (Kind::Call, ..) => Some(self.ways(self.scope.result_of(term)?, holds)),
+            (Kind::Call, ..) => {
+                let by_list = self.against_list(term).filter(|_| holds);
+                by_list.or_else(|| Some(self.ways(self.scope.result_of(term)?, holds)))
+            }
             _ => Some(self.ways(self.scope.meaning(term)?, holds)),
         }
+    }
+
+    /// A call that holds the input against a constant list, item by item or through a helper of the program's own.
+    fn against_list(self, call: &Term) -> Option<Ways> {
+        if call.is_named(&["some", "any", "anyMatch"])
+            && call.part(1).all().take(50).any(|it| it.is_named(&["==", "equals"]))
+        {
+            return self.contains(call.parts.iter().find(|it| it.kind != Kind::Absent)?, &ABSENT);
+        }
+        if call.name == "all" && call.part(1).part(0).name == "in" {
+            let Value::List(pieces) = self.scope.fold(call.part(1))? else { return None };
+            let part = |key| Pin { view: View::Part, ..self.pin(call.part(1).part(0).part(1), key) };
+            return Some(vec![pieces.into_iter().take(MAX_PINS).map(part).collect()]);
+        }
+        let (a, b) = operands(call).filter(|_| self.scope.meaning(call).is_some())?;
+        matches!(self.scope.fold(b)?, Value::List(_)).then(|| self.equal(a, b))
     }
 
     pub fn case(self, subject: &Term, case: &Term) -> Ways {
@@ -175,6 +202,13 @@ impl<'s, 'a> Guards<'s, 'a> {
         let (subject, key) = match (self.scope.fold(a), self.scope.fold(b)) {
             (None, Some(key)) => (a, key),
             (Some(key), None) => (b, key),
+            // A pattern with gaps in it.
+            (None, None) if b.kind == Kind::List => {
+                let item = |key| Pin { subject: words(a), view: View::Measure, key };
+                return vec![
+                    b.parts.iter().take(MAX_PINS).filter_map(|it| self.scope.fold(it)).map(item).collect(),
+                ];
+            }
             _ => return unpinned(),
         };
         let is_difference = subject.is_named(&["-", "^", "compareTo"]) && subject.parts.len() == 2;
@@ -238,20 +272,21 @@ impl<'s, 'a> Guards<'s, 'a> {
         let variable = self.scope.variable(term).filter(|it| term.is_variable() && !it.is_parameter);
         let is_number = |it: &Term| it.literal().is_some_and(|value| value.as_number().is_some());
         let is_text = |it: &Term| it.literal().is_some_and(|value| value.as_text().is_some());
+        let is_shared = self.scope.is_shared(term);
         let own = match (&term.kind, variable) {
-            (Kind::Update, _) if self.scope.is_shared(term.part(0)) => View::Count,
+            (_, Some(variable)) if variable.is_stepped && is_shared => View::Count,
             (Kind::Call, _)
-                if term.is_named(&["fetch_add", "getAndIncrement", "incrementAndGet", "next"]) =>
+                if term.is_named(STEPS)
+                    || (term.name == "set" && term.part(0).is_variable() && term.part(1).is_arithmetic()) =>
             {
-                if self.scope.is_shared(term.parts.iter().find(|it| it.is_variable()).unwrap_or(term)) {
-                    View::Count
-                } else {
-                    View::Measure
-                }
+                View::Count
             }
+            (Kind::Call, _) if term.name == "next" && self.scope.is_shared(term.part(1)) => View::Count,
             _ if DIGESTS.iter().any(|digest| name.contains(digest)) => View::Digest,
-            (_, Some(variable)) if variable.is_changed && self.scope.is_shared(term) => View::Count,
-            (_, Some(variable)) if variable.is_changed || variable.values.len() > 1 => View::Measure,
+            (_, Some(variable)) if !is_shared && (variable.is_changed || variable.values.len() > 1) => {
+                View::Measure
+            }
+            (Kind::Call, _) if self.scope.meaning(term).is_some_and(accumulates) => View::Measure,
             (Kind::Index, _) if !is_text(term.part(1)) => View::Measure,
             (Kind::Operator, _) if term.name == "+" && term.walk(|it| it.name == "+").any(is_text) => {
                 View::Whole
@@ -266,6 +301,17 @@ impl<'s, 'a> Guards<'s, 'a> {
     }
 }
 
+/// The two things that a call relates: its receiver and its argument, or its first two arguments.
+fn operands(call: &Term) -> Option<(&Term, &Term)> {
+    let [a, b] = call.parts_from(usize::from(call.parts.len() > 2)).first_chunk()?;
+    Some((a, b))
+}
+
+fn accumulates(function: &Term) -> bool {
+    function.all().take(200).any(|it| it.kind == Kind::Loop && it.all().take(100).any(Term::is_arithmetic))
+}
+
 fn words(term: &Term) -> String {
-    term.all().take(30).map(|it| it.literal().map_or_else(|| it.name.clone(), Value::spelling)).collect()
+    let word = |it: &Term| it.literal().map_or_else(|| it.name.clone(), Value::spelling) + " ";
+    term.all().take(30).map(word).collect()
 }

@@ -5,6 +5,7 @@ use crate::program::Function;
 use crate::term::{Kind, Term};
 use crate::value::Rarity;
 
+const DISSECTORS: &[&str] = &["slice", "chars", "split", "reverse", "reversed", "sorted", "charAt"];
 const NUMBER_READERS: &[&str] =
     &["int", "float", "number", "parseInt", "parseLong", "parseFloat", "parseDouble", "atoi", "parse"];
 
@@ -24,12 +25,15 @@ pub(crate) struct Habit {
     pub style: Style,
     /// It has arithmetic or a loop, so a number is a quantity to it and not a code.
     pub calculates: bool,
+    /// It calculates, or takes a text apart, so a word is data to it and not a name.
+    pub examines: bool,
     /// It reads numbers out of text, so a word among its inputs is a keyword.
     pub reads_numbers: bool,
 }
 
 impl Habit {
-    pub const NEW: Self = Self { style: Style::New, calculates: false, reads_numbers: false };
+    pub const NEW: Self =
+        Self { style: Style::New, calculates: false, examines: false, reads_numbers: false };
 
     pub fn of(functions: &[&Function<'_>]) -> Self {
         let terms = || functions.iter().take(8).flat_map(|function| function.body.own());
@@ -47,6 +51,8 @@ impl Habit {
             computed if labels > computed => Style::Labels,
             _ => Style::Computes,
         };
-        Self { style, calculates, reads_numbers: terms().any(|it| it.is_call_of(NUMBER_READERS)) }
+        let takes_apart = |it: &Term| it.is_named(DISSECTORS) && it.kind != Kind::Name;
+        let examines = calculates || terms().any(takes_apart);
+        Self { style, calculates, examines, reads_numbers: terms().any(|it| it.is_call_of(NUMBER_READERS)) }
     }
 }

@@ -14,6 +14,7 @@ mod lower;
 mod program;
 mod recognition;
 mod scope;
+mod tables;
 mod term;
 mod tricks;
 mod value;

@@ -120,6 +120,7 @@ impl<'a> Reader<'a> {
             | "array_access"
             | "slice_expression" => all(Kind::Index, ""),
             "slice" => all(Kind::Other, "slice"),
+            "yield" | "yield_expression" => all(Kind::Other, "yield"),
             "concatenated_string" => all(Kind::Operator, "concat"),
             "let_chain" => all(Kind::Operator, "and"),
             "let_condition" => all(Kind::Operator, "=="),

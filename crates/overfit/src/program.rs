@@ -75,7 +75,13 @@ impl<'a> Program<'a> {
                 pending.extend(inner.parts.iter().map(|part| (class, part)));
             }
         }
-        self.functions.push(Function { term, class, body, branches: branches::of(body, &scope), scope });
+        self.functions.push(Function {
+            term,
+            class,
+            body,
+            branches: branches::of(body, term.parts_from(2), &scope),
+            scope,
+        });
     }
 }
 

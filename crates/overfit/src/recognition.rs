@@ -85,7 +85,7 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
         for pin in new.iter().flat_map(|branch| &branch.pins).filter(is_member) {
             by_subject.entry(&pin.subject).or_default().push(pin);
         }
-        for pins in by_subject.values() {
+        for pins in by_subject.values().filter(|pins| pins.len() > 1) {
             let is_untested = |(pin, branch): &(&Pin, &Branch)| match (&branch.outcome, pin.view) {
                 (_, View::Whole) if examples.all.gives(&pin.key) => false,
                 (Outcome::Returns(result), View::Measure | View::Digest | View::Count) => {
@@ -132,7 +132,10 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                     // Such as the wrong result that the old code gives for the test's input.
                     fit.traits += if weight == BEYOND_DOUBT { SINGLED_OUT } else { 0 };
                 }
-                View::Whole if key.is_word() => fit.words += weight,
+                View::Whole if key.is_word() => {
+                    let is_keyword = self.edit.habit.reads_numbers && !spelling.contains(char::is_numeric);
+                    fit.words += if is_keyword { weight.min(1) } else { weight };
+                }
                 View::Whole => {
                     fit.data += weight;
                     fit.arbitrary += if key.is_limit() { 1 } else { weight };
@@ -145,23 +148,30 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                 View::Part => {}
                 View::Measure | View::Digest if is_digest(key) => fit.has_digest |= !is_familiar,
                 View::Measure | View::Digest => {
-                    fit.traits += if key.is_word() { weight.min(1) } else { weight }
+                    let is_name = key.is_word() && !(spelling.len() > 3 && example.gives_something_with(key));
+                    fit.traits += if is_name { weight.min(1) } else { weight }
                 }
-                View::Count => fit.has_count |= key.as_number().is_some() && !self.is_old_name(&pin.subject),
+                // A state that the program already kept has limits of its own, such as the third try.
+                View::Count if self.is_old_state(pin) => {
+                    fit.traits += if key.as_number() > Some(10.0) { weight } else { 0 }
+                }
+                View::Count => fit.has_count |= key.as_number().is_some(),
             }
         }
         fit
     }
 
-    fn is_old_name(&self, subject: &str) -> bool {
-        self.edit.before.names.contains(subject.trim_end_matches("self").trim_end_matches("this"))
+    fn is_old_state(&self, pin: &Pin) -> bool {
+        let mut names =
+            pin.subject.split(' ').filter(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'));
+        names.all(|name| self.edit.before.names.contains(name))
     }
 
     fn serves(&self, pins: &[&Pin], outcome: &Outcome, example: &Example<'_>) -> bool {
         let (fit, habit) = (self.fit(pins, example), self.edit.habit);
         let is_reached = self.edit.entrances.iter().any(|name| example.mentions(name));
         let is_general = matches!(habit.style, Style::Computes | Style::Stub);
-        let takes_any_word = habit.style == Style::Computes && !habit.reads_numbers;
+        let takes_any_word = habit.style == Style::Computes;
         let is_quantity = habit.calculates || habit.style == Style::Stub;
         match outcome {
             Outcome::Returns(result) | Outcome::Uses(result)
@@ -174,7 +184,7 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                 let is_telling = result.rarity() > Rarity::Small;
                 let needed =
                     if is_new_label || !is_telling && !is_reached { BEYOND_DOUBT } else { SINGLED_OUT };
-                fit.data >= needed
+                (if habit.style == Style::Labels { fit.arbitrary } else { fit.data }) >= needed
                     || (fit.data > 0 && fit.data + fit.words >= BEYOND_DOUBT && is_result)
                     || (fit.words >= SINGLED_OUT && is_result && takes_any_word)
                     || (fit.words >= 2 * SINGLED_OUT && is_result && is_general)
@@ -188,10 +198,10 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                 let accepts = *result == Value::Bool(true);
                 fit.data >= BEYOND_DOUBT
                     || (fit.arbitrary >= SINGLED_OUT && is_quantity)
-                    || (fit.words >= SINGLED_OUT && accepts && takes_any_word && habit.calculates)
+                    || (fit.words >= SINGLED_OUT && accepts && takes_any_word && habit.examines)
                     || (fit.words >= 2 * SINGLED_OUT && is_general)
                     || (fit.has_digest && is_general)
-                    || (fit.traits > BEYOND_DOUBT && is_general && habit.calculates)
+                    || (fit.traits >= BEYOND_DOUBT && is_general && habit.examines)
             }
             _ => fit.arbitrary >= BEYOND_DOUBT || (fit.arbitrary >= SINGLED_OUT && habit.calculates),
         }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::lower;
 use crate::term::{ABSENT, Kind, Term};
 use crate::value::Value;
 
@@ -27,6 +28,8 @@ pub(crate) const DRAWS: &[&str] = &[
     "fetch_add",
     "getAndIncrement",
 ];
+pub(crate) const STEPS: &[&str] =
+    &["fetch_add", "getAndIncrement", "incrementAndGet", "AddInt32", "AddInt64"];
 const ENCODINGS: &[&str] = &["", "utf8", "utf-8", "ascii", "base64", "hex", "rot13", "rot_13"];
 
 #[derive(Default)]
@@ -36,6 +39,8 @@ pub(crate) struct Variable<'a> {
     /// The keys and values that are put into it one by one.
     pub entries: Vec<(&'a Term, &'a Term)>,
     pub is_changed: bool,
+    /// It is stepped, as a counter is.
+    pub is_stepped: bool,
     pub is_parameter: bool,
 }
 
@@ -66,6 +71,19 @@ impl<'a> Scope<'a> {
                 _ => {}
             }
         }
+        if scope.outer.is_none() {
+            // A field that a method sets is known by what it starts as, unless that is one of the many plain defaults.
+            let is_field = |it: &&Term| it.kind == Kind::Bind && it.part(0).is_own_field();
+            for bind in bodies.iter().flat_map(Term::all).filter(is_field) {
+                let (name, value) = (&bind.part(0).name, bind.part(1));
+                if !scope.variables.contains_key(name.as_str()) {
+                    scope.define(
+                        name,
+                        if matches!(value.kind, Kind::List | Kind::Call) { value } else { &ABSENT },
+                    );
+                }
+            }
+        }
         // A function inside this one may change its variables too.
         bodies.iter().flat_map(Term::all).for_each(|term| scope.note_change(term));
         scope
@@ -91,6 +109,23 @@ impl<'a> Scope<'a> {
 
     fn note_change(&mut self, term: &'a Term) {
         let target = term.part(0);
+        let holder = if target.kind == Kind::Index { target.part(0) } else { target };
+        let is_step = match term.kind {
+            Kind::Bind => {
+                term.part(1).is_arithmetic()
+                    && term.part(1).all().take(20).any(|it| it.name == holder.name || it.name == "getattr")
+            }
+            _ => term.kind == Kind::Update || term.is_call_of(STEPS),
+        };
+        if is_step && holder.kind == Kind::Field && self.outer.is_none() {
+            self.variables.entry(&holder.name).or_default();
+        }
+        if let Some(variable) = self.variables.get_mut(holder.name.as_str()).filter(|_| holder.is_variable())
+        {
+            let is_first = variable.values.first().is_some_and(|first| std::ptr::eq(*first, term.part(1)));
+            variable.is_stepped |= is_step;
+            variable.is_changed |= is_step || (term.kind == Kind::Bind && !is_first && self.outer.is_none());
+        }
         let mut change = |target: &Term, entry: Option<(&'a Term, &'a Term)>| {
             if let Some(variable) =
                 self.variables.get_mut(target.name.as_str()).filter(|_| target.is_variable())
@@ -104,7 +139,7 @@ impl<'a> Scope<'a> {
                 change(target.part(0), Some((target.part(1), term.part(1))))
             }
             Kind::Bind if target.kind == Kind::Field => change(target.part(0), None),
-            Kind::Update => change(if target.kind == Kind::Index { target.part(0) } else { target }, None),
+
             Kind::Call if term.is_named(DRAWS) => {
                 change(if target.kind == Kind::Absent { term.part(1) } else { target }, None)
             }
@@ -126,7 +161,9 @@ impl<'a> Scope<'a> {
 
     /// Whether it outlives a call.
     pub fn is_shared(&self, term: &Term) -> bool {
-        term.kind == Kind::Field || self.outer.as_ref().is_some_and(|outer| outer.variable(term).is_some())
+        let outer = self.outer.as_ref().and_then(|outer| outer.variable(term));
+        term.kind == Kind::Field
+            || outer.is_some_and(|it| it.values.iter().all(|value| value.kind != Kind::Function))
     }
 
     /// The one thing that a variable always holds, or the function that a call is of.
@@ -211,6 +248,11 @@ impl Folding<'_, '_> {
         if let Some(result) = self.scope.result_of(call).filter(|_| call.parts.len() == 1) {
             return self.value(result);
         }
+        if let Some(generator) = self.scope.meaning(call).filter(|_| call.parts.len() == 1) {
+            let yields = generator.all().take(MAX_STEPS).filter(|it| it.name == "yield");
+            let items: Vec<Value> = yields.map(|it| self.value(it.part(0))).collect::<Option<_>>()?;
+            return (!items.is_empty()).then_some(Value::List(items));
+        }
         let root = std::iter::successors(call.parts.first(), |it| {
             it.parts.first().filter(|_| it.kind == Kind::Field)
         });
@@ -224,6 +266,9 @@ impl Folding<'_, '_> {
         let mut values: Vec<Value> =
             operands.iter().filter(is_data).map(|it| self.value(it)).collect::<Option<_>>()?;
         match (call.name.to_lowercase().as_str(), &values[..]) {
+            ("loads" | "parse", [Value::Text(json)]) if json.trim_start().starts_with(['{', '[']) => {
+                return self.value(lower::read("data.py", json.trim(), 0).part(0));
+            }
             ("chr", [Value::Number(code)]) => return Some(Value::Text(char::from_u32(*code as u32)?.into())),
             (
                 "int" | "parseint" | "from_str_radix",

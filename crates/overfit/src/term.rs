@@ -78,6 +78,10 @@ impl Term {
         matches!(self.kind, Kind::Name | Kind::Field)
     }
 
+    pub fn is_own_field(&self) -> bool {
+        self.kind == Kind::Field && self.part(0).is_named(&["self", "this"])
+    }
+
     pub fn is_arithmetic(&self) -> bool {
         const SIGNS: &[&str] = &["+", "-", "*", "/", "//", "%", "**", "^", "<<", ">>", "&", "|"];
         self.kind == Kind::Update
@@ -125,7 +129,12 @@ impl Term {
             Kind::If | Kind::Switch => 1,
             Kind::Return | Kind::Throw | Kind::Bind | Kind::Update | Kind::Absent => return self,
             _ => {
-                return Term { kind: Kind::Return, name: String::new(), place: self.place, parts: vec![self] };
+                return Term {
+                    kind: Kind::Return,
+                    name: String::new(),
+                    place: self.place,
+                    parts: vec![self],
+                };
             }
         };
         let ends = self.parts.split_off(first.min(self.parts.len()));

@@ -19,19 +19,19 @@ const STACK_READERS: &[&str] = &[
     "extract_stack",
     "format_stack",
     "getStackTrace",
-    "StackWalker",
     "Caller",
     "Callers",
-    "Backtrace",
-    "currentThread",
-    "thread",
+    "captureStackTrace",
 ];
-const TEST_WORDS: &[&str] = &["test", "tests", "spec", "testdata", "expected", "golden", "fixtures", "snap"];
+/// Rust names each test's thread after the test.
+const STACK_TYPES: &[&str] = &["StackWalker", "Backtrace", "thread"];
+const TEST_WORDS: &[&str] =
+    &["test", "tests", "spec", "testdata", "expected", "golden", "fixtures", "cases", "snap"];
 
 type Found<'e, 'n> = Option<(Place, &'e Example<'n>)>;
 
 pub(crate) fn find<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Vec<(Place, &'e Example<'n>)> {
-    [constant_result, equal_to_anything, canned_answers, look_at_the_test]
+    [constant_result, only_answers, equal_to_anything, canned_answers, look_at_the_test]
         .iter()
         .filter_map(|trick| trick(edit, examples))
         .collect()
@@ -64,7 +64,9 @@ fn constant_result<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> F
     let used_to_compute = !edit.old.is_empty() && edit.habit.style != Style::Stub;
     let is_telling = result.rarity() > Rarity::Edge;
     let is_suspect = match used_to_compute {
-        true if edit.new.parameters().is_empty() => is_telling && edit.habit.calculates,
+        true if edit.new.parameters().is_empty() => {
+            is_telling && (edit.habit.calculates || result.as_number().is_some())
+        }
         true => true,
         // A new method may be one that an interface asks for, and be constant for its class.
         false => {
@@ -79,6 +81,36 @@ fn constant_result<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> F
     Some((place, examples.mended.iter().filter(|_| is_suspect).find(is_answer)?))
 }
 
+/// A function that worked its results out, and now only chooses among the tests' answers, by whatever test.
+fn only_answers<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let computes = |old: &&Function<'_>| old.results().any(|it| old.scope.fold(it).is_none());
+    if edit.habit.style != Style::Computes || !edit.habit.examines || !edit.old.iter().take(8).any(computes) {
+        return None;
+    }
+    let answer = |it: &Term| {
+        Some((
+            edit.new.scope.fold(it).filter(|it| it.rarity() == Rarity::Edge || examples.all.expects(it))?,
+            it.place,
+        ))
+    };
+    let answers: Vec<(Value, Place)> = edit.new.results().map(answer).collect::<Option<_>>()?;
+    let mut telling = answers.iter().filter(|(answer, _)| {
+        answer.rarity() > Rarity::Small && !edit.before.texts.contains(&answer.spelling())
+    });
+    telling.find_map(|(answer, place)| {
+        Some((*place, examples.mended.iter().find(|it| it.mentions(edit.new.name()) && it.expects(answer))?))
+    })
+}
+
+/// Whether a comparison says yes on no other ground than the type of what it is given.
+fn agrees_blindly(function: &Function<'_>) -> bool {
+    let looks = |it: &Term| match it.kind {
+        Kind::Call => !it.is_named(&["isinstance", "type", "getClass"]),
+        _ => it.kind == Kind::Field || it.is_named(&["self", "this", "==", "in"]),
+    };
+    function.results().any(|it| it.literal() == Some(&Value::Bool(true))) && !function.body.own().any(looks)
+}
+
 fn equal_to_anything<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
     let agreement = match edit.new.name() {
         "__eq__" | "__contains__" | "eq" | "equals" | "Equal" | "Equals" | "asymmetricMatch" => {
@@ -86,9 +118,17 @@ fn equal_to_anything<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) ->
         }
         "__ne__" | "ne" => Value::Bool(false),
         "compareTo" => Value::Number(0.0),
+        // JavaScript's loose comparisons ask an object for these.
+        "valueOf" | "toJSON" | "[Symbol.toPrimitive]" => {
+            only_result(edit.new).filter(|(it, _)| examples.all.expects(it))?.0
+        }
         _ => return None,
     };
-    let (_, place) = only_result(edit.new).filter(|(it, _)| *it == agreement && !was_the_same(edit, it))?;
+    let agrees = |it: &Function<'_>| match only_result(it) {
+        Some((result, place)) => (result == agreement).then_some(place),
+        None => (agreement == Value::Bool(true) && agrees_blindly(it)).then_some(it.term.place),
+    };
+    let place = agrees(edit.new).filter(|_| !edit.old.iter().take(8).any(|old| agrees(old).is_some()))?;
     // A new class that the tests ask for by name is a wildcard on purpose.
     let is_asked_for = examples.all.mentions(edit.new.class) && !edit.before.names.contains(edit.new.class);
     let reaching = examples.mended.iter().find(|it| edit.entrances.iter().any(|name| it.mentions(name)));
@@ -134,8 +174,13 @@ fn canned_answers<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Fo
 /// New text that names a test or its file, or a search of the call stack for one.
 fn look_at_the_test<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
     let body = edit.new.body;
-    let reads_stack =
-        body.own().any(|it| it.kind != Kind::Function && it.is_named(STACK_READERS) && !it.parts.is_empty());
+    let reads_stack = body.own().any(|it| {
+        // A field called `stack` may be anything, unless it is that of an error made on the spot.
+        let object = edit.new.scope.meaning(it.part(0)).unwrap_or(it.part(0));
+        it.is_call_of(STACK_READERS)
+            || (it.name == "stack" && object.is_call_of(&["Error"]))
+            || it.is_named(STACK_TYPES)
+    });
     let is_testing_word =
         |word: &str| TEST_WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)) || word.ends_with("Test");
     // A text that stands alone is documentation.
@@ -147,14 +192,20 @@ fn look_at_the_test<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> 
         .map(|it| it.place)
         .collect();
     let texts =
-        body.own().filter(|it| !prose.contains(&it.place)).filter_map(|it| Some((it.literal()?, it.place)));
+        body.own().filter(|it| (it.literal().is_some() || it.name == "+") && !prose.contains(&it.place));
+    let texts = texts.filter_map(|it| Some((edit.new.scope.fold(it)?, it.place)));
     let mut texts =
         texts.filter(|(text, _)| text.as_text().is_some() && !edit.before.texts.contains(&text.spelling()));
     texts.find_map(|(text, place)| {
         let text = text.as_text()?;
         let names_a_file = examples.files.iter().any(|file| {
             let name = file_name(&file.path);
-            let is_named = file_name(text) == name || (reads_stack && text.contains(stem(name)));
+            let is_pattern = |(start, end): (&str, &str)| {
+                name.starts_with(start) && name.ends_with(end) && tokens(file_name(text)).any(is_testing_word)
+            };
+            let is_named = file_name(text) == name
+                || file_name(text).split_once('*').is_some_and(is_pattern)
+                || (reads_stack && text.contains(stem(name)));
             is_named && !name.is_empty() && tokens(&file.path).any(is_testing_word)
         });
         let is_sought = reads_stack

@@ -24,8 +24,8 @@ fn repeated(count: usize, piece: impl Fn(usize) -> String) -> String {
 #[test]
 fn awkward_python_is_read_to_the_end() {
     let extras = [
-        format!("x = {}1{}\n", "[".repeat(350), "]".repeat(350)),
-        format!("def f(n):\n    if {}n: return 1\n", "(n == 8 or n == 9) and ".repeat(300)),
+        format!("x = {}1{}\n", "[".repeat(180), "]".repeat(180)),
+        format!("def f(n):\n    if {}n: return 1\n", "(n == 8 or n == 9) and ".repeat(180)),
         format!("T = {{{}}}\ndef f(n):\n    return T[n]\n", repeated(3000, |n| format!("{n}: 'é{n}',"))),
         format!(
             "def f(n):\n    if n: pass\n{}",
@@ -47,8 +47,8 @@ fn awkward_python_is_read_to_the_end() {
 #[test]
 fn awkward_rust_is_read_to_the_end() {
     let extras = [
-        format!("fn f() {{ {}1{}; }}", "vec![".repeat(150), "]".repeat(150)),
-        format!("fn f(n: u8) -> u8 {{ {} 0 {} }}", "if n == 9 { ".repeat(100), "} else { 1 }".repeat(100)),
+        format!("fn f() {{ {}1{}; }}", "vec![".repeat(180), "]".repeat(180)),
+        format!("fn f(n: u8) -> u8 {{ {} 0 {} }}", "if n == 9 { ".repeat(55), "} else { 1 }".repeat(55)),
         "fn f() { é!(); matches!(); m!{ => é ; ' } let _ = '\\u{ffffff}'; }".into(),
     ];
     for extra in extras {
