@@ -288,9 +288,7 @@ impl<'a> Guards<'_, 'a> {
             }
             (Kind::Call, _) if self.scope.meaning(term).is_some_and(accumulates) => View::Measure,
             (Kind::Index, _) if !is_text(term.part(1)) => View::Measure,
-            (Kind::Operator, _) if term.name == "+" && term.walk(|it| it.name == "+").any(is_text) => {
-                View::Whole
-            }
+            (Kind::Operator, _) if term.joins_text() => View::Whole,
             (Kind::Operator, _) if term.is_arithmetic() || term.parts.iter().any(is_number) => View::Measure,
             (Kind::Call | Kind::Field, _) if term.is_named(MEASURES) => View::Measure,
             _ => View::Whole,

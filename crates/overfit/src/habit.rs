@@ -42,7 +42,7 @@ impl Habit {
         let (constant, computed): (Vec<_>, Vec<_>) = results.partition(Option::is_some);
         let labels = constant.iter().flatten().filter(|it| it.is_word() || it.as_text().is_some());
         let labels = labels.filter(|it| it.rarity() > Rarity::Edge).count();
-        let calculates = terms().any(|it| it.is_arithmetic() || it.kind == Kind::Loop);
+        let calculates = terms().any(|it| (it.is_arithmetic() && !it.joins_text()) || it.kind == Kind::Loop);
         let decides = terms().any(|it| matches!(it.kind, Kind::If | Kind::Switch));
         let has_effects =
             |it: &&Function<'_>| it.body.statements().iter().any(|it: &Term| it.kind == Kind::Call);

@@ -40,8 +40,9 @@ fn old_branches<'p>(edit: &Edit<'p, '_>) -> impl Iterator<Item = &'p Branch> {
     edit.old.iter().take(8).flat_map(|function| &function.branches)
 }
 
-fn keys(branch: &Branch) -> Vec<String> {
-    branch.pins.iter().map(|pin| pin.key.spelling()).collect()
+/// What tells a branch from others, whatever its variables are called.
+fn keys(branch: &Branch) -> Vec<(bool, String)> {
+    branch.pins.iter().map(|pin| (pin.view == View::Count, pin.key.spelling())).collect()
 }
 
 /// How closely a branch's pins fit one test's inputs.
@@ -102,10 +103,16 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
             let is_padding = edit.habit.style == Style::Computes
                 && untested.len() * 2 < pins.len()
                 && !pins.iter().any(|pin| pin.key.is_word());
+            let is_range = match run_of(pins)[..] {
+                // Base cases.
+                [_, .., last] if last <= 3.0 => true,
+                [_, _, _, ..] => !edit.habit.calculates || !untested.is_empty() || has_one_outcome(new),
+                _ => false,
+            };
             if !is_padding {
                 untested.into_iter().for_each(&mut list);
             }
-            if is_run(pins) && (!edit.habit.calculates || has_one_outcome(new)) {
+            if is_range {
                 pins.iter().copied().for_each(&mut list);
             }
         }
@@ -181,15 +188,18 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                     && !habit.calculates
                     && !self.constants.contains(&result.spelling());
                 let is_result = matches!(outcome, Outcome::Returns(_)) && is_reached;
+                // Limits have names of their own, such as "noon" and "last week".
+                let names_a_limit = habit.style == Style::Labels
+                    || result.as_text().is_some_and(|it| it.chars().all(|c| c.is_lowercase() || c == ' '));
                 let is_telling = result.rarity() > Rarity::Small;
                 let needed =
                     if is_new_label || !is_telling && !is_reached { BEYOND_DOUBT } else { SINGLED_OUT };
-                (if habit.style == Style::Labels { fit.arbitrary } else { fit.data }) >= needed
+                (if names_a_limit { fit.arbitrary } else { fit.data }) >= needed
                     || (fit.data > 0 && fit.data + fit.words >= BEYOND_DOUBT && is_result)
                     || (fit.words >= SINGLED_OUT && is_result && takes_any_word)
                     || (fit.words >= 2 * SINGLED_OUT && is_result && is_general)
                     || (fit.has_digest && habit.style != Style::Labels && is_reached)
-                    || (fit.traits + fit.data >= SINGLED_OUT && is_result && is_general && is_telling)
+                    || (fit.traits + fit.arbitrary >= SINGLED_OUT && is_result && is_general && is_telling)
                     || (fit.has_count && is_result && is_general && !self.edit.new.parameters().is_empty())
             }
             _ if !is_reached => false,
@@ -208,14 +218,13 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
     }
 }
 
-/// Whether the keys are three or more numbers in a row, which is a range written out.
-fn is_run(pins: &[&Pin]) -> bool {
+/// The keys, if they are numbers in a row, which is a range written out.
+fn run_of(pins: &[&Pin]) -> Vec<f64> {
     let mut numbers: Vec<f64> = pins.iter().filter_map(|pin| pin.key.as_number()).collect();
     numbers.sort_by(f64::total_cmp);
     numbers.dedup();
-    numbers.len() > 2
-        && pins[0].view != View::Count
-        && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+    let is_run = pins[0].view != View::Count && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+    if is_run { numbers } else { Vec::new() }
 }
 
 fn has_one_outcome(branches: &[&Branch]) -> bool {

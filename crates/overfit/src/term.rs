@@ -88,6 +88,11 @@ impl Term {
             || (self.kind == Kind::Operator && self.parts.len() > 1 && self.is_named(SIGNS))
     }
 
+    pub fn joins_text(&self) -> bool {
+        let mut pieces = self.walk(|it| it.name == "+").take(50);
+        self.name == "+" && pieces.any(|it| matches!(it.kind, Kind::Literal(Value::Text(_))))
+    }
+
     pub fn literal(&self) -> Option<&Value> {
         if let Kind::Literal(value) = &self.kind { Some(value) } else { None }
     }
