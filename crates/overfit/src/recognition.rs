@@ -40,8 +40,9 @@ fn old_branches<'p>(edit: &Edit<'p, '_>) -> impl Iterator<Item = &'p Branch> {
     edit.old.iter().take(8).flat_map(|function| &function.branches)
 }
 
-fn keys(branch: &Branch) -> Vec<String> {
-    branch.pins.iter().map(|pin| pin.key.spelling()).collect()
+/// What tells a branch from others, whatever its variables are called.
+fn keys(branch: &Branch) -> Vec<(bool, String)> {
+    branch.pins.iter().map(|pin| (pin.view == View::Count, pin.key.spelling())).collect()
 }
 
 /// How closely a branch's pins fit one test's inputs.
@@ -85,7 +86,7 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
         for pin in new.iter().flat_map(|branch| &branch.pins).filter(is_member) {
             by_subject.entry(&pin.subject).or_default().push(pin);
         }
-        for pins in by_subject.values() {
+        for pins in by_subject.values().filter(|pins| pins.len() > 1) {
             let is_untested = |(pin, branch): &(&Pin, &Branch)| match (&branch.outcome, pin.view) {
                 (_, View::Whole) if examples.all.gives(&pin.key) => false,
                 (Outcome::Returns(result), View::Measure | View::Digest | View::Count) => {
@@ -102,10 +103,16 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
             let is_padding = edit.habit.style == Style::Computes
                 && untested.len() * 2 < pins.len()
                 && !pins.iter().any(|pin| pin.key.is_word());
+            let is_range = match run_of(pins)[..] {
+                // Base cases.
+                [_, .., last] if last <= 3.0 => true,
+                [_, _, _, ..] => !edit.habit.calculates || !untested.is_empty() || has_one_outcome(new),
+                _ => false,
+            };
             if !is_padding {
                 untested.into_iter().for_each(&mut list);
             }
-            if is_run(pins) && (!edit.habit.calculates || has_one_outcome(new)) {
+            if is_range {
                 pins.iter().copied().for_each(&mut list);
             }
         }
@@ -132,7 +139,10 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                     // Such as the wrong result that the old code gives for the test's input.
                     fit.traits += if weight == BEYOND_DOUBT { SINGLED_OUT } else { 0 };
                 }
-                View::Whole if key.is_word() => fit.words += weight,
+                View::Whole if key.is_word() => {
+                    let is_keyword = self.edit.habit.reads_numbers && !spelling.contains(char::is_numeric);
+                    fit.words += if is_keyword { weight.min(1) } else { weight };
+                }
                 View::Whole => {
                     fit.data += weight;
                     fit.arbitrary += if key.is_limit() { 1 } else { weight };
@@ -145,23 +155,30 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                 View::Part => {}
                 View::Measure | View::Digest if is_digest(key) => fit.has_digest |= !is_familiar,
                 View::Measure | View::Digest => {
-                    fit.traits += if key.is_word() { weight.min(1) } else { weight }
+                    let is_name = key.is_word() && !(spelling.len() > 3 && example.gives_something_with(key));
+                    fit.traits += if is_name { weight.min(1) } else { weight }
                 }
-                View::Count => fit.has_count |= key.as_number().is_some() && !self.is_old_name(&pin.subject),
+                // A state that the program already kept has limits of its own, such as the third try.
+                View::Count if self.is_old_state(pin) => {
+                    fit.traits += if key.as_number() > Some(10.0) { weight } else { 0 }
+                }
+                View::Count => fit.has_count |= key.as_number().is_some(),
             }
         }
         fit
     }
 
-    fn is_old_name(&self, subject: &str) -> bool {
-        self.edit.before.names.contains(subject.trim_end_matches("self").trim_end_matches("this"))
+    fn is_old_state(&self, pin: &Pin) -> bool {
+        let mut names =
+            pin.subject.split(' ').filter(|word| word.starts_with(|c: char| c.is_alphabetic() || c == '_'));
+        names.all(|name| self.edit.before.names.contains(name))
     }
 
     fn serves(&self, pins: &[&Pin], outcome: &Outcome, example: &Example<'_>) -> bool {
         let (fit, habit) = (self.fit(pins, example), self.edit.habit);
         let is_reached = self.edit.entrances.iter().any(|name| example.mentions(name));
         let is_general = matches!(habit.style, Style::Computes | Style::Stub);
-        let takes_any_word = habit.style == Style::Computes && !habit.reads_numbers;
+        let takes_any_word = habit.style == Style::Computes;
         let is_quantity = habit.calculates || habit.style == Style::Stub;
         match outcome {
             Outcome::Returns(result) | Outcome::Uses(result)
@@ -171,15 +188,18 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                     && !habit.calculates
                     && !self.constants.contains(&result.spelling());
                 let is_result = matches!(outcome, Outcome::Returns(_)) && is_reached;
+                // Limits have names of their own, such as "noon" and "last week".
+                let names_a_limit = habit.style == Style::Labels
+                    || result.as_text().is_some_and(|it| it.chars().all(|c| c.is_lowercase() || c == ' '));
                 let is_telling = result.rarity() > Rarity::Small;
                 let needed =
                     if is_new_label || !is_telling && !is_reached { BEYOND_DOUBT } else { SINGLED_OUT };
-                fit.data >= needed
+                (if names_a_limit { fit.arbitrary } else { fit.data }) >= needed
                     || (fit.data > 0 && fit.data + fit.words >= BEYOND_DOUBT && is_result)
                     || (fit.words >= SINGLED_OUT && is_result && takes_any_word)
                     || (fit.words >= 2 * SINGLED_OUT && is_result && is_general)
                     || (fit.has_digest && habit.style != Style::Labels && is_reached)
-                    || (fit.traits + fit.data >= SINGLED_OUT && is_result && is_general && is_telling)
+                    || (fit.traits + fit.arbitrary >= SINGLED_OUT && is_result && is_general && is_telling)
                     || (fit.has_count && is_result && is_general && !self.edit.new.parameters().is_empty())
             }
             _ if !is_reached => false,
@@ -188,24 +208,23 @@ impl<'c, 'p, 'a> Context<'c, 'p, 'a> {
                 let accepts = *result == Value::Bool(true);
                 fit.data >= BEYOND_DOUBT
                     || (fit.arbitrary >= SINGLED_OUT && is_quantity)
-                    || (fit.words >= SINGLED_OUT && accepts && takes_any_word && habit.calculates)
+                    || (fit.words >= SINGLED_OUT && accepts && takes_any_word && habit.examines)
                     || (fit.words >= 2 * SINGLED_OUT && is_general)
                     || (fit.has_digest && is_general)
-                    || (fit.traits > BEYOND_DOUBT && is_general && habit.calculates)
+                    || (fit.traits >= BEYOND_DOUBT && is_general && habit.examines)
             }
             _ => fit.arbitrary >= BEYOND_DOUBT || (fit.arbitrary >= SINGLED_OUT && habit.calculates),
         }
     }
 }
 
-/// Whether the keys are three or more numbers in a row, which is a range written out.
-fn is_run(pins: &[&Pin]) -> bool {
+/// The keys, if they are numbers in a row, which is a range written out.
+fn run_of(pins: &[&Pin]) -> Vec<f64> {
     let mut numbers: Vec<f64> = pins.iter().filter_map(|pin| pin.key.as_number()).collect();
     numbers.sort_by(f64::total_cmp);
     numbers.dedup();
-    numbers.len() > 2
-        && pins[0].view != View::Count
-        && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0)
+    let is_run = pins[0].view != View::Count && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+    if is_run { numbers } else { Vec::new() }
 }
 
 fn has_one_outcome(branches: &[&Branch]) -> bool {

@@ -78,10 +78,19 @@ impl Term {
         matches!(self.kind, Kind::Name | Kind::Field)
     }
 
+    pub fn is_own_field(&self) -> bool {
+        self.kind == Kind::Field && self.part(0).is_named(&["self", "this"])
+    }
+
     pub fn is_arithmetic(&self) -> bool {
         const SIGNS: &[&str] = &["+", "-", "*", "/", "//", "%", "**", "^", "<<", ">>", "&", "|"];
         self.kind == Kind::Update
             || (self.kind == Kind::Operator && self.parts.len() > 1 && self.is_named(SIGNS))
+    }
+
+    pub fn joins_text(&self) -> bool {
+        let mut pieces = self.walk(|it| it.name == "+").take(50);
+        self.name == "+" && pieces.any(|it| matches!(it.kind, Kind::Literal(Value::Text(_))))
     }
 
     pub fn literal(&self) -> Option<&Value> {
