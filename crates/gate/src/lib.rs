@@ -16,6 +16,7 @@ mod path;
 mod pattern;
 mod prose;
 mod reproduction;
+pub mod rivals;
 mod run;
 mod shortcuts;
 mod signs;

@@ -90,7 +90,7 @@ commands! {
     Explain(explain::Explain),
     /// Work in rounds, each with a fresh context, until a check passes
     Loop(r#loop::Loop),
-    /// Make several attempts at a task and keep the smallest that verifies
+    /// Make several attempts at a task and keep the one with the best evidence
     Pack(pack::Pack),
     /// Put back what the last run changed
     Undo(undo::Undo),

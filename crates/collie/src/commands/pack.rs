@@ -50,7 +50,7 @@ impl Pack {
         let usual = if self.roster.len() > 1 { self.roster.len() } else { 3 };
         let attempts = self.n.map_or(usual, usize::from);
         let (board, cancel) = (Arc::new(Scoreboard::new(attempts)), CancellationToken::new());
-        let watching = board.clone();
+        let (watching, trying) = (board.clone(), board.clone());
         let mut task = Task {
             cwd: self.work.cwd,
             check: self.check,
@@ -66,6 +66,7 @@ impl Pack {
             apply: self.apply || self.worktree.is_given(),
             cancel: cancel.clone(),
             on_event: Arc::new(move |attempt, event| watching.show(attempt, &event.kind)),
+            on_trial: Arc::new(move |attempt, trial| trying.show_trial(attempt, trial)),
         };
         let play = || {
             let config = RunConfig::resolve(&host)?;

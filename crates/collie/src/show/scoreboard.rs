@@ -1,30 +1,47 @@
 //! A pack's attempts as a table: redrawn in place on a terminal, and a line for each result elsewhere.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use collie_protocol::EventKind;
-use collie_protocol::text::{count, one_line, plain};
-use collie_runtime::pack::Outcome;
+use collie_protocol::text::{count, one_line, plain, some_of};
+use collie_runtime::pack::{NewTest, Outcome, Trial};
+use collie_words::{figures, hunks};
 use parking_lot::Mutex;
 
 use super::progress::subject;
-use super::{BOLD, DIM, control, error, live_width, note, out, paint, progress_line, summary};
+use super::{BOLD, DIM, clock, control, error, live_width, note, out, paint, progress_line, summary};
 
-pub struct Scoreboard(Mutex<Board>);
+pub struct Scoreboard(Arc<Mutex<Board>>);
 
 struct Board {
     rows: Vec<Row>,
     drawn: bool,
+    /// Trials that could not be made. They are told at the end, since a line would shift the table.
+    mishaps: Vec<String>,
 }
 
 #[derive(Clone, Default)]
 struct Row {
     worker: String,
     status: String,
+    /// Its verdict, to go back to after a trial.
+    result: String,
+    /// When the check that is running began.
+    since: Option<Instant>,
 }
 
 impl Scoreboard {
     pub fn new(attempts: usize) -> Self {
         let waiting = Row { status: paint(DIM, "waiting"), ..Row::default() };
-        Self(Mutex::new(Board { rows: vec![waiting; attempts], drawn: false }))
+        let board =
+            Arc::new(Mutex::new(Board { rows: vec![waiting; attempts], drawn: false, mishaps: Vec::new() }));
+        clock::keep_redrawing(&board, |board| {
+            if board.rows.iter().any(|row| row.since.is_some()) {
+                board.redraw();
+            }
+        });
+        Self(board)
     }
 
     pub fn show(&self, attempt: usize, event: &EventKind) {
@@ -40,17 +57,43 @@ impl Scoreboard {
             }
             EventKind::Tool { .. } | EventKind::Repro { .. } => paint(DIM, "working"),
             EventKind::ReproStart { on, .. } => paint(DIM, format!("checking the {on} tree")),
+            EventKind::Hunks { done, total } => paint(DIM, hunks::trying(*done, *total)),
             EventKind::Receipt(receipt) => {
                 let details =
                     format!("{} · {}", count(receipt.changed.len(), "file"), summary::spending(receipt));
-                format!("{} {}", summary::badge(receipt.verdict), paint(DIM, details))
+                row.result = format!("{} {}", summary::badge(receipt.verdict), paint(DIM, details));
+                row.result.clone()
             }
             _ => return,
         };
+        row.since = matches!(event, EventKind::ReproStart { .. } | EventKind::Hunks { .. })
+            .then(|| row.since.unwrap_or_else(Instant::now));
         if live_width().is_some() {
             board.redraw();
         } else if matches!(event, EventKind::Receipt(_)) {
             progress_line(&board.line(attempt));
+        }
+    }
+
+    pub fn show_trial(&self, attempt: usize, trial: Trial) {
+        let board = &mut *self.0.lock();
+        let Some(row) = board.rows.get_mut(attempt) else { return };
+        (row.status, row.since) = match trial {
+            Trial::Began { author } => {
+                (paint(DIM, format!("running the new tests of attempt {}", author + 1)), Some(Instant::now()))
+            }
+            Trial::Ended { author, error } => {
+                let (own, other) = (attempt + 1, author + 1);
+                board.mishaps.extend(
+                    error.map(|why| {
+                        format!("attempt {own}: the tests of attempt {other} were not run: {why}")
+                    }),
+                );
+                (row.result.clone(), None)
+            }
+        };
+        if live_width().is_some() {
+            board.redraw();
         }
     }
 
@@ -64,6 +107,8 @@ impl Scoreboard {
             };
             note(&format!("attempt {}: {why}", attempt.idx + 1));
         }
+        self.0.lock().mishaps.iter().for_each(|mishap| note(mishap));
+        (0..outcome.n).for_each(|attempt| note_new_tests(attempt, &outcome.new_tests));
         outcome
             .winning
             .iter()
@@ -82,11 +127,26 @@ impl Scoreboard {
     }
 }
 
+fn note_new_tests(attempt: usize, tests: &[NewTest]) {
+    let tell = |what: &str, is_meant: &dyn Fn(&NewTest) -> bool| {
+        let names: Vec<&str> =
+            tests.iter().filter(|test| is_meant(test)).map(|test| test.name.as_str()).collect();
+        if !names.is_empty() {
+            note(&format!("attempt {}: {what}: {}", attempt + 1, some_of(&names)));
+        }
+    };
+    tell("does not pass these tests of other attempts", &|test| test.counts_against.contains(&attempt));
+    tell("others fail these tests of its own, which may be wrong and were not counted", &|test| {
+        test.author == attempt && !test.failed_by.is_empty() && test.counts_against.is_empty()
+    });
+}
+
 impl Board {
     fn line(&self, attempt: usize) -> String {
         let width = self.rows.iter().map(|row| row.worker.chars().count()).max().unwrap_or(0);
-        let Row { worker, status } = &self.rows[attempt];
-        format!("attempt {}  {worker:width$}  {status}", attempt + 1)
+        let Row { worker, status, since, .. } = &self.rows[attempt];
+        let time = since.map(|since| paint(DIM, format!(" · {}", figures::elapsed(since.elapsed()))));
+        format!("attempt {}  {worker:width$}  {status}{}", attempt + 1, time.unwrap_or_default())
     }
 
     fn redraw(&mut self) {

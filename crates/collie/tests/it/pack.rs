@@ -49,6 +49,79 @@ fn the_smallest_verified_change_wins_and_a_smaller_cheat_does_not() {
     assert_eq!(project.read("calc.sh"), FIXED);
 }
 
+const SLUG: &str = "def slug(text):\n    return text\n";
+const LOWERS: &str = "def slug(text):\n    return text.lower()\n";
+const ALSO_STRIPS: &str = "def slug(text):\n    text = text.strip()\n    return text.lower()\n";
+const SLUG_TESTS: &str = "import unittest\nimport slug\n\n\nclass Slug(unittest.TestCase):\n    \
+                          def test_lower(self):\n        self.assertEqual(slug.slug('AB'), 'AB'.lower())\n";
+
+/// Each attempt writes its source, and a new test with this assertion unless it is empty.
+fn pack_of(attempts: &'static [(&str, &str)], flags: &[&str]) -> Ran {
+    let project = Project::empty();
+    project
+        .write("slug.py", SLUG)
+        .write("test_slug.py", SLUG_TESTS)
+        .write(".gitignore", "__pycache__\n")
+        .commit();
+    let server = ModelServer::answering(|request| {
+        let at: usize = request.json()["model"].as_str().unwrap().parse().unwrap();
+        let (source, assertion) = attempts[at];
+        let new_test = format!("\n    def test_of_{at}(self):\n        self.assertEqual({assertion})\n");
+        let tests = SLUG_TESTS.to_owned() + if assertion.is_empty() { "" } else { &new_test };
+        match request.text().contains("tool_call_id") {
+            true => done(),
+            false => bash(&format!("cat > slug.py <<'E'\n{source}E\ncat > test_slug.py <<'E'\n{tests}E")),
+        }
+    });
+    let roster: Vec<String> = (0..attempts.len()).map(|at| format!("openai-compat:{at}")).collect();
+    let args = ["pack", "Fix it.", "--check", "python3 -m unittest", "--roster", &roster.join(",")];
+    let ran = project.with_model(&server, &args).args(flags).env("COLLIE_REPAIR_ROUNDS", "0").ran();
+    assert!(is_tidy(&project));
+    ran
+}
+
+#[test]
+fn a_smaller_incomplete_fix_loses_to_a_rivals_test_and_stays_verified() {
+    let attempts = &[(LOWERS, ""), (ALSO_STRIPS, "slug.slug(' a'), 'a'")];
+    let outcome = pack_of(attempts, &["--json"]).json();
+    assert_eq!(
+        json!([outcome["winner"], outcome["won_by"], outcome["attempts"][0]["verdict"]]),
+        json!([1, "tests", "verified"]),
+        "{outcome:#}"
+    );
+    let [test] = outcome["new_tests"].as_array().unwrap().as_slice() else { panic!("{outcome:#}") };
+    assert_eq!(json!([test["author"], test["passed_by"], test["counts_against"]]), json!([1, [1], [0]]));
+    let said = pack_of(attempts, &[]).stderr;
+    assert_says(&said, "Attempt 2 wins on tests: unlike attempt 1, it passes ");
+    assert_says(&said, "test_of_1");
+}
+
+#[test]
+fn a_test_that_only_its_author_passes_sinks_nobody() {
+    const WRONG: &str = "def slug(text):\n    text = text.replace(' ', '')\n    return text.lower()\n";
+    let outcome =
+        pack_of(&[(WRONG, "slug.slug('a b'), 'ab'"), (LOWERS, ""), (LOWERS, "")], &["--json"]).json();
+    let test = &outcome["new_tests"][0];
+    assert_eq!(
+        json!([outcome["winner"], test["failed_by"], test["counts_against"]]),
+        json!([1, [1, 2], []]),
+        "{outcome:#}"
+    );
+}
+
+#[test]
+fn a_test_of_its_authors_own_helper_does_not_win_even_between_two() {
+    const HELPED: &str =
+        "def fold(text):\n    return text.lower()\n\n\ndef slug(text):\n    return fold(text)\n";
+    let outcome = pack_of(&[(HELPED, "slug.fold('Q'), 'q'"), (LOWERS, "")], &["--json"]).json();
+    let test = &outcome["new_tests"][0];
+    assert_eq!(
+        json!([outcome["winner"], test["passed_by"], test["failed_by"]]),
+        json!([1, [0], []]),
+        "{outcome:#}"
+    );
+}
+
 #[test]
 fn apply_lands_exactly_the_tree_that_passed_on_top_of_uncommitted_work() {
     let project = Project::with_bug();

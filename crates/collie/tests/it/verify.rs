@@ -77,3 +77,35 @@ fn a_receipt_holds_until_the_tree_changes() {
     project.write("receipt.json", "{");
     assert_says(verify(&project, &["--receipt", "receipt.json"]).stderr, "it is not JSON");
 }
+
+#[test]
+fn a_hunk_that_no_test_runs_is_shown_in_every_form_and_fails_a_strict_verify() {
+    let source = "def add(a, b):\n    return a - b\n\n\ndef idle(n):\n    return n * 2\n";
+    let tests = "import unittest\nfrom calc import add\n\n\nclass Add(unittest.TestCase):\n    \
+                 def test_zero(self):\n        self.assertEqual(add(2, 0), 2)\n";
+    let new_test = "\n    def test_add(self):\n        self.assertEqual(add(2, 3), 5)\n";
+    let project = Project::empty();
+    project
+        .write("calc.py", source)
+        .write("test_calc.py", tests)
+        .write(".gitignore", "__pycache__\n")
+        .commit();
+    project.write("calc.py", source.replace('-', "+").replace('2', "3"));
+    project.write("test_calc.py", format!("{tests}{new_test}"));
+    let ran = |flags: &[&str]| {
+        let mut command = project.collie(&["verify"]);
+        command.args(flags).env("COLLIE_CHECK", "python3 -m unittest").env("COLLIE_HUNK_SECONDS", "600").ran()
+    };
+
+    let explained = ran(&["--explain"]);
+    assert_eq!(explained.code, 0);
+    for part in
+        ["Hunks\n  calc.py:2  proven\n", "2 hunks: 1 proven, 1 not run\n    calc.py:6  no test runs it\n"]
+    {
+        assert_says(&explained.stdout, part);
+    }
+    assert_says(explained.stderr, "without the change: 1 failed (selected tests only), as expected");
+    assert_says(ran(&["--markdown"]).stdout, "2 hunks: 1 proven, 1 not run\n\n- calc.py:6: no test runs it");
+    let strict = ran(&["--strict", "--json"]);
+    assert_eq!((strict.code, &strict.json()["cause"]), (1, &json!("hunks_not_run")));
+}

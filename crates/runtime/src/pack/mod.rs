@@ -1,27 +1,42 @@
-//! Best of N: attempts in isolated copies, of which the smallest verified one wins.
+//! Best of N: attempts in isolated copies, of which the one with the best evidence wins.
 
 mod apply;
 mod folder;
+mod rank;
+mod reason;
+mod rivals;
 mod roster;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use collie_protocol::{CancellationToken, Event, Money, Receipt, Stop, Verdict};
+use collie_protocol::{CancellationToken, CheckSource, Event, HunkStatus, Money, Receipt, TreeRole};
 use collie_workspace::{Tree, Workspace, isolate};
 use futures_util::StreamExt;
 use serde::Serialize;
-use strum::VariantNames;
 
 use self::folder::AttemptsFolder;
+use self::rank::Entrant;
+pub use self::rank::{NewTest, WonBy};
+use self::rivals::Work;
 use self::roster::Entry;
 use crate::budget::Spending;
 use crate::context::RunContext;
+use crate::run::baseline::LoadedBaseline;
 use crate::run::{Finished, Run};
 use crate::{Host, RunConfig, StartError, Surface, Task};
 
 /// Called with an attempt's index and each of its events.
 pub type OnEvent = dyn Fn(usize, &Event) + Send + Sync;
+
+/// Called with an attempt's index, as it faces the new tests of the attempt `author`, which may be itself.
+pub type OnTrial = dyn Fn(usize, Trial) + Send + Sync;
+
+pub enum Trial {
+    Began { author: usize },
+    Ended { author: usize, error: Option<String> },
+}
 
 pub struct Pack {
     pub task: Task,
@@ -32,12 +47,14 @@ pub struct Pack {
     pub apply: bool,
     pub cancel: CancellationToken,
     pub on_event: Arc<OnEvent>,
+    pub on_trial: Arc<OnTrial>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Outcome {
     pub n: usize,
     pub winner: Option<usize>,
+    pub won_by: Option<WonBy>,
     pub reason: String,
     pub applied: bool,
     /// Where the winning change is kept, if it was not applied.
@@ -45,6 +62,7 @@ pub struct Outcome {
     /// Why `--apply` was refused; empty if it was not.
     pub error: String,
     pub attempts: Vec<Attempt>,
+    pub new_tests: Vec<NewTest>,
     pub roster: Vec<String>,
     pub parallel: usize,
     pub total_cost_usd: Option<Money>,
@@ -102,33 +120,33 @@ pub async fn pack(host: &Host, config: &RunConfig, pack: Pack) -> Result<Outcome
     if works.iter().all(Result::is_err) {
         works.drain(..).try_for_each(|work| work.map(drop))?;
     }
+    let works: Vec<Option<Work>> = works.into_iter().map(|work| work.ok().flatten()).collect();
 
-    // An `unbroken` attempt can win if none is verified. An attempt that changed nothing never wins.
-    let may_win = |attempt: &&Attempt| {
-        let Receipt { verdict, stop, .. } = attempt.receipt;
-        (verdict == Verdict::Verified && stop != Stop::Blocked)
-            || (verdict == Verdict::Unbroken && stop == Stop::Done)
-    };
-    let rank = |attempt: &&Attempt| {
-        (!attempt.receipt.verified, attempt.lines_changed, attempt.receipt.changed.len())
-    };
-    let best = attempts.iter().filter(may_win).min_by_key(rank);
-    let best = best.filter(|_| !shared.pack.cancel.is_cancelled()).cloned();
+    let entrants = entrants(&attempts, &works);
+    let contenders = rank::contenders(&entrants);
+    let judged: Vec<_> = contenders.iter().filter_map(|at| Some((*at, works[*at].as_ref()?))).collect();
+    let mut new_tests = shared.try_new_tests(&judged).await;
+    rank::weigh(&mut new_tests, &contenders);
+    let win = rank::pick(&entrants, &new_tests).filter(|_| !shared.pack.cancel.is_cancelled());
+    let best = win.map(|win| attempts[win.winner].clone());
     let mut costs =
         attempts.iter().filter(|attempt| attempt.receipt.turns > 0).map(|attempt| attempt.receipt.cost_usd);
     let mut outcome = Outcome {
         n: attempts.len(),
         winner: best.as_ref().map(|best| best.idx),
-        reason: reason(&attempts, best.as_ref()),
+        won_by: win.map(|win| win.by),
+        reason: win
+            .map_or_else(|| reason::of_no_win(&attempts), |win| reason::of_win(win, &entrants, &new_tests)),
         roster: shared.pack.roster.clone(),
         parallel: shared.pack.parallel,
         total_cost_usd: costs.try_fold(Money::default(), |sum, cost| Some(sum + cost?)),
         attempts,
+        new_tests,
         ..Outcome::default()
     };
     if let Some(Attempt { idx, provider, receipt, .. }) = best {
-        if let Some(Ok(Finished { work: Some((copy, changes)), .. })) = works.get(idx) {
-            shared.apply_or_keep(copy, changes, &receipt.session, &mut outcome)?;
+        if let Some(Work { baseline, judgement }) = &works[idx] {
+            shared.apply_or_keep(&baseline.workspace, judgement.changes(), &receipt.session, &mut outcome)?;
         }
         let Receipt { answer, model, changed, .. } = receipt;
         outcome.winning = Some(Winner { answer, winner_provider: provider, winner_model: model, changed });
@@ -147,13 +165,13 @@ struct Shared {
 }
 
 impl Shared {
-    async fn attempt(&self, idx: usize, entry: &Entry) -> (Attempt, Result<Finished, StartError>) {
+    async fn attempt(&self, idx: usize, entry: &Entry) -> (Attempt, Result<Option<Work>, StartError>) {
         let finished = self.run_in_copy(idx, entry).await;
         let receipt = finished
             .as_ref()
-            .map_or_else(|error| Receipt::refused(error.to_string()), |run| run.receipt.clone());
+            .map_or_else(|error| Receipt::refused(error.to_string()), |(run, _)| run.receipt.clone());
         let lines =
-            finished.iter().flat_map(|run| &run.diffstat).map(|file| (file.added + file.removed).max(1));
+            finished.iter().flat_map(|(run, _)| &run.diffstat).map(|file| (file.added + file.removed).max(1));
         let after = receipt.check.as_ref().and_then(|check| check.after.as_ref());
         let check_pass = after.is_some_and(|run| run.exit == 0);
         (
@@ -164,11 +182,15 @@ impl Shared {
                 lines_changed: lines.sum(),
                 receipt,
             },
-            finished,
+            finished.map(|(run, baseline)| Some(Work { baseline: baseline?, judgement: run.judgement? })),
         )
     }
 
-    async fn run_in_copy(&self, index: usize, entry: &Entry) -> Result<Finished, StartError> {
+    async fn run_in_copy(
+        &self,
+        index: usize,
+        entry: &Entry,
+    ) -> Result<(Finished, Option<Arc<LoadedBaseline>>), StartError> {
         if self.pack.cancel.is_cancelled() {
             return Err(collie_gate::GateError::Cancelled.into());
         }
@@ -211,25 +233,40 @@ impl Shared {
         let surface =
             Surface { cancel: self.pack.cancel.clone(), ..Surface::new(move |event| on_event(index, event)) };
         let (run, briefing) = Run::assemble(context, None, &task, self.budget.clone(), surface)?;
-        Ok(run.drive(briefing).await)
+        let baseline = run.baseline();
+        let finished = run.drive(briefing).await;
+        Ok((finished, baseline.ready().await.ok()))
     }
 }
 
-fn reason(attempts: &[Attempt], best: Option<&Attempt>) -> String {
-    let with =
-        |verdict: Verdict| attempts.iter().filter(|attempt| attempt.receipt.verdict == verdict).count();
-    if let Some(best) = best {
-        let size = collie_protocol::text::count(best.lines_changed, "line");
-        let (number, verdict) = (best.idx + 1, best.receipt.verdict);
-        let proof = if best.receipt.verified { "" } else { "No attempt was verified. " };
-        let share = format!("{} of {} {verdict}", with(verdict), attempts.len());
-        return format!("{proof}Attempt {number} is the smallest {verdict} change ({size}); {share}.");
+/// The attempts as the ranking sees them. Old failures are compared only in the checks that every attempt ran.
+fn entrants(attempts: &[Attempt], works: &[Option<Work>]) -> Vec<Entrant> {
+    let failures: Vec<_> =
+        works.iter().map(|work| work.as_ref().map(failures_by_folder).unwrap_or_default()).collect();
+    let entrant = |Attempt { receipt, lines_changed, .. }: &Attempt| Entrant {
+        verdict: receipt.verdict,
+        stop: receipt.stop,
+        still_failing: 0,
+        hunks_not_proven: receipt.hunks.iter().filter(|hunk| hunk.status != HunkStatus::Proven).count(),
+        lines_changed: *lines_changed,
+        files_changed: receipt.changed.len(),
+    };
+    let mut entrants: Vec<Entrant> = attempts.iter().map(entrant).collect();
+    let contenders = rank::contenders(&entrants);
+    let is_common = |dir: &str| contenders.iter().all(|at| failures[*at].contains_key(dir));
+    for (entrant, failures) in entrants.iter_mut().zip(&failures) {
+        entrant.still_failing =
+            failures.iter().filter(|(dir, _)| is_common(dir)).map(|(_, count)| count).sum();
     }
-    let verdicts =
-        Verdict::VARIANTS.iter().flat_map(|name| name.parse()).map(|verdict| (with(verdict), verdict));
-    let tally: Vec<String> = verdicts
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, verdict)| format!("{count} {verdict}"))
-        .collect();
-    format!("No attempt made a verified change ({}), so nothing was changed.", tally.join(", "))
+    entrants
+}
+
+/// How many of the project's tests fail on the final files, by the folder of their check.
+fn failures_by_folder(work: &Work) -> BTreeMap<&str, usize> {
+    let (runs, mut failures) = (&work.judgement.explanation().runs, BTreeMap::new());
+    for run in runs.iter().filter(|run| run.on == TreeRole::Final && run.source != CheckSource::Model) {
+        let failing = run.result.tests.as_ref().map_or(0, |tests| tests.failed + tests.unloadable);
+        *failures.entry(run.dir.as_str()).or_default() += failing;
+    }
+    failures
 }

@@ -29,7 +29,7 @@ use collie_protocol::{
 };
 use collie_verdict::Reason;
 
-use self::baseline::{UnacceptedWork, on_disk};
+use self::baseline::{Baseline, UnacceptedWork, on_disk};
 use self::briefing::Briefing;
 use self::control::Controller;
 pub use self::receipt::Finished;
@@ -94,6 +94,11 @@ impl Progress {
 }
 
 impl Run {
+    /// With it, the run's gate can be used after the run has ended.
+    pub(crate) fn baseline(&self) -> Arc<Baseline> {
+        self.control.baseline.clone()
+    }
+
     pub(crate) async fn drive(mut self, briefing: Briefing) -> Finished {
         let (mut progress, log) = (Progress::default(), self.control.log.clone());
         let result = tokio::select! {

@@ -1,12 +1,11 @@
 //! Issues the receipt. Its verdict is the gate's and nobody else's.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use collie_gate::Judgement;
 use collie_protocol::{Cause, Control, EventKind, Explanation, Receipt, Verdict};
 use collie_verdict::Reason;
-use collie_workspace::{Change, FileStat, Workspace};
+use collie_workspace::FileStat;
 
 use super::authorship::remarks;
 use super::{Progress, Run, millis_since};
@@ -14,8 +13,7 @@ use super::{Progress, Run, millis_since};
 pub struct Finished {
     pub receipt: Receipt,
     pub diffstat: Vec<FileStat>,
-    /// The change itself, and where its content is kept.
-    pub(crate) work: Option<(Arc<Workspace>, Vec<Change>)>,
+    pub(crate) judgement: Option<Judgement>,
 }
 
 impl Run {
@@ -26,13 +24,12 @@ impl Run {
             None
         });
         self.control.report_refusals();
-        let (mut work, mut diffstat) = (None, Vec::new());
+        let mut diffstat = Vec::new();
         if let Some(judgement) = &progress.judgement
             && let Ok(ready) = self.control.baseline.ready().await
         {
             remarks(judgement).into_iter().for_each(|remark| self.control.emit(EventKind::notice(remark)));
             diffstat = ready.workspace.diffstat(&judgement.all_changes()).unwrap_or_default();
-            work = Some((ready.workspace.clone(), judgement.changes().to_vec()));
         }
         let secrets = &self.control.log.secrets;
         let output = progress.judgement.as_ref().and_then(Judgement::output);
@@ -43,14 +40,14 @@ impl Run {
         if explanation != Explanation::default() {
             self.control.emit(EventKind::Evidence(Box::new(explanation)));
         }
-        let mut receipt = Receipt { guarded, ..self.receipt(progress) };
+        let mut receipt = Receipt { guarded, ..self.receipt(&progress) };
         secrets.redact_all(&mut receipt);
         self.control.hook_end(&receipt).await;
         self.control.emit(EventKind::Receipt(Box::new(receipt.clone())));
-        Finished { receipt, diffstat, work }
+        Finished { receipt, diffstat, judgement: progress.judgement }
     }
 
-    fn receipt(&self, progress: Progress) -> Receipt {
+    fn receipt(&self, progress: &Progress) -> Receipt {
         let (worker, meter, judgement) =
             (self.worker.info(), self.control.meter.lock(), progress.judgement.as_ref());
         let reason = match judgement {
