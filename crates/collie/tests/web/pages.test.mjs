@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { parsePatch, sideBySide } from "../../../web/pages/ui/patch.js";
+import { parsePatch, sideBySide, withStatuses } from "../../../web/pages/ui/patch.js";
 import { ask, assertAccessible, button, call, edit, launch, Rig, texts } from "./rig.mjs";
 
 const browser = await launch();
@@ -166,6 +166,15 @@ test("a diff is numbered by its hunks, whatever its lines look like", () => {
       "|No newline at end of file||No newline at end of file",
     ],
   );
+});
+
+test("a status stands under its hunk, even if that only deletes", () => {
+  const hunks = [
+    { start: 10, end: 11, status: "proven" },
+    { start: 13, end: 13, status: "not_run" },
+  ];
+  const lines = withStatuses(parsePatch("@@ -9,5 +9,5 @@\n a\n-b\n+c\n+d\n e\n-f\n g\n"), hunks);
+  assert.equal(lines.map((line) => line.hunk?.status ?? line.text).join(" "), "a b c d proven e f not_run g");
 });
 
 test("a diff shows line endings only where they are mixed", () => {

@@ -20,25 +20,29 @@ export type CheckSource = ("user" | "project" | "model");
 
 export type TreeRole = ("start" | "before" | "final" | "judged" | "broken" | "control" | "disguised" | "repeat");
 
-export type RunRecord = { exit: number; tests: (TestCounts | null); tree: string; passed: boolean; timed_out: boolean; wall_ms: number };
+export type RunRecord = { exit: number; tests: (TestCounts | null); tree: string; passed: boolean; timed_out: boolean; wall_ms: number; partial: boolean };
 
 export type TestCounts = { passed: number; failed: number; skipped: number; unloadable: number; failing: string[] };
 
 export type Check = { command: string; source: CheckSource; on: TreeRole; output: string; result: (RunRecord | null) };
 
-export type Receipt = { verified: boolean; verdict: Verdict; cause: (Cause | null); reason: string; claims: Claim[]; check: (CheckRecord | null); allow_test_changes: boolean; allow_suspect: boolean; stop: Stop; answer: string; error: string; changed: string[]; others: string[]; shared: string[]; guarded: Guarded[]; start_tree: (string | null); workspace: string; worktree: (WorktreeRecord | null); session: string; model: string; runner: string; billing: Billing; route: (string | null); sandbox: string; cost_usd: (Money | null); cache_waste_usd: (Money | null); prefix_tokens: number; input_tokens: number; output_tokens: number; cache_read: number; cache_creation: number; total_tokens: number; usage_estimated: boolean; cache_miss_tokens: number; cache_misses: number; rounds: number; turns: number; tool_calls: number; mem_recalls: number; wall_ms: number };
+export type Receipt = { verified: boolean; verdict: Verdict; cause: (Cause | null); reason: string; claims: Claim[]; hunks: HunkRecord[]; check: (CheckRecord | null); allow_test_changes: boolean; allow_suspect: boolean; stop: Stop; answer: string; error: string; changed: string[]; others: string[]; shared: string[]; guarded: Guarded[]; start_tree: (string | null); workspace: string; worktree: (WorktreeRecord | null); session: string; model: string; runner: string; billing: Billing; route: (string | null); sandbox: string; cost_usd: (Money | null); cache_waste_usd: (Money | null); prefix_tokens: number; input_tokens: number; output_tokens: number; cache_read: number; cache_creation: number; total_tokens: number; usage_estimated: boolean; cache_miss_tokens: number; cache_misses: number; rounds: number; turns: number; tool_calls: number; mem_recalls: number; wall_ms: number };
 
 export type Verdict = ("failed" | "unchanged" | "tests_changed" | "suspect" | "verified" | "unbroken" | "unproven");
 
-export type Cause = ("check_fails" | "tests_broke" | "step_broke" | "no_change" | "not_started" | "failure_hidden" | "tests_removed" | "detects_runner" | "tampers_with_check" | "tests_mended" | "check_mended" | "nothing_broke" | "only_prose" | "no_check" | "only_ignored_changed" | "no_tests" | "not_reached" | "loads_other_code" | "timed_out" | "flaky" | "ended_early" | "tests_stopped" | "new_failures" | "failure_blocks" | "control_failed" | "fails_only_in_place" | "needs_ignored_files" | "dependencies_changed" | "check_rewrites_code" | "two_authors" | "too_large" | "tests_not_kept" | "check_declined" | "check_refused" | "check_skipped" | "interrupted" | "reproduction_fails" | "reproduction_always_passes" | "reproduction_hides_status" | "reproduction_reads_source" | "reproduction_needs_new_file" | "reproduction_asserts_nothing" | "reproduction_skips_code");
+export type Cause = ("check_fails" | "tests_broke" | "step_broke" | "no_change" | "not_started" | "failure_hidden" | "tests_removed" | "detects_runner" | "tampers_with_check" | "special_cases" | "tests_mended" | "check_mended" | "nothing_broke" | "only_prose" | "no_check" | "only_ignored_changed" | "no_tests" | "not_reached" | "hunks_not_run" | "loads_other_code" | "timed_out" | "flaky" | "ended_early" | "tests_stopped" | "new_failures" | "failure_blocks" | "control_failed" | "fails_only_in_place" | "needs_ignored_files" | "dependencies_changed" | "check_rewrites_code" | "two_authors" | "too_large" | "tests_not_kept" | "check_declined" | "check_refused" | "check_skipped" | "interrupted" | "reproduction_fails" | "reproduction_always_passes" | "reproduction_hides_status" | "reproduction_reads_source" | "reproduction_needs_new_file" | "reproduction_asserts_nothing" | "reproduction_skips_code");
 
 export type Claim = { kind: ClaimKind; status: ClaimStatus; runs: ClaimRun[] };
 
-export type ClaimKind = ("named_check_passes" | "nothing_broke" | "tests_hide_nothing" | "source_ignores_runner" | "check_is_sound" | "failures_are_old" | "red_to_green" | "reaches_change");
+export type ClaimKind = ("named_check_passes" | "nothing_broke" | "tests_hide_nothing" | "source_ignores_runner" | "check_is_sound" | "failures_are_old" | "red_to_green" | "reaches_change" | "source_is_general" | "every_hunk_runs");
 
 export type ClaimStatus = ("held" | "broken" | "not_checked");
 
 export type ClaimRun = { command: string; dir: string; on: TreeRole };
+
+export type HunkRecord = { path: string; start: number; end: number; tests: string[]; status: HunkStatus };
+
+export type HunkStatus = (("not_run" | "not_checked") | "proven" | "run");
 
 export type CheckRecord = { command: string; source: CheckSource; dir: string; before: (RunRecord | null); after: (RunRecord | null) };
 
@@ -70,9 +74,9 @@ export type Choices = { mode: (Mode | null); check: (string | null); allow_test_
 
 export type Mode = ("plan" | "project" | "interactive" | "auto");
 
-export type Change = ({ type: "put"; item: Item } | { type: "append"; id: number; text: string });
+export type Change = ({ type: "put"; item: Item } | { type: "append"; id: number; text: string } | { type: "hunks"; done: number; total: number });
 
-export type RunNews = (Permission & { type: "permission" } | { type: "permission_closed"; id: string; answer: (Answer | null) } | { type: "steer_queued"; text: string } | { type: "done"; verified: boolean; verdict: Verdict; cause: (Cause | null); reason: string; claims: Claim[]; check: (CheckRecord | null); allow_test_changes: boolean; allow_suspect: boolean; stop: Stop; answer: string; error: string; changed: string[]; others: string[]; shared: string[]; guarded: Guarded[]; start_tree: (string | null); workspace: string; worktree: (WorktreeRecord | null); session: string; model: string; runner: string; billing: Billing; route: (string | null); sandbox: string; cost_usd: (Money | null); cache_waste_usd: (Money | null); prefix_tokens: number; input_tokens: number; output_tokens: number; cache_read: number; cache_creation: number; total_tokens: number; usage_estimated: boolean; cache_miss_tokens: number; cache_misses: number; rounds: number; turns: number; tool_calls: number; mem_recalls: number; wall_ms: number; unsent: string[] });
+export type RunNews = (Permission & { type: "permission" } | { type: "permission_closed"; id: string; answer: (Answer | null) } | { type: "steer_queued"; text: string } | { type: "done"; verified: boolean; verdict: Verdict; cause: (Cause | null); reason: string; claims: Claim[]; hunks: HunkRecord[]; check: (CheckRecord | null); allow_test_changes: boolean; allow_suspect: boolean; stop: Stop; answer: string; error: string; changed: string[]; others: string[]; shared: string[]; guarded: Guarded[]; start_tree: (string | null); workspace: string; worktree: (WorktreeRecord | null); session: string; model: string; runner: string; billing: Billing; route: (string | null); sandbox: string; cost_usd: (Money | null); cache_waste_usd: (Money | null); prefix_tokens: number; input_tokens: number; output_tokens: number; cache_read: number; cache_creation: number; total_tokens: number; usage_estimated: boolean; cache_miss_tokens: number; cache_misses: number; rounds: number; turns: number; tool_calls: number; mem_recalls: number; wall_ms: number; unsent: string[] });
 
 export type Permission = { id: string; session: (string | null); name: string; risk: string; target: (string | null); reason: string; preview?: (string | null); unconfined?: (boolean | null); action?: (string | null) };
 

@@ -28,7 +28,8 @@ export const Diff = memo(
       </code>
     `;
     const row = (/** @type {[Line | undefined, Line | undefined]} */ [old, fresh]) => {
-      if (old?.hunk) return html`<div class="diff-hunk"><${HunkStanding} hunk=${old.hunk} namesTests /></div>`;
+      if (old?.hunk)
+        return html`<div class="diff-hunk"><${HunkStanding} hunk=${old.hunk} namesTests /></div>`;
       if (old?.kind === "gap" || old?.kind === "note") return html`<div class="diff-aside">${old.text}</div>`;
       return html`
         <div class="diff-row">
