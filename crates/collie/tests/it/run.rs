@@ -69,8 +69,11 @@ fn plain_output_puts_only_the_answer_on_stdout() {
     let server = model([fix(), Step::say("It \u{1b}[31madds now.")]);
     let ran = project.with_model(&server, &["--check", CHECK, "-p", "Fix it."]).ran();
     assert_eq!((ran.code, ran.stdout.as_str()), (0, "It adds now.\n"));
-    for line in ["• check at the start: 1 failed, 1 passed", "1 +add() {", "calc.sh  +1 -1\n✓ verified: "]
-    {
+    for line in [
+        "• check at the start: 1 failed, 1 passed",
+        "1 +add() {",
+        "calc.sh  +1 -1\n  1 hunk: 1 proven\n✓ verified: ",
+    ] {
         assert_says(&ran.stderr, line);
     }
 }

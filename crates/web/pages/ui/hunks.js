@@ -13,7 +13,7 @@ const MAX_ROWS = 8;
  * @type {Record<HunkStatus, {tone: string, icon: string}>}
  */
 const LOOKS = {
-  not_run: { tone: "unproven", icon: "minus" },
+  not_run: { tone: "unproven", icon: "info" },
   run: { tone: "unproven", icon: "question" },
   not_checked: { tone: "unchanged", icon: "question" },
   proven: { tone: "verified", icon: "check" },
