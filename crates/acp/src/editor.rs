@@ -27,23 +27,13 @@ const CHOICES: [(Answer, &str, PermissionOptionKind); 3] = [
 ];
 
 pub(crate) struct Remote {
-    client: ConnectionTo<Client>,
-    session: SessionId,
-    abilities: FileSystemCapabilities,
-    updates: Mutex<Updates>,
+    pub client: ConnectionTo<Client>,
+    pub session: SessionId,
+    pub abilities: FileSystemCapabilities,
+    pub updates: Mutex<Updates>,
 }
 
 impl Remote {
-    pub fn new(
-        client: ConnectionTo<Client>,
-        session: SessionId,
-        abilities: FileSystemCapabilities,
-        root: &Path,
-        cwd: &Path,
-    ) -> Self {
-        Self { client, session, abilities, updates: Mutex::new(Updates::new(root, cwd)) }
-    }
-
     pub fn show(&self, change: Change) {
         self.send(self.updates.lock().of_change(change));
     }

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::editor::Remote;
 use crate::turn::Turn;
+use crate::updates::Updates;
 use crate::{prompt, refusal};
 
 const MODES: [(Mode, &str, &str); 4] = [
@@ -135,11 +136,9 @@ impl Sessions {
     }
 
     pub fn cancel(&self, id: &SessionId) {
-        self.open
-            .lock()
-            .get(id)
-            .and_then(|session| session.running.as_ref())
-            .inspect(|cancel| cancel.cancel());
+        if let Some(Open { running: Some(cancel), .. }) = self.open.lock().get(id) {
+            cancel.cancel();
+        }
     }
 
     pub fn end(&self, id: &SessionId) {
@@ -176,7 +175,8 @@ impl Sessions {
     }
 
     fn remote(&self, client: ConnectionTo<Client>, id: &SessionId, session: &Open) -> Remote {
-        Remote::new(client, id.clone(), self.abilities.lock().clone(), &session.root, &session.cwd)
+        let updates = Mutex::new(Updates::new(&session.root, &session.cwd));
+        Remote { client, session: id.clone(), abilities: self.abilities.lock().clone(), updates }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{
     AvailableCommand, AvailableCommandsUpdate, ContentChunk, SessionUpdate, ToolCall, ToolCallLocation,
-    ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+    ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields as Fields, ToolKind,
 };
 use collie_protocol::text::{abridge, some_of, tail};
 use collie_protocol::{Effect, Question, Receipt, Stop, Verdict};
@@ -45,7 +45,7 @@ impl Updates {
                 // An update replaces what was shown, so the end of the output is kept and sent again.
                 Some(Running { output, .. }) => {
                     *output = tail(&format!("{output}{}\n", text.trim_end()), 2000).into();
-                    update(id, fields().content(vec![verbatim(output)]))
+                    update(id, Fields::new().content(vec![verbatim(output)]))
                 }
                 None if self.reply == Some(id) => SessionUpdate::AgentMessageChunk(chunk(&text)),
                 None => SessionUpdate::AgentThoughtChunk(chunk(&text)),
@@ -82,14 +82,15 @@ impl Updates {
             Body::Call(call) => self.of_call(id, call),
             Body::Check(check) => self.of_check(id, check),
             Body::Approval { name, allowed: true, .. } => Vec::from_iter(
-                self.call_of(&name).map(|(id, _)| update(id, fields().status(ToolCallStatus::InProgress))),
+                self.call_of(&name)
+                    .map(|(id, _)| update(id, Fields::new().status(ToolCallStatus::InProgress))),
             ),
             Body::Edit { call: Some(call), path, old, new, diff, .. } => {
                 let file = self.root.join(path);
                 let place = ToolCallLocation::new(&file).line(calls::first_changed_line(&diff));
                 vec![update(
                     call,
-                    fields().content(vec![calls::diff(&file, Some(&old), &new)]).locations(vec![place]),
+                    Fields::new().content(vec![calls::diff(&file, Some(&old), &new)]).locations(vec![place]),
                 )]
             }
             Body::Outcome(outcome) => self.of_receipt(&outcome.receipt),
@@ -109,7 +110,7 @@ impl Updates {
             call.map(|(id, call)| calls::begun(id, call, &self.cwd).content).unwrap_or_default();
         content.extend([verbatim(detail), reason.to_owned().into()]);
         let shown =
-            fields().title(format!("{tool}: {target}")).status(ToolCallStatus::Pending).content(content);
+            Fields::new().title(format!("{tool}: {target}")).status(ToolCallStatus::Pending).content(content);
         let fresh_id = || format!("{tool}-{:016x}", getrandom::u64().unwrap_or_default());
         ToolCallUpdate::new(call.map_or_else(fresh_id, |(id, _)| call_id(id)), shown)
     }
@@ -196,17 +197,13 @@ impl Updates {
 
 fn ended(id: usize, ok: bool, output: &str) -> SessionUpdate {
     let status = if ok { ToolCallStatus::Completed } else { ToolCallStatus::Failed };
-    update(id, fields().status(status).content(vec![verbatim(&abridge(output, MAX_SHOWN_BYTES))]))
+    update(id, Fields::new().status(status).content(vec![verbatim(&abridge(output, MAX_SHOWN_BYTES))]))
 }
 
 fn chunk(text: &str) -> ContentChunk {
     ContentChunk::new(text.into())
 }
 
-fn fields() -> ToolCallUpdateFields {
-    ToolCallUpdateFields::new()
-}
-
-fn update(id: usize, fields: ToolCallUpdateFields) -> SessionUpdate {
+fn update(id: usize, fields: Fields) -> SessionUpdate {
     SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(call_id(id), fields))
 }

@@ -17,4 +17,4 @@ mod toolbox;
 pub use agent::Agent;
 pub use prompt::{Instructions, project_rules, system_prompt};
 pub use request::Retries;
-pub use toolbox::Toolbox;
+pub use toolbox::{LOAD_TOOLS, Toolbox};

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::{delegate, sources};
 
-const LOAD_TOOLS: &str = "load_tools";
+pub const LOAD_TOOLS: &str = "load_tools";
 
 #[derive(Clone)]
 pub struct Toolbox {

@@ -16,7 +16,11 @@ pub fn is_manifest(path: &str) -> bool {
 
 /// `source` with the test set-up of `tests`. None if either cannot be parsed.
 pub fn graft_manifest(path: &str, source: &str, tests: &str) -> Option<String> {
-    owner(path)?.graft(file_name(path), source, tests)
+    let ecosystem = owner(path)?;
+    match ecosystem.names().set_up_words {
+        [] => ecosystem.graft(file_name(path), source, tests),
+        words => Some(graft_lines(source, tests, words)),
+    }
 }
 
 fn owner(path: &str) -> Option<&'static dyn Ecosystem> {
@@ -99,7 +103,7 @@ fn has_word(line: &str, words: &[&str]) -> bool {
     })
 }
 
-fn find<'a>(document: &'a Item, key: &[&str]) -> Option<&'a Item> {
+pub(crate) fn find<'a>(document: &'a Item, key: &[&str]) -> Option<&'a Item> {
     key.iter().try_fold(document, |item, part| item.get(part))
 }
 

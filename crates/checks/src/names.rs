@@ -17,7 +17,7 @@ pub enum FileKind {
     Other,
 }
 
-/// One ecosystem's names. In all but `code` and `signs_of_test_runner`, a `*` stands for any text.
+/// One ecosystem's names. In those of files and folders, a `*` stands for any text.
 #[derive(Default)]
 pub(crate) struct Names {
     /// Extensions.
@@ -29,6 +29,8 @@ pub(crate) struct Names {
     pub set_up: &'static [&'static str],
     pub set_up_folders: &'static [&'static str],
     pub manifests: &'static [&'static str],
+    /// For manifests that are programs, and so have no keys: how the words start that mark their test set-up.
+    pub set_up_words: &'static [&'static str],
     /// Modules, variables and globals by which code could tell that it is under test.
     pub signs_of_test_runner: &'static [&'static str],
 }

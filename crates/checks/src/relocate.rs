@@ -38,28 +38,23 @@ pub fn relocate(
     to: &Path,
     support_dir: &Path,
 ) -> io::Result<String> {
-    move_command(command, env, from, to, support_dir, false)
+    Move { command: command.into(), env, from, to, support_dir, has_own_dependencies: false }.carry_out()
 }
 
-pub(crate) fn move_command(
-    command: &str,
-    env: &mut Env,
-    from: &Path,
-    to: &Path,
-    support_dir: &Path,
-    has_own_dependencies: bool,
-) -> io::Result<String> {
-    let mut moves = env::get(env, MOVES).map(OsString::from).unwrap_or_default();
-    for from in spellings(from, env) {
-        moves.extend([from.as_os_str(), SEPARATOR.as_ref(), to.as_os_str(), SEPARATOR.as_ref()]);
+impl Move<'_> {
+    /// Gives the command to run in the copy.
+    pub fn carry_out(mut self) -> io::Result<String> {
+        let mut moves = env::get(self.env, MOVES).map(OsString::from).unwrap_or_default();
+        for from in spellings(self.from, self.env) {
+            moves.extend([from.as_os_str(), SEPARATOR.as_ref(), self.to.as_os_str(), SEPARATOR.as_ref()]);
+        }
+        self.command = rewrite_paths(&self.command, self.env, self.from, self.to);
+        env::set(self.env, MOVES, moves);
+        for ecosystem in ALL {
+            ecosystem.relocate(&mut self)?;
+        }
+        Ok(self.command)
     }
-    let command = rewrite_paths(command, env, from, to);
-    env::set(env, MOVES, moves);
-    let mut moved = Move { command, env, from, to, support_dir, has_own_dependencies };
-    for ecosystem in ALL {
-        ecosystem.relocate(&mut moved)?;
-    }
-    Ok(moved.command)
 }
 
 /// Puts `to` in place of `from`, in the variables and in the command that it gives.

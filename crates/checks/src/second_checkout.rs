@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::ecosystems::python_environments;
 use crate::env::Env;
-use crate::relocate::{move_command, rewrite_paths};
+use crate::relocate::{Move, rewrite_paths};
 
 /// Installed packages that belong to a project but are kept outside it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,5 +34,7 @@ pub fn settle_in(
     for (original, copy) in environments {
         rewrite_paths("", env, original, copy);
     }
-    move_command("", env, from, to, support_dir, true).map(drop)
+    Move { command: String::new(), env, from, to, support_dir, has_own_dependencies: true }
+        .carry_out()
+        .map(drop)
 }

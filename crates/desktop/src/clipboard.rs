@@ -10,7 +10,7 @@ pub(crate) struct Kept(Option<Clipboard>);
 
 impl Kept {
     pub fn open(&mut self) -> Result<&mut Clipboard> {
-        let clipboard = self.0.take().map_or_else(Clipboard::new, Ok).map_err(fault)?;
+        let clipboard = self.0.take().map_or_else(Clipboard::new, Ok)?;
         Ok(self.0.insert(clipboard))
     }
 }
@@ -18,14 +18,12 @@ impl Kept {
 pub(crate) fn get(clipboard: &mut Clipboard) -> Result<String> {
     match clipboard.get_text() {
         Err(Error::ContentNotAvailable) => Ok(String::new()),
-        other => other.map_err(fault),
+        other => Ok(other?),
     }
 }
 
-pub(crate) fn set(clipboard: &mut Clipboard, text: &str) -> Result<()> {
-    clipboard.set_text(text).map_err(fault)
-}
-
-fn fault(cause: Error) -> Fault {
-    Fault::Failed(format!("cannot use the clipboard: {cause}"))
+impl From<Error> for Fault {
+    fn from(cause: Error) -> Self {
+        Self::Failed(format!("cannot use the clipboard: {cause}"))
+    }
 }

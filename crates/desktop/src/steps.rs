@@ -6,7 +6,6 @@ use std::time::Duration;
 use collie_protocol::{ToolSpec, parse_arguments};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::keys::Chord;
@@ -62,23 +61,19 @@ struct Anywhere<Rest> {
     rest: Rest,
 }
 
-trait Aimed<Rest>: DeserializeOwned + JsonSchema {
-    fn parts(self) -> (Option<String>, Selector, Rest);
-}
-
-impl<Rest: DeserializeOwned + JsonSchema> Aimed<Rest> for OnControl<Rest> {
+impl<Rest> OnControl<Rest> {
     fn parts(self) -> (Option<String>, Selector, Rest) {
         (Some(self.window), self.selector, self.rest)
     }
 }
 
-impl<Rest: DeserializeOwned + JsonSchema> Aimed<Rest> for OnWindow<Rest> {
+impl<Rest> OnWindow<Rest> {
     fn parts(self) -> (Option<String>, Selector, Rest) {
         (Some(self.window), Selector::default(), self.rest)
     }
 }
 
-impl<Rest: DeserializeOwned + JsonSchema> Aimed<Rest> for Anywhere<Rest> {
+impl<Rest> Anywhere<Rest> {
     fn parts(self) -> (Option<String>, Selector, Rest) {
         (None, Selector::default(), self.rest)
     }

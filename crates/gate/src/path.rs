@@ -6,16 +6,7 @@ pub(crate) use collie_protocol::path::{extension, file_name, folder, stem};
 /// `word` as a path from the top of the tree, when it is given in the folder `dir`. None if it leads out.
 pub(crate) fn tree_path(dir: &str, word: &str) -> Option<String> {
     // A test may be named as `file::test`.
-    let word = word.split("::").next()?;
-    let mut parts = Vec::new();
-    for part in dir.split('/').chain(word.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            part => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
+    collie_protocol::path::join(dir, word.split("::").next()?)
 }
 
 pub(crate) fn is_named_as_test(path: &str) -> bool {

@@ -6,11 +6,14 @@ use crate::{Connection, Error, Google, Result};
 
 const SCOPE_PREFIX: &str = "https://www.googleapis.com/auth/";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
+    #[strum(to_string = "read your mail")]
     ReadMail,
+    #[strum(to_string = "write drafts")]
     WriteDrafts,
+    #[strum(to_string = "read your events")]
     ReadEvents,
 }
 
@@ -37,14 +40,6 @@ impl Access {
             .split(' ')
             .filter_map(|scope| scope.strip_prefix(SCOPE_PREFIX))
             .any(|name| self.scopes().contains(&name))
-    }
-
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::ReadMail => "read your mail",
-            Self::WriteDrafts => "write drafts",
-            Self::ReadEvents => "read your events",
-        }
     }
 }
 

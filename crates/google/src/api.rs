@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use collie_net::{StatusCode, Url, header};
 use collie_protocol::text::one_line;
+use oauth2::{AccessToken, TokenResponse};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::connection::Grant;
-use crate::oauth::{TIMEOUT, unreachable};
+use crate::oauth::{TIMEOUT, scopes_in, unreachable};
 use crate::{Access, Client, Connection, Error, Result};
 
 pub(crate) const RETRIES: u32 = 4;
@@ -43,12 +44,12 @@ impl Google {
             (saved.client.ok_or(Error::NotSetUp)?, saved.grant.ok_or(Error::NotConnected)?);
         let tokens = connection.refresh(&client, &grant).await?;
         // The user can take one kind of access away and leave the rest.
-        grant.scopes = tokens.scope.unwrap_or(grant.scopes);
-        Ok(Self::with(connection, client, grant, tokens.access_token))
+        grant.scopes = scopes_in(&tokens).unwrap_or(grant.scopes);
+        Ok(Self::with(connection, client, grant, tokens.access_token()))
     }
 
-    pub(crate) fn with(connection: &Connection, client: Client, grant: Grant, token: String) -> Self {
-        let (connection, token) = (connection.clone(), Mutex::new(token));
+    pub(crate) fn with(connection: &Connection, client: Client, grant: Grant, token: &AccessToken) -> Self {
+        let (connection, token) = (connection.clone(), Mutex::new(token.secret().clone()));
         Self { connection, client, grant, token, gmail: OnceLock::new(), calendar: OnceLock::new() }
     }
 
@@ -58,18 +59,12 @@ impl Google {
 
     /// The account's address, in lower case.
     pub async fn account(&self) -> Result<String> {
-        let (reply, field) = match self.may(Access::ReadMail) {
-            true => (
-                self.request(Access::ReadMail, self.gmail_url(&["profile"], &[])?, None).await?,
-                "emailAddress",
-            ),
+        let (access, url, field) = match self.may(Access::ReadMail) {
+            true => (Access::ReadMail, self.gmail_url(&["profile"], &[])?, "emailAddress"),
             // A primary calendar is named after its account, unless its owner has renamed it.
-            false => (
-                self.request(Access::ReadEvents, self.events_url(&[("maxResults", "1")])?, None).await?,
-                "summary",
-            ),
+            false => (Access::ReadEvents, self.events_url(&[("maxResults", "1")])?, "summary"),
         };
-        reply[field]
+        self.request(access, url, None).await?[field]
             .as_str()
             .filter(|name| name.contains('@') && !name.contains(' '))
             .map(str::to_lowercase)
@@ -96,7 +91,8 @@ impl Google {
                     has_refreshed = true;
                     let mut current = self.token.lock().await;
                     if *current == token {
-                        *current = self.connection.refresh(&self.client, &self.grant).await?.access_token;
+                        let tokens = self.connection.refresh(&self.client, &self.grant).await?;
+                        current.clone_from(tokens.access_token().secret());
                     }
                 }
                 _ if (is_limited || (status.is_server_error() && body.is_none()))

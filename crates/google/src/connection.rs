@@ -29,19 +29,14 @@ impl Client {
 
     /// From that file's content. `path` only names it in an error.
     pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let read = || {
-            let file = collie_host::json_object(bytes)?;
-            if file.contains_key("web") {
-                return Err(
-                    "it is for a web application. Make a client of the type \"Desktop app\"".to_owned()
-                );
-            }
-            let client = file.get("installed").and_then(|installed| Self::deserialize(installed).ok());
-            client
-                .filter(|client| !client.client_id.trim().is_empty())
-                .ok_or("it is not an OAuth client's file".into())
-        };
-        Ok(read().map_err(|cause| FileError::new(path, cause))?)
+        let unusable = |cause: &str| Error::from(FileError::new(path, cause));
+        let file = collie_host::json_object(bytes).map_err(|cause| unusable(&cause))?;
+        if file.contains_key("web") {
+            return Err(unusable("it is for a web application. Make a client of the type \"Desktop app\""));
+        }
+        let client = file.get("installed").and_then(|installed| Self::deserialize(installed).ok());
+        let client = client.filter(|client| !client.client_id.trim().is_empty());
+        client.ok_or_else(|| unusable("it is not an OAuth client's file"))
     }
 }
 

@@ -34,7 +34,7 @@ pub enum Error {
     NotConnected,
     #[error("Google no longer accepts the connection. Run `collie google connect` again.")]
     Lapsed,
-    #[error("Collie is not allowed to {}. Run `collie google connect`, and tick that box.", .0.words())]
+    #[error("Collie is not allowed to {0}. Run `collie google connect`, and tick that box.")]
     NotAllowed(Access),
     #[error("Google has no such thing.")]
     NotFound,

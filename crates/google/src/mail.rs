@@ -81,14 +81,8 @@ impl Google {
     /// Gmail's search also matches parts of an address, so what it finds is looked at.
     pub async fn has_written_to(&self, person: &Person) -> Result<bool> {
         let search = format!("in:sent to:{}", person.address);
-        let found = self
-            .list(
-                Access::ReadMail,
-                self.gmail_url(&["messages"], &[("q", &search), ("maxResults", "5")])?,
-                "messages",
-                5,
-            )
-            .await?;
+        let url = self.gmail_url(&["messages"], &[("q", &search), ("maxResults", "5")])?;
+        let found = self.list(Access::ReadMail, url, "messages", 5).await?;
         for id in found.entries.iter().filter_map(|entry| entry["id"].as_str()) {
             let mail = Mail::of(&self.read(&["messages", id], &[("format", "metadata")]).await?);
             if mail.is_sent && mail.to.iter().chain(&mail.cc).any(|to| to.address == person.address) {

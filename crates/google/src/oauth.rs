@@ -21,11 +21,6 @@ pub(crate) const TIMEOUT: Duration = Duration::from_secs(20);
 /// A client that knows where to sign in and where to get tokens.
 type Endpoints = BasicClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet>;
 
-pub(crate) struct Tokens {
-    pub access_token: String,
-    pub scope: Option<String>,
-}
-
 /// A sign-in that is waiting for the user.
 pub struct SignIn {
     connection: Connection,
@@ -69,10 +64,9 @@ impl Connection {
             .set_token_uri(TokenUrl::from_url(self.url(TOKEN_HOST, &["token"])?)))
     }
 
-    pub(crate) async fn refresh(&self, client: &Client, grant: &Grant) -> Result<Tokens> {
+    pub(crate) async fn refresh(&self, client: &Client, grant: &Grant) -> Result<BasicTokenResponse> {
         let (endpoints, token) = (self.endpoints(client)?, RefreshToken::new(grant.refresh_token.clone()));
-        let reply = endpoints.exchange_refresh_token(&token).request_async(&send).await.map_err(refusal)?;
-        Ok(tokens_in(&reply))
+        endpoints.exchange_refresh_token(&token).request_async(&send).await.map_err(refusal)
     }
 
     /// Not through `oauth2`, which revokes only at an https address and so could not be tested on loopback.
@@ -128,10 +122,9 @@ async fn post_form(url: &Url, form: Vec<u8>) -> Result<HttpResponse> {
     Ok(reply)
 }
 
-fn tokens_in(reply: &BasicTokenResponse) -> Tokens {
-    let scope =
-        reply.scopes().map(|scopes| scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "));
-    Tokens { access_token: reply.access_token().secret().clone(), scope }
+/// A space apart. None if Google did not say.
+pub(crate) fn scopes_in(reply: &BasicTokenResponse) -> Option<String> {
+    Some(reply.scopes()?.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "))
 }
 
 fn refusal(error: BasicRequestTokenError<Error>) -> Error {
@@ -171,14 +164,14 @@ impl SignIn {
         let lasting =
             reply.refresh_token().ok_or_else(|| unfinished("Google gave no lasting access".into()))?;
         let refresh_token = lasting.secret().clone();
-        let Tokens { access_token, scope } = tokens_in(&reply);
-        let mut grant = Grant { refresh_token, scopes: scope.unwrap_or_else(Access::wanted), account: None };
+        let scopes = scopes_in(&reply).unwrap_or_else(Access::wanted);
+        let mut grant = Grant { refresh_token, scopes, account: None };
         // An API that is not enabled yet should not cost the user their sign-in.
-        grant.account =
-            Google::with(&connection, client.clone(), grant.clone(), access_token).account().await.ok();
-        let now = Saved { client: Some(client), grant: Some(grant.clone()) };
-        let earlier =
-            connection.file.update(|saved: &mut Saved| Ok::<_, Error>(std::mem::replace(saved, now)))?;
+        grant.account = Google::with(&connection, client.clone(), grant.clone(), reply.access_token())
+            .account()
+            .await
+            .ok();
+        let earlier = connection.file.replace(Saved { client: Some(client), grant: Some(grant.clone()) })?;
         // For the same account, revoking the old token would take the new one with it.
         let is_another =
             |old: &Grant| old.account.as_ref().zip(grant.account.as_ref()).is_some_and(|(a, b)| a != b);

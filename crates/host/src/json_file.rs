@@ -64,6 +64,11 @@ impl JsonFile {
         Ok(outcome)
     }
 
+    /// An [`update`](Self::update) that puts `new` in place of everything. Gives what was there.
+    pub fn replace<T: Serialize + DeserializeOwned + Default>(&self, new: T) -> Result<T, FileError> {
+        self.update(|old| Ok(std::mem::replace(old, new)))
+    }
+
     /// Waits for a lock beside the file, which is held until the result is dropped.
     pub fn lock(&self, extension: &str) -> Result<File, FileError> {
         let take = || -> io::Result<File> {

@@ -34,11 +34,8 @@ impl<'a> Lab<'a> {
         repeats: u32,
         limits: Limits,
     ) -> Result<Self> {
-        let (route, tasks, now) = (
-            collie_runtime::model_route(host, &RunConfig::resolve(host)?)?,
-            source.tasks(only)?,
-            jiff::Timestamp::now(),
-        );
+        let route = collie_runtime::model_route(host, &RunConfig::resolve(host)?)?;
+        let (tasks, now) = (source.tasks(only)?, jiff::Timestamp::now());
         if limits.cost.is_some() && route.model.price.is_none() {
             return usage(format!(
                 "MAX_COST is set, but {} has no known price. Set PRICE_INPUT and PRICE_OUTPUT.",

@@ -69,8 +69,11 @@ fn trial(result: &Value, harness: String) -> Trial {
     // A task of several steps has these on each step.
     let steps = result["step_results"].as_array().filter(|steps| !steps.is_empty());
     let steps = steps.map_or(std::slice::from_ref(result), Vec::as_slice);
-    let sum = |name: &str| {
-        steps.iter().filter_map(|step| step["agent_result"][name].as_u64()).fold(0, u64::saturating_add)
+    let sum = |pointer: &str| {
+        steps
+            .iter()
+            .filter_map(|step| step["agent_result"].pointer(pointer)?.as_u64())
+            .fold(0, u64::saturating_add)
     };
     let span = |step: &Value| {
         let [from, to] = ["started_at", "finished_at"].map(|end| time(&step["agent_execution"][end]));
@@ -82,7 +85,7 @@ fn trial(result: &Value, harness: String) -> Trial {
         all.get("reward").and_then(Value::as_f64).or(all.values().filter_map(Value::as_f64).reduce(f64::min))
     });
     let failure = text(result, "/exception_info/exception_type");
-    let (prompt, cached) = (sum("n_input_tokens"), sum("n_cache_tokens"));
+    let (prompt, cached) = (sum("/n_input_tokens"), sum("/n_cache_tokens"));
     Trial {
         task: text(result, "/task_name").into(),
         harness,
@@ -99,14 +102,11 @@ fn trial(result: &Value, harness: String) -> Trial {
             _ => Ending::Finished,
         },
         detail: one_line(&format!("{failure} {}", text(result, "/exception_info/exception_message")), 200),
-        requests: steps
-            .iter()
-            .filter_map(|step| step["agent_result"]["metadata"]["turns"].as_u64())
-            .fold(0, u64::saturating_add),
+        requests: sum("/metadata/turns"),
         usage: Usage {
             input: prompt.saturating_sub(cached),
             cache_read: cached,
-            output: sum("n_output_tokens"),
+            output: sum("/n_output_tokens"),
             ..Usage::default()
         },
         cost_usd: steps

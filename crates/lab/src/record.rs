@@ -8,7 +8,7 @@ use collie_host::{FileError, JsonFile, Paths};
 use collie_protocol::{Money, Price, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{LabError, Result, Source, Standing, usage};
+use crate::{Result, Source, Standing, usage};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Comparison {
@@ -159,10 +159,7 @@ impl SavedComparisons {
     }
 
     pub(crate) fn save(&self, comparison: &Comparison) -> Result<()> {
-        self.file(&comparison.id).update(|kept: &mut Comparison| {
-            kept.clone_from(comparison);
-            Ok::<_, LabError>(())
-        })
+        Ok(self.file(&comparison.id).replace(comparison.clone()).map(drop)?)
     }
 
     /// Held for as long as the comparison runs.

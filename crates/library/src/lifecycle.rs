@@ -43,7 +43,7 @@ impl Library {
     /// Copies the package in, and enables nothing. Installing the same bytes again mends a damaged copy.
     pub fn install(&self, package: &Package) -> Result<(), LibraryError> {
         let Package { manifest, digest, signer, .. } = package;
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             registry.refuse_revoked(digest)?;
             if let Some(record) = registry.packages.get(&manifest.id) {
                 check_succession(registry, record, package)?;
@@ -65,7 +65,7 @@ impl Library {
 
     /// Call it only once the user has approved this digest and its scopes.
     pub fn enable(&self, id: &str, digest: &str) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             registry.choose(id, None, Some(digest))?;
             registry.refuse_revoked(digest)?;
             let scopes = self.open(digest)?.manifest.scopes().join("; ");
@@ -79,7 +79,7 @@ impl Library {
     }
 
     pub fn disable(&self, id: &str) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             if let Some(digest) = record(registry, id)?.active.take() {
                 registry.note("disable", id, &digest, "");
             }
@@ -98,7 +98,7 @@ impl Library {
     }
 
     pub fn rollback(&self, id: &str, digest: &str) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             registry.refuse_revoked(digest)?;
             let record = record(registry, id)?;
             let place = record.history.iter().position(|earlier| earlier == digest);
@@ -113,7 +113,7 @@ impl Library {
 
     /// Removes one version, or with none named, all of them.
     pub fn uninstall(&self, id: &str, version: Option<&str>, force: bool) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             registry.choose(id, version, None)?;
             let record = record(registry, id)?;
             let goes = |each: &mut Installed| version.is_none_or(|version| version == each.version);
@@ -129,14 +129,14 @@ impl Library {
             gone.iter().for_each(|each| registry.note("uninstall", id, &each.digest, &each.version));
             Ok(())
         })?;
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             self.sweep(registry);
             Ok(())
         })
     }
 
     pub fn revoke(&self, id: &str, digest: &str, reason: &str) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             registry.choose(id, None, Some(digest))?;
             record(registry, id)?.active.take_if(|active| active == digest);
             registry.revoked.insert(digest.into(), reason.into());
@@ -146,7 +146,7 @@ impl Library {
     }
 
     pub fn trust_publisher(&self, key: &PublisherKey) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             if registry.trust(&key.publisher, Some(&key.key)) != Trust::TrustedKey {
                 registry.publishers.push(key.clone());
                 registry.note("publisher-trust", &key.publisher, "", &key.key.public_key);
@@ -157,7 +157,7 @@ impl Library {
 
     /// Forgets one of a publisher's keys, or with none named, all of them.
     pub fn untrust_publisher(&self, publisher: &str, key_id: Option<&str>) -> Result<(), LibraryError> {
-        self.change(|registry| {
+        self.registry.update(|registry: &mut Registry| {
             let goes = |known: &mut PublisherKey| {
                 known.publisher == publisher && key_id.is_none_or(|key_id| key_id == known.key.key_id)
             };
@@ -171,13 +171,6 @@ impl Library {
                 .for_each(|each| registry.note("publisher-untrust", publisher, "", &each.key.public_key));
             Ok(())
         })
-    }
-
-    fn change(
-        &self,
-        change: impl FnOnce(&mut Registry) -> Result<(), LibraryError>,
-    ) -> Result<(), LibraryError> {
-        self.registry.update(change)
     }
 
     fn put(&self, package: &Package) -> io::Result<()> {

@@ -45,10 +45,7 @@ impl RecentDrafts {
 
     pub fn add(&mut self, draft: ReplyDraft) -> Result<(), FileError> {
         self.drafts.push(ReplyDraft { date: Some(self.today.clone()), ..draft });
-        self.file.update(|kept: &mut Kept| {
-            kept.drafts.clone_from(&self.drafts);
-            Ok(())
-        })
+        self.file.replace(Kept { drafts: self.drafts.clone() }).map(drop)
     }
 
     /// Today's, and the older ones that still wait to be sent.

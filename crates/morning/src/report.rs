@@ -106,6 +106,12 @@ impl Report {
     }
 }
 
+impl Read {
+    pub(crate) fn of(Item { title, detail, signal_ids, link }: Item) -> Self {
+        Self { title, why_you_care: detail, signal_ids, link }
+    }
+}
+
 impl Item {
     pub(crate) fn shares_a_signal_with(&self, others: &[Self]) -> bool {
         others.iter().flat_map(|other| &other.signal_ids).any(|id| self.signal_ids.contains(id))

@@ -23,12 +23,6 @@ pub(crate) fn write(
     let midnight = now.tomorrow().and_then(|day| day.start_of_day()).map(|day| day.timestamp()).ok();
     let is_today = |signal: &&Signal| signal.when.as_ref().and_then(|when| when.parse().ok()) < midnight;
     let today: Vec<Item> = of(&[Kind::Event]).filter(is_today).map(Item::of).collect();
-    let read = |item: Item| Read {
-        title: item.title,
-        why_you_care: item.detail,
-        signal_ids: item.signal_ids,
-        link: item.link,
-    };
     let tally = [
         (of(WINS).count(), "finished"),
         (of(READY).count(), "ready for you"),
@@ -37,19 +31,15 @@ pub(crate) fn write(
     ];
     let parts: Vec<String> =
         tally.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+    let greeting = match now.hour() {
+        ..12 => "Good morning",
+        12..18 => "Good afternoon",
+        _ => "Good evening",
+    };
     Report {
         schema: SCHEMA.into(),
         date: now.date().to_string(),
-        greeting: format!(
-            "Good {}",
-            if now.hour() < 12 {
-                "morning"
-            } else if now.hour() < 18 {
-                "afternoon"
-            } else {
-                "evening"
-            }
-        ),
+        greeting: greeting.into(),
         headline: headline(of(YOURS).count(), of(READY).count(), &sources),
         summary: if parts.is_empty() { String::new() } else { parts.join(", ") + "." },
         wins: items(WINS),
@@ -57,7 +47,7 @@ pub(crate) fn write(
         ready: items(READY),
         today,
         projects: projects(&signals),
-        reads: of(READS).take(MOST_ITEMS).map(Item::of).map(read).collect(),
+        reads: of(READS).take(MOST_ITEMS).map(Item::of).map(Read::of).collect(),
         drafts,
         provenance: Provenance { built_at: now.timestamp().to_string(), ..Provenance::default() },
         signals,

@@ -109,9 +109,7 @@ pub(crate) fn adopt(report: &mut Report, proposal: Proposal) -> usize {
     }
 
     let read = |Read { title, why_you_care, signal_ids, .. }| {
-        let Item { title, detail, signal_ids, link } =
-            of_kind(Item { title, detail: why_you_care, signal_ids, link: None }, READS)?;
-        Some(Read { title, why_you_care: detail, signal_ids, link })
+        of_kind(Item { title, detail: why_you_care, signal_ids, link: None }, READS).map(Read::of)
     };
     *reads = proposal.reads.iter().filter_map(|given| read(Read::deserialize(given).ok()?)).collect();
     dropped += proposal.reads.len() - reads.len();

@@ -152,7 +152,7 @@ fn shared_items(paths: &Paths, is_anything_running: bool) -> Vec<Item> {
         // A browser holds its profile for as long as it is open, which may be between runs.
         let is_held =
             |inner: PathBuf| disk::lock_of_folder(&inner).is_ok_and(|lock| lock.try_lock().is_err());
-        let held = (*name == "browser-profiles" && inside(&folder).any(is_held)).then_some(IN_USE);
+        let held = (*name == "browser-profiles" && disk::paths_in(&folder).any(is_held)).then_some(IN_USE);
         items.push(item(*kind, name, vec![folder], held.or(in_use.filter(|_| *kind == Kind::Cache))));
     }
     let is_counted = |path: &PathBuf| {
@@ -162,7 +162,7 @@ fn shared_items(paths: &Paths, is_anything_running: bool) -> Vec<Item> {
             .chain(["workspaces", "worktrees"])
             .any(|name| path.ends_with(name))
     };
-    let rest = inside(&paths.state).filter(|path| !is_counted(path)).collect();
+    let rest = disk::paths_in(&paths.state).filter(|path| !is_counted(path)).collect();
     items.push(item(Kind::Other, "sessions, memory, models and settings", rest, Some("it is your data")));
     items
 }
@@ -194,8 +194,4 @@ fn folders_of_copies(home: &Path) -> Vec<PathBuf> {
     folders
         .retain(|folder| disk::is_own_folder(folder) || (folder.starts_with(home) && !folder.is_symlink()));
     folders
-}
-
-fn inside(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path())
 }

@@ -29,6 +29,11 @@ impl KeyOwner {
         };
         is_same_provider && self.address.as_deref().map(bare) == destination.address.map(bare)
     }
+
+    /// The provider that issued `key`, if the key itself says so.
+    pub fn issuer_of(key: &str) -> Option<&'static str> {
+        KEY_STARTS.iter().find(|(start, _)| key.starts_with(start)).map(|(_, provider)| *provider)
+    }
 }
 
 fn bare(address: &str) -> &str {
@@ -75,10 +80,3 @@ const KEY_STARTS: [(&str, &str); 7] = [
     ("gsk_", "groq"),
     ("AIza", "gemini"),
 ];
-
-impl KeyOwner {
-    /// The provider that issued `key`, if the key itself says so.
-    pub fn issuer_of(key: &str) -> Option<&'static str> {
-        KEY_STARTS.iter().find(|(start, _)| key.starts_with(start)).map(|(_, provider)| *provider)
-    }
-}

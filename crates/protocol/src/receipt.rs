@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Cause, Claim, Guarded, Money, Verdict};
 
 /// Why the work ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[derive(strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case", const_into_str)]
@@ -19,6 +19,7 @@ pub enum Stop {
     Cancelled,
     /// Unattended work that will go on in a later run.
     Suspended,
+    #[default]
     Error,
 }
 
@@ -109,7 +110,14 @@ pub struct WorktreeRecord {
     pub bring_home: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// For the default receipt, which is that of a run that did nothing.
+impl Default for Verdict {
+    fn default() -> Self {
+        Self::Unchanged
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub verified: bool,
     pub verdict: Verdict,
@@ -178,47 +186,7 @@ pub struct Receipt {
 impl Receipt {
     /// The receipt of a run that never began, so that a script reads the same keys whatever happened.
     pub fn refused(error: String) -> Self {
-        Self {
-            verified: false,
-            verdict: Verdict::Unchanged,
-            cause: Some(Cause::NotStarted),
-            reason: "The run did not start.".into(),
-            claims: Vec::new(),
-            check: None,
-            allow_test_changes: false,
-            allow_suspect: false,
-            stop: Stop::Error,
-            answer: String::new(),
-            error,
-            changed: Vec::new(),
-            others: Vec::new(),
-            shared: Vec::new(),
-            guarded: Vec::new(),
-            start_tree: None,
-            workspace: String::new(),
-            worktree: None,
-            session: String::new(),
-            model: String::new(),
-            runner: String::new(),
-            billing: Billing::Unknown,
-            route: None,
-            sandbox: String::new(),
-            cost_usd: None,
-            cache_waste_usd: None,
-            prefix_tokens: 0,
-            input_tokens: 0,
-            output_tokens: 0,
-            cache_read: 0,
-            cache_creation: 0,
-            total_tokens: 0,
-            usage_estimated: false,
-            cache_miss_tokens: 0,
-            cache_misses: 0,
-            rounds: 0,
-            turns: 0,
-            tool_calls: 0,
-            mem_recalls: 0,
-            wall_ms: 0,
-        }
+        let reason = "The run did not start.".into();
+        Self { cause: Some(Cause::NotStarted), reason, error, ..Self::default() }
     }
 }

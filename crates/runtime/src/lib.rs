@@ -25,6 +25,7 @@ pub mod worktrees;
 mod writer;
 
 pub use code::code_map;
+pub use collie_agent::LOAD_TOOLS;
 pub use config::{Budget, Limits, ProjectCheck, RunConfig, WorkerChoice};
 pub use error::StartError;
 pub use host::Host;

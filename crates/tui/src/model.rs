@@ -19,11 +19,6 @@ pub(crate) fn other_worker(host: &Host) -> Option<&str> {
     host.settings.text(settings::RUNNER).filter(|runner| !runner.eq_ignore_ascii_case("collie")).or(sdk)
 }
 
-/// Good for naming the model but not for asking it, since a key in the keyring is left there.
-pub(crate) fn outline(host: &Host) -> Config {
-    host.chosen_model().outline()
-}
-
 pub(crate) fn connect(host: &Host, config: &Config) -> Result<Arc<dyn Provider>, SetupError> {
     match &host.provider {
         Some(provider) => Ok(provider.clone()),

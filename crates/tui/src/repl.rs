@@ -7,7 +7,7 @@ use collie_host::terminal;
 use tokio::sync::mpsc;
 
 use crate::conversation::Conversation;
-use crate::signals::{Raised, Signals};
+use crate::signals::{Signal, Signals};
 use crate::{Ending, print, print_line};
 use collie_words::{phrase, word};
 
@@ -42,15 +42,14 @@ pub(crate) async fn run(mut chat: Conversation) -> io::Result<Ending> {
             }
             () = chat.listen() => has_asked &= chat.menu.is_some(),
             raised = signals.next() => match raised {
-                Raised::Interrupt if is_attended && (chat.busy.is_some() || chat.menu.is_some() || !draft.is_empty()) => {
+                Signal::Interrupt if is_attended && (chat.busy.is_some() || chat.menu.is_some() || !draft.is_empty()) => {
                     print("\n");
                     draft.clear();
                     chat.stop();
                     chat.choose(None);
                     has_asked = false;
                 }
-                Raised::Interrupt | Raised::Leave => break Ending::Interrupted,
-
+                _ => break Ending::Interrupted,
             },
         }
     };

@@ -2,16 +2,11 @@
 
 use std::io;
 
-use collie_host::signal::{Listener, Signal};
+use collie_host::signal::Listener;
+pub(crate) use collie_host::signal::Signal;
 
 /// The exit code of a command that a signal stopped.
 const CANCELLED: i32 = 130;
-
-pub(crate) enum Raised {
-    Interrupt,
-    /// TERM, QUIT, or a closed terminal.
-    Leave,
-}
 
 pub(crate) struct Signals([Listener; 4]);
 
@@ -26,13 +21,13 @@ impl Signals {
         ]))
     }
 
-    pub async fn next(&mut self) -> Raised {
+    pub async fn next(&mut self) -> Signal {
         let [interrupt, terminate, quit, hangup] = &mut self.0;
         tokio::select! {
-            () = interrupt.next() => Raised::Interrupt,
-            () = terminate.next() => Raised::Leave,
-            () = quit.next() => Raised::Leave,
-            () = hangup.next() => Raised::Leave,
+            () = interrupt.next() => Signal::Interrupt,
+            () = terminate.next() => Signal::Terminate,
+            () = quit.next() => Signal::Quit,
+            () = hangup.next() => Signal::Hangup,
         }
     }
 }

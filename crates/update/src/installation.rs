@@ -5,7 +5,6 @@
 use std::env::consts::EXE_SUFFIX;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::mem;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -145,14 +144,12 @@ impl Workshop<'_> {
     /// Puts the programs in `staged` in place, once the main one has started here and given the right version.
     pub async fn swap_in(&self, staged: &Path, version: &Version, environment: &Environment) -> Result<()> {
         let Self { installation, .. } = self;
-        let refusal = match version_of(&staged.join(main_name()), environment).await {
-            Ok(given) if given == *version => None,
-            Ok(given) => Some(format!("it says that it is {given}")),
-            Err(cause) => Some(cause),
+        let refusal = |cause| {
+            UpdateError::Untrusted(format!("Collie {version} does not start on this computer ({cause})"))
         };
-        if let Some(cause) = refusal {
-            let refusal = format!("Collie {version} does not start on this computer ({cause})");
-            return Err(UpdateError::Untrusted(refusal));
+        let given = version_of(&staged.join(main_name()), environment).await.map_err(refusal)?;
+        if given != *version {
+            return Err(refusal(format!("it says that it is {given}")));
         }
         // After `--no-restart`, a workbench is of another version than its file.
         let present = version_of(&installation.program, environment).await;
@@ -164,11 +161,11 @@ impl Workshop<'_> {
         for (name, place) in installation.files().filter(|(_, place)| place.exists()) {
             duplicate(&place, &kept.join(name))?;
         }
-        let note = |new| installation.record().update(|old| Ok::<Kept, UpdateError>(mem::replace(old, new)));
         let folder = kept.file_name().unwrap_or_default().to_string_lossy().into();
-        let earlier = note(Kept { collie: present.to_string(), folder })?;
+        let earlier = installation.record().replace(Kept { collie: present.to_string(), folder })?;
         let files: Vec<_> = installation.files().filter(|(name, _)| staged.join(name).exists()).collect();
-        replace_all(&files, staged, &kept, &aside).inspect_err(|_| drop(note(earlier)))
+        replace_all(&files, staged, &kept, &aside)
+            .inspect_err(|_| drop(installation.record().replace(earlier)))
     }
 }
 

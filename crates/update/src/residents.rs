@@ -3,6 +3,7 @@
 //! Each holds a lock in `running/` and looks at `request.json`. So nobody is ever signalled by a process id that
 //! may be another's by now, and a restart keeps the command's own arguments, folder, variables and terminal.
 
+use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -64,11 +65,8 @@ impl Residents {
         let (pid, collie) = (std::process::id(), running_version().to_string());
         let since = self.request().at_ms;
         let me = Resident { command: command.into(), pid, collie, program: program.into(), since };
-        let lock = self.entry(pid).lock("alive")?;
-        self.entry(pid).update(|entry| {
-            *entry = me.clone();
-            Ok::<_, UpdateError>(())
-        })?;
+        let lock = self.file(pid).lock("alive")?;
+        self.file(pid).replace(me.clone())?;
         Ok(Residence { residents: self.clone(), me, _lock: lock })
     }
 
@@ -83,7 +81,7 @@ impl Residents {
     }
 
     fn all(&self) -> Vec<Resident> {
-        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = collie_host::disk::paths_in(&self.folder);
         let alive = files.filter(|path| path.extension().is_some_and(|it| it == "alive") && is_held(path));
         let entries = alive.filter_map(|path| JsonFile { path: path.with_extension("json") }.read().ok());
         let mut residents: Vec<Resident> = entries.collect();
@@ -96,7 +94,7 @@ impl Residents {
         let asked = self.list(program);
         if !asked.is_empty() {
             collie_host::create_private_dir(&self.folder).map_err(about(&self.folder))?;
-            self.request_file().update(|request: &mut Request| {
+            self.file("request").update(|request: &mut Request| {
                 let at_ms = now_ms() + i64::from(now_ms() == request.at_ms);
                 *request = Request { wish, program: program.into(), at_ms };
                 Ok::<_, UpdateError>(())
@@ -132,15 +130,11 @@ impl Residents {
     }
 
     fn request(&self) -> Request {
-        self.request_file().read().unwrap_or_default()
+        self.file("request").read().unwrap_or_default()
     }
 
-    fn request_file(&self) -> JsonFile {
-        JsonFile { path: self.folder.join("request.json") }
-    }
-
-    fn entry(&self, pid: u32) -> JsonFile {
-        JsonFile { path: self.folder.join(format!("{pid}.json")) }
+    fn file(&self, name: impl Display) -> JsonFile {
+        JsonFile { path: self.folder.join(format!("{name}.json")) }
     }
 }
 
@@ -158,7 +152,7 @@ impl Residence {
 
 impl Drop for Residence {
     fn drop(&mut self) {
-        let entry = self.residents.entry(self.me.pid).path;
+        let entry = self.residents.file(self.me.pid).path;
         for extension in ["json", "lock", "alive"] {
             let _ = fs::remove_file(entry.with_extension(extension));
         }

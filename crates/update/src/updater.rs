@@ -70,11 +70,8 @@ impl Updater<'_> {
     /// Asks the feed for its latest release, which may be no newer than this one.
     pub async fn check(&self) -> Result<Release> {
         let release = self.feed()?.latest().await?;
-        self.record().update(|last| {
-            let (latest, page) = (Some(release.version.to_string()), release.page.clone().map(Into::into));
-            *last = LastCheck { checked_ms: Some(now_ms()), latest, page };
-            Ok::<_, UpdateError>(())
-        })?;
+        let (latest, page) = (Some(release.version.to_string()), release.page.clone().map(Into::into));
+        self.record().replace(LastCheck { checked_ms: Some(now_ms()), latest, page })?;
         Ok(release)
     }
 

@@ -43,8 +43,9 @@ impl App {
 
     /// A program is run, and a desktop entry launched. Any other file or folder is given to the system to open.
     pub fn launch(&self, paths: &Paths, environment: &Environment) -> Result<()> {
+        let failed = |cause: String| Error::Failed(format!("cannot start {}: {cause}.", self.label));
         let program = |name: &str| {
-            let missing = || Error::Failed(format!("cannot start {}: `{name}` is not on PATH.", self.label));
+            let missing = || failed(format!("`{name}` is not on PATH"));
             environment.find_program(name).map(Command::new).ok_or_else(missing)
         };
         let path: PathBuf = paths.home.join(paths.expand(&self.path));
@@ -52,11 +53,7 @@ impl App {
         let mut command = if is_bare && (environment.find_program(&self.path).is_some() || !path.exists()) {
             program(&self.path)?
         } else if !path.exists() {
-            return Err(Error::Failed(format!(
-                "cannot start {}: {} is not there.",
-                self.label,
-                path.display()
-            )));
+            return Err(failed(format!("{} is not there", path.display())));
         } else if path.extension().is_some_and(|extension| extension == "desktop") {
             let mut gio = program("gio")?;
             gio.arg("launch").arg(path);
@@ -69,9 +66,9 @@ impl App {
             opener
         };
         command.env_clear().envs(environment.variables.clone()).current_dir(&paths.home);
-        let unstarted = |cause| Error::Failed(format!("cannot start {}: {cause}.", self.label));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        let mut child = collie_host::process::detach(&mut command).spawn().map_err(unstarted)?;
+        let mut child =
+            collie_host::process::detach(&mut command).spawn().map_err(|it| failed(it.to_string()))?;
         std::thread::spawn(move || child.wait());
         Ok(())
     }

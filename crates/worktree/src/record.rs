@@ -158,10 +158,7 @@ impl Worktree {
     }
 
     pub(crate) fn save(&self) -> Result<()> {
-        Self::file_in(&self.data).update(|record: &mut Record| {
-            record.clone_from(&self.record);
-            Ok(())
-        })
+        Ok(Self::file_in(&self.data).replace(self.record.clone()).map(drop)?)
     }
 
     pub(crate) fn saved_trees(&self) -> Result<SavedTrees> {

@@ -149,10 +149,8 @@ export const ACTIONS = {
   },
 
   async drag(page, { from, to, steps = 8 }) {
-    const [source, target] = [
-      await named(page, specFrom(from), "from"),
-      await named(page, specFrom(to), "to"),
-    ];
+    const source = await named(page, specFrom(from), "from");
+    const target = await named(page, specFrom(to), "to");
     if (source.frame !== target.frame) {
       throw new Error("a drag must begin and end in one frame.");
     }

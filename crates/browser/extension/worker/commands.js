@@ -55,16 +55,15 @@ export async function carryOut(command, isFresh) {
     return {};
   }
   const space = spaceNamed(name);
-  const [call, args] = [
-    { space, limits, isFresh, approved },
-    { ...rest, ...nested },
-  ];
+  const call = { space, limits, isFresh, approved };
+  const args = { ...rest, ...nested };
   const outcome = space.turn.then(async () => {
     let awaitsApproval = false;
     try {
       space.check();
       if (!plan) {
-        return space.mask.over(withDialogs(space, await run(call, action, args)));
+        const done = await run(call, action, args);
+        return space.mask.over({ ...done, dialogs: space.tabs.flatMap((tab) => tab.dialogs.splice(0)) });
       }
       const intent = await intentOf(call, action, args);
       awaitsApproval = intent.deed !== "" || action === "script";
@@ -82,14 +81,6 @@ export async function carryOut(command, isFresh) {
   });
   space.turn = outcome.catch(() => {});
   return outcome;
-}
-
-/**
- * @param {Space} space
- * @param {Outcome} outcome
- */
-function withDialogs(space, outcome) {
-  return { ...outcome, dialogs: space.tabs.flatMap((tab) => tab.dialogs.splice(0)) };
 }
 
 /**

@@ -132,11 +132,10 @@ async fn enqueue(State(hub): State<Arc<Hub>>, JsonBody(order): JsonBody<Order>) 
     let timeout = Duration::from_secs_f64(timeout.unwrap_or(USUAL_TIMEOUT_S).clamp(0.1, LONGEST_TIMEOUT_S));
     rest.insert("action".into(), action.into());
     let answer = hub.queue.ask(space.as_deref().unwrap_or("default"), rest, timeout).await;
-    match answer.and_then(|data| {
-        data["error"]
-            .as_str()
-            .map_or_else(|| Ok(data.clone()), |error| Err(CommandError::Failed(error.into())))
-    }) {
+    match answer {
+        Ok(data) if data["error"].is_string() => {
+            refusal(StatusCode::OK, data["error"].as_str().unwrap_or_default())
+        }
         Ok(data) => Json(json!({"ok": true, "data": data})).into_response(),
         Err(CommandError::Failed(error)) => refusal(StatusCode::OK, error),
         Err(CommandError::Unanswered(error)) => {

@@ -21,17 +21,16 @@ use crate::session::Session;
 use crate::{CommandError, Setup};
 
 /// One run's browser. Nothing is started or connected until a tool is called.
-pub struct Browser(Arc<Shared>);
-
-struct Shared {
-    session: Session,
+#[derive(Clone)]
+pub struct Browser {
+    session: Arc<Session>,
     /// The call that was last put to the policy.
-    cleared: Mutex<Option<Cleared>>,
+    cleared: Arc<Mutex<Option<Cleared>>>,
 }
 
 impl Browser {
     pub fn new(setup: Setup) -> Self {
-        Self(Arc::new(Shared { session: Session::new(setup), cleared: Mutex::default() }))
+        Self { session: Arc::new(Session::new(setup)), cleared: Arc::default() }
     }
 }
 
@@ -48,7 +47,7 @@ impl ToolSource for Browser {
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
         VERBS
             .iter()
-            .map(|verb| Arc::new(BrowserTool { verb, shared: self.0.clone() }) as Arc<dyn Tool>)
+            .map(|verb| Arc::new(BrowserTool { verb, browser: self.clone() }) as Arc<dyn Tool>)
             .collect()
     }
 
@@ -62,23 +61,23 @@ impl ToolSource for Browser {
 
     /// A later run of the session goes on in the tab where this one left off.
     fn begin_run(&self, session: &str) {
-        self.0.session.space.get_or_init(|| session.into());
+        self.session.space.get_or_init(|| session.into());
     }
 
     /// Gives the user's tabs back, or ends the fresh browser.
     async fn end_run(&self) {
-        self.0.session.release().await;
+        self.session.release().await;
     }
 }
 
 struct BrowserTool {
     verb: &'static Verb,
-    shared: Arc<Shared>,
+    browser: Browser,
 }
 
 impl BrowserTool {
     async fn carry_out(&self, args: &Value) -> Result<ToolOutput, CommandError> {
-        let Shared { session, cleared } = &*self.shared;
+        let Browser { session, cleared } = &self.browser;
         let cleared = cleared.lock().take().filter(|cleared| cleared.is_for(self.verb, args));
         let Cleared { mut arguments, approved, .. } =
             cleared.ok_or_else(|| CommandError::Failed("this call was not put to the policy.".into()))?;
@@ -108,8 +107,8 @@ impl Tool for BrowserTool {
     }
 
     async fn live_effect(&self, args: &Value) -> Result<Effect, String> {
-        let (effect, cleared) = intent::plan(&self.shared.session, self.verb, args).await?;
-        *self.shared.cleared.lock() = Some(cleared);
+        let (effect, cleared) = intent::plan(&self.browser.session, self.verb, args).await?;
+        *self.browser.cleared.lock() = Some(cleared);
         Ok(effect)
     }
 

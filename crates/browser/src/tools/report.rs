@@ -1,5 +1,6 @@
 //! The extension's answer, as the model reads it. Whatever a page wrote stands inside the fence.
 
+use collie_protocol::text::one_line;
 use collie_protocol::{Image, ToolOutput};
 use serde::Deserialize;
 use serde_json::Value;
@@ -42,11 +43,7 @@ pub(super) fn render(session: &Session, data: Value) -> ToolOutput {
         Ok(outcome) => outcome,
         Err(cause) => return ToolOutput::error(format!("cannot read the extension's answer: {cause}.")),
     };
-    let place = format!(
-        "{} {}",
-        collie_protocol::text::one_line(&url, 500),
-        collie_protocol::text::one_line(&title, 200)
-    );
+    let place = format!("{} {}", one_line(&url, 500), one_line(&title, 200));
     let from_page = joined([place].into_iter().chain(dialogs.iter().map(Dialog::line)).chain([text]));
     let was_cancelled = dialogs.iter().any(|dialog| dialog.answer == "Cancel" && !dialog.late);
     let text = joined([

@@ -5,7 +5,6 @@ use std::{fs, io};
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env;
 use crate::folder::quoted;
-use crate::manifests::graft_lines;
 
 const CTEST: TestRunner = TestRunner("ctest");
 const BUILD_FOLDERS: &[&str] = &["build", "_build", "cmake-build-debug", "build/debug", "out/build"];
@@ -20,6 +19,7 @@ impl Ecosystem for Cmake {
             code: &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "inl", "m", "mm", "cu"],
             set_up: &["ctestconfig.cmake", "ctestcustom.cmake", "cmakepresets.json"],
             manifests: &["CMakeLists.txt", "*.cmake"],
+            set_up_words: &["test", "ctest", "gtest", "will_fail", "pass_regular_expression"],
             signs_of_test_runner: &["CTEST_INTERACTIVE_DEBUG_MODE", "COLLIE_BUILD"],
             ..Names::default()
         }
@@ -89,10 +89,6 @@ impl Ecosystem for Cmake {
         }
         suites.iter_mut().for_each(Suite::keep_worst);
         suites
-    }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(source, tests, &["test", "ctest", "gtest", "will_fail", "pass_regular_expression"]))
     }
 }
 

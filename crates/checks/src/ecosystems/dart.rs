@@ -1,7 +1,6 @@
 //! Dart and Flutter. Their tests are not named one by one, so the check's exit status is all that counts.
 
 use crate::ecosystem::{Ecosystem, Folder, Names};
-use crate::manifests::graft_lines;
 
 pub(super) struct Dart;
 
@@ -12,6 +11,7 @@ impl Ecosystem for Dart {
             test_folders: &["integration_test", "test_driver"],
             set_up: &["dart_test.yaml", "analysis_options.yaml"],
             manifests: &["pubspec.yaml"],
+            set_up_words: &["dev_dependencies"],
             signs_of_test_runner: &["package:test", "package:flutter_test", "FLUTTER_TEST"],
             ..Names::default()
         }
@@ -21,9 +21,5 @@ impl Ecosystem for Dart {
         let program = if folder.text("pubspec.yaml")?.contains("sdk: flutter") { "flutter" } else { "dart" };
         let has_tests = folder.files_below("test", 3).iter().any(|path| path.ends_with("_test.dart"));
         has_tests.then(|| format!("{program} test"))
-    }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(source, tests, &["dev_dependencies"]))
     }
 }

@@ -9,7 +9,6 @@ use roxmltree::Document;
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Status, Suite};
 use crate::env;
 use crate::folder::quoted;
-use crate::manifests::graft_lines;
 use crate::names::matches_any;
 
 const DOTNET: TestRunner = TestRunner("dotnet test");
@@ -31,6 +30,7 @@ impl Ecosystem for Dotnet {
                 "Directory.Build.props",
                 "Directory.Build.targets",
             ],
+            set_up_words: &["test", "vstest", "xunit", "nunit", "mstest", "runsettings"],
             signs_of_test_runner: &[
                 "Xunit",
                 "NUnit",
@@ -84,8 +84,7 @@ impl Ecosystem for Dotnet {
     }
 
     fn read(&self, run: &Outcome) -> Vec<Suite> {
-        let mut files: Vec<_> =
-            fs::read_dir(run.records).into_iter().flatten().flatten().map(|item| item.path()).collect();
+        let mut files: Vec<_> = collie_host::disk::paths_in(run.records).collect();
         files.retain(|path| path.extension().is_some_and(|extension| extension == "trx") && path.is_file());
         let mut suites: Vec<Suite> =
             files.iter().filter_map(|path| read_trx(&fs::read_to_string(path).ok()?)).collect();
@@ -99,10 +98,6 @@ impl Ecosystem for Dotnet {
             suites.push(Suite { broken, ..Suite::new(DOTNET) });
         }
         suites
-    }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(source, tests, &["test", "vstest", "xunit", "nunit", "mstest", "runsettings"]))
     }
 }
 

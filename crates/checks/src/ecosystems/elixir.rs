@@ -5,7 +5,6 @@ use std::io;
 
 use crate::ecosystem::{Call, Counts, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::formats::text::counts;
-use crate::manifests::graft_lines;
 use crate::{env, hooks};
 
 const EXUNIT: TestRunner = TestRunner("exunit");
@@ -35,6 +34,7 @@ impl Ecosystem for Elixir {
             code: &["ex", "exs", "heex", "erl"],
             set_up: &[".credo.exs", "coveralls.json"],
             manifests: &["mix.exs"],
+            set_up_words: &["test", "aliases"],
             signs_of_test_runner: &["ExUnit", "CollieResults", "COLLIE_EXUNIT"],
             ..Names::default()
         }
@@ -85,10 +85,6 @@ impl Ecosystem for Elixir {
             suites.push(Suite { broken, stopped_early: true, ..run.suite_at_start(EXUNIT) });
         }
         suites
-    }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(source, tests, &["test", "aliases"]))
     }
 }
 

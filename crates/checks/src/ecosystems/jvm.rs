@@ -1,12 +1,11 @@
 //! Maven and Gradle, read from the JUnit files that they write. A test is named `module/Class.method`.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Suite};
 use crate::folder::folders_below;
 use crate::formats::junit::JUNIT;
-use crate::manifests::graft_lines;
 use crate::{env, hooks};
 
 const GRADLE_SCRIPTS: &[&str] =
@@ -35,6 +34,7 @@ impl Ecosystem for Jvm {
                 "settings.gradle",
                 "settings.gradle.kts",
             ],
+            set_up_words: &["test", "junit", "surefire", "failsafe", "skip", "exclude", "include", "ignore"],
             signs_of_test_runner: &[
                 "org.junit",
                 "org.testng",
@@ -110,14 +110,6 @@ impl Ecosystem for Jvm {
         let goes_on = run.command.contains("--continue");
         run.lines.iter().any(is_skipped_module) || (run.mentions("BUILD FAILED in ") && !goes_on)
     }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(
-            source,
-            tests,
-            &["test", "junit", "surefire", "failsafe", "skip", "exclude", "include", "ignore"],
-        ))
-    }
 }
 
 /// The project's own wrapper script where it has one.
@@ -141,10 +133,7 @@ fn is_maven_module(root: &Folder, member: &str) -> bool {
 
 fn reports_of(module: &Path, run: &Outcome) -> Vec<Suite> {
     let folders = REPORT_FOLDERS.iter().flat_map(|reports| folders_below(&module.join(reports), 1));
-    let mut files: Vec<_> = folders
-        .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
-        .map(|item| item.path())
-        .collect();
+    let mut files: Vec<_> = folders.flat_map(|folder| collie_host::disk::paths_in(&folder)).collect();
     let is_report = |name: &str| name.starts_with("TEST-") && name.ends_with(".xml");
     files.retain(|path| path.file_name().is_some_and(|name| is_report(&name.to_string_lossy())));
     files.sort();

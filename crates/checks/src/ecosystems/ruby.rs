@@ -3,7 +3,6 @@
 use std::io;
 
 use crate::ecosystem::{Call, Ecosystem, Folder, Names, Outcome, Preparation, TestRunner, Suite};
-use crate::manifests::graft_lines;
 use crate::names::{file_name, matches_any};
 use crate::{env, hooks};
 
@@ -21,6 +20,7 @@ impl Ecosystem for Ruby {
             code: &["rb", "rake"],
             set_up: &["rakefile", ".rspec", ".rspec-local", ".simplecov", ".rubocop*"],
             manifests: &["Gemfile"],
+            set_up_words: &["test", "rspec", "minitest"],
             signs_of_test_runner: &["RSpec", "Minitest", "Test::Unit", "CollieResults"],
             ..Names::default()
         }
@@ -62,10 +62,6 @@ impl Ecosystem for Ruby {
 
     fn read(&self, run: &Outcome) -> Vec<Suite> {
         [RSPEC, MINITEST, TEST_UNIT].into_iter().flat_map(|test_runner| run.recorded(test_runner)).collect()
-    }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(source, tests, &["test", "rspec", "minitest"]))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Swift packages. Their tests are not named one by one, so the check's exit status is all that counts.
 
 use crate::ecosystem::{Ecosystem, Folder, Names};
-use crate::manifests::graft_lines;
 
 pub(super) struct Swift;
 
@@ -11,6 +10,7 @@ impl Ecosystem for Swift {
             code: &["swift"],
             set_up: &["*.xctestplan", ".swiftlint.yml"],
             manifests: &["Package.swift"],
+            set_up_words: &["test"],
             signs_of_test_runner: &["XCTest", "XCTestCase", "XCTestConfigurationFilePath"],
             ..Names::default()
         }
@@ -18,9 +18,5 @@ impl Ecosystem for Swift {
 
     fn detect(&self, folder: &Folder) -> Option<String> {
         folder.mentions("Package.swift", ".testTarget").then(|| "swift test".into())
-    }
-
-    fn graft(&self, _file_name: &str, source: &str, tests: &str) -> Option<String> {
-        Some(graft_lines(source, tests, &["test"]))
     }
 }

@@ -19,8 +19,7 @@ use std::path::Path;
 use crate::report::{Status, Suite, TestRunner};
 
 pub(crate) fn files(dir: &Path, test_runner: TestRunner) -> Vec<String> {
-    let mut paths: Vec<_> =
-        fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect();
+    let mut paths: Vec<_> = collie_host::disk::paths_in(dir).collect();
     paths.retain(|path| path.extension().is_some_and(|name| name == test_runner.0) && path.is_file());
     paths.sort();
     paths.iter().filter_map(|path| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into())).collect()

@@ -4,7 +4,7 @@ mod rust;
 
 use std::collections::HashMap;
 
-use collie_protocol::path::split;
+use collie_protocol::path::{join, split};
 
 use crate::language::Language;
 
@@ -135,17 +135,4 @@ fn go_module(manifest: &str) -> Option<String> {
 /// `path`, and each folder above it.
 fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| split(path).0))
-}
-
-/// None if it climbs out of the project.
-fn join(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            name => parts.push(name),
-        }
-    }
-    Some(parts.join("/"))
 }

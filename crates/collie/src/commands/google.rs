@@ -79,7 +79,7 @@ impl Google {
 fn words(status: &Status) -> String {
     let account = status.account.as_ref().map(|account| format!(" as {account}")).unwrap_or_default();
     let list =
-        |all: &[Access], joint| all.iter().map(|access| access.words()).collect::<Vec<_>>().join(joint);
+        |all: &[Access], joint| all.iter().map(|access| access.to_string()).collect::<Vec<_>>().join(joint);
     match status.state {
         State::Connected => format!("Connected{account}. Collie may {}.", list(&status.allowed, ", ")),
         State::Partial => format!(

@@ -54,7 +54,7 @@ impl Setup {
             );
         }
         setup::run(&mut host)?;
-        show::out(setup::farewell());
+        show::out(collie_words::word("setup-farewell"));
         Ok(Exit::Success)
     }
 }

@@ -81,7 +81,7 @@ impl Drop for Hands<'_> {
 }
 
 impl Driver {
-    fn simulate(
+    pub(super) fn simulate(
         &mut self,
         layer: Layer,
         window: &Window,
@@ -100,25 +100,9 @@ impl Driver {
         }
     }
 
-    pub(super) fn keyboard(
-        &mut self,
-        window: &Window,
-        act: impl FnOnce(&mut Hands<'_>) -> Result<()>,
-    ) -> Result<Done> {
-        self.simulate(Layer::Keyboard, window, act)
-    }
-
-    pub(super) fn pointer(
-        &mut self,
-        window: &Window,
-        act: impl FnOnce(&mut Hands<'_>) -> Result<()>,
-    ) -> Result<Done> {
-        self.simulate(Layer::Mouse, window, act)
-    }
-
     pub(super) fn press(&mut self, window: &Window, press: &Press) -> Result<Done> {
         let Chord(keys) = press.key.parse().map_err(Fault::Failed)?;
-        self.keyboard(window, |hands| {
+        self.simulate(Layer::Keyboard, window, |hands| {
             (0..press.repeat.unwrap_or(1).max(1)).try_for_each(|_| hands.chord(&keys))
         })
     }
@@ -127,7 +111,7 @@ impl Driver {
         self.backend.devices()?;
         let point = on_screen(window.rect, (mouse.x, mouse.y), mouse.image)?;
         let button = mouse.button.unwrap_or(Button::Left);
-        self.pointer(window, |hands| match mouse.op() {
+        self.simulate(Layer::Mouse, window, |hands| match mouse.op() {
             MouseOp::Click => hands.click(point, button, 1),
             MouseOp::DoubleClick => hands.click(point, button, 2),
             MouseOp::Move => hands.click(point, button, 0),
@@ -142,7 +126,7 @@ impl Driver {
         self.backend.devices()?;
         let from = on_screen(window.rect, (drag.x, drag.y), drag.image)?;
         let to = on_screen(window.rect, (drag.to_x, drag.to_y), drag.image)?;
-        self.pointer(window, |hands| {
+        self.simulate(Layer::Mouse, window, |hands| {
             hands.aim(Some(to))?;
             hands.aim(Some(from))?;
             hands.send(Input::Move(from))?;

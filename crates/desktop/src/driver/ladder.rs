@@ -5,7 +5,7 @@ use super::Driver;
 use crate::backend::Action;
 use crate::fault::{Fault, Result};
 use crate::keys::{BACKSPACE, CONTROL, Key, SPACE};
-use crate::model::{Control, Done, Window};
+use crate::model::{Control, Done, Layer, Window};
 use crate::operations::Button;
 
 fn or_below(above: Result<Done>, below: impl FnOnce() -> Result<Done>) -> Result<Done> {
@@ -35,7 +35,7 @@ impl Driver {
                 return Err(Fault::unsupported("the space bar does not press this."));
             }
             self.focus_for_keys(window, control)?;
-            self.keyboard(window, |hands| hands.chord(&[Key::Named(&SPACE)]))
+            self.simulate(Layer::Keyboard, window, |hands| hands.chord(&[Key::Named(&SPACE)]))
         });
         or_below(keyed, || {
             self.backend.devices()?;
@@ -44,7 +44,7 @@ impl Driver {
                     "the control has no action, and is out of sight. Scroll to it first.",
                 ));
             }
-            self.pointer(window, |hands| hands.click(control.rect.centre(), Button::Left, 1))
+            self.simulate(Layer::Mouse, window, |hands| hands.click(control.rect.centre(), Button::Left, 1))
         })
     }
 
@@ -59,7 +59,7 @@ impl Driver {
                 return Err(Fault::failed("that control takes no text."));
             }
             self.focus_for_keys(window, control)?;
-            self.keyboard(window, |hands| {
+            self.simulate(Layer::Keyboard, window, |hands| {
                 hands.chord(&[Key::Named(&CONTROL), Key::Char('a')])?;
                 if text.is_empty() { hands.chord(&[Key::Named(&BACKSPACE)]) } else { hands.write(text) }
             })
@@ -67,7 +67,7 @@ impl Driver {
     }
 
     fn focus_for_keys(&mut self, window: &Window, control: &Control) -> Result<()> {
-        self.keyboard(window, |_| Ok(()))?;
+        self.simulate(Layer::Keyboard, window, |_| Ok(()))?;
         let refused = || {
             Fault::unsupported(
                 "the control does not take the focus. Click it, then type with no control named.",

@@ -57,7 +57,7 @@ impl Driver {
                 return Ok(look::page(Layer::System.by("clipboard").giving(text), None));
             }
             Verb::Clipboard(call) => {
-                clipboard::set(self.backend.clipboard()?, call.text.as_deref().unwrap_or_default())?;
+                self.backend.clipboard()?.set_text(call.text.as_deref().unwrap_or_default())?;
                 return Ok(Layer::System.by("clipboard").noting("Done."));
             }
             Verb::Screenshot(shot) if step.window.is_none() => return self.screenshot(None, shot.max_dim),
@@ -89,7 +89,9 @@ impl Driver {
                 self.mouse(window, &Mouse { op, x, y, button: None, dx: None, dy: None, image })
             }
             (Verb::Type(typed), Some(control)) => self.replace_text(window, control, &typed.text),
-            (Verb::Type(typed), None) => self.keyboard(window, |hands| hands.write(&typed.text)),
+            (Verb::Type(typed), None) => {
+                self.simulate(Layer::Keyboard, window, |hands| hands.write(&typed.text))
+            }
             (Verb::Range(range), Some(control)) => {
                 self.descend(window, control, Action::SetNumber(range.value))
             }

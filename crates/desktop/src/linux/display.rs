@@ -149,14 +149,12 @@ impl Display {
 
     pub fn raise(&self, window: &Window) -> Result<()> {
         let id = window.id as u32;
-        if self.active()? == id && self.is_viewable(id)? {
+        let is_in_front = || Ok(self.active()? == id && self.is_viewable(id)?);
+        if is_in_front()? {
             return Ok(());
         }
         self.request(id, self.atoms._NET_ACTIVE_WINDOW, [FROM_A_PAGER, 0, 0, 0, 0])?;
-        match self
-            .limit
-            .comes_true(self.limit.patience / 2, || Ok(self.active()? == id && self.is_viewable(id)?))?
-        {
+        match self.limit.comes_true(self.limit.patience / 2, is_in_front)? {
             true => Ok(()),
             false => Err(Fault::failed("the window did not come to the front. A dialog may be in its way.")),
         }

@@ -85,11 +85,6 @@ impl Linux {
         Ok(fits.into_iter().min_by_key(|(misfit, _)| *misfit).map(|(_, frame)| frame))
     }
 
-    fn accessible_frame(&mut self, window: &Window) -> Result<Node> {
-        self.frame(window)?
-            .ok_or_else(|| Fault::failed("this app does not offer accessibility. Use desktop_key."))
-    }
-
     /// An app that does not answer is left out.
     fn accessible_windows(&mut self) -> Result<Vec<Window>> {
         let limit = self.limit.clone();
@@ -150,7 +145,8 @@ impl Backend for Linux {
     }
 
     fn menu(&mut self, window: &Window, path: &[String]) -> Result<Done> {
-        let frame = self.accessible_frame(window)?;
+        let lacking = || Fault::failed("this app does not offer accessibility. Use desktop_key.");
+        let frame = self.frame(window)?.ok_or_else(lacking)?;
         self.bus()?.menu(&frame, path)
     }
 

@@ -31,26 +31,19 @@ const ADVICE: &str = "Use these last: prefer an app's API or connector, its CLI,
     `name` and `role`. Points count from the window's corner; for one read from a screenshot, add its image_width \
     and image_height. After keyboard or mouse input, check the effect with desktop_wait or desktop_read.";
 
+#[derive(Clone)]
 pub(crate) struct Source {
     name: &'static str,
-    shared: Arc<Shared>,
+    driver_thread: Arc<DriverThread>,
+    cleared: Cleared,
 }
 
-struct Shared {
-    driver_thread: DriverThread,
-    /// The call that was last put to the policy.
-    cleared: Mutex<Option<(&'static str, Value, Scope)>>,
-}
+/// The call that was last put to the policy.
+type Cleared = Arc<Mutex<Option<(&'static str, Value, Scope)>>>;
 
 impl Source {
     pub fn new(name: &'static str, setup: Setup, connect: Connect) -> Self {
-        Self {
-            name,
-            shared: Arc::new(Shared {
-                driver_thread: DriverThread::new(setup, connect),
-                cleared: Mutex::default(),
-            }),
-        }
+        Self { name, driver_thread: Arc::new(DriverThread::new(setup, connect)), cleared: Cleared::default() }
     }
 }
 
@@ -66,7 +59,7 @@ impl ToolSource for Source {
 
     fn tools(&self) -> Vec<Arc<dyn Tool>> {
         let own = KINDS.iter().filter(|kind| kind.tool.starts_with(self.name));
-        own.map(|kind| Arc::new(DesktopTool { kind, shared: self.shared.clone() }) as _).collect()
+        own.map(|kind| Arc::new(DesktopTool { kind, source: self.clone() }) as _).collect()
     }
 
     fn opening_effect(&self) -> Option<Effect> {
@@ -80,14 +73,14 @@ impl ToolSource for Source {
 
 struct DesktopTool {
     kind: &'static Kind,
-    shared: Arc<Shared>,
+    source: Source,
 }
 
 impl DesktopTool {
     async fn take(&self, step: Step, scope: Scope, cancel: &CancellationToken) -> Result<Outcome> {
         let only_reads = step.only_reads();
         let outcome = self
-            .shared
+            .source
             .driver_thread
             .run(step.own_time(), cancel, move |driver| driver.run(&step, &scope))
             .await;
@@ -130,7 +123,7 @@ impl DesktopTool {
         if data.is_empty() {
             words.into()
         } else {
-            format!("{words}\n{}", (self.shared.driver_thread.setup.fence)(data))
+            format!("{words}\n{}", (self.source.driver_thread.setup.fence)(data))
         }
     }
 }
@@ -158,24 +151,24 @@ impl Tool for DesktopTool {
     }
 
     fn effect(&self, args: &Value) -> std::result::Result<Effect, String> {
-        intent::widest(&self.kind.read(args)?, &self.shared.driver_thread.refs.lock())
+        intent::widest(&self.kind.read(args)?, &self.source.driver_thread.refs.lock())
     }
 
     async fn live_effect(&self, args: &Value) -> std::result::Result<Effect, String> {
         self.effect(args)?;
         let (step, never) = (self.kind.read(args)?, CancellationToken::new());
         let planned = self
-            .shared
+            .source
             .driver_thread
             .run(Duration::ZERO, &never, move |driver| intent::plan(driver, &step))
             .await;
         let (effect, scope) = planned.unwrap_or(Err(Fault::TimedOut)).map_err(|fault| fault.to_string())?;
-        *self.shared.cleared.lock() = Some((self.kind.tool, args.clone(), scope));
+        *self.source.cleared.lock() = Some((self.kind.tool, args.clone(), scope));
         Ok(effect)
     }
 
     async fn run(&self, args: &Value, context: ToolContext<'_>) -> ToolOutput {
-        let cleared = self.shared.cleared.lock().take();
+        let cleared = self.source.cleared.lock().take();
         let cleared = cleared.filter(|(tool, given, _)| *tool == self.kind.tool && given == args);
         let (Some((.., scope)), Ok(step)) = (cleared, self.kind.read(args)) else {
             return ToolOutput::error("this call was not put to the policy.");

@@ -5,7 +5,7 @@ use collie_protocol::text::{count, one_line};
 use crate::model::{Control, Window};
 use crate::operations::{Button, ClipboardOp, MouseOp, WindowOp, words};
 use crate::select::Refs;
-use crate::steps::{Step, Verb};
+use crate::steps::{Drag, Step, Verb};
 
 pub(super) fn app(name: &str) -> String {
     one_line(name, 60)
@@ -85,15 +85,8 @@ fn deed(verb: &Verb, window: &str, control: Option<String>) -> String {
             };
             format!("{deed} at {}, {} in {it}", mouse.x, mouse.y)
         }
-        Verb::Drag(drag) => {
-            format!(
-                "drag with {} from {}, {} to {}, {} in {it}",
-                button(drag.button),
-                drag.x,
-                drag.y,
-                drag.to_x,
-                drag.to_y
-            )
+        Verb::Drag(Drag { x, y, to_x, to_y, button: held, .. }) => {
+            format!("drag with {} from {x}, {y} to {to_x}, {to_y} in {it}", button(*held))
         }
         Verb::Press(press) => match press.repeat {
             Some(times @ 2..) => format!("press {:?} {times} times in {it}", press.key),

@@ -20,7 +20,7 @@ pub(super) struct BoundKey {
 }
 
 /// A model that set-up has tried, and how it was reached.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Deserialize)]
 pub struct ProvenRoute {
     pub provider: String,
     pub base_url: Option<String>,

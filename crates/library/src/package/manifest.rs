@@ -77,11 +77,9 @@ pub enum Auth {
 
 impl Manifest {
     pub(super) fn from_fields(fields: &Map<String, Value>) -> Result<Self, String> {
-        match field(fields, "schema_version")? {
-            SCHEMA_VERSION => {}
-            other => {
-                return Err(format!("`schema_version` is {other}, and this Collie reads {SCHEMA_VERSION}"));
-            }
+        let version: u64 = field(fields, "schema_version")?;
+        if version != SCHEMA_VERSION {
+            return Err(format!("`schema_version` is {version}, and this Collie reads {SCHEMA_VERSION}"));
         }
         // These are claims for people to read. Nothing acts on them, but they have to be made.
         field::<String>(fields, "license")?;

@@ -36,15 +36,10 @@ fn signals(event: &Event, today: &ZonedDateTime, is_invitation: bool) -> Vec<Sig
             .linked(&event.link)
             .at(event.start.as_millisecond())
     };
-    let invitation = || {
-        signal(
-            &format!("{}/answer", event.id),
-            Kind::NeedsYou,
-            &format!("Answer the invitation: {}", event.title),
-        )
-    };
-    [Some(signal(&event.id, Kind::Event, &event.title)), is_invitation.then(invitation)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let mut signals = vec![signal(&event.id, Kind::Event, &event.title)];
+    if is_invitation {
+        let title = format!("Answer the invitation: {}", event.title);
+        signals.push(signal(&format!("{}/answer", event.id), Kind::NeedsYou, &title));
+    }
+    signals
 }

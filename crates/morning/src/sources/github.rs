@@ -96,23 +96,19 @@ fn about_repository(repository: &Value, since: Timestamp) -> Vec<Signal> {
         .flatten()
         .filter(|star| is_new(&star["starredAt"]))
         .count();
-    let at_least = if stars == STARS_ASKED_FOR { "At least " } else { "" };
-    [
-        is_failing(&branch["target"]).then(|| {
-            signal(
-                &format!("{url}/commits"),
-                Kind::NeedsYou,
-                format!("Checks fail on {}", text(&branch["name"])),
-            )
-        }),
-        is_new(&release["publishedAt"]).then(|| {
-            signal(text(&release["url"]), Kind::Done, format!("Released {}", text(&release["tagName"])))
-        }),
-        (stars > 0).then(|| {
-            signal(&format!("{url}/stargazers"), Kind::Fyi, format!("{at_least}{}", count(stars, "new star")))
-        }),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let mut signals = Vec::new();
+    if is_failing(&branch["target"]) {
+        let title = format!("Checks fail on {}", text(&branch["name"]));
+        signals.push(signal(&format!("{url}/commits"), Kind::NeedsYou, title));
+    }
+    if is_new(&release["publishedAt"]) {
+        let title = format!("Released {}", text(&release["tagName"]));
+        signals.push(signal(text(&release["url"]), Kind::Done, title));
+    }
+    if stars > 0 {
+        let at_least = if stars == STARS_ASKED_FOR { "At least " } else { "" };
+        let title = format!("{at_least}{}", count(stars, "new star"));
+        signals.push(signal(&format!("{url}/stargazers"), Kind::Fyi, title));
+    }
+    signals
 }

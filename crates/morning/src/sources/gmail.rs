@@ -18,11 +18,10 @@ pub(super) async fn read(
 ) -> Result<Found, Error> {
     let (listed, has_more) = google.inbox(since, MOST_THREADS).await?;
     let account = google.account().await?;
-    let mut gap = has_more.then(|| format!("only the newest {MOST_THREADS} threads were read."));
-    let unread = |cause| gap = Some(format!("a thread could not be read: {cause}"));
-    let (threads, failures): (Vec<_>, Vec<_>) = listed.into_iter().partition(Result::is_ok);
-    failures.into_iter().filter_map(Result::err).for_each(unread);
-    let threads: Vec<Thread> = threads.into_iter().flatten().collect();
+    let failure = listed.iter().filter_map(|thread| thread.as_ref().err()).next_back();
+    let gap = failure.map(|cause| format!("a thread could not be read: {cause}"));
+    let gap = gap.or(has_more.then(|| format!("only the newest {MOST_THREADS} threads were read.")));
+    let threads: Vec<Thread> = listed.into_iter().flatten().collect();
     let signals = threads.iter().filter_map(|thread| signal(thread, &account)).collect();
     *inbox = Some(Inbox { account, threads });
     Ok(Found { signals, gap })

@@ -229,7 +229,7 @@ impl Conversation {
         (self.model, self.context_tokens) = match model::other_worker(&self.host) {
             Some(worker) => (worker.into(), None),
             None => {
-                let provider = model::connect(&self.host, &model::outline(&self.host))?;
+                let provider = model::connect(&self.host, &self.host.chosen_model().outline())?;
                 (provider.model().id.clone(), Some(provider.model().context_tokens))
             }
         };

@@ -27,7 +27,7 @@ use self::picker::Picker;
 use self::screen::Screen;
 use crate::Ending;
 use crate::conversation::Conversation;
-use crate::signals::{Raised, Signals};
+use crate::signals::{Signal, Signals};
 
 /// The columns beside the draft: two for its mark, and one for the caret at its end.
 const MARGIN: usize = 3;
@@ -100,8 +100,8 @@ impl App {
             tokio::select! {
                 biased;
                 raised = signals.next() => match raised {
-                    Raised::Leave => return Ok(Ending::Interrupted),
-                    Raised::Interrupt => self.chat.stop(),
+                    Signal::Interrupt => self.chat.stop(),
+                    Signal::Terminate | Signal::Quit | Signal::Hangup => return Ok(Ending::Interrupted),
                 },
                 keys = input::next_keys(&mut keyboard) => {
                     let Ok(keys) = keys else { return Ok(Ending::Interrupted) };

@@ -19,6 +19,7 @@ pub(super) struct Frame {
     pub caret: (usize, usize),
 }
 
+#[derive(Default)]
 pub(super) struct Screen {
     drawn: Frame,
     /// Columns and rows, when it was drawn.
@@ -39,13 +40,7 @@ impl Screen {
         let term = host.environment.text("TERM").unwrap_or_default();
         let is_xterm = term.starts_with("xterm") && host.environment.get("XTERM_VERSION").is_some();
         let reflows = !is_xterm && term != "linux" && !term.starts_with("vt");
-        Self {
-            drawn: Frame::default(),
-            size: size(),
-            held: Vec::new(),
-            colour: crate::wants_colour(host),
-            reflows,
-        }
+        Self { size: size(), colour: crate::wants_colour(host), reflows, ..Self::default() }
     }
 
     /// `frame` is no taller than the screen.

@@ -40,12 +40,9 @@ impl Dialogue {
 
     /// Asks until there is an answer, or a `default` to take for one.
     pub fn ask(&self, question: &str, default: &str) -> Result<String, Error> {
+        let offer = if default.is_empty() { String::new() } else { format!(" [{default}]") };
         loop {
-            print(&plain(&if default.is_empty() {
-                format!("{question}: ")
-            } else {
-                format!("{question} [{default}]: ")
-            }));
+            print(&plain(&format!("{question}{offer}: ")));
             let line = answer_in(&terminal::read()?)?;
             if let Some(answer) = [line.as_str(), default].into_iter().find(|answer| !answer.is_empty()) {
                 return Ok(answer.into());

@@ -27,7 +27,7 @@ pub enum Error {
 /// Whether the settings fall short of naming a model that could be asked.
 pub fn is_needed(host: &Host) -> bool {
     use SetupError::{NoBaseUrl, NoKey, NoModel, NoProvider};
-    let fault = model::connect(host, &model::outline(host)).err();
+    let fault = model::connect(host, &host.chosen_model().outline()).err();
     model::other_worker(host).is_none()
         && matches!(fault, Some(NoProvider | NoKey { .. } | NoModel { .. } | NoBaseUrl))
 }
@@ -39,14 +39,12 @@ pub fn run(host: &mut Host) -> Result<(), Error> {
     memory::offer(host)
 }
 
-/// What to say when set-up was run on its own.
-pub fn farewell() -> &'static str {
-    collie_words::word("setup-farewell")
-}
-
 /// Looks for keys and local servers, and tries the model in force with one request. It saves nothing.
 pub fn diagnose(host: &Host) -> io::Result<Diagnosis> {
-    block_on(survey::diagnose(host))
+    let config = host.chosen_model();
+    let (trial, sources) =
+        block_on(async { tokio::join!(survey::try_model(host, &config), survey::sources(host)) })?;
+    Ok(Diagnosis { trial, sources })
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {

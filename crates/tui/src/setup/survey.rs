@@ -68,20 +68,11 @@ impl Trial {
 impl Diagnosis {
     pub fn lines(&self) -> Vec<String> {
         let sources = self.sources.iter().map(|Source { name, found, detail, .. }| {
-            if *found {
-                paint(GREEN, format!("✓ {name}: {detail}"))
-            } else {
-                paint(DIM, format!("· {name}: {detail}"))
-            }
+            let (style, mark) = if *found { (GREEN, "✓") } else { (DIM, "·") };
+            paint(style, format!("{mark} {name}: {detail}"))
         });
         sources.chain([self.trial.line()]).collect()
     }
-}
-
-pub(super) async fn diagnose(host: &Host) -> Diagnosis {
-    let config = host.chosen_model();
-    let (trial, sources) = tokio::join!(try_model(host, &config), sources(host));
-    Diagnosis { trial, sources }
 }
 
 pub(super) async fn sources(host: &Host) -> Vec<Source> {
@@ -115,14 +106,13 @@ pub(super) fn saved_address(host: &Host, provider: &str) -> Option<String> {
 /// No key is sent: whatever listens at the address has not been chosen yet.
 async fn server(host: &Host, name: &str, provider: &str, base_url: Option<String>) -> Source {
     let config = Config { provider: Some(provider.into()), base_url: base_url.clone(), ..Config::default() };
-    let (models, detail) = match model::list(host, &config, LOCAL_PATIENCE).await {
-        Ok(models) if models.is_empty() => (models, "running, but it has no model yet".into()),
-        Ok(models) => {
-            let detail = format!("running, with {}", count(models.len(), "model"));
-            (models, detail)
-        }
-        Err(cause) => (Vec::new(), format!("not found at {cause}")),
+    let listed = model::list(host, &config, LOCAL_PATIENCE).await;
+    let detail = match listed.as_ref().map(Vec::len) {
+        Ok(0) => "running, but it has no model yet".into(),
+        Ok(models) => format!("running, with {}", count(models, "model")),
+        Err(cause) => format!("not found at {cause}"),
     };
+    let models = listed.unwrap_or_default();
     Source {
         name: name.into(),
         provider: provider.into(),

@@ -36,11 +36,7 @@ impl Players {
     pub async fn control(&self, environment: &Environment, control: Control) -> Result<(), String> {
         let mut bus = self.0.lock().await;
         let (connection, _) = bus.choose(environment).await.ok_or("none is running")?;
-        let method = match control {
-            Control::PlayPause => "PlayPause",
-            Control::Next => "Next",
-            Control::Previous => "Previous",
-        };
+        let method: &str = control.into();
         let call = connection.call_method(Some(bus.shown.as_str()), OBJECT, Some(PLAYER), method, &());
         call.await.map(drop).map_err(|cause| cause.to_string())
     }

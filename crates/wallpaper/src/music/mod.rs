@@ -24,7 +24,8 @@ pub struct Playing {
     pub has_next: bool,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
+/// The variants are named as MPRIS names its methods.
+#[derive(Debug, Clone, Copy, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 pub enum Control {
     PlayPause,

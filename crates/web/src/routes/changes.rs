@@ -36,14 +36,10 @@ pub(super) async fn diff(State(app): Shared, Path((id, checkpoint)): Path<(Strin
         let patch = secrets.redacted(&patch);
         let shown = head(&patch, room.min(MAX_FILE_DIFF));
         room -= shown.len();
-        json!({
-            "path": file.path,
-            "added": file.added,
-            "removed": file.removed,
-            "binary": file.binary,
-            "diff": shown,
-            "cut": shown.len() < patch.len(),
-        })
+        let mut row = json!(file);
+        row["diff"] = shown.into();
+        row["cut"] = (shown.len() < patch.len()).into();
+        row
     });
     Ok(Json(json!({"files": files.collect::<Vec<_>>()})))
 }

@@ -8,7 +8,6 @@ use collie_host::settings::{self, ProvenRoute};
 use collie_llm::trial::{self, LOCAL_PATIENCE};
 use collie_llm::{Config, SetupError};
 use collie_runtime::Host;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Shared;
@@ -16,18 +15,9 @@ use crate::failure::{Body, Failure, Reply, blocking};
 
 const LIST_PATIENCE: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Deserialize)]
-pub(super) struct Choice {
-    provider: String,
-    base_url: Option<String>,
-    api_key: Option<String>,
-    model: Option<String>,
-}
-
-impl From<Choice> for Config {
-    fn from(Choice { provider, base_url, api_key, model }: Choice) -> Self {
-        Self { provider: Some(provider), base_url, model, ..Self::default() }.with_key(api_key.as_deref())
-    }
+fn config_of(route: &ProvenRoute) -> Config {
+    let ProvenRoute { provider, base_url, api_key, model } = route.clone();
+    Config { provider: Some(provider), base_url, model, ..Config::default() }.with_key(api_key.as_deref())
 }
 
 /// The id of the model in force, and whether the settings fall short of naming one that could be asked.
@@ -68,8 +58,8 @@ pub(super) async fn models_in_force(State(app): Shared) -> Reply {
     offered(&host, &config).await
 }
 
-pub(super) async fn models_of_choice(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
-    offered(&app.host()?, &choice.into()).await
+pub(super) async fn models_of_choice(State(app): Shared, Body(route): Body<ProvenRoute>) -> Reply {
+    offered(&app.host()?, &config_of(&route)).await
 }
 
 pub(super) async fn survey(State(app): Shared) -> Reply {
@@ -97,14 +87,12 @@ async fn local(host: &Host, name: &str, provider: &str, base_url: Option<String>
 }
 
 /// Nothing is saved unless the model answers.
-pub(super) async fn prove_and_save(State(app): Shared, Body(choice): Body<Choice>) -> Reply {
+pub(super) async fn prove_and_save(State(app): Shared, Body(route): Body<ProvenRoute>) -> Reply {
     let host = app.host()?;
-    let config = trial::config(choice.clone().into());
+    let config = trial::config(config_of(&route));
     let provider = collie_llm::connect(&config, &variables(&host))?;
     trial::greet(provider.as_ref()).await.map_err(|error| Failure::bad(error.message))?;
     blocking(move || {
-        let Choice { provider, base_url, api_key, model } = choice;
-        let route = ProvenRoute { provider, base_url, model, api_key };
         host.settings.save_route(&route)?;
         let pinned = host.settings.variables_that_override(&route);
         app.runs.pulse.beat();

@@ -41,6 +41,7 @@ pub(super) fn read(outcome: &Outcome) -> Vec<Suite> {
     suites
 }
 
+#[derive(Default)]
 struct Run<'a> {
     suite: Suite,
     groups: Vec<&'a str>,
@@ -53,14 +54,7 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new() -> Self {
-        Self {
-            suite: Suite::new(NODE),
-            groups: Vec::new(),
-            failed_groups: Vec::new(),
-            totals: Counts::default(),
-            group_count: 0,
-            empty_files: 0,
-        }
+        Self { suite: Suite::new(NODE), ..Self::default() }
     }
 
     fn count(&mut self, label: &str, number: usize) {

@@ -1,6 +1,7 @@
 use super::environment::{self, Interpreter};
 use crate::folder::{Folder, quoted};
-use crate::names::file_name;
+use crate::manifests::find;
+use crate::names::{file_name, parent};
 
 const MANIFESTS: &[&str] =
     &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "manage.py", "Pipfile", "tox.toml"];
@@ -24,7 +25,7 @@ fn command(folder: &Folder, depth: usize) -> Option<String> {
         let stem = file_name(path).strip_suffix(".py").unwrap_or_default();
         is_found_by_pytest(path) || ((stem == "test" || stem == "tests") && folder.mentions(path, "TestCase"))
     });
-    let is_configured = PYTEST_FILES.iter().any(|name| folder.has(name))
+    let is_configured = folder.has_any(PYTEST_FILES)
         || PYTEST_SECTIONS.iter().any(|(name, section)| folder.mentions(name, section));
     if tests.is_empty() && !is_configured {
         return None;
@@ -66,8 +67,7 @@ fn prefers_tox(folder: &Folder) -> bool {
 /// Nothing is installed, since the environment is the user's and is shared with other trees.
 fn build_step(folder: &Folder, interpreter: &Interpreter) -> Option<String> {
     let manifest: toml_edit::DocumentMut = folder.text("pyproject.toml")?.parse().ok()?;
-    let setting =
-        |keys: &[&str]| keys.iter().try_fold(manifest.as_item(), |item, key| item.get(key))?.as_str();
+    let setting = |keys: &[&str]| find(manifest.as_item(), keys)?.as_str();
     setting(&["build-system", "build-backend"]).filter(|backend| *backend == "maturin")?;
     let python = &interpreter.command;
     let beside = interpreter.programs.iter().find(|programs| {
@@ -97,12 +97,11 @@ fn is_found_by_pytest(path: &str) -> bool {
 /// unittest goes only into packages, and looks only for `test*.py`.
 fn discovery_options(folder: &Folder, tests: &[String]) -> String {
     let mut options = String::new();
-    let dir_of = |path: &str| path.rsplit_once('/').map_or("", |(dir, _)| dir).to_string();
     let first_non_package = |path: &String| {
         let mut dirs = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
         dirs.find(|dir| !folder.has(&format!("{dir}/__init__.py"))).map(String::from)
     };
-    let shallowest = tests.iter().min_by_key(|path| dir_of(path).len());
+    let shallowest = tests.iter().min_by_key(|path| parent(path).len());
     if let Some(start) = shallowest.and_then(first_non_package) {
         options += &format!(" -s {}", quoted(&start));
     }

@@ -151,9 +151,7 @@ pub(super) fn of_poetry(project: &Path, env: &Env) -> Option<PathBuf> {
     let files = [Some(project.join("poetry.toml")), config.map(|folder| folder.join("config.toml"))];
     let settings: Vec<DocumentMut> = files.iter().flatten().filter_map(|path| read_toml(path)).collect();
     let setting = |keys: &[&str]| {
-        let value = settings
-            .iter()
-            .find_map(|file| keys.iter().try_fold(file.as_item(), |item, key| item.get(key))?.as_str());
+        let value = settings.iter().find_map(|file| crate::manifests::find(file.as_item(), keys)?.as_str());
         value.filter(|value| !value.contains('{')).map(PathBuf::from)
     };
     let usual_cache = if cfg!(windows) { "pypoetry/Cache" } else { "pypoetry" };
