@@ -139,7 +139,11 @@ impl Worker for External {
     async fn shorten(&mut self, control: &dyn Control) -> Result<(), Halt> {
         let key = self.worker.kind.key();
         match (self.worker.kind, &self.memory.thread) {
-            (Kind::Pi, Some(_)) => self.work(Message::user(pi::COMPACT), control).await.map(drop),
+            (Kind::Pi, Some(_)) => {
+                self.work(Message::user(pi::COMPACT), control).await?;
+                control.emit(collie_protocol::EventKind::Summarised);
+                Ok(())
+            }
             (Kind::Pi, None) => Err(Halt::error(format!("{key} has no thread here to compact yet."))),
             _ => Err(Halt::error(format!("{key} compacts its own context when that fills up."))),
         }

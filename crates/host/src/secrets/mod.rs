@@ -170,6 +170,14 @@ impl Secrets {
         self
     }
 
+    /// [`Self::refresh_if_due`], which says whether a file of secrets is new or has changed since the last search.
+    pub fn refresh_finds_change(&self) -> bool {
+        let reads = || self.known().0.scanner.lock().reads;
+        let before = reads();
+        self.refresh_if_due();
+        reads() != before
+    }
+
     /// For when no command has changed the project, so that only a person can have. Until a whole search is due,
     /// this looks at the top folders and the known files of secrets, which costs the same in a project of any size.
     pub fn glance(&self) {

@@ -66,6 +66,8 @@ pub(super) fn git_config(root: &Path) -> PathBuf {
 
 #[derive(Default)]
 pub(super) struct Scanner {
+    /// How many times a file has been read because it was new or changed.
+    pub reads: u64,
     folders: HashMap<PathBuf, Folder>,
     files: HashMap<PathBuf, Option<Stamp>>,
 }
@@ -114,6 +116,7 @@ impl Scanner {
         if self.files.insert(path.into(), stamp) == Some(stamp) && stamp.is_some() {
             return None;
         }
+        self.reads += 1;
         let mut found = Found::default();
         found.add_file(&path.file_name()?.to_string_lossy(), &read(path)?);
         // A value that is still the one from the project's example is a placeholder.

@@ -50,15 +50,17 @@ impl Log {
     }
 
     pub fn emit(&self, mut kind: EventKind) {
+        let mut is_writing_secrets = false;
         match kind {
             // A check may have written a file of secrets, and what it printed comes next.
             EventKind::Repro { .. } => {
                 self.secrets.refresh();
             }
             EventKind::ToolStart { .. } => self.secrets.glance(),
-            EventKind::ReproStart { .. } | EventKind::Progress { .. } => {
+            EventKind::ReproStart { .. } => {
                 self.secrets.refresh_if_due();
             }
+            EventKind::Progress { .. } => is_writing_secrets = self.secrets.refresh_finds_change(),
             _ => {}
         }
         let mut delivery = self.delivery.lock();
@@ -72,7 +74,8 @@ impl Log {
             }
         }
         if let Some(text) = streamed(&mut kind) {
-            let settled = self.secrets.take_settled(text);
+            // `tee .env` prints a value before it saves it, so such output waits for the next event.
+            let settled = if is_writing_secrets { String::new() } else { self.secrets.take_settled(text) };
             let rest = std::mem::replace(text, settled);
             let is_all_held = text.is_empty() && !rest.is_empty();
             if !rest.is_empty() {
