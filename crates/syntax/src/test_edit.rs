@@ -76,7 +76,7 @@ impl TestEdit {
         let shares_helpers = matches!(new_code.language, Language::Go | Language::Rust);
         let is_shared = |item: &&Item<'_>| match item.kind {
             Kind::Other => {
-                item.groups.is_empty() && !item.node.child(0).is_some_and(|it| it.kind() == "string")
+                item.groups.is_empty() && item.node.child(0).is_none_or(|it| it.kind() != "string")
             }
             Kind::Definition => shares_helpers && (is_known_to_runners(item.name) || has_like(&old, item)),
             _ => false,

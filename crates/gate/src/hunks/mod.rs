@@ -23,8 +23,8 @@ use crate::view::View;
 use crate::{Check, CheckRun, Gate, GateError, HunkPolicy};
 
 const NAMED_TESTS: usize = 5;
-/// With a quicker check than this, guessing at tests saves nothing.
-const WORTH_GUESSING: Duration = Duration::from_secs(2);
+/// With a quicker check than this, choosing tests saves nothing, because each choice needs a control run of its own.
+const WORTH_CHOOSING_MS: u64 = 1500;
 const GUESSED_FAULTS: usize = 2;
 
 /// A check that has run on the final files, and what it proved.
@@ -174,7 +174,7 @@ async fn try_likely_tests(
     if let Some(proof) = witness.proof.as_ref().filter(|_| !is_alone || change.only_declares(&subject.hunk)) {
         subject.meet(trial, change.without(&subject.hunk).as_slice(), Some(proof)).await?;
     }
-    if subject.is_proven() || Duration::from_millis(witness.end.wall_ms) < WORTH_GUESSING {
+    if subject.is_proven() || witness.end.wall_ms < WORTH_CHOOSING_MS {
         return Ok(());
     }
     let mut faults = trial.faults(change, &subject.hunk);
@@ -234,7 +234,9 @@ async fn try_reaching_tests(
         .filter(|_| witness.end.can_be_narrowed(&witness.check) && !change.only_declares(&subject.hunk));
     let picks =
         picks.and_then(|tests| tests.iter().map(|test| Pick::of_test(test)).collect::<Option<BTreeSet<_>>>());
-    let selection = picks.filter(|picks| picks.len() <= MAX_PICKS).map(|picks| witness.end.selection(picks));
+    let selection = picks
+        .filter(|picks| picks.len() <= MAX_PICKS && witness.end.wall_ms >= WORTH_CHOOSING_MS)
+        .map(|picks| witness.end.selection(picks));
     let mut is_settled = false;
     if trial.has_time() {
         let without = change.without(&subject.hunk).filter(|_| !is_alone || witness.has_proof);

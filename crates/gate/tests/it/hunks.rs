@@ -39,8 +39,6 @@ fn tells_the_hunks_apart(project: &Project, can_pick_tests: bool) {
             proven.tests[0].to_lowercase().ends_with("adds") && run.tests.len() == 1,
             "{proven:?} {run:?}"
         );
-        // The second run is the one with marks.
-        assert_eq!(change.unrelated_runs(), 2);
     }
 }
 
