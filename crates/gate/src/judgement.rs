@@ -20,7 +20,7 @@ pub struct Judgement {
 }
 
 /// A decision and the runs behind it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Finding {
     pub reason: Reason,
     pub claims: Vec<Claim>,
@@ -38,8 +38,7 @@ pub(crate) struct Finding {
 impl Finding {
     /// For a reason that rests on no run.
     pub fn bare(reason: Reason) -> Self {
-        let (claims, check, before, after, shown, shortfall, explanation) = Default::default();
-        Self { reason, claims, check, before, after, shown, shortfall, explanation }
+        Self { reason, ..Self::default() }
     }
 }
 

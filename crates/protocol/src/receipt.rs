@@ -110,13 +110,6 @@ pub struct WorktreeRecord {
     pub bring_home: String,
 }
 
-/// For the default receipt, which is that of a run that did nothing.
-impl Default for Verdict {
-    fn default() -> Self {
-        Self::Unchanged
-    }
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub verified: bool,

@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 use crate::TreeRole;
 
 /// What Collie's own runs of a check showed. The first that applies is given.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[derive(strum::Display, strum::IntoStaticStr, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Verdict {
     Failed,
+    #[default]
     Unchanged,
     TestsChanged,
     Suspect,
@@ -33,7 +34,7 @@ impl Verdict {
 }
 
 /// Why a verdict was given. Scripts read these names, so they never change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[derive(strum::Display, strum::IntoStaticStr, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case", const_into_str)]
@@ -79,6 +80,7 @@ pub enum Cause {
     CheckDeclined,
     CheckRefused,
     CheckSkipped,
+    #[default]
     Interrupted,
     ReproductionFails,
     ReproductionAlwaysPasses,

@@ -4,7 +4,7 @@ use collie_protocol::{Cause, Verdict};
 
 use crate::Role;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reason {
     pub cause: Cause,
     /// The command of the check or step that it is about.
@@ -40,18 +40,7 @@ pub enum Ending {
 
 impl Reason {
     pub fn new(cause: Cause) -> Self {
-        Self {
-            cause,
-            check: String::new(),
-            names: Vec::new(),
-            count: 0,
-            files: Vec::new(),
-            quote: String::new(),
-            ending: None,
-            old_failures: Vec::new(),
-            is_by_changed_tests: false,
-            shown_by: None,
-        }
+        Self { cause, ..Self::default() }
     }
 
     pub fn verdict(&self) -> Verdict {

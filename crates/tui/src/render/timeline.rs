@@ -35,6 +35,7 @@ struct Running {
     latest: VecDeque<String>,
 }
 
+#[derive(Default)]
 pub(crate) struct Timeline {
     width: usize,
     done: Vec<String>,
@@ -51,18 +52,7 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub fn new() -> Self {
-        let (done, markdown, running, thought, last_output) = Default::default();
-        Self {
-            width: usize::MAX,
-            done,
-            group: None,
-            gap: false,
-            markdown,
-            running,
-            thought,
-            reply: None,
-            last_output,
-        }
+        Self { width: usize::MAX, ..Self::default() }
     }
 
     pub fn set_width(&mut self, width: usize) {
