@@ -41,6 +41,7 @@ struct Running {
     since: Instant,
 }
 
+#[derive(Default)]
 pub(crate) struct Timeline {
     width: usize,
     done: Vec<String>,
@@ -59,19 +60,7 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub fn new() -> Self {
-        let (done, markdown, running, thought, last_output) = Default::default();
-        Self {
-            width: usize::MAX,
-            done,
-            group: None,
-            gap: false,
-            markdown,
-            running,
-            trying: None,
-            thought,
-            reply: None,
-            last_output,
-        }
+        Self { width: usize::MAX, ..Self::default() }
     }
 
     pub fn set_width(&mut self, width: usize) {
