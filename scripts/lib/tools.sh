@@ -148,7 +148,7 @@ fetch_timed_projects() {
 
 need_timed_projects() {
     PATH="$TOOLS/node/bin:$PATH" once timed-projects fetch_timed_projects \
-        pypi:more-itertools:8.12.0 npm:zod:3.25.76 crate:bytes:1.10.1
+        pypi:parso:0.8.4 npm:zod:3.25.76 crate:bytes:1.10.1
 }
 
 install_harbor() {

@@ -38,17 +38,13 @@ class Project:
 
 PROJECTS = [
     Project(
-        "more-itertools-8.12.0",
+        "parso-0.8.4",
         "python3 -m pytest -q",
-        "more_itertools/more.py",
-        (
-            "    iterator = iter(partial(take,",
-            "    if n == 0:\n        raise ValueError('n must not be 0')\n    iterator = iter(partial(take,",
-        ),
-        ("    return next(counter)\n", "    total = next(counter)\n    return total\n"),
-        "tests/test_more.py",
-        "\n\nclass ChunkedSizeTests(TestCase):\n    def test_no_size(self):\n"
-        "        with self.assertRaises(ValueError):\n            mi.chunked('ABC', 0)\n",
+        "parso/utils.py",
+        ("    return _parse_version(version)", "    return _parse_version(version.strip())"),
+        ("major = int(match.group(1))", "major = int(match[1])"),
+        "test/test_utils.py",
+        "\n\ndef test_version_from_a_file():\n    assert parse_version_string(' 3.8') == (3, 8)\n",
     ),
     Project(
         "zod-3.25.76",
@@ -56,7 +52,7 @@ PROJECTS = [
         "src/v3/types.ts",
         (
             "  const valDecCount =",
-            "  if (step <= 0) return Math.abs(val);\n  const valDecCount =",
+            "  if (step === 0) return Math.abs(val);\n  const valDecCount =",
         ),
         (
             "valDecCount > stepDecCount ? valDecCount : stepDecCount",

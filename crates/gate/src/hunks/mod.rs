@@ -31,10 +31,11 @@ const GUESSED_FAULTS: usize = 2;
 pub(crate) struct Witness {
     pub check: Check,
     pub end: Arc<CheckRun>,
-    /// The tests that went from red to green, and of those the ones that failed by themselves and not by their file.
-    pub proof: Option<Arc<Selection>>,
-    pub failed_without: Vec<String>,
     pub has_proof: bool,
+    /// The tests that went from red to green, if they can be run alone.
+    pub proof: Option<Arc<Selection>>,
+    /// Those of them that failed by themselves, and not because their file did not load.
+    pub failed_without: Vec<String>,
 }
 
 /// One changed file of code, as it was and as it is.
@@ -116,13 +117,15 @@ impl Inquiry<'_> {
         subjects: &mut [Subject<'_>],
         deadline: Instant,
     ) -> Result<(), GateError> {
-        if let [only] = subjects
-            && self.is_whole_change
-            && !witness.failed_without.is_empty()
-        {
-            only.prove(witness.failed_without.clone());
-        }
         let is_alone = subjects.len() == 1 && self.is_whole_change;
+        if let (true, [only]) = (is_alone, &mut *subjects) {
+            // The proof was already a run without this hunk. Where no test is named, a build may be all that failed.
+            let is_built = only.change.language().is_none_or(Language::is_compiled);
+            let failed_whole = witness.has_proof && witness.end.data.tests.is_empty() && !is_built;
+            if failed_whole || !witness.failed_without.is_empty() {
+                only.prove(witness.failed_without.clone());
+            }
+        }
         let (emit, total) = (self.gate.executor.setup.emit.clone(), subjects.len());
         let mut open: Vec<&mut Subject<'_>> = subjects.iter_mut().filter(|it| !it.is_proven()).collect();
         let report = |left: usize| emit(EventKind::Hunks { done: total - left, total });

@@ -95,6 +95,7 @@ impl<'a> Question<'a> {
         if self.evidence.allow_suspect || !self.check.runs.contains_key(&Role::Final) {
             return Ok(Answer::NotApplicable);
         }
+        self.run(Role::Final)?;
         let cases = self.check.special_cases.as_ref().ok_or(Want::SpecialCases)?;
         let Some(first) = cases.first() else { return Ok(Answer::Held(None)) };
         let lines: Vec<String> = cases.iter().map(|case| format!("{}:{}", case.path, case.line)).collect();
