@@ -7,20 +7,19 @@ SECTIONS { .text.hot : {
     .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
     .text._RNvCsfLfy6EI15iL_7___rustc35___rust_no_alloc_shim_is_unstable_v2
     .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
-    .text._ZN100_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$alloc..string..String$GT$$GT$15into_resettable17h*
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN11collie_gate4gate4Gate4look28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN11collie_host6output6result17h*
     .text._ZN11collie_host6output8progress17h*
     .text._ZN11collie_host6signal6system8Listener4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN11collie_host7process5child5Child3end28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7process5child9Processes7end_all28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN12clap_builder4util9any_value8AnyValue13downcast_into17h*
-    .text._ZN12clap_builder4util9any_value8AnyValue3new17h*
+    .text._ZN127_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$15into_resettable17h*
     .text._ZN12clap_builder6parser5error12MatchesError6unwrap17h*
     .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches10remove_one17h*
     .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches16try_remove_arg_t17h*
     .text._ZN12clap_builder6parser7matches11arg_matches20unwrap_downcast_into17h*
+    .text._ZN12clap_builder7builder12value_parser20PossibleValuesParser3new17h*
     .text._ZN12clap_builder7builder12value_parser29RangedI64ValueParser$LT$T$GT$5range17h*
     .text._ZN12clap_builder7builder3arg3Arg12value_parser17h*
     .text._ZN12clap_builder7builder3arg3Arg13visible_alias17h*
@@ -38,54 +37,49 @@ SECTIONS { .text.hot : {
     .text._ZN12clap_builder7builder7command7Command7aliases17h*
     .text._ZN12clap_builder7builder7command7Command7version17h*
     .text._ZN12clap_builder7builder7command7Command8bin_name17h*
+    .text._ZN12clap_builder7builder7command7Command8mut_args17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup3arg17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup3new17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup4args17h*
-    .text._ZN14collie_runtime3run3Run4play28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN14collie_runtime3run3Run5judge28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN14collie_runtime3run7receipt42_$LT$impl$u20$collie_runtime..run..Run$GT$6finish28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12clap_builder7mkeymap7MKeyMap8mut_args17h*
+    .text._ZN14collie_runtime3run3Run5drive28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime3run8baseline8Baseline5ready28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN14collie_runtime5guard5Guard12last_process28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN14collie_runtime5guard5Guard6review28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN14collie_runtime7surface7Surface3new17h*
+    .text._ZN14collie_runtime5guard15RepositoryGuard12last_process28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime5guard15RepositoryGuard5close28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime5guard15RepositoryGuard6review28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_session7session7Session9carry_out28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN158_$LT$clap_builder..builder..value_parser.._infer_ValueParser_for$LT$Parse$GT$$u20$as$u20$clap_builder..builder..value_parser..impl_prelude.._impls_FromStr$GT$12value_parser17h*
     .text._ZN3std2rt10lang_start28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
     .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
-    .text._ZN4core3ptr100drop_in_place$LT$indexmap..map..IndexMap$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr102drop_in_place$LT$collie_runtime..guard..RepositoryGuard..last_process..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr107drop_in_place$LT$collie_runtime..guard..RepositoryGuard..before_unconfined..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
     .text._ZN4core3ptr118drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$17h*
-    .text._ZN4core3ptr126drop_in_place$LT$tracing..instrument..Instrumented$LT$collie_gate..trial..Trial..conclude..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr122drop_in_place$LT$collie_session..session..Session..carry_out..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr122drop_in_place$LT$core..option..Option$LT$collie_session..session..Session..item_maker..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr127drop_in_place$LT$core..option..Option$LT$alloc..vec..into_iter..IntoIter$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$17h*
     .text._ZN4core3ptr129drop_in_place$LT$collie_runtime..run..receipt..$LT$impl$u20$collie_runtime..run..Run$GT$..finish..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr133drop_in_place$LT$collie_runtime..run..chat..$LT$impl$u20$collie_runtime..run..Run$GT$..is_quiet_turn..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr137drop_in_place$LT$collie_runtime..run..overseen..$LT$impl$u20$collie_runtime..run..Run$GT$..open_overseen..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr138drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$collie_mcp..schema..Listed$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr140drop_in_place$LT$collie_runtime..run..chat..$LT$impl$u20$collie_runtime..run..Run$GT$..judge_unless_skipped..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr144drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..harness..Harness$GT$..hook_start..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr168drop_in_place$LT$core..option..Option$LT$$LP$collie_verdict..reason..Reason$C$core..option..Option$LT$alloc..sync..Arc$LT$collie_gate..run..CheckRun$GT$$GT$$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr175drop_in_place$LT$core..option..Option$LT$$LP$alloc..sync..Arc$LT$collie_workspace..workspace..Workspace$GT$$C$alloc..vec..Vec$LT$collie_workspace..tree..Change$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr172drop_in_place$LT$$LP$collie_runtime..run..Run..serve_purpose..$u7b$$u7b$closure$u7d$$u7d$$C$collie_runtime..run..log..Log..keep_storing..$u7b$$u7b$closure$u7d$$u7d$$RP$$GT$17h*
     .text._ZN4core3ptr183drop_in_place$LT$core..option..Option$LT$$LP$alloc..sync..Arc$LT$dyn$u20$collie_runtime..oversight..Overseer$GT$$C$alloc..sync..Arc$LT$collie_runtime..oversight..Terms$GT$$RP$$GT$$GT$17h*
     .text._ZN4core3ptr186drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..tool..ToolOutput$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr197drop_in_place$LT$collie..terminal..signals..block_on$LT$bool$C$collie_mcp..server..Server..wants_login..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr236drop_in_place$LT$collie_gate..blocking$LT$collie_workspace..ignored..Touched$C$collie_gate..GateError$C$collie_gate..gate..Gate..note_touched..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr238drop_in_place$LT$tokio..runtime..task..core..Stage$LT$collie..terminal..signals..block_on$LT$bool$C$collie_mcp..server..Server..wants_login..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr247drop_in_place$LT$collie_gate..blocking$LT$collie_workspace..recording..account..Account$C$collie_workspace..error..Error$C$collie_gate..gate..Gate..look..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr256drop_in_place$LT$tokio..time..timeout..Timeout$LT$tokio..sync..watch..Receiver$LT$core..option..Option$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$..wait_for$LT$core..option..Option$LT$alloc..vec..Vec$LT$u8$GT$$GT$..is_some$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr264drop_in_place$LT$clap_builder..builder..value_parser..TryMapValueParser$LT$clap_builder..builder..value_parser..PossibleValuesParser$C$$LT$collie..commands..verify..Verify$u20$as$u20$clap_builder..derive..Args$GT$..augment_args..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr273drop_in_place$LT$collie_runtime..run..baseline..on_disk$LT$core..option..Option$LT$collie_workspace..checkpoint..CheckpointId$GT$$C$collie_runtime..run..baseline..Baseline..close..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr293drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$GT$$C$collie_protocol..message..Block..text$LT$alloc..string..String$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr296drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..harness..Harness$GT$..fire$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..harness..Harness$GT$..hook_end..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr298drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$collie..terminal..signals..block_on$LT$core..result..Result$LT$collie_runtime..run..receipt..Finished$C$collie_runtime..error..StartError$GT$$C$collie_runtime..run..run..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr302drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..fire$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_end..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr312drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$collie..terminal..signals..block_on$LT$core..result..Result$LT$collie_protocol..receipt..Receipt$C$collie_runtime..error..StartError$GT$$C$collie_session..session..Session..carry_out..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr313drop_in_place$LT$tokio..runtime..task..core..Cell$LT$collie..terminal..signals..block_on$LT$bool$C$collie_mcp..server..Server..wants_login..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr325drop_in_place$LT$futures_util..future..future..shared..Shared$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..Ready$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr399drop_in_place$LT$$LP$futures_util..future..future..shared..Shared$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..Ready$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$C$tokio_util..sync..cancellation_token..WaitForCancellationFuture$RP$$GT$17h*
-    .text._ZN4core3ptr40drop_in_place$LT$tracing..span..Span$GT$17h*
+    .text._ZN4core3ptr319drop_in_place$LT$alloc..vec..Vec$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnOnce$LT$$LP$$RF$str$C$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$core..option..Option$LT$$LP$usize$C$alloc..string..String$RP$$GT$$C$alloc..string..String$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr334drop_in_place$LT$futures_util..future..future..shared..Shared$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr408drop_in_place$LT$$LP$futures_util..future..future..shared..Shared$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$C$tokio_util..sync..cancellation_token..WaitForCancellationFuture$RP$$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$collie_sandbox..Reach$GT$17h*
     .text._ZN4core3ptr45drop_in_place$LT$collie_mcp..server..Pool$GT$17h*
     .text._ZN4core3ptr45drop_in_place$LT$collie_runtime..run..Run$GT$17h*
@@ -95,43 +89,42 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..host..Host$GT$17h*
-    .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..site..Site$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..task..Task$GT$17h*
-    .text._ZN4core3ptr49drop_in_place$LT$collie_runtime..guard..Guard$GT$17h*
     .text._ZN4core3ptr49drop_in_place$LT$collie_workspace..tree..Tree$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$collie_runtime..task..Purpose$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$clap_builder..mkeymap..MKeyMap$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_verdict..reason..Reason$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_gate..judgement..Finding$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_host..settings..Settings$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_session..session..Session$GT$17h*
     .text._ZN4core3ptr53drop_in_place$LT$tokio..runtime..builder..Builder$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$collie_gate..judgement..Judgement$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$collie_protocol..receipt..Receipt$GT$17h*
-    .text._ZN4core3ptr54drop_in_place$LT$collie_runtime..run..hooks..Heard$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$collie_runtime..surface..Steering$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
-    .text._ZN4core3ptr55drop_in_place$LT$collie_host..process..child..Child$GT$17h*
-    .text._ZN4core3ptr55drop_in_place$LT$collie_runtime..run..rounds..Coach$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$tokio..runtime..handle..EnterGuard$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$tokio..runtime..scheduler..Context$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$collie_gate..conditions..Conditions$GT$17h*
-    .text._ZN4core3ptr56drop_in_place$LT$collie_protocol..worker..WorkerInfo$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_runtime..context..RunContext$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_runtime..run..hooks..Replies$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$tokio..runtime..task..core..Trailer$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..routes..Routes$GT$17h*
-    .text._ZN4core3ptr58drop_in_place$LT$collie_runtime..run..harness..Harness$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$tokio..sync..batch_semaphore..Acquire$GT$17h*
     .text._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$collie_runtime..guard..RepositoryGuard$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$collie_runtime..run..approval..Approval$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$tokio..runtime..scheduler..defer..Defer$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$collie_runtime..run..control..Controller$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..Check$GT$$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$collie_protocol..explanation..Explanation$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$collie_runtime..run..rounds..RoundPlanner$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$collie_sandbox..hidden..denied..DenyRules$GT$17h*
     .text._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$$LP$char$C$bool$RP$$GT$$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr66drop_in_place$LT$collie_workspace..recording..account..Account$GT$17h*
-    .text._ZN4core3ptr69drop_in_place$LT$core..option..Option$LT$tracing..span..Inner$GT$$GT$17h*
     .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..mkeymap..Key$GT$$GT$17h*
     .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$17h*
     .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
@@ -144,51 +137,42 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg..Arg$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Claim$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$collie_runtime..task..Attachment$GT$$GT$17h*
     .text._ZN4core3ptr76drop_in_place$LT$tokio_util..sync..cancellation_token..CancellationToken$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..event..EventKind$GT$$GT$17h*
     .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..guarded..Guarded$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..hunk..HunkRecord$GT$$GT$17h*
     .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Verdict$GT$$GT$17h*
-    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..patch..FileStat$GT$$GT$17h*
-    .text._ZN4core3ptr78drop_in_place$LT$clap_builder..builder..value_parser..PossibleValuesParser$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..os_str..OsStr$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
-    .text._ZN4core3ptr80drop_in_place$LT$collie_gate..gate..Gate..judge..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr80drop_in_place$LT$collie_runtime..run..Run..play..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr81drop_in_place$LT$collie_runtime..run..Run..brief..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr81drop_in_place$LT$collie_runtime..run..Run..drive..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr81drop_in_place$LT$collie_runtime..run..Run..judge..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr82drop_in_place$LT$collie..commands..run..carry_out..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr82drop_in_place$LT$core..option..Option$LT$collie_runtime..worktrees..Inside$GT$$GT$17h*
+    .text._ZN4core3ptr82drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..FileStat$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..command..Command$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
     .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$collie_gate..gate..Gate..try_checks..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$collie_runtime..guard..Guard..close..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$collie_runtime..run..Run..carry_out..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg_group..ArgGroup$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..ExplainedRun$GT$$GT$17h*
-    .text._ZN4core3ptr86drop_in_place$LT$collie_runtime..guard..Guard..review..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_runtime..run..buffers..Buffers$GT$$GT$17h*
-    .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_runtime..run..chat..ChatHandle$GT$$GT$17h*
     .text._ZN4core3ptr87drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..ExplainedFile$GT$$GT$17h*
-    .text._ZN4core3ptr87drop_in_place$LT$collie_runtime..run..Run..set_to_work..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr87drop_in_place$LT$collie..commands..verify..Verify..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
-    .text._ZN4core3ptr89drop_in_place$LT$collie_host..process..child..Child..end..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$collie_runtime..run..baseline..Unsettled$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$collie_runtime..worktrees..HeldWorktree$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$$LP$clap_builder..builder..str..Str$C$bool$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr91drop_in_place$LT$collie_browser..session..Session..release..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr91drop_in_place$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$$GT$17h*
-    .text._ZN4core3ptr92drop_in_place$LT$collie_runtime..guard..Guard..last_process..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$collie_runtime..run..log..Log..keep_storing..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$collie_session..session..Session..carry_out..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$core..option..Option$LT$collie_runtime..run..baseline..UnacceptedWork$GT$$GT$17h*
+    .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..possible_value..PossibleValue$GT$$GT$17h*
+    .text._ZN4core3ptr96drop_in_place$LT$collie_runtime..guard..RepositoryGuard..review..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr96drop_in_place$LT$collie_runtime..run..baseline..Baseline..close..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr97drop_in_place$LT$collie_host..process..child..Processes..end_all..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr97drop_in_place$LT$core..option..Option$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
     .text._ZN4core3ptr98drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$17h*
     .text._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$4lock28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN5tokio4task5spawn5spawn17h*
-    .text._ZN5tokio7runtime16AutoBox$LT$T$GT$12box_borrowed17h*
     .text._ZN5tokio7runtime4task3raw4poll17h*
     .text._ZN5tokio7runtime4task3raw7RawTask3new17h*
     .text._ZN5tokio7runtime4task3raw8shutdown17h*
@@ -200,98 +184,135 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8shutdown17h*
-    .text._ZN5tokio7runtime7context6scoped15Scoped$LT$T$GT$3set17h*
+    .text._ZN5tokio7runtime7context6budget17h*
     .text._ZN5tokio7runtime7context7current12with_current17h*
-    .text._ZN5tokio7runtime7context7runtime13enter_runtime17h*
     .text._ZN5tokio7runtime7runtime7Runtime8block_on17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread13CurrentThread8block_on17h*
     .text._ZN5tokio7runtime9scheduler14current_thread6Handle5spawn17h*
     .text._ZN5tokio7runtime9scheduler14current_thread7Context5enter17h*
-    .text._ZN5tokio7runtime9scheduler14current_thread9CoreGuard8block_on17h*
-    .text._ZN69_$LT$collie_verdict..reason..Reason$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN5tokio7runtime9scheduler6Handle5spawn17h*
+    .text._ZN65_$LT$collie_runtime..host..Host$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$collie..flags..Format$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag10plain_word17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag14enter_or_offer17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag5enter17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag9read_task17h*
     .text._ZN6collie13worktree_flag5Place5leave17h*
-    .text._ZN6collie3cli9Arguments15of_this_process17h*
-    .text._ZN6collie3cli9Arguments5parse17h*
     .text._ZN6collie3cli9Arguments7command17h*
     .text._ZN6collie3log14start_if_asked17h*
     .text._ZN6collie4exit4Exit2of17h*
     .text._ZN6collie4main17h*
     .text._ZN6collie4show10live_width17h*
     .text._ZN6collie4show15confirm_written17h*
+    .text._ZN6collie4show7summary3run17h*
     .text._ZN6collie4show8progress10is_watched17h*
+    .text._ZN6collie4show8progress5State11draw_status17h*
     .text._ZN6collie4show8progress5State12clear_status17h*
     .text._ZN6collie4show8progress5State12finish_words17h*
     .text._ZN6collie4show8progress5State5print17h*
     .text._ZN6collie4show8progress5State5start17h*
-    .text._ZN6collie4show8progress5State6status17h*
     .text._ZN6collie4show8progress5State9make_room17h*
     .text._ZN6collie4show8progress8Progress4show17h*
+    .text._ZN6collie4show8progress8Progress8conclude17h*
+    .text._ZN6collie5flags10StrictFlag10applied_to17h*
     .text._ZN6collie5flags4host17h*
     .text._ZN6collie5flags9WorkFlags4host17h*
+    .text._ZN6collie8commands3run17carry_out_command17h*
+    .text._ZN6collie8commands3run17carry_out_command28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN6collie8commands3run3Run3run17h*
     .text._ZN6collie8commands3run9carry_out17h*
-    .text._ZN6collie8commands3run9carry_out28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN6collie8commands7Command3run17h*
     .text._ZN6collie8commands7compare20refuse_if_not_shared17h*
     .text._ZN6collie8resident16restart_if_asked17h*
     .text._ZN6collie8terminal5stdin9read_task17h*
     .text._ZN6collie8terminal6prompt11is_attended17h*
     .text._ZN6collie8terminal6prompt6Prompt11if_attended17h*
-    .text._ZN6collie8terminal7signals8block_on17h*
     .text._ZN6collie8terminal7signals8block_on28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN71_$LT$collie..flags..WorkFlags$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN72_$LT$collie..flags..StrictFlag$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN72_$LT$collie_protocol..receipt..Receipt$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h*
     .text._ZN73_$LT$collie..cli..Cli$u20$as$u20$clap_builder..derive..CommandFactory$GT$7command17h*
     .text._ZN73_$LT$collie..commands..acp..Acp$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN73_$LT$collie..commands..app..App$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN73_$LT$collie..commands..mem..Mem$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN73_$LT$collie..commands..run..Run$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN73_$LT$collie..commands..web..Web$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN73_$LT$collie..flags..OutputFlags$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN75_$LT$collie..commands..chat..Chat$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN75_$LT$collie..commands..init..Init$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN75_$LT$collie..commands..jobs..Jobs$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN75_$LT$collie..commands..loop..Loop$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN75_$LT$collie..commands..pack..Pack$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN75_$LT$collie..commands..undo..Undo$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN75_$LT$collie..show..progress..Progress$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN77_$LT$collie..commands..clean..Clean$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN77_$LT$collie..commands..hooks..Hooks$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN77_$LT$collie..commands..setup..Setup$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN77_$LT$collie_host..secrets..KnownSecrets$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$14has_subcommand17h*
     .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
+    .text._ZN78_$LT$collie..commands..mcp..add..Add$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$collie..commands..config..Config$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN79_$LT$collie..commands..doctor..Doctor$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN79_$LT$collie..commands..google..Google$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN79_$LT$collie..commands..kennel..Kennel$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN79_$LT$collie..commands..library..Which$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN79_$LT$collie..commands..prefix..Prefix$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN79_$LT$collie..commands..report..Report$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN79_$LT$collie..commands..skills..Skills$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN79_$LT$collie..commands..update..Update$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN79_$LT$collie..commands..verify..Verify$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
     .text._ZN80_$LT$collie..commands..mission..Target$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN80_$LT$collie..commands..worktree..Which$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN80_$LT$collie_protocol..explanation..Explanation$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN81_$LT$collie..commands..compare..Compare$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN81_$LT$collie..commands..explain..Explain$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN81_$LT$collie..commands..library..Consent$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN81_$LT$collie..commands..library..Library$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN81_$LT$collie..commands..mission..Mission$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN81_$LT$collie..commands..runners..Runners$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN81_$LT$collie..flags..WorkFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
-    .text._ZN82_$LT$collie..commands..mcp..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
+    .text._ZN82_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN82_$LT$collie..commands..mcp..serve..Serve$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN82_$LT$collie..commands..mem..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
     .text._ZN82_$LT$collie..commands..recovery..Finding$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN82_$LT$collie..flags..StrictFlag$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN82_$LT$collie..worktree_flag..WorktreeFlag$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN83_$LT$collie..commands..activity..Activity$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$collie..commands..jobs..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
+    .text._ZN83_$LT$collie..commands..recovery..Recovery$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$collie..commands..resilience..Choice$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$collie..commands..run..Run$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
+    .text._ZN83_$LT$collie..commands..selftest..Selftest$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN83_$LT$collie..commands..sessions..Sessions$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$collie..flags..OutputFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN84_$LT$collie..commands..worktree..Confirmed$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN85_$LT$collie..commands..dashboard..Dashboard$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN85_$LT$collie..commands..harnesses..Harnesses$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN85_$LT$collie..commands..uninstall..Uninstall$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN85_$LT$collie..commands..wallpaper..Wallpaper$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$collie..commands..library..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
+    .text._ZN86_$LT$collie..commands..mcp..connect..Connect$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN86_$LT$collie..commands..mission..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
     .text._ZN86_$LT$collie..commands..mission..prune..Prune$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN86_$LT$collie..commands..mission..start..Start$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN87_$LT$collie..commands..resilience..Resilience$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN87_$LT$collie..commands..sessions..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
+    .text._ZN87_$LT$collie..commands..supervisor..Supervisor$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN89_$LT$collie..commands..automations..Automations$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN89_$LT$collie..commands..completions..Completions$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN89_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8clap_lex7RawArgs3new17h*
     .text._ZN90_$LT$collie..commands..worktree..WorktreeCommand$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN90_$LT$collie_runtime..run..harness..Harness$u20$as$u20$collie_protocol..worker..Control$GT$6cancel17h*
     .text._ZN94_$LT$collie..commands..browser_bridge..BrowserBridge$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
+    .text._ZN97_$LT$clap_builder..builder..value_parser..ValueParser$u20$as$u20$core..convert..From$LT$P$GT$$GT$4from17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$12remove_entry17h*
     .text.main
     .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   )
@@ -301,10 +322,24 @@ SECTIONS { .text.hot : {
     .text._RNvMs_NtCslNYArtu3iFV_5alloc3vecINtB4_3VechE7reserveCs4X4t9plMPHF_9addr2line
     .text.unlikely._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs4X4t9plMPHF_9addr2line
   )
+  */libagent_client_protocol-*.rlib:*(
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN67_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..CloneFromSpec$LT$T$GT$$GT$15spec_clone_from17h*
+    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
+    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
+    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
+    .text._ZN79_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+  )
   */libagent_client_protocol_schema-*.rlib:*(
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
   )
   */libaho_corasick-*.rlib:*(
     .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x863avx18__mm256_loadu_si256*
@@ -412,11 +447,6 @@ SECTIONS { .text.hot : {
   */libanstream-*.rlib:*(.text .text.*)
   */libanstyle-*.rlib:*(.text .text.*)
   */libanstyle_query-*.rlib:*(.text .text.*)
-  */libarboard-*.rlib:*(
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  )
   */libasync_io-*.rlib:*(
     .text._ZN4slab13Slab$LT$T$GT$3new17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -425,8 +455,6 @@ SECTIONS { .text.hot : {
   )
   */libasync_process-*.rlib:*(
     .text._ZN3std7process7Command5stdin17h*
-    .text._ZN3std7process7Command6stderr17h*
-    .text._ZN3std7process7Command6stdout17h*
     .text._ZN4core3ptr228drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$std..io..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$std..ffi..os_str..OsString$GT$17h*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
@@ -437,8 +465,14 @@ SECTIONS { .text.hot : {
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   )
   */libatomic_waker-*.rlib:*(.text .text.*)
+  */libatspi_proxies-*.rlib:*(
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libbitflags-*.rlib:*(.text .text.*)
   */libblake3-*.rlib:*(
     .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv*
@@ -456,15 +490,10 @@ SECTIONS { .text.hot : {
     .text._ZN4core5slice5index5range17h*
   )
   */libbytes-*.rlib:*(.text .text.*)
-  */libcandle_core-*.rlib:*(
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  )
   */libclap_builder-*.rlib:*(.text .text.*)
   */libclap_complete-*.rlib:*(
     .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libclap_lex-*.rlib:*(
@@ -481,40 +510,37 @@ SECTIONS { .text.hot : {
     .text._ZN8clap_lex9ParsedArg8to_value17h*
     .text._ZN8clap_lex9ParsedArg9is_escape17h*
   )
+  */libcollie_acp-*.rlib:*(
+    .text._ZN5alloc5boxed7convert85_$LT$impl$u20$core..convert..From$LT$T$GT$$u20$for$u20$alloc..boxed..Box$LT$T$GT$$GT$4from17h*
+  )
   */libcollie_agent-*.rlib:*(.text .text.*)
   */libcollie_browser-*.rlib:*(
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN11collie_host8settings8Settings3get17h*
-    .text._ZN14collie_browser5tools7Browser10name_space17h*
     .text._ZN14collie_browser5tools7Browser3new17h*
-    .text._ZN14collie_browser7session5Setup3new17h*
     .text._ZN14collie_browser7session7Session3new17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr144drop_in_place$LT$$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$..end_run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
-    .text._ZN4core3ptr50drop_in_place$LT$collie_browser..tools..Shared$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_browser..session..Setup$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_browser..session..Session$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$tokio..sync..batch_semaphore..Acquire$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$collie_sandbox..hidden..denied..DenyRules$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$core..option..Option$LT$collie_browser..session..Link$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$collie_browser..session..Session..release..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..hidden..map..Map$GT$$GT$17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$3new17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN81_$LT$tokio..sync..mutex..MutexGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN83_$LT$tokio..sync..mutex..MutexGuard$LT$T$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-    .text._ZN8schemars8generate15SchemaGenerator13subschema_for17h*
-    .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
+    .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$4lock28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$7end_run17h*
+    .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$7end_run28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$9begin_run17h*
     .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   )
   */libcollie_checks-*.rlib:*(
@@ -532,20 +558,21 @@ SECTIONS { .text.hot : {
     .text._ZN13collie_checks10ecosystems2go17workspace_modules17h*
     .text._ZN13collie_checks10ecosystems4node6detect11test_script17h*
     .text._ZN13collie_checks10ecosystems4node6detect15member_patterns17h*
+    .text._ZN13collie_checks10ecosystems4node6detect4bare17h*
+    .text._ZN13collie_checks10ecosystems4node6detect6script17h*
     .text._ZN13collie_checks10ecosystems4node6detect8manifest17h*
     .text._ZN13collie_checks10ecosystems4ruby7command17h*
     .text._ZN13collie_checks10ecosystems6python6detect18is_found_by_pytest17h*
+    .text._ZN13collie_checks10ecosystems6python6detect4bare17h*
     .text._ZN13collie_checks10ecosystems6python6detect7command17h*
+    .text._ZN13collie_checks10ecosystems6python6detect8declared17h*
     .text._ZN13collie_checks5names11matches_any17h*
-    .text._ZN13collie_checks5names12runner_names17h*
     .text._ZN13collie_checks5names14is_test_folder17h*
-    .text._ZN13collie_checks5names4stem17h*
-    .text._ZN13collie_checks5names6parent17h*
+    .text._ZN13collie_checks5names15holds_test_data17h*
+    .text._ZN13collie_checks5names17test_runner_names17h*
     .text._ZN13collie_checks5names7is_code17h*
     .text._ZN13collie_checks5names7is_test17h*
     .text._ZN13collie_checks5names7kind_of17h*
-    .text._ZN13collie_checks5names9extension17h*
-    .text._ZN13collie_checks5names9file_name17h*
     .text._ZN13collie_checks6detect10checks_for17h*
     .text._ZN13collie_checks6detect6Search7nearest17h*
     .text._ZN13collie_checks6folder6Folder10find_above17h*
@@ -557,6 +584,7 @@ SECTIONS { .text.hot : {
     .text._ZN13collie_checks6folder6Folder8mentions17h*
     .text._ZN13collie_checks9ecosystem9Ecosystem17detect_undeclared17h*
     .text._ZN13collie_checks9manifests11is_manifest17h*
+    .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
     .text._ZN4core3ptr226drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$$RF$str$GT$$C$alloc..vec..Vec$LT$collie_checks..detect..Project$GT$$C$collie_checks..detect..checks_for..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
@@ -566,6 +594,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_checks..detect..Project$GT$$GT$17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$8contains17h*
     .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
     .text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
@@ -576,6 +605,7 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
     .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
     .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
+    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
     .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
     .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$16deallocating_end17h*
     .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$17deallocating_next17h*
@@ -587,7 +617,6 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
     .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN89_$LT$collie_checks..ecosystems..go..Go$u20$as$u20$collie_checks..ecosystem..Ecosystem$GT$5names17h*
@@ -629,12 +658,49 @@ SECTIONS { .text.hot : {
     .text._ZN97_$LT$collie_checks..ecosystems..python..Python$u20$as$u20$collie_checks..ecosystem..Ecosystem$GT$6detect17h*
     .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
   )
   */libcollie_codemap-*.rlib:*(
-    .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
     .text._ZN14collie_codemap6syntax12newly_broken17h*
     .text._ZN14collie_codemap8language5parse17h*
     .text._ZN14collie_codemap8language8Language2of17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6remove17h*
+  )
+  */libcollie_extensions-*.rlib:*(
+    .text._ZN100_$LT$collie_extensions..memory..Notes$u20$as$u20$collie_runtime..extensions..built_in..Extension$GT$5tools17h*
+    .text._ZN100_$LT$collie_extensions..memory..Notes$u20$as$u20$collie_runtime..extensions..built_in..Extension$GT$6recall17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN11collie_host8settings8Settings3get17h*
+    .text._ZN14collie_runtime10extensions8built_in9Extension5tools17h*
+    .text._ZN14collie_runtime10extensions8built_in9Extension6recall17h*
+    .text._ZN14collie_runtime10extensions8built_in9Extension7sources17h*
+    .text._ZN17collie_extensions3all17h*
+    .text._ZN17collie_extensions6memory5Notes6opener17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$10capability17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$4name17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_mcp..server..Pool$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_extensions..Browser$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_browser..tools..Browser$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_host..settings..Settings$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_extensions..memory..Remember$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..routes..Routes$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_extensions..memory..MemorySearch$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_extensions..memory..Notes..opener..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$4name17h*
+    .text._ZN94_$LT$collie_extensions..Browser$u20$as$u20$collie_runtime..extensions..built_in..Extension$GT$7sources17h*
+    .text._ZN94_$LT$collie_extensions..Desktop$u20$as$u20$collie_runtime..extensions..built_in..Extension$GT$7sources17h*
   )
   */libcollie_gate-*.rlib:*(.text .text.*)
   */libcollie_hooks-*.rlib:*(
@@ -697,6 +763,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
     .text._ZN4core4iter8adapters11try_process17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -715,68 +782,67 @@ SECTIONS { .text.hot : {
     .text._ZN7reqwest10async_impl6client13ClientBuilder10user_agent17h*
     .text._ZN7reqwest10async_impl6client13ClientBuilder25tls_backend_preconfigured17h*
     .text._ZN7reqwest8redirect6Policy6custom17h*
+    .text._ZN99_$LT$http_body_util..combinators..frame..Frame$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+  )
+  */libcollie_overfit-*.rlib:*(
+    .text._ZN106_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
+    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN82_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN99_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$9next_impl17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
   )
   */libcollie_policy-*.rlib:*(.text .text.*)
   */libcollie_protocol-*.rlib:*(.text .text.*)
   */libcollie_runners-*.rlib:*(
-    .text._ZN11collie_host8settings8Settings3get17h*
-    .text._ZN14collie_runners4kind4Kind5named17h*
     .text._ZN15collie_protocol7message5Block4text17h*
-    .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$collie_sandbox..hidden..map..Kind$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr272drop_in_place$LT$tokio..task..coop..Coop$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$..wait_for_inner$LT$collie_host..process..child..Child..end..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$collie_sandbox..Reach$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
-    .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
-    .text._ZN4core3ptr52drop_in_place$LT$collie_protocol..message..Block$GT$17h*
-    .text._ZN4core3ptr53drop_in_place$LT$collie_sandbox..hidden..map..Map$GT$17h*
-    .text._ZN4core3ptr55drop_in_place$LT$collie_protocol..message..ToolCall$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$$u5b$collie_protocol..message..Block$u5d$$GT$17h*
-    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
-    .text._ZN4core3ptr62drop_in_place$LT$collie_sandbox..hidden..denied..DenyRules$GT$17h*
-    .text._ZN4core3ptr64drop_in_place$LT$$u5b$collie_protocol..message..Message$u5d$$GT$17h*
-    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Block$GT$$GT$17h*
-    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Image$GT$$GT$17h*
-    .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
-    .text._ZN4core3ptr81drop_in_place$LT$core..option..Option$LT$collie_protocol..message..Opaque$GT$$GT$17h*
-    .text._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..hidden..map..Map$GT$$GT$17h*
-    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
     .text._ZN4core6option15Option$LT$T$GT$3zip17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN5tokio4time7timeout7timeout17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
-    .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
   )
   */libcollie_runtime-*.rlib:*(.text .text.*)
   */libcollie_sandbox-*.rlib:*(.text .text.*)
+  */libcollie_session-*.rlib:*(
+    .text._ZN14collie_session7session7Session17choose_from_flags17h*
+    .text._ZN14collie_session7session7Session2id17h*
+    .text._ZN14collie_session7session7Session4open17h*
+    .text._ZN14collie_session7session7Session6choose17h*
+    .text._ZN14collie_session7session7Session7choices17h*
+    .text._ZN14collie_session7session7Session7started17h*
+    .text._ZN14collie_session7session7Session8task_for17h*
+    .text._ZN14collie_session7session7Session9configure17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..event..EventKind$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$core..option..Option$LT$collie_session..actor..Orders$GT$$GT$17h*
+    .text._ZN4core6option15Option$LT$T$GT$3map17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN74_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..convert..From$LT$T$GT$$GT$4from17h*
+  )
   */libcollie_shell-*.rlib:*(.text .text.*)
   */libcollie_store-*.rlib:*(
-    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN10serde_core3ser10Serializer11collect_seq17h*
     .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-    .text._ZN10serde_core3ser17iterator_len_hint17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de8from_str17h*
     .text._ZN10serde_json3ser18format_escaped_str17h*
     .text._ZN10serde_json3ser27format_escaped_str_contents17h*
     .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN12collie_store4lock4Lock4take17h*
+    .text._ZN12collie_store10migrations3all17h*
+    .text._ZN12collie_store10migrations3all28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12collie_store10migrations6events20add_to_every_session17h*
+    .text._ZN12collie_store6manage12insert_event17h*
+    .text._ZN12collie_store7journal7Choices6update17h*
+    .text._ZN12collie_store7journal7Journal12events_where17h*
+    .text._ZN12collie_store7journal7Journal13entries_where17h*
     .text._ZN12collie_store7journal7Journal13start_session17h*
     .text._ZN12collie_store7journal7Journal4find17h*
     .text._ZN12collie_store7journal7Journal4list17h*
@@ -784,17 +850,24 @@ SECTIONS { .text.hot : {
     .text._ZN12collie_store7journal7Journal6resume17h*
     .text._ZN12collie_store7journal7Journal6select17h*
     .text._ZN12collie_store7journal7Journal9lock_path17h*
+    .text._ZN12collie_store7session7Session10add_events17h*
     .text._ZN12collie_store7session7Session10begin_call17h*
     .text._ZN12collie_store7session7Session11add_message17h*
     .text._ZN12collie_store7session7Session11finish_call17h*
+    .text._ZN12collie_store7session7Session19events_since_prompt17h*
     .text._ZN12collie_store7session7Session6append17h*
-    .text._ZN12collie_store7session7Session9add_event17h*
     .text._ZN12collie_store7session7Session9begin_run17h*
+    .text._ZN12collie_store8recovery48_$LT$impl$u20$collie_store..session..Session$GT$18begin_foreign_call17h*
     .text._ZN15collie_protocol11explanation1_100_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..explanation..ExplainedFile$GT$9serialize17h*
     .text._ZN15collie_protocol11explanation1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..explanation..Side$GT$9serialize17h*
     .text._ZN15collie_protocol11explanation1_93_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..explanation..Ground$GT$9serialize17h*
+    .text._ZN15collie_protocol11explanation1_95_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..explanation..FileStat$GT$9serialize17h*
     .text._ZN15collie_protocol11explanation1_98_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..explanation..Explanation$GT$9serialize17h*
+    .text._ZN15collie_protocol4mode1_84_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..mode..Mode$GT$9serialize17h*
     .text._ZN15collie_protocol5event1_86_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..event..Event$GT$9serialize17h*
+    .text._ZN15collie_protocol5event1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..event..Author$GT$9serialize17h*
+    .text._ZN15collie_protocol5event1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..event..Prompt$GT$9serialize17h*
+    .text._ZN15collie_protocol5event1_89_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..event..Decision$GT$9serialize17h*
     .text._ZN15collie_protocol5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..event..EventKind$GT$9serialize17h*
     .text._ZN15collie_protocol7message1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..message..Role$GT$9serialize17h*
     .text._ZN15collie_protocol7message1_88_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..message..Block$GT$9serialize17h*
@@ -805,23 +878,32 @@ SECTIONS { .text.hot : {
     .text._ZN15collie_protocol7receipt1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..receipt..Stop$GT$9serialize17h*
     .text._ZN15collie_protocol7receipt1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..receipt..Billing$GT$9serialize17h*
     .text._ZN15collie_protocol7receipt1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..receipt..Receipt$GT$9serialize17h*
+    .text._ZN15collie_protocol7summary1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..summary..ToolKind$GT$9serialize17h*
+    .text._ZN15collie_protocol7summary1_94_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..summary..CallSummary$GT$9serialize17h*
     .text._ZN15collie_protocol7verdict1_88_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..verdict..Cause$GT$9serialize17h*
     .text._ZN15collie_protocol7verdict1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..verdict..Verdict$GT$9serialize17h*
+    .text._ZN18rusqlite_migration1M12up_with_hook17h*
     .text._ZN4core3ops8function5impls80_$LT$impl$u20$core..ops..function..FnOnce$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$9call_once17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
     .text._ZN4core3ptr217drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$dyn$u20$rusqlite_migration..MigrationHook$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$rusqlite_migration..errors..HookError$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr40drop_in_place$LT$rusqlite..row..Rows$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$rusqlite_migration..M$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr48drop_in_place$LT$jiff..fmt..strtime..Display$GT$17h*
     .text._ZN4core3ptr49drop_in_place$LT$jiff..tz..timezone..TimeZone$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$rusqlite..statement..Statement$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$rusqlite_migration..Migrations$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_protocol..message..Block$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_protocol..message..Opaque$GT$17h*
     .text._ZN4core3ptr53drop_in_place$LT$rusqlite..cache..CachedStatement$GT$17h*
-    .text._ZN4core3ptr54drop_in_place$LT$collie_protocol..message..Message$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_protocol..message..ToolCall$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$rusqlite..transaction..Transaction$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_protocol..message..ToolResult$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$rusqlite..raw_statement..RawStatement$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$$u5b$collie_store..journal..Entry$u5d$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Block$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Image$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_store..journal..SessionInfo$GT$$GT$17h*
     .text._ZN4core4iter8adapters11try_process17h*
@@ -830,13 +912,22 @@ SECTIONS { .text.hot : {
     .text._ZN54_$LT$i64$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
     .text._ZN54_$LT$u32$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
     .text._ZN56_$LT$$RF$T$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN66_$LT$collie_store..lock..Lock$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$alloc..string..String$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN80_$LT$core..option..Option$LT$T$GT$$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeVec$u20$as$u20$serde_core..ser..SerializeSeq$GT$17serialize_element17h*
+    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
     .text._ZN8rusqlite10Connection7execute17h*
     .text._ZN8rusqlite10Connection7prepare17h*
     .text._ZN8rusqlite10Connection9query_one17h*
@@ -846,14 +937,25 @@ SECTIONS { .text.hot : {
     .text._ZN8rusqlite6pragma38_$LT$impl$u20$rusqlite..Connection$GT$18pragma_query_value17h*
     .text._ZN8rusqlite9statement9Statement14bind_parameter17h*
     .text._ZN8rusqlite9statement9Statement29execute_with_bound_parameters17h*
-    .text._ZN8rusqlite9statement9Statement9query_map17h*
     .text._ZN8rusqlite9statement9Statement9query_one17h*
     .text._ZN8rusqlite9statement9Statement9query_row17h*
     .text._ZN94_$LT$serde..private..ser..TaggedSerializer$LT$S$GT$$u20$as$u20$serde_core..ser..Serializer$GT$16serialize_struct17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+  )
+  */libcollie_syntax-*.rlib:*(
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libcollie_tools-*.rlib:*(
     .text._RNvMNtCsgEmfK2I1SDS_4core4timeNtB2_8Duration13from_secs_f64
     .text._RNvNtCslNYArtu3iFV_5alloc3fmt6format
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
     .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
     .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
     .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
@@ -871,7 +973,6 @@ SECTIONS { .text.hot : {
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN12collie_tools10write_file1_81_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$collie_tools..write_file..Args$GT$11json_schema17h*
-    .text._ZN12collie_tools15build_with_jobs17h*
     .text._ZN12collie_tools4bash1_75_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$collie_tools..bash..Args$GT$11json_schema17h*
     .text._ZN12collie_tools4glob1_75_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$collie_tools..glob..Args$GT$11json_schema17h*
     .text._ZN12collie_tools4grep1_75_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$collie_tools..grep..Args$GT$11json_schema17h*
@@ -883,14 +984,15 @@ SECTIONS { .text.hot : {
     .text._ZN12collie_tools4text6locate11occurrences17h*
     .text._ZN12collie_tools4text6locate12split_ending17h*
     .text._ZN12collie_tools4text6locate6locate17h*
-    .text._ZN12collie_tools4text7display13unified_hunks17h*
     .text._ZN12collie_tools4text7display6window17h*
     .text._ZN12collie_tools4text7elision14is_placeholder17h*
     .text._ZN12collie_tools4text7elision14refuse_elision17h*
+    .text._ZN12collie_tools4text8document15detect_encoding17h*
     .text._ZN12collie_tools4text8document8Document11differences17h*
     .text._ZN12collie_tools4text8document8Document4with17h*
     .text._ZN12collie_tools4text8document8Document6decode17h*
     .text._ZN12collie_tools4text8line_ops17h*
+    .text._ZN12collie_tools5build17h*
     .text._ZN12collie_tools5files4disk14ensure_regular17h*
     .text._ZN12collie_tools5files4disk4open17h*
     .text._ZN12collie_tools5files4disk4read17h*
@@ -927,16 +1029,18 @@ SECTIONS { .text.hot : {
     .text._ZN15collie_protocol4tool8ToolSpec2of17h*
     .text._ZN15collie_protocol6schema5parse17h*
     .text._ZN15collie_protocol6schema7compact17h*
+    .text._ZN15collie_protocol7summary11CallSummary3new17h*
     .text._ZN177_$LT$collie_tools..bash.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..bash..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN187_$LT$collie_tools..edit_file.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..edit_file..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN187_$LT$collie_tools..read_file.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..read_file..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$10capability17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$3run17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$4name17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$4spec17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$6effect17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$7summary17h*
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
     .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$collie_sandbox..hidden..map..Kind$RP$$GT$$GT$17h*
@@ -952,12 +1056,12 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr135drop_in_place$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..Tool$GT$..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr141drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr141drop_in_place$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr165drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$std..collections..hash..map..HashMap$LT$std..path..PathBuf$C$collie_tools..files..seen..Sighting$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr166drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$std..collections..hash..map..HashMap$LT$std..path..PathBuf$C$collie_tools..files..buffers..Buffer$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr143drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..Tool$GT$..live_effect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr170drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr170drop_in_place$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr186drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..tool..ToolOutput$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr212drop_in_place$LT$tokio..task..coop..Coop$LT$tokio..sync..watch..Receiver$LT$core..option..Option$LT$i32$GT$$GT$..wait_for_inner$LT$core..option..Option$LT$i32$GT$..is_some$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr231drop_in_place$LT$collie_tools..off_thread$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr231drop_in_place$LT$collie_tools..off_thread$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr256drop_in_place$LT$collie_tools..files..Files..as_our_own$LT$core..result..Result$LT$collie_host..process..shell..Finished$C$std..io..error..Error$GT$$C$collie_host..process..shell..Shell..run..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -976,6 +1080,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$alloc..vec..Vec$LT$i32$GT$$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$collie_tools..job..JobTool$GT$17h*
+    .text._ZN4core3ptr48drop_in_place$LT$collie_tools..files..Shared$GT$17h*
     .text._ZN4core3ptr49drop_in_place$LT$alloc..vec..Vec$LT$usize$GT$$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$collie_host..secrets..Secrets$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$collie_tools..edit_file..Args$GT$17h*
@@ -1008,6 +1113,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$schemars..generate..SchemaUid$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$core..ops..range..Range$LT$usize$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$collie_protocol..tool..FileEdit$GT$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$collie_host..process..shell..Shell..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..hidden..map..Map$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$$GT$17h*
@@ -1026,6 +1132,7 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5tokio4time7timeout7timeout17h*
     .text._ZN5tokio7runtime4task3raw15try_read_output17h*
     .text._ZN5tokio7runtime4task3raw21drop_join_handle_slow17h*
     .text._ZN5tokio7runtime4task3raw4poll17h*
@@ -1047,14 +1154,16 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime8blocking4pool14spawn_blocking17h*
     .text._ZN5tokio7runtime8blocking4pool7Spawner14spawn_blocking17h*
     .text._ZN5tokio7runtime8blocking4pool7Spawner20spawn_blocking_inner17h*
-    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$4call17h*
     .text._ZN77_$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN77_$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$9effect_of17h*
     .text._ZN7similar4text14TextDiffConfig11diff_slices17h*
     .text._ZN7similar4text21TextDiffSide$LT$T$GT$11from_slices17h*
+    .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$4call17h*
     .text._ZN86_$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -1065,11 +1174,11 @@ SECTIONS { .text.hot : {
     .text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN87_$LT$serde_json..value..de..MapRefDeserializer$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
     .text._ZN87_$LT$serde_json..value..de..MapRefDeserializer$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
     .text._ZN89_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN8schemars17json_schema_impls4core80_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$core..option..Option$LT$T$GT$$GT$11json_schema17h*
     .text._ZN8schemars17json_schema_impls4core80_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$core..option..Option$LT$T$GT$$GT$9schema_id17h*
-    .text._ZN8schemars8_private36insert_metadata_property_if_nonempty17h*
     .text._ZN8schemars8generate15SchemaGenerator13subschema_for17h*
     .text._ZN8schemars8generate15SchemaGenerator20into_root_schema_for17h*
     .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
@@ -1088,39 +1197,7 @@ SECTIONS { .text.hot : {
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libcollie_tui-*.rlib:*(
-    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN10collie_tui5words4diff13changed_lines17h*
-    .text._ZN10collie_tui5words4diff7at_most17h*
-    .text._ZN10collie_tui5words4diff7painted17h*
-    .text._ZN10collie_tui5words5paint17h*
-    .text._ZN10collie_tui5words5steps7subject17h*
-    .text._ZN10collie_tui5words5steps7visible17h*
-    .text._ZN10collie_tui5words7figures6tokens17h*
-    .text._ZN10collie_tui5words7figures8duration17h*
-    .text._ZN10collie_tui5words7verdict4stop17h*
-    .text._ZN10collie_tui5words7verdict5badge17h*
-    .text._ZN10collie_tui5words7verdict7outcome17h*
-    .text._ZN10collie_tui5words7verdict8diffstat17h*
-    .text._ZN10collie_tui5words7verdict8spending17h*
-    .text._ZN10collie_tui5words8language5named17h*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN3std3sys2io11is_terminal6isatty11is_terminal17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
-    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
-    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$17h*
-    .text._ZN4core4iter6traits8iterator8Iterator3nth17h*
-    .text._ZN4core4iter8adapters6filter15filter_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
-    .text._ZN60_$LT$anstyle..style..Style$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   )
   */libcollie_verdict-*.rlib:*(
     .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
@@ -1147,11 +1224,11 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_verdict4word48_$LT$impl$u20$collie_verdict..reason..Reason$GT$7finding17h*
     .text._ZN14collie_verdict4word6joined17h*
     .text._ZN14collie_verdict4word7some_of17h*
+    .text._ZN14collie_verdict6decide10Evaluation3ask17h*
+    .text._ZN14collie_verdict6decide10Evaluation3new17h*
+    .text._ZN14collie_verdict6decide10Evaluation4find17h*
     .text._ZN14collie_verdict6decide6decide17h*
     .text._ZN14collie_verdict6decide6wanted17h*
-    .text._ZN14collie_verdict6decide8Weighing3ask17h*
-    .text._ZN14collie_verdict6decide8Weighing3new17h*
-    .text._ZN14collie_verdict6decide8Weighing4find17h*
     .text._ZN14collie_verdict6reason6Reason7verdict17h*
     .text._ZN4core3ptr151drop_in_place$LT$fluent_bundle..resolver..scope..Scope$LT$fluent_bundle..resource..FluentResource$C$intl_memoizer..concurrent..IntlLangMemoizer$GT$$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
@@ -1159,8 +1236,8 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr52drop_in_place$LT$collie_verdict..decide..Answers$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_verdict..decide..Finding$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$fluent_bundle..args..FluentArgs$GT$17h*
-    .text._ZN4core3ptr53drop_in_place$LT$collie_verdict..decide..Weighing$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$fluent_bundle..types..FluentValue$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_verdict..decide..Evaluation$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Claim$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_verdict..decide..Finding$GT$$GT$17h*
@@ -1168,270 +1245,22 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fluent_bundle..errors..FluentError$GT$$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$$LP$alloc..borrow..Cow$LT$str$GT$$C$fluent_bundle..types..FluentValue$RP$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6insert17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN69_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$fluent_bundle..bundle..FluentBundle$LT$R$C$M$GT$$u20$as$u20$fluent_bundle..entry..GetEntry$GT$17get_entry_message17h*
   )
-  */libcollie_workspace-*.rlib:*(
-    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind*
-    .text._RNvXs0_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
-    .text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq*
-    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
-    .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
-    .text._ZN101_$LT$collie_workspace..recording..recorder..Recorder$u20$as$u20$collie_protocol..watcher..Watcher$GT$13watch_command17h*
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-    .text._ZN10serde_json3ser18format_escaped_str17h*
-    .text._ZN10serde_json3ser6to_vec17h*
-    .text._ZN10serde_json3ser9to_writer17h*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN114_$LT$collie_workspace..recording..recorder..WatchedCommand$u20$as$u20$collie_protocol..watcher..CommandWatcher$GT$6before17h*
-    .text._ZN114_$LT$collie_workspace..recording..recorder..WatchedCommand$u20$as$u20$collie_protocol..watcher..CommandWatcher$GT$6paused17h*
-    .text._ZN114_$LT$similar..algorithms..compact..Compact$LT$Old$C$New$C$D$GT$$u20$as$u20$similar..algorithms..hook..DiffHook$GT$6finish17h*
-    .text._ZN169_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints10open_edits17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints11write_edits17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints3add17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints3add28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints3ids17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints4read17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints5draft17h*
-    .text._ZN16collie_workspace10checkpoint11Checkpoints6update17h*
-    .text._ZN16collie_workspace10checkpoint1_97_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..checkpoint..Checkpoint$GT$9serialize17h*
-    .text._ZN16collie_workspace10checkpoint56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$12runs_at_work17h*
-    .text._ZN16collie_workspace10checkpoint56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$16begin_checkpoint17h*
-    .text._ZN16collie_workspace10checkpoint56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4keep17h*
-    .text._ZN16collie_workspace3git10Repository2at17h*
-    .text._ZN16collie_workspace3git10Repository2at28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN16collie_workspace3git10Repository8excludes17h*
-    .text._ZN16collie_workspace3git15global_excludes17h*
-    .text._ZN16collie_workspace3git7setting17h*
-    .text._ZN16collie_workspace4data4Data4open17h*
-    .text._ZN16collie_workspace4data4Data9load_scan17h*
-    .text._ZN16collie_workspace4data4Data9save_scan17h*
-    .text._ZN16collie_workspace4data6Marker4read17h*
-    .text._ZN16collie_workspace4data6dir_of17h*
-    .text._ZN16collie_workspace4data7mark_of17h*
-    .text._ZN16collie_workspace4disk13read_or_empty17h*
-    .text._ZN16collie_workspace4disk5Stamp2at17h*
-    .text._ZN16collie_workspace4disk6system4list17h*
-    .text._ZN16collie_workspace4disk6system7stat_in17h*
-    .text._ZN16collie_workspace4disk6system8open_dir17h*
-    .text._ZN16collie_workspace4disk6system9open_file17h*
-    .text._ZN16collie_workspace4disk7content17h*
-    .text._ZN16collie_workspace4name10from_bytes17h*
-    .text._ZN16collie_workspace4name11is_reserved17h*
-    .text._ZN16collie_workspace4name4join17h*
-    .text._ZN16collie_workspace4name5under17h*
-    .text._ZN16collie_workspace4name7of_path17h*
-    .text._ZN16collie_workspace4name8is_valid17h*
-    .text._ZN16collie_workspace4name8to_bytes17h*
-    .text._ZN16collie_workspace4node3Dir3new17h*
-    .text._ZN16collie_workspace4node3Dir6encode17h*
-    .text._ZN16collie_workspace4node4find17h*
-    .text._ZN16collie_workspace4node9put_files17h*
-    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$2of17h*
-    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$7collect17h*
-    .text._ZN16collie_workspace4scan4Scan15add_local_rules17h*
-    .text._ZN16collie_workspace4scan4Scan3run17h*
-    .text._ZN16collie_workspace4scan4Scan4file17h*
-    .text._ZN16collie_workspace4scan4Scan4read17h*
-    .text._ZN16collie_workspace4scan4Scan6folder17h*
-    .text._ZN16collie_workspace4scan5rules5Rules11add_tracked17h*
-    .text._ZN16collie_workspace4scan5rules5Rules12add_patterns17h*
-    .text._ZN16collie_workspace4scan5rules5Rules14add_repository17h*
-    .text._ZN16collie_workspace4scan5rules5Rules6at_top17h*
-    .text._ZN16collie_workspace4scan5rules5Rules7ignores17h*
-    .text._ZN16collie_workspace4scan5rules7compile17h*
-    .text._ZN16collie_workspace4tree4Tree3get17h*
-    .text._ZN16collie_workspace4tree4Tree4diff17h*
-    .text._ZN16collie_workspace4tree4Tree4list17h*
-    .text._ZN16collie_workspace4tree4Tree4with17h*
-    .text._ZN16collie_workspace4tree4Tree5files17h*
-    .text._ZN16collie_workspace4tree4Tree6digest17h*
-    .text._ZN16collie_workspace4tree8edit_dir17h*
-    .text._ZN16collie_workspace4tree9diff_dirs17h*
-    .text._ZN16collie_workspace5edits5Edits5apply17h*
-    .text._ZN16collie_workspace5large10LargeFiles4size17h*
-    .text._ZN16collie_workspace5merge56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$11merge_files17h*
-    .text._ZN16collie_workspace5merge56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$11merge_lines17h*
-    .text._ZN16collie_workspace5moved5Moved4find17h*
-    .text._ZN16collie_workspace5patch4diff17h*
-    .text._ZN16collie_workspace5patch56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8diffstat17h*
-    .text._ZN16collie_workspace5state1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..state..State$GT$9serialize17h*
-    .text._ZN16collie_workspace5state5State7is_same17h*
-    .text._ZN16collie_workspace5state6Glance2at17h*
-    .text._ZN16collie_workspace5store5Store11write_batch17h*
-    .text._ZN16collie_workspace5store5Store3get17h*
-    .text._ZN16collie_workspace5store5Store3put17h*
-    .text._ZN16collie_workspace5store5Store4open17h*
-    .text._ZN16collie_workspace5store5Store4open28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN16collie_workspace5store5Store5flush17h*
-    .text._ZN16collie_workspace5store5Store5place17h*
-    .text._ZN16collie_workspace5store5Store8catch_up17h*
-    .text._ZN16collie_workspace5store5Store8put_tree17h*
-    .text._ZN16collie_workspace6folder6Folder3new17h*
-    .text._ZN16collie_workspace6folder6Folder4load17h*
-    .text._ZN16collie_workspace6folder6Folder4save17h*
-    .text._ZN16collie_workspace6folder6Folder6encode17h*
-    .text._ZN16collie_workspace7content56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4read17h*
-    .text._ZN16collie_workspace7content56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4save17h*
-    .text._ZN16collie_workspace7ignored10by_default17h*
-    .text._ZN16collie_workspace7ignored16is_a_tools_cache17h*
-    .text._ZN16collie_workspace7ignored56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$15touched_ignored17h*
-    .text._ZN16collie_workspace7ignored56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$3now17h*
-    .text._ZN16collie_workspace9recording56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$6record17h*
-    .text._ZN16collie_workspace9recording5Notes4note17h*
-    .text._ZN16collie_workspace9recording5Notes5begin17h*
-    .text._ZN16collie_workspace9recording5links52_$LT$impl$u20$collie_workspace..recording..Notes$GT$8names_of17h*
-    .text._ZN16collie_workspace9recording5named5Named3add17h*
-    .text._ZN16collie_workspace9recording6rivals6system8Closings8catch_up17h*
-    .text._ZN16collie_workspace9recording7account52_$LT$impl$u20$collie_workspace..recording..Notes$GT$11account_for17h*
-    .text._ZN16collie_workspace9recording7account52_$LT$impl$u20$collie_workspace..recording..Notes$GT$7account17h*
-    .text._ZN16collie_workspace9recording7account56_$LT$impl$u20$collie_workspace..recording..Recording$GT$16account_at_start17h*
-    .text._ZN16collie_workspace9recording7account56_$LT$impl$u20$collie_workspace..recording..Recording$GT$7account17h*
-    .text._ZN16collie_workspace9recording7earlier56_$LT$impl$u20$collie_workspace..recording..Recording$GT$22leave_out_runs_at_work17h*
-    .text._ZN16collie_workspace9recording8recorder14WatchedCommand6writer17h*
-    .text._ZN16collie_workspace9recording8recorder8Recorder7connect17h*
-    .text._ZN16collie_workspace9recording9Recording13take_refusals17h*
-    .text._ZN16collie_workspace9recording9Recording16take_has_written17h*
-    .text._ZN16collie_workspace9recording9Recording4name17h*
-    .text._ZN16collie_workspace9recording9Recording5begin17h*
-    .text._ZN16collie_workspace9recording9Recording5found17h*
-    .text._ZN16collie_workspace9recording9Recording6finish17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$10state_left17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$12hold_pending17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$12settle_paths17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$14announce_write17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$14settle_written17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$17announce_in_place17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$21announce_with_parents17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$6settle17h*
-    .text._ZN16collie_workspace9recording9announced52_$LT$impl$u20$collie_workspace..recording..Notes$GT$8announce17h*
-    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..recording..Recording$GT$10is_settled17h*
-    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..recording..Recording$GT$6writer17h*
-    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$6glance17h*
-    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8relative17h*
-    .text._ZN16collie_workspace9recording9announced6Writer10has_paused17h*
-    .text._ZN16collie_workspace9recording9announced6Writer10will_write17h*
-    .text._ZN16collie_workspace9recording9announced6Writer8announce17h*
-    .text._ZN16collie_workspace9recording9unwatched52_$LT$impl$u20$collie_workspace..recording..Notes$GT$13end_comparing17h*
-    .text._ZN16collie_workspace9recording9unwatched52_$LT$impl$u20$collie_workspace..recording..Notes$GT$7compare17h*
-    .text._ZN16collie_workspace9workspace7Scanned3new17h*
-    .text._ZN16collie_workspace9workspace9Workspace14snapshot_after17h*
-    .text._ZN16collie_workspace9workspace9Workspace4open17h*
-    .text._ZN16collie_workspace9workspace9Workspace4scan17h*
-    .text._ZN16collie_workspace9workspace9Workspace7path_of17h*
-    .text._ZN16collie_workspace9workspace9Workspace8remember17h*
-    .text._ZN16collie_workspace9workspace9Workspace8snapshot17h*
-    .text._ZN16collie_workspace9workspace9find_root17h*
-    .text._ZN175_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..DurationVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
-    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
-    .text._ZN3std2io19default_read_to_end17h*
-    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN4core3ptr1303drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..collections..btree..map..Iter$LT$alloc..string..String$C$alloc..vec..Vec$LT$collie_workspace..edits..Edit$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$collie_workspace..edits..Edit$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr139drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..boxed..Box$LT$str$GT$$C$alloc..sync..Arc$LT$collie_workspace..folder..Folder$GT$$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr159drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr201drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr238drop_in_place$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$$LP$$RF$str$C$alloc..sync..Arc$LT$collie_workspace..folder..Folder$GT$$RP$$GT$$C$collie_workspace..scan..Scan..read..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr295drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$std..fs..ReadDir$GT$$C$collie_workspace..checkpoint..Checkpoints..ids..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..checkpoint..CheckpointId$GT$$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
-    .text._ZN4core3ptr51drop_in_place$LT$collie_workspace..data..Marker$GT$17h*
-    .text._ZN4core3ptr51drop_in_place$LT$collie_workspace..edits..Edits$GT$17h*
-    .text._ZN4core3ptr56drop_in_place$LT$ignore..gitignore..GitignoreBuilder$GT$17h*
-    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..checkpoint..Record$GT$17h*
-    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..workspace..Scanned$GT$17h*
-    .text._ZN4core3ptr61drop_in_place$LT$collie_workspace..checkpoint..Checkpoint$GT$17h*
-    .text._ZN4core3ptr62drop_in_place$LT$collie_workspace..recording..named..Named$GT$17h*
-    .text._ZN4core3ptr66drop_in_place$LT$collie_workspace..recording..account..Account$GT$17h*
-    .text._ZN4core3ptr74drop_in_place$LT$collie_workspace..recording..recorder..WatchedCommand$GT$17h*
-    .text._ZN4core3ptr87drop_in_place$LT$std..sync..once_lock..OnceLock$LT$ignore..gitignore..Gitignore$GT$$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-    .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
-    .text._ZN4core4iter8adapters5chain17and_then_or_clear17h*
-    .text._ZN4core4iter8adapters7flatten17and_then_or_clear17h*
-    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
-    .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove17h*
-    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
-    .text._ZN5alloc3str17join_generic_copy17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN5alloc3vec16in_place_collect108_$LT$impl$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$9from_iter17h*
-    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
-    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN67_$LT$collie_workspace..node..Hash$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN70_$LT$collie_workspace..disk..Lock$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-    .text._ZN73_$LT$tempfile..file..NamedTempFile$LT$F$GT$$u20$as$u20$std..io..Write$GT$9write_all17h*
-    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN7similar10algorithms5myers13diff_deadline17h*
-    .text._ZN7similar10algorithms5myers24diff_deadline_pretrimmed17h*
-    .text._ZN7similar10algorithms5myers7conquer17h*
-    .text._ZN7similar10algorithms7compact17shift_diff_ops_up17h*
-    .text._ZN7similar10algorithms7compact19shift_diff_ops_down17h*
-    .text._ZN7similar10algorithms7compact27swap_adjacent_insert_delete17h*
-    .text._ZN7similar10algorithms7replace16Replace$LT$D$GT$13flush_del_ins17h*
-    .text._ZN7similar5types6DiffOp13apply_to_hook17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-    .text._ZN81_$LT$collie_workspace..checkpoint..CheckpointId$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
-    .text._ZN88_$LT$collie_workspace..recording..announced..Writer$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN8tempfile4file22NamedTempFile$LT$F$GT$7persist17h*
-    .text._ZN8tempfile4file8TempPath7persist17h*
-    .text._ZN8tempfile4util13create_helper17h*
-    .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
-    .text._ZN93_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$collie_workspace..error..Doing$LT$T$GT$$GT$5doing17h*
-    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_u3217h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_u6417h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN98_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStructVariant$GT$3end17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
-    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6retain17h*
-    .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
-    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-    .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
-  )
+  */libcollie_words-*.rlib:*(.text .text.*)
+  */libcollie_workspace-*.rlib:*(.text .text.*)
   */libcollie_worktree-*.rlib:*(
-    .text._ZN15collie_worktree5shelf9Worktrees2at17h*
-    .text._ZN15collie_worktree5shelf9Worktrees3new17h*
-    .text._ZN3std4path4Path11starts_with17h*
+    .text._ZN15collie_worktree4list9Worktrees2at17h*
+    .text._ZN15collie_worktree4list9Worktrees3new17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr61drop_in_place$LT$$u5b$collie_workspace..tree..Change$u5d$$GT$17h*
-    .text._ZN4core3ptr64drop_in_place$LT$$u5b$collie_workspace..patch..FileStat$u5d$$GT$17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1456,7 +1285,6 @@ SECTIONS { .text.hot : {
     .text._RNvMsf_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impy4__fmt
     .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
     .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write
-    .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
     .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count23char_count_general_case
     .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
     .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr14memchr_aligned
@@ -1480,7 +1308,6 @@ SECTIONS { .text.hot : {
     .text._RNvXsu_NtNtCsgEmfK2I1SDS_4core3fmt3nummNtB7_8LowerHex3fmt
   )
   */libcore_detect-*.rlib:*(.text .text.*)
-  */libcrossbeam_utils-*.rlib:*(.text .text.*)
   */libencoding_rs-*.rlib:*(
     .text._ZN11encoding_rs5utf_816utf8_valid_up_to17h*
     .text._ZN11encoding_rs8Encoding27decode_without_bom_handling17h*
@@ -1490,7 +1317,6 @@ SECTIONS { .text.hot : {
   )
   */libfastrand-*.rlib:*(.text .text.*)
   */libfixedbitset-*.rlib:*(
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
     .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
   )
   */libfluent_bundle-*.rlib:*(
@@ -1526,16 +1352,17 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN88_$LT$fluent_bundle..types..FluentValue$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4from17h*
   )
   */libfluent_syntax-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
     .text._ZN63_$LT$$RF$str$u20$as$u20$fluent_syntax..parser..slice..Slice$GT$4trim17h*
     .text._ZN63_$LT$$RF$str$u20$as$u20$fluent_syntax..parser..slice..Slice$GT$5slice17h*
   )
   */libfoldhash-*.rlib:*(.text .text.*)
-  */libfutures_concurrency-*.rlib:*(.text .text.*)
   */libfutures_util-*.rlib:*(
     .text._ZN158_$LT$$LT$futures_util..future..future..shared..Shared$LT$Fut$GT$$u20$as$u20$core..future..future..Future$GT$..poll..Reset$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
@@ -1548,7 +1375,6 @@ SECTIONS { .text.hot : {
   )
   */libgif-*.rlib:*(
     .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
   )
   */libgimli-*.rlib:*(
     .text._RNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner10deallocateCsduwmD7cSIQq_5gimli
@@ -1599,6 +1425,7 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
     .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
     .text._ZN9hashbrown5table18HashTable$LT$T$GT$13with_capacity17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$3len17h*
   )
   */libhashbrown-*.rlib:*(
     .text._ZN9hashbrown3raw13RawTableInner10ctrl_slice17h*
@@ -1716,21 +1543,23 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr70drop_in_place$LT$core..option..Option$LT$tokio..runtime..Timer$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$core..option..Option$LT$http..uri..path..PathAndQuery$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$http..uri..authority..Authority$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
     .text._ZN4core4iter6traits8iterator8Iterator9partition17h*
     .text._ZN4http10extensions10Extensions6insert17h*
     .text._ZN4http3uri7builder7Builder3map17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$hyper_util..rt..tokio..TokioTimer$u20$as$u20$hyper..rt..timer..Timer$GT$11sleep_until17h*
     .text._ZN77_$LT$hyper_util..rt..tokio..TokioTimer$u20$as$u20$hyper..rt..timer..Timer$GT$3now17h*
     .text._ZN82_$LT$hyper_util..rt..tokio..TokioSleep$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN84_$LT$hyper_util..client..legacy..timer..Timer$u20$as$u20$hyper..rt..timer..Timer$GT$11sleep_until17h*
     .text._ZN84_$LT$hyper_util..client..legacy..timer..Timer$u20$as$u20$hyper..rt..timer..Timer$GT$3now17h*
     .text._ZN99_$LT$hyper_util..client..legacy..client..ResponseFuture$u20$as$u20$core..future..future..Future$GT$4poll17h*
-  )
-  */libiana_time_zone-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
   )
   */libicu_normalizer-*.rlib:*(
     .text._ZN14icu_normalizer5uts4611Uts46Mapper3new17h*
@@ -1752,14 +1581,11 @@ SECTIONS { .text.hot : {
     .text._ZN3std2fs4File4open17h*
     .text._ZN3std4path4Path3new17h*
     .text._ZN3std4path4Path4join17h*
-    .text._ZN4core3ptr272drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RF$walkdir..dent..DirEntry$C$$RF$walkdir..dent..DirEntry$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..cmp..Ordering$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr67drop_in_place$LT$std..thread..lifecycle..Packet$LT$$LP$$RP$$GT$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
-    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN6ignore8pathutil12strip_prefix3imp17h*
     .text._ZN6ignore9gitignore16GitignoreBuilder5build17h*
@@ -1769,7 +1595,6 @@ SECTIONS { .text.hot : {
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN7globset9Candidate3new17h*
-    .text._ZN81_$LT$std..thread..lifecycle..Packet$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
@@ -1787,8 +1612,6 @@ SECTIONS { .text.hot : {
   */libjiff-*.rlib:*(
     .text._ZN108_$LT$jiff..signed_duration..SignedDuration$u20$as$u20$core..convert..TryFrom$LT$core..time..Duration$GT$$GT$8try_from17h*
     .text._ZN112_$LT$jiff..fmt..strtime..BrokenDownTime$u20$as$u20$core..convert..From$LT$$RF$jiff..zoned..ZonedDateTime$GT$$GT$4from17h*
-    .text._ZN3std2fs11OpenOptions4open17h*
-    .text._ZN3std4path4Path4join17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN4core3ptr38drop_in_place$LT$std..fs..DirEntry$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
@@ -1882,6 +1705,14 @@ SECTIONS { .text.hot : {
     .text._ZN9jiff_core2tz5posix8TimeZone9to_offset17h*
     .text._ZN9jiff_core4util5crc323sum17h*
   )
+  */libjsonc_parser-*.rlib:*(
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
   */liblandlock-*.rlib:*(
     .text._ZN134_$LT$landlock..compat..CompatLevel$u20$as$u20$core..convert..From$LT$core..option..Option$LT$landlock..compat..CompatLevel$GT$$GT$$GT$4from17h*
     .text._ZN67_$LT$landlock..fs..AccessFs$u20$as$u20$landlock..access..Access$GT$8from_all17h*
@@ -1904,9 +1735,8 @@ SECTIONS { .text.hot : {
   */liblibsqlite3_sys-*.rlib:*(.text .text.*)
   */liblinux_raw_sys-*.rlib:*(.text .text.*)
   */libmailparse-*.rlib:*(
-    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   )
   */libmaud-*.rlib:*(.text .text.*)
   */libmemchr-*.rlib:*(
@@ -1947,19 +1777,20 @@ SECTIONS { .text.hot : {
   */liboauth2-*.rlib:*(
     .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   )
-  */libpercent_encoding-*.rlib:*(.text .text.*)
-  */libpng-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+  */libopenssl_probe-*.rlib:*(
+    .text._ZN4core3ptr39drop_in_place$LT$std..path..PathBuf$GT$17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
+  */libpercent_encoding-*.rlib:*(.text .text.*)
   */libpotential_utf-*.rlib:*(.text .text.*)
   */libproc_macro2-*.rlib:*(
     .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u20$as$u20$core..iter..adapters..zip..ZipImpl$LT$A$C$B$GT$$GT$3new17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
   )
   */libpulldown_cmark-*.rlib:*(
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   )
-  */libquote-*.rlib:*(.text .text.*)
   */libregex-*.rlib:*(.text .text.*)
   */libregex_automata-*.rlib:*(
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
@@ -2125,7 +1956,6 @@ SECTIONS { .text.hot : {
   */libregex_syntax-*.rlib:*(.text .text.*)
   */libreqwest-*.rlib:*(.text .text.*)
   */libring-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -2133,17 +1963,16 @@ SECTIONS { .text.hot : {
   */librmcp-*.rlib:*(
     .text._ZN10serde_core3ser10Serializer11collect_seq17h*
     .text._ZN10serde_json5value8to_value17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeVec$u20$as$u20$serde_core..ser..SerializeSeq$GT$17serialize_element17h*
     .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN8schemars8generate15SchemaGenerator13subschema_for17h*
+    .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
     .text._ZN94_$LT$serde..private..ser..TaggedSerializer$LT$S$GT$$u20$as$u20$serde_core..ser..Serializer$GT$16serialize_struct17h*
   )
   */libroxmltree-*.rlib:*(
-    .text._ZN5alloc3str17join_generic_copy17h*
-    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
@@ -2197,18 +2026,11 @@ SECTIONS { .text.hot : {
   )
   */librustls_native_certs-*.rlib:*(
     .text._ZN3std2fs11OpenOptions4open17h*
+    .text._ZN4core5slice20copy_from_slice_impl17h*
   )
   */librustls_pki_types-*.rlib:*(
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8truncate17h*
     .text._ZN5alloc5slice64_$LT$impl$u20$alloc..borrow..ToOwned$u20$for$u20$$u5b$T$u5d$$GT$8to_owned17h*
-  )
-  */libsafetensors-*.rlib:*(
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   )
   */libschemars-*.rlib:*(.text .text.*)
   */libsecret_service-*.rlib:*(
@@ -2407,6 +2229,7 @@ SECTIONS { .text.hot : {
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs10remove_dir
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs11remove_file
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs12canonicalize
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs14remove_dir_all
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs16symlink_metadata
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs6rename
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8metadata
@@ -2423,6 +2246,8 @@ SECTIONS { .text.hot : {
     .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux9getrandom
     .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local11destructors10linux_like8register
     .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local5guard3key6enable
+    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix15remove_dir_impl21remove_dir_all_modern
+    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix15remove_dir_impl24remove_dir_all_recursive
     .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2io5error4unix17decode_error_kind
     .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix5futex10futex_wake
     .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
@@ -2480,44 +2305,34 @@ SECTIONS { .text.hot : {
     .text.unlikely._RNvNtNtCsjrHSEGnQ3l9_3std6thread7current12init_current
   )
   */libstd_detect-*.rlib:*(.text .text.*)
-  */libstring_cache-*.rlib:*(
-    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
-    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-  )
   */libstrsim-*.rlib:*(
     .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   )
   */libsyn-*.rlib:*(
     .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
-  */libtar-*.rlib:*(
-    .text._ZN3std4path4Path3new17h*
-  )
   */libtempfile-*.rlib:*(
     .text._ZN111_$LT$core..result..Result$LT$T$C$std..io..error..Error$GT$$u20$as$u20$tempfile..error..IoResultExt$LT$T$GT$$GT$13with_err_path17h*
-    .text._ZN3std2fs11OpenOptions4open17h*
-    .text._ZN3std2io5Write9write_all17h*
     .text._ZN3std4path4Path4join17h*
     .text._ZN4core3ptr47drop_in_place$LT$std..ffi..os_str..OsString$GT$17h*
     .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11try_reserve17h*
     .text._ZN60_$LT$tempfile..Builder$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN64_$LT$tempfile..dir..TempDir$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8tempfile3dir3imp4unix6create17h*
+    .text._ZN8tempfile3dir6create17h*
+    .text._ZN8tempfile3dir7TempDir4path17h*
     .text._ZN8tempfile4file12create_named17h*
     .text._ZN8tempfile4file3imp8platform7persist17h*
     .text._ZN8tempfile4util7tmpname17h*
-    .text._ZN9getrandom8backends8use_file5utils14sys_fill_exact17h*
-    .text.unlikely._ZN9getrandom8backends27linux_android_with_fallback10fill_inner4lazy16LazyPtr$LT$T$GT$9cold_init17h*
   )
+  */libterminal_size-*.rlib:*(.text .text.*)
   */libtinystr-*.rlib:*(.text .text.*)
   */libtokenizers-*.rlib:*(
-    .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$5drain17h*
-    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
-    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libtokio-*.rlib:*(.text .text.*)
   */libtokio_util-*.rlib:*(.text .text.*)
@@ -2525,25 +2340,25 @@ SECTIONS { .text.hot : {
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
-    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
   )
   */libtoml_parser-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$9ends_with17h*
-  )
-  */libtower_http-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   )
   */libtree_sitter-*.rlib:*(.text .text.*)
   */libtree_sitter_bash-*.rlib:*(.text .text.*)
   */libtype_map-*.rlib:*(
     .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   )
-  */libtyped_path-*.rlib:*(.text .text.*)
+  */libtyped_path-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
   */libunic_langid_impl-*.rlib:*(
     .text._ZN16unic_langid_impl6parser35parse_language_identifier_from_iter17h*
     .text._ZN16unic_langid_impl7subtags8language8Language10from_bytes17h*
@@ -2551,7 +2366,14 @@ SECTIONS { .text.hot : {
     .text._ZN83_$LT$unic_langid_impl..LanguageIdentifier$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     .text._ZN93_$LT$tinystr..ascii..TinyAsciiStr$LT$_$GT$$u20$as$u20$core..cmp..PartialEq$LT$$RF$str$GT$$GT$2eq17h*
   )
+  */libunicode_segmentation-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  )
   */liburl-*.rlib:*(.text .text.*)
+  */libuuid-*.rlib:*(
+    .text._ZN9getrandom8backends8use_file5utils14sys_fill_exact17h*
+    .text.unlikely._ZN9getrandom8backends27linux_android_with_fallback10fill_inner4lazy16LazyPtr$LT$T$GT$9cold_init17h*
+  )
   */libwalkdir-*.rlib:*(
     .text._ZN3std2fs12canonicalize17h*
     .text._ZN3std2fs8metadata17h*
@@ -2559,9 +2381,9 @@ SECTIONS { .text.hot : {
   )
   */libwant-*.rlib:*(.text .text.*)
   */libwebpki-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   )
   */libwriteable-*.rlib:*(.text .text.*)
   */libx11rb_protocol-*.rlib:*(
@@ -2579,9 +2401,9 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc3vec5drain18Drain$LT$T$C$A$GT$8as_slice17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
@@ -2597,14 +2419,12 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$15copy_from_slice17h*
     .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
   )
-  */libzip-*.rlib:*(
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  )
   */libzune_jpeg-*.rlib:*(
     .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
   )
   */libzvariant-*.rlib:*(
     .text._ZN3std4path4Path3new17h*
+    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
   )
   */libzvariant_utils-*.rlib:*(
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
