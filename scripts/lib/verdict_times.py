@@ -80,7 +80,7 @@ PROJECTS = [
     ),
     Project(
         "decimal",
-        "go test ./...",
+        "go test -count=1 ./...",
         "decimal.go",
         (
             "\toriginalInput := value\n",
