@@ -1,6 +1,6 @@
 //! Runs the calls of one reply.
 
-use collie_protocol::{Control, EventKind, Halt, Message, Stop, ToolCall, ToolOutput, ToolResult};
+use collie_protocol::{Block, Control, EventKind, Halt, Message, Stop, ToolCall, ToolOutput, ToolResult};
 use futures_util::future::join_all;
 
 use crate::delegate::{self, Delegate};
@@ -45,6 +45,15 @@ impl Agent {
                     "the model made the same call, with the same result, {STOP_AT} times. Resume with a hint."
                 ),
             )),
+        }
+    }
+
+    /// A reply is stored and shown before its calls run, so this has to come first.
+    pub(crate) async fn mask_passwords(&self, reply: &mut Message, control: &dyn Control) {
+        for block in &mut reply.blocks {
+            let Block::Call(call) = block else { continue };
+            let ToolCall { name, args, .. } = self.unwrapped(call);
+            control.mask_passwords(&mut call.args, &self.toolbox.find(&name).passwords(&args).await);
         }
     }
 

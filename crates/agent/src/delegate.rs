@@ -4,11 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use async_trait::async_trait;
 use collie_protocol::{
-    CallSummary, CancellationToken, Control, Effect, EventKind, Halt, Message, Money, Stop, Tool, ToolCall,
-    ToolContext, ToolKind, ToolOutput, ToolSpec, TypedTool, Usage, Worker,
+    CallSummary, CancellationToken, Control, Effect, EventKind, Halt, Message, Money, Password, Stop, Tool,
+    ToolCall, ToolContext, ToolKind, ToolOutput, ToolSpec, TypedTool, Usage, Worker,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::Agent;
 
@@ -97,6 +98,10 @@ impl Control for SubTask<'_> {
 
     fn spend(&self, usage: Usage, cost: Option<Money>) {
         self.outer.spend(usage, cost);
+    }
+
+    fn mask_passwords(&self, args: &mut Value, passwords: &[Password]) {
+        self.outer.mask_passwords(args, passwords);
     }
 
     async fn ready_to_write(&self) -> Result<(), Halt> {

@@ -55,6 +55,7 @@ impl Agent {
                         reply.message.blocks.retain(|block| !matches!(block, Block::Call(_)));
                     }
                     if !reply.message.blocks.is_empty() {
+                        self.mask_passwords(&mut reply.message, control).await;
                         reply.message = control.record(reply.message)?;
                         self.conversation.push(reply.message.clone());
                     }

@@ -18,9 +18,11 @@ pub(crate) struct Arguments<Args> {
     pub unknown: Option<String>,
 }
 
-/// The error is worded for the model. An argument that the tool does not have is passed over.
+/// The error is worded for the model. An argument that the tool does not have is one: without an argument such as
+/// `append`, the call would do something else than was meant.
 pub fn parse<Args: DeserializeOwned + JsonSchema>(tool: &str, args: &Value) -> Result<Args, String> {
-    read(tool, args).map(|read| read.args)
+    let Arguments { args, unknown } = read(tool, args)?;
+    unknown.map_or(Ok(args), |unknown| Err(format!("{unknown} Nothing was done.")))
 }
 
 pub(crate) fn read<Args: DeserializeOwned + JsonSchema>(
@@ -235,9 +237,7 @@ mod tests {
             format!("bad arguments for t: missing field `title`. t has no argument `name`. {takes}")
         );
         let sent = json!({"title": "", "skip": 1, "description": "Why", "append": true});
-        assert_eq!(
-            read::<Args>("t", &sent).unwrap().unknown,
-            Some(format!("t has no argument `append`. {takes}"))
-        );
+        let refusal = format!("t has no argument `append`. {takes} Nothing was done.");
+        assert_eq!(parse::<Args>("t", &sent), Err(refusal));
     }
 }

@@ -44,10 +44,10 @@ pub use provider::{
 pub use receipt::{
     Billing, CheckRecord, CheckSource, Receipt, RunRecord, Stop, TestCounts, TestStatus, WorktreeRecord,
 };
-pub use source::{Editor, ToolSource};
+pub use source::{Editor, Kept, ToolSource};
 pub use summary::{CallSummary, ToolKind};
 pub use tokio_util::sync::CancellationToken;
-pub use tool::{Capability, Effect, FileEdit, Tool, ToolContext, ToolOutput, ToolSpec, TypedTool};
+pub use tool::{Capability, Effect, FileEdit, Password, Tool, ToolContext, ToolOutput, ToolSpec, TypedTool};
 pub use usage::{Money, Price, Usage};
 pub use verdict::{Cause, Claim, ClaimKind, ClaimRun, ClaimStatus, Verdict};
 pub use watcher::{CommandWatcher, Endpoint, FileChange, SocketUse, Watcher};

@@ -1,5 +1,6 @@
 //! Tools and text that another program holds.
 
+use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -30,6 +31,13 @@ pub trait ToolSource: Send + Sync {
     fn begin_run(&self, _session: &str) {}
 
     async fn end_run(&self) {}
+}
+
+/// What a source keeps from one turn of a chat to the next, such as a browser.
+#[async_trait]
+pub trait Kept: Any + Send + Sync {
+    /// The chat has ended.
+    async fn end(&self);
 }
 
 /// An editor, whose buffers may be ahead of the files. Paths are absolute.

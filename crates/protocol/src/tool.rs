@@ -150,6 +150,14 @@ impl ToolOutput {
     }
 }
 
+/// An argument that would be typed into a password field.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Password {
+    pub text: String,
+    /// False if the field cannot be seen yet, so that this may be any text.
+    pub is_certain: bool,
+}
+
 /// A tool whose arguments are only known at run time. Built-in tools implement [`TypedTool`] instead.
 #[async_trait]
 pub trait Tool: Send + Sync {
@@ -163,6 +171,11 @@ pub trait Tool: Send + Sync {
 
     fn summary(&self, args: &Value) -> CallSummary {
         CallSummary::guess(ToolKind::Other, args)
+    }
+
+    /// Asked before the call is stored or shown, so that these arguments are masked there. It changes nothing.
+    async fn passwords(&self, _args: &Value) -> Vec<Password> {
+        Vec::new()
     }
 
     /// Says what the call would touch, and changes nothing. An error is worded for the model.
@@ -216,7 +229,7 @@ impl<T: TypedTool> Tool for T {
     }
 
     fn summary(&self, args: &Value) -> CallSummary {
-        let declared = arguments::parse(T::NAME, args).ok().and_then(|args| self.summary_of(&args));
+        let declared = arguments::read(T::NAME, args).ok().and_then(|read| self.summary_of(&read.args));
         declared.unwrap_or_else(|| CallSummary::guess(ToolKind::Other, args))
     }
 

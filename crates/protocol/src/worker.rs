@@ -3,10 +3,11 @@
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{
-    Billing, CancellationToken, Effect, EventKind, Message, ModelInfo, Money, Price, Stop, Tool, ToolCall,
-    ToolKind, ToolOutput, ToolResult, Usage,
+    Billing, CancellationToken, Effect, EventKind, Message, ModelInfo, Money, Password, Price, Stop, Tool,
+    ToolCall, ToolKind, ToolOutput, ToolResult, Usage,
 };
 
 #[async_trait]
@@ -130,6 +131,9 @@ pub trait Control: Send + Sync {
 
     /// Replaces the cost of the run so far, for a worker that learns it only when its turn ends.
     fn restate_cost(&self, _total: Money) {}
+
+    /// Puts a mask in the place of each password in `args`. [`Self::call`] gives the tool the real text.
+    fn mask_passwords(&self, _args: &mut Value, _passwords: &[Password]) {}
 
     /// Commits a message to the session, and returns it as it was stored: with secrets taken out. This and
     /// the next two store nothing by default, for a conversation that has no session.

@@ -169,7 +169,16 @@ impl RunContext {
     pub fn scope(&self) -> RunScope<'_> {
         let Self { root, origin, cwd, mode, .. } = self;
         let (limits, environment) = (&self.config.limits, &self.conditions.environment);
-        RunScope { mode: *mode, limits, root, origin, cwd, environment, hidden: self.hidden() }
+        RunScope {
+            mode: *mode,
+            limits,
+            root,
+            origin,
+            cwd,
+            environment,
+            hidden: self.hidden(),
+            chat: self.chat.as_ref(),
+        }
     }
 
     pub fn policy(&self, confined: bool) -> Policy {

@@ -11,6 +11,7 @@ mod judge;
 mod restore;
 mod scan;
 mod table;
+mod typed;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -10,7 +10,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::forms;
 use super::judge::{self, SHORTEST};
 
-const MASK_START: &str = "[redacted:";
+pub(super) const MASK_START: &str = "[redacted:";
 /// Stands for what a cut left of a value. It does not map back.
 const PART: &str = "[redacted:part]";
 /// So much of a value's start is masked at the end of a line, however long the value is.
@@ -34,6 +34,7 @@ pub(super) struct Table {
     entries: Vec<Entry>,
     by_value: HashMap<String, usize>,
     by_mask: HashMap<String, usize>,
+    typed: HashMap<String, Entry>,
     /// Pattern `2n` is entry `n`'s value. Pattern `2n + 1` is its mask, so that masking twice changes nothing.
     matcher: OnceLock<Option<AhoCorasick>>,
     /// Pattern `2n` is the start of entry `n`'s value, and pattern `2n + 1` is its end.
@@ -65,12 +66,21 @@ impl Table {
         self.edges.take();
     }
 
+    /// Gives `mask` to a text that the model typed into a field. It is not looked for anywhere else.
+    pub fn add_typed(&mut self, mask: String, value: String) {
+        self.typed.insert(mask.clone(), Entry { value, mask, is_the_projects: false, is_the_models: true });
+    }
+
+    pub fn typed(&self) -> impl Iterator<Item = &Entry> {
+        self.typed.values()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
 
     pub fn entry_of(&self, mask: &str) -> Option<&Entry> {
-        self.entries.get(*self.by_mask.get(mask)?)
+        self.typed.get(mask).or_else(|| self.entries.get(*self.by_mask.get(mask)?))
     }
 
     /// Where the values are in `text`, each with the index of its entry.

@@ -7,7 +7,7 @@ use collie_host::Environment;
 use collie_protocol::{Message, Mode, Tool, ToolSource};
 use collie_sandbox::Hidden;
 
-use crate::Limits;
+use crate::{ChatHandle, Limits};
 
 /// Each method is called once as a run is assembled, and must start nothing.
 pub trait Extension: Send + Sync {
@@ -41,4 +41,6 @@ pub struct RunScope<'a> {
     /// Free of secrets.
     pub environment: &'a Environment,
     pub hidden: Hidden,
+    /// None for a run that stands alone.
+    pub chat: Option<&'a ChatHandle>,
 }

@@ -1,11 +1,12 @@
 //! A chat: one run after another, and what they hand on.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use collie_gate::{Gate, GateError, Judgement, PassingRuns};
 use collie_host::Processes;
 use collie_library::SkillCopies;
-use collie_protocol::{Cause, Control, Effect, EventKind, Halt, Mode};
+use collie_protocol::{Cause, Control, Effect, EventKind, Halt, Kept, Mode};
 use collie_sandbox::Sandbox;
 use collie_tools::{Jobs, Lasting, Suspended};
 use collie_verdict::Reason;
@@ -24,6 +25,7 @@ pub struct ChatHandle {
     pub(crate) separation: Separation,
     pub(crate) skill_copies: SkillCopies,
     pub(super) passes: PassingRuns,
+    kept: Arc<Mutex<Vec<Arc<dyn Kept>>>>,
     skip: Arc<Notify>,
     mode: Arc<Mutex<Option<Mode>>>,
     /// A sandbox may own the temporary folder and the caches of a job that is still running.
@@ -49,7 +51,23 @@ impl ChatHandle {
         &self.lasting.jobs
     }
 
+    /// The chat's one `T`, which is made when it is first asked for.
+    pub fn kept<T: Kept + Default>(&self) -> Arc<T> {
+        let mut all = self.kept.lock();
+        let found = all.iter().find_map(|kept| (kept.clone() as Arc<dyn Any + Send + Sync>).downcast().ok());
+        found.unwrap_or_else(|| {
+            let new = Arc::new(T::default());
+            all.push(new.clone());
+            new
+        })
+    }
+
+    /// Ends the jobs, and whatever else the turns have left running.
     pub async fn end_jobs(&self) {
+        let all = std::mem::take(&mut *self.kept.lock());
+        for kept in all {
+            kept.end().await;
+        }
         self.jobs().clear();
         self.processes.end_all().await;
         self.sandboxes.lock().clear();

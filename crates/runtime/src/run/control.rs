@@ -1,5 +1,6 @@
 //! The runtime's side of [`Control`]: a worker's way to the budget, the policy and the journal.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -7,12 +8,13 @@ use std::time::Instant;
 use async_trait::async_trait;
 use collie_protocol::text::{one_line, some_of};
 use collie_protocol::{
-    CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Role, Stop, Tool,
-    ToolCall, ToolContext, ToolKind, ToolOutput, ToolResult, Usage,
+    CancellationToken, Control, Effect, EventKind, FileEdit, Halt, Message, Money, Password, Role, Stop,
+    Tool, ToolCall, ToolContext, ToolKind, ToolOutput, ToolResult, Usage,
 };
 use collie_sandbox::Permit;
 use collie_tools::{Files, Jobs};
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::sync::RwLock;
 
 use super::approval::{Approval, DECLINED};
@@ -39,6 +41,8 @@ pub(crate) struct Controller {
     pub steering: Steering,
     pub hooks: Option<Hooks>,
     pub overseer: Option<Arc<dyn Overseer>>,
+    /// Where unattended work keeps the password of a call that waits for approval.
+    pub held_passwords: Option<PathBuf>,
     pub buffers: Option<Buffers>,
     pub files: Files,
     pub jobs: Jobs,
@@ -262,6 +266,10 @@ impl Control for Controller {
 
     fn restate_cost(&self, total: Money) {
         self.budget.restate(&mut self.meter.lock(), total);
+    }
+
+    fn mask_passwords(&self, args: &mut Value, passwords: &[Password]) {
+        passwords.iter().for_each(|it| self.log.secrets.mask_typed(args, &it.text, it.is_certain));
     }
 
     fn record(&self, message: Message) -> Result<Message, Halt> {

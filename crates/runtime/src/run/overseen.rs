@@ -28,6 +28,9 @@ impl Run {
                 is_always_due: true,
             });
         }
+        if let Some(file) = &self.control.held_passwords {
+            self.control.log.secrets.take_held(file).map_err(Halt::error)?;
+        }
         let mut reports = Vec::new();
         for call in &terms.first_calls {
             let output = self.worker.perform(call, &self.control).await?;
@@ -62,7 +65,12 @@ impl Controller {
         };
         match self.overseer.as_ref().zip(clearance) {
             Some((overseer, clearance)) => {
-                overseer.clear(&ProposedCall { call, capability: tool.capability(), effect, clearance })
+                let cleared =
+                    overseer.clear(&ProposedCall { call, capability: tool.capability(), effect, clearance });
+                if let (Err(_), Some(file)) = (&cleared, &self.held_passwords) {
+                    self.log.secrets.hold_typed(&call.args, file).map_err(Halt::error)?;
+                }
+                cleared
             }
             None => {
                 let decided = self.approval.decide(&call.name, effect).await;

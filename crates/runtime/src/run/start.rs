@@ -171,6 +171,8 @@ impl Run {
             steering: surface.steering,
             hooks,
             overseer: context.oversight.as_ref().map(|(overseer, _)| overseer.clone()),
+            held_passwords: (context.oversight.as_ref())
+                .map(|(_, terms)| context.host.paths.state.join("held-passwords").join(&terms.owner)),
             buffers: surface.editor.map(|editor| Buffers { editor, files: files.clone() }),
             files,
             jobs,
