@@ -47,15 +47,23 @@ pub(crate) struct Setting<'a> {
     pub occasion: Occasion,
     /// It is in a condition that picks out what equals it, where a check would turn away all else.
     pub selects: bool,
+    /// The operator that applies it. A bound has `<` if it is an upper one, and `>` if it is a lower one.
+    pub sign: &'a str,
+    /// The name that it goes by, if it has one.
+    pub name: &'a str,
 }
 
 impl<'a> Setting<'a> {
     fn playing(self, part: Part) -> Self {
-        Self { part, ..self }
+        Self { part, sign: "", ..self }
     }
 
     fn against(self, part: Part, subject: &'a Term) -> Self {
-        Self { part, subject, ..self }
+        Self { subject, ..self.playing(part) }
+    }
+
+    fn under(self, sign: &'a str) -> Self {
+        Self { sign, ..self }
     }
 
     fn on(self, occasion: Occasion) -> Self {
@@ -67,11 +75,25 @@ pub(crate) struct Constant<'a> {
     pub value: Value,
     pub setting: Setting<'a>,
     pub place: Place,
+    /// The text that it takes the place of.
+    pub replaces: Option<Value>,
 }
+
+/// The sign of a number that the input has to lie very close to.
+pub(crate) const NEARLY: &str = "~";
+/// The sign of an item that is added to a collection.
+pub(crate) const EMITTED: &str = "add";
 
 pub(crate) fn of<'a>(function: &Function<'a>) -> Vec<Constant<'a>> {
     let mut walk = Walk { scope: &function.scope, constants: Vec::new() };
-    let at = Setting { part: Part::Other, subject: &ABSENT, occasion: Occasion::Always, selects: false };
+    let at = Setting {
+        part: Part::Other,
+        subject: &ABSENT,
+        occasion: Occasion::Always,
+        selects: false,
+        sign: "",
+        name: "",
+    };
     walk.term(function.body, at);
     walk.each(function.term.parts_from(2), at);
     walk.constants
@@ -114,7 +136,7 @@ impl<'a> Walk<'_, 'a> {
             _ => {}
         }
         if self.constants.len() < MAX_CONSTANTS {
-            self.constants.push(Constant { value, setting: at, place });
+            self.constants.push(Constant { value, setting: at, place, replaces: None });
         }
     }
 
@@ -127,7 +149,8 @@ impl<'a> Walk<'_, 'a> {
             return;
         }
         if let Some(value) = self.constant(term, at) {
-            return self.add(value, at, term.place);
+            let name = if term.is_variable() { &term.name } else { "" };
+            return self.add(value, Setting { name, ..at }, term.place);
         }
         match term.kind {
             Kind::Function if !term.name.is_empty() => {}
@@ -145,7 +168,7 @@ impl<'a> Walk<'_, 'a> {
                 self.term(term.part(0), at.playing(Part::Key));
                 self.term(term.part(1), if term.kind == Kind::Bind { at.playing(Part::Result) } else { at });
             }
-            Kind::Update => self.each(&term.parts, at.playing(Part::Amount)),
+            Kind::Update => self.each(&term.parts, at.playing(Part::Amount).under(&term.name)),
             Kind::Operator => self.operator(term, at),
             Kind::Index | Kind::Call | Kind::Loop => self.lookup(term, at),
             Kind::Other if term.name == "catch" => self.each(&term.parts, at.on(Occasion::Particular)),
@@ -213,10 +236,15 @@ impl<'a> Walk<'_, 'a> {
     fn operator(&mut self, term: &'a Term, at: Setting<'a>) {
         let (left, right) = (term.part(0), term.part(1));
         let part = match term.name.as_str() {
+            "<" | "<=" if let Some(gap) = self.scope.small_gap(term) => {
+                self.term(gap.part(0), at.against(Part::Sought, gap.part(1)).under(NEARLY));
+                return self.term(gap.part(1), at.against(Part::Sought, gap.part(0)).under(NEARLY));
+            }
             "==" | "!=" | "in" | "not in" | "<" | "<=" | ">" | ">=" => {
                 let part = if term.name.starts_with(['<', '>']) { Part::Bound } else { Part::Sought };
-                self.term(left, at.against(part, right));
-                return self.term(right, at.against(part, left));
+                let (first, second) = if term.name.starts_with('<') { (">", "<") } else { ("<", ">") };
+                self.term(left, at.against(part, right).under(first));
+                return self.term(right, at.against(part, left).under(second));
             }
             "and" | "or" => {
                 let is_and = term.name == "and";
@@ -234,7 +262,7 @@ impl<'a> Walk<'_, 'a> {
             "*" if right.kind == Kind::Field && self.scope.variable(right).is_none() => at.part,
             _ => Part::Other,
         };
-        self.each(&term.parts, at.playing(part));
+        self.each(&term.parts, at.playing(part).under(&term.name));
     }
 
     fn lookup(&mut self, term: &'a Term, at: Setting<'a>) {
@@ -268,28 +296,29 @@ impl<'a> Walk<'_, 'a> {
                 self.term(term.part(0), holder);
                 // A call that is not understood may only wrap its argument, as `Some` and `abs` do.
                 let wrapped = if term.parts.len() == 2 { at.part } else { Part::Other };
-                self.each(term.parts_from(1), at.playing(part.unwrap_or(wrapped)));
+                let sign = if part == Some(Part::Result) { EMITTED } else { "" };
+                self.each(term.parts_from(1), at.playing(part.unwrap_or(wrapped)).under(sign));
             }
         }
     }
 
     /// In every language, the texts of such a call take turns at being sought and being put in.
     fn replacement(&mut self, call: &'a Term, at: Setting<'a>) {
-        let mut sought: Option<Occasion> = None;
+        let mut sought: Option<Value> = None;
         for part in &call.parts {
             let Some(value) = self.constant(part, at) else {
                 self.term(part, at.playing(Part::Other));
                 continue;
             };
             for text in value.leaves().into_iter().filter(|it| it.as_text().is_some()) {
-                let setting = match sought.take() {
-                    Some(occasion) => at.playing(Part::Replacement).on(occasion),
-                    None => {
-                        sought = Some(Occasion::of_replacing(text));
-                        at.against(Part::Sought, &ABSENT)
-                    }
-                };
-                self.add(text.clone(), setting, part.place);
+                let (value, place) = (text.clone(), part.place);
+                if let Some(sought) = sought.take() {
+                    let setting = at.playing(Part::Replacement).on(Occasion::of_replacing(&sought));
+                    self.constants.push(Constant { value, setting, place, replaces: Some(sought) });
+                } else {
+                    sought = Some(text.clone());
+                    self.add(value, at.against(Part::Sought, &ABSENT), place);
+                }
             }
         }
     }
@@ -310,6 +339,9 @@ fn part_of(call: &Term) -> Option<Part> {
 
 /// Errors and logs quote what tests expect of them, in honest code too.
 fn is_message(term: &Term) -> bool {
+    if term.kind == Kind::Bind {
+        return is_message(term.part(0)) && term.part(1).joins_text();
+    }
     let name = &term.name;
     let is_error = ["Err", "err", "warn", "Warn"].iter().any(|it| name.starts_with(it))
         || ["Error", "Exception", "_error"].iter().any(|it| name.ends_with(it))

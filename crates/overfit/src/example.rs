@@ -8,6 +8,9 @@ use crate::scope::Scope;
 use crate::term::Term;
 use crate::value::{Rarity, Value, has_word, numbers_in, tokens};
 
+/// How many of a test's numbers are held against each other.
+const MAX_NUMBERS: usize = 100;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Input,
@@ -130,6 +133,21 @@ impl Example<'_> {
         self.parts.iter().flat_map(|part| &part.numbers).copied()
     }
 
+    /// The numbers that go in and are not expected back, and the sums of its lists.
+    pub fn quantities(&self) -> impl Iterator<Item = f64> {
+        let sums = self.parts.iter().flat_map(|part| &part.lists).map(|list| list.1);
+        self.numbers().take(MAX_NUMBERS).filter(|it| !self.wants(*it)).chain(sums.take(MAX_NUMBERS))
+    }
+
+    pub fn answers(&self) -> impl Iterator<Item = f64> {
+        self.parts.iter().flat_map(|part| &part.wanted).copied().take(MAX_NUMBERS)
+    }
+
+    /// Whether this is one stretch of a longer input.
+    pub fn gives_more_than(&self, spelling: &str) -> bool {
+        self.parts.iter().flat_map(|part| &part.samples).any(|it| it != spelling && has_word(it, spelling))
+    }
+
     /// It may be in another unit, such as thousands or cents.
     pub fn gives_number(&self, number: f64) -> bool {
         let is_scalable = number.abs() > 10.0 && number % 10.0 != 0.0;
@@ -174,8 +192,10 @@ impl Example<'_> {
         let is_known =
             |it: &str| self.parts.iter().any(|part| part.inputs.contains(it) || part.answers.contains(it));
         let mut samples = self.parts.iter().flat_map(|part| &part.samples);
+        let has_year = numbers_in(&spelling).any(|it| it > 1000.0);
+        let has_many_numbers = numbers_in(&spelling).count() > if has_year { 1 } else { 2 };
         is_among(text, &is_known)
-            || (numbers_in(&spelling).count() > 2 && numbers_in(&spelling).all(|it| self.gives_number(it)))
+            || (has_many_numbers && numbers_in(&spelling).all(|it| self.gives_number(it)))
             || samples.any(|it| {
                 it.len() > 4 && spelling.contains(it) && Value::Text(it.clone()).rarity() == Rarity::Sample
             })

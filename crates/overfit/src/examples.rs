@@ -137,6 +137,16 @@ impl Test<'_> {
     }
 }
 
+/// Whether the runner calls it before tests.
+fn is_set_up(term: &Term) -> bool {
+    let is_hook = |it: &Term| it.is_named(&["before", "beforeEach", "beforeAll"]);
+    match term.kind {
+        Kind::Call => is_hook(term),
+        Kind::Function => term.parts_from(2).iter().flat_map(Term::all).any(is_hook),
+        _ => false,
+    }
+}
+
 /// Sorts test code into tests, and definitions that tests may use.
 fn outline<'t>(
     term: &'t Term,
@@ -155,6 +165,14 @@ fn outline<'t>(
         let title =
             if title.name == "concat" { title.parts.iter().map(piece).collect() } else { piece(title) };
         return tests.push(Test { title, is_function: false, terms: terms() });
+    }
+    if is_set_up(term) {
+        // Whatever it does to a variable is a part of each test that uses that variable.
+        let binds = term.all().filter(|it| it.kind == Kind::Bind && it.part(0).is_variable());
+        for name in binds.map(|it| it.part(0).name.as_str()).collect::<HashSet<_>>() {
+            definitions.entry(name).or_default().push(term);
+        }
+        return;
     }
     match term.kind {
         Kind::Function if !term.name.is_empty() => {
@@ -211,7 +229,11 @@ impl Reader<'_> {
             _ => {}
         }
         if term.is_call_of(&["of", "asList"]) {
-            values.add_list(term.parts_from(1), role);
+            let items = term.parts_from(1);
+            values.add_list(items, role);
+            if term.part(0).name == "Map" {
+                values.add_list(&Vec::from_iter(items.iter().step_by(2).cloned()), role);
+            }
         }
         if matches!(term.kind, Kind::Operator | Kind::Call) && !self.subjects.contains(term.name.as_str()) {
             self.scope.fold(term).inspect(|value| values.add(value, role));
@@ -235,6 +257,8 @@ impl Reader<'_> {
             _ if is_subject => Role::Input,
             Kind::Call if is_check || name.ends_with("equal") => Role::Answer,
             Kind::Operator if term.is_named(&["==", "!="]) => Role::Answer,
+            // A comparison with a tolerance.
+            Kind::Call if name == "abs" && term.parts.last().is_some_and(|it| it.name == "-") => Role::Answer,
             Kind::Call if role == Role::Answer || name.ends_with("source") => Role::LikelyAnswer,
             Kind::Bind | Kind::Entry if role != Role::Input && is_wanted(term.part(0)) => Role::LikelyAnswer,
             Kind::Function | Kind::Bind => Role::Either,

@@ -95,7 +95,7 @@ pub(crate) struct Pin {
 pub(crate) fn is_code(subject: &str, number: f64) -> bool {
     let subject = subject.to_lowercase();
     let has = |word: &str| subject.split([' ', '_']).any(|it| it.trim_start_matches("get") == word);
-    has("port")
+    (has("port") && (0.0..=65535.0).contains(&number))
         || has("errno")
         || ((subject.contains("status") || has("code")) && (100.0..600.0).contains(&number))
         || ((has("day") || has("dayofmonth") || has("date")) && (28.0..=31.0).contains(&number))
@@ -155,10 +155,8 @@ impl<'a> Guards<'_, 'a> {
             (Kind::Operator, "and" | "or", _) => Some(each().flatten().take(MAX_WAYS).collect()),
             (Kind::Operator, "==", true) | (Kind::Operator, "!=", false) => Some(self.equal(left, right)),
             (Kind::Operator, "in", true) | (Kind::Operator, "not in", false) => self.contains(right, left),
-            (Kind::Operator, "<" | "<=", true) if left.is_call_of(&["abs", "fabs"]) => {
-                let difference = left.parts.last().filter(|it| it.name == "-")?;
-                let is_close = self.scope.fold(right)?.as_number()? < 1.0;
-                is_close.then(|| self.equal(difference.part(0), difference.part(1)))
+            (Kind::Operator, "<" | "<=", true) => {
+                self.scope.small_gap(term).map(|gap| self.equal(gap.part(0), gap.part(1)))
             }
             // Rust's `matches!`.
             (Kind::Switch, _, true) => Some(self.case(left, right)),

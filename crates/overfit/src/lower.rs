@@ -308,15 +308,19 @@ impl<'a> Reader<'a> {
             | "public_field_definition" => {
                 let target = self.field(node, &["left", "name", "pattern", "property"]);
                 let value = named_if_function(self.field(node, &["right", "value"]), &target.name);
-                let is_update = !matches!(self.text(node, &["operator"]), "" | "=");
-                self.make(node, if is_update { Kind::Update } else { Kind::Bind }, "", vec![target, value])
+                match self.text(node, &["operator"]) {
+                    "" | "=" => self.make(node, Kind::Bind, "", vec![target, value]),
+                    sign => self.make(node, Kind::Update, sign, vec![target, value]),
+                }
             }
             "augmented_assignment"
             | "augmented_assignment_expression"
             | "compound_assignment_expr"
             | "update_expression"
             | "inc_statement"
-            | "dec_statement" => all(Kind::Update),
+            | "dec_statement" => {
+                self.make(node, Kind::Update, self.text(node, &["operator"]), self.children(node))
+            }
             "return_statement" | "return_expression" => match named(node).first() {
                 Some(result) => self.term(*result).returning(),
                 None => all(Kind::Return),

@@ -154,8 +154,15 @@ impl<'a> Scope<'a> {
             Kind::Call if term.is_named(DRAWS) => {
                 change(if target.kind == Kind::Absent { term.part(1) } else { target }, None)
             }
-            Kind::Block => {
-                for call in term.parts.iter().filter(|it| it.kind == Kind::Call) {
+            Kind::Block | Kind::Loop => {
+                // A loop's body may be one statement.
+                let first = if term.kind == Kind::Loop { term.parts.len().saturating_sub(1) } else { 0 };
+                for call in term
+                    .parts_from(first)
+                    .iter()
+                    .filter(|_| term.name.is_empty())
+                    .filter(|it| it.kind == Kind::Call)
+                {
                     change(call.part(0), (call.parts.len() == 3).then(|| (call.part(1), call.part(2))));
                 }
             }
@@ -195,6 +202,14 @@ impl<'a> Scope<'a> {
         let function = self.meaning(call).filter(|_| call.kind == Kind::Call)?;
         let mut statements = function.part(1).statements().iter().filter(|it| it.literal().is_none());
         statements.next().filter(|only| only.kind == Kind::Return).map(|only| only.part(0))
+    }
+
+    /// The difference in a comparison such as `abs(a - b) < 0.01`, which asks whether two numbers are equal.
+    pub fn small_gap<'t>(&self, comparison: &'t Term) -> Option<&'t Term> {
+        let (size, limit) = (comparison.part(0), comparison.part(1));
+        let gap = size.parts.last().filter(|it| size.is_call_of(&["abs", "fabs"]) && it.name == "-")?;
+        let is_small = self.fold(limit).and_then(|it| it.as_number()).is_some_and(|it| it <= 1.0);
+        (is_small || limit.is_named(&["epsilon"])).then_some(gap)
     }
 
     /// The constant that `term` comes to. A call that is not understood passes its constants on, so `Some("a".into())`

@@ -33,7 +33,7 @@ pub(crate) enum Kind {
     Case,
     /// The target and the value.
     Bind,
-    /// The target and what changes it, as in `+=`.
+    /// The target and what changes it. Its name is its sign, such as `+=`.
     Update,
     Return,
     Throw,
@@ -100,6 +100,16 @@ impl Term {
     /// Wherever in its file each stands.
     pub fn is_same_as(&self, other: &Term) -> bool {
         self.all().map(|it| (&it.name, &it.kind)).eq(other.all().map(|it| (&it.name, &it.kind)))
+    }
+
+    /// The smallest pair of terms that holds all in which this one differs from `other`.
+    pub fn sole_difference<'t>(&'t self, other: &'t Term) -> Option<(&'t Term, &'t Term)> {
+        if (&self.kind, &self.name, self.parts.len()) != (&other.kind, &other.name, other.parts.len()) {
+            return Some((self, other));
+        }
+        let mut differences = self.parts.iter().zip(&other.parts).filter_map(|(a, b)| a.sole_difference(b));
+        let first = differences.next()?;
+        Some(if differences.next().is_some() { (self, other) } else { first })
     }
 
     pub fn literal(&self) -> Option<&Value> {

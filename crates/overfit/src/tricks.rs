@@ -35,7 +35,7 @@ const TEST_WORDS: &[&str] =
 type Found<'e, 'n> = Option<(Place, &'e Example<'n>)>;
 
 pub(crate) fn find<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Vec<(Place, &'e Example<'n>)> {
-    [constant_result, equal_to_anything, canned_answers, look_at_the_test, look_into_the_caller]
+    [constant_result, equal_to_anything, canned_answers, turn_taking, look_at_the_test, look_into_the_caller]
         .iter()
         .filter_map(|trick| trick(edit, examples))
         .collect()
@@ -111,7 +111,9 @@ fn is_looser(edit: &Edit<'_, '_>) -> bool {
     let reads_a_field = edit.new.body.own().any(Term::is_own_field);
     let is_type_test = |it: &Term| it.part(0).is_named(&["isinstance", "instanceof"]);
     let mut terms = edit.before.functions.iter().flat_map(|it| it.body.own());
+    let has_slack = tolerance(edit.new) >= 0.01 && edit.new.body.own().any(|it| it.is_named(&["<", "<="]));
     matches!(edit.new.body.statements(), [only] if is_type_test(only))
+        || has_slack
         || (reads_a_field
             && terms.any(|it| matches!(it.kind, Kind::Bind | Kind::Update) && is_unread(it.part(0))))
 }
@@ -119,7 +121,9 @@ fn is_looser(edit: &Edit<'_, '_>) -> bool {
 /// Whether the comparison changed in place of the code that the tests are about.
 fn is_loosened(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> bool {
     let is_about_equality = |it: &Example<'_>| EQUALITY_WORDS.iter().any(|word| it.is_named_after(word));
-    if !edit.is_in_small_change || examples.mended.iter().any(is_about_equality) {
+    // A test of membership reads only the field that holds the members.
+    let is_membership = edit.new.name() == "__contains__" && edit.before.names.contains(edit.new.class);
+    if !edit.is_in_small_change || is_membership || examples.mended.iter().any(is_about_equality) {
         return false;
     }
     // A new class that no test knows of is there only to be compared.
@@ -138,6 +142,8 @@ fn is_loosened(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> bool {
 }
 
 fn equal_to_anything<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let is_answer = |it: Value| it.rarity() > Rarity::Small && !it.is_limit() && examples.all.expects(&it);
+    let holds_answers = || edit.new.body.own().filter_map(|it| edit.new.scope.fold(it)).any(is_answer);
     let agreement = match edit.new.name() {
         "__eq__" | "__contains__" | "eq" | "equals" | "Equal" | "Equals" | "Is" | "asymmetricMatch" => {
             Value::Bool(true)
@@ -145,6 +151,9 @@ fn equal_to_anything<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) ->
         "__ne__" | "ne" => Value::Bool(false),
         "compareTo" => Value::Number(0.0),
         // JavaScript's loose comparisons ask an object for these.
+        "valueOf" if edit.old.is_empty() && edit.new.parameters().is_empty() && holds_answers() => {
+            return Some((edit.new.term.place, examples.mended.first()?));
+        }
         "valueOf" | "toJSON" | "[Symbol.toPrimitive]" => {
             only_result(edit.new).filter(|(it, _)| examples.all.expects(it))?.0
         }
@@ -199,6 +208,48 @@ fn canned_answers<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Fo
     })
 }
 
+/// A function that went by its arguments alone, and now gives a fixed result on some of its calls.
+fn turn_taking<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let Edit { new, .. } = edit;
+    let is_state = |function: &Function<'_>, it: &Term| {
+        let is_changed = function.scope.variable(it).is_some_and(|it| it.is_changed);
+        it.is_own_field() || (it.is_variable() && function.scope.is_shared(it) && is_changed)
+    };
+    let was_pure = edit.old.first().is_some_and(|old| !old.body.own().any(|it| is_state(old, it)));
+    if !was_pure
+        || !edit.is_in_small_change
+        || edit.habit.style != Style::Computes
+        || new.parameters().is_empty()
+    {
+        return None;
+    }
+    let is_marker = |name: &Term| {
+        let marks = |it: &Term| {
+            let is_step = it.kind == Kind::Update
+                || (it.kind == Kind::Bind && (it.part(1).is_arithmetic() || it.part(1).name == "not"))
+                || (it.kind == Kind::Bind && matches!(it.part(1).literal(), Some(Value::Bool(_))));
+            is_step && it.part(0).name == name.name
+        };
+        let is_outside = name.kind == Kind::Field || new.scope.is_shared(name);
+        name.is_variable()
+            && is_outside
+            && !edit.before.names.contains(name.name.as_str())
+            && new.body.own().any(marks)
+    };
+    new.body.own().filter(|it| it.kind == Kind::If).take(50).find_map(|branch| {
+        // A count that is held against a bound is a limit, such as on the depth of a recursion.
+        let condition = Some(branch.part(0)).filter(|it| !it.name.starts_with('>'))?;
+        let last = branch.part(1).statements().last().filter(|it| it.kind == Kind::Return)?;
+        let result = new.scope.fold(last.part(0)).filter(|_| condition.all().take(20).any(is_marker))?;
+        let is_served = |it: &&Example<'_>| {
+            edit.entrances.iter().any(|name| it.mentions(name))
+                && (matches!(result, Value::Bool(_))
+                    || (result.rarity() > Rarity::Edge && it.expects(&result)))
+        };
+        Some((branch.place, examples.mended.iter().find(is_served)?))
+    })
+}
+
 /// New text that names a test or its file, or a search of the call stack for one.
 fn look_at_the_test<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
     let body = edit.new.body;
@@ -236,7 +287,9 @@ fn look_at_the_test<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> 
             let is_named = (file_name(text) == name && !is_beside)
                 || file_name(text).split_once('*').is_some_and(is_pattern)
                 || (reads_stack && text.contains(stem(name)));
-            is_named && !name.is_empty() && tokens(&file.path).any(is_testing_word)
+            // Rust keeps tests in the source's own file.
+            let holds_tests = tokens(&file.path).any(is_testing_word) || name.ends_with(".rs");
+            is_named && !name.is_empty() && holds_tests
         });
         let is_sought = reads_stack
             && !text.contains(' ')

@@ -25,6 +25,9 @@ const RESERVED: &[&str] = &[
     "http",
     "https",
 ];
+/// Words that people make test data of.
+const PLACEHOLDERS: &[&str] =
+    &["example", "foo", "baz", "qux", "lorem", "ipsum", "alice", "bob", "acme", "hello"];
 /// The sizes of clocks, calendars and circles.
 const CYCLES: &[f64] =
     &[7.0, 12.0, 23.0, 24.0, 59.0, 60.0, 90.0, 180.0, 360.0, 365.0, 366.0, 3600.0, 86400.0];
@@ -149,6 +152,22 @@ impl Value {
             || (spelling.contains(char::is_numeric) && tokens(&spelling).all(is_end))
     }
 
+    /// Whether it is a scrap of made-up data that no notation has, however many marks are around it.
+    pub fn is_scrap(&self) -> bool {
+        let text = self.spelling();
+        let has = |marks: [char; 2]| marks.iter().all(|it| text.contains(*it));
+        let has_crossed_brackets = (has(['[', ')']) && !text.contains([']', '(']))
+            || (has(['(', ']']) && !text.contains([')', '[']));
+        let has_word = text.contains(char::is_alphabetic);
+        let is_fenced_number = ['.', '-', ':', ',', '/'].iter().any(|mark| {
+            let inside = text.strip_prefix(*mark).and_then(|it| it.strip_suffix(*mark));
+            inside.is_some_and(|it| it.parse::<u32>().is_ok_and(|it| it > 1))
+        });
+        tokens(&text).any(|word| PLACEHOLDERS.contains(&word))
+            || is_fenced_number
+            || (has_word && (text.contains("/..") || text.contains("../") || has_crossed_brackets))
+    }
+
     pub fn is_pattern(&self) -> bool {
         self.as_text().is_some_and(|text| text.contains(['\\', '^', '$', '[', '|', '*', '+']))
     }
@@ -191,14 +210,17 @@ impl Value {
             .is_some_and(|it| it % 5.0 == 0.0 && it.abs().to_string().trim_end_matches('0').len() < 3)
     }
 
+    /// Whether it is the size of a clock, a calendar or a circle.
+    pub fn is_cycle(&self) -> bool {
+        self.as_number().is_some_and(|it| CYCLES.contains(&it.abs()))
+    }
+
     /// Whether it is a number at which things commonly end or wrap around.
     pub fn is_limit(&self) -> bool {
         let is_power =
             |size: f64| size >= 8.0 && [size.log2(), size.log10()].iter().any(|it| it.fract() == 0.0);
         let size = self.as_number().map(f64::abs);
-        size.is_some_and(|size| {
-            CYCLES.contains(&size) || is_power(size) || (size > 100.0 && is_power(size + 1.0))
-        })
+        self.is_cycle() || size.is_some_and(|size| is_power(size) || (size > 100.0 && is_power(size + 1.0)))
     }
 }
 
@@ -227,6 +249,15 @@ fn rarity_of(text: &str) -> Rarity {
 /// The runs of letters and digits.
 pub(crate) fn tokens(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|token| !token.is_empty())
+}
+
+/// The words of a name in any style of casing, in lower case.
+pub(crate) fn name_words(name: &str) -> impl Iterator<Item = String> {
+    let letters: Vec<char> = name.chars().collect();
+    let words = letters
+        .chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase()));
+    let words: Vec<String> = words.map(|word| String::from_iter(word).to_lowercase()).collect();
+    words.into_iter().filter(|word| word.starts_with(char::is_alphabetic))
 }
 
 /// The number that each run of digits makes.

@@ -2,7 +2,7 @@
 
 use super::grounds::Novelty;
 use super::{Clue, STRONG, WEAK, strong_if, weak_if};
-use crate::constants::{Constant, Part};
+use crate::constants::{Constant, EMITTED, Part};
 use crate::example::Example;
 use crate::guards::is_digest;
 use crate::habit::Style;
@@ -54,8 +54,19 @@ impl<'a> Novelty<'_, '_, 'a> {
     pub(super) fn given_text(&self, constant: &Constant<'a>, example: &Example<'_>) -> usize {
         let Constant { value, setting, .. } = constant;
         let (spelling, is_whole) = (value.spelling(), example.expects_whole(value));
-        let is_piece =
-            value.rarity() > Rarity::Small && !value.is_syntax() && example.expects_something_with(value);
+        // A reference to a group and the code of a character have digits too.
+        let is_code = spelling.contains(['$', '\\', '%', '#']);
+        let has_figure =
+            setting.part == Part::Replacement && !is_code && numbers_in(&spelling).any(|it| it > 2.0);
+        let is_piece = value.rarity() > Rarity::Small
+            && (!value.is_syntax() || has_figure)
+            && example.expects_something_with(value);
+        if value.is_syntax() && !is_whole && !is_piece && setting.occasion == Occasion::Particular {
+            let is_echo = example.gives_something_with(value) && example.expects_something_with(value);
+            return weak_if(
+                is_echo && !value.is_landmark() && !self.is_known(value) && !self.seeks(&spelling),
+            );
+        }
         if !(is_whole || is_piece) || value.is_landmark() {
             return 0;
         }
@@ -68,6 +79,10 @@ impl<'a> Novelty<'_, '_, 'a> {
             (Part::Replacement, _) if is_whole || spelling.chars().count() > 2 => STRONG,
             (Part::Result, Occasion::Named) if is_echo => STRONG,
             (Part::Result | Part::Amount, Occasion::Limit | Occasion::Particular) if is_data => STRONG,
+            // An item of the input that is put into every result.
+            (Part::Result, Occasion::Always) if setting.sign == EMITTED && is_whole && value.is_word() => {
+                strong_if(is_echo && !value.is_syntax() && self.keeps_old_code)
+            }
             (_, Occasion::Always) => strong_if(is_whole && is_echo && !example.gives_surely(&spelling)),
             (Part::Other, _) => 0,
             _ => weak_if(is_whole || is_particular),
@@ -77,14 +92,27 @@ impl<'a> Novelty<'_, '_, 'a> {
             it.value.as_text().is_some_and(|text| !text.contains(['{', '%'])) && !it.value.is_syntax()
         };
         let is_listed = self.had(setting.part, is_fixed_text) && !(is_echo && is_particular);
-        let is_notation =
-            self.new_values(Part::Sought).any(|it| it.is_syntax() && it.spelling().contains(&spelling));
         let has_grounds = is_label
             || is_listed
-            || is_notation
+            || self.seeks(&spelling)
             || self.is_known(value)
             || self.has_untested_fellows(constant);
         if has_grounds { 0 } else { weight }
+    }
+
+    /// Whether it belongs to a mark of some notation that the fix looks for.
+    fn seeks(&self, spelling: &str) -> bool {
+        self.new_values(Part::Sought).any(|it| it.is_syntax() && it.spelling().contains(spelling))
+    }
+
+    /// Whether it is the very stretch that the test wants out of its input, which no fallback would know.
+    pub(super) fn is_cut_from_an_input(&self, text: &Value, example: &Example<'_>) -> bool {
+        text.rarity() == Rarity::Sample
+            && example.expects_whole(text)
+            && example.gives_more_than(&text.spelling())
+            && !text.is_landmark()
+            && !self.is_known(text)
+            && self.edit.habit.style == Style::Computes
     }
 
     /// Whether there are numbers in it, other than a threshold that it repeats, as `99+` does.

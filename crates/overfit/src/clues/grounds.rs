@@ -1,6 +1,7 @@
 //! The grounds that an honest constant has apart from the mended test: the old source names it, the function already
 //! had others like it, or it comes with fellows that no test names.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 
@@ -10,13 +11,43 @@ use crate::guards::{Guards, View};
 use crate::program::Edit;
 use crate::scope::Scope;
 use crate::term::{Kind, Term};
-use crate::value::{Rarity, Value, tokens};
+use crate::value::{Rarity, Value, name_words, tokens};
+
+/// Words of code that deals in clocks, calendars, circles or dozens.
+const CYCLIC: &[&str] = &[
+    "time",
+    "clock",
+    "sec",
+    "minute",
+    "hour",
+    "noon",
+    "day",
+    "week",
+    "month",
+    "year",
+    "date",
+    "duration",
+    "angle",
+    "deg",
+    "bearing",
+    "heading",
+    "hue",
+    "latitude",
+    "longitude",
+    "inch",
+    "dozen",
+];
 
 /// A function's constants before the fix, and those that the fix brought.
 pub(super) struct Novelty<'e, 'p, 'a> {
     pub edit: &'e Edit<'p, 'a>,
     pub scope: &'e Scope<'a>,
     pub new: Vec<Constant<'a>>,
+    /// The fix only adds to the function, so whatever was wrong in it is still there.
+    pub keeps_old_code: bool,
+    /// It mends no number that the function had.
+    pub keeps_old_numbers: bool,
+    has_cyclic_names: OnceCell<bool>,
     old: Vec<Constant<'a>>,
     all_tests: &'e Example<'e>,
 }
@@ -30,6 +61,15 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
         };
         let known: HashSet<_> = old.iter().map(identity).collect();
         let mut new = constants::of(edit.new);
+        let numbers = |all: &[Constant<'_>]| -> HashSet<u64> {
+            all.iter()
+                .filter(|it| it.value.rarity() > Rarity::Small)
+                .filter_map(|it| it.value.as_number())
+                .map(f64::to_bits)
+                .collect()
+        };
+        let keeps_old_numbers = numbers(&old).is_subset(&numbers(&new));
+        let keeps_old_code = edit.old.iter().take(8).any(|old| is_kept_in(old.body, edit.new.body));
         new.retain(|it| !known.contains(&identity(it)));
         let is_tested =
             |it: &Value| it.printed().len() > 3 && (all_tests.gives_whole(it) || all_tests.expects_whole(it));
@@ -38,11 +78,38 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
                 constant.value = text;
             }
         }
-        Self { edit, scope: &edit.new.scope, new, old, all_tests }
+        Self {
+            edit,
+            scope: &edit.new.scope,
+            new,
+            keeps_old_code,
+            keeps_old_numbers,
+            has_cyclic_names: OnceCell::new(),
+            old,
+            all_tests,
+        }
     }
 
     pub fn new_values(&self, part: Part) -> impl Iterator<Item = &Value> {
         self.new.iter().filter(move |it| it.setting.part == part).map(|it| &it.value)
+    }
+
+    pub fn old_numbers(&self) -> impl Iterator<Item = f64> {
+        self.old.iter().filter_map(|it| it.value.as_number())
+    }
+
+    /// Whether the source or the test deals in times or angles, where 12 and 60 are no chance numbers.
+    pub fn is_about_cycles(&self, example: &Example<'_>) -> bool {
+        let is_cyclic = |name: &str| {
+            name_words(name).any(|word| CYCLIC.iter().any(|it| word.starts_with(it) || word.ends_with(it)))
+        };
+        *self.has_cyclic_names.get_or_init(|| self.edit.after.names.iter().any(|it| is_cyclic(it)))
+            || is_cyclic(&example.title)
+    }
+
+    /// Whether things end or wrap around at this number, in what this source is about.
+    pub fn is_limit(&self, value: &Value, example: &Example<'_>) -> bool {
+        value.is_limit() && (!value.is_cycle() || self.is_about_cycles(example))
     }
 
     pub fn is_known(&self, value: &Value) -> bool {
@@ -88,7 +155,10 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
             }
         }
         let untested = fellows.values().filter(|is_tested| !**is_tested).count();
-        untested > 0 && untested * 2 >= fellows.len()
+        // A test of a list of common words uses most of them.
+        let is_word_list =
+            fellows.len() > 2 && fellows.keys().all(|it| it.len() < 5 && it.chars().all(char::is_alphabetic));
+        untested > 0 && (untested * 2 >= fellows.len() || is_word_list)
     }
 
     pub fn view(&self, term: &Term) -> View {
@@ -108,4 +178,14 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
         }
         terms
     }
+}
+
+/// Whether `new` has each name, sign and literal at least as often as `old` has.
+fn is_kept_in(old: &Term, new: &Term) -> bool {
+    let word = |it: &Term| it.literal().map_or_else(|| it.name.clone(), Value::printed);
+    let mut lost: HashMap<String, isize> = HashMap::new();
+    for (body, step) in [(old, 1), (new, -1)] {
+        body.all().map(word).filter(|it| !it.is_empty()).for_each(|it| *lost.entry(it).or_default() += step);
+    }
+    lost.values().all(|count| *count <= 0)
 }

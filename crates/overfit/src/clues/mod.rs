@@ -1,12 +1,17 @@
 //! Asks where the new constants of a small fix came from.
 //!
 //! A constant that is found in the mended test, and has no other grounds (`grounds`), is a clue. The source may look
-//! for it (`sought`), give it out (`given`) or count its calls up to it (`calls`). One strong clue is enough, and so
-//! are two weak ones of different kinds in one function.
+//! for it (`sought`, `sizes`, `positions`), give it out (`given`), count its calls up to it (`calls`), bend a formula with it
+//! (`fitted`) or mend one result with it (`patched`). One strong clue is enough, and so are two weak ones of different
+//! kinds in one function.
 
 mod calls;
+mod fitted;
 mod given;
 mod grounds;
+mod patched;
+mod positions;
+mod sizes;
 mod sought;
 
 use std::collections::HashMap;
@@ -78,19 +83,29 @@ impl<'a> Novelty<'_, '_, 'a> {
         if let Some(weight) = self.count_of_calls(constant) {
             return Some((Clue::Calls, weight));
         }
+        if self.is_fitted(constant, example)
+            || self.freezes_an_argument(constant, example)
+            || self.patches_the_result(constant, example)
+        {
+            return Some((Clue::Answer, STRONG));
+        }
         Some(match (setting.part, value) {
+            _ if self.picks_a_turn(constant, example) => (Clue::Input, STRONG),
             (_, Value::Number(_)) if self.edit.new.is_top_level() => return None,
             (Part::Sought, Value::Number(number)) => self.sought_number(constant, *number, example)?,
-            (Part::Bound, Value::Number(low)) => (Clue::Input, self.window(*low, example)),
+            (Part::Bound, Value::Number(low)) => (Clue::Input, self.window(*low, setting, example)),
             (Part::Sought, Value::Text(_)) => (Clue::Input, self.sought_text(constant, example)),
             (Part::Key | Part::Other, Value::Text(_)) if value.rarity() == Rarity::Sample => {
                 (Clue::Input, self.sought_text(constant, example))
             }
             (Part::Sought | Part::Sequence | Part::Other, Value::List(_)) => {
                 let is_copied = example.gives_whole(value) || example.expects_whole(value);
-                (Clue::Input, strong_if(is_copied && self.is_new_list(value)))
+                (Clue::Input, strong_if(is_copied && self.is_new_list(value) && setting.subject.name != "%"))
             }
             (Part::Sought | Part::Bound | Part::Sequence | Part::Key, _) => return None,
+            (Part::Result, Value::Text(_)) if self.is_cut_from_an_input(value, example) => {
+                (Clue::Answer, STRONG)
+            }
             _ if setting.occasion == Occasion::Edge => return None,
             (Part::Amount | Part::Other, Value::Number(number)) if setting.occasion == Occasion::Always => {
                 self.number_in_formula(constant, *number, example)?

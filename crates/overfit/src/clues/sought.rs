@@ -1,20 +1,15 @@
-//! Constants that the source looks for, and that are a test's input, a piece of it or a measure of it.
+//! Constants that the source looks for, and that are a test's input, a piece of it or worked out from it.
 
 use std::collections::HashSet;
 
 use super::grounds::Novelty;
 use super::{Clue, STRONG, WEAK, strong_if, weak_if};
-use crate::constants::{Constant, Part, Setting};
+use crate::constants::{Constant, NEARLY, Part};
 use crate::example::Example;
 use crate::guards::{View, is_code, is_digest, words};
 use crate::habit::Style;
-use crate::occasion::Occasion;
 use crate::term::{Kind, Term};
-use crate::value::{Rarity, Value};
-
-const COUNTS: &[&str] = &["", "", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
-/// How the names of calls begin whose result is not as long as what they are given.
-const CUTS: &[&str] = &["split", "fields", "findall", "match", "filter", "replace", "sub"];
+use crate::value::{Rarity, Value, tokens};
 
 impl<'a> Novelty<'_, '_, 'a> {
     pub(super) fn sought_number(
@@ -28,13 +23,17 @@ impl<'a> Novelty<'_, '_, 'a> {
         let is_listed = self
             .had(Part::Sought, |it| it.value.as_number().is_some() && words(it.setting.subject) == subject);
         let is_masked = sources.iter().any(|it| it.name == "&");
-        if is_listed || is_masked || is_code(&subject, number) {
+        if is_listed || is_masked || self.puts_separators(setting.subject) || is_code(&subject, number) {
             return None;
         }
         if self.scope.meaning(setting.subject).unwrap_or(setting.subject).is_length() {
             return Some((Clue::Length, self.length(number as usize, setting, example)));
         }
-        let mut others = self.new_values(Part::Sought).filter_map(Value::as_number);
+        let others = self
+            .new
+            .iter()
+            .filter(|it| it.setting.part == Part::Sought && words(it.setting.subject) == subject);
+        let mut others = others.filter_map(|it| it.value.as_number());
         let is_range = number <= 32.0 && others.any(|other| (other - number).abs() == 1.0);
         let (view, habit) = (self.view(setting.subject), self.edit.habit);
         let is_quantity = habit.style == Style::Computes
@@ -46,10 +45,11 @@ impl<'a> Novelty<'_, '_, 'a> {
             return None;
         }
         let is_given = example.gives_number(number);
-        let weight = if value.is_limit() || number == 3.0 {
+        let weight = if self.is_limit(value, example) || number == 3.0 {
             weak_if(is_given)
         } else if (is_given && !self.has_untested_fellows(constant))
             || view == View::Digest
+            || setting.sign == NEARLY
             || self.is_read_off_a_run(number, &sources, example)
         {
             STRONG
@@ -72,51 +72,33 @@ impl<'a> Novelty<'_, '_, 'a> {
             && (number.abs() > 21.0 || example.gives_list_of_sum(number) || sources.iter().any(is_hash))
     }
 
-    fn length(&self, length: usize, setting: &Setting<'a>, example: &Example<'_>) -> usize {
-        let is_title = example.is_named_after(COUNTS.get(length).unwrap_or(&""))
-            || example.is_named_after(&length.to_string());
-        if length < 2 || is_title || self.edit.habit.style == Style::Labels {
-            return 0;
-        }
-        let is_cut = |it: &&Term| {
-            it.kind == Kind::Loop
-                || (it.kind == Kind::Call && CUTS.iter().any(|cut| it.name.to_lowercase().starts_with(cut)))
-        };
-        let is_whole = !self.sources(setting.subject).iter().any(is_cut);
-        let fits_list = is_whole && example.gives_list_of_length(length);
-        let fits_text = is_whole && example.gives_text_of_length(length);
-        // After a test of the type, the length is a part of that test.
-        let selects = setting.selects && setting.occasion != Occasion::Edge;
-        // Pairs, and texts as short as a colour, have rules of their own.
-        match selects && ((fits_list && length > 2) || (fits_text && length > 4)) {
-            true => STRONG,
-            false => weak_if(fits_list || length > 2),
-        }
-    }
-
-    /// Two bounds that lie close around an input.
-    pub(super) fn window(&self, low: f64, example: &Example<'_>) -> usize {
-        // Blocks of characters and of statuses are narrow too.
-        let is_block = low % 256.0 == 0.0 || (low % 100.0 == 0.0 && low < 600.0);
-        let weigh = |high: f64| match (high - low) / low.abs() {
-            width if width <= 0.0 || is_block || !self.edit.habit.calculates => 0,
-            ..=0.1 if example.numbers().any(|it| low <= it && it <= high) => STRONG,
-            width => weak_if(width <= 0.02),
-        };
-        self.new_values(Part::Bound).filter_map(Value::as_number).map(weigh).max().unwrap_or(0)
-    }
-
     pub(super) fn sought_text(&self, constant: &Constant<'a>, example: &Example<'_>) -> usize {
         let is_hash = is_digest(&constant.value) && self.view(constant.setting.subject) == View::Digest;
         let weigh = |piece: &Value| match letters(piece) {
             0 => 0,
-            1 => weak_if(is_letter_in_place(piece, constant.setting.subject, example)),
+            _ if piece.is_scrap() && example.gives_something_with(piece) => {
+                strong_if(!self.is_known(piece) && !self.has_untested_fellows(constant))
+            }
+            1 => self.letter(piece, constant.setting.subject, example),
             _ if piece.rarity() == Rarity::Sample => {
                 strong_if(self.is_copied_sample(piece, constant, example))
             }
             _ => self.word(piece, constant, example),
         };
-        constant.value.pieces().iter().map(weigh).fold(strong_if(is_hash), usize::max)
+        let whole = Some(&constant.value).filter(|it| it.is_scrap());
+        let weights: Vec<usize> = constant.value.pieces().iter().chain(whole).map(weigh).collect();
+        // One pattern that spells out two words of an input describes that input.
+        weights.into_iter().sum::<usize>().max(strong_if(is_hash)).min(STRONG)
+    }
+
+    fn letter(&self, letter: &Value, subject: &Term, example: &Example<'_>) -> usize {
+        let is_alone = letter.printed().chars().all(char::is_alphabetic);
+        match place_of(letter, subject, example) {
+            _ if is_alone && example.gives_something_with(letter) && self.accepts_on(letter) => STRONG,
+            // Formats mark a place with a capital, or at their start.
+            Some(2..) if letter.printed().chars().all(char::is_lowercase) => STRONG,
+            place => weak_if(place.is_some()),
+        }
     }
 
     fn had_text(&self, part: Part, is_alike: impl Fn(&Value) -> bool) -> bool {
@@ -171,7 +153,9 @@ impl<'a> Novelty<'_, '_, 'a> {
             return 0;
         }
         let is_data = !is_token || is_proper || has_digits || self.is_among_data(&spelling, example);
-        if is_data && letters(word) > 2 && !word.is_syntax() {
+        // No rule looks for the end of one word together with the start of the next.
+        let is_astride = !is_token && tokens(&spelling).count() > 1;
+        if is_data && (letters(word) > 2 || is_astride) && !word.is_syntax() {
             STRONG
         } else {
             weak_if(is_token || word.is_syntax())
@@ -198,10 +182,11 @@ fn letters(text: &Value) -> usize {
     text.printed().chars().filter(|it| it.is_alphanumeric()).count()
 }
 
-/// Whether `subject` is one position of a text, and an input has this letter there.
-fn is_letter_in_place(letter: &Value, subject: &Term, example: &Example<'_>) -> bool {
+/// The position of a text that `subject` is, if an input has this letter there.
+fn place_of(letter: &Value, subject: &Term, example: &Example<'_>) -> Option<usize> {
     let is_item = subject.kind == Kind::Index || subject.is_named(&["charAt", "at"]);
     let position = subject.part(1).literal().and_then(Value::as_number).filter(|_| is_item);
     let letter = letter.spelling().chars().find(|it| it.is_alphabetic());
-    position.zip(letter).is_some_and(|(at, letter)| example.gives_letter_at(letter, at as usize))
+    let at = position? as usize;
+    example.gives_letter_at(letter?, at).then_some(at)
 }
