@@ -253,6 +253,21 @@ need_browser() {
     npm_tool browser playwright-core@1.66.1 axe-core@4.14.1
 }
 
+need_django() { pip_tool django django==5.2.20; }
+
+# The parts of a page that is built from stock widgets.
+need_widgets() {
+    npm_tool widgets esbuild@0.28.2 react@19.3.1 react-dom@19.3.1 @mui/material@9.6.0 @emotion/react@11 \
+        @emotion/styled@11 react-window@2.5.7 quill@2.0.3 codemirror@6.0.2
+}
+
+# The apps on which the browser's chores are done.
+need_web_apps() {
+    need_django
+    pip_tool web-apps jupyterlab==4.7.0 jupyterlab-language-pack-de-DE==4.5.post3 roundup==2.6.0
+    npm_tool wiki tiddlywiki@5.4.1
+}
+
 # Tests clear their environment and look for programs on this PATH alone.
 export_test_path() {
     local folder path=

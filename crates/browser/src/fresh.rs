@@ -25,9 +25,11 @@ const PROGRAMS: [&str; 7] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 ];
-const FLAGS: [&str; 13] = [
+const FLAGS: [&str; 14] = [
     "--headless=new",
     "--window-size=1280,900",
+    // With no mouse attached, sites would take it for a phone. These say a fine pointer that can hover.
+    "--blink-settings=primaryPointerType=4,availablePointerTypes=4,primaryHoverType=2,availableHoverTypes=2",
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
@@ -48,7 +50,9 @@ const WINDOWS_FOLDERS: [&str; 3] = ["ProgramFiles", "ProgramFiles(x86)", "LOCALA
 
 pub(crate) struct Fresh {
     processes: Processes,
-    _pipes: (pipe::Sender, BufReader<pipe::Receiver>),
+    /// The browser exits when this is closed.
+    _commands: pipe::Sender,
+    replies: BufReader<pipe::Receiver>,
     _bridge: JoinSet<io::Result<()>>,
     _folder: Folder,
 }
@@ -140,7 +144,12 @@ impl Fresh {
         while !client.health().await.map_err(io::Error::other)?.extension_connected {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        Ok((Self { processes, _pipes: (commands, replies), _bridge: serving, _folder: folder }, client))
+        Ok((Self { processes, _commands: commands, replies, _bridge: serving, _folder: folder }, client))
+    }
+
+    pub async fn has_exited(&mut self) -> bool {
+        let read = tokio::time::timeout(Duration::from_millis(1), self.replies.fill_buf()).await;
+        read.is_ok_and(|bytes| !bytes.is_ok_and(|bytes| !bytes.is_empty()))
     }
 
     /// The browser must have gone before its profile can be deleted.

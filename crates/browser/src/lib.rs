@@ -11,6 +11,7 @@ mod bridge;
 mod client;
 pub mod extension;
 mod fresh;
+mod kept;
 mod preview;
 mod session;
 mod token;
@@ -18,6 +19,7 @@ mod tools;
 
 pub use bridge::{Bridge, SideChat};
 pub use client::{Client, Health};
+pub use kept::KeptBrowser;
 pub use session::{Setup, Which};
 pub use token::Token;
 pub use tools::Browser;

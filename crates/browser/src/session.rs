@@ -1,7 +1,7 @@
 //! One run's hold on a browser: the user's if it is connected, and otherwise a fresh one.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use collie_host::{Environment, Paths};
@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 
 use crate::bridge::workbench_ports;
 use crate::fresh::Fresh;
+use crate::kept::{KeptBrowser, Left};
 use crate::preview::Preview;
 use crate::{Client, CommandError, Fence, Token};
 
@@ -46,26 +47,25 @@ pub struct Setup {
     /// In lower case, with no final dot. Empty allows any.
     pub domains: Vec<String>,
     pub allow_private: bool,
+    /// Where a chat keeps its fresh browser between turns.
+    pub kept: Option<Arc<KeptBrowser>>,
 }
 
 pub(crate) struct Session {
     pub setup: Setup,
-    pub space: OnceLock<String>,
+    space: OnceLock<String>,
     link: tokio::sync::Mutex<Option<Link>>,
-    preview: OnceCell<Preview>,
+    preview: OnceCell<Arc<Preview>>,
     /// What the model should be told about the browser, with the next result.
     pub news: Mutex<Option<String>>,
 }
 
-struct Link {
+pub(crate) struct Link {
     client: Client,
-    keeper: Keeper,
-}
-
-enum Keeper {
     /// The open request that keeps the space, and ends if the bridge does.
-    Lease(collie_net::Response),
-    Fresh(Fresh),
+    lease: collie_net::Response,
+    /// None for the user's own browser.
+    fresh: Option<Fresh>,
 }
 
 impl Session {
@@ -77,6 +77,22 @@ impl Session {
             preview: OnceCell::new(),
             news: Mutex::default(),
         }
+    }
+
+    /// Takes over the fresh browser that the last turn of `session` left, if the settings still allow it.
+    pub fn begin(&self, session: &str) {
+        self.space.get_or_init(|| session.into());
+        let kept = self.setup.kept.as_ref().filter(|_| self.setup.which != Which::Users);
+        if let Ok(mut link) = self.link.try_lock()
+            && let Some(left) = kept.and_then(|kept| kept.take(session, &self.setup.root))
+        {
+            *link = Some(left.link);
+            left.preview.into_iter().for_each(|preview| drop(self.preview.set(preview)));
+        }
+    }
+
+    pub async fn is_fresh(&self) -> bool {
+        self.link.lock().await.as_ref().is_some_and(|link| link.fresh.is_some())
     }
 
     fn space(&self) -> &str {
@@ -96,8 +112,13 @@ impl Session {
             "own_host": self.preview.get().map(|preview| &preview.host),
         });
         let mut link = self.link.lock().await;
+        if let Some(Link { fresh: Some(fresh), .. }) = link.as_mut()
+            && fresh.has_exited().await
+        {
+            *link = None;
+        }
         // Whatever has the port now has to show again that it is the bridge, before it gets the token.
-        if let Some(Link { keeper: Keeper::Lease(lease), .. }) = link.as_mut()
+        if let Some(Link { fresh: None, lease, .. }) = link.as_mut()
             && has_ended(lease).await
         {
             *link = Some(self.users_browser().await?);
@@ -129,7 +150,7 @@ impl Session {
         };
         let (fresh, client) = Fresh::start(&self.setup).await.map_err(|cause| cause + &absence)?;
         *self.news.lock() = Some(format!("This is a fresh headless browser, signed in to nothing.{absence}"));
-        Ok(Link { client, keeper: Keeper::Fresh(fresh) })
+        Ok(Link { lease: client.hold(self.space()).await?, client, fresh: Some(fresh) })
     }
 
     async fn users_browser(&self) -> Result<Link, String> {
@@ -146,13 +167,13 @@ impl Session {
                 health.expected_version
             ));
         }
-        Ok(Link { keeper: Keeper::Lease(client.hold(self.space()).await?), client })
+        Ok(Link { lease: client.hold(self.space()).await?, client, fresh: None })
     }
 
     /// Where the workspace's files are served, from now on.
     pub async fn preview_origin(&self) -> Result<String, String> {
-        let preview =
-            self.preview.get_or_try_init(|| Preview::start(&self.setup.root, &self.setup.hidden)).await;
+        let start = async || Preview::start(&self.setup.root, &self.setup.hidden).await.map(Arc::new);
+        let preview = self.preview.get_or_try_init(start).await;
         preview
             .map(|preview| format!("http://{}", preview.host))
             .map_err(|cause| format!("cannot serve the workspace: {cause}."))
@@ -163,16 +184,28 @@ impl Session {
     }
 
     pub async fn release(&self) {
-        match self.link.lock().await.take() {
-            Some(Link { keeper: Keeper::Fresh(fresh), .. }) => fresh.end().await,
+        let Some(mut link) = self.link.lock().await.take() else { return };
+        match (link.fresh.is_some(), &self.setup.kept) {
+            (true, Some(kept)) => {
+                let (session, root) = (self.space().into(), self.setup.root.clone());
+                kept.replace(Some(Left { session, root, link, preview: self.preview.get().cloned() })).await;
+            }
+            (true, None) => link.end().await,
             // Dropping the lease would do it too, but perhaps after the chat's next turn has begun.
-            Some(Link { client, keeper: Keeper::Lease(mut lease) }) => {
+            (false, _) => {
                 let release = json!({"action": "release", "space": self.space()});
-                if !has_ended(&mut lease).await {
-                    let _ = tokio::time::timeout(RELEASE_TIMEOUT, client.enqueue(&release)).await;
+                if !has_ended(&mut link.lease).await {
+                    let _ = tokio::time::timeout(RELEASE_TIMEOUT, link.client.enqueue(&release)).await;
                 }
             }
-            None => {}
+        }
+    }
+}
+
+impl Link {
+    pub async fn end(self) {
+        if let Some(fresh) = self.fresh {
+            fresh.end().await;
         }
     }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 use collie_browser::Which;
 use collie_host::settings;
 use collie_protocol::ToolSource;
-use collie_runtime::Host;
 use collie_runtime::extensions::{Extension, RunScope};
+use collie_runtime::{ChatHandle, Host};
 
 /// Each extension reads its own settings, as they were when the run's configuration was resolved.
 pub fn all(host: &Host) -> Vec<Arc<dyn Extension>> {
@@ -44,6 +44,7 @@ impl Extension for Browser {
                 .map(|it| it.trim_end_matches('.').to_lowercase())
                 .collect(),
             allow_private: run.limits.allow_private_addresses,
+            kept: run.chat.map(ChatHandle::kept),
         }))]
     }
 }

@@ -1,8 +1,13 @@
 // Filling in fields where no key or click would do.
 
+import { ofPick } from "./consequence.js";
+import { giveFile } from "./give-file.js";
 import { kept } from "./locate.js";
-import { describe, tidy } from "./roles.js";
+import { describe, isEditor, isTypable, tidy } from "./roles.js";
 import { actual, everyElement, innermost, selfAndAncestors } from "./tree.js";
+import { isKeyCatcher, valueIn } from "./values.js";
+
+/** @typedef {"all" | "end" | "caret"} Where What typing replaces, or where it goes. */
 
 /** These take a whole value, and not keys. */
 const SET_WHOLE = ["color", "date", "datetime-local", "month", "range", "time", "week"];
@@ -13,36 +18,50 @@ function announceChange(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** What the field that is being typed in held before. It stays here, since it may be a secret. */
+export let heldBefore = "";
+
 /**
- * Readies a field so that typing replaces what it holds. False if it took `text` whole instead.
+ * Readies a field for typing, and says how it takes text. One that takes it "whole" has it already.
  * @param {string} slot
  * @param {string} text
+ * @param {Where} where
+ * @returns {"whole" | "line" | "area" | "editor"}
  */
-export function focus(slot, text) {
+export function focus(slot, text, where) {
   const element = kept(slot);
   const isInput = element instanceof HTMLInputElement;
+  heldBefore = valueIn(element);
   if (isInput && SET_WHOLE.includes(element.type)) {
-    const before = element.value;
+    if (where !== "all") {
+      throw new Error(`${describe(element)} takes only a whole value.`);
+    }
     element.value = text;
     if (element.value !== text) {
-      element.value = before;
+      element.value = heldBefore;
       throw new Error(
         `${describe(element)} does not take that. Dates are like 2030-01-31, times like 18:30.`,
       );
     }
     element.focus();
     announceChange(element);
-    return false;
+    return "whole";
   }
-  if (!(element instanceof HTMLElement) || !element.matches(":read-write")) {
+  if (!(element instanceof HTMLElement) || !isTypable(element)) {
     throw new Error(`${describe(element)} is not a field that can be typed in.`);
   }
   element.scrollIntoView({ block: "nearest", behavior: "instant" });
   element.focus();
-  if (isInput || element instanceof HTMLTextAreaElement) {
-    element.select();
-  } else {
-    getSelection()?.selectAllChildren(actual(element));
+  if (where !== "caret") {
+    if (isInput || element instanceof HTMLTextAreaElement) {
+      element.select();
+    } else if (element.isContentEditable) {
+      getSelection()?.selectAllChildren(actual(element));
+    }
+  }
+  if (where === "end") {
+    // A number or e-mail field has no `setSelectionRange`.
+    getSelection()?.modify("move", "forward", "character");
   }
   const focused = innermost((root) => root.activeElement);
   if (
@@ -52,17 +71,24 @@ export function focus(slot, text) {
   ) {
     throw new Error(`the page keeps the focus away from ${describe(element)}, so nothing was typed.`);
   }
-  return true;
+  return isEditor(element) || isKeyCatcher(element) ? "editor" : isInput ? "line" : "area";
+}
+
+/** @param {string} slot */
+export function isExpanded(slot) {
+  return kept(slot).ariaExpanded === "true";
 }
 
 /**
- * The whole label of the option that `wanted` means, or null if the element is not a plain list.
+ * What picking `wanted` would do. `label` is the option's whole label, or null if the element is not a plain list.
  * @param {string} slot
  * @param {string} wanted
  */
-export function optionLabel(slot, wanted) {
+export function planPick(slot, wanted) {
   const element = kept(slot);
-  return element instanceof HTMLSelectElement ? tidy(optionOf(element, wanted).label, 80) : null;
+  const option = element instanceof HTMLSelectElement ? optionOf(element, wanted) : undefined;
+  const words = option ? `${option.label} ${option.value.replaceAll("_", " ")}` : wanted;
+  return { label: option ? tidy(option.label, 80) : null, consequence: ofPick(element, words) };
 }
 
 /**
@@ -97,22 +123,29 @@ function optionOf(element, wanted) {
 }
 
 /**
+ * The upload field that is, or is inside, the element.
+ * @param {string} slot
+ */
+function uploadField(slot) {
+  const element = kept(slot);
+  const named = (element instanceof HTMLLabelElement && element.control) || element;
+  const [input, other] = [named, ...everyElement(named)].filter((each) => each.matches("input[type=file]"));
+  return input instanceof HTMLInputElement && !other ? input : undefined;
+}
+
+/** @param {string} slot */
+export function isUploadField(slot) {
+  return uploadField(slot) !== undefined;
+}
+
+/**
  * @param {string} slot
  * @param {{name: string, type: string, base64: string}} file
  */
-export function attach(slot, { name, type, base64 }) {
-  const element = kept(slot);
-  const named = (element instanceof HTMLLabelElement && element.control) || element;
-  const all = [...everyElement()].filter((each) => each.matches("input[type=file]"));
-  const near = all.filter((each) => named.contains(each));
-  const [input, other] = near.length > 0 ? near : all;
-  if (!(input instanceof HTMLInputElement) || other) {
-    throw new Error(`${describe(element)} is not an upload field. browser_fields lists them.`);
+export function attach(slot, file) {
+  const input = uploadField(slot);
+  if (!input) {
+    throw new Error(`${describe(kept(slot))} is not an upload field. browser_fields lists them.`);
   }
-  const transfer = new DataTransfer();
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-  transfer.items.add(new File([bytes], name, { type }));
-  input.files = transfer.files;
-  announceChange(input);
+  giveFile.call(input, file);
 }

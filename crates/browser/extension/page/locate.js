@@ -1,8 +1,9 @@
 // From the model's words for an element to the element, and to a point where a click would reach it.
 
 import { frameOf, idOf } from "./children.js";
+import { ofClick, ofDrop, ofEnter, placeOf, submitterOf } from "./consequence.js";
 import { elementOf } from "./refs.js";
-import { controlRole, describe, isEditor, isField, nameOf, tidy } from "./roles.js";
+import { controlRole, describe, isEditor, isField, isTypable, nameOf, tidy } from "./roles.js";
 import { isSecret, secrets } from "./secrets.js";
 import {
   everyElement,
@@ -16,9 +17,10 @@ import {
   unshadowed,
 } from "./tree.js";
 
+/** @import {Consequence} from "./consequence.js" */
 /**
  * With none of the others, it is whatever has the focus.
- * @typedef {{ref?: string, selector?: string, text?: string, label?: string, x?: number, y?: number}} Spec
+ * @typedef {{ref?: string, selector?: string, text?: string, label?: string, option?: string, x?: number, y?: number}} Spec
  */
 /** @typedef {{x: number, y: number}} Point */
 /**
@@ -28,12 +30,21 @@ import {
  * @property {string} origin
  * @property {string} element Tells it from every other, even one of the same name.
  * @property {string} control
- * @property {string} submits The button that Enter would press from here, if any.
+ * @property {string} place Its row, dialog or form, for a question about it.
+ * @property {Consequence} onClick
+ * @property {Consequence} onEnter
+ * @property {Consequence} onDrop
+ * @property {string} submits The button that Enter would press from here, and its place. Empty if there is none.
+ * @property {boolean} isTypable
  * @property {boolean} secret
  * @property {string[]} secrets What the frame's secret fields hold, before the action takes them anywhere.
  * @property {string} href
  * @property {{frameId?: number, spec: Spec}} [inner] Set when the search has to go on inside a frame.
  */
+
+const ANY_CONTROL = /./;
+const FIELD = /^(?!link$|button$)./;
+const OPTION = /^(option|menuitem|radio|treeitem)/;
 
 /** @type {Map<string, {element: Element, control: string, at?: Point}>} */
 const chosen = new Map();
@@ -66,7 +77,12 @@ export function find(spec, slot) {
     origin: self.origin === "null" ? location.origin : self.origin,
     element: identities.get(acted) ?? "",
     control,
-    submits: submit ? describe(submit) : isMessageBox(acted) ? `send from ${control}` : "",
+    place: placeOf(acted),
+    onClick: ofClick(acted),
+    onEnter: ofEnter(acted),
+    onDrop: ofDrop(acted),
+    submits: submit ? describe(submit) + placeOf(submit) : "",
+    isTypable: isTypable(acted),
     secret: isSecret(acted),
     secrets: secrets(),
     href: acted instanceof HTMLAnchorElement ? acted.href : "",
@@ -89,31 +105,10 @@ function actedOn(element) {
 }
 
 /**
- * In a chat, Enter is the Send button.
- * @param {Element} field
- */
-function isMessageBox(field) {
-  const isNamedSo = /message|comment|reply|chat|消息|訊息|[评評][论論]/i.test(nameOf(field));
-  return controlRole(field) === "textbox" && (isNamedSo || isEditor(field) || field.localName === "textarea");
-}
-
-/**
- * The button that Enter in a field presses. It need not be inside the form.
- * @param {Element} field
- */
-function submitterOf(field) {
-  const root = /** @type {Document | ShadowRoot} */ (field.getRootNode());
-  const form = isField(field) && field.form;
-  /** @type {HTMLButtonElement[]} */
-  const candidates = form ? Array.from(root.querySelectorAll("button, input")) : [];
-  return candidates.find((each) => each.form === form && ["submit", "image"].includes(each.type));
-}
-
-/**
  * @param {Spec} spec
  * @returns {{elements: Element[], exact: boolean}}
  */
-function search({ ref, selector, text, label, x, y }) {
+function search({ ref, selector, text, label, option, x, y }) {
   /** @param {Element | null | undefined} element */
   const only = (element) => ({ elements: element ? [element] : [], exact: true });
   if (ref) {
@@ -123,8 +118,9 @@ function search({ ref, selector, text, label, x, y }) {
     const all = [...everyElement()].filter((element) => element.matches(selector));
     return { elements: all.some(isDrawn) ? all.filter(isDrawn) : all, exact: true };
   }
-  if (text || label) {
-    return byWords(tidy(text || label || "").toLowerCase(), !text);
+  if (text || label || option) {
+    const roles = text ? ANY_CONTROL : label ? FIELD : OPTION;
+    return byWords(tidy(text || label || option || "").toLowerCase(), roles);
   }
   if (x !== undefined && y !== undefined) {
     return only(topmostAt({ x, y }));
@@ -135,19 +131,18 @@ function search({ ref, selector, text, label, x, y }) {
 /**
  * Controls come before plain text, and a whole name before a part of one.
  * @param {string} words
- * @param {boolean} fieldsOnly
+ * @param {RegExp} roles
  */
-function byWords(words, fieldsOnly) {
+function byWords(words, roles) {
   const drawn = [...everyElement()].filter((each) => isDrawn(each) || each.matches("input[type=file]"));
-  const controls = drawn.filter(
-    (each) => !(fieldsOnly ? ["", "link", "button"] : [""]).includes(controlRole(each)),
-  );
+  const controls = drawn.filter((each) => roles.test(controlRole(each)));
   /** @param {Node} node */
   const holdsWords = (node) =>
     node instanceof Element && tidy(node.textContent).toLowerCase().includes(words);
-  const texts = fieldsOnly
-    ? []
-    : drawn.filter((each) => holdsWords(each) && ![...each.childNodes].map(unshadowed).some(holdsWords));
+  const texts =
+    roles !== ANY_CONTROL
+      ? []
+      : drawn.filter((each) => holdsWords(each) && ![...each.childNodes].map(unshadowed).some(holdsWords));
   for (const exact of [true, false]) {
     for (const group of [controls, texts]) {
       const elements = group.filter((element) => {
@@ -155,11 +150,24 @@ function byWords(words, fieldsOnly) {
         return exact ? name === words : name.includes(words);
       });
       if (elements.length > 0) {
-        return { elements: inFront(elements), exact };
+        const shown = inFront(elements);
+        // A shell and the control inside it are one.
+        const isInner = (/** @type {Element} */ each) =>
+          [...selfAndAncestors(each)].slice(1).some((outer) => shown.includes(outer));
+        return { elements: shown.filter((each) => !isInner(each)), exact };
       }
     }
   }
   return { elements: [], exact: false };
+}
+
+/**
+ * The element that `find` kept, whatever an action has made of it since.
+ * @param {string} slot
+ */
+export function stillThere(slot) {
+  const element = chosen.get(slot)?.element;
+  return element?.isConnected ? element : undefined;
 }
 
 /**
@@ -207,7 +215,9 @@ function reach(element, points) {
     const chain = [...selfAndAncestors(topmostAt(point))];
     const nearest = chain.findIndex((each) => each === element || labels.some((label) => label === each));
     // A button inside a card is not the card.
-    return nearest >= 0 && (isEditor(element) || !chain.slice(0, nearest).some(controlRole));
+    const isOther = (/** @type {Element} */ each) =>
+      controlRole(each) && each.getRootNode() === element.getRootNode();
+    return nearest >= 0 && (isEditor(element) || !chain.slice(0, nearest).some(isOther));
   };
   for (const block of /** @type {const} */ ([undefined, "center", "end", "start"])) {
     if (block) {

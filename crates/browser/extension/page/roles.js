@@ -1,6 +1,7 @@
 // What an element is, and what a person would call it.
 
-import { childrenOf, isDrawn, styleOf, unshadowed } from "./tree.js";
+import { iconOf } from "./markup.js";
+import { childrenOf, isDrawn, selfAndAncestors, styleOf, unshadowed } from "./tree.js";
 
 const CONTROL_ROLES = new Set(
   `button checkbox combobox link menuitem menuitemcheckbox menuitemradio option radio searchbox slider
@@ -51,6 +52,13 @@ export function isEditor(element) {
   return !(element.parentElement && unshadowed(element.parentElement).isContentEditable);
 }
 
+/** @param {Element} element */
+export function isTypable(element) {
+  return element.matches(
+    ":read-write, [role=textbox]:not(input, textarea, [aria-readonly=true], [contenteditable=false])",
+  );
+}
+
 /**
  * The role of something that can be operated. Empty for anything else.
  * @param {Element} element
@@ -88,7 +96,7 @@ export function tidy(text, most = Number.POSITIVE_INFINITY) {
  * @param {Node} node
  * @returns {string}
  */
-function wordsIn(node) {
+export function wordsIn(node) {
   if (!(node instanceof Element)) {
     return node instanceof Text ? node.data : "";
   }
@@ -107,7 +115,9 @@ export function statedName(element) {
   const named = (element.getAttribute("aria-labelledby") ?? "")
     .split(" ")
     .flatMap((id) => root.getElementById(id) ?? [])
-    .map(unshadowed);
+    .map(unshadowed)
+    // A list that names itself by its choice has that as its value.
+    .filter((each) => controlRole(element) !== "combobox" || !element.contains(each));
   const words = named.map((each) => wordsIn(each) || each.textContent).join(" ");
   return tidy(words) || tidy(element.ariaLabel ?? "");
 }
@@ -123,12 +133,41 @@ export function nameOf(element) {
   if (element instanceof HTMLInputElement && controlRole(element) === "button") {
     return tidy(attribute("alt", "value", "title") || element.type);
   }
-  if (isField(element)) {
-    const labels = [...(element.labels ?? [])].map(wordsIn).join(" ");
-    return tidy(labels) || tidy(attribute("placeholder", "title", "name", "id"));
+  if (isField(element) || controlRole(element) === "combobox") {
+    return labelOf(element) || tidy(attribute("placeholder", "title", "name", "id"));
   }
   const inside = isEditor(element) ? "" : tidy(childrenOf(element).map(wordsIn).join(""));
-  return inside || tidy(attribute("alt", "title", "aria-placeholder"));
+  const tip = controlRole(element) && element.querySelector("[title]")?.getAttribute("title");
+  return inside || tidy(attribute("alt", "title", "aria-placeholder", "data-placeholder") || tip || "");
+}
+
+/**
+ * A widget that stands in for a hidden list comes straight after it, and goes by that list's label.
+ * @param {Element} field
+ */
+function labelOf(field) {
+  const before = [...selfAndAncestors(field)].slice(0, 6).map((each) => each.previousElementSibling);
+  const replaced = before.filter((each) => each instanceof HTMLSelectElement && isKeptFromView(each));
+  const labels = [field, ...replaced].flatMap((each) =>
+    each && isField(each) ? [...(each.labels ?? [])] : [],
+  );
+  return tidy(labels.map(wordsIn).join(" "));
+}
+
+/** @param {Element} element */
+export function isKeptFromView(element) {
+  return !isDrawn(element) || element.ariaHidden === "true";
+}
+
+/**
+ * `"Pay now"`, or `(icon trash)` for a control with no words.
+ * @param {Element} element
+ * @param {number} most
+ */
+export function title(element, most) {
+  const name = tidy(nameOf(element), most);
+  const icon = !name && !isTypable(element) && iconOf(element);
+  return name ? JSON.stringify(name) : icon ? `(icon ${icon.replace(/[^\w:-]/g, "")})` : "";
 }
 
 /**
@@ -139,6 +178,5 @@ export function describe(element) {
   if (element === document.body || element === document.documentElement) {
     return "the page";
   }
-  const name = tidy(nameOf(element), 80);
-  return `${controlRole(element) || element.localName}${name && ` ${JSON.stringify(name)}`}`;
+  return `${controlRole(element) || element.localName} ${title(element, 80)}`.trim();
 }

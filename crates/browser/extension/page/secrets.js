@@ -46,6 +46,10 @@ function secretFields() {
   return [...everyElement()].filter(isField).filter(isSecret);
 }
 
+export function hasSecretField() {
+  return secretFields().length > 0;
+}
+
 /** The values to take out of whatever a script or the console gives back. */
 export function secrets() {
   return secretFields()

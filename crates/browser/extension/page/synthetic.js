@@ -9,11 +9,12 @@ const REACHING = { bubbles: true, cancelable: true, composed: true };
 /**
  * @param {string} slot
  * @param {string[]} phases
+ * @param {MouseEventInit} [held] The button and the keys.
  */
-function mouse(slot, ...phases) {
+function mouse(slot, phases, held = {}) {
   const element = kept(slot);
   const { x, y } = aim(slot, false);
-  const details = { ...REACHING, clientX: x, clientY: y, view: window };
+  const details = { ...REACHING, ...held, clientX: x, clientY: y, view: window };
   for (const phase of phases) {
     element.dispatchEvent(new PointerEvent(`pointer${phase}`, { ...details, pointerType: "mouse" }));
     element.dispatchEvent(new MouseEvent(`mouse${phase}`, details));
@@ -23,16 +24,33 @@ function mouse(slot, ...phases) {
 
 /** @param {string} slot */
 export function fakeHover(slot) {
-  mouse(slot, "over", "enter", "move");
+  mouse(slot, ["over", "enter", "move"]);
 }
 
-/** @param {string} slot */
-export function fakeClick(slot) {
-  const { element, details } = mouse(slot, "over", "move", "down", "up");
+/** @param {string[]} modifiers */
+function keysHeld(modifiers) {
+  const [altKey, ctrlKey, metaKey, shiftKey] = ["Alt", "Control", "Meta", "Shift"].map((each) =>
+    modifiers.includes(each),
+  );
+  return { altKey, ctrlKey, metaKey, shiftKey };
+}
+
+/**
+ * @param {string} slot
+ * @param {{button: string, count: number, modifiers: string[]}} manner
+ */
+export function fakeClick(slot, { button, count, modifiers }) {
+  const held = { ...keysHeld(modifiers), button: ["left", "middle", "right"].indexOf(button) };
+  const { element, details } = mouse(slot, ["over", "move", "down", "up"], held);
   if (element instanceof HTMLElement) {
     element.focus();
   }
-  element.dispatchEvent(new MouseEvent("click", { ...details, detail: 1 }));
+  const types =
+    { middle: ["auxclick"], right: ["contextmenu"] }[button] ??
+    (count === 2 ? ["click", "click", "dblclick"] : ["click"]);
+  for (const [index, type] of types.entries()) {
+    element.dispatchEvent(new MouseEvent(type, { ...details, detail: Math.min(index + 1, 2) }));
+  }
 }
 
 /**
@@ -44,14 +62,14 @@ export function fakeDrag(from, to) {
   const dataTransfer = new DataTransfer();
   /** @type {(element: Element, type: string) => boolean} */
   const drag = (element, type) => element.dispatchEvent(new DragEvent(type, { ...REACHING, dataTransfer }));
-  mouse(from, "down");
+  mouse(from, ["down"]);
   if (source.closest("[draggable=true]") && drag(source, "dragstart")) {
     drag(target, "dragenter");
     drag(target, "dragover");
     drag(target, "drop");
     drag(source, "dragend");
   } else {
-    mouse(to, "move", "up");
+    mouse(to, ["move", "up"]);
   }
 }
 
@@ -61,16 +79,24 @@ export function fakeText(text) {
 }
 
 /**
+ * Offers `text` to the focused editor as if it were pasted, and leaves the clipboard alone. False if it is not taken.
+ * @param {string} text
+ */
+export function fakePaste(text) {
+  const clipboardData = new DataTransfer();
+  clipboardData.setData("text/plain", text);
+  const paste = new ClipboardEvent("paste", { ...REACHING, clipboardData });
+  return innermost((root) => root.activeElement)?.dispatchEvent(paste) === false;
+}
+
+/**
  * A made-up key does nothing by itself, so the commonest effects are brought about here.
  * @param {{key: string, code: string, text?: string}} key
  * @param {string[]} modifiers
  */
 export function fakeKey({ key, code, text }, modifiers) {
   const element = innermost((root) => root.activeElement) ?? document.documentElement;
-  const [altKey, ctrlKey, metaKey, shiftKey] = ["Alt", "Control", "Meta", "Shift"].map((each) =>
-    modifiers.includes(each),
-  );
-  const details = { ...REACHING, key, code, altKey, ctrlKey, metaKey, shiftKey };
+  const details = { ...REACHING, key, code, ...keysHeld(modifiers) };
   if (element.dispatchEvent(new KeyboardEvent("keydown", details))) {
     if (key === "Enter" && isField(element) && element.localName === "input") {
       if (element.form) {

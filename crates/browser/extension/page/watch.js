@@ -7,6 +7,7 @@ const observer = new MutationObserver((records) => {
   // Animations rewrite styles for ever, and add nothing to wait for.
   changeCount += records.filter((record) => record.attributeName !== "style").length;
 });
+const LONGEST_FADE_MS = 500;
 const INPUTS = ["pointerdown", "keydown", "wheel"];
 
 /** @param {Event} event */
@@ -35,5 +36,15 @@ export function letGo() {
 }
 
 export function changes() {
-  return { count: changeCount, isParsed: document.readyState !== "loading" };
+  // A page often finishes a change, such as closing a dialog, only when its transition has ended.
+  const isFading = document.getAnimations().some(({ playState, effect }) => {
+    const { endTime, localTime } = effect?.getComputedTiming() ?? {};
+    return playState === "running" && Number(endTime) - Number(localTime) < LONGEST_FADE_MS;
+  });
+  return { count: changeCount, isFading, isParsed: document.readyState !== "loading" };
+}
+
+/** @param {number} steps */
+export function goThroughHistory(steps) {
+  history.go(steps);
 }

@@ -30,17 +30,21 @@ export async function applyFidelity(tab, site) {
   if (isSynthetic || tab.state === "Paused" || tab.isReleased) {
     await detach(tab);
   } else if (!tab.isAttached) {
-    // A worker that Chrome restarted may still be attached from before.
-    await detach(tab);
-    await chrome.debugger.attach({ tabId: tab.id }, "1.3").catch((error) => {
-      throw new Error(`Chrome's debugger cannot hold this tab: ${messageOf(error)}`);
-    });
+    // A new tab's first script may open a dialog, so no time is lost. A restarted worker may still be attached.
+    const attach = () => chrome.debugger.attach({ tabId: tab.id }, "1.3");
+    await attach()
+      .catch(() => detach(tab).then(attach))
+      .catch((error) => {
+        throw new Error(`Chrome's debugger cannot hold this tab: ${messageOf(error)}`);
+      });
     tab.isAttached = true;
     tab.console = [];
     await Promise.all([
       send(tab, "Page.enable"),
       send(tab, "Runtime.enable"),
       send(tab, "Log.enable"),
+      // The system's own chooser is out of reach, and would stay open.
+      send(tab, "Page.setInterceptFileChooserDialog", { enabled: true }),
       // So the tab keeps drawing, and takes input, while the user looks at another.
       send(tab, "Emulation.setFocusEmulationEnabled", { enabled: true }),
       // Chrome gives a tab that nobody sees one frame a second, and input waits for a frame. This sees it.
@@ -75,12 +79,18 @@ export function onDebuggerEvent(tab, method, details) {
     answerDialog(tab, details);
   } else if (method === "Page.frameNavigated" && !details.frame.parentId) {
     // The last page may have been one that Collie was not allowed to read.
-    tab.console = [];
+    Object.assign(tab, { console: [], errors: [], chooser: undefined });
+  } else if (method === "Page.fileChooserOpened") {
+    tab.chooser = { node: details.backendNodeId, isNew: true };
+  } else if (method === "Page.downloadWillBegin") {
+    tab.downloads.push(details.url);
   } else if (method === "Runtime.consoleAPICalled") {
     log(`${details.type}: ${details.args.map(render).join(" ")}`);
   } else if (method === "Runtime.exceptionThrown") {
     const { exception, text } = details.exceptionDetails;
-    log(`uncaught: ${exception ? render(exception) : text}`);
+    const error = exception ? render(exception) : text;
+    log(`uncaught: ${error}`);
+    tab.errors = [...tab.errors.slice(1 - CONSOLE_LINES), error.split("\n")[0].slice(0, 300)];
   } else if (method === "Log.entryAdded") {
     log(`${details.entry.level}: ${details.entry.text} ${details.entry.url ?? ""}`);
   } else if (method === "Input.dragIntercepted") {

@@ -3,13 +3,21 @@
 import { sleep } from "../shared/basics.js";
 import { inPage } from "../shared/inject.js";
 import { send } from "./debugger.js";
-import { MODIFIERS } from "./keys.js";
+import { bitsOf } from "./keys.js";
 import { aimAt } from "./page.js";
 
 /** @import {Point} from "../page/locate.js" */
 /** @import {Key} from "./keys.js" */
 /** @import {Page, Target} from "./page.js" */
 /** @import {Space} from "./spaces.js" */
+/** @typedef {{button: string, count: number, modifiers: string[]}} Manner */
+
+/** @type {Manner} */
+const PLAIN = { button: "left", count: 1, modifiers: [] };
+/** @type {Record<string, number>} */
+const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
+/** Long enough for a menu or a dialog to fade away from over the target. */
+const UNCOVERING_MS = 1500;
 
 export class Input {
   /**
@@ -32,15 +40,38 @@ export class Input {
    * @param {string} type
    * @param {Point} point
    * @param {boolean} [isDown]
+   * @param {Manner} [manner]
    */
-  async #mouse(type, point, isDown = false) {
+  async #mouse(type, point, isDown = false, { button, count, modifiers } = PLAIN) {
     const { tab } = this.page;
     const isMove = type === "mouseMoved";
-    const button = isMove && !isDown ? "none" : "left";
-    const event = { type, ...point, button, buttons: Number(isDown), clickCount: Number(!isMove) };
+    const event = {
+      type,
+      ...point,
+      button: isMove && !isDown ? "none" : button,
+      buttons: isDown ? BUTTON_BITS[button] : 0,
+      clickCount: isMove ? 0 : count,
+      modifiers: bitsOf(modifiers),
+    };
     const dispatch = () => send(tab, "Input.dispatchMouseEvent", event);
     this.space.check();
     await (type === "mousePressed" ? tab.sendInput("pointerdown", dispatch) : dispatch());
+  }
+
+  /**
+   * @param {Target} target
+   * @param {boolean} toClick
+   */
+  async #aimOnceClear(target, toClick) {
+    for (const deadline = Date.now() + UNCOVERING_MS; ; await sleep(100)) {
+      try {
+        return await aimAt(this.page, target, toClick);
+      } catch (error) {
+        if (Date.now() > deadline) {
+          throw error;
+        }
+      }
+    }
   }
 
   /**
@@ -50,10 +81,10 @@ export class Input {
    * @param {boolean} toClick
    */
   async #moveOnto(target, toClick) {
-    let point = await aimAt(this.page, target, toClick);
+    let point = await this.#aimOnceClear(target, toClick);
     for (let tries = 0; tries < 20; tries++) {
       await this.#mouse("mouseMoved", point);
-      const now = await aimAt(this.page, target, toClick);
+      const now = await this.#aimOnceClear(target, toClick);
       if (
         Math.hypot(now.x - point.x, now.y - point.y) < 2 &&
         (await inPage(target.frame, "isHovered", target.slot))
@@ -77,17 +108,22 @@ export class Input {
     }
   }
 
-  /** @param {Target} target */
-  async click(target) {
+  /**
+   * @param {Target} target
+   * @param {Manner} [manner]
+   */
+  async click(target, manner = PLAIN) {
     if (this.page.isSynthetic) {
-      await aimAt(this.page, target, true);
+      await this.#aimOnceClear(target, true);
       this.commit();
-      return inPage(target.frame, "fakeClick", target.slot);
+      return inPage(target.frame, "fakeClick", target.slot, manner);
     }
     const point = await this.#moveOnto(target, true);
     this.commit();
-    await this.#mouse("mousePressed", point, true);
-    await this.#unlessClosed(this.#mouse("mouseReleased", point));
+    for (let count = 1; count <= manner.count; count++) {
+      await this.#mouse("mousePressed", point, true, { ...manner, count });
+      await this.#unlessClosed(this.#mouse("mouseReleased", point, false, { ...manner, count }));
+    }
   }
 
   /**
@@ -148,8 +184,12 @@ export class Input {
     if (isSynthetic) {
       return inPage(target.frame, "fakeKey", key, modifiers);
     }
-    const bits = MODIFIERS.reduce((sum, name, bit) => sum | (Number(modifiers.includes(name)) << bit), 0);
-    const event = { key: key.key, code: key.code, windowsVirtualKeyCode: key.keyCode, modifiers: bits };
+    const event = {
+      key: key.key,
+      code: key.code,
+      windowsVirtualKeyCode: key.keyCode,
+      modifiers: bitsOf(modifiers),
+    };
     const down = { ...event, type: key.text ? "keyDown" : "rawKeyDown", text: key.text };
     await this.#unlessClosed(tab.sendInput("keydown", () => send(tab, "Input.dispatchKeyEvent", down)));
     await this.#unlessClosed(send(tab, "Input.dispatchKeyEvent", { ...event, type: "keyUp" }));

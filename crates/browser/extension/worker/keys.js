@@ -38,7 +38,7 @@ const ALIASES = {
 };
 
 /** In the order of the debugger's bits. */
-export const MODIFIERS = ["Alt", "Control", "Meta", "Shift"];
+const MODIFIERS = ["Alt", "Control", "Meta", "Shift"];
 
 /**
  * @param {string} given
@@ -49,6 +49,25 @@ function among(given, names) {
   return names.find((name) => [word, `arrow${word}`].includes(name.toLowerCase()));
 }
 
+/** @param {string[]} words */
+export function parseModifiers(words) {
+  return words.map((word) => {
+    const modifier = among(word, MODIFIERS);
+    if (!modifier) {
+      throw new Error(`${JSON.stringify(word)} is not a modifier. They are ${MODIFIERS.join(", ")}.`);
+    }
+    return modifier;
+  });
+}
+
+/**
+ * The modifiers as the debugger takes them.
+ * @param {string[]} modifiers
+ */
+export function bitsOf(modifiers) {
+  return MODIFIERS.reduce((sum, name, bit) => sum | (Number(modifiers.includes(name)) << bit), 0);
+}
+
 /**
  * @param {string} chord
  * @param {string[]} [held]
@@ -57,13 +76,7 @@ function among(given, names) {
 export function parseKey(chord, held = []) {
   const words = chord.split(/\+(?=.)/);
   const last = words.pop() ?? "";
-  const modifiers = [...held, ...words].map((word) => {
-    const modifier = among(word, MODIFIERS);
-    if (!modifier) {
-      throw new Error(`${JSON.stringify(word)} is not a modifier. They are ${MODIFIERS.join(", ")}.`);
-    }
-    return modifier;
-  });
+  const modifiers = parseModifiers([...held, ...words]);
   const name = among(last, Object.keys(NAMED));
   if (!name && !/^\P{Cc}$/u.test(last)) {
     throw new Error(

@@ -20,13 +20,15 @@ export class Mask {
     }
   }
 
+  /** @param {string} words */
+  hide = (words) => without([...this.#known], words);
+
   /**
    * @param {Outcome} outcome
    * @returns {Outcome}
    */
   over({ text, url, title, dialogs, ...rest }) {
-    /** @param {string} words */
-    const hide = (words) => without([...this.#known], words);
+    const { hide } = this;
     return {
       ...rest,
       text: text && hide(text),

@@ -65,13 +65,17 @@ export async function goTo(space, tab, url) {
       now && now.url !== "about:blank" && (now.documentId !== before?.documentId || now.url !== before?.url);
     const wasKept = tab.dialogs.some((dialog) => dialog.answer === "Cancel" && !earlier.includes(dialog));
     const { trouble } = tab.traffic;
-    if (trouble.startsWith("net::") && !wasKept) {
+    if (trouble === "net::ERR_ABORTED" && !wasKept) {
+      // The request for a download is given up just before the download is announced.
+      await sleep(300);
+    }
+    if (trouble.startsWith("net::") && !wasKept && tab.downloads.length === 0) {
       const isNoPage = trouble === "net::ERR_ABORTED";
       throw new Error(
         `the page did not load: ${isNoPage ? "it is a download, or has no content" : trouble}.`,
       );
     }
-    if (hasMoved || wasKept || tab.isReleased) {
+    if (hasMoved || wasKept || tab.isReleased || tab.downloads.length > 0) {
       return;
     }
   }

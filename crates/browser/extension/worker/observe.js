@@ -1,12 +1,16 @@
 // Reading a page.
 
 import { inPage } from "../shared/inject.js";
+import { obstacleTo } from "./access.js";
 import { masked } from "./mask.js";
+import { locate } from "./page.js";
+import { describeRequest } from "./traffic.js";
 
 /** @import {Detail, Line} from "../page/outline.js" */
 /** @import {Args, Call, Outcome} from "./commands.js" */
 /** @import {Frame, Page} from "./page.js" */
 /** @import {Space} from "./spaces.js" */
+/** @import {Request} from "./traffic.js" */
 
 const USUAL_CHARS = 12_000;
 const MOST_CHARS = 100_000;
@@ -99,16 +103,43 @@ async function listed(space, page, what) {
   return groups.flat();
 }
 
+/**
+ * Without those made by or to a site that Collie may not read, such as one that a redirect passed through.
+ * @param {Call} call
+ * @param {Request[]} requests
+ */
+export async function readableRequests(call, requests) {
+  /** @type {Map<string, boolean>} */
+  const open = new Map();
+  /** @param {Request} request */
+  const siteOf = ({ type, url, initiator }) =>
+    new URL(type.endsWith("frame") ? url : (URL.parse(initiator ?? "") ?? url)).origin;
+  for (const site of new Set(requests.map(siteOf))) {
+    open.set(site, URL.canParse(site) && !(await obstacleTo(call, new URL(site))));
+  }
+  return requests.filter((request) => open.get(siteOf(request)));
+}
+
 /** @type {Record<string, (call: Call, page: Page, args: Args) => Promise<Outcome>>} */
 export const READINGS = {
   async snapshot({ space }, page, { max, find, offset, text = true, frames = true }) {
     const lines = await outline(space, page, text ? "all" : "controls", frames);
-    page.tab.seen = text && frames ? lines : page.tab.seen;
-    return excerpt(lines, { max, find, offset });
+    // What a search leaves out has not been seen.
+    if (text && frames && !find) {
+      page.tab.view.show(page.top.documentId, lines);
+    }
+    return lines.length > 0 ? excerpt(lines, { max, find, offset }) : { note: "The page is empty." };
   },
 
-  async read({ space }, page, { max_chars: max, find, offset }) {
-    return excerpt(await outline(space, page, "text"), { max, find, offset });
+  async read({ space }, page, { ref, max_chars: max, find, offset }) {
+    if (!ref) {
+      return excerpt(await outline(space, page, "text"), { max, find, offset });
+    }
+    const { frame, slot } = await locate(page, { ref });
+    const { lines, isCutShort } = await inPage(frame, "textIn", slot);
+    const { text, note } = excerpt(lines, { max, find, offset });
+    const part = isCutShort && "This is only the part that is drawn; browser_scroll reaches the rest.";
+    return { text, note: [note, part].filter(Boolean).join(" ") };
   },
 
   async fields({ space }, page, { offset }) {
@@ -119,6 +150,21 @@ export const READINGS = {
     return excerpt(await listed(space, page, "links"), { find: filter, offset });
   },
 
+  async network(call, page, { filter }) {
+    const requests = await readableRequests(call, page.tab.traffic.log);
+    // Scripts, styles and pictures that arrived would bury the rest.
+    const telling = requests.filter(
+      ({ type, answer }) => filter || /frame|request|socket/.test(type) || !/^[23]/.test(answer),
+    );
+    const lines = telling.map((request) => describeRequest(request, page.url, true)).toReversed();
+    const { text, note } = excerpt(lines, { find: filter, max: 6000 });
+    const left = text && note ? "Older ones are left out; filter searches them all." : note;
+    return {
+      text: await masked(page, async () => text ?? ""),
+      note: `The latest is first. ${left ?? ""}`.trim(),
+    };
+  },
+
   async console(_, page, { clear }) {
     if (page.isSynthetic) {
       throw new Error(
@@ -127,6 +173,8 @@ export const READINGS = {
     }
     const text = await masked(page, async () => page.tab.console.join("\n"));
     page.tab.console = clear ? [] : page.tab.console;
-    return { text: text.slice(-USUAL_CHARS), note: text ? undefined : "The console is empty." };
+    page.tab.errors = [];
+    const cut = text.length > USUAL_CHARS ? "Earlier lines are left out." : undefined;
+    return { text: text.slice(-USUAL_CHARS), note: text ? cut : "The console is empty." };
   },
 };

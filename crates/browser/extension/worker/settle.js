@@ -6,16 +6,27 @@ import { inPage } from "../shared/inject.js";
 /** @import {Space} from "./spaces.js" */
 /** @import {HeldTab} from "./tab.js" */
 
-const STILL_MS = 60;
-/** Some pages never stop changing, and some requests never end. */
-const RESTLESS_MS = 1200;
+/** A page has to keep still for a tenth of the time that it has taken so far, within these bounds. */
+const STILL_MS = { least: 60, most: 1000 };
+/** Some pages never stop changing. One that took long to load is given twice as long again to draw itself. */
+const RESTLESS_MS = { least: 1200, most: 10_000 };
+/** Some requests never end. */
 const REQUEST_MS = 5000;
 const LOAD_MS = 30_000;
 
 /**
- * False if it gave up on a page that is still loading.
+ * @param {number} milliseconds
+ * @param {{least: number, most: number}} bounds
+ */
+function within(milliseconds, { least, most }) {
+  return Math.min(Math.max(milliseconds, least), most);
+}
+
+/**
+ * Says what the page was still doing if it was given up on, and is otherwise empty.
  * @param {Space} space
  * @param {number} since When the action began.
+ * @returns {Promise<"" | "loading" | "changing">}
  */
 export async function settle(space, since) {
   let before = "";
@@ -23,17 +34,17 @@ export async function settle(space, since) {
   while (Date.now() < since + LOAD_MS) {
     const tab = space.tabs.at(-1);
     if (!tab || space.isReleased || tab.state === "Paused") {
-      return true;
+      return "";
     }
     const now = await look(tab, since);
     loadedAt = now ? loadedAt : Date.now();
-    if (now && (now === before || Date.now() > loadedAt + RESTLESS_MS)) {
-      return true;
+    if (now && (now === before || Date.now() > loadedAt + within(2 * (loadedAt - since), RESTLESS_MS))) {
+      return now === before ? "" : "changing";
     }
     before = now;
-    await sleep(now ? STILL_MS : 20);
+    await sleep(now ? within((Date.now() - since) / 10, STILL_MS) : 20);
   }
-  return false;
+  return "loading";
 }
 
 /**
@@ -51,7 +62,9 @@ async function look(tab, since) {
   const states = await Promise.all(
     frames.slice(0, 10).map(async ({ documentId, frameId }) => {
       const state = await inPage({ tabId: tab.id, documentId }, "changes").catch(() => undefined);
-      return frameId === 0 && state && !state.isParsed ? "" : `${documentId}:${state?.count}`;
+      return frameId === 0 && state && !state.isParsed
+        ? ""
+        : `${documentId}:${state?.isFading ? Date.now() : state?.count}`;
     }),
   );
   return states.includes("") || tab.traffic.isBusy(since, REQUEST_MS) ? "" : `${tab.id} ${states.join()}`;

@@ -20,6 +20,10 @@ export class Space {
   /** @type {Numbering} */
   numbering = { space: crypto.randomUUID(), next: 1 };
   mask = new Mask();
+  began = Date.now();
+  lastAction = { since: 0, until: 0, origin: "" };
+  /** @type {Map<number, "awaited" | "told">} The downloads that are known to be its own, by id. */
+  downloads = new Map();
   isReleased = false;
   /** @type {Promise<unknown>} Commands take turns within a space. */
   turn = Promise.resolve();

@@ -2,6 +2,7 @@
 
 import { inPage } from "../shared/inject.js";
 import { Traffic } from "./traffic.js";
+import { View } from "./view.js";
 
 /** @import {State} from "../page/pill.js" */
 /** @typedef {{kind: string, message: string, answer: string, late: boolean}} Dialog */
@@ -23,8 +24,13 @@ export class HeldTab {
   console = [];
   /** @type {unknown} What the page is dragging, while it is. */
   dragged;
-  /** @type {string[]} What the model last saw, so that an action can say what is new. */
-  seen = [];
+  /** @type {string[]} What the page has thrown, and the addresses that it has begun to download, until reported. */
+  errors = [];
+  /** @type {string[]} */
+  downloads = [];
+  /** @type {{node: number, isNew: boolean} | undefined} The field for which the page has opened a file chooser. */
+  chooser;
+  view = new View();
   /** @type {{kind: string, from: number, until: number}[]} */
   #sent = [];
 

@@ -24,6 +24,7 @@ pub(super) async fn resolve(session: &Session, verb: &Verb, given: &Value) -> Re
         let names: Vec<&str> = allowed.clone().map(Verb::action).collect();
         let verb = allowed.find(|verb| verb.action() == action);
         let verb = verb.ok_or_else(|| format!("a step's `action` must be one of {}.", names.join(", ")))?;
+        step.as_object_mut().map(|fields| fields.shift_remove("action"));
         *step = resolve_one(session, verb, step).await?;
         if let Value::Object(fields) = step {
             fields.shift_insert(0, "action".into(), verb.action().into());

@@ -8,7 +8,20 @@ use super::arguments;
 use super::verbs::Verb;
 use crate::session::Session;
 
-const READINGS: [&str; 6] = ["snapshot", "read", "fields", "links", "console", "screenshot"];
+/// These only read a page, or move about in it.
+const READINGS: [&str; 11] = [
+    "snapshot",
+    "read",
+    "fields",
+    "links",
+    "console",
+    "network",
+    "screenshot",
+    "scroll",
+    "wait",
+    "history",
+    "resize",
+];
 
 /// The extension's account of a call. `deed` is empty if it only reads.
 #[derive(Default, Serialize, Deserialize)]
@@ -20,6 +33,8 @@ struct Intent {
     deed: String,
     /// What sets it apart from an ordinary action, such as a button that pays.
     r#final: String,
+    /// For each step of a script, the control that its approval covers, if the site's would not.
+    covered: Vec<String>,
 }
 
 pub(super) struct Cleared {
@@ -46,8 +61,8 @@ pub(super) async fn plan(
     }
     let arguments = arguments::resolve(session, verb, given).await?;
     let steps = arguments["steps"].as_array().map(Vec::as_slice).unwrap_or_default();
-    let acts =
-        |step: &Value| !step["action"].as_str().is_some_and(|it| it == "open" || READINGS.contains(&it));
+    let is_reading = |action: &str| READINGS.contains(&action);
+    let acts = |step: &Value| !step["action"].as_str().is_some_and(|it| it == "open" || is_reading(it));
     let (effect, approved) = match verb.action() {
         "open" if arguments["adopt"] != true && arguments["dialog"] != "accept" => {
             (reading(session, arguments["url"].as_str().unwrap_or_default()), json!({}))
@@ -56,15 +71,8 @@ pub(super) async fn plan(
         action => {
             let planned = session.send(json!({"action": action, "arguments": arguments, "plan": true})).await;
             let intent = Intent::deserialize(planned.map_err(|error| error.to_string())?).unwrap_or_default();
-            if steps.iter().any(acts) {
-                let lines: String = steps.iter().map(|step| format!("\n{step}")).collect();
-                let action = format!("take these steps:{lines}");
-                (Effect::External { target: intent.origin.clone(), action }, json!({"origin": intent.origin}))
-            } else if action == "script" {
-                (reading(session, &intent.origin), json!({}))
-            } else {
-                (intent.effect(session, action)?, json!(intent))
-            }
+            let only_reads = if action == "script" { !steps.iter().any(acts) } else { is_reading(action) };
+            (intent.effect(session, only_reads || action == "tabs")?, json!(intent))
         }
     };
     Ok((effect, Cleared { tool: verb.tool, given: given.clone(), arguments, approved }))
@@ -72,9 +80,9 @@ pub(super) async fn plan(
 
 impl Intent {
     /// "Always" covers a target. So a final action has one of its own, which the site's does not cover.
-    fn effect(&self, session: &Session, action: &str) -> Result<Effect, String> {
+    fn effect(&self, session: &Session, may_only_read: bool) -> Result<Effect, String> {
         let Self { origin, deed, r#final, .. } = self;
-        if origin.is_empty() || (deed.is_empty() && action != "tabs" && !READINGS.contains(&action)) {
+        if origin.is_empty() || (deed.is_empty() && !may_only_read) {
             return Err("the extension did not say what this would do. The user should reload it.".into());
         }
         Ok(match (deed.is_empty(), r#final.is_empty()) {

@@ -2,7 +2,9 @@
 //! only if the page still gives the same plan.
 
 mod arguments;
+mod downloads;
 mod intent;
+mod passwords;
 mod report;
 mod verbs;
 
@@ -10,7 +12,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use collie_protocol::{
-    CallSummary, CancellationToken, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSource, ToolSpec,
+    CallSummary, CancellationToken, Effect, Password, Tool, ToolContext, ToolKind, ToolOutput, ToolSource,
+    ToolSpec,
 };
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -56,15 +59,15 @@ impl ToolSource for Browser {
     }
 
     async fn open(&self, _cancel: &CancellationToken) -> Result<String, String> {
-        Ok("Begin with browser_open. Name elements by ref. An action reports what is new on the page.".into())
+        Ok("Begin with browser_open. Name elements by ref. An action reports what it changed.".into())
     }
 
     /// A later run of the session goes on in the tab where this one left off.
     fn begin_run(&self, session: &str) {
-        self.session.space.get_or_init(|| session.into());
+        self.session.begin(session);
     }
 
-    /// Gives the user's tabs back, or ends the fresh browser.
+    /// Gives the user's tabs back, or ends the fresh browser unless a chat keeps it.
     async fn end_run(&self) {
         self.session.release().await;
     }
@@ -83,7 +86,8 @@ impl BrowserTool {
             cleared.ok_or_else(|| CommandError::Failed("this call was not put to the policy.".into()))?;
         arguments::attach_file(self.verb, &mut arguments)?;
         let command = json!({"action": self.verb.action(), "arguments": arguments, "approved": approved});
-        Ok(report::render(session, session.send(command).await?))
+        let outcome = session.send(command).await?;
+        Ok(report::render(session, outcome, session.is_fresh().await))
     }
 }
 
@@ -99,6 +103,10 @@ impl Tool for BrowserTool {
 
     fn summary(&self, args: &Value) -> CallSummary {
         CallSummary::first_of(ToolKind::Other, &["url", "text", "ref", "selector", "key"], args)
+    }
+
+    async fn passwords(&self, args: &Value) -> Vec<Password> {
+        passwords::among(&self.browser.session, self.verb, args).await
     }
 
     fn effect(&self, args: &Value) -> Result<Effect, String> {

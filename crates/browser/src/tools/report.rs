@@ -5,6 +5,7 @@ use collie_protocol::{Image, ToolOutput};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::downloads::Download;
 use crate::session::Session;
 
 #[derive(Default, Deserialize)]
@@ -16,6 +17,7 @@ struct Outcome {
     note: String,
     image: Option<String>,
     dialogs: Vec<Dialog>,
+    downloads: Vec<Download>,
     failed: bool,
 }
 
@@ -38,13 +40,16 @@ impl Dialog {
     }
 }
 
-pub(super) fn render(session: &Session, data: Value) -> ToolOutput {
-    let Outcome { url, title, text, note, image, dialogs, failed } = match Outcome::deserialize(data) {
-        Ok(outcome) => outcome,
-        Err(cause) => return ToolOutput::error(format!("cannot read the extension's answer: {cause}.")),
-    };
+pub(super) fn render(session: &Session, data: Value, is_fresh: bool) -> ToolOutput {
+    let Outcome { url, title, text, note, image, dialogs, downloads, failed } =
+        match Outcome::deserialize(data) {
+            Ok(outcome) => outcome,
+            Err(cause) => return ToolOutput::error(format!("cannot read the extension's answer: {cause}.")),
+        };
     let place = format!("{} {}", one_line(&url, 500), one_line(&title, 200));
-    let from_page = joined([place].into_iter().chain(dialogs.iter().map(Dialog::line)).chain([text]));
+    let copy_to = is_fresh.then_some(session.setup.paths.temp.as_path());
+    let events = dialogs.iter().map(Dialog::line).chain(downloads.iter().map(|file| file.line(copy_to)));
+    let from_page = joined([place].into_iter().chain(events).chain([text]));
     let was_cancelled = dialogs.iter().any(|dialog| dialog.answer == "Cancel" && !dialog.late);
     let text = joined([
         session.news.lock().take().unwrap_or_default(),

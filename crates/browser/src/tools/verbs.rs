@@ -57,6 +57,30 @@ enum TabAction {
     Release,
 }
 
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Button {
+    Left,
+    Right,
+    Middle,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Direction {
+    Down,
+    Up,
+    Left,
+    Right,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Way {
+    Back,
+    Forward,
+}
+
 verbs! {
     "browser_open" "Open an address, or a file of the workspace, and give its snapshot." Open {
         url: String,
@@ -77,7 +101,8 @@ verbs! {
         text: Option<bool>,
         frames: Option<bool>,
     }
-    "browser_read" "The page's text alone." Read {
+    "browser_read" "The page's text alone, or the exact text of one field." Read {
+        r#ref: Option<String>,
         find: Option<String>,
         offset: Option<u32>,
         max_chars: Option<u32>,
@@ -88,6 +113,9 @@ verbs! {
         selector: Option<String>,
         x: Option<f64>,
         y: Option<f64>,
+        double: Option<bool>,
+        button: Option<Button>,
+        modifiers: Option<Vec<String>>,
         /// A confirm, prompt or leave-page box is cancelled unless this is accept
         dialog: Option<Dialog>,
         /// The answer to a prompt
@@ -98,6 +126,10 @@ verbs! {
         r#ref: Option<String>,
         label: Option<String>,
         selector: Option<String>,
+        /// Keep the text, and add to its end
+        append: Option<bool>,
+        /// Keep the text, and type where the caret is
+        at_caret: Option<bool>,
         /// Then press Enter
         submit: Option<bool>,
         dialog: Option<Dialog>,
@@ -125,10 +157,32 @@ verbs! {
         steps: Option<u32>,
         dialog: Option<Dialog>,
     }
-    "browser_upload" "Put a file in an upload field." Upload {
+    "browser_upload" "Give a file to an upload field, or to a button that opens a file chooser." Upload {
         path: String,
         r#ref: Option<String>,
         selector: Option<String>,
+    }
+    "browser_scroll" "Scroll the page, or the list around an element, by one screen." Scroll {
+        r#ref: Option<String>,
+        direction: Option<Direction>,
+        /// Go on until this text shows
+        until: Option<String>,
+        /// Jump there instead: 0 is the top
+        percent: Option<f64>,
+    }
+    "browser_wait" "Wait until a text shows, or is gone." Wait {
+        text: Option<String>,
+        gone: Option<bool>,
+        /// Default 10, at most 60
+        seconds: Option<f64>,
+    }
+    "browser_history" "Go back or forward." History {
+        go: Way,
+        dialog: Option<Dialog>,
+    }
+    "browser_resize" "Set the viewport's size." Resize {
+        width: u32,
+        height: u32,
     }
     "browser_fields" "The form fields and their values." Fields {
         offset: Option<u32>,
@@ -139,6 +193,9 @@ verbs! {
     }
     "browser_console" "The page's console and errors." Console {
         clear: Option<bool>,
+    }
+    "browser_network" "The page's latest requests, and their answers." Network {
+        filter: Option<String>,
     }
     "browser_eval" "Run JavaScript in the page, and give its value." Eval {
         expr: String,

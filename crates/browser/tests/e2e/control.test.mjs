@@ -169,9 +169,10 @@ test("a run's domains hold through redirects and frames", async () => {
 test("with nobody to ask, reading is allowed and acting is not, bar a site that has a rule", async () => {
   const model = await world.run({ COLLIE_ALLOW_TOOLS: at("other", "") }, []);
   await model.does("open", { url: at("shop", "/plain") });
-  assert.match(await model.call("browser_click", { text: "Press" }), /^DENIED: this needs approval/);
+  assert.match(await model.call("browser_click", { text: "Words" }), /^DENIED: this needs approval/);
   await model.does("open", { url: at("other", "/plain") });
-  assert.match(await model.does("click", { text: "Press" }), /pressed true;/);
+  assert.match(await model.does("type", { label: "Words", text: "mine" }), /="mine"/);
+  assert.match(await model.call("browser_click", { text: "Press" }), /^DENIED/);
   assert.match(await model.call("browser_click", { text: "Delete account" }), /^DENIED/);
   await model.finish();
 });
@@ -180,8 +181,10 @@ test("always allowing covers one site's ordinary actions, and no final one", asy
   const model = await world.webRun();
   model.onQuestion = () => "allow_always";
   await model.does("open", { url: at("shop", "/plain") });
-  await model.does("click", { text: "Press" });
+  await model.does("click", { text: "Words" });
   await model.does("type", { label: "Words", text: "unasked" });
+  await model.does("click", { text: "Press" });
+  assert.match(await model.does("click", { text: "Press" }), /pressed true;pressed true;/);
   await model.does("click", { text: "Delete account" });
   await model.does("click", { text: "Press", dialog: "accept" });
   await model.does("eval", { expr: "1" });
@@ -191,14 +194,15 @@ test("always allowing covers one site's ordinary actions, and no final one", asy
   assert.deepEqual(
     model.questions.map(({ target, action }) => [target, action]),
     [
-      [shop, 'click button "Press"'],
+      [shop, 'click textbox "Words"'],
+      [`${shop} (button "Press")`, 'click button "Press"'],
       [`${shop} (button "Delete account")`, 'click button "Delete account"'],
       [
         `${shop} (OK after: click button "Press")`,
         'click button "Press", and answer OK to the dialog that follows',
       ],
       [`${shop} (run scripts)`, "run this in the page:\n1"],
-      [at("other", ""), 'click button "Keep"'],
+      [`${at("other", "")} (button "Keep")`, 'click button "Keep"'],
     ],
   );
   assert.match(await model.call("browser_open", { url: model.origin }), /Collie's own workbench/);

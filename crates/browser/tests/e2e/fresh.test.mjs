@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { eventually, World } from "./support.mjs";
+import { startSites } from "./sites.mjs";
+import { eventually, ref, World } from "./support.mjs";
 
 const world = new World();
 after(() => world.close());
@@ -38,6 +39,21 @@ test("with no extension, a page that was just changed is checked in a fresh brow
   assert.notDeepEqual(browsers(), []);
   await model.finish();
   assert.deepEqual([browsers(), readdirSync(join(world.state, "browser-profiles"))], [[], []]);
+});
+
+test("a chat keeps its tabs and logins from turn to turn, and its browser ends with it", async () => {
+  const at = `http://127.0.0.1:${(await startSites()).port}`;
+  const model = await world.webRun();
+  await model.does("open", { url: `${at}/login` });
+  const page = await model.does("open", { url: `${at}/account` });
+  await model.finish();
+  await model.prompt("Go on.");
+  const typed = await model.does("type", { ref: ref(page, 'textbox "Name"'), text: "Ann" });
+  assert.match(typed, /holds exactly that/);
+  assert.match(await model.does("open", { url: `${at}/account` }), /# Shipping/);
+  await model.finish();
+  await world.stop(model.child);
+  await eventually("the browser has gone", () => browsers().length === 0);
 });
 
 test("a fresh browser dies with its run, and the model is told why it is not the user's", async () => {

@@ -1,6 +1,8 @@
 // A mission reaches the browser as it does any tool, and its domains and approvals hold there.
 
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { startSites } from "./sites.mjs";
@@ -39,4 +41,22 @@ test("a mission keeps to its domains, and a confirmed click is made once, with n
     ["executed"],
   );
   assert.equal(await log.textContent(), "deleted;");
+});
+
+test("a password that waits for approval is typed by a later process, and is in no record", async () => {
+  const model = await new Model().start();
+  const environment = { ...model.environment, COLLIE_NOTIFICATIONS: "off" };
+  const mission = (...args) =>
+    text(world.spawn(process.env.COLLIE_BINARY, ["mission", ...args, "--json"], environment).stdout);
+
+  const parked = mission("start", "Sign in.", "--review", "--domains", "shop.test", "--run");
+  await model.does("open", { url: at("shop", "/signin") });
+  const told = model.call("browser_type", { label: "Kennwort", text: "zq7c" });
+  const { id, pending } = JSON.parse(await parked);
+  const finished = mission("confirm", id, pending.nonce, "--run");
+  await told;
+  assert.equal(await (await world.pageAt("/signin")).inputValue("[type=password]"), "zq7c");
+  await model.say("Done.");
+  assert.doesNotMatch((await parked) + (await finished), /zq7/);
+  assert.deepEqual(readdirSync(join(world.state, "held-passwords")), []);
 });

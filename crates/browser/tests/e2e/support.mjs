@@ -253,7 +253,7 @@ export class World {
   /** A run in the web workbench, whose questions go to `model.onQuestion`. */
   async webRun() {
     const model = await new Model().start();
-    const { address } = await this.serve(["web", "--port", "0", "--no-open"], model.environment);
+    const { address, child } = await this.serve(["web", "--port", "0", "--no-open"], model.environment);
     const { origin, search } = new URL(address);
     const post = (path, body) => {
       const options = {
@@ -263,26 +263,36 @@ export class World {
       };
       return fetch(origin + path + search, options);
     };
-    const stream = await fetch(`${origin}/api/stream${search}&q=Use+the+browser.`);
-    Object.assign(model, { origin, questions: [], onQuestion: () => "allow_once" });
-    const follow = async () => {
+    Object.assign(model, { child, origin, events: [], questions: [], onQuestion: () => "allow_once" });
+    const follow = async (stream) => {
       for await (const line of createInterface(Readable.fromWeb(stream.body))) {
         const event = line.startsWith("data:") ? JSON.parse(line.slice(5)) : {};
+        model.events.push(event);
         if (event.type === "permission") {
           model.questions.push(event);
           await post("/api/approve", { ...event, answer: await model.onQuestion(event) });
         }
       }
     };
-    const following = follow().catch(() => {});
-    model.finish = () => model.say("Done.").then(() => following);
+    model.prompt = async (words) => {
+      const session = model.events.findLast((event) => event.session)?.session;
+      const query = new URLSearchParams({ q: words, ...(session && { session }) });
+      const following = follow(await fetch(`${origin}/api/stream${search}&${query}`)).catch(() => {});
+      model.finish = () => model.say("Done.").then(() => following);
+    };
+    await model.prompt("Use the browser.");
     return model;
+  }
+
+  async stop(child) {
+    if (child.exitCode === null && child.signalCode === null && child.kill()) {
+      await once(child, "exit");
+    }
   }
 
   async close() {
     await this.browser?.close();
-    const running = this.#children.filter((child) => child.exitCode === null && child.signalCode === null);
-    await Promise.all(running.map((child) => child.kill() && once(child, "exit")));
+    await Promise.all(this.#children.map((child) => this.stop(child)));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 20 });
   }
 }

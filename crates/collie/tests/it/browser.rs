@@ -23,6 +23,18 @@ fn the_tools_work_real_pages() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn each_action_reports_its_effect_and_asks_if_it_cannot_be_taken_back() {
+    in_chromium("effects");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn chores_are_done_on_a_real_app() {
+    in_chromium("chores");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn the_user_keeps_control_of_their_tabs() {
     in_chromium("control");
 }
@@ -65,7 +77,7 @@ fn the_tools_are_loaded_on_demand_and_never_in_plan_mode() {
     let requests = server.requests();
     assert!(!requests[0].text().contains("browser_"));
     let offered = requests[1].offered_tools();
-    assert_eq!(offered.matches("\"name\":\"browser_").count(), 17);
+    assert_eq!(offered.matches("\"name\":\"browser_").count(), 22);
 
     let server = load();
     project.with_model(&server, &["run", "Look.", "--mode", "plan"]).ran();
