@@ -6,16 +6,19 @@ TOOLS=${COLLIE_DEV_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/collie-dev}
 mkdir -p "$TOOLS"
 
 # once NAME COMMAND...: runs COMMAND into an empty $TOOLS/NAME, unless that same command already did.
-once() {
+once() (
     local name=$1 stamp
     shift
     stamp="$TOOLS/$name.installed"
+    # Two scripts may want it at once.
+    exec 9>"$TOOLS/$name.lock"
+    flock 9
     [[ -f $stamp && $(<"$stamp") == "$*" ]] && return
     echo "installing $name" >&2
     rm -rf "${TOOLS:?}/$name"
-    "$@" >&2
+    "$@" >&2 9>&-
     echo "$*" >"$stamp"
-}
+)
 
 conda_tool() {
     local name=$1
@@ -157,7 +160,8 @@ need_timed_projects() {
 
 install_harbor() {
     "$TOOLS/python312/bin/python" -m venv "$TOOLS/harbor"
-    "$TOOLS/harbor/bin/pip" install -q --disable-pip-version-check "$@"
+    # Most of what it brings is never imported.
+    "$TOOLS/harbor/bin/pip" install -q --no-compile --disable-pip-version-check "$@"
 }
 
 need_harbor() {
