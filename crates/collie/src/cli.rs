@@ -90,3 +90,19 @@ fn is_chat_flag(word: &OsString) -> bool {
         word.starts_with('-') && !["-h", "--help", "-V", "--version", "--"].contains(&word)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::{Command, CommandFactory};
+
+    #[test]
+    fn a_commands_description_stays_once_its_arguments_are_added() {
+        let descriptions = |cli: &Command| -> Vec<_> {
+            cli.get_subcommands().map(|command| command.get_about().map(ToString::to_string)).collect()
+        };
+        let mut cli = super::Cli::command().disable_help_subcommand(true);
+        let listed = descriptions(&cli);
+        cli.build();
+        assert_eq!(descriptions(&cli), listed);
+    }
+}

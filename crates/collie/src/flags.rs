@@ -1,4 +1,4 @@
-//! Flags that several commands share.
+//! Flags that several commands share. A doc comment on one of these types would replace its commands' descriptions.
 
 use std::path::PathBuf;
 
@@ -23,7 +23,7 @@ pub fn host() -> anyhow::Result<Host> {
     })
 }
 
-/// Who does the work, where, and within what limits. Each overrides the setting of the same name.
+// Who does the work, where, and within what limits. Each overrides the setting of the same name.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Worker and limits")]
 pub struct WorkFlags {
@@ -93,7 +93,7 @@ impl StrictFlag {
     }
 }
 
-/// Whether a command's result is for a script or for a person.
+// Whether a command's result is for a script or for a person.
 #[derive(Args, Clone, Copy, Default)]
 pub struct Format {
     /// Print the result as one JSON object

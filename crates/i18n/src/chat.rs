@@ -11,13 +11,25 @@ impl Language {
     /// A message of one line with nothing to fill in. Nothing is parsed, so the first screen costs no more
     /// than it would with its words in the code.
     pub fn word(self, id: &str) -> &str {
+        self.text_from(id).and_then(|text| text.lines().next()).unwrap_or(id)
+    }
+
+    /// The source, from the start of the message's value.
+    fn text_from(self, id: &str) -> Option<&'static str> {
         let start = format!("\n{id} = ");
-        let found = self.chat_sources().into_iter().find_map(|source| {
+        self.chat_sources().into_iter().find_map(|source| {
             // Unlike `find`, this searches many bytes at a time.
             let at = memchr::memmem::find(source.as_bytes(), start.as_bytes())?;
-            source.get(at + start.len()..)?.lines().next()
-        });
-        found.unwrap_or(id)
+            source.get(at + start.len()..)
+        })
+    }
+
+    /// The message, if it is one line with nothing to fill in. A guard's idle turn then parses nothing.
+    fn plain_message(self, id: &str) -> Option<&'static str> {
+        let mut lines = self.text_from(id)?.lines();
+        let first = lines.next().filter(|line| !line.contains('{'))?;
+        let goes_on = lines.find(|line| !line.is_empty()).is_some_and(|next| next.starts_with(' '));
+        (!goes_on).then(|| first.trim_matches(' '))
     }
 
     /// Any message, with `values` for its variables.
@@ -26,6 +38,9 @@ impl Language {
         id: &str,
         values: impl IntoIterator<Item = (&'a str, FluentValue<'a>)>,
     ) -> String {
+        if let Some(text) = self.plain_message(id) {
+            return text.into();
+        }
         let (bundle, values) = (self.bundle(), FluentArgs::from_iter(values));
         match bundle.get_message(id).and_then(|message| message.value()) {
             Some(pattern) => bundle.format_pattern(pattern, Some(&values), &mut Vec::new()).into_owned(),
@@ -46,5 +61,24 @@ impl Language {
             }
             bundle
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_message_reads_as_fluent_reads_it() {
+        for language in Language::ALL {
+            let lines = language.chat_sources().into_iter().flat_map(str::lines);
+            let ids = lines.filter_map(|line| Some(line.split_once(" = ")?.0));
+            let plain: Vec<_> = ids.filter_map(|id| Some((id, language.plain_message(id)?))).collect();
+            assert!(plain.iter().any(|(id, _)| *id == "cause-no_change"));
+            for (id, text) in plain {
+                let pattern = language.bundle().get_message(id).unwrap().value().unwrap();
+                assert_eq!(language.bundle().format_pattern(pattern, None, &mut Vec::new()), text);
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 use std::{panic, thread};
 
-/// Looking at fewer files than this takes about as long as starting a thread.
+/// Reading fewer files than this takes about as long as starting a thread.
 const WORTH_A_THREAD: usize = 256;
 
 static SPARE_CORES: LazyLock<isize> =

@@ -232,9 +232,14 @@ fn is_path(value: &str) -> bool {
 
 /// Whether `word` has the start and the length of a well-known issuer's token.
 pub(super) fn is_issued_token(word: &str) -> bool {
+    const SHORTEST_REST: usize = 16;
+    // Every word of the environment comes here, and few are this long.
+    if word.len() <= SHORTEST_REST {
+        return false;
+    }
     let rest = ISSUERS.split_whitespace().find_map(|start| word.strip_prefix(start));
     rest.is_some_and(|rest| {
-        rest.len() >= 16
+        rest.len() >= SHORTEST_REST
             && rest.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
             && !is_stand_in(rest)
     })

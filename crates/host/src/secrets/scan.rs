@@ -10,43 +10,72 @@ use crate::{decode_lossy, input};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-const NAMES: &str = ".env .envrc .flaskenv .dev.vars .secrets .npmrc .yarnrc .yarnrc.yml .pypirc .netrc _netrc \
-    .pgpass .my.cnf .git-credentials .mcp.json auth.json gradle.properties local.properties local.settings.json \
-    id_rsa id_dsa id_ecdsa id_ed25519 database.yml database.yaml";
-const ENDINGS: &str = ".env .pem .key .p8 .tfvars .tfvars.json .tfstate .secret .token";
+const NAMES: &[&str] = &[
+    ".env",
+    ".envrc",
+    ".flaskenv",
+    ".dev.vars",
+    ".secrets",
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    ".pypirc",
+    ".netrc",
+    "_netrc",
+    ".pgpass",
+    ".my.cnf",
+    ".git-credentials",
+    ".mcp.json",
+    "auth.json",
+    "gradle.properties",
+    "local.properties",
+    "local.settings.json",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    "database.yml",
+    "database.yaml",
+];
+const ENDINGS: &[&str] =
+    &[".env", ".pem", ".key", ".p8", ".tfvars", ".tfvars.json", ".tfstate", ".secret", ".token"];
 /// A file of settings whose name has one of these, such as `secrets.yml` or `service-account.json`.
-const TOPICS: &str = "secret credential service-account service_account serviceaccount adminsdk";
-const FORMATS: &str = "json yml yaml toml ini properties txt";
+const TOPICS: &[&str] =
+    &["secret", "credential", "service-account", "service_account", "serviceaccount", "adminsdk"];
+const FORMATS: &[&str] = &["json", "yml", "yaml", "toml", "ini", "properties", "txt"];
 /// What follows `env.` in a file of variables, as opposed to source such as `env.py`.
-const STAGES: &str = "local dev development test staging prod production sh json yml yaml";
+const STAGES: &[&str] =
+    &["local", "dev", "development", "test", "staging", "prod", "production", "sh", "json", "yml", "yaml"];
 /// Every file of data in these holds secrets, whatever its name.
-const FOLDERS: &str = ".envs .env .env.d secrets .secrets credentials";
+const FOLDERS: &[&str] = &[".envs", ".env", ".env.d", "secrets", ".secrets", "credentials"];
 /// Here `credentials.json` holds the texts of a login form.
-const TRANSLATIONS: &str = "i18n l10n locale locales lang translations";
+const TRANSLATIONS: &[&str] = &["i18n", "l10n", "locale", "locales", "lang", "translations"];
 const EXAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
 
 /// Other people's code, and what tools generate. A file in them is still read once a tool opens it.
-const PASSED_OVER: &str = ".git .hg .svn node_modules site-packages __pycache__ .cache";
+const PASSED_OVER: &[&str] =
+    &[".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".cache"];
 
-/// Whether `path`, from the top of the project, is a file that people keep secrets in.
+/// Whether `path`, from the top of the project, is a file that people keep secrets in. Every name in a
+/// project passes through here.
 pub(super) fn holds_secrets(path: &Path) -> bool {
-    let has = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
-    let is_below =
-        |list: &str| path.iter().rev().skip(1).take(2).any(|folder| has(list, &folder.to_string_lossy()));
+    let is_below = |list: &[&str]| {
+        path.iter().rev().skip(1).take(2).any(|folder| list.iter().any(|name| folder == *name))
+    };
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let name =
         [".bak", ".old", ".orig", "~"].iter().fold(name.as_str(), |name, copy| name.trim_end_matches(copy));
     let format = name.trim_start_matches('.').rsplit_once('.').map(|(_, format)| format);
-    let is_data = format.is_some_and(|format| has(FORMATS, format));
+    let is_data = format.is_some_and(|format| FORMATS.contains(&format));
     let is_usual = [".env", ".envrc"]
         .iter()
         .filter_map(|start| name.strip_prefix(start))
         .any(|rest| !rest.starts_with(char::is_alphabetic))
-        || name.strip_prefix("env.").is_some_and(|rest| rest.split('.').all(|part| has(STAGES, part)))
-        || has(NAMES, name)
-        || ENDINGS.split(' ').any(|ending| name.ends_with(ending));
+        || name.strip_prefix("env.").is_some_and(|rest| rest.split('.').all(|part| STAGES.contains(&part)))
+        || NAMES.contains(&name)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending));
     let is_on_topic = || {
-        (is_data && TOPICS.split(' ').any(|topic| name.contains(topic)))
+        (is_data && TOPICS.iter().any(|topic| name.contains(topic)))
             || ((is_data || format.is_none()) && is_below(FOLDERS))
     };
     (is_usual || (is_on_topic() && !is_below(TRANSLATIONS)))
@@ -152,7 +181,7 @@ fn list(root: &Path, path: &Path) -> Folder {
             folder.secret_files.extend(holds_secrets(&inner.join(&*name)).then(|| entry.path()));
         } else if name == ".git" {
             folder.secret_files.push(entry.path().join("config"));
-        } else if !PASSED_OVER.split(' ').any(|passed| passed == name) {
+        } else if !PASSED_OVER.contains(&&*name) {
             folder.folders.push(entry.path());
         }
     }

@@ -21,6 +21,9 @@ use crate::tree::{Outside, Tree};
 use crate::workspace::Shared;
 use crate::{ignored, name};
 
+/// A file that the previous scan knows most likely costs one `stat`, and a new one is read and stored.
+const STATS_IN_A_READ: usize = 8;
+
 pub(crate) struct Scan<'a> {
     workspace: &'a Shared,
     /// Overrules the ignore rules: what it holds is tracked, and what it left out stays out.
@@ -176,10 +179,11 @@ impl<'a> Scan<'a> {
         let Listing { files, folders, mut omitted } = listing;
         let count = files.len() + folders.len();
         let seen = self.files_seen.fetch_add(count as u64, Relaxed) as usize;
-        let found_files = self.parallel.map(files.len(), files.len(), |index| {
+        let effort = |files: usize| if place.old.is_some() { files / STATS_IN_A_READ } else { files };
+        let found_files = self.parallel.map(files.len(), effort(files.len()), |index| {
             self.file(dir, place, files[index], index, seen + index >= self.workspace.limits.files)
         });
-        let weight = place.old.map_or(seen + count, |old| old.weight);
+        let weight = effort(place.old.map_or(seen + count, |old| old.weight));
         let found_folders = self
             .parallel
             .map(folders.len(), weight, |index| self.subfolder(dir, place, basis, folders[index]));
