@@ -55,10 +55,10 @@ pub(crate) struct Args {
     command: String,
     /// Default 120
     timeout_s: Option<f64>,
-    /// Return a job id at once, for servers and long runs
+    /// For servers and long runs: gives a job id
     #[serde(default, alias = "run_in_background", alias = "is_background")]
     background: bool,
-    /// Ask to leave the sandbox, only after it blocked the command
+    /// Ask to leave the sandbox, only if it blocked this
     #[serde(default)]
     unconfined: bool,
     // The rest are what other agents' shells take, and are left out of the schema to keep it small.

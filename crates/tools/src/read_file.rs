@@ -29,7 +29,6 @@ pub(crate) struct Args {
     /// First line, from 1
     #[serde(alias = "start_line")]
     offset: Option<usize>,
-    /// Number of lines
     limit: Option<usize>,
     #[schemars(skip)]
     end_line: Option<usize>,

@@ -119,7 +119,7 @@ impl Run {
             dir => format!("`{}` in {}", label(command), label(dir)),
         });
         let named = named.collect::<Vec<_>>().join(", ");
-        Some(format!("Check: {}", if named.is_empty() { "none found for this folder" } else { &named }))
+        Some(format!("Check: {}", if named.is_empty() { "none found here" } else { &named }))
     }
 }
 

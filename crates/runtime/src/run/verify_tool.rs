@@ -56,7 +56,8 @@ impl TypedTool for Verify {
     type Args = Args;
     const NAME: &'static str = "verify";
     const CAPABILITY: Capability = Capability::Shell;
-    const DESCRIPTION: &'static str = "Prove your fix: Collie runs this command, which must run the code, fail without your change and pass with it.";
+    const DESCRIPTION: &'static str =
+        "Prove your fix: this command must run the code, fail without your change and pass with it.";
 
     fn summary_of(&self, args: &Args) -> Option<CallSummary> {
         Some(CallSummary::new(ToolKind::Execute, &args.command))

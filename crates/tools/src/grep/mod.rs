@@ -37,7 +37,7 @@ impl TypedTool for Grep {
     type Args = Args;
     const NAME: &'static str = "grep";
     const DESCRIPTION: &'static str =
-        "Search file contents with a regex; also takes -i, -C. Skips git-ignored files.";
+        "Search files with a regex; also takes -i, -C. Skips git-ignored files.";
 
     fn summary_of(&self, args: &Args) -> Option<CallSummary> {
         Some(CallSummary::new(ToolKind::Search, &args.pattern))
