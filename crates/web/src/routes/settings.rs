@@ -31,7 +31,10 @@ fn unpriced_model(host: &Host) -> Option<String> {
 }
 
 fn describe(settings: &Settings, key: &Key) -> Value {
+    // A key command may spell out a key or a token, and paired devices read this table too.
+    let (is_hidden, value) = (key == settings::KEY_COMMAND, settings.shown(key));
     let control = match (choices(key), key.kind) {
+        _ if is_hidden => "secret",
         (Some(_), _) => "choice",
         (_, Kind::Switch) => "switch",
         (_, Kind::Secret | Kind::Headers) => "secret",
@@ -43,7 +46,7 @@ fn describe(settings: &Settings, key: &Key) -> Value {
         "group": key.group,
         "control": control,
         "choices": choices(key),
-        "value": settings.shown(key),
+        "value": if is_hidden && !value.is_empty() { "********" } else { &value },
         "default": key.default,
         "source": settings.source(key),
         "variable": key.variable(),

@@ -44,6 +44,9 @@ fn a_key_is_never_sent_back_and_does_not_follow_the_user_to_another_vendor() {
     web.set("PROVIDER", "openai").ok();
     assert!(!web.set("API_KEY", KEY).ok().to_string().contains(KEY));
     assert_eq!(setting(&web, "API_KEY")["value"], "********ghij");
+    assert!(!web.set("KEY_COMMAND", &format!("echo {KEY}")).ok().to_string().contains(KEY));
+    assert_eq!(setting(&web, "KEY_COMMAND")["value"], "********");
+    web.set("KEY_COMMAND", "").ok();
     web.set("PROVIDER", "anthropic").ok();
     assert_eq!(setting(&web, "API_KEY")["value"], "");
     assert_eq!(web.get("/api/state")["needs_setup"], true);
