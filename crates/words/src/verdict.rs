@@ -18,7 +18,8 @@ pub fn stop(receipt: &Receipt) -> Option<String> {
     Some(match receipt.stop {
         Stop::Done => return None,
         Stop::Error => error(&receipt.error),
-        Stop::Blocked => paint(YELLOW, word("ended-blocked")),
+        Stop::Blocked if receipt.error.is_empty() => paint(YELLOW, word("ended-blocked")),
+        Stop::Blocked => paint(YELLOW, phrase!("ended-by-hook", cause = label(&receipt.error))),
         Stop::Cancelled => paint(YELLOW, word("stop-cancelled")),
         Stop::Suspended => paint(YELLOW, &receipt.error),
         Stop::Budget | Stop::MaxTurns | Stop::Stuck => {

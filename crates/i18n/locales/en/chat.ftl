@@ -51,6 +51,7 @@ label-error = error:
 labelled = { $label } { $text }
 outcome = { $verdict }: { $reason }
 ended-blocked = blocked: the model says that the task cannot be done as it stands
+ended-by-hook = blocked: { $cause }
 ended-stopped = stopped: { $cause }
 retrying = { $cause } (retry { $attempt } of { $most } in { $seconds } s)
 output-lines =

@@ -156,6 +156,7 @@ web-check-on-broken = Check with the code broken
 web-check-on-control = Control run
 web-check-on-disguised = Check with the runner disguised
 web-check-on-repeat = Check without the change, once more
+web-stop-by-hook = A hook blocked this run.
 web-stop-blocked = The task cannot be done as it stands.
 web-stop-budget = Out of budget.
 web-stop-max_turns = Out of turns.

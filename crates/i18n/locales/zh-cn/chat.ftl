@@ -47,6 +47,7 @@ label-error = 错误：
 labelled = { $label }{ $text }
 outcome = { $verdict }：{ $reason }
 ended-blocked = 受阻：模型认为任务按现状无法完成
+ended-by-hook = 受阻：{ $cause }
 ended-stopped = 已停止：{ $cause }
 retrying = { $cause }（{ $seconds } 秒后重试，第 { $attempt }/{ $most } 次）
 output-lines = { $count } 行

@@ -153,6 +153,7 @@ web-check-on-broken = 故意破坏代码后的检查
 web-check-on-control = 对照运行
 web-check-on-disguised = 隐藏运行器后的检查
 web-check-on-repeat = 再做一次改动前的检查
+web-stop-by-hook = 钩子拦下了这次运行。
 web-stop-blocked = 任务按现状无法完成。
 web-stop-budget = 预算已用完。
 web-stop-max_turns = 轮数已用完。

@@ -47,6 +47,7 @@ label-error = 錯誤：
 labelled = { $label }{ $text }
 outcome = { $verdict }：{ $reason }
 ended-blocked = 受阻：模型認為任務按現狀無法完成
+ended-by-hook = 受阻：{ $cause }
 ended-stopped = 已停止：{ $cause }
 retrying = { $cause }（{ $seconds } 秒後重試，第 { $attempt }/{ $most } 次）
 output-lines = { $count } 行

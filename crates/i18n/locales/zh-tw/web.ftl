@@ -153,6 +153,7 @@ web-check-on-broken = 故意破壞程式碼後的檢查
 web-check-on-control = 對照執行
 web-check-on-disguised = 隱藏執行器後的檢查
 web-check-on-repeat = 再做一次變更前的檢查
+web-stop-by-hook = 掛鉤攔下了這次執行。
 web-stop-blocked = 任務依現狀無法完成。
 web-stop-budget = 預算已用完。
 web-stop-max_turns = 輪數已用完。

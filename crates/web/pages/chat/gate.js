@@ -125,8 +125,9 @@ export function Ending({ receipt: { stop, error } }) {
   if (stop === "done") return null;
   const tone =
     stop === "error" ? "failed" : stop === "cancelled" || stop === "suspended" ? "unchanged" : "unproven";
+  const title = stop === "blocked" && error ? t("web-stop-by-hook") : t(`web-stop-${stop}`);
   return html`<${Callout} tone=${tone} icon=${stop === "cancelled" ? "stop" : "info"}>
-    <b>${t(`web-stop-${stop}`)}</b> ${stop !== "cancelled" && html`<${Sentence} text=${messageOf(error)} />`}
+    <b>${title}</b> ${stop !== "cancelled" && html`<${Sentence} text=${messageOf(error)} />`}
   <//>`;
 }
 

@@ -75,6 +75,13 @@ fn a_hook_that_hangs_blocks_and_is_ended() {
 }
 
 #[test]
+fn a_run_that_a_hook_blocked_gives_the_hooks_reason_and_not_the_models() {
+    let project = with_hooks(&[("UserPromptSubmit", "", "echo not today; exit 2")]);
+    let said = project.with_model(&model([]), &["run", "x"]).ran().stderr;
+    assert!(said.contains("not today") && !said.contains("the model says"), "{said}");
+}
+
+#[test]
 fn a_hook_that_says_allow_adds_no_authority() {
     let project = with_hooks(&[("PreToolUse", "*", r#"echo '{"decision": "allow"}'"#)]);
     project.run([fix()], &["--mode", "interactive"]).has(0, "unchanged");
