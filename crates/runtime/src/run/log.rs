@@ -22,7 +22,8 @@ pub(crate) struct Log {
     on_event: Arc<dyn Fn(&Event) + Send + Sync>,
     /// Held while an event is delivered, so that the order of delivery is the order of numbers.
     delivery: Mutex<Delivery>,
-    session: Option<Mutex<Session>>,
+    /// None if nothing is stored, and once the run has its receipt.
+    session: Mutex<Option<Session>>,
     has_unstored: Notify,
     pub secrets: Secrets,
 }
@@ -44,7 +45,7 @@ impl Log {
         Self {
             on_event,
             delivery: Mutex::default(),
-            session: session.map(Mutex::new),
+            session: Mutex::new(session),
             has_unstored: Notify::new(),
             secrets,
         }
@@ -115,13 +116,17 @@ impl Log {
     fn send(&self, delivery: &mut Delivery, kind: EventKind) {
         delivery.seq += 1;
         let mut event = Event { kind, seq: delivery.seq };
-        if self.session.is_some() {
+        if self.session.lock().is_some() {
             delivery.unstored.add(&event);
             if streamed(&mut event.kind).is_some() {
                 self.has_unstored.notify_one()
             } else {
                 self.store(delivery)
             }
+        }
+        if matches!(event.kind, EventKind::Receipt(_)) {
+            // Whoever hears of the end may start the next run at once, while a thread of this one still holds the log.
+            self.session.lock().take();
         }
         (self.on_event)(&event);
     }
@@ -135,7 +140,7 @@ impl Log {
     }
 
     pub fn commit(&self, write: impl FnOnce(&Session) -> Result<(), StoreError>) -> Result<(), Halt> {
-        self.session.as_ref().map_or(Ok(()), |session| write(&session.lock())).map_err(Halt::error)
+        self.session.lock().as_ref().map_or(Ok(()), write).map_err(Halt::error)
     }
 
     pub fn record(&self, mut message: Message) -> Result<Message, Halt> {
@@ -184,5 +189,31 @@ pub(super) fn streamed(event: &mut EventKind) -> Option<&mut String> {
             Some(text)
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collie_store::Journal;
+
+    use super::*;
+
+    #[test]
+    fn the_session_is_free_when_the_receipt_is_reported_though_the_log_is_still_held() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal.db");
+        let journal = move || Journal::open(&path).unwrap();
+        let session = journal().start_session("project", "title", "collie").unwrap();
+        let (id, was_free) = (session.info().id.clone(), Arc::new(Mutex::new(Vec::new())));
+        let (own_id, own_journal, seen) = (id.clone(), journal.clone(), was_free.clone());
+        let on_event = move |_: &Event| seen.lock().push(own_journal().resume(&own_id).is_ok());
+        let log = Log::new(Arc::new(on_event), Some(session), Secrets::default());
+        for event in
+            [EventKind::notice("at work"), EventKind::Receipt(Box::default()), EventKind::notice("late")]
+        {
+            log.emit(event);
+        }
+        assert_eq!(*was_free.lock(), [false, true, true]);
+        assert!(matches!(journal().events(&id).unwrap()[..], [_, EventKind::Receipt(_)]));
     }
 }
