@@ -74,27 +74,23 @@ pub(crate) fn rule(policy: &Policy, command: &str, unconfined: bool, dialect: Di
 
 /// For a question about a line that acts outside the project.
 fn how_it_would_run(report: &Report, has_sandbox: bool, unconfined: bool) -> String {
-    const ADVICE: &str = "The user can approve it, or list it in ALLOW_COMMANDS.";
     let others = report.parts.iter().filter(|part| matches!(part.role, Role::Companion | Role::Unrelated));
     let others: Vec<String> =
         others.map(Part::name).filter(|name| !name.is_empty()).map(|it| format!("`{it}`")).collect();
     let needs_keys = report.parts.iter().any(|part| part.role == Role::NeedsKeys);
     match (unconfined, &others[..]) {
-        _ if !has_sandbox => format!("It runs with the user's keys and logins. {ADVICE}"),
+        _ if !has_sandbox => "It runs with access to keys and logins.".into(),
         (true, [_, ..]) if needs_keys => format!(
-            "It runs outside the sandbox with the user's keys and logins, and so does the rest of the \
-             line: {}. {ADVICE}",
+            "It runs outside the sandbox with access to keys and logins, and so does the rest of the line: {}.",
             others.join(", ")
         ),
-        (true, _) => format!("It runs outside the sandbox with the user's keys and logins. {ADVICE}"),
-        (false, _) => format!("This line stays in the sandbox, without the user's keys. {ADVICE}"),
+        (true, _) => "It runs outside the sandbox with access to keys and logins.".into(),
+        (false, _) => "This line stays in the sandbox, without keys or logins.".into(),
     }
 }
 
 fn leaving_the_sandbox() -> Ruling {
     Ruling::Ask(
-        "the command would run outside the sandbox, with all of the user's access. The user can approve it, \
-         or list it in ALLOW_COMMANDS."
-            .into(),
+        "the command would run outside the sandbox, with access to all files, keys and logins.".into(),
     )
 }

@@ -74,6 +74,22 @@ impl Policy {
         }
     }
 
+    /// What the model can do about `effect` when there is nobody to ask. A question's own reason is for the user.
+    pub fn advice_without_approval(&self, dialect: Dialect, effect: &Effect) -> Vec<&'static str> {
+        match effect {
+            Effect::Command { command, .. } => match command::examine(self, command, true, dialect).advice {
+                safer if safer.is_empty() => vec!["The user can approve it, or list it in ALLOW_COMMANDS."],
+                safer => safer,
+            },
+            Effect::Write { path, .. }
+                if matches!(self.locate(&self.cwd.join(path)).0, PathClass::Outside) =>
+            {
+                vec!["Write inside it, or have the user add that folder to WRITABLE_DIRS."]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// The paths that `command` names as ones that it deletes, moves or writes. They may hold wildcards. A script
     /// or a build can change others.
     pub fn paths_changed_by(&self, dialect: Dialect, command: &str) -> Vec<PathBuf> {
@@ -132,14 +148,12 @@ impl Policy {
         let shown = real.display();
         self.refusal(place, &real).unwrap_or_else(|| match (self.mode, place) {
             (Mode::Plan, _) => Ruling::Deny(format!("plan mode changes no files. {PLAN_ADVICE}.")),
-            (_, PathClass::Outside) => Ruling::Ask(format!(
-                "{shown} is outside the workspace, {}. Write inside it, or have the user add that folder \
-                 to WRITABLE_DIRS.",
-                self.root.display()
-            )),
-            (_, PathClass::Control) => Ruling::Ask(format!(
-                "{shown} controls what git or Collie runs later, so the user must approve a change to it."
-            )),
+            (_, PathClass::Outside) => {
+                Ruling::Ask(format!("{shown} is outside the workspace, {}.", self.root.display()))
+            }
+            (_, PathClass::Control) => {
+                Ruling::Ask(format!("{shown} controls what git or Collie runs later."))
+            }
             (Mode::Interactive, _) => Ruling::Ask("interactive mode asks before each change.".into()),
             _ => Ruling::Allow,
         })

@@ -14,7 +14,12 @@ pub(super) fn verb(args: &[Word]) -> &str {
     after_options(args, BEFORE_THE_VERB).first().map_or("", |verb| &verb.text)
 }
 
-pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, String)> {
+/// Adds to `advice` the safer way, where there is one.
+pub(super) fn concern(
+    args: &[Word],
+    cwd: Option<&Path>,
+    advice: &mut Vec<&str>,
+) -> Option<(Concern, String)> {
     let (verb, args) = after_options(args, BEFORE_THE_VERB).split_first()?;
     let has = |options: &[&str]| has_option(args, options);
     let operands =
@@ -48,23 +53,17 @@ pub(super) fn concern(args: &[Word], cwd: Option<&Path>) -> Option<(Concern, Str
         _ => false,
     };
     if discards {
-        let advice = "Undo your own changes with edit_file, or set them aside with `git stash`";
-        return Some((
-            Concern::Destructive,
-            format!("this `git {verb_text}` can discard work for good. {advice}."),
-        ));
+        advice.push("Undo your own changes with edit_file, or set them aside with `git stash`.");
+        return Some((Concern::Destructive, format!("this `git {verb_text}` can discard work for good.")));
     }
 
     if drops_commits(verb_text, args, &operands) {
-        let advice = match verb_text {
-            "gc" | "prune" | "repack" | "reflog" => "A plain `git gc` tidies up and keeps recent ones",
-            "stash" => "Leave the entry, or use `git stash pop`",
-            _ => "Use a new name for a branch or a tag, and leave the old one",
-        };
-        return Some((
-            Concern::Destructive,
-            format!("this `git {verb_text}` can drop commits for good. {advice}."),
-        ));
+        advice.push(match verb_text {
+            "gc" | "prune" | "repack" | "reflog" => "A plain `git gc` tidies up and keeps recent ones.",
+            "stash" => "Leave the entry, or use `git stash pop`.",
+            _ => "Use a new name for a branch or a tag, and leave the old one.",
+        });
+        return Some((Concern::Destructive, format!("this `git {verb_text}` can drop commits for good.")));
     }
 
     let is_unset = first == "unset" || has(&["--unset", "--unset-all", "--remove-section"]);

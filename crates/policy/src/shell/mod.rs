@@ -72,6 +72,8 @@ impl Part {
 pub(crate) struct Report {
     pub parts: Vec<Part>,
     pub findings: Vec<Finding>,
+    /// Safer ways for the model to do the same.
+    pub advice: Vec<&'static str>,
     /// The paths that it says it deletes, moves or writes. They may hold wildcards.
     pub changed: Vec<PathBuf>,
     /// What a question about it shows that it would do to a repository.

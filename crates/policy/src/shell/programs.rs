@@ -34,7 +34,7 @@ impl Reader<'_> {
             self.flag(Concern::Risky, format!("`{name}` reaches beyond the project."));
         }
         if name == "git"
-            && let Some((concern, reason)) = git::concern(args, scope.cwd.as_deref())
+            && let Some((concern, reason)) = git::concern(args, scope.cwd.as_deref(), &mut self.report.advice)
         {
             self.flag(concern, reason);
             if concern == Concern::Outward {

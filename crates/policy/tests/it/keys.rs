@@ -68,10 +68,22 @@ fn only_a_line_that_does_nothing_else_gets_keys() {
 #[test]
 fn the_question_says_what_gets_the_keys() {
     let world = World::new();
-    assert!(world.question("git push").contains("outside the sandbox with the user's keys"));
+    assert!(world.question("git push").contains("outside the sandbox with access to keys"));
     assert!(world.question("git commit -m x && git push").contains("rest of the line: `git commit`"));
     assert!(world.question("make && git push").contains("stays in the sandbox"));
     assert!(world.question("git push; git tag -d v1").contains("`git tag` can drop commits"));
+}
+
+#[test]
+fn a_question_is_for_the_user_and_the_advice_for_the_model() {
+    let world = World::new();
+    for (command, advice) in [("git push", "ALLOW_COMMANDS"), ("git reset --hard", "edit_file")] {
+        let question = world.question(command);
+        assert!(!question.contains("user") && !question.contains(advice), "{question}");
+        let effect = collie_protocol::Effect::Command { command: command.into(), unconfined: false };
+        let given = world.policy.advice_without_approval(collie_host::Dialect::Bash, &effect);
+        assert!(given.concat().contains(advice), "{given:?}");
+    }
 }
 
 #[test]

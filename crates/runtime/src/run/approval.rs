@@ -147,7 +147,9 @@ impl Approval {
             }
             (Ruling::Deny(reason), _) => return refuse(reason, None),
             (Ruling::Ask(reason), None) => {
-                return refuse(format!("this needs approval, and there is nobody to ask: {reason}"), None);
+                let mut sentences = vec!["this needs approval, and there is nobody to ask:", &reason];
+                sentences.extend(self.policy.advice_without_approval(self.dialect, effect));
+                return refuse(sentences.join(" "), None);
             }
             (Ruling::Ask(reason), Some(approver)) => (reason, approver),
         };
