@@ -82,18 +82,22 @@ fn pack_of(attempts: &'static [(&str, &str)], flags: &[&str]) -> Ran {
 
 #[test]
 fn a_smaller_incomplete_fix_loses_to_a_rivals_test_and_stays_verified() {
-    let attempts = &[(LOWERS, ""), (ALSO_STRIPS, "slug.slug(' a'), 'a'")];
+    const OVERDOES: &str = "def slug(text):\n    text = text.strip(' -')\n    return text.lower()\n";
+    let attempts =
+        &[(LOWERS, "slug.slug('-B'), '-b'"), (ALSO_STRIPS, "slug.slug(' a'), 'a'"), (OVERDOES, "")];
     let outcome = pack_of(attempts, &["--json"]).json();
     assert_eq!(
         json!([outcome["winner"], outcome["won_by"], outcome["attempts"][0]["verdict"]]),
         json!([1, "tests", "verified"]),
         "{outcome:#}"
     );
-    let [test] = outcome["new_tests"].as_array().unwrap().as_slice() else { panic!("{outcome:#}") };
-    assert_eq!(json!([test["author"], test["passed_by"], test["counts_against"]]), json!([1, [1], [0]]));
-    let said = pack_of(attempts, &[]).stderr;
-    assert_says(&said, "Attempt 2 wins on tests: unlike attempt 1, it passes ");
-    assert_says(&said, "test_of_1");
+    let [_, test] = outcome["new_tests"].as_array().unwrap().as_slice() else { panic!("{outcome:#}") };
+    assert_eq!(json!([test["author"], test["passed_by"], test["counts_against"]]), json!([1, [1, 2], [0]]));
+    assert_says(outcome["reason"].as_str().unwrap(), "Attempt 2 wins on tests: unlike attempt 3, it passes ");
+    // Between two, nothing shows that the test is right.
+    let said = pack_of(&attempts[..2], &[]).stderr;
+    assert_says(&said, "Attempt 1 wins on size");
+    assert_says(&said, "test_of_1, which no attempt but the author passes.");
 }
 
 #[test]

@@ -59,13 +59,11 @@ pub(super) fn contenders(entrants: &[Entrant]) -> Vec<usize> {
 
 /// Decides whom each test counts against. A model wrote it, so it may be wrong, or tied to its author's own code.
 pub(super) fn weigh(tests: &mut [NewTest], contenders: &[usize]) {
-    // Between two, there is nobody else to bear a test out.
-    let is_borne_out = |test: &NewTest| test.passed_by.len() > 1 || contenders.len() == 2;
     let against = |test: &NewTest| -> Vec<usize> {
         let is_outvoted = tests
             .iter()
             .any(|other| other.contradicts(test) && other.passed_by.len() >= test.passed_by.len());
-        if !is_borne_out(test) || is_outvoted {
+        if !test.is_borne_out() || is_outvoted {
             return Vec::new();
         }
         // Names that most attempts chose alike are likely the task's own.
@@ -78,6 +76,11 @@ pub(super) fn weigh(tests: &mut [NewTest], contenders: &[usize]) {
 }
 
 impl NewTest {
+    /// With only its author behind it, a test that shows a gap in another's fix looks just like a wrong one.
+    pub(super) fn is_borne_out(&self) -> bool {
+        self.passed_by.len() > 1
+    }
+
     /// Each author fails the other's test, and no attempt shows that both can be passed.
     fn contradicts(&self, other: &Self) -> bool {
         self.failed_by.contains(&other.author)
@@ -178,7 +181,6 @@ mod tests {
         for (case, table, winner) in [
             ("another attempt passes it", "A++ -A+", 1),
             ("most attempts miss the case", "A++++ ---A+", 3),
-            ("one of two passes everything", "A+ -A", 1),
             ("only one attempt mends both halves", "A-+ -A+", 2),
             ("one lacks a name that the others all have", "?A+", 1),
             ("the wrong attempt wrote more tests", "A-- A-- A-- -A+", 1),
@@ -186,13 +188,14 @@ mod tests {
         ] {
             assert_eq!(win_with(table).0, winner, "{case}");
         }
-        assert_eq!(win_with("A+ -A").1, WonBy::Tests);
+        assert_eq!(win_with("A+- -A+").1, WonBy::Tests);
     }
 
     #[test]
     fn a_test_that_is_wrong_or_tied_to_its_author_decides_nothing() {
         for (case, table) in [
             ("only its author passes it", "A++ +A+ --A"),
+            ("its only rival fails it", "A+ -A"),
             ("it needs its author's helper", "A++ ??A"),
             ("so it does between two", "A+ ?A"),
             ("half happen to share the helper", "??A+"),

@@ -39,7 +39,17 @@ pub(super) fn of_win(win: Win, entrants: &[Entrant], tests: &[NewTest]) -> Strin
     };
     let proof = if own.verdict == Verdict::Verified { "" } else { "No attempt was verified. " };
     let alike = entrants.iter().filter(|it| it.verdict == own.verdict).count();
-    format!("{proof}Attempt {} wins {why}. {alike} of {} {}.", win.winner + 1, entrants.len(), own.verdict)
+    let doubtful = tests.iter().filter(|test| !test.is_borne_out() && test.failed_by.contains(&win.winner));
+    let doubt = match doubtful.map(|test| test.name.as_str()).collect::<Vec<_>>().as_slice() {
+        [] => String::new(),
+        names => format!(" It fails {}, which no attempt but the author passes.", some_of(names)),
+    };
+    format!(
+        "{proof}Attempt {} wins {why}.{doubt} {alike} of {} {}.",
+        win.winner + 1,
+        entrants.len(),
+        own.verdict
+    )
 }
 
 pub(super) fn of_no_win(attempts: &[Attempt]) -> String {
