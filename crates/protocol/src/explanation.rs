@@ -18,6 +18,9 @@ pub struct Explanation {
     /// The checkpoint that undoes the run.
     #[serde(default)]
     pub checkpoint: Option<u64>,
+    /// The run took over the changes of the session's earlier runs, so its verdict and its undo cover them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub covers_earlier_runs: bool,
 }
 
 /// How much of a file changed.

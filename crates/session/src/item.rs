@@ -111,6 +111,8 @@ pub struct Outcome {
     /// What was printed by the run that the reason speaks of.
     pub output: Option<String>,
     pub checkpoint: Option<u64>,
+    #[serde(skip)]
+    pub(crate) covers_earlier_runs: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]

@@ -109,11 +109,18 @@ impl Items {
             EventKind::Errand(errand) => self.add(Body::Errand(errand)),
             EventKind::Evidence(evidence) => return self.evidence = *evidence,
             EventKind::Receipt(receipt) => {
-                let Explanation { files, diffstat, output, checkpoint, .. } =
+                let Explanation { files, diffstat, output, checkpoint, covers_earlier_runs, .. } =
                     std::mem::take(&mut self.evidence);
                 let tests = files.into_iter().filter(|file| matches!(file.side, Side::Tests | Side::Both));
                 let test_files = tests.map(|file| file.path).collect();
-                let outcome = Outcome { receipt: *receipt, diffstat, test_files, output, checkpoint };
+                let outcome = Outcome {
+                    receipt: *receipt,
+                    diffstat,
+                    test_files,
+                    output,
+                    checkpoint,
+                    covers_earlier_runs,
+                };
                 let id = self.add(Body::Outcome(Box::new(outcome)));
                 self.turn = self.turns.saturating_sub(1);
                 id

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use collie_protocol::{Cause, Receipt, RunRecord, Stop, ToolKind, UndoRecord, Verdict};
+use collie_protocol::{Cause, Receipt, RunRecord, ToolKind, UndoRecord, Verdict};
 
 use crate::{Body, Item, Outcome, Turn};
 
@@ -97,17 +97,24 @@ fn unmended_break<'a>(turn: &Receipt, later: impl Iterator<Item = &'a Receipt>) 
     })
 }
 
-/// Whether a later turn was judged from the same starting files, so that its verdict covers this turn's change.
-/// That is how unattended work goes on, and how a headless run goes on from one that was not accepted. A turn that ran
-/// while this one was undone has the same start too, but covers nothing once this one is put back.
+/// Whether a later turn's verdict covers this turn's change. It does if it was judged from the same starting files,
+/// which is how a headless run goes on from one that was not accepted. A turn that ran while this one was undone has
+/// the same start too, but covers nothing once this one is put back.
 fn is_judged_again(turns: &[Turn], turn: &Turn) -> bool {
     let Some((_, Outcome { receipt, .. })) = turn.judgement() else { return false };
-    let later = turns[turn.index + 1..].iter().filter(|it| receipt.stop == Stop::Suspended || !it.is_undone);
+    let later = turns[turn.index + 1..].iter().filter(|it| !it.is_undone);
+    let has_same_start = |(id, it): (usize, &Outcome)| {
+        it.receipt.start_tree == receipt.start_tree && !has_flipped(turns, turn, Some(id))
+    };
     receipt.start_tree.is_some()
         && turn.has_changes()
-        && later.filter_map(Turn::judgement).any(|(id, it)| {
-            it.receipt.start_tree == receipt.start_tree && !has_flipped(turns, turn, Some(id))
-        })
+        && (is_taken_over(turns, turn) || later.filter_map(Turn::judgement).any(has_same_start))
+}
+
+/// Whether a later run of the same unattended work has made this turn's change its own, to be undone with it.
+fn is_taken_over(turns: &[Turn], turn: &Turn) -> bool {
+    let mut later = turns[turn.index + 1..].iter().flat_map(Turn::outcomes);
+    later.any(|(id, it)| it.covers_earlier_runs && !has_flipped(turns, turn, Some(id)))
 }
 
 /// Whether `turn` has been undone or put back since the item `since`, and left that way.
@@ -130,6 +137,7 @@ fn has_unjudged_change(turns: &[Turn], latest: Option<(usize, usize)>) -> bool {
                 && Some(ended_at) < judged_at
                 && has_flipped(turns, turn, judged_at)
         }
+        None if is_taken_over(turns, turn) => false,
         // A run died after it, and had begun to write.
         None => turn.items.iter().fold(false, |has_written, item| match &item.body {
             Body::Call(call) if matches!(call.summary.kind, ToolKind::Edit | ToolKind::Execute) => {

@@ -36,7 +36,14 @@ impl Run {
         let explanation =
             progress.judgement.as_ref().map(Judgement::explanation).cloned().unwrap_or_default();
         let checkpoint = checkpoint.map(|id| id.0);
-        let explanation = Explanation { diffstat: diffstat.clone(), output, checkpoint, ..explanation };
+        let covers_earlier_runs = self.context.oversight.is_some() && progress.judgement.is_some();
+        let explanation = Explanation {
+            diffstat: diffstat.clone(),
+            output,
+            checkpoint,
+            covers_earlier_runs,
+            ..explanation
+        };
         if explanation != Explanation::default() {
             self.control.emit(EventKind::Evidence(Box::new(explanation)));
         }

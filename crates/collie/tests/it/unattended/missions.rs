@@ -34,6 +34,19 @@ fn a_reviewed_action_waits_for_its_nonce_and_then_fires_once_as_it_was_shown() {
 }
 
 #[test]
+fn an_undone_mission_stands_as_unchanged_though_the_user_edited_between_its_runs() {
+    let night = Night::new([write("notes.sh", ""), send("hello"), fix()]);
+    let id = night.start(&[&CODE[..], &["--review"]].concat());
+    let nonce = text(&night.mission("run", &id, &[], "needs_you")["pending"]["nonce"]);
+    night.project.write("mine", "");
+    night.mission("confirm", &id, &[&nonce, "--run"], "done_verified");
+    let verdict = || night.json(&["sessions"])["sessions"][0]["verdict"].clone();
+    assert_eq!(verdict(), "verified");
+    assert_eq!(night.command(&["undo", "--yes"]).ran().code, 0);
+    assert_eq!((verdict(), night.project.exists("notes.sh")), (json!("unchanged"), false));
+}
+
+#[test]
 fn the_saved_autonomy_mode_applies_unless_a_flag_says_otherwise() {
     let night = Night::new([send("a"), send("b")]);
     night.command(&["config", "MISSION_AUTONOMY", "review"]).ran();
