@@ -26,7 +26,7 @@ pub enum Demand {
 impl Demand {
     /// A named check sets the demand. With none, it is `otherwise`.
     pub fn of(named_check: Option<&str>, otherwise: Self) -> Self {
-        named_check.map_or(otherwise, |_| Self::NamedCheckPasses)
+        collie_runtime::ProjectCheck::command_in(named_check).map_or(otherwise, |_| Self::NamedCheckPasses)
     }
 
     pub fn is_met_by(self, verdict: Verdict) -> bool {

@@ -218,6 +218,13 @@ impl RunConfig {
     }
 }
 
+impl ProjectCheck {
+    /// The command in what a user `named` as the check, unless that turns checks off.
+    pub fn command_in(named: Option<&str>) -> Option<&str> {
+        named.filter(|text| Self::from(*text) != Self::Off)
+    }
+}
+
 impl From<&str> for ProjectCheck {
     fn from(text: &str) -> Self {
         if text.eq_ignore_ascii_case("off") { Self::Off } else { Self::Command(text.into()) }

@@ -124,14 +124,18 @@ impl RunContext {
         worktree.map_or(command.into(), |it| it.redirect_paths(command, &self.host.environment.variables))
     }
 
-    /// The check that the user named, which must not be blank: an empty command passes.
-    pub fn user_check(&self, command: Option<&str>) -> Result<Option<Check>, StartError> {
+    /// The check that the user named, which must not be blank: an empty command passes. `off` names none, and
+    /// turns the project's off too.
+    pub fn choose_check(&mut self, command: Option<&str>) -> Result<Option<Check>, StartError> {
         if command.is_some_and(|command| command.trim().is_empty()) {
             return Err(StartError::Usage(
                 "the check is empty. Give a command that exits 0 when all is well.".into(),
             ));
         }
-        Ok(command.map(|command| self.check(command, CheckSource::User)))
+        if command.map(ProjectCheck::from) == Some(ProjectCheck::Off) {
+            Arc::make_mut(&mut self.config).check = ProjectCheck::Off;
+        }
+        Ok(ProjectCheck::command_in(command).map(|command| self.check(command, CheckSource::User)))
     }
 
     /// The checks to run where the task names none.

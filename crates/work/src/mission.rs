@@ -99,7 +99,8 @@ impl Work {
                     "the workspace is too large, or too unreadable, to record whole. Name a smaller one.",
                 );
             }
-            if mission.overnight && spec.check.is_none() && !starting.has_check {
+            let has_check = if spec.check.is_some() { spec.names_a_check() } else { starting.has_check };
+            if mission.overnight && !has_check {
                 return refuse("no check was found in the workspace. Name one with --verify-command.");
             }
             spec.baseline = Some(starting.digest);

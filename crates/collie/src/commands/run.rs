@@ -15,7 +15,7 @@ use crate::worktree_flag::WorktreeFlag;
 pub struct Run {
     /// What to do. Piped input is added to it, and @path attaches a file or an image
     task: Option<String>,
-    /// A command that must pass; Collie runs it itself, before and after
+    /// A command that must pass; Collie runs it itself, before and after. `off` runs no check
     #[arg(long, visible_alias = "verify-command", value_name = "CMD")]
     check: Option<String>,
     /// Let the final tests judge the change, in place of the starting ones

@@ -37,6 +37,15 @@ fn a_fix_is_verified_over_every_wire_format_and_each_request_extends_the_last() 
 }
 
 #[test]
+fn the_check_off_is_no_command_and_turns_the_projects_off_too() {
+    let project = Project::with_bug();
+    let server = model([fix()]);
+    let mut run = project.with_model(&server, &["run", "x", "--json", "--check", "off"]);
+    let ran = run.env("COLLIE_CHECK", "touch checked").ran();
+    assert!(ran.has(0, "unproven")["check"].is_null() && !project.exists("checked"));
+}
+
+#[test]
 fn the_receipt_has_every_promised_key_whatever_happens() {
     let project = Project::with_bug();
     let good = project

@@ -64,7 +64,7 @@ impl Run {
         let mode = context.config.mode;
         context.set_mode(persona.as_ref().map_or(mode, |persona| persona.narrow(mode)));
         context.watch_commands();
-        let user = context.user_check(task.check.as_deref())?;
+        let user = context.choose_check(task.check.as_deref())?;
         context.validate_checks_file()?;
         context.extensions = Arc::new(Extensions::find(&context)?);
 

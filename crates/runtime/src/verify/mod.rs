@@ -108,7 +108,7 @@ pub async fn verify(
     let started = Instant::now();
     let mut context = RunContext::new(host, config, request.cwd)?;
     context.watch_commands();
-    let user = context.user_check(request.check)?;
+    let user = context.choose_check(request.check)?;
     if request.head.is_none() {
         context.validate_checks_file()?;
     }
@@ -174,7 +174,7 @@ fn base_of_the_files(
     match workspace.tree_at(request.base.unwrap_or("HEAD"), now) {
         Ok(start) => Ok(Some(start)),
         Err(error) if request.base.is_some() => Err(error.into()),
-        Err(error) if request.check.is_some() => {
+        Err(error) if crate::ProjectCheck::command_in(request.check).is_some() => {
             log.emit(EventKind::notice(format!("running the check on the files as they are: {error}")));
             Ok(None)
         }

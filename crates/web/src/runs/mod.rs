@@ -70,7 +70,7 @@ impl Runs {
         session.choose(&host, |own| own.update(choices))?;
         // The workbench runs a thread's own check before each turn too, and shows it to the model.
         if let Some(check) = session.choices().check {
-            task.check = Some(check).filter(|check| !check.eq_ignore_ascii_case("off"));
+            task.check = Some(check);
         }
         let run = Run::new(&host, session.clone(), workspace, accepts.is_some(), self.pulse.clone())?;
         let (on_event, on_change) = (run.clone(), run.clone());

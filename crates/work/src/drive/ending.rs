@@ -74,7 +74,7 @@ impl Work {
         let spec = record.spec()?;
         let is_code = spec.baseline.is_some() && !spec.needs_no_change;
         // With no check of the user's and no project to judge, a pass would be the model's test of its own files.
-        let has_judge = is_code || spec.check.is_some();
+        let has_judge = is_code || spec.names_a_check();
         let said = one_line(&receipt.answer, 300);
         let was_asked_for_proof = self.read(|db| db.times_logged(&record.id, "proof_wanted"))? > 0;
         Ok(match record.kind {
@@ -84,7 +84,7 @@ impl Work {
             }
             Kind::Mission if has_judge => {
                 let why = match receipt.verdict {
-                    Verdict::Unchanged if spec.check.is_some() => "Its check passes, but no file changed.",
+                    Verdict::Unchanged if spec.names_a_check() => "Its check passes, but no file changed.",
                     _ => &receipt.reason,
                 };
                 Finish::Ask(format!(
@@ -94,11 +94,11 @@ impl Work {
             Kind::Mission => {
                 Finish::Ask(format!("It says that it is done, and no check can show that. It said: {said}"))
             }
-            _ if spec.check.is_some() && receipt.verdict.satisfies_a_named_check() => Finish::With(
+            _ if spec.names_a_check() && receipt.verdict.satisfies_a_named_check() => Finish::With(
                 Event::Finish,
                 "It finished and its check passes, which proves no change.".into(),
             ),
-            _ if spec.check.is_some() || matches!(receipt.verdict, Verdict::Failed | Verdict::Suspect) => {
+            _ if spec.names_a_check() || matches!(receipt.verdict, Verdict::Failed | Verdict::Suspect) => {
                 Finish::Ask(receipt.reason.clone())
             }
             _ => Finish::With(Event::Finish, "It finished, and no check judged the result.".into()),

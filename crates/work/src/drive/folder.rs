@@ -42,7 +42,7 @@ impl Work {
         if let Some(digest) = &spec.baseline {
             let workspace = self.workspace(record.workspace.as_ref())?;
             workspace.hold(&record.id, &workspace.load(digest)?)?;
-        } else if spec.check.is_some() {
+        } else if spec.names_a_check() {
             let workspace = self.workspace(record.workspace.as_ref())?;
             let tree = workspace.snapshot()?;
             workspace.hold(&record.id, &tree)?;

@@ -64,6 +64,10 @@ pub(crate) struct Limits {
 }
 
 impl Spec {
+    pub(crate) fn names_a_check(&self) -> bool {
+        ProjectCheck::command_in(self.check.as_deref()).is_some()
+    }
+
     /// The least authority, in `cwd`.
     pub fn least(cwd: PathBuf, place: Folder) -> Self {
         let authority = Authority {
