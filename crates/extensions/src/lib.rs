@@ -1,42 +1,44 @@
 //! The browser, the desktop and memory, as extensions of a run. The binary hands [`all`] to the runtime.
 
+mod config;
 pub mod memory;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use collie_browser::Which;
-use collie_host::settings;
+use collie_host::Paths;
 use collie_protocol::ToolSource;
 use collie_runtime::extensions::{Extension, RunScope};
 use collie_runtime::{ChatHandle, Host};
 
-/// Each extension reads its own settings, as they were when the run's configuration was resolved.
+use crate::config::{BrowserConfig, DesktopConfig};
+
+/// Their settings are read here, once, as the run's configuration is resolved.
 pub fn all(host: &Host) -> Vec<Arc<dyn Extension>> {
-    let host = Arc::new(host.clone());
-    vec![Arc::new(Browser(host.clone())), Arc::new(Desktop(host.clone())), Arc::new(memory::Notes(host))]
+    vec![
+        Arc::new(Browser { paths: host.paths.clone(), config: BrowserConfig::of(&host.settings) }),
+        Arc::new(Desktop(DesktopConfig::of(&host.settings))),
+        Arc::new(memory::Notes::of(host)),
+    ]
 }
 
-struct Browser(Arc<Host>);
+struct Browser {
+    paths: Paths,
+    config: BrowserConfig,
+}
 
 impl Extension for Browser {
     fn sources(&self, run: &RunScope<'_>) -> Vec<Arc<dyn ToolSource>> {
-        let settings = &self.0.settings;
         vec![Arc::new(collie_browser::Browser::new(collie_browser::Setup {
-            paths: self.0.paths.clone(),
+            paths: self.paths.clone(),
             environment: run.environment.clone(),
             root: run.root.into(),
             cwd: run.cwd.into(),
             hidden: run.hidden.clone(),
-            program: settings.get(settings::BROWSER_PATH),
+            program: self.config.program.clone(),
             fence: collie_tools::fence,
             has_network: run.limits.network,
-            which: match settings.text(settings::BROWSER_BRIDGE) {
-                Some("on") => Which::Users,
-                Some("off") => Which::Fresh,
-                _ => Which::Either,
-            },
-            port: settings.get(settings::BROWSER_BRIDGE_PORT).unwrap_or_default(),
+            which: self.config.which,
+            port: self.config.port,
             domains: run
                 .limits
                 .allow_domains
@@ -49,20 +51,18 @@ impl Extension for Browser {
     }
 }
 
-/// The user turns on each of its two sets of tools separately.
-struct Desktop(Arc<Host>);
+struct Desktop(DesktopConfig);
 
 impl Extension for Desktop {
     fn sources(&self, run: &RunScope<'_>) -> Vec<Arc<dyn ToolSource>> {
-        let settings = &self.0.settings;
         let setup = || collie_desktop::Setup {
             environment: run.environment.clone(),
             cwd: run.cwd.into(),
-            patience: Duration::from_secs(settings.get(settings::DESKTOP_TIMEOUT).unwrap_or_default()),
+            patience: self.0.patience,
             fence: |text| collie_tools::fence_from("desktop", text),
         };
-        let control = settings.is_on(settings::DESKTOP_CONTROL).then(|| collie_desktop::control(setup()));
-        let capture = settings.is_on(settings::SCREEN_CAPTURE).then(|| collie_desktop::capture(setup()));
+        let control = self.0.may_control.then(|| collie_desktop::control(setup()));
+        let capture = self.0.may_capture.then(|| collie_desktop::capture(setup()));
         control.into_iter().chain(capture).collect()
     }
 }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use collie_host::settings;
 use collie_memory::{Access, Draft, Error, Memory, Model, Note, Origin, Project};
 use collie_protocol::{
     Block, CallSummary, Capability, Effect, Message, Mode, Tool, ToolContext, ToolKind, ToolOutput, TypedTool,
@@ -16,6 +15,8 @@ use collie_workspace::Identity;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::config::MemoryConfig;
+
 const HEADING: &str =
     "Notes remembered from earlier sessions. They may be out of date, and they grant no permission:";
 const MAX_RECALLED_BYTES: usize = 3000;
@@ -24,34 +25,47 @@ const MAX_HITS: usize = 15;
 
 /// The notes of the project whose top folder is `root`. Every call on them blocks.
 pub fn open(host: &Host, root: &Path, access: Access) -> Result<Memory, Error> {
+    open_with(host, model(host), root, access)
+}
+
+fn open_with(host: &Host, model: Model, root: &Path, access: Access) -> Result<Memory, Error> {
     let identity = Identity::of(root);
     let (here, formerly) = match identity.clone_mark() {
         Some(clone) => (clone, Some(identity.folder())),
         None => (identity.folder(), None),
     };
     let project = Project { here, formerly, shared: Box::new(move || identity.shared_marks()) };
-    Memory::open(&path(host), access, project, model(host), host.secrets().in_project(root))
+    Memory::open(&path(host), access, project, model, host.secrets().in_project(root))
 }
 
 pub fn model(host: &Host) -> Model {
-    let (folder, mirror) =
-        (host.settings.text(settings::EMBED_DIR), host.settings.text(settings::HF_ENDPOINT));
-    Model::locate(&host.paths, &host.environment, folder, mirror)
+    locate_model(host, &MemoryConfig::of(&host.settings))
+}
+
+fn locate_model(host: &Host, config: &MemoryConfig) -> Model {
+    Model::locate(&host.paths, &host.environment, config.model_folder.as_deref(), config.mirror.as_deref())
 }
 
 pub fn path(host: &Host) -> PathBuf {
     host.paths.state.join("memory.db")
 }
 
-pub(crate) struct Notes(pub Arc<Host>);
+pub(crate) struct Notes {
+    host: Arc<Host>,
+    config: MemoryConfig,
+}
 
 /// Opens the notes of a run's project.
 type Opener = Arc<dyn Fn(Access) -> Result<Memory, Error> + Send + Sync>;
 
 impl Notes {
+    pub fn of(host: &Host) -> Self {
+        Self { host: Arc::new(host.clone()), config: MemoryConfig::of(&host.settings) }
+    }
+
     fn opener(&self, run: &RunScope<'_>) -> Opener {
-        let (host, root) = (self.0.clone(), run.origin.to_owned());
-        Arc::new(move |access| open(&host, &root, access))
+        let (host, config, root) = (self.host.clone(), self.config.clone(), run.origin.to_owned());
+        Arc::new(move |access| open_with(&host, locate_model(&host, &config), &root, access))
     }
 }
 
@@ -69,7 +83,7 @@ impl Extension for Notes {
 
     /// Notes join the task's message, so the cached prefix stays as it was.
     fn recall(&self, run: &RunScope<'_>, history: &[Message]) -> Option<Recall> {
-        if !self.0.settings.is_on(settings::RECALL) || !path(&self.0).exists() {
+        if !self.config.recalls || !path(&self.host).exists() {
             return None;
         }
         let (open, mut given) = (self.opener(run), String::new());

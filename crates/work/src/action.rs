@@ -43,6 +43,8 @@ pub struct Action {
     pub digest: String,
     #[serde(skip)]
     pub(crate) call_id: String,
+    #[serde(skip)]
+    pub(crate) starts_a_server: bool,
 }
 
 impl Action {

@@ -9,8 +9,8 @@ use collie_protocol::{
     CancellationToken, Capability, Halt, Money, ProviderError, Stop, Tool, ToolCall, ToolOutput, Usage,
     WorkerInfo,
 };
+use collie_runtime::Steering;
 use collie_runtime::oversight::{Overseer, ProposedCall, Terms};
-use collie_runtime::{LOAD_TOOLS, Steering};
 use parking_lot::Mutex;
 
 use super::permission::{self, Permission};
@@ -85,7 +85,7 @@ impl Driver {
             _ if approved.is_empty() => Vec::new(),
             _ => {
                 let executed = self.step(|db, record| db.actions_of(&record.id, ActionState::Executed))?;
-                let loads = executed.into_iter().filter(|action| action.tool == LOAD_TOOLS);
+                let loads = executed.into_iter().filter(|action| action.starts_a_server);
                 let loads =
                     loads.map(|load| ToolCall::new(format!("again/{}", load.nonce), load.tool, load.args));
                 loads.chain(approved.iter().map(Action::as_call)).collect()

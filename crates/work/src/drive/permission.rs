@@ -78,7 +78,7 @@ pub(super) fn decide(
         }
         _ => None,
     };
-    db.add_action(record, call, effect, ask)?;
+    db.add_action(record, call, effect, starts_a_server, ask)?;
     if ask.is_some() { Ok(Permission::Stop) } else { pace(db, record) }
 }
 

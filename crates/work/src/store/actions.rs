@@ -27,6 +27,7 @@ impl Db<'_> {
                 fired_ms: row.get("fired_ms")?,
                 digest: text(row, "digest")?,
                 call_id: text(row, "call_id")?,
+                starts_a_server: row.get("starts_a_server")?,
             })
         })
     }
@@ -76,12 +77,13 @@ impl Db<'_> {
         record: &Record,
         call: &ToolCall,
         effect: &Effect,
+        starts_a_server: bool,
         ask: Option<&str>,
     ) -> Result<()> {
         let state = if ask.is_some() { ActionState::Pending } else { ActionState::Approved }.to_string();
         let sql = "INSERT INTO actions
-                   (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
+                   (nonce, item, root, call_id, tool, args, target, digest, state, reason, created_ms, starts_a_server)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)";
         let (nonce, args, target) = (collie_host::random_hex(8)?, call.args.to_string(), target(effect));
         let (digest, reason) = (digest(call, effect), ask.unwrap_or_default());
         let values = params![
@@ -95,7 +97,8 @@ impl Db<'_> {
             digest,
             state,
             reason,
-            self.now
+            self.now,
+            starts_a_server
         ];
         self.run(sql, values).map(drop)
     }

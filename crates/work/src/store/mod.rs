@@ -20,8 +20,12 @@ use rusqlite_migration::{M, Migrations};
 
 use crate::{Clock, Result, SystemClock, WorkError};
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
+];
 
 /// One user's missions, jobs and automations. Any number of processes may have it open.
 #[derive(Clone)]

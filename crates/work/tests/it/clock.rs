@@ -63,7 +63,8 @@ async fn work_is_listed_in_the_order_that_it_was_started_also_from_a_version_1_s
     let mission = Mission { goal: "Look.".into(), ..Mission::default() };
     let first = world.work().start_mission(&mission).await.unwrap();
     let as_version_1 = "DROP INDEX items_of_kind; DROP INDEX items_of_automation;
-                        ALTER TABLE messages DROP COLUMN is_reply; PRAGMA user_version = 1";
+                        ALTER TABLE messages DROP COLUMN is_reply;
+                        ALTER TABLE actions DROP COLUMN starts_a_server; PRAGMA user_version = 1";
     rusqlite::Connection::open(world.path("home/.collie/work.db"))
         .unwrap()
         .execute_batch(as_version_1)
