@@ -183,6 +183,20 @@ pub fn remove_empty_folders_of_copies(home: &Path) {
     }
 }
 
+/// Removes the folders that Collie makes in the home for other programs' sake, where they hold nothing.
+pub fn remove_empty_folders_in_the_home(paths: &Paths) {
+    collie_sandbox::remove_unused_caches(&paths.state);
+    let profiles = disk::paths_in(&paths.home.join("snap")).map(|snap| snap.join("common/collie-profiles"));
+    profiles.for_each(|folder| drop(fs::remove_dir(folder)));
+    remove_while_empty(&paths.home.join(".local/share/collie/side-chat"), &paths.home);
+}
+
+/// Removes `folder` and then those above it, up to the first that holds something. `home` itself stays.
+pub(crate) fn remove_while_empty(folder: &Path, home: &Path) {
+    let mut inside = folder.ancestors().take_while(|above| above.starts_with(home) && *above != home);
+    inside.all(|above| fs::remove_dir(above).is_ok());
+}
+
 /// The folders of the missions, jobs and automations' runs that have not ended.
 pub fn folders_of_unfinished_work(host: &Host) -> Result<Vec<PathBuf>, WorkError> {
     if Work::path(host).exists() { Work::open(host)?.folders_in_use() } else { Ok(Vec::new()) }

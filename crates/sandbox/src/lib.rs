@@ -35,6 +35,7 @@ use collie_protocol::{Confinement, Watcher};
 
 #[cfg(windows)]
 use absent::Backend;
+pub use caches::remove_unused_caches;
 pub use git::config::{git_setting, git_setting_runs_code};
 pub use hidden::{DenyRules, Hidden, Hiding, PatternError, folders_for_copies, places_of_settings};
 #[cfg(target_os = "linux")]

@@ -84,6 +84,7 @@ impl Uninstall {
             if let Ok(settings) = Settings::load(&paths.settings, &environment) {
                 settings.discard_keys();
             }
+            collie_ops::clean::remove_empty_folders_in_the_home(&paths);
             collie_host::disk::remove(state).map_err(|error| FileError::new(state, error))?;
         }
         if self.purge {

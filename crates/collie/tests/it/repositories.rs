@@ -93,7 +93,7 @@ fn a_push_and_a_pull_request_work_after_one_question() {
     let project = with_a_forge();
     let server = model([bash("git push -q origin HEAD && gh pr create --fill")]);
     let mut terminal = Terminal::start(run_with_gh(&project, &server), 200, 50);
-    approve(&terminal, "outside the sandbox with the user's keys");
+    approve(&terminal, "outside the sandbox with access to keys");
     assert!(terminal.wait().success());
     assert_says(last_message(&server, 1), "opened as signed-in");
     assert!(pushed(&project));
@@ -163,4 +163,24 @@ fn caches_that_a_run_did_not_use_are_not_left_in_the_home() {
         [".m2", ".gradle", ".npm", ".cache"].map(|name| project.home().join(name).exists()),
         [false; 4]
     );
+}
+
+#[test]
+fn no_folder_is_made_for_another_toolchain_and_a_purge_removes_those_that_a_killed_run_left() {
+    let project = Project::with_bug();
+    let tools = project.root().join("tools");
+    for name in ["mvn", "npm", "go"] {
+        project.write(tools.join(name), "");
+    }
+    project.write("api/go.mod", "");
+    let in_the_home = || project.shell("ls -A ~").stdout;
+    let before = in_the_home();
+    let server = model([bash("echo $$ >pid; exec sleep 600")]);
+    let mut run = project.with_model(&server, &["run", "x"]);
+    let run = run.env("PATH", format!("{}:/usr/bin:/bin", tools.display())).spawn().unwrap();
+    project.await_process("pid");
+    signal(run, rustix::process::Signal::KILL);
+    assert_eq!(["go", ".m2", ".npm"].map(|name| project.home().join(name).exists()), [true, false, false]);
+    assert_eq!(project.collie(&["uninstall", "--purge", "--yes"]).ran().code, 0);
+    assert_eq!(in_the_home(), before);
 }

@@ -293,6 +293,7 @@ fn what_was_running_comes_back_with_its_address_and_uninstall_stops_it() {
     assert_eq!((&gone["stopped"], &gone["autostarts"]), (&json!(["jobs daemon", "web"]), &json!(autostarts)));
     assert!(daemon.wait().unwrap().success());
     assert!(rig.project.home().join(".collie/work.db").exists());
+    assert!(!rig.project.home().join(".config").exists(), "the autostart's folders stay");
     assert_eq!(bystander.get("/api/update")["has_feed"], false, "another installation is left alone");
 }
 

@@ -153,7 +153,8 @@ impl Autostart {
         if installed {
             // With no session to talk to, nothing is running, and the file is all that there is to remove.
             let _ = self.perform(render::on_uninstall(manager, name, user_id().unwrap_or_default()));
-            fs::remove_file(file)?;
+            fs::remove_file(&file)?;
+            file.parent().into_iter().for_each(|folder| crate::clean::remove_while_empty(folder, &self.home));
         }
         Ok(installed)
     }

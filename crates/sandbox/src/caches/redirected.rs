@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Base, Made, base, is_used};
+use super::{Base, Made, PNPM, base, is_used};
 use crate::Reach;
 use crate::paths::{real, small_text};
 
@@ -40,7 +40,7 @@ const IN_PLAN_MODE: &[Redirection] = &[
     (PYTHON, "HYPOTHESIS_STORAGE_DIRECTORY", "hypothesis"),
 ];
 
-fn holder(reach: &Reach) -> PathBuf {
+pub(super) fn holder(reach: &Reach) -> PathBuf {
     real(&reach.state_dir).join("tool-caches")
 }
 
@@ -119,7 +119,11 @@ fn pnpm_store(reach: &Reach) -> Vec<(OsString, OsString)> {
             || chosen_pnpm_store(reach).is_some()
             || of_the_project.iter().any(names_a_store)
     };
-    if !is_used(reach, &["pnpm", "pnpm-lock.yaml"]) || device(&own) != device(&reach.root) || is_chosen() {
+    if !is_used(reach, PNPM)
+        || !own.join("store").is_dir()
+        || device(&own) != device(&reach.root)
+        || is_chosen()
+    {
         return Vec::new();
     }
     // Only pnpm before version 11 reads the first.
@@ -142,7 +146,7 @@ pub(crate) fn is_of_use(variable: &std::ffi::OsStr, command: &std::process::Comm
 
 /// From version 12, pnpm takes no notice of `TMPDIR` for these.
 fn pnpm_locks(reach: &Reach) -> Vec<PathBuf> {
-    if !is_used(reach, &["pnpm", "pnpm-lock.yaml"]) {
+    if !is_used(reach, PNPM) {
         return Vec::new();
     }
     let holder =

@@ -93,7 +93,9 @@ impl Backend {
     /// Also lets the command write beneath `mounted`, a file system that it mounts as it starts.
     pub fn apply_with_mount(&self, command: &mut Command, mounted: Option<CString>) -> io::Result<()> {
         let mut built = self.rules.lock();
-        let current = built.take().filter(|(_, rules)| !rules.is_stale());
+        let current = built
+            .take()
+            .filter(|(_, rules)| !rules.is_stale() && !crate::caches::may_need_a_new_cache(command));
         let (plan, rules) = built.insert(current.map_or_else(|| self.build(), Ok).map_err(io::Error::other)?);
         let refusals = Refusals {
             plan: plan.clone(),

@@ -64,25 +64,33 @@ fn cargo_fetches_into_a_cache_that_did_not_exist_but_cannot_change_its_own_set_u
     let confined = world.confine();
     confined.allows(
         "cargo init -q --name app; echo \"dep = { git = 'file://$BASE/dep' }\" >> Cargo.toml; \
-         cargo check -q 2> said; cat said >&2; test ! -s said; ls ~/.cargo/git/db/dep-*",
+         cargo check -q 2> said; cat said >&2; test ! -s said; ls $CARGO_HOME/git/db/dep-*",
     );
+    confined.refuses("mkdir $CARGO_HOME/bin").refuses("echo x > $CARGO_HOME/config.toml");
+    let confined = world.confine();
+    confined.allows("cargo check -q; ls ~/.cargo/git/db/dep-*");
     confined.refuses("mkdir ~/.cargo/bin").refuses("echo x > ~/.cargo/config.toml");
 }
 
 #[test]
-fn caches_are_made_only_for_tools_that_are_present() {
+fn caches_are_made_only_for_tools_that_are_present_and_that_the_project_uses() {
     let mut world = World::new();
     world.set("PATH", world.base.join("other"));
     world.set("XDG_CACHE_HOME", world.base.join("caches"));
     world.set("GOCACHE", world.base.clone());
-    world.write("other/uv", "");
+    for file in ["other/uv", "other/npm", "other/mvn", "other/cargo", "project/services/api/uv.lock"] {
+        world.write(file, "");
+    }
     world.write("project/gradlew", "");
     world
         .confine()
         .allows(": > $XDG_CACHE_HOME/uv/x; : > ~/.gradle/caches/x")
+        .allows("test ! -e ~/.npm -a ! -e ~/.m2 -a ! -e ~/.cargo -a ! -e $XDG_CACHE_HOME/node-gyp")
+        .allows(": > ${npm_config_cache:?}/x")
         .refuses(": > ~/.gradle/init.gradle")
         .refuses(": > ~/notes");
     assert!(!world.base.join("home/.npm").exists() && !world.base.join("home/.m2").exists());
+    world.confine().allows(": > pom.xml").allows(": > ~/.m2/repository/x # mvn");
 }
 
 #[test]
@@ -127,14 +135,14 @@ fn go_builds_with_a_fresh_cache() {
     with_outside_programs(&mut world);
     world.write("project/main.go", "package main\nfunc main() {}\n");
     // Go asks git about the nearest repository, which must be this one and not a stray one further up.
-    let script = "git init -q; go mod init app; GOPROXY=off go build; ./app; ls ~/.cache/go-build/00";
+    let script = "git init -q; go mod init app; GOPROXY=off go build; ./app; ls $GOCACHE/00";
     world.confine().allows(script);
 }
 
 #[test]
 fn a_cache_that_was_made_and_not_used_goes_with_the_last_sandbox() {
     let world = World::new();
-    for file in ["pom.xml", "gradlew", "cargo", "npm"] {
+    for file in ["pom.xml", "gradlew", "cargo", "Cargo.toml", "npm", "package.json"] {
         world.write(&format!("project/{file}"), "");
     }
     let exists = |name: &str| world.reach.home.join(name).exists();

@@ -146,6 +146,7 @@ fn tools_get_their_settings_without_the_logins_and_npm_none_of_pnpm_s() {
     world
         .write("home/.config/pdm/config.toml", "[pypi.a]\nurl = \"https://a.test\"\npassword = \"secret\"\n");
     world.write("other/bin/pnpm", "");
+    world.write("project/package.json", "{}");
     world.set("PATH", format!("{}/other/bin:/usr/bin:/bin", world.base.display()));
     let confined = world.confine();
     assert_eq!(confined.run("cat $PDM_CONFIG_FILE").stdout, b"[pypi.a]\nurl = \"https://a.test\"\n");

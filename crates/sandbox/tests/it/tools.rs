@@ -90,6 +90,8 @@ fn pnpm_adds_to_what_the_user_installed_from_the_same_store() {
             .allows("pnpm add --offline ../other/b.tgz; node -e 'require(\"a\"); require(\"b\")'")
             .allows("grep $HOME/.local/share/pnpm/store node_modules/.modules.yaml")
             .refuses("echo evil > ~/.local/share/pnpm/pnpm");
+        world.set_up("rm -rf project/* ~/.local ~/.cache");
+        world.confine().allows("echo '{}' > package.json").allows("pnpm add --offline ../other/a.tgz");
     }
 }
 
