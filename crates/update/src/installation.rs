@@ -45,8 +45,13 @@ impl Installation {
 
     /// Whether dpkg owns the program, in which case only dpkg may replace it.
     pub fn is_from_deb(&self) -> bool {
-        let listed = fs::read_to_string("/var/lib/dpkg/info/collie.list");
-        listed.is_ok_and(|files| files.lines().any(|file| self.program == Path::new(file)))
+        let listed = std::process::Command::new("/usr/bin/dpkg-query")
+            .args(["--listfiles", "collie"])
+            .env_clear()
+            .output();
+        listed.is_ok_and(|listed| {
+            collie_host::decode_lossy(&listed.stdout).lines().any(|file| self.program == Path::new(file))
+        })
     }
 
     /// The version that a rollback would bring back.

@@ -23,6 +23,8 @@ mod jobs;
 mod kennel;
 mod library;
 mod r#loop;
+#[cfg(unix)]
+mod manual;
 mod mcp;
 mod mem;
 mod mission;
@@ -59,6 +61,8 @@ use crate::exit::Exit;
 macro_rules! commands {
     ($(#[doc = $help:tt] $(#[cfg($system:meta)] #[$option:meta])? $name:ident($arguments:path),)*) => {
         #[derive(Subcommand)]
+        // Describing every command's arguments would be a third of a short command's time.
+        #[command(defer = true)]
         pub enum Command {
             /// Chat in the terminal (short form: collie)
             Tui(chat::Chat),
@@ -174,6 +178,10 @@ commands! {
     #[cfg(windows)]
     #[command(hide = true)]
     Path(path::Path),
+    /// Write the manual's pages into a folder, for a package
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Manual(manual::Manual),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }

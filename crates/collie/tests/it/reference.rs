@@ -57,6 +57,16 @@ fn the_help_fits_one_screen() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_manual_has_a_page_for_each_command_with_its_options() {
+    let project = Project::empty();
+    assert_eq!(project.collie(&["manual", "man"]).ran().code, 0);
+    assert_says(project.read("man/collie.1"), "collie\\-verify(1)");
+    assert_says(project.read("man/collie-guard-install.1"), "\\-\\-project");
+    assert!(!project.exists("man/collie-guard-hook.1"));
+}
+
+#[test]
 fn the_command_reference_is_current() {
     let helps = helps(&Project::empty(), &[]);
     let options: Vec<_> = helps.iter().flat_map(|(.., help)| help.lines().filter_map(option)).collect();
