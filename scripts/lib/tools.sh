@@ -262,7 +262,7 @@ need_django() { pip_tool django django==5.2.20; }
 # The parts of a page that is built from stock widgets.
 need_widgets() {
     npm_tool widgets esbuild@0.28.2 react@19.3.1 react-dom@19.3.1 @mui/material@9.6.0 @emotion/react@11 \
-        @emotion/styled@11 react-window@2.5.7 quill@2.0.3 codemirror@6.0.2
+        @emotion/styled@11 react-window@2.5.7 quill@2.0.3 codemirror@6.0.2 @mui/x-date-pickers@9.19.0 dayjs@1.11.23
 }
 
 # The apps on which the browser's chores are done.

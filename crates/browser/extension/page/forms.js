@@ -1,10 +1,10 @@
 // Filling in fields where no key or click would do.
 
-import { ofPick } from "./consequence.js";
+import { ofPick, optionWords } from "./consequence.js";
 import { giveFile } from "./give-file.js";
 import { kept } from "./locate.js";
 import { describe, isEditor, isTypable, tidy } from "./roles.js";
-import { actual, everyElement, innermost, selfAndAncestors } from "./tree.js";
+import { actual, everyElement, innermost, parentOf, selfAndAncestors } from "./tree.js";
 import { isKeyCatcher, valueIn } from "./values.js";
 
 /** @typedef {"all" | "end" | "caret"} Where What typing replaces, or where it goes. */
@@ -26,7 +26,7 @@ export let heldBefore = "";
  * @param {string} slot
  * @param {string} text
  * @param {Where} where
- * @returns {"whole" | "line" | "area" | "editor"}
+ * @returns {"whole" | "parts" | "line" | "area" | "editor"}
  */
 export function focus(slot, text, where) {
   const element = kept(slot);
@@ -50,7 +50,16 @@ export function focus(slot, text, where) {
   if (!(element instanceof HTMLElement) || !isTypable(element)) {
     throw new Error(`${describe(element)} is not a field that can be typed in.`);
   }
+  // Chrome takes a line break in such a field for Enter, and sends the form.
+  if (isInput && /[\r\n]/.test(text)) {
+    throw new Error(`${describe(element)} takes one line, so nothing was typed. \`submit\` presses Enter.`);
+  }
   element.scrollIntoView({ block: "nearest", behavior: "instant" });
+  const part = firstPart(element);
+  if (part && text) {
+    part.focus();
+    return "parts";
+  }
   element.focus();
   if (where !== "caret") {
     if (isInput || element instanceof HTMLTextAreaElement) {
@@ -74,6 +83,16 @@ export function focus(slot, text, where) {
   return isEditor(element) || isKeyCatcher(element) ? "editor" : isInput ? "line" : "area";
 }
 
+/**
+ * A date may be drawn as a part each for its day, month and year, which take keys one by one and pass the focus on.
+ * @param {Element} field One of the parts, or the hidden field that holds the whole.
+ */
+function firstPart(field) {
+  const parts = "[role=spinbutton][contenteditable=true]";
+  const part = field.ariaHidden === "true" ? parentOf(field)?.querySelector(parts) : field;
+  return part instanceof HTMLElement && part.matches(parts) ? part : undefined;
+}
+
 /** @param {string} slot */
 export function isExpanded(slot) {
   return kept(slot).ariaExpanded === "true";
@@ -87,7 +106,7 @@ export function isExpanded(slot) {
 export function planPick(slot, wanted) {
   const element = kept(slot);
   const option = element instanceof HTMLSelectElement ? optionOf(element, wanted) : undefined;
-  const words = option ? `${option.label} ${option.value.replaceAll("_", " ")}` : wanted;
+  const words = option ? optionWords(option) : wanted;
   return { label: option ? tidy(option.label, 80) : null, consequence: ofPick(element, words) };
 }
 

@@ -2,6 +2,7 @@
 // page's scripts cannot reach.
 
 export { announce, link } from "./children.js";
+export { isFinalLink } from "./consequence.js";
 export { attach, focus, isExpanded, isUploadField, pick, planPick } from "./forms.js";
 export { aim, find, isHovered, through } from "./locate.js";
 export { fields, links, outline, words } from "./outline.js";

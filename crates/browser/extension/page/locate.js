@@ -1,7 +1,7 @@
 // From the model's words for an element to the element, and to a point where a click would reach it.
 
 import { frameOf, idOf } from "./children.js";
-import { ofClick, ofDrop, ofEnter, placeOf, submitterOf } from "./consequence.js";
+import { isCommandIn, ofArrow, ofClick, ofDrop, ofEnter, placeOf, submitterOf } from "./consequence.js";
 import { elementOf } from "./refs.js";
 import { controlRole, describe, isEditor, isField, isTypable, nameOf, tidy } from "./roles.js";
 import { isSecret, secrets } from "./secrets.js";
@@ -34,6 +34,7 @@ import {
  * @property {Consequence} onClick
  * @property {Consequence} onEnter
  * @property {Consequence} onDrop
+ * @property {Consequence} onArrow
  * @property {string} submits The button that Enter would press from here, and its place. Empty if there is none.
  * @property {boolean} isTypable
  * @property {boolean} secret
@@ -81,6 +82,7 @@ export function find(spec, slot) {
     onClick: ofClick(acted),
     onEnter: ofEnter(acted),
     onDrop: ofDrop(acted),
+    onArrow: ofArrow(acted),
     submits: submit ? describe(submit) + placeOf(submit) : "",
     isTypable: isTypable(acted),
     secret: isSecret(acted),
@@ -95,10 +97,11 @@ export function find(spec, slot) {
  * @param {Element} element
  */
 function actedOn(element) {
-  for (const each of selfAndAncestors(element)) {
+  const chain = [...selfAndAncestors(element)];
+  for (const [depth, each] of chain.entries()) {
     const control = controlRole(each) ? each : each instanceof HTMLLabelElement && each.control;
     if (control) {
-      return control;
+      return chain.slice(0, depth).find((part) => isCommandIn(part, control)) ?? control;
     }
   }
   return element;
@@ -216,7 +219,7 @@ function reach(element, points) {
     const nearest = chain.findIndex((each) => each === element || labels.some((label) => label === each));
     // A button inside a card is not the card.
     const isOther = (/** @type {Element} */ each) =>
-      controlRole(each) && each.getRootNode() === element.getRootNode();
+      (controlRole(each) || isCommandIn(each, element)) && each.getRootNode() === element.getRootNode();
     return nearest >= 0 && (isEditor(element) || !chain.slice(0, nearest).some(isOther));
   };
   for (const block of /** @type {const} */ ([undefined, "center", "end", "start"])) {

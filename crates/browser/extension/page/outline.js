@@ -119,7 +119,11 @@ class Outliner {
         }
       }
     }
-    if (/auto|scroll/.test(style.overflowY) && this.detail !== "prose" && isPartlyDrawn(element)) {
+    if (
+      (/auto|scroll/.test(style.overflowY) || isEditor(element)) &&
+      this.detail !== "prose" &&
+      isPartlyDrawn(element)
+    ) {
       this.endLine();
       this.lines.push(`${this.indent}[${refOf(element)} only a part of this is drawn; scroll for the rest]`);
     }

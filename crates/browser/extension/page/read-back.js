@@ -50,9 +50,11 @@ export function showsChoice(slot, label) {
   if (!list) {
     return null;
   }
+  if (list instanceof HTMLSelectElement) {
+    return [...list.selectedOptions].some((option) => tidy(option.label, 80) === label);
+  }
   // A list of several choices shows them as chips beside its field.
-  const beside =
-    list instanceof HTMLSelectElement ? [] : [...selfAndAncestors(list)].slice(0, 3).map(wordsIn);
+  const beside = [...selfAndAncestors(list)].slice(0, 3).map(wordsIn);
   return tidy([valueIn(list), ...beside].join(" "))
     .toLowerCase()
     .includes(label.replace(/…$/, "").toLowerCase());

@@ -1,13 +1,14 @@
 // Scrolling, and lists that draw only the rows which are in view.
 
 import { kept } from "./locate.js";
-import { tidy } from "./roles.js";
+import { isEditor, tidy } from "./roles.js";
 import { actual, everyElement, frontmost, isDrawn, selfAndAncestors, styleOf, unshadowed } from "./tree.js";
 
 /** @typedef {{direction: string, percent?: number, until?: string, isSame?: boolean}} Motion */
 
 /** A call has to answer well before it is given up on. */
 const STINT_MS = 3000;
+const GAP_PX = 50;
 
 /** @type {Element | undefined} A row that named its list is gone once the list has scrolled, so the list is kept. */
 let latest;
@@ -33,6 +34,13 @@ function scrolls(element, isSideways) {
  * @param {Element} element
  */
 export function isPartlyDrawn(element) {
+  // An editor leaves an empty block in place of the lines that are out of view.
+  if (
+    isEditor(element) &&
+    [...element.children].some((each) => each.matches("div:empty") && each.clientHeight > GAP_PX)
+  ) {
+    return true;
+  }
   if (!scrolls(element, false) || element.matches("textarea, select") || element.clientHeight === 0) {
     return false;
   }

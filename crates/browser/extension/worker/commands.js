@@ -1,5 +1,7 @@
 // Carries out one command from the bridge.
 
+import { sleep } from "../shared/basics.js";
+import { inPage } from "../shared/inject.js";
 import { withdrawQuestions } from "./access.js";
 import { ACTIONS } from "./act.js";
 import { finishedDownloads } from "./downloads.js";
@@ -40,6 +42,8 @@ import { areSecret } from "./typing.js";
  * @property {Download[]} [downloads]
  */
 
+/** A page that hangs can still be left. */
+const LINK_SEARCH_MS = 3000;
 const ALL_READINGS = /** @type {typeof READINGS} */ ({ ...READINGS, screenshot });
 
 /**
@@ -178,6 +182,9 @@ async function open(call, args) {
       final: call.approved?.deed === undefined ? intent.deed : intent.final,
     });
   }
+  if (await isLinkThatActs(call, url)) {
+    throw new Error("a link on this page has that address, and it may change something. Click the link.");
+  }
   const { tab, isThere } = await tabFor(call, url, args);
   tab.view.forget();
   await tab.show("Acting");
@@ -188,4 +195,19 @@ async function open(call, args) {
       await goTo(call.space, tab, url);
     }
   });
+}
+
+/**
+ * Opening counts as reading, so it must not be a way round the question that a click would ask.
+ * @param {Call} call
+ * @param {URL} url
+ */
+async function isLinkThatActs(call, url) {
+  const tabId = call.space.tabs.at(-1)?.id;
+  const top = tabId && (await chrome.webNavigation.getFrame({ tabId, frameId: 0 }).catch(() => null));
+  if (!top || URL.parse(top.url)?.origin !== url.origin || top.url === url.href) {
+    return false;
+  }
+  const asking = inPage({ tabId, documentId: top.documentId }, "isFinalLink", url.href).catch(() => false);
+  return Promise.race([asking, sleep(LINK_SEARCH_MS)]);
 }

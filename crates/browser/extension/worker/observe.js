@@ -85,6 +85,12 @@ export function excerpt(all, { max, find, offset = 0 }) {
       note: `Lines ${offset + 1} to ${end} of ${lines.length}. offset: ${end} goes on; find searches them all.`,
     };
   }
+  if (words && all.some((line) => line.endsWith("scroll for the rest]"))) {
+    return {
+      text,
+      note: "A part of the page is not drawn, and was not searched. browser_scroll with until reaches it.",
+    };
+  }
   return { text, note: text ? undefined : words ? "No line has that." : "There is nothing to show." };
 }
 

@@ -13,6 +13,9 @@ const RESTLESS_MS = { least: 1200, most: 10_000 };
 /** Some requests never end. */
 const REQUEST_MS = 5000;
 const LOAD_MS = 30_000;
+/** A page that is left while it is being asked never answers. */
+const ANSWER_MS = 1000;
+const LEAVING = { count: 0, isFading: false, isParsed: false };
 
 /**
  * @param {number} milliseconds
@@ -61,7 +64,10 @@ async function look(tab, since) {
   const frames = (await chrome.webNavigation.getAllFrames({ tabId: tab.id })) ?? [];
   const states = await Promise.all(
     frames.slice(0, 10).map(async ({ documentId, frameId }) => {
-      const state = await inPage({ tabId: tab.id, documentId }, "changes").catch(() => undefined);
+      const asking = inPage({ tabId: tab.id, documentId }, "changes").catch(() => undefined);
+      const state = await (frameId === 0
+        ? Promise.race([asking, sleep(ANSWER_MS).then(() => LEAVING)])
+        : asking);
       return frameId === 0 && state && !state.isParsed
         ? ""
         : `${documentId}:${state?.isFading ? Date.now() : state?.count}`;

@@ -81,6 +81,12 @@ async function fill(input, target, text, where) {
   if (kind === "whole" || (where !== "all" && !text)) {
     return;
   }
+  if (kind === "parts") {
+    for (const key of text.match(/[\p{L}\p{N}]/gu) ?? []) {
+      await input.press(target, parseKey(key));
+    }
+    return;
+  }
   // An editor may have drawn only a part of its text, and it alone can select the rest.
   if (kind === "editor" && where !== "caret" && !input.page.isSynthetic) {
     const isMac = (await chrome.runtime.getPlatformInfo()).os === "mac";
@@ -140,7 +146,8 @@ export async function press(page, { key, modifiers, repeat = 1 }) {
   const times = Math.min(Math.max(1, repeat), 100);
   const isText = chord.key.text !== undefined && chord.key.key !== "Enter";
   const shown = secret && isText ? "a secret" : name;
-  const isHarmless = MOVES.test(name) || (isTypable && (isText || EDITS.test(name)));
+  const picks = target.onArrow && /Arrow|Home|End|Page/.test(name);
+  const isHarmless = (MOVES.test(name) && !picks) || (isTypable && (isText || EDITS.test(name)));
   const what = `${name} in ${control}${place}`;
   // A paste would bring in whatever the user last copied. Any other key may be the page's shortcut for anything.
   const weight = PASTES.test(name)

@@ -150,6 +150,43 @@ test("in German, what cannot be taken back asks after always, and nothing else d
   }
 });
 
+test("no other way to delete or send goes unasked", async () => {
+  await model.does("open", { url: at("/umwege") });
+  const sent = posts.length;
+  assert.match(await model.call("browser_type", { label: "Menge", text: "\n" }), /^ERROR: .*one line/s);
+  assert.match(await model.call("browser_open", { url: at("/saved?csrf=1") }), /^ERROR: .*Click the link/s);
+  assert.equal(posts.length, sent);
+  assert.equal(await asked("click", { text: "Ordner ✕" }), undefined);
+  await model.does("type", { label: "Menge", text: "1" });
+  await model.does("press", { key: "Tab", repeat: 2 });
+  for (const [verb, args] of [
+    ["press", { key: "ArrowDown" }],
+    ["pick", { label: "Tun", option: "Nichts" }],
+    ["click", { text: "Senden" }],
+    ["click", { text: "Weg" }],
+    ["click", { text: "Löschen" }],
+    ["click", { selector: "#kreuz" }],
+    ["click", { text: "Projekt leeren" }],
+    ["type", { label: "Befehl", text: "p", submit: true }],
+  ]) {
+    assert.ok(await asked(verb, args), JSON.stringify(args));
+  }
+});
+
+test("an editor that draws only a part of its text says so, and a date in parts takes its keys", async () => {
+  assert.match(
+    await model.does("open", { url: at("/app?long") }),
+    /> row 0\n.*only a part of this is drawn/s,
+  );
+  assert.match(await model.does("read", { find: "row 1000" }), /was not searched/);
+  assert.match(
+    await model.does("type", { label: "Code", text: "!", append: true }),
+    /row 1999!.*cannot be read back/s,
+  );
+  assert.match(await model.does("type", { label: "Frist", text: "03/14/2030" }), /holds exactly that/);
+  assert.match(await model.does("type", { label: "Year", text: "2031" }), /holds exactly that/);
+});
+
 test("a typed password reaches the site, and neither the screen, the journal nor an export", async () => {
   const steps = [
     { action: "open", url: at("/signin") },

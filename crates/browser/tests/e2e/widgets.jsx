@@ -1,6 +1,8 @@
 // A page of stock widgets, as many apps are built: MUI, a virtualised list, Quill and CodeMirror.
 
 import { Button, Dialog, DialogActions, DialogTitle, FormControl, IconButton, InputLabel, MenuItem, Select, Snackbar, SvgIcon, TextField } from "@mui/material";
+import { DatePicker, LocalizationProvider } from "@mui/x-date-pickers";
+import { AdapterDayjs } from "@mui/x-date-pickers/AdapterDayjs";
 import { basicSetup, EditorView } from "codemirror";
 import Quill from "quill";
 import { useState } from "react";
@@ -67,10 +69,17 @@ function Page() {
   );
 }
 
-createRoot(document.querySelector("#page")).render(<Page />);
-if (!location.search) {
+const isLong = location.search === "?long";
+const deadline = (
+  <LocalizationProvider dateAdapter={AdapterDayjs}>
+    <DatePicker label="Frist" />
+  </LocalizationProvider>
+);
+createRoot(document.querySelector("#page")).render(isLong ? deadline : <Page />);
+if (location.search !== "?crash") {
   new Quill("#letter", { placeholder: "Brief" });
-  const doc = "def area(side):\n    return side * side";
+  const rows = Array.from({ length: 2000 }, (_, row) => `row ${row}`);
+  const doc = isLong ? rows.join("\n") : "def area(side):\n    return side * side";
   const label = EditorView.contentAttributes.of({ "aria-label": "Code" });
   new EditorView({ doc, extensions: [basicSetup, label], parent: document.querySelector("#code") });
 }

@@ -136,7 +136,11 @@ test("side chat answers about a selection, asks before acting, and lets go when 
   await chat.getByText('take over your tab "plain"').waitFor();
   await chat.getByRole("button", { name: "Always for this target" }).click();
   await attaching;
-  assert.match(await model.does("click", { text: "Press" }), /pressed true;/);
+  // Nothing says what this button does, so "always" for the site does not cover it.
+  const pressing = model.does("click", { text: "Press" });
+  await chat.getByText('click button "Press"').waitFor();
+  await chat.getByRole("button", { name: "Allow", exact: true }).click();
+  assert.match(await pressing, /pressed true;/);
   assert.match(JSON.stringify(model.requests.at(-1).messages), /It is a \*\*heading/);
 
   await chat.evaluate(() => window.close()).catch(() => {});
