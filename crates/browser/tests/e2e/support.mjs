@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -293,6 +294,7 @@ export class World {
   async close() {
     await this.browser?.close();
     await Promise.all(this.#children.map((child) => this.stop(child)));
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 20 });
+    // A browser that is going may still write. `rmSync` would not look for those files when it tries again.
+    await rm(this.root, { recursive: true, force: true, maxRetries: 20 });
   }
 }
