@@ -47,11 +47,9 @@ export async function type(page, { ref, selector, label, text, submit, append, a
       }
       // Enter often empties the field, and must not send anything but what was approved.
       const found = await check();
-      if (found.failed) {
-        return {
-          mayDoNothing: true,
-          readBack: async () => ({ ...found, note: `${found.note} Enter was not pressed.` }),
-        };
+      if (found.failed || (found.events && target.onEnter)) {
+        const note = `${found.note ?? ""} Enter was not pressed.`.trim();
+        return { mayDoNothing: true, readBack: async () => ({ ...found, note, failed: true }) };
       }
       await input.press(target, parseKey("Enter"));
       return { readBack: async () => ({ events: found.events }) };

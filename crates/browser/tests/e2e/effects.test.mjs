@@ -59,6 +59,8 @@ test("a field is read back, and one that does not hold what was typed says so", 
   assert.match(await model.does("type", { ref: memo, text: "-", at_caret: true }), /took exactly that/);
   assert.match(await model.does("read", { ref: memo }), /\n {2}line 0 .*\n {2}line 39 of the memo!-\?\n/s);
   assert.match(await model.does("type", { label: "Short", text: "abcde" }), /now holds "abc", which is not/);
+  const cutShort = await model.call("browser_type", { label: "Short", text: "vwxyz", submit: true });
+  assert.match(cutShort, /^ERROR: .*now holds "vwx".*Enter was not pressed/s);
   assert.match(await model.call("browser_type", { label: "Stuck", text: "x" }), /^ERROR: .*did not take/s);
 
   const unknown = { ref: memo, text: "gone", prepend: true };
