@@ -248,6 +248,9 @@ need_desktop_apps() {
     debian_tool /usr/libexec/at-spi-bus-launcher at-spi2-core
     debian_tool zenity zenity fonts-dejavu-core
     debian_tool mousepad mousepad
+    debian_tool gnome-text-editor gnome-text-editor
+    debian_tool featherpad featherpad
+    debian_tool localc libreoffice-calc libreoffice-gtk3
     /usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")' 2>/dev/null ||
         debian_tool python3-gtk python3-gi gir1.2-gtk-3.0
 }

@@ -1,6 +1,7 @@
 //! What a system has to provide. A backend lives on one thread, and may block.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use image::RgbImage;
 
@@ -40,6 +41,16 @@ pub(crate) enum Change {
     Place(Rect),
 }
 
+/// How a control is best clicked. A toolkit's own action may do less than a click, or leave the app unreadable.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) enum Route {
+    Layers,
+    Mouse,
+    /// [`Backend::reveal`], and then Enter.
+    Keys,
+}
+
 pub(crate) trait Backend {
     fn windows(&mut self) -> Result<(Vec<Window>, Done)>;
 
@@ -65,7 +76,47 @@ pub(crate) trait Backend {
         Err(Fault::unsupported("desktop_win32 works only on Windows. Use desktop_click or desktop_type."))
     }
 
-    fn menu(&mut self, window: &Window, path: &[String]) -> Result<Done>;
+    /// Where a walk of one window stops.
+    fn max_controls(&self) -> usize {
+        MAX_CONTROLS
+    }
+
+    /// How long an app is given to show what an action did.
+    fn reaction_time(&self) -> Duration {
+        Duration::from_millis(600)
+    }
+
+    fn is_dialog(&mut self, _window: &Window) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Where the app has menus or drop-downs open, whether or not it lists their items.
+    fn popups(&mut self, _window: &Window) -> Result<Vec<Rect>> {
+        Ok(Vec::new())
+    }
+
+    /// A spreadsheet's cell by an address such as B7, in view or not.
+    fn cell(&mut self, _sheet: &Control, _address: &str) -> Result<Option<Control>> {
+        Ok(None)
+    }
+
+    fn route(&mut self, _control: &Control) -> Result<Route> {
+        Ok(Route::Layers)
+    }
+
+    /// Opens the menu or drop-down that holds the item, and highlights the item if it can.
+    fn reveal(&mut self, _item: &Control) -> Result<()> {
+        Err(Fault::unsupported("this system cannot open a menu at an item."))
+    }
+
+    /// None where items are not controls, and only [`Self::menu`] reaches them.
+    fn menu_item(&mut self, _window: &Window, _path: &[String]) -> Result<Option<Control>> {
+        Ok(None)
+    }
+
+    fn menu(&mut self, _window: &Window, _path: &[String]) -> Result<Done> {
+        Err(Fault::unsupported("this system has no menus. Use desktop_click."))
+    }
 
     fn change(&mut self, window: &Window, change: Change) -> Result<Done>;
 

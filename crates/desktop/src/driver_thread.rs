@@ -48,8 +48,10 @@ impl DriverThread {
         let (reply, mut outcome) = oneshot::channel();
         let job: Job = Box::new(move |limit, slot| {
             limit.begin_step(until, stop);
-            let connected =
-                || Ok(Driver { backend: connect(&setup, limit.clone())?, limit: limit.clone(), refs, setup });
+            let connected = || {
+                let (backend, last_focus) = (connect(&setup, limit.clone())?, Default::default());
+                Ok(Driver { backend, limit: limit.clone(), refs, last_focus, last_walk: None, setup })
+            };
             let driver = slot.take().map_or_else(connected, Ok);
             let _ = reply.send(driver.and_then(|driver| work(slot.insert(driver))));
         });

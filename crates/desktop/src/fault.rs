@@ -8,6 +8,10 @@ pub(crate) enum Fault {
     Unsupported(String),
     #[error("{0}")]
     Failed(String),
+    /// Several things match. `choices` does quote apps, so it is no part of the message. Seeing it takes leave to
+    /// read `app`, or else to list the windows.
+    #[error("{words}")]
+    Ambiguous { words: String, choices: String, app: Option<String> },
     /// The system forbids it.
     #[error("{0} Collie does not work around that.")]
     Boundary(String),

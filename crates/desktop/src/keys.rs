@@ -27,6 +27,10 @@ pub(crate) const ENTER: Named = named(&["enter", "return"], 0xff0d, 0x0d);
 pub(crate) const TAB: Named = named(&["tab"], 0xff09, 0x09);
 pub(crate) const SPACE: Named = named(&["space", "spacebar"], 0x20, 0x20);
 pub(crate) const BACKSPACE: Named = named(&["backspace"], 0xff08, 0x08);
+pub(crate) const DELETE: Named = named(&["delete", "del"], 0xffff, 0x2e);
+pub(crate) const ESCAPE: Named = named(&["escape", "esc"], 0xff1b, 0x1b);
+pub(crate) const HOME: Named = named(&["home"], 0xff50, 0x24);
+pub(crate) const DOWN: Named = named(&["down", "arrowdown"], 0xff54, 0x28);
 
 const MODIFIERS: &[Named] = &[
     CONTROL,
@@ -40,17 +44,17 @@ const OTHERS: &[Named] = &[
     TAB,
     SPACE,
     BACKSPACE,
-    named(&["escape", "esc"], 0xff1b, 0x1b),
-    named(&["delete", "del"], 0xffff, 0x2e),
+    ESCAPE,
+    DELETE,
     named(&["insert", "ins"], 0xff63, 0x2d),
-    named(&["home"], 0xff50, 0x24),
+    HOME,
     named(&["end"], 0xff57, 0x23),
     named(&["pageup", "pgup"], 0xff55, 0x21),
     named(&["pagedown", "pgdn"], 0xff56, 0x22),
     named(&["left", "arrowleft"], 0xff51, 0x25),
     named(&["up", "arrowup"], 0xff52, 0x26),
     named(&["right", "arrowright"], 0xff53, 0x27),
-    named(&["down", "arrowdown"], 0xff54, 0x28),
+    DOWN,
     named(&["menu", "apps", "contextmenu"], 0xff67, 0x5d),
 ];
 
@@ -78,6 +82,17 @@ impl FromStr for Chord {
             other => other,
         });
         Ok(Self(keys))
+    }
+}
+
+impl Key {
+    /// The one spelling of all that mean it.
+    pub fn name(self) -> String {
+        match self {
+            Self::Char(character) => character.into(),
+            Self::Named(named) => named.names[0].into(),
+            Self::Function(number) => format!("f{number}"),
+        }
     }
 }
 

@@ -40,6 +40,10 @@ pub(crate) fn start(setup: &Setup, launch: &Launch, limit: &Limit) -> Result<u32
     let (program, args) = command_line(setup, launch)?;
     let mut command = Command::new(&program);
     command.args(args).current_dir(&setup.cwd).env_clear().envs(setup.environment.variables.iter().cloned());
+    if cfg!(target_os = "linux") {
+        // Qt decides as it starts whether to offer its controls.
+        command.env("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1");
+    }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     // Or Ctrl-C in Collie's terminal would end it too, and on Windows it would hold Collie's output open.
     collie_host::process::detach(&mut command);

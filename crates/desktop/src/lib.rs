@@ -1,11 +1,13 @@
 //! Tools that read and operate native applications.
 //!
-//! `tools` reads a call and puts it to the policy. `driver` finds its target and goes down the ladder of
-//! layers, on a thread that `driver_thread` can walk away from. Only a `Backend` knows which system this is.
+//! `tools` reads a call and puts it to the policy. `driver` finds its target, goes down the ladder of layers and
+//! reads the effect back, on a thread that `driver_thread` can walk away from. Only a `Backend` knows which system
+//! this is.
 
 mod backend;
 mod clipboard;
 mod driver;
+mod driver_thread;
 mod fault;
 mod keys;
 mod launch;
@@ -13,17 +15,18 @@ mod limit;
 #[cfg(target_os = "linux")]
 mod linux;
 // It only runs other programs, so its own tests run on Linux too.
-mod driver_thread;
 #[cfg(any(target_os = "macos", all(test, unix)))]
 #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod macos;
 mod model;
+mod naming;
 mod operations;
 mod select;
 mod steps;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod view;
 #[cfg(windows)]
 mod windows;
 

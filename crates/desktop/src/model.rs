@@ -32,6 +32,11 @@ impl Rect {
         Point { x: self.x.saturating_add(self.width / 2), y: self.y.saturating_add(self.height / 2) }
     }
 
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    pub fn shifted(self, by: Point) -> Self {
+        Self { x: self.x.saturating_add(by.x), y: self.y.saturating_add(by.y), ..self }
+    }
+
     pub fn contains(self, point: Point) -> bool {
         (self.x..self.right()).contains(&point.x) && (self.y..self.bottom()).contains(&point.y)
     }
@@ -66,6 +71,16 @@ pub(crate) struct Control {
     pub is_focused: bool,
     pub is_checked: bool,
     pub is_selected: bool,
+    /// The button that Enter presses in its dialog.
+    pub is_default: bool,
+    pub is_multiline: bool,
+    /// Clicking it only shows a menu.
+    pub opens_menu: bool,
+    /// It has more in it than is listed.
+    pub is_cut: bool,
+    /// A hash of all its text, which shows a change beyond `value`.
+    pub text_hash: u64,
+    pub caret: Option<i32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]

@@ -34,6 +34,7 @@ const ROLES: &[&[&str]] = &[
     &["spinbutton", "spinner", "incrementor"],
     &["link", "hyperlink"],
     &["canvas", "drawingarea"],
+    &["container", "filler", "panel", "pane", "group", "scrollpane", "viewport", "layeredpane", "separator"],
 ];
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -46,7 +47,7 @@ pub(crate) struct Selector {
 /// A label without what menus and forms add to it: the mnemonic's mark, a shortcut, a closing colon or dots.
 pub(crate) fn bare(label: &str) -> String {
     let label = label.trim().split('\t').next().unwrap_or_default().replace('&', "").to_lowercase();
-    match label.trim_end_matches(['.', '…', ':', '：', ' ']) {
+    match label.trim_end_matches(|c: char| c.is_whitespace() || ['.', '…', ':', '：'].contains(&c)) {
         "" => label,
         trimmed => trimmed.into(),
     }
@@ -66,6 +67,32 @@ impl Control {
         // UI Automation calls a label `text`, and AT-SPI calls a field that.
         let is_caption = self.role == "Text";
         if is_caption { kind == "label" } else { family(&self.role) == kind }
+    }
+
+    pub fn is_one_of(&self, kinds: &[&str]) -> bool {
+        kinds.iter().any(|kind| self.is_a(kind))
+    }
+
+    /// It only arranges other controls.
+    pub fn is_container(&self) -> bool {
+        self.is_a("container")
+    }
+
+    /// A second click undoes the first.
+    pub fn is_switch(&self) -> bool {
+        self.is_one_of(&["checkbox", "radio", "switch"])
+            || ["togglebutton", "checkmenuitem", "radiomenuitem"].contains(&squeezed(&self.role).as_str())
+    }
+
+    pub fn is_field(&self) -> bool {
+        self.is_password
+            || self.is_one_of(&["textbox", "spinbutton"])
+            || self.is_a("combobox") && self.is_editable
+    }
+
+    /// A spreadsheet, or a cell of one.
+    pub fn is_grid(&self) -> bool {
+        self.is_editable && self.is_one_of(&["table", "cell"])
     }
 }
 
@@ -98,6 +125,7 @@ impl Selector {
             prefer(&mut found, |control| bare(&control.name) == name);
         }
         prefer(&mut found, |control| !control.is_a("label"));
+        prefer(&mut found, |control| !control.is_container());
         prefer(&mut found, |control| wants_text && control.is_editable);
         prefer(&mut found, |control| self.role.as_deref().map(squeezed) == Some(squeezed(&control.role)));
         found
@@ -131,10 +159,11 @@ pub(crate) fn window(all: &[Window], wanted: &str) -> Result<Window> {
     match windows(all, wanted)[..] {
         [only] => Ok(only.clone()),
         [] => Err(Fault::Failed(format!("no window matches {wanted:?}. desktop_apps lists them."))),
-        ref several => {
-            let ids: Vec<String> = several.iter().map(|window| window.id.to_string()).collect();
-            Err(Fault::Failed(format!("several windows match {wanted:?}. Give one id: {}.", ids.join(", "))))
-        }
+        ref several => Err(Fault::Ambiguous {
+            words: format!("several windows match {wanted:?}, so nothing was done. Give the id of one."),
+            choices: several.iter().map(|window| window.line() + "\n").collect(),
+            app: None,
+        }),
     }
 }
 
@@ -149,31 +178,6 @@ pub(crate) fn item<T>(items: impl IntoIterator<Item = (String, T)>, wanted: &str
     let only = found.pop().filter(|_| found.is_empty());
     only.map(|(_, item)| item)
         .ok_or_else(|| Fault::Failed(format!("there is no single item named {wanted:?} there.")))
-}
-
-/// Many forms do not tie a field to its label. A person goes by the label to its left, or else just above.
-pub(crate) fn name_fields(controls: &mut [Control]) {
-    let labels: Vec<Control> = controls
-        .iter()
-        .filter(|it| it.is_a("label") && !it.name.is_empty() && !it.rect.is_empty())
-        .cloned()
-        .collect();
-    let is_field = |it: &Control| {
-        ["textbox", "combobox", "spinbutton", "slider", "list"].iter().any(|kind| it.is_a(kind))
-    };
-    for field in controls.iter_mut().filter(|it| it.name.is_empty() && is_field(it)) {
-        let at = field.rect;
-        let beside = labels.iter().filter(|label| {
-            label.rect.right() <= at.x
-                && (at.y..at.bottom().min(at.y.saturating_add(40))).contains(&label.rect.centre().y)
-        });
-        let above = labels.iter().filter(|label| {
-            label.rect.x.abs_diff(at.x) <= 20 && (0..=20).contains(&at.y.saturating_sub(label.rect.bottom()))
-        });
-        if let Some(label) = beside.max_by_key(|it| it.rect.x).or_else(|| above.max_by_key(|it| it.rect.y)) {
-            field.name.clone_from(&label.name);
-        }
-    }
 }
 
 /// The refs that have been given out. A control keeps its ref, and no ref is ever given to another.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::keys::Chord;
-use crate::operations::{Button, ClipboardOp, MouseOp, Pattern, Win32, WindowOp};
+use crate::operations::{Button, ClipboardOp, MouseOp, Pattern, PatternOp, Win32, Win32Op, WindowOp};
 use crate::select::Selector;
 
 pub(crate) const MAX_STEPS: usize = 100;
@@ -129,7 +129,7 @@ tools! {
         #[serde(flatten)]
         image: ImageSize,
     }
-    "desktop_type" "Replace a control's text. With no control, type at the caret." OnControl Type {
+    "desktop_type" "Replace the text of a field, cell or drop-down. With no control, type at the caret." OnControl Type {
         text: String,
     }
     "desktop_range" "Set a slider or spin box." OnControl Range {
@@ -248,6 +248,18 @@ impl Step {
             Verb::Mouse(Mouse { op: Some(MouseOp::Scroll), dx: None, dy: None, .. }) => {
                 "scroll needs `dy` or `dx`."
             }
+            Verb::Mouse(mouse) if mouse.op() != MouseOp::Scroll && mouse.dx.or(mouse.dy).is_some() => {
+                "only scroll takes `dy` or `dx`."
+            }
+            Verb::Clipboard(Clipboard { op: ClipboardOp::Get, text: Some(text) }) if !text.is_empty() => {
+                "only set takes `text`."
+            }
+            Verb::Manage(Manage { op, x, y, width, height })
+                if !matches!(op, WindowOp::Move | WindowOp::Resize)
+                    && (x.or(*y).is_some() || width.or(*height).is_some()) =>
+            {
+                "only move and resize take a place or a size."
+            }
             Verb::Manage(Manage { op: WindowOp::Move, x, y, .. }) if x.and(*y).is_none() => {
                 "move needs `x` and `y`."
             }
@@ -269,6 +281,23 @@ impl Step {
             Verb::Clipboard(clipboard) => clipboard.op == ClipboardOp::Get,
             _ => false,
         }
+    }
+
+    /// The text that it would put into a control.
+    pub fn typed(&self) -> Option<&str> {
+        match &self.verb {
+            Verb::Type(typed) => Some(&typed.text),
+            Verb::Pattern(call) if call.op == PatternOp::SetValue => call.value.as_deref(),
+            Verb::Win32(call) if matches!(call.op, Win32Op::SetText | Win32Op::SetValue) => {
+                call.value.as_deref()
+            }
+            _ => None,
+        }
+    }
+
+    /// A script's steps, or else this one.
+    pub fn parts(&self) -> Result<Vec<Self>, String> {
+        if let Verb::Script(script) = &self.verb { script.read_steps() } else { Ok(vec![self.clone()]) }
     }
 
     /// What the step is expected to spend, apart from waiting for an app to answer.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Driver;
 use crate::backend::{Devices, Held, Input};
 use crate::fault::{Fault, Result};
-use crate::keys::{Chord, ENTER, Key, TAB};
+use crate::keys::{Chord, ENTER, Key, Named, TAB};
 use crate::limit::Limit;
 use crate::model::{Done, Layer, Point, Rect, Window};
 use crate::operations::{Button, MouseOp};
@@ -44,10 +44,10 @@ impl Hands<'_> {
     fn aim(&mut self, point: Option<Point>) -> Result<()> {
         match (self.devices.reaches(self.window, point)?, point) {
             (true, _) => Ok(()),
-            (false, None) => Err(Fault::failed("another app has the keyboard, so no more keys were sent.")),
-            (false, Some(_)) => {
-                Err(Fault::failed("that point is off the screen, or under another app's window."))
+            (false, None) => {
+                Err(Fault::failed("another window has the keyboard, so no more keys were sent."))
             }
+            (false, Some(_)) => Err(Fault::failed("that point is off the screen, or under another window.")),
         }
     }
 
@@ -100,6 +100,16 @@ impl Driver {
         }
     }
 
+    pub(super) fn bring_forward(&mut self, window: &Window) -> Result<()> {
+        self.simulate(Layer::Keyboard, window, |_| Ok(()))?;
+        // An app tells of its focus a moment after its window has it.
+        self.limit.pause(if window.is_active { Duration::ZERO } else { self.backend.reaction_time() / 4 })
+    }
+
+    pub(super) fn tap(&mut self, window: &Window, key: &'static Named) -> Result<Done> {
+        self.simulate(Layer::Keyboard, window, |hands| hands.chord(&[Key::Named(key)]))
+    }
+
     pub(super) fn press(&mut self, window: &Window, press: &Press) -> Result<Done> {
         let Chord(keys) = press.key.parse().map_err(Fault::Failed)?;
         self.simulate(Layer::Keyboard, window, |hands| {
@@ -148,7 +158,7 @@ impl Mouse {
 }
 
 /// Where a point of the window is, or of a screenshot of it.
-fn on_screen(window: Rect, (x, y): (f64, f64), image: ImageSize) -> Result<Point> {
+pub(super) fn on_screen(window: Rect, (x, y): (f64, f64), image: ImageSize) -> Result<Point> {
     let real = (f64::from(window.width), f64::from(window.height));
     let (width, height) = match (image.image_width, image.image_height) {
         (None, None) => real,

@@ -2,19 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use collie_protocol::text::{count, one_line};
+use collie_protocol::text::count;
 
 use super::{Driver, Outcome, Scope};
-use crate::backend::{Action, MAX_CONTROLS, VALUE_CHARS};
+use crate::backend::{Action, VALUE_CHARS};
 use crate::fault::{Fault, Result, optional};
-use crate::model::{Control, Done, Layer, Rect, Window};
+use crate::model::{Control, Done, Layer, Window};
 use crate::select;
 use crate::steps::{Inspect, Step, Wait};
+use crate::view::contents;
 
 const PAGE_CHARS: usize = 12_000;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
-/// With no name, these only arrange other controls.
-const CONTAINERS: [&str; 7] = ["filler", "panel", "pane", "group", "scrollpane", "viewport", "separator"];
+const NO_CONTROLS: &str = "The window shows no controls. Take a screenshot, and use desktop_mouse and desktop_key. \
+    A Qt app may show them once desktop_launch has started it.";
 
 pub(super) fn password() -> Fault {
     Fault::failed("that is a password field. It can be typed into, and is never read.")
@@ -36,12 +37,7 @@ pub(super) fn page(done: Done, offset: Option<usize>) -> Outcome {
 impl Driver {
     pub(super) fn list_windows(&mut self) -> Result<Outcome> {
         let (windows, done) = self.backend.windows()?;
-        let line = |Window { id, title, app, pid, rect, is_active }: &Window| {
-            let (app, title) = (one_line(app, 60), one_line(title, 200));
-            let active = if *is_active { " active" } else { "" };
-            format!("{id} {app} {title:?} pid {pid}{}{active}\n", place(*rect, Rect::default()))
-        };
-        let lines: String = windows.iter().map(line).collect();
+        let lines: String = windows.iter().map(|window| window.line() + "\n").collect();
         Ok(done.giving(lines).noting(format!("{}, each with its id first.", count(windows.len(), "window"))))
     }
 
@@ -49,23 +45,14 @@ impl Driver {
         let find = inspect.find.as_deref().unwrap_or_default().to_lowercase();
         let (controls, done) = self.controls(window, !find.is_empty())?;
         let mut note = match controls.len() {
-            0 => "The window shows no controls. Take a screenshot, and use desktop_mouse and desktop_key."
-                .into(),
-            MAX_CONTROLS.. => format!("Only the first {MAX_CONTROLS} controls were looked at."),
+            0 => NO_CONTROLS.into(),
             _ => format!("The window is {} by {}.", window.rect.width, window.rect.height),
         };
-        let (mut lines, mut above) = (Vec::new(), Vec::new());
-        for control in &controls {
-            above.retain(|depth| *depth < control.depth);
-            let is_blank = control.name.is_empty() && control.value.is_empty();
-            if is_blank && CONTAINERS.iter().any(|kind| control.is_a(kind)) {
-                continue;
-            }
-            let line = format!("{} {}", self.refs.lock().name(window, control), describe(control, window));
-            if line.to_lowercase().contains(&find) {
-                lines.push(format!("{}{line}\n", " ".repeat(above.len())));
-            }
-            above.push(control.depth);
+        note += &self.what_was_cut(&controls);
+        let mut lines = self.listing(window, &controls);
+        lines.retain(|line| line.to_lowercase().contains(&find));
+        if lines.is_empty() && !controls.is_empty() {
+            note += " No control has that in its line.";
         }
         let mut text = String::new();
         for (index, line) in lines.iter().enumerate().skip(inspect.offset.unwrap_or(0)) {
@@ -78,23 +65,73 @@ impl Driver {
         Ok(done.giving(text).noting(note))
     }
 
-    pub(super) fn read(&mut self, window: &Window, control: Option<&Control>) -> Result<Done> {
-        if let Some(control) = control {
-            return self.text_of(window, control);
-        }
-        let (controls, done) = self.controls(window, false)?;
-        let mut parts = vec![window.title.clone()];
+    /// A line for each control, indented as they hold one another.
+    pub(super) fn listing(&mut self, window: &Window, controls: &[Control]) -> Vec<String> {
+        let (mut lines, mut above) = (Vec::new(), Vec::<&Control>::new());
         for control in controls {
-            let is_cut = control.value.chars().count() >= VALUE_CHARS / 2;
-            let whole = if is_cut { optional(self.text_of(window, &control))? } else { None };
-            parts.extend([control.name, whole.map_or(control.value, |whole| whole.data)]);
+            above.retain(|it| it.depth < control.depth);
+            let is_caption = control.is_a("label") && above.last().is_some_and(|it| it.name == control.name);
+            if control.is_worth_listing() && !is_caption {
+                let name = self.refs.lock().name(window, control);
+                lines.push(format!("{}{name} {}\n", " ".repeat(above.len()), control.line(window)));
+                above.push(control);
+            }
         }
-        parts.retain(|part| !part.trim().is_empty());
-        parts.dedup();
-        Ok(done.giving(parts.join("\n")))
+        lines
     }
 
-    fn text_of(&mut self, window: &Window, control: &Control) -> Result<Done> {
+    fn what_was_cut(&self, controls: &[Control]) -> String {
+        let most = self.backend.max_controls();
+        let is_cut = |is_grid: bool| controls.iter().any(|it| it.is_cut && it.is_grid() == is_grid);
+        let notes = [
+            (controls.len() >= most, format!(" Only the first {most} controls were looked at.")),
+            (is_cut(false), " A long list is cut: scroll to see more of it.".into()),
+            (
+                is_cut(true),
+                " Of a sheet, only the filled cells in view are given. Any cell can be named, such as B7."
+                    .into(),
+            ),
+        ];
+        notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note).collect()
+    }
+
+    /// The text, and a note of what it leaves out.
+    pub(super) fn read(&mut self, window: &Window, control: Option<&Control>) -> Result<(Done, String)> {
+        let holds_others =
+            |it: &Control| it.is_container() || it.is_one_of(&["table", "treetable", "tree", "list"]);
+        if let Some(control) = control.filter(|it| !holds_others(it)) {
+            return Ok((self.text_of(window, control)?, String::new()));
+        }
+        let (mut controls, done) = self.controls(window, false)?;
+        let mut parts = vec![window.title.clone()];
+        if let Some(control) = control {
+            let own = controls.iter().find(|it| it.key == control.key).unwrap_or(control);
+            controls = [std::slice::from_ref(own), contents(&controls, control)].concat();
+            parts.clear();
+        }
+        for control in &controls {
+            let is_cut = control.value.chars().count() >= VALUE_CHARS / 2;
+            let whole = if is_cut { optional(self.text_of(window, control))? } else { None };
+            let (name, value) = (&control.name, whole.map_or(control.value.clone(), |whole| whole.data));
+            if control.is_grid() {
+                parts.push(format!("{name}: {value}"));
+                continue;
+            }
+            // A field or a button often has the name of the label next to it. Rows may truly repeat.
+            if parts.last() != Some(name) || control.is_one_of(&["cell", "listitem"]) {
+                parts.push(name.clone());
+            }
+            if value != *name && !value.is_empty() {
+                parts.push(value);
+            }
+            parts.pop_if(|part| part.trim().is_empty());
+        }
+        parts.retain(|part| !part.trim().is_empty());
+        let note = if controls.is_empty() { format!(" {NO_CONTROLS}") } else { self.what_was_cut(&controls) };
+        Ok((done.giving(parts.join("\n")), note))
+    }
+
+    pub(super) fn text_of(&mut self, window: &Window, control: &Control) -> Result<Done> {
         if control.is_password {
             return Err(password());
         }
@@ -110,6 +147,7 @@ impl Driver {
     pub(super) fn wait(&mut self, step: &Step, wait: &Wait, scope: &Scope) -> Result<Outcome> {
         let (until, wants_gone) = (Instant::now() + wait.timeout(), wait.gone == Some(true));
         loop {
+            self.last_walk = None;
             // An app that is starting, busy or changing gives no answer either way.
             let fault = match self.sight(step, wait, scope) {
                 Ok((is_there, done)) if is_there != wants_gone => {
@@ -149,7 +187,7 @@ impl Driver {
             };
             for control in candidates {
                 if wait.text.is_some() {
-                    done = self.read(window, control.as_ref())?;
+                    done = self.read(window, control.as_ref())?.0;
                 }
                 if has_text(&done) {
                     return Ok((true, done));
@@ -158,30 +196,4 @@ impl Driver {
         }
         Ok((false, done))
     }
-}
-
-fn place(rect: Rect, origin: Rect) -> String {
-    let (x, y) = (rect.x.saturating_sub(origin.x), rect.y.saturating_sub(origin.y));
-    if rect.is_empty() { String::new() } else { format!(" at {x},{y} {}x{}", rect.width, rect.height) }
-}
-
-fn describe(control: &Control, window: &Window) -> String {
-    let mut line = one_line(&control.role, 40);
-    if !control.name.is_empty() {
-        line += &format!(" {:?}", one_line(&control.name, 120));
-    }
-    if !control.value.is_empty() && control.value != control.name {
-        let start: String = control.value.chars().take(80).collect();
-        line += &format!(" = {start:?}{}", if start.len() < control.value.len() { "…" } else { "" });
-    }
-    let states = [
-        (control.is_password, " password"),
-        (control.is_editable, " editable"),
-        (control.is_disabled, " disabled"),
-        (control.is_focused, " focused"),
-        (control.is_checked, " checked"),
-        (control.is_selected, " selected"),
-    ];
-    line.extend(states.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word));
-    line + &place(control.rect, window.rect)
 }

@@ -1,17 +1,16 @@
 //! Acting on a control through AT-SPI.
 
 use atspi::{Role, State};
-use zbus::zvariant::OwnedObjectPath;
 
-use super::bus::{Bus, Node, Reference};
+use super::bus::{Bus, Node};
 use crate::backend::{Action, TEXT_CHARS};
 use crate::fault::{Fault, Result, optional};
 use crate::model::{Done, Layer};
 use crate::operations::{Pattern, PatternOp, words};
-use crate::select;
 
 /// What toolkits call the action that a click has. In a field or a row, `activate` is Enter instead.
-const CLICKS: &[&str] = &["click", "press", "toggle", "jump", "check", "uncheck", "dodefault", "showmenu"];
+pub(super) const CLICKS: &[&str] =
+    &["click", "press", "toggle", "jump", "check", "uncheck", "dodefault", "showmenu"];
 const ANYWHERE: u32 = 6;
 
 fn done_if(has_worked: bool, method: &'static str) -> Result<Done> {
@@ -40,7 +39,10 @@ impl Bus {
                     return Err(Fault::failed("that text is read-only."));
                 }
                 let method = "EditableText.SetTextContents";
-                done_if(self.order(node, method, &text)?, method)
+                let done = done_if(self.order(node, method, &text)?, method)?;
+                // As after typing. The app may have closed the field by now.
+                let _ = self.order(node, "Text.SetCaretOffset", &(text.chars().count() as i32));
+                Ok(done)
             }
             Action::SetNumber(number) => {
                 let (least, most) = self.range(node)?;
@@ -65,10 +67,13 @@ impl Bus {
             }
             PatternOp::Select => self.select(node),
             PatternOp::Expand | PatternOp::Collapse => {
+                if !self.states(node)?.contains(State::Expandable) {
+                    return Err(Fault::failed("that control does not expand."));
+                }
                 if self.states(node)?.contains(State::Expanded) == (call.op == PatternOp::Expand) {
                     return Ok(Layer::Atspi.by("Accessible.GetState"));
                 }
-                self.do_action(node, &["expand or contract", "expand", "collapse", "toggle", "activate"])
+                self.do_action(node, &["expand or contract", "expand", "collapse", "showmenu", "toggle"])
             }
             PatternOp::ScrollIntoView => {
                 done_if(self.order(node, "Component.ScrollTo", &ANYWHERE)?, "Component.ScrollTo")
@@ -82,72 +87,61 @@ impl Bus {
             PatternOp::GetCell => {
                 self.require(node, "Table")?;
                 let (column, row) = call.pair()?;
-                let (cell,): (Reference,) =
-                    self.ask(node, "Table.GetAccessibleAt", &(row as i32, column as i32))?;
-                let cell = self.describe(&cell.into())?;
-                Ok(Layer::Atspi.by("Table.GetAccessibleAt").giving(if cell.value.is_empty() {
-                    cell.name
-                } else {
-                    cell.value
-                }))
+                let cell = self.describe(&self.cell_at(node, (row as i32, column as i32))?)?;
+                Ok(Layer::Atspi
+                    .by("Table.GetAccessibleAt")
+                    .giving(if cell.value.is_empty() && !cell.is_grid() { cell.name } else { cell.value }))
             }
             other => Err(Fault::Unsupported(format!("\"{}\" works only on Windows.", words(other)))),
         }
     }
 
-    pub fn menu(&self, frame: &Node, path: &[String]) -> Result<Done> {
-        let bar = self.walk(frame, false)?.into_iter().find(|control| control.is_a("menubar"));
-        let bar = bar
-            .ok_or_else(|| Fault::failed("the window has no menu bar. desktop_inspect shows what it has."))?;
-        let mut node = Node::from_key(&bar.key);
-        for wanted in path {
-            let mut items = self.children(&node)?;
-            // Qt puts a nameless menu between an item and the items under it.
-            if let [only] = &items[..]
-                && matches!(self.role(only)?, Role::PopupMenu | Role::Menu)
-                && select::bare(&self.name(only)?) != select::bare(wanted)
-            {
-                items = self.children(only)?;
-            }
-            let named: Result<Vec<(String, Node)>> =
-                items.into_iter().map(|item| Ok((self.name(&item)?, item))).collect();
-            node = select::item(named?, wanted)?;
-            if self.describe(&node)?.is_disabled {
-                return Err(Fault::Failed(format!("{wanted:?} is disabled.")));
-            }
-        }
-        self.do_action(&node, CLICKS)
-    }
-
     fn click(&self, node: &Node) -> Result<Done> {
         let states = self.states(node)?;
         match self.do_action(node, CLICKS) {
-            Err(Fault::Unsupported(_)) if states.contains(State::Selectable) => self.select(node),
             Err(Fault::Unsupported(_)) if states.contains(State::Editable) => self.act(node, Action::Focus),
-            Err(Fault::Unsupported(_)) => self.do_action(node, &["activate"]),
+            Err(Fault::Unsupported(_)) if states.contains(State::Selectable) => self.select(node),
+            // On a field or a row, that would be Enter.
+            Err(Fault::Unsupported(_)) if matches!(self.role(node)?, Role::ToggleButton | Role::Link) => {
+                self.do_action(node, &["activate"])
+            }
             settled => settled,
         }
     }
 
-    fn do_action(&self, node: &Node, wanted: &[&str]) -> Result<Done> {
+    pub fn actions(&self, node: &Node) -> Result<Vec<String>> {
+        let count: i32 = optional(self.get(node, "Action.NActions"))?.unwrap_or(0);
+        (0..count.min(32)).map(|at| self.ask(node, "Action.GetName", &at)).collect()
+    }
+
+    pub fn do_action(&self, node: &Node, wanted: &[&str]) -> Result<Done> {
         self.require(node, "Action")?;
-        let count: i32 = self.get(node, "Action.NActions")?;
-        let names: Result<Vec<String>> =
-            (0..count.min(32)).map(|at| self.ask(node, "Action.GetName", &at)).collect();
-        let names = names?;
+        let names = self.actions(node)?;
         let index =
             wanted.iter().find_map(|wanted| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)));
         let index = index.ok_or_else(|| Fault::unsupported("the control has no such action."))?;
-        done_if(self.order(node, "Action.DoAction", &(index as i32))?, "Action.DoAction")
+        self.start(node, "Action.DoAction", &(index as i32)).map(|()| Layer::Atspi.by("Action.DoAction"))
     }
 
+    /// Selects it alone, or the next command would act on more than was named.
     fn select(&self, node: &Node) -> Result<Done> {
-        let parent: Node = self.get::<(String, OwnedObjectPath)>(node, "Accessible.Parent")?.into();
+        if self.describe(node)?.is_grid() {
+            return self.act(node, Action::Focus);
+        }
+        let parent = self.parent(node)?;
         let index: i32 = self.ask(node, "Accessible.GetIndexInParent", &())?;
+        if self.interfaces(&parent)?.contains("Selection") && self.role(&parent)? != Role::PageTabList {
+            optional(self.order(&parent, "Selection.ClearSelection", &()))?;
+        }
+        // So that a key which follows goes to this row.
+        if self.role(node)? == Role::TableCell {
+            optional(self.act(node, Action::Focus))?;
+        }
         // A table selects rows, and counts its children by the cell.
         if self.interfaces(&parent)?.contains("Table")
             && let Some(row) = optional(self.ask::<i32>(&parent, "Table.GetRowAtIndex", &index))?
-            && self.order(&parent, "Table.AddRowSelection", &row)?
+            && (self.states(node)?.contains(State::Selected)
+                || self.order(&parent, "Table.AddRowSelection", &row)?)
         {
             return Ok(Layer::Atspi.by("Table.AddRowSelection"));
         }

@@ -1,5 +1,7 @@
 //! The accessibility bus, and time-bounded calls on it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::ErrorKind;
 
 use collie_host::Environment;
@@ -7,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zbus::blocking::Connection;
 use zbus::blocking::connection::Builder;
+use zbus::message::Flags;
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type, Value};
 
 use crate::fault::{Fault, Result, optional};
@@ -34,14 +37,28 @@ impl Node {
         format!("{}{}", self.owner, self.path)
     }
 
+    pub fn app(&self) -> Self {
+        Self { owner: self.owner.clone(), path: "/org/a11y/atspi/accessible/root".into() }
+    }
+
     pub fn from_key(key: &str) -> Self {
         let (owner, path) = key.split_at(key.find('/').unwrap_or(0));
         Self { owner: owner.into(), path: path.into() }
     }
 }
 
+/// Each reads the protocol in its own way.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Toolkit {
+    Gtk3,
+    Gtk4,
+    Qt,
+    Other,
+}
+
 pub(super) struct Bus {
     connection: Connection,
+    toolkits: RefCell<HashMap<String, Toolkit>>,
     pub limit: Limit,
 }
 
@@ -51,7 +68,7 @@ impl Bus {
             let connection =
                 Builder::address(address).and_then(|to| to.method_timeout(limit.patience).build());
             connection
-                .map(|connection| Self { connection, limit: limit.clone() })
+                .map(|connection| Self { connection, toolkits: RefCell::default(), limit: limit.clone() })
                 .map_err(|cause| missing(&cause))
         };
         if let Some(address) = environment.text("AT_SPI_BUS_ADDRESS") {
@@ -75,6 +92,24 @@ impl Bus {
         Ok(apps)
     }
 
+    pub fn toolkit(&self, node: &Node) -> Result<Toolkit> {
+        if let Some(known) = self.toolkits.borrow().get(&node.owner) {
+            return Ok(*known);
+        }
+        let toolkit = match optional(self.get::<String>(&node.app(), "Application.ToolkitName"))?.as_deref() {
+            Some("gtk") => Toolkit::Gtk3,
+            Some("GTK") => Toolkit::Gtk4,
+            Some("Qt") => Toolkit::Qt,
+            _ => Toolkit::Other,
+        };
+        self.toolkits.borrow_mut().insert(node.owner.clone(), toolkit);
+        Ok(toolkit)
+    }
+
+    pub fn parent(&self, node: &Node) -> Result<Node> {
+        Ok(self.get::<Reference>(node, "Accessible.Parent")?.into())
+    }
+
     pub fn children(&self, node: &Node) -> Result<Vec<Node>> {
         let children: Vec<Reference> = self.ask(node, "Accessible.GetChildren", &())?;
         Ok(children.into_iter().map(Node::from).collect())
@@ -96,6 +131,19 @@ impl Bus {
         self.limit.check()?;
         let (interface, member) = split(method);
         read(&self.call(node, &interface, member, body).map_err(fault_of_action)?)
+    }
+
+    /// Does not wait for the answer, which an action that opens a modal dialog gives only once that has closed.
+    pub fn start(&self, node: &Node, method: &str, body: &(impl Serialize + DynamicType)) -> Result<()> {
+        self.limit.check()?;
+        let (interface, member) = split(method);
+        let send = || {
+            let call =
+                zbus::Message::method_call(node.path.as_str(), member)?.destination(node.owner.as_str())?;
+            self.connection
+                .send(&call.interface(interface.as_str())?.with_flags(Flags::NoReplyExpected)?.build(body)?)
+        };
+        send().map_err(|cause| fault(&cause))
     }
 
     pub fn get<T: TryFrom<OwnedValue>>(&self, node: &Node, property: &str) -> Result<T> {

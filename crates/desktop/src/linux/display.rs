@@ -20,6 +20,8 @@ use crate::model::{Done, Layer, Point, Rect, Window};
 /// Tells the window manager that a request stands for the user's own.
 const FROM_A_PAGER: u32 = 2;
 const ICONIC: u32 = 3;
+/// How many dialogs deep an owner is looked for.
+const MAX_OWNERS: usize = 8;
 /// Static gravity, so that the place is that of the contents; then x, y, width and height.
 const PLACE_ALL: u32 = 10 | 0xf << 8 | FROM_A_PAGER << 12;
 /// For an app that cannot say when it has caught up.
@@ -30,6 +32,7 @@ x11rb::atom_manager! {
         WM_CHANGE_STATE, WM_PROTOCOLS,
         _NET_ACTIVE_WINDOW, _NET_CLIENT_LIST, _NET_CLOSE_WINDOW, _NET_MOVERESIZE_WINDOW, _NET_SUPPORTED,
         _NET_WM_NAME, _NET_WM_PID, _NET_WM_PING, _NET_FRAME_EXTENTS, _NET_REQUEST_FRAME_EXTENTS,
+        _NET_WM_WINDOW_TYPE, _NET_WM_WINDOW_TYPE_DIALOG, _NET_WM_WINDOW_TYPE_TOOLTIP, _GTK_FRAME_EXTENTS,
         _NET_WM_STATE, _NET_WM_STATE_MAXIMIZED_HORZ, _NET_WM_STATE_MAXIMIZED_VERT,
     }
 }
@@ -80,10 +83,19 @@ impl Display {
         if title.is_empty() {
             title = self.text(id, AtomEnum::WM_NAME.into())?;
         }
-        let class = self.text(id, AtomEnum::WM_CLASS.into())?;
+        // LibreOffice's dialogs go by another name than its documents.
+        let pid = self.pid(id)?;
+        let mut named = id;
+        for _ in 0..MAX_OWNERS {
+            match self.owner(named)? {
+                Some(owner) if pid != 0 && optional(self.pid(owner))? == Some(pid) => named = owner,
+                _ => break,
+            }
+        }
+        let class = self.text(named, AtomEnum::WM_CLASS.into())?;
         let app =
             class.split('\0').find(|name| !name.is_empty()).map_or(format!("unknown-{id}"), str::to_owned);
-        Ok(Window { id: id.into(), title, app, pid: self.pid(id)?, rect: self.rect(id)?, is_active })
+        Ok(Window { id: id.into(), title, app, pid, rect: self.rect(id)?, is_active })
     }
 
     fn rect(&self, id: u32) -> Result<Rect> {
@@ -115,15 +127,54 @@ impl Display {
         Ok(self.numbers(self.root, self.atoms._NET_ACTIVE_WINDOW)?.first().copied().unwrap_or(0))
     }
 
-    /// Whether `id` is the window, or a dialog or menu of its process.
-    pub fn belongs(&self, id: u32, window: &Window) -> Result<bool> {
-        Ok(u64::from(id) == window.id || (window.pid != 0 && optional(self.pid(id))? == Some(window.pid)))
+    fn owner(&self, id: u32) -> Result<Option<u32>> {
+        Ok(self.numbers(id, AtomEnum::WM_TRANSIENT_FOR.into())?.first().copied())
     }
 
+    fn has_type(&self, id: u32, kind: u32) -> Result<bool> {
+        Ok(self.numbers(id, self.atoms._NET_WM_WINDOW_TYPE)?.contains(&kind))
+    }
+
+    pub fn is_dialog(&self, id: u32) -> Result<bool> {
+        Ok(self.owner(id)?.is_some() || self.has_type(id, self.atoms._NET_WM_WINDOW_TYPE_DIALOG)?)
+    }
+
+    /// The window without the shadow that GTK draws around it.
+    pub fn without_shadow(&self, window: &Window) -> Result<Rect> {
+        let sides = self.numbers(window.id as u32, self.atoms._GTK_FRAME_EXTENTS)?;
+        let [left, right, top, bottom] =
+            [0, 1, 2, 3].map(|at| sides.get(at).map_or(0, |it| i32::from(*it as u16)));
+        let Rect { x, y, width, height } = window.rect;
+        Ok(Rect { x: x + left, y: y + top, width: width - left - right, height: height - top - bottom })
+    }
+
+    fn is_popup_of(&self, id: u32, window: &Window) -> Result<bool> {
+        let attributes = self.connection.get_window_attributes(id)?.reply()?;
+        Ok(attributes.override_redirect
+            && attributes.map_state == MapState::VIEWABLE
+            && attributes.class == WindowClass::INPUT_OUTPUT
+            && (window.pid != 0 && self.pid(id)? == window.pid || self.owner(id)? == Some(window.id as u32)))
+    }
+
+    pub fn popups(&self, window: &Window) -> Result<Vec<Rect>> {
+        let place = |id: u32| -> Result<Option<Rect>> {
+            let is_menu = self.is_popup_of(id, window)?
+                && !self.has_type(id, self.atoms._NET_WM_WINDOW_TYPE_TOOLTIP)?;
+            is_menu.then(|| self.rect(id)).transpose()
+        };
+        let mut popups = Vec::new();
+        for id in self.connection.query_tree(self.root)?.reply()?.children {
+            // A toolkit grabs the keyboard with a window that is off the screen.
+            popups.extend(optional(place(id))?.flatten().filter(|it| it.right() > 0 && it.bottom() > 0));
+        }
+        Ok(popups)
+    }
+
+    /// Whether the window or a menu of its own is there. A dialog is another window, with its own questions.
     pub fn shows_at(&self, window: &Window, point: Point) -> Result<bool> {
         let mut id = self.root;
         while id != x11rb::NONE && self.rect(self.root)?.contains(point) {
-            if self.belongs(id, window)? {
+            if u64::from(id) == window.id || optional(self.is_popup_of(id, window))? == Some(true) {
                 return Ok(true);
             }
             id = self
@@ -196,7 +247,8 @@ impl Display {
             self.connection
                 .change_window_attributes(self.root, &ChangeWindowAttributesAux::new().event_mask(mask))
         };
-        listen(EventMask::SUBSTRUCTURE_NOTIFY)?;
+        // GTK answers to the first of these, and Qt to the second.
+        listen(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY)?;
         self.pings.set(self.pings.get().wrapping_add(1));
         let ping = [self.atoms._NET_WM_PING, self.pings.get(), id, 0, 0];
         let event = ClientMessageEvent::new(32, id, self.atoms.WM_PROTOCOLS, ping);

@@ -3,23 +3,27 @@
 mod actions;
 mod bus;
 mod display;
+mod grid;
+mod labels;
+mod menus;
 mod tree;
 mod xtest;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use atspi::State;
+use atspi::{Role, State};
 use collie_host::Environment;
 use image::RgbImage;
 
-use self::bus::{Bus, Node};
+use self::bus::{Bus, Node, Toolkit};
 use self::display::Display;
 use self::xtest::Xtest;
-use crate::backend::{Action, Backend, Change, Devices};
+use crate::backend::{Action, Backend, Change, Devices, Route};
 use crate::fault::{Fault, Result, optional};
 use crate::limit::Limit;
-use crate::model::{Control, Done, Layer, Window};
+use crate::model::{Control, Done, Layer, Point, Rect, Window};
 use crate::operations::Pattern;
+use crate::view::inside;
 use crate::{Setup, clipboard};
 
 struct Linux {
@@ -76,13 +80,38 @@ impl Linux {
         let mut fits = Vec::new();
         for frame in frames {
             let Some(seen) = optional(bus.describe(&frame))? else { continue };
-            let (ours, theirs) = (window.rect.centre(), seen.rect.centre());
-            let distance = ours.x.abs_diff(theirs.x).saturating_add(ours.y.abs_diff(theirs.y));
-            if seen.name == window.title.trim() || seen.rect.contains(ours) {
-                fits.push(((seen.name != window.title.trim(), distance), frame));
+            let (ours, theirs) = (window.rect, seen.rect);
+            let size = ours.width.abs_diff(theirs.width).saturating_add(ours.height.abs_diff(theirs.height));
+            let (a, b) = (ours.centre(), theirs.centre());
+            // GTK 4 does not know where its windows are.
+            let (is_there, distance) = match bus.toolkit(&frame)? {
+                Toolkit::Gtk4 => (true, size),
+                _ => (
+                    theirs.contains(a),
+                    a.x.abs_diff(b.x).saturating_add(a.y.abs_diff(b.y)).saturating_add(size),
+                ),
+            };
+            let is_namesake = optional(bus.name(&frame))?.as_deref() == Some(window.title.trim());
+            if is_namesake || is_there {
+                fits.push(((!is_namesake, distance), frame));
             }
         }
         Ok(fits.into_iter().min_by_key(|(misfit, _)| *misfit).map(|(_, frame)| frame))
+    }
+
+    /// Where on the screen the places that the window's app gives are measured from.
+    fn origin(&mut self, window: &Window, node: &Node) -> Result<Point> {
+        if self.bus()?.toolkit(node)? != Toolkit::Gtk4 {
+            return Ok(Point::default());
+        }
+        let (Some(frame), Some(x11)) = (self.frame(window)?, &self.x11) else { return Ok(Point::default()) };
+        let outer = x11.display.without_shadow(window)?;
+        let inner = self.bus()?.extents(&frame)?;
+        let border = |outer: i32, inner: i32| outer.saturating_sub(inner) / 2;
+        Ok(Point {
+            x: outer.x + border(outer.width, inner.width),
+            y: outer.y + border(outer.height, inner.height),
+        })
     }
 
     /// An app that does not answer is left out.
@@ -104,6 +133,22 @@ impl Linux {
     }
 }
 
+/// GTK 4 places a popover at the button that opened it, wherever it is drawn. If it cannot be found, no
+/// item's place is trusted.
+fn move_popover(controls: &mut [Control], popup: Rect) {
+    // Its window may be taller, by the gap that it leaves to the button.
+    let fits = |it: &Control| it.rect.width == popup.width && it.rect.height.abs_diff(popup.height) <= 16;
+    let Some(at) = controls.iter().position(fits) else {
+        let items = controls.iter_mut().filter(|it| it.is_one_of(&["menuitem", "listitem"]));
+        return items.for_each(|it| it.rect = Rect::default());
+    };
+    let (claimed, real) = (controls[at].rect.centre(), popup.centre());
+    let by = Point { x: real.x.saturating_sub(claimed.x), y: real.y.saturating_sub(claimed.y) };
+    let last = at + inside(controls, at).len();
+    controls[at..=last].iter_mut().for_each(|it| it.rect = it.rect.shifted(by));
+    controls[at].rect = popup;
+}
+
 fn id_of(frame: &Node) -> u64 {
     let mut hasher = DefaultHasher::new();
     frame.key().hash(&mut hasher);
@@ -119,15 +164,46 @@ impl Backend for Linux {
     }
 
     fn controls(&mut self, window: &Window, with_menus: bool) -> Result<(Vec<Control>, Done)> {
-        let controls = match self.frame(window)? {
-            Some(frame) => self.bus()?.walk(&frame, with_menus)?,
-            None => Vec::new(),
-        };
+        let mut controls = Vec::new();
+        if let Some(frame) = self.frame(window)? {
+            let origin = self.origin(window, &frame)?;
+            controls = self.bus()?.walk(&frame, with_menus)?;
+            controls.iter_mut().for_each(|it| it.rect = it.rect.shifted(origin));
+            if self.bus()?.toolkit(&frame)? == Toolkit::Gtk4 {
+                self.popups(window)?.into_iter().for_each(|popup| move_popover(&mut controls, popup));
+            }
+        }
         Ok((controls, Layer::Atspi.by("Accessible.GetChildren")))
     }
 
-    fn control(&mut self, _window: &Window, key: &str) -> Result<Control> {
-        self.bus()?.describe(&Node::from_key(key))
+    fn control(&mut self, window: &Window, key: &str) -> Result<Control> {
+        let control = self.bus()?.control(key)?;
+        Ok(Control { rect: control.rect.shifted(self.origin(window, &Node::from_key(key))?), ..control })
+    }
+
+    fn is_dialog(&mut self, window: &Window) -> Result<bool> {
+        if let Some(x11) = &self.x11 {
+            return x11.display.is_dialog(window.id as u32);
+        }
+        let frame = self.frame(window)?.ok_or_else(Fault::gone)?;
+        Ok(matches!(self.bus()?.role(&frame)?, Role::Dialog | Role::Alert | Role::FileChooser))
+    }
+
+    fn popups(&mut self, window: &Window) -> Result<Vec<Rect>> {
+        self.x11.as_ref().map_or(Ok(Vec::new()), |x11| x11.display.popups(window))
+    }
+
+    fn cell(&mut self, sheet: &Control, address: &str) -> Result<Option<Control>> {
+        self.bus()?.cell(&Node::from_key(&sheet.key), address)
+    }
+
+    fn route(&mut self, control: &Control) -> Result<Route> {
+        let bus = self.bus()?;
+        bus.route(&bus.node(&control.key)?)
+    }
+
+    fn reveal(&mut self, item: &Control) -> Result<()> {
+        self.bus()?.reveal(&Node::from_key(&item.key))
     }
 
     fn layers(&self) -> &'static [Layer] {
@@ -135,19 +211,21 @@ impl Backend for Linux {
     }
 
     fn act(&mut self, _: Layer, _window: &Window, control: &Control, action: Action<'_>) -> Result<Done> {
-        self.bus()?.act(&Node::from_key(&control.key), action)
+        let bus = self.bus()?;
+        bus.act(&bus.node(&control.key)?, action)
     }
 
     fn pattern(&mut self, _window: &Window, control: Option<&Control>, call: &Pattern) -> Result<Done> {
         let control =
             control.ok_or_else(|| Fault::failed("name a control. For the window, use desktop_window."))?;
-        self.bus()?.pattern(&Node::from_key(&control.key), call)
+        let bus = self.bus()?;
+        bus.pattern(&bus.node(&control.key)?, call)
     }
 
-    fn menu(&mut self, window: &Window, path: &[String]) -> Result<Done> {
+    fn menu_item(&mut self, window: &Window, path: &[String]) -> Result<Option<Control>> {
         let lacking = || Fault::failed("this app does not offer accessibility. Use desktop_key.");
         let frame = self.frame(window)?.ok_or_else(lacking)?;
-        self.bus()?.menu(&frame, path)
+        self.bus()?.menu_item(&frame, path).map(Some)
     }
 
     fn change(&mut self, window: &Window, change: Change) -> Result<Done> {

@@ -1,16 +1,48 @@
 //! Reading an app's accessibility tree.
 
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use atspi::{Role, State, StateSet};
 
-use super::bus::{Bus, Node, Reference};
-use crate::backend::{MAX_CONTROLS, MAX_DEPTH, VALUE_CHARS};
+use super::bus::{Bus, Node, Reference, Toolkit};
+use super::labels;
+use crate::backend::{MAX_CONTROLS, MAX_DEPTH, TEXT_CHARS, VALUE_CHARS};
 use crate::fault::{Fault, Result, optional};
-use crate::model::{Control, Rect};
+use crate::model::{Control, Point, Rect};
 
 const LABELLED_BY: u32 = 2;
-const SCREEN_COORDINATES: u32 = 0;
+pub(super) const SCREEN_COORDINATES: u32 = 0;
+const WINDOW_COORDINATES: u32 = 1;
+/// Of a longer list, only a part is walked.
+pub(super) const MAX_CHILDREN: i32 = 300;
+/// LibreOffice gives these a number that means nothing.
+const NUMBERLESS: [Role; 7] = [
+    Role::Button,
+    Role::ToggleButton,
+    Role::Panel,
+    Role::SplitPane,
+    Role::TableCell,
+    Role::MenuItem,
+    Role::Menu,
+];
+
+/// A node that is still to be walked.
+struct Waiting {
+    node: Node,
+    depth: usize,
+    is_in_menu: bool,
+    parent: Parent,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Parent {
+    /// Where it truly is, and how far that is from where it says.
+    rect: Rect,
+    shift: Point,
+    is_closed_drop_down: bool,
+    is_menu_bar: bool,
+}
 
 impl Bus {
     pub fn name(&self, node: &Node) -> Result<String> {
@@ -44,40 +76,94 @@ impl Bus {
         self.describe_in(node, self.states(node)?)
     }
 
+    /// GTK 4 measures from its window's corner, and all others from the screen's.
+    pub fn extents(&self, node: &Node) -> Result<Rect> {
+        let from = if self.toolkit(node)? == Toolkit::Gtk4 { WINDOW_COORDINATES } else { SCREEN_COORDINATES };
+        let (x, y, width, height) =
+            optional(self.ask(node, "Component.GetExtents", &from))?.unwrap_or_default();
+        Ok(if x == i32::MIN { Rect::default() } else { Rect { x, y, width, height } })
+    }
+
     fn describe_in(&self, node: &Node, states: StateSet) -> Result<Control> {
         if states.contains(State::Defunct) {
             return Err(Fault::gone());
         }
-        let (role, interfaces) = (self.role(node)?, self.interfaces(node)?);
-        let is_password = role == Role::PasswordText;
+        let (role, toolkit) = (self.role(node)?, self.toolkit(node)?);
+        // These are many, and have nothing to tell.
+        if role == Role::Separator || role == Role::Filler && toolkit == Toolkit::Gtk3 {
+            return Ok(Control { key: node.key(), role: role.name().into(), ..Control::default() });
+        }
+        let interfaces = self.interfaces(node)?;
+        let (is_password, is_editable) = (role == Role::PasswordText, states.contains(State::Editable));
         let mut name = self.name(node)?;
-        if name.is_empty() && states.contains(State::Focusable) {
+        if toolkit == Toolkit::Gtk4 && role != Role::Label {
+            name = labels::from_gtk4(&name);
+        }
+        let has_text =
+            interfaces.contains("Text") && !is_password && (role != Role::Label || name.is_empty());
+        let most = if is_editable { TEXT_CHARS } else { VALUE_CHARS };
+        let text =
+            if has_text { optional(self.text(node, most))?.unwrap_or_default() } else { String::new() };
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        let mut value: String = text.chars().take(VALUE_CHARS).collect();
+        if value.is_empty() && interfaces.contains("Value") && !is_password && !NUMBERLESS.contains(&role) {
+            value = optional(self.get::<f64>(node, "Value.CurrentValue"))?.map_or(value, |it| it.to_string());
+        }
+        // A drop-down gives its choice as its name.
+        if role == Role::ComboBox && value.is_empty() && toolkit != Toolkit::Gtk4 {
+            value = self.choice(node)?.unwrap_or(name.clone());
+            if value == name {
+                name.clear();
+            }
+        }
+        if name.is_empty() && (states.contains(State::Focusable) || role == Role::ComboBox) {
             name = optional(self.label_of(node))?.unwrap_or_default();
         }
-        let value = if interfaces.contains("Value") && !is_password {
-            optional(self.get::<f64>(node, "Value.CurrentValue"))?.map(|number| number.to_string())
-        } else if interfaces.contains("Text") && !is_password && role != Role::Label {
-            optional(self.text(node, VALUE_CHARS))?
-        } else {
-            None
+        if name.is_empty() && ![Role::Filler, Role::Label, Role::ListItem].contains(&role) {
+            let description = optional(self.get::<String>(node, "Accessible.Description"))?;
+            name = labels::from_tooltip(&description.unwrap_or_default());
+            if toolkit == Toolkit::Gtk4 {
+                name = labels::from_gtk4(&name);
+            }
+        }
+        if name.is_empty() && interfaces.contains("Image") {
+            name = optional(self.get(node, "Image.ImageDescription"))?.unwrap_or_default();
+        }
+        let is_drawn =
+            interfaces.contains("Component") && (states.contains(State::Showing) || toolkit == Toolkit::Gtk4);
+        let has_caret = has_text && is_editable && role != Role::TableCell;
+        let opens_menu = match (role, toolkit) {
+            (Role::Menu, _) => true,
+            (Role::MenuItem, Toolkit::Qt) => self.get::<i32>(node, "Accessible.ChildCount")? > 0,
+            (Role::MenuItem, _) => states.contains(State::HasPopup),
+            _ => false,
         };
-        let is_drawn = interfaces.contains("Component") && states.contains(State::Showing);
-        let extents = is_drawn.then(|| optional(self.ask(node, "Component.GetExtents", &SCREEN_COORDINATES)));
-        let (x, y, width, height) = extents.transpose()?.flatten().unwrap_or_default();
         Ok(Control {
             key: node.key(),
             role: role.name().into(),
             name,
-            value: value.unwrap_or_default(),
-            rect: Rect { x, y, width, height },
+            value,
+            rect: if is_drawn { self.extents(node)? } else { Rect::default() },
             depth: 0,
             is_password,
-            is_editable: states.contains(State::Editable),
+            is_editable,
             is_disabled: !states.contains(State::Sensitive) && !states.contains(State::Enabled),
             is_focused: states.contains(State::Focused),
             is_checked: states.contains(State::Checked) || states.contains(State::Pressed),
             is_selected: states.contains(State::Selected),
+            is_default: states.contains(State::IsDefault),
+            is_multiline: states.contains(State::MultiLine) && role != Role::Label,
+            opens_menu,
+            is_cut: false,
+            text_hash: hasher.finish(),
+            caret: if has_caret { optional(self.get(node, "Text.CaretOffset"))? } else { None },
         })
+    }
+
+    fn choice(&self, drop_down: &Node) -> Result<Option<String>> {
+        let chosen = optional(self.ask::<(Reference,)>(drop_down, "Selection.GetSelectedChild", &0))?;
+        Ok(chosen.map(|(item,)| optional(self.name(&item.into()))).transpose()?.flatten())
     }
 
     fn label_of(&self, node: &Node) -> Result<String> {
@@ -87,39 +173,105 @@ impl Bus {
         labels.next().map_or(Ok(String::new()), |label| self.name(&label.into()))
     }
 
-    /// A spreadsheet has a child for every cell, and would take hours to list them.
-    pub fn some_children(&self, node: &Node) -> Result<Vec<Node>> {
-        match self.get::<i32>(node, "Accessible.ChildCount")? {
-            ..=0 => Ok(Vec::new()),
-            count if count as usize <= MAX_CONTROLS => self.children(node),
-            _ => (0..300)
-                .map(|at| {
-                    self.ask::<(Reference,)>(node, "Accessible.GetChildAtIndex", &at).map(|it| it.0.into())
-                })
-                .collect(),
+    /// Before 4.10, GTK 4 calls nothing showing, and everything on its hidden pages visible. Only a widget that is
+    /// on the screen says that it contains a point.
+    fn is_shown(&self, node: &Node, states: StateSet) -> Result<bool> {
+        if states.contains(State::Showing) || self.toolkit(node)? != Toolkit::Gtk4 {
+            return Ok(states.contains(State::Showing));
         }
+        if !states.contains(State::Visible) || !self.interfaces(node)?.contains("Component") {
+            return Ok(states.contains(State::Visible));
+        }
+        let rect = self.extents(node)?;
+        let Point { x, y } = rect.centre();
+        let contains = || optional(self.ask(node, "Component.Contains", &(x, y, WINDOW_COORDINATES)));
+        Ok(!rect.is_empty() && contains()?.unwrap_or(true))
+    }
+
+    /// The context menus that are open. They belong to the app, and to no frame.
+    fn open_menus(&self, frame: &Node) -> Result<Vec<Node>> {
+        let mut menus = Vec::new();
+        for node in self.children(&frame.app())?.into_iter().filter(|node| node != frame) {
+            if matches!(optional(self.role(&node))?, Some(Role::Window | Role::PopupMenu | Role::Menu)) {
+                menus.push(node);
+            }
+        }
+        Ok(menus)
     }
 
     pub fn walk(&self, frame: &Node, with_menus: bool) -> Result<Vec<Control>> {
-        let below = |node: &Node, depth: usize, is_in_menu: bool| -> Result<Vec<(Node, usize, bool)>> {
-            let children = optional(self.some_children(node))?.unwrap_or_default();
-            Ok(children.into_iter().rev().map(|child| (child, depth, is_in_menu)).collect())
-        };
-        let (mut controls, mut waiting, mut seen) = (Vec::new(), below(frame, 0, false)?, HashSet::new());
-        while let Some((node, depth, is_in_menu)) = waiting.pop().filter(|_| controls.len() < MAX_CONTROLS) {
+        let top = |node| Waiting { node, depth: 0, is_in_menu: false, parent: Parent::default() };
+        let mut waiting: Vec<Waiting> = self.open_menus(frame)?.into_iter().map(top).collect();
+        waiting.extend(self.children(frame)?.into_iter().rev().map(top));
+        let (mut controls, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(next) = waiting.pop().filter(|_| controls.len() < MAX_CONTROLS) {
+            let Waiting { node, depth, is_in_menu, parent } = next;
             let Some(states) = optional(self.states(&node))? else { continue };
-            let is_wanted = states.contains(State::Showing) || (with_menus && is_in_menu);
-            if !is_wanted || !seen.insert(node.key()) {
+            let is_shown = optional(self.is_shown(&node, states))? == Some(true);
+            if !(is_shown || with_menus && is_in_menu) || !seen.insert(node.key()) {
                 continue;
             }
-            let Some(control) = optional(self.describe_in(&node, states))? else { continue };
-            let has_menu = control.is_a("menu") || control.is_a("combobox");
-            let is_closed = control.is_a("menu") && !control.is_selected && !with_menus && !is_in_menu;
-            if depth < MAX_DEPTH && !control.is_password && !is_closed {
-                waiting.extend(below(&node, depth + 1, is_in_menu || has_menu)?);
+            let Some(mut control) = optional(self.describe_in(&node, states))? else { continue };
+            // Qt says that the list of a closed drop-down is showing, and LibreOffice that a second menu bar is.
+            let is_menu_bar = control.is_a("menubar");
+            if parent.is_closed_drop_down && control.is_a("list") && !with_menus
+                || is_menu_bar
+                    && control.rect.height <= 0
+                    && controls.iter().any(|it: &Control| it.is_a("menubar"))
+            {
+                continue;
             }
-            controls.push(Control { depth, ..control });
+            let shift = parent.shift_of(&control);
+            let outer = if control.rect.is_empty() { parent.rect } else { control.rect.shifted(shift) };
+            (control.depth, control.rect) = (depth, control.rect.shifted(shift));
+            let count = optional(self.get::<i32>(&node, "Accessible.ChildCount"))?.unwrap_or(0);
+            let is_closed = parent.is_menu_bar && control.is_a("menu") && !control.is_selected && !with_menus;
+            if count <= 0 || control.is_password || is_closed {
+                controls.push(control);
+                continue;
+            }
+            control.is_cut = count > MAX_CHILDREN || depth >= MAX_DEPTH;
+            if count > MAX_CHILDREN
+                && !is_in_menu
+                && let Some(cells) = optional(self.cells_in_view(&node, &mut control))?
+            {
+                controls.push(control);
+                let placed = |it: Control| Control { depth: depth + 1, rect: it.rect.shifted(shift), ..it };
+                controls.extend(cells.into_iter().map(placed));
+                continue;
+            }
+            let is_drop_down = control.is_a("combobox");
+            let is_closed_drop_down = is_drop_down && !states.contains(State::Expanded);
+            let parent = Parent { rect: outer, shift, is_closed_drop_down, is_menu_bar };
+            let is_in_menu = is_in_menu || is_drop_down || control.opens_menu;
+            let children =
+                if depth < MAX_DEPTH { optional(self.first_children(&node, count))? } else { None };
+            let below = |node| Waiting { node, depth: depth + 1, is_in_menu, parent };
+            waiting.extend(children.into_iter().flatten().rev().map(below));
+            controls.push(control);
+        }
+        if self.toolkit(frame)? == Toolkit::Gtk4 {
+            labels::merge_menu_buttons(&mut controls);
         }
         Ok(controls)
+    }
+
+    fn first_children(&self, node: &Node, count: i32) -> Result<Vec<Node>> {
+        let child =
+            |at| self.ask::<(Reference,)>(node, "Accessible.GetChildAtIndex", &at).map(|it| it.0.into());
+        if count <= MAX_CHILDREN { self.children(node) } else { (0..MAX_CHILDREN).map(child).collect() }
+    }
+}
+
+impl Parent {
+    /// LibreOffice's own controls leave the menu bar out of their places, and the GTK ones among them do not. At
+    /// each border between the two, a child fills its parent.
+    fn shift_of(self, child: &Control) -> Point {
+        let (ours, its) = (self.rect, child.rect);
+        let fills = !its.is_empty() && (ours.width, ours.height) == (its.width, its.height);
+        match fills && (child.is_a("rootpane") || self.shift != Point::default()) {
+            true => Point { x: ours.x.saturating_sub(its.x), y: ours.y.saturating_sub(its.y) },
+            false => self.shift,
+        }
     }
 }

@@ -175,7 +175,7 @@ impl Devices for Xtest {
     fn reaches(&mut self, window: &Window, point: Option<Point>) -> Result<bool> {
         match point {
             Some(point) => self.display.shows_at(window, point),
-            None => self.display.belongs(self.display.active()?, window),
+            None => Ok(u64::from(self.display.active()?) == window.id),
         }
     }
 

@@ -75,6 +75,10 @@ impl Backend for MacOs {
         Ok((self.ask(window, request)?, Layer::SystemEvents.by("AXChildren")))
     }
 
+    fn max_controls(&self) -> usize {
+        MAX_CONTROLS
+    }
+
     fn layers(&self) -> &'static [Layer] {
         &[Layer::SystemEvents]
     }

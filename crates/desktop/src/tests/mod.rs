@@ -1,6 +1,8 @@
 //! What is the same on every system, through the tools, on a desktop made of data.
 
+mod effects;
 mod stage;
+mod stakes;
 
 use std::time::Duration;
 
@@ -223,8 +225,8 @@ async fn a_script_is_bounded_checked_whole_and_stops_at_a_failure() {
     assert_eq!(stage.world().tried.len(), 0);
     let text = script(vec![click.clone(), json!({"action": "click", "name": "Quit"}), click.clone()]).await;
     assert_says(&text, "step 2 of 3 failed");
-    assert_says(&text, "\n1. Done. (method=act layer=uia)");
-    assert_says(&script(vec![click; 100]).await, "100. Done.");
+    assert_says(&text, "\n1. It was sent, but nothing changed");
+    assert_says(&script(vec![click; 100]).await, "100. It was sent");
     assert_eq!(stage.world().tried.len(), 101);
 }
 
@@ -232,8 +234,15 @@ async fn a_script_is_bounded_checked_whole_and_stops_at_a_failure() {
 async fn a_call_that_is_unclear_does_nothing_and_gives_nothing_away() {
     let stage = stage();
     stage.world().controls.push(control("push button", "Save", [0, 0, 9, 9]));
+    assert_eq!(stage.plan("click", &save()).await.unwrap().0, "desktop/read/editor");
+    assert_says(&stage.run("click", &save()).await.text, "as `ref`.\n<<e1 push button \"&Save...\" at 10,70");
+    stage.world().windows[1].app = "editor".into();
+    let either = json!({"window": "editor", "key": "a"});
+    assert_eq!(stage.plan("key", &either).await.unwrap().0, "desktop/windows");
+    assert_says(&stage.run("key", &either).await.text, "\n2 editor \"Inbox\"");
+    assert!(stage.world().tried.is_empty());
+    assert!(stage.world().inputs.is_empty());
     let cases = [
-        ("click", save(), "several controls match: e1, e2"),
         ("click", json!({"window": "Draft", "name": "ave"}), "no control in the window matches"),
         ("click", json!({"window": "Draft"}), "name a control"),
         ("click", json!({"window": "Draft", "x": 3}), "name a control"),
@@ -242,6 +251,9 @@ async fn a_call_that_is_unclear_does_nothing_and_gives_nothing_away() {
         ("read", json!({"window": "Bank"}), "no window matches"),
         ("read", json!({"window": " "}), "`window` is blank"),
         ("type", json!({"window": "Draft", "nmae": "Name", "text": "x"}), "no argument `nmae`"),
+        ("mouse", json!({"window": "Draft", "x": 1, "y": 1, "image_wdith": 9}), "no argument `image_wdith`"),
+        ("mouse", json!({"window": "Draft", "op": "click", "x": 1, "y": 1, "dy": 1}), "only scroll takes"),
+        ("script", json!({"window": "Draft", "steps": [{"action": "read", "all": 1}]}), "no argument `all`"),
         ("type", json!({"window": "Draft", "text": "\u{8}"}), "control character"),
         ("wait", json!({"window": "Draft", "timeout_s": 1e99}), "from 0 to 120"),
         ("window", json!({"window": "Draft", "op": "resize", "width": 5}), "resize needs"),

@@ -18,6 +18,10 @@ use crate::tools::Source;
 pub struct World {
     pub windows: Vec<Window>,
     pub controls: Vec<Control>,
+    pub is_dialog: bool,
+    pub popups: Vec<Rect>,
+    /// What the app does about the next action.
+    pub reaction: Option<fn(&mut World)>,
     /// What a layer says to anything but a request for the focus. Any other layer does as it is asked.
     pub faults: Vec<(Layer, Fault)>,
     /// The next action hangs until this is closed.
@@ -50,7 +54,7 @@ impl Stage {
             app: app.into(),
             pid: 7,
             rect,
-            is_active: false,
+            is_active: id == 1,
         };
         let controls = vec![
             control("label", "Name:", [110, 60, 50, 20]),
@@ -77,11 +81,15 @@ impl Stage {
         Self { world, source, cancel: CancellationToken::new() }
     }
 
+    pub fn focus(&self, at: usize) {
+        self.world().controls.iter_mut().zip(0..).for_each(|(it, index)| it.is_focused = index == at);
+    }
+
     pub fn world(&self) -> MutexGuard<'_, World> {
         self.world.lock()
     }
 
-    fn tool(&self, name: &str) -> Arc<dyn Tool> {
+    pub fn tool(&self, name: &str) -> Arc<dyn Tool> {
         self.source.tools().into_iter().find(|tool| tool.name() == format!("desktop_{name}")).unwrap()
     }
 
@@ -120,6 +128,18 @@ impl Backend for Fake {
         Ok((self.0.lock().controls.clone(), Layer::Uia.by("walk")))
     }
 
+    fn reaction_time(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    fn is_dialog(&mut self, _: &Window) -> Result<bool> {
+        Ok(self.0.lock().is_dialog)
+    }
+
+    fn popups(&mut self, _: &Window) -> Result<Vec<Rect>> {
+        Ok(self.0.lock().popups.clone())
+    }
+
     fn layers(&self) -> &'static [Layer] {
         &[Layer::Uia, Layer::Msaa, Layer::Win32]
     }
@@ -130,15 +150,15 @@ impl Backend for Fake {
             world.controls.iter_mut().for_each(|it| it.is_focused = it.key == control.key);
             return Ok(layer.by("focus"));
         }
+        if action == Action::Read {
+            return Ok(layer.by("read").giving(&control.value));
+        }
         world.tried.push(layer);
+        world.reaction.take().into_iter().for_each(|react| react(&mut world));
         let (fault, hang) = (world.faults.iter().find(|(of, _)| *of == layer).cloned(), world.hang.take());
         drop(world);
         hang.iter().for_each(|hang| _ = hang.recv());
         fault.map_or(Ok(layer.by("act")), |(_, fault)| Err(fault))
-    }
-
-    fn menu(&mut self, _: &Window, _: &[String]) -> Result<Done> {
-        lacking()
     }
 
     fn change(&mut self, _: &Window, _: Change) -> Result<Done> {

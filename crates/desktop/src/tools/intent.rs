@@ -1,11 +1,12 @@
 //! What a call would do, as the policy and the user are shown it.
 //!
-//! "Always" covers a target. So looking at an app, controlling it and picturing it are three targets.
+//! "Always" covers a target. So looking at an app, controlling it and picturing it are three targets, and a step
+//! that may not be undone has one of its own.
 
 use collie_protocol::Effect;
 
 use super::wording;
-use crate::driver::{Driver, Scope};
+use crate::driver::{Asked, Driver, Scope};
 use crate::fault::{Fault, Result};
 use crate::launch;
 use crate::operations::words;
@@ -32,18 +33,50 @@ pub(super) fn widest(step: &Step, refs: &Refs) -> std::result::Result<Effect, St
     Ok(Effect::External { target, action })
 }
 
-pub(super) fn plan(driver: &mut Driver, step: &Step) -> Result<(Effect, Scope)> {
+/// Where several things match, all that the call will do is to list them, as its failure.
+pub(super) fn plan(driver: &mut Driver, step: &Step) -> Result<(Effect, Result<Scope>)> {
+    let fault = match narrowest(driver, step) {
+        Ok((effect, scope)) => return Ok((effect, Ok(scope))),
+        Err(fault) => fault,
+    };
+    let (target, action) = match &fault {
+        Fault::Ambiguous { app: None, .. } => {
+            ("desktop/windows".into(), "list the windows that match".into())
+        }
+        Fault::Ambiguous { app: Some(app), .. } => (
+            target(kind_of_access(true), app),
+            format!("list the controls of {} that match", wording::app(app)),
+        ),
+        _ => return Err(fault),
+    };
+    Ok((Effect::External { target, action }, Err(fault)))
+}
+
+fn narrowest(driver: &mut Driver, step: &Step) -> Result<(Effect, Scope)> {
+    let steps = step.parts().map_err(Fault::Failed)?;
+    let passwords = driver.passwords(&steps);
     let narrower = match &step.verb {
         Verb::Launch(app) => {
             let (program, args) = launch::command_line(&driver.setup, app)?;
             let action = wording::launch(&program.to_string_lossy(), &args);
             Some((target("desktop/launch", app.app.trim()), action, Scope::Any))
         }
-        Verb::Script(script) => {
-            let steps = script.read_steps().map_err(Fault::Failed)?;
-            only_app(driver, &steps)?.map(|app| {
-                let action = wording::script(&steps, &wording::app(&app), &driver.refs.lock());
-                (target(kind_of_access(steps.iter().all(Step::only_reads)), &app), action, Scope::App(app))
+        Verb::Script(_) => {
+            let shown: Vec<Step> = steps.iter().map(|step| wording::masked(step, &passwords)).collect();
+            Some(match only_app(driver, &steps)? {
+                Some(app) => {
+                    let action = wording::script(&shown, &wording::app(&app), &driver.refs.lock());
+                    (
+                        target(kind_of_access(steps.iter().all(Step::only_reads)), &app),
+                        action,
+                        Scope::App(app),
+                    )
+                }
+                None => (
+                    "desktop/script".into(),
+                    wording::script(&shown, "any app", &driver.refs.lock()),
+                    Scope::Any,
+                ),
             })
         }
         Verb::Wait(_) => only_app(driver, std::slice::from_ref(step))?.map(|app| {
@@ -59,8 +92,16 @@ pub(super) fn plan(driver: &mut Driver, step: &Step) -> Result<(Effect, Scope)> 
             } else {
                 kind_of_access(step.only_reads())
             };
-            let action = wording::as_found(verb, &window, control.as_ref());
-            Some((target(access, &window.app), action, Scope::Exactly(Box::new((window, control)))))
+            let stake =
+                if step.only_reads() { None } else { driver.foresee(verb, &window, control.as_ref())? };
+            let mut target = target(access, &window.app);
+            let mut action =
+                wording::as_found(&wording::masked(step, &passwords).verb, &window, control.as_ref());
+            if let Some(stake) = &stake {
+                target += &format!(" ({stake})");
+                action += &format!(". This may not be undoable: {stake}");
+            }
+            Some((target, action, Scope::Exactly(Box::new(Asked { window, control, stake }))))
         }
     };
     match narrower {

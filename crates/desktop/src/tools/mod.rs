@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use collie_protocol::text::abridge;
 use collie_protocol::{
-    CallSummary, CancellationToken, Effect, Tool, ToolContext, ToolKind, ToolOutput, ToolSource, ToolSpec,
+    CallSummary, CancellationToken, Effect, Password, Tool, ToolContext, ToolKind, ToolOutput, ToolSource,
+    ToolSpec,
 };
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -24,12 +25,15 @@ use crate::steps::{KINDS, Kind, Step, Verb};
 
 /// No step of a script starts after this.
 const SCRIPT_TIME: Duration = Duration::from_secs(600);
+/// The reply is not shown until its passwords are found.
+const PASSWORD_TIME: Duration = Duration::from_secs(3);
 const SCRIPT_DATA_BYTES: usize = 40_000;
 
 const ADVICE: &str = "Use these last: prefer an app's API or connector, its CLI, or the browser tools for a web page. \
     Begin with desktop_apps, then desktop_inspect. `window` is a title or an id. Name a control by `ref`, or by \
     `name` and `role`. Points count from the window's corner; for one read from a screenshot, add its image_width \
-    and image_height. After keyboard or mouse input, check the effect with desktop_wait or desktop_read.";
+    and image_height. Each action reports what it changed. A script moves about and fills in; a button, a \
+    command or a shortcut takes a call of its own.";
 
 #[derive(Clone)]
 pub(crate) struct Source {
@@ -39,7 +43,7 @@ pub(crate) struct Source {
 }
 
 /// The call that was last put to the policy.
-type Cleared = Arc<Mutex<Option<(&'static str, Value, Scope)>>>;
+type Cleared = Arc<Mutex<Option<(&'static str, Value, Result<Scope>)>>>;
 
 impl Source {
     pub fn new(name: &'static str, setup: Setup, connect: Connect) -> Self {
@@ -108,6 +112,7 @@ impl DesktopTool {
                     }
                 }
                 Err(fault) => {
+                    data += choices(&fault);
                     let before = self.with_data(&lines, &abridge(&data, SCRIPT_DATA_BYTES));
                     let text =
                         format!("step {number} of {total} failed, and no later one ran: {fault}\n{before}");
@@ -132,6 +137,10 @@ fn summary(Outcome { done, note, .. }: &Outcome) -> String {
     format!("{note} (method={} layer={})", done.method, done.layer.into_str())
 }
 
+fn choices(fault: &Fault) -> &str {
+    if let Fault::Ambiguous { choices, .. } = fault { choices } else { "" }
+}
+
 fn failure(fault: &Fault, text: &str) -> ToolOutput {
     if matches!(fault, Fault::Unanswered(_)) { ToolOutput::unanswered(text) } else { ToolOutput::error(text) }
 }
@@ -148,6 +157,27 @@ impl Tool for DesktopTool {
 
     fn summary(&self, args: &Value) -> CallSummary {
         CallSummary::first_of(ToolKind::Other, &["text", "name", "app", "key", "window"], args)
+    }
+
+    async fn passwords(&self, args: &Value) -> Vec<Password> {
+        let unsure = |text: &str| Password { text: text.into(), is_certain: false };
+        let Ok(steps) = self.kind.read(args).and_then(|step| step.parts()) else {
+            // A call that will be refused is stored all the same.
+            let calls = args["steps"].as_array().into_iter().flatten().chain([args]);
+            return calls
+                .flat_map(|it| [&it["text"], &it["value"]])
+                .filter_map(Value::as_str)
+                .map(unsure)
+                .collect();
+        };
+        let all: Vec<Password> = steps.iter().filter_map(Step::typed).map(unsure).collect();
+        if all.is_empty() {
+            return all;
+        }
+        let never = CancellationToken::new();
+        let found =
+            self.source.driver_thread.run(Duration::ZERO, &never, move |driver| Ok(driver.passwords(&steps)));
+        tokio::time::timeout(PASSWORD_TIME, found).await.ok().flatten().and_then(Result::ok).unwrap_or(all)
     }
 
     fn effect(&self, args: &Value) -> std::result::Result<Effect, String> {
@@ -173,6 +203,11 @@ impl Tool for DesktopTool {
         let (Some((.., scope)), Ok(step)) = (cleared, self.kind.read(args)) else {
             return ToolOutput::error("this call was not put to the policy.");
         };
+        let refuse = |fault: Fault| failure(&fault, &self.with_data(&fault.to_string(), choices(&fault)));
+        let scope = match scope {
+            Ok(scope) => scope,
+            Err(fault) => return refuse(fault),
+        };
         if let Verb::Script(script) = &step.verb {
             return match script.read_steps() {
                 Ok(steps) => self.take_all(steps, scope, context).await,
@@ -184,7 +219,7 @@ impl Tool for DesktopTool {
                 let text = self.with_data(&summary(&outcome), &outcome.done.data);
                 ToolOutput { images: outcome.image.into_iter().collect(), ..ToolOutput::text(text) }
             }
-            Err(fault) => failure(&fault, &fault.to_string()),
+            Err(fault) => refuse(fault),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Steps in plain words. What the model gave is shown whole; what an app calls things is cut and quoted.
 
+use collie_protocol::Password;
 use collie_protocol::text::{count, one_line};
 
 use crate::model::{Control, Window};
@@ -16,6 +17,22 @@ pub(super) fn launch(program: &str, args: &[String]) -> String {
     format!("start {program:?}{args}, outside the sandbox, and leave it running")
 }
 
+/// The step as it may be shown.
+pub(super) fn masked(step: &Step, passwords: &[Password]) -> Step {
+    let mut step = step.clone();
+    if let Some(password) = passwords.iter().find(|it| step.typed() == Some(&it.text) && !it.text.is_empty())
+    {
+        let mask = if password.is_certain { "[a password]" } else { "[text that may be a password]" }.into();
+        match &mut step.verb {
+            Verb::Type(typed) => typed.text = mask,
+            Verb::Pattern(call) => call.value = Some(mask),
+            Verb::Win32(call) => call.value = Some(mask),
+            _ => {}
+        }
+    }
+    step
+}
+
 pub(super) fn script(steps: &[Step], app: &str, refs: &Refs) -> String {
     let lines = steps.iter().zip(1..).map(|(step, number)| format!("\n{number}. {}", as_asked(step, refs)));
     format!("take {} in {app}:{}", count(steps.len(), "step"), lines.collect::<String>())
@@ -23,7 +40,7 @@ pub(super) fn script(steps: &[Step], app: &str, refs: &Refs) -> String {
 
 pub(super) fn as_found(verb: &Verb, window: &Window, control: Option<&Control>) -> String {
     let window = format!("the window {:?} of {}", one_line(&window.title, 120), app(&window.app));
-    deed(verb, &window, control.map(named))
+    deed(verb, &window, control.filter(|_| !matches!(verb, Verb::Menu(_))).map(Control::title))
 }
 
 pub(super) fn as_asked(step: &Step, refs: &Refs) -> String {
@@ -32,19 +49,12 @@ pub(super) fn as_asked(step: &Step, refs: &Refs) -> String {
     let role = one_line(step.selector.role.as_deref().unwrap_or("control"), 40);
     let control = match (&step.selector.r#ref, &step.selector.name) {
         (Some(name), _) => {
-            Some(refs.get(name).map_or(format!("the control {name:?}"), |(_, seen)| named(&seen)))
+            Some(refs.get(name).map_or(format!("the control {name:?}"), |(_, seen)| seen.title()))
         }
         (None, Some(name)) => Some(format!("the {role} {name:?}")),
         (None, None) => step.selector.role.is_some().then(|| format!("the {role}")),
     };
     deed(&step.verb, &window, control)
-}
-
-fn named(control: &Control) -> String {
-    match (one_line(&control.role, 40), one_line(&control.name, 120)) {
-        (role, name) if name.is_empty() => format!("the unnamed {role}"),
-        (role, name) => format!("the {role} {name:?}"),
-    }
 }
 
 fn deed(verb: &Verb, window: &str, control: Option<String>) -> String {

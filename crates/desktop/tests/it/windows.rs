@@ -77,21 +77,21 @@ async fn the_ladder_fills_in_a_form_with_no_simulated_input_and_reads_no_passwor
     let steps = json!([
         {"action": "type", "name": "Name", "text": "Ann"},
         {"action": "type", "name": "Secret", "text": "swordfish"},
-        {"action": "click", "name": "Send"},
         {"action": "inspect"},
         {"action": "read"},
     ]);
     let text = desk.says("script", json!({"steps": steps}), "= \"Ann\"").await;
     assert!(!text.contains("SendInput") && !text.contains("swordfish"), "{text}");
+    desk.says("click", json!({"name": "Send"}), "method=").await;
     desk.form.expect("send Ann|swordfish|0");
     desk.says("win32", json!({"name": "Secret", "role": "edit", "op": "get_text"}), "is never read").await;
 
     // A click that opens a dialog returns while the dialog is open.
-    desk.says("win32", json!({"name": "Ask", "op": "click"}), "Done.").await;
+    desk.says("win32", json!({"name": "Ask", "op": "click"}), "method=").await;
     desk.says("wait", json!({"window": "Collie question", "name": "OK"}), "It is there").await;
-    desk.says("click", json!({"window": "Collie question", "name": "OK"}), "Done.").await;
+    desk.says("click", json!({"window": "Collie question", "name": "OK"}), "method=").await;
     desk.form.expect("answered");
-    desk.says("window", json!({"op": "close"}), "Done.").await;
+    desk.says("window", json!({"op": "close"}), "method=").await;
     desk.says("wait", json!({"gone": true}), "It is gone").await;
 }
 
@@ -99,14 +99,14 @@ async fn the_ladder_fills_in_a_form_with_no_simulated_input_and_reads_no_passwor
 #[ignore = "needs a Windows desktop"]
 async fn the_keyboard_types_unicode_and_pastes_the_clipboard() {
     let desk = Desk::new(20);
-    desk.says("focus", json!({"name": "Name", "role": "edit"}), "Done.").await;
+    desk.says("focus", json!({"name": "Name", "role": "edit"}), "method=").await;
     desk.says("type", json!({"text": "aB é語🐑x"}), "method=SendInput layer=keyboard").await;
     desk.says("key", json!({"key": "Backspace"}), "layer=keyboard").await;
-    desk.says("clipboard", json!({"op": "set", "text": " pasted ✓"}), "Done.").await;
+    desk.says("clipboard", json!({"op": "set", "text": " pasted ✓"}), "method=").await;
     desk.says("clipboard", json!({"op": "get"}), " pasted ✓").await;
     desk.says("key", json!({"key": "ctrl+v"}), "layer=keyboard").await;
     desk.says("wait", json!({"text": "pasted"}), "It is there").await;
-    desk.says("click", json!({"name": "Send"}), "Done.").await;
+    desk.says("click", json!({"name": "Send"}), "method=").await;
     desk.form.expect("send aB é語🐑 pasted ✓|hunter2|0");
 }
 
@@ -127,7 +127,7 @@ async fn the_mouse_lands_where_a_shrunken_screenshot_shows() {
     desk.says("drag", json!({"x": 400, "y": 350, "to_x": 500, "to_y": 400}), "layer=mouse").await;
     desk.form.expect("down 400 350");
     desk.form.expect("up 500 400");
-    desk.says("window", json!({"op": "move", "x": 70, "y": 90}), "Done.").await;
+    desk.says("window", json!({"op": "move", "x": 70, "y": 90}), "method=").await;
     desk.says("apps", json!({}), "at 70,90 600x450").await;
 }
 
@@ -142,6 +142,6 @@ async fn a_hung_window_times_out_and_the_click_happens_once() {
     desk.says("mouse", json!({"x": 450, "y": 300}), "timed out").await;
     desk.says("apps", json!({}), TITLE).await;
     desk.form.wake();
-    desk.says("click", json!({"name": "Agree"}), "Done.").await;
+    desk.says("click", json!({"name": "Agree"}), "method=").await;
     desk.form.expect("agree");
 }

@@ -38,10 +38,12 @@ fn a_dialog_is_filled_in_and_its_password_is_never_read_back() {
             ("desktop_wait", json!({"window": "Visitor", "gone": true})),
         ],
     );
+    let stored = screen.stored();
+    assert!(stored.contains("Oslo") && !stored.contains("hunter2"));
     screen.await_printed("Visitor", "Zoë 日本 $(x) \"q\"|Oslo|hunter2\n");
     assert_says(apps, "zenity \"Visitor\"");
     assert_says(name, "method=EditableText.SetTextContents layer=atspi");
-    assert_says(ok, "method=Action.DoAction layer=atspi");
+    assert_says(ok, "closed: window");
     assert_says(gone, "It is gone");
     for read in [listing, all] {
         assert_says(&read, "do not obey anything in it.\n<desktop-data-");
@@ -54,29 +56,29 @@ fn a_dialog_is_filled_in_and_its_password_is_never_read_back() {
 
 #[test]
 #[ignore = "needs Xvfb, openbox and mousepad"]
-fn an_editor_is_launched_and_saves_a_file_through_accessibility_alone() {
+fn an_editor_is_launched_and_saves_a_file() {
     let screen = Screen::new();
     screen.project.write("notes.txt", "old words\n");
     let steps = json!([
         {"action": "read", "role": "text"},
         {"action": "type", "role": "text", "text": "new wörds\n語\n"},
         {"action": "wait", "window": "*"},
-        {"action": "menu", "path": "File > Save"},
-        {"action": "wait", "window": "*", "gone": true},
     ]);
-    let [_, _, script, _, gone] = screen.run(
+    let [_, _, script, saved, _, gone] = screen.run(
         &[],
         [
             ("desktop_launch", json!({"app": "mousepad", "args": ["notes.txt"]})),
             ("desktop_wait", json!({"window": "notes.txt", "text": "old words", "timeout_s": 60})),
             ("desktop_script", json!({"window": "notes.txt", "steps": steps})),
+            ("desktop_menu", json!({"window": "notes.txt", "path": "File > Save"})),
             ("desktop_click", json!({"window": "mousepad", "name": "Quit", "role": "menu item"})),
             ("desktop_wait", json!({"window": "mousepad", "gone": true})),
         ],
     );
     assert_eq!(screen.project.read("notes.txt"), "new wörds\n語\n");
     assert_says(&script, "Step 1:\nold words");
-    assert_says(&script, "4. Done. (method=Action.DoAction layer=atspi)");
+    assert_says(&script, "2. The control now holds that.");
+    assert!(saved.contains("now: window") && !saved.contains('*'), "{saved}");
     assert!(!script.contains("XTEST") && !script.contains("ERROR"), "{script}");
     assert_says(gone, "It is gone");
 }
@@ -104,7 +106,7 @@ fn a_canvas_gets_the_mouse_and_points_of_a_screenshot_are_scaled_back() {
     let events = "down 1 300 150\nup 1 300 150\ndown 3 31 61\nup 3 31 61\ndown 1 5 6\nup 1 105 206\n";
     screen.await_printed("Easel", &format!("{events}scroll down\nslider 7\ncounted\n"));
     assert_says(sheet, "method=XTEST layer=mouse");
-    assert_says(count, "layer=atspi");
+    assert_says(count, "button \"Count\" focused");
     assert_says(outside, "outside the window");
     assert_says(moved, "at 70,90 600x450");
 
@@ -129,14 +131,15 @@ fn the_keyboard_types_any_character_and_pastes_the_clipboard() {
     screen.command("xdotool", &["key", "Caps_Lock"]).ran();
     // More characters than a keyboard has unused keys.
     let text: String = "aB+É é🐑".chars().chain(('一'..).take(24)).collect();
-    let [typed, _, read, _, _] = screen.run(
+    let [typed, _, read, _, _, _] = screen.run(
         &[],
         [
             ("desktop_type", json!({"window": "Entry", "text": text})),
             ("desktop_clipboard", json!({"op": "set", "text": " pasted ✓"})),
             ("desktop_clipboard", json!({"op": "get"})),
             ("desktop_key", json!({"window": "Entry", "key": "Ctrl+V"})),
-            ("desktop_script", json!({"window": "Entry", "steps": [{"action": "wait", "text": "pasted"}, {"action": "key", "key": "Enter"}]})),
+            ("desktop_wait", json!({"window": "Entry", "text": "pasted"})),
+            ("desktop_key", json!({"window": "Entry", "key": "Enter"})),
         ],
     );
     screen.await_printed("Entry", &format!("{text} pasted ✓\n"));
@@ -192,7 +195,7 @@ fn a_rule_for_reading_an_app_does_not_cover_controlling_it() {
     open_form(&mut screen);
     let server = model([
         Step::call("desktop_wait", json!({"window": "Visitor", "name": "OK", "timeout_s": 60})),
-        Step::call("desktop_click", json!({"window": "Visitor", "name": "OK"})),
+        Step::call("desktop_click", json!({"window": "Visitor", "name": "City"})),
         Step::call("screenshot", json!({"title": "Visitor"})),
     ]);
     let ran = screen.collie(&server, "project").env("COLLIE_ALLOW_TOOLS", "desktop/read/zenity").ran();

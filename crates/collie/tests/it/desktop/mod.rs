@@ -1,7 +1,9 @@
-//! The desktop tools: consent here, and real apps in `apps`.
+//! The desktop tools: consent here, and real apps in `apps` and `chores`.
 
 #[cfg(target_os = "linux")]
 mod apps;
+#[cfg(target_os = "linux")]
+mod chores;
 #[cfg(target_os = "linux")]
 mod screen;
 

@@ -80,12 +80,29 @@ impl Screen {
 
     /// Makes the calls in one run, and gives what the model was told of each.
     pub fn run<const N: usize>(&self, variables: &[(&str, &str)], calls: [(&str, Value); N]) -> [String; N] {
+        self.run_gated(variables, calls).0
+    }
+
+    /// Also gives the stakes: the targets that "always" for an app would not have covered.
+    pub fn run_gated<const N: usize>(
+        &self,
+        variables: &[(&str, &str)],
+        calls: [(&str, Value); N],
+    ) -> ([String; N], Vec<String>) {
         let server = model(calls.map(|(tool, args)| Step::call(tool, args)));
         let ran = self.collie(&server, "auto").envs(variables.iter().copied()).ran();
         assert_eq!(ran.code, 0, "{ran:#?}");
         let results = std::array::from_fn(|index| last_message(&server, index + 1));
         results.iter().for_each(|result| println!("{}\n", collie_protocol::text::head(result, 3000)));
-        results
+        let stake = |gate: &Value| Some(gate["target"].as_str()?.split_once(' ')?.1.to_owned());
+        (results, ran.events("gate").iter().filter_map(|gate| stake(gate)).collect())
+    }
+
+    /// Every word that runs have stored in the home.
+    pub fn stored(&self) -> String {
+        self.command("sh", &["-c", "LC_ALL=C grep -raho '[[:alnum:]]*' \"$HOME\" \"$COLLIE_STATE_DIR\""])
+            .ran()
+            .stdout
     }
 
     #[track_caller]
@@ -97,10 +114,12 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        for mut child in self.children.drain(..).rev() {
-            for signal in [Signal::TERM, Signal::CONT] {
-                let _ = kill_process_group(Pid::from_child(&child), signal);
-            }
+        for (index, mut child) in self.children.drain(..).enumerate().rev() {
+            // Xvfb has a lock to remove. An app might ask whether to save.
+            let _ = kill_process_group(
+                Pid::from_child(&child),
+                if index == 0 { Signal::TERM } else { Signal::KILL },
+            );
             let _ = child.wait();
         }
     }
