@@ -23,7 +23,10 @@ fn name_by_contents(controls: &mut [Control]) {
         let kinds = ["button", "menuitem", "listitem", "cell", "checkbox", "radio", "tab"];
         if controls[at].name.is_empty() && controls[at].is_one_of(&kinds) {
             // What is inside a tab is its whole page.
-            let own = |it: &&Control| controls[at].rect.contains(it.rect.centre()) || it.rect.is_empty();
+            let own = |it: &&Control| {
+                let rect = controls[at].rect;
+                rect.is_empty() || !it.rect.is_empty() && rect.contains(it.rect.centre())
+            };
             let shown = inside(controls, at).iter().filter(own).filter(|it| !it.name.is_empty());
             let texts = shown.filter(|it| it.is_one_of(&["label", "icon", "image", "cell"]));
             controls[at].name = texts.take(3).map(|it| it.name.as_str()).collect::<Vec<_>>().join(" ");

@@ -146,6 +146,14 @@ impl Driver {
         if text.contains(['\n', '\r', '\t']) {
             return Err(leaves_the_control());
         }
+        // Keys act on every selected cell, in view or not. An arrow ends any selection, and the cell shows whether
+        // it did.
+        self.focus_for_keys(view, cell)?;
+        self.tap(&view.window, &DOWN)?;
+        let is_left = || Ok(!self.backend.control(&view.window, &cell.key)?.is_selected);
+        if !self.limit.comes_true(self.limit.patience / 4, is_left)? {
+            return Err(Fault::failed("other cells stay selected with that one, so nothing was typed."));
+        }
         self.focus_for_keys(view, cell)?;
         self.simulate(Layer::Keyboard, &view.window, |hands| {
             hands.write(text)?;

@@ -21,10 +21,7 @@ impl Bus {
     pub fn act(&self, node: &Node, action: Action<'_>) -> Result<Done> {
         match action {
             Action::Click => self.click(node),
-            Action::Focus => match self.order(node, "Component.GrabFocus", &())? {
-                true => Ok(Layer::Atspi.by("Component.GrabFocus")),
-                false => Err(Fault::unsupported("the control does not take the focus.")),
-            },
+            Action::Focus => self.focus(node),
             Action::Read if self.interfaces(node)?.contains("Text") => {
                 Ok(Layer::Atspi.by("Text.GetText").giving(self.text(node, TEXT_CHARS)?))
             }
@@ -93,6 +90,17 @@ impl Bus {
                     .giving(if cell.value.is_empty() && !cell.is_grid() { cell.name } else { cell.value }))
             }
             other => Err(Fault::Unsupported(format!("\"{}\" works only on Windows.", words(other)))),
+        }
+    }
+
+    fn focus(&self, node: &Node) -> Result<Done> {
+        // A sheet adds the cell to whatever is selected.
+        if self.describe(node)?.is_grid() && self.role(node)? == Role::TableCell {
+            optional(self.order(&self.parent(node)?, "Selection.ClearSelection", &()))?;
+        }
+        match self.order(node, "Component.GrabFocus", &())? {
+            true => Ok(Layer::Atspi.by("Component.GrabFocus")),
+            false => Err(Fault::unsupported("the control does not take the focus.")),
         }
     }
 

@@ -96,7 +96,7 @@ impl Bus {
         let interfaces = self.interfaces(node)?;
         let (is_password, is_editable) = (role == Role::PasswordText, states.contains(State::Editable));
         let mut name = self.name(node)?;
-        if toolkit == Toolkit::Gtk4 && role != Role::Label {
+        if toolkit == Toolkit::Gtk4 && (role != Role::Label || name == "GtkLabel") {
             name = labels::from_gtk4(&name);
         }
         let has_text =

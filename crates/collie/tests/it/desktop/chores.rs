@@ -98,11 +98,12 @@ fn libreoffice_empties_one_cell_and_no_other() {
     screen.project.write("profile/user/registrymodifications.xcu", NO_TIPS);
     let profile = format!("-env:UserInstallation=file://{}/profile", screen.project.project().display());
     screen.open("stock", "env", &["SAL_USE_VCLPLUGIN=gtk3", "soffice", &profile, "stock.fods"]);
-    let ([_, read, emptied, _], stakes) = screen.run_gated(
+    let ([_, read, _, emptied, _], stakes) = screen.run_gated(
         &[("COLLIE_DESKTOP_TIMEOUT", "30")],
         [
             ("desktop_wait", json!({"window": "stock.fods", "name": "A2", "timeout_s": 60})),
             ("desktop_read", json!({"window": "stock.fods", "role": "table"})),
+            ("desktop_key", json!({"window": "stock.fods", "key": "ctrl+a"})),
             ("desktop_type", json!({"window": "stock.fods", "name": "A1", "text": ""})),
             ("desktop_key", json!({"window": "stock.fods", "key": "ctrl+s"})),
         ],
