@@ -32,7 +32,8 @@ async fn a_click_reports_what_changed_or_that_nothing_did() {
 
 #[tokio::test]
 async fn typed_text_is_read_back() {
-    let cases: [(fn(&mut World), &str); 3] = [
+    type Reaction = fn(&mut World);
+    let cases: [(Reaction, &str); 3] = [
         (|_| {}, "ERROR: it was sent, but the control still holds what it held before"),
         (|world| world.controls[1].value = "An".into(), "<<holds: \"An\""),
         (|world| world.controls[1].value = "Ann".into(), "The control now holds that."),

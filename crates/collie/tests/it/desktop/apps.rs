@@ -22,7 +22,7 @@ fn open_form(screen: &mut Screen) {
 fn a_dialog_is_filled_in_and_its_password_is_never_read_back() {
     let mut screen = Screen::new();
     open_form(&mut screen);
-    let [_, apps, name, _, _, listing, all, secret, disguised, ok, gone] = screen.run(
+    let [_, apps, name, _, _, listing, all, secret, disguised] = screen.run(
         &[],
         [
             ("desktop_wait", json!({"window": "Visitor", "name": "OK", "timeout_s": 60})),
@@ -34,12 +34,18 @@ fn a_dialog_is_filled_in_and_its_password_is_never_read_back() {
             ("desktop_read", json!({"window": "Visitor"})),
             ("desktop_read", json!({"window": "Visitor", "name": "Secret"})),
             ("desktop_uia", json!({"window": "Visitor", "name": "Secret", "op": "get_text"})),
+        ],
+    );
+    // Once the app prints the password into the project, it is part of a run's changes.
+    let stored = screen.stored();
+    assert_eq!((stored.contains("Oslo"), stored.contains("hunter2")), (true, false));
+    let [ok, gone] = screen.run(
+        &[],
+        [
             ("desktop_click", json!({"window": "Visitor", "name": "OK", "role": "push button"})),
             ("desktop_wait", json!({"window": "Visitor", "gone": true})),
         ],
     );
-    let stored = screen.stored();
-    assert!(stored.contains("Oslo") && !stored.contains("hunter2"));
     screen.await_printed("Visitor", "Zoë 日本 $(x) \"q\"|Oslo|hunter2\n");
     assert_says(apps, "zenity \"Visitor\"");
     assert_says(name, "method=EditableText.SetTextContents layer=atspi");

@@ -95,14 +95,12 @@ impl Screen {
         let results = std::array::from_fn(|index| last_message(&server, index + 1));
         results.iter().for_each(|result| println!("{}\n", collie_protocol::text::head(result, 3000)));
         let stake = |gate: &Value| Some(gate["target"].as_str()?.split_once(' ')?.1.to_owned());
-        (results, ran.events("gate").iter().filter_map(|gate| stake(gate)).collect())
+        (results, ran.events("gate").iter().filter_map(stake).collect())
     }
 
     /// Every word that runs have stored in the home.
     pub fn stored(&self) -> String {
-        self.command("sh", &["-c", "LC_ALL=C grep -raho '[[:alnum:]]*' \"$HOME\" \"$COLLIE_STATE_DIR\""])
-            .ran()
-            .stdout
+        self.command("sh", &["-c", "LC_ALL=C grep -raho '[[:alnum:]]*' \"$HOME\""]).ran().stdout
     }
 
     #[track_caller]
