@@ -80,7 +80,8 @@ pub(crate) struct Control {
     pub is_cut: bool,
     /// A hash of all its text, which shows a change beyond `value`.
     pub text_hash: u64,
-    pub caret: Option<i32>,
+    /// The selected characters, or twice the caret's place.
+    pub caret: Option<(i32, i32)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]

@@ -178,8 +178,10 @@ impl Driver {
             has_moved |= was.rect != control.rect && before.window.rect == after.window.rect;
             let unseen = match control.caret {
                 _ if was.text_hash != control.text_hash => ", its text changed".into(),
-                Some(caret) if was.caret != control.caret => format!(", caret at {caret}"),
-                _ => String::new(),
+                _ if was.caret == control.caret => String::new(),
+                Some((start, end)) if start != end => format!(", characters {start} to {end} selected"),
+                Some((at, _)) => format!(", caret at {at}"),
+                None => String::new(),
             };
             if was.state() != control.state() {
                 changed.push(format!("now: {}", line()));

@@ -157,8 +157,15 @@ impl Bus {
             opens_menu,
             is_cut: false,
             text_hash: hasher.finish(),
-            caret: if has_caret { optional(self.get(node, "Text.CaretOffset"))? } else { None },
+            caret: if has_caret { optional(self.caret(node))? } else { None },
         })
+    }
+
+    fn caret(&self, node: &Node) -> Result<(i32, i32)> {
+        match optional(self.ask::<(i32, i32)>(node, "Text.GetSelection", &0))? {
+            Some((start, end)) if start != end => Ok((start, end)),
+            _ => self.get(node, "Text.CaretOffset").map(|at: i32| (at, at)),
+        }
     }
 
     fn choice(&self, drop_down: &Node) -> Result<Option<String>> {

@@ -31,6 +31,13 @@ async fn a_click_reports_what_changed_or_that_nothing_did() {
 }
 
 #[tokio::test]
+async fn a_selection_in_a_text_is_a_change() {
+    let stage = stage();
+    stage.world().reaction = Some(|world: &mut World| world.controls[1].caret = Some((0, 6)));
+    assert_says(&stage.call("click", save()).await.text, "editable, characters 0 to 6 selected");
+}
+
+#[tokio::test]
 async fn typed_text_is_read_back() {
     type Reaction = fn(&mut World);
     let cases: [(Reaction, &str); 3] = [
