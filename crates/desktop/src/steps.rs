@@ -287,6 +287,7 @@ impl Step {
     pub fn typed(&self) -> Option<&str> {
         match &self.verb {
             Verb::Type(typed) => Some(&typed.text),
+            Verb::Press(press) if press.key.chars().count() == 1 => Some(&press.key),
             Verb::Pattern(call) if call.op == PatternOp::SetValue => call.value.as_deref(),
             Verb::Win32(call) if matches!(call.op, Win32Op::SetText | Win32Op::SetValue) => {
                 call.value.as_deref()

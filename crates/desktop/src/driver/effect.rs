@@ -238,9 +238,9 @@ impl Driver {
         let has_opened = lines.iter().any(|line| line.starts_with("opened"));
         let plain = |text: &str| text.replace("\r\n", "\n").replace('\r', "\n");
         if control.is_none() {
-            return Ok(plain(&held)
-                .contains(&plain(&wanted))
-                .then_some("The focused control has that text in it."));
+            // If nothing changed, the text was there before.
+            let has_arrived = !lines.is_empty() && plain(&held).contains(&plain(&wanted));
+            return Ok(has_arrived.then_some("The focused control has that text in it."));
         }
         let is_same_number = matches!(verb, Verb::Range(range) if held.trim().parse() == Ok(range.value));
         if plain(&held) == plain(&wanted)

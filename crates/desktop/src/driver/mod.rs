@@ -100,6 +100,10 @@ impl Driver {
         scope: &Scope,
     ) -> Result<Outcome> {
         let uses_focus = stakes::uses_focus(verb, control.as_ref());
+        // Then the question could name no control, and the answer covers whichever has the focus.
+        let is_allowed_unseen = uses_focus
+            && self.is_focus_hidden(window)
+            && self.foresee(verb, window, None)?.is_some_and(|stake| scope.allows(&stake));
         if uses_focus {
             self.bring_forward(window)?;
         }
@@ -109,7 +113,8 @@ impl Driver {
         }
         // The walk knows more of a control than the control says of itself.
         let control = control.map(|it| before.view.own(&it).cloned().unwrap_or(it));
-        if self.stake(verb, &before.view, control.as_ref())?.is_some_and(|stake| !scope.allows(&stake)) {
+        let stake = self.stake(verb, &before.view, control.as_ref())?;
+        if !is_allowed_unseen && stake.is_some_and(|stake| !scope.allows(&stake)) {
             return Err(Fault::failed(match scope {
                 Scope::Exactly(_) => {
                     "this would now do something that the user was not asked about, so nothing was done. If you \

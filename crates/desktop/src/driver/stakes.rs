@@ -51,16 +51,21 @@ impl Driver {
             return Ok(None);
         }
         let mut view = self.before(verb, window, control)?.view;
-        let mut is_focus_hidden = false;
+        let is_focus_hidden = self.is_focus_hidden(window) && !view.controls.is_empty();
         // A window behind another shows no focus, or a stale one.
         if !window.is_active && !view.controls.is_empty() {
-            let last = self.last_focus.get(&window.id);
-            is_focus_hidden = last.is_none();
-            let key = last.and_then(Option::as_ref);
+            // An editor starts with the caret in its document.
+            let document = || view.controls.iter().find(|it| view.is_document(it)).map(|it| it.key.clone());
+            let key = self.last_focus.get(&window.id).cloned().unwrap_or_else(document);
+            let key = key.as_ref();
             view.controls.iter_mut().for_each(|it| it.is_focused = Some(&it.key) == key);
         }
         let control = control.map(|it| view.own(it).unwrap_or(it));
         Judge { driver: self, view: &view, is_focus_hidden }.stake(verb, control)
+    }
+
+    pub(super) fn is_focus_hidden(&self, window: &Window) -> bool {
+        !window.is_active && !self.last_focus.contains_key(&window.id)
     }
 
     pub(super) fn stake(
@@ -119,7 +124,11 @@ impl Judge<'_> {
             }
             (Verb::Press(press), _) => {
                 let Chord(keys) = press.key.parse().map_err(Fault::Failed)?;
-                self.key(&keys.into_iter().map(|key| key.name()).collect::<Vec<_>>())
+                let keys: Vec<_> = keys.into_iter().map(|key| key.name()).collect();
+                match press.repeat {
+                    Some(times @ 2..) => self.repeated(&keys).map(|stake| format!("{stake}, {times} times")),
+                    _ => self.key(&keys),
+                }
             }
             (Verb::Type(typed), None) => self.typing(&typed.text),
             (Verb::Manage(manage), _) if manage.op == WindowOp::Close => close(),
@@ -133,20 +142,24 @@ impl Judge<'_> {
             }
             _ => None,
         };
-        Ok(stake.map(|stake| stake + &self.dialog()))
+        let at = |point, image| self.view.at(on_screen(self.view.window.rect, point, image).ok()?);
+        let used = control.or_else(|| match verb {
+            Verb::Click(click) => at(click.x.zip(click.y)?, click.image),
+            Verb::Mouse(mouse) => at((mouse.x, mouse.y), mouse.image),
+            Verb::Drag(drag) => at((drag.x, drag.y), drag.image),
+            _ => self.view.focus(),
+        });
+        Ok(stake.map(|stake| stake + &self.dialog(used)))
     }
 
     fn is_harmless(&self, control: &Control) -> bool {
         let is_named = !control.name.is_empty();
-        // Dots after a command mean that it asks for more first, and what confirms that has a stake of its own.
-        let leads_on = control.name.ends_with('…') || control.name.ends_with("...");
         control.is_field()
             || control.is_grid()
             || control.opens_menu
             || control.is_one_of(PLACES)
             || self.view.around(control).any(|it| it.is_a("combobox"))
             || is_named && (control.is_switch() || control.is_one_of(ROWS))
-            || leads_on && control.is_one_of(&["button", "menuitem"])
             || self.is_on_keypad(control)
     }
 
@@ -195,13 +208,23 @@ impl Judge<'_> {
             "enter" if is_plain => self.enter(),
             "space" if is_plain => self.typing(" "),
             character if is_plain && character.chars().count() == 1 => self.typing(character),
-            _ if is_in(EDITS) && self.is_focus_hidden => None,
             _ if is_in(EDITS) && self.view.focus().is_some_and(|it| self.takes_text(it) && !it.is_grid()) => {
                 None
             }
             "delete" | "backspace" => Some(format!("the key {chord} on {}", self.focus())),
             _ => Some(format!("the key {chord}")),
         }
+    }
+
+    /// The first Enter or space may close a list, and the next then goes to what lies behind it.
+    fn repeated(&self, keys: &[String]) -> Option<String> {
+        let focus = self.view.focus();
+        let stays = match keys.last()?.as_str() {
+            "enter" => focus.is_some_and(|it| it.is_grid() || self.view.is_document(it)),
+            "space" => focus.is_some_and(|it| self.takes_text(it)),
+            _ => true,
+        };
+        self.key(keys).or_else(|| (!stays).then(|| format!("the key {} on {}", keys.join("+"), self.focus())))
     }
 
     fn takes_text(&self, control: &Control) -> bool {
@@ -211,10 +234,9 @@ impl Judge<'_> {
     fn enter(&self) -> Option<String> {
         let default = self.view.controls.iter().find(|it| it.is_default && self.view.popups.is_empty());
         match (self.view.focus(), default) {
-            _ if self.is_focus_hidden => None,
             (Some(it), _) if it.is_grid() || self.view.is_document(it) || self.view.is_choice(it) => None,
             (Some(it), _) if it.is_one_of(&["button", "menuitem"]) && !it.is_switch() => self.click(it),
-            (_, Some(default)) => Some(self.name(default)),
+            (_, Some(default)) if !self.is_focus_hidden => Some(self.name(default)),
             _ => Some(format!("the key enter on {}", self.focus())),
         }
     }
@@ -222,8 +244,10 @@ impl Judge<'_> {
     fn typing(&self, text: &str) -> Option<String> {
         let focus = self.view.focus();
         let (line, rest) = text.split_at(text.find(['\n', '\r', '\t']).unwrap_or(text.len()));
+        let is_keypad_key =
+            |key| self.view.controls.iter().any(|it| it.name.starts_with(key) && self.is_on_keypad(it));
         match focus {
-            _ if self.is_focus_hidden => None,
+            _ if !text.is_empty() && text.chars().all(is_keypad_key) => None,
             Some(it) if it.is_grid() || self.view.is_document(it) => None,
             Some(it) if text == " " && !self.takes_text(it) => self.click(it),
             _ if line.is_empty() || focus.is_some_and(|it| self.takes_text(it)) => match rest {
@@ -272,9 +296,10 @@ impl Judge<'_> {
     }
 
     /// Many alerts share a title and an OK, so one with nothing to fill in is known by what it says.
-    fn dialog(&self) -> String {
+    fn dialog(&self, used: Option<&Control>) -> String {
         let View { window, controls, is_dialog, .. } = self.view;
-        let within = controls.iter().find(|it| it.is_one_of(&["dialog", "alert"]));
+        // Qt calls some side panels dialogs, and the rest of the window is not in those.
+        let within = used.and_then(|it| self.view.around(it).find(|it| it.is_one_of(&["dialog", "alert"])));
         let (title, parts) = match within {
             _ if *is_dialog => (&window.title, &controls[..]),
             Some(dialog) => (&dialog.name, contents(controls, dialog)),

@@ -211,7 +211,8 @@ async fn only_what_was_approved_is_acted_on() {
 #[tokio::test]
 async fn a_script_is_bounded_checked_whole_and_stops_at_a_failure() {
     let stage = stage();
-    let click = json!({"action": "desktop_click", "name": "Save"});
+    stage.world().controls.push(control("check box", "Bold", [250, 120, 60, 20]));
+    let click = json!({"action": "desktop_click", "name": "Bold"});
     let script =
         async |steps: Vec<Value>| stage.call("script", json!({"window": "Draft", "steps": steps})).await.text;
     assert_says(&script(vec![click.clone(); 101]).await, "1 to 100 steps");

@@ -40,7 +40,6 @@ async fn stake(stage: &Stage, tool: &str, mut args: Value) -> String {
 async fn moving_about_and_filling_in_stay_under_the_apps_target() {
     let stage = german();
     let calls = [
-        (FIELD, "click", json!({"name": "Öffnen"})),
         (FIELD, "click", json!({"name": "Fett"})),
         (FIELD, "click", json!({"name": "Archiv"})),
         (FIELD, "click", json!({"x": 10, "y": 60})),
@@ -60,10 +59,18 @@ async fn moving_about_and_filling_in_stay_under_the_apps_target() {
 #[tokio::test]
 async fn what_may_not_be_undone_has_its_own_target_by_whatever_way_it_is_reached() {
     let stage = german();
+    stage.world().controls.push(control("dialog", "Seitenleiste", [100, 600, 80, 20]));
     let delete = "(the push button \"Löschen\")";
     let calls = [
         (FIELD, "click", json!({"name": "Löschen"}), delete),
         (FIELD, "click", json!({"x": 10, "y": 160}), delete),
+        (FIELD, "click", json!({"name": "Öffnen"}), "(the push button \"Öffnen…\")"),
+        (
+            8,
+            "key",
+            json!({"key": "space", "repeat": 2}),
+            "(the key space on the check box \"Fett\", 2 times)",
+        ),
         (FIELD, "uia", json!({"name": "Löschen", "op": "toggle"}), delete),
         (FIELD, "win32", json!({"name": "Löschen", "op": "click"}), delete),
         (6, "key", json!({"key": "Return"}), delete),
@@ -140,4 +147,22 @@ async fn a_password_is_named_to_the_runtime_and_never_quoted() {
     }
     let plain = json!({"window": "Draft", "name": "Name", "text": "Ann"});
     assert_eq!(stage.tool("type").passwords(&plain).await, []);
+    let key = json!({"window": "Draft", "key": "x"});
+    assert_eq!(stage.tool("key").passwords(&key).await, [Password { text: "x".into(), is_certain: true }]);
+
+    stage.world().controls.clear();
+    let unseen = stage.tool("type").passwords(&json!({"window": "Draft", "text": "s3cret"})).await;
+    assert_eq!(unseen, [Password { text: "s3cret".into(), is_certain: false }]);
+}
+
+#[tokio::test]
+async fn the_first_key_to_a_window_behind_is_asked_about_and_then_sent() {
+    let stage = german();
+    stage.world().controls.remove(DOCUMENT);
+    stage.focus(ROW - 1);
+    let delete = json!({"window": "Inbox", "key": "Delete"});
+    let (target, _) = stage.plan("key", &delete).await.unwrap();
+    assert_eq!(target, "desktop/control/mail (the key delete on whatever has the focus)");
+    assert!(!stage.run("key", &delete).await.is_error);
+    assert_eq!(stage.world().inputs.len(), 2);
 }

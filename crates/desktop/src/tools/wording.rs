@@ -25,6 +25,7 @@ pub(super) fn masked(step: &Step, passwords: &[Password]) -> Step {
         let mask = if password.is_certain { "[a password]" } else { "[text that may be a password]" }.into();
         match &mut step.verb {
             Verb::Type(typed) => typed.text = mask,
+            Verb::Press(press) => press.key = mask,
             Verb::Pattern(call) => call.value = Some(mask),
             Verb::Win32(call) => call.value = Some(mask),
             _ => {}
