@@ -148,8 +148,22 @@ function optionOf(element, wanted) {
 function uploadField(slot) {
   const element = kept(slot);
   const named = (element instanceof HTMLLabelElement && element.control) || element;
-  const [input, other] = [named, ...everyElement(named)].filter((each) => each.matches("input[type=file]"));
+  const within = [named, ...everyElement(named)].filter((each) => each.matches("input[type=file]"));
+  const [input, other] = within.length > 0 ? within : uploadFieldsOver(named);
   return input instanceof HTMLInputElement && !other ? input : undefined;
+}
+
+/**
+ * A page often styles an upload field by laying it, unseen, over a button beside it.
+ * @param {Element} button
+ */
+function uploadFieldsOver(button) {
+  const { x, y, width, height } = button.getBoundingClientRect();
+  const [across, down] = [x + width / 2, y + height / 2];
+  return [...(parentOf(button)?.querySelectorAll("input[type=file]") ?? [])].filter((field) => {
+    const { left, right, top, bottom } = field.getBoundingClientRect();
+    return left < across && across < right && top < down && down < bottom;
+  });
 }
 
 /** @param {string} slot */

@@ -20,6 +20,12 @@ const { outputFiles } = createRequire(packages)("./node_modules/esbuild").buildS
 const page = `<!doctype html><meta charset="utf-8"><div id="page"></div><div id="letter"></div><div id="code"></div>`;
 const { port, posts } = await startSites({
   "/app": { type: "text/html", body: `${page}<script src="app.js"></script>` },
+  "/overlaid": {
+    type: "text/html",
+    body: `<!doctype html><div style="position: relative"><button>Choose</button>
+      <input type="file" style="position: absolute; inset: 0; opacity: 0" onchange="this.after('got ' + files[0].name)">
+      </div><button>Other</button>`,
+  },
   "/app.js": { type: "text/javascript", body: outputFiles[0].text },
 });
 const at = (path) => `http://127.0.0.1:${port}${path}`;
@@ -187,6 +193,15 @@ test("an editor that draws only a part of its text says so, and a date in parts 
   );
   assert.match(await model.does("type", { label: "Frist", text: "03/14/2030" }), /holds exactly that/);
   assert.match(await model.does("type", { label: "Year", text: "2031" }), /holds exactly that/);
+});
+
+test("a file reaches an upload field that lies unseen over the button that was named", async () => {
+  writeFileSync(join(world.project, "over.txt"), "text");
+  const page = await model.does("open", { url: at("/overlaid") });
+  const upload = (name) =>
+    model.call("browser_upload", { ref: ref(page, `button "${name}"`), path: "over.txt" });
+  assert.match(await upload("Other"), /asked for no file/);
+  assert.match(await upload("Choose"), /got over\.txt/);
 });
 
 test("a typed password reaches the site, and neither the screen, the journal nor an export", async () => {
