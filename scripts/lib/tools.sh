@@ -273,6 +273,8 @@ need_web_apps() {
     need_django
     pip_tool web-apps jupyterlab==4.7.0 jupyterlab-language-pack-de-DE==4.5.post3 roundup==2.6.0
     npm_tool wiki tiddlywiki@5.4.1
+    pip_tool wagtail wagtail==8.1.1
+    npm_tool node-red node-red@5.0.7
 }
 
 # Tests clear their environment and look for programs on this PATH alone.

@@ -5,7 +5,7 @@ import { attempt, byCollie, worldForChores } from "../chores/attempt.mjs";
 import { PeerHands } from "./peer-hands.mjs";
 import { startPeer } from "./playwright.mjs";
 
-const APPS = ["django", "jupyter", "roundup", "tiddlywiki"];
+const APPS = ["django", "jupyter", "node-red", "roundup", "tiddlywiki", "wagtail"];
 const WAYS = {
   headless: { language: "en", does: byCollie },
   extension: { language: "en", does: byCollie, hasExtension: true },

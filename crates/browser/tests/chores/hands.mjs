@@ -141,6 +141,7 @@ export class CollieHands extends Hands {
   }
 
   async drag(from, to) {
-    await this.call("drag", { from: await this.find(from), to: await this.find(to) });
+    const start = await this.aim(from);
+    await this.call("drag", { from: start.ref ?? start.text, to: await this.find(to) });
   }
 }
