@@ -62,6 +62,10 @@ impl Bus {
             (Toolkit::Gtk3, Role::Button) if self.actions(node)?.iter().any(|it| it == "click") => {
                 Route::Mouse
             }
+            // Qt's action does not open a button's menu.
+            (Toolkit::Qt, Role::Button) if self.actions(node)?.iter().any(|it| it == "ShowMenu") => {
+                Route::Mouse
+            }
             // Qt's action marks an item, and does not choose it.
             (Toolkit::Qt, Role::ListItem) if holder()? == Some(Role::ComboBox) => Route::Keys,
             (Toolkit::Qt | Toolkit::Gtk4, Role::ListItem | Role::TableCell | Role::TreeItem) => Route::Mouse,
