@@ -151,7 +151,7 @@ verbs! {
         text: Option<String>,
         selector: Option<String>,
     }
-    "browser_drag" "Drag one element onto another, each by its ref." Drag {
+    "browser_drag" "Drag one element onto another, each by its ref or its text." Drag {
         from: String,
         to: String,
         steps: Option<u32>,

@@ -22,7 +22,8 @@ fn gtk3_overwrites_a_file_through_two_modal_dialogs() {
             ("desktop_key", json!({"window": "Save As", "key": "Enter"})),
         ],
     );
-    assert_says(&stakes[0], "in the dialog \"Save As\"");
+    assert_eq!(stakes[0], "(the menu item \"File > Save As\")");
+    assert_says(&stakes[1], "in the dialog \"Save As\"");
     // The alert has no title.
     let alert = asked.split("opened: dialog ").nth(1).unwrap().split(' ').next().unwrap();
     let ([replaced], stakes) =
