@@ -6,38 +6,34 @@ SECTIONS { .text.hot : {
     .text._RNvCsfLfy6EI15iL_7___rustc14___rust_realloc
     .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
     .text._RNvCsfLfy6EI15iL_7___rustc35___rust_no_alloc_shim_is_unstable_v2
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
     .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
     .text._ZN100_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$alloc..string..String$GT$$GT$15into_resettable17h*
+    .text._ZN10serde_json2de10from_slice17h*
+    .text._ZN11collie_host5input10read_up_to17h*
+    .text._ZN11collie_host5input18read_file_or_stdin17h*
     .text._ZN11collie_host6output6result17h*
     .text._ZN11collie_host6output8progress17h*
     .text._ZN11collie_host6signal6system8Listener4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7process5child9Processes11end_all_but28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN127_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$15into_resettable17h*
-    .text._ZN12clap_builder4util9any_value8AnyValue13downcast_into17h*
+    .text._ZN12clap_builder4util9any_value8AnyValue3new17h*
+    .text._ZN12clap_builder6parser5error12MatchesError6unwrap17h*
     .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches10remove_one17h*
     .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches16try_remove_arg_t17h*
     .text._ZN12clap_builder6parser7matches11arg_matches20unwrap_downcast_into17h*
     .text._ZN12clap_builder7builder3arg3Arg12value_parser17h*
     .text._ZN12clap_builder7builder3arg3Arg13visible_alias17h*
     .text._ZN12clap_builder7builder3arg3Arg14conflicts_with17h*
-    .text._ZN12clap_builder7builder3arg3Arg18conflicts_with_all17h*
-    .text._ZN12clap_builder7builder3arg3Arg23required_unless_present17h*
-    .text._ZN12clap_builder7builder3arg3Arg27required_unless_present_any17h*
-    .text._ZN12clap_builder7builder3arg3Arg5group17h*
-    .text._ZN12clap_builder7builder3arg3Arg8requires17h*
     .text._ZN12clap_builder7builder3ext10Extensions3set17h*
     .text._ZN12clap_builder7builder7command7Command10long_about17h*
     .text._ZN12clap_builder7builder7command7Command20try_get_matches_from17h*
-    .text._ZN12clap_builder7builder7command7Command5alias17h*
-    .text._ZN12clap_builder7builder7command7Command7aliases17h*
     .text._ZN12clap_builder7builder7command7Command7version17h*
     .text._ZN12clap_builder7builder7command7Command8bin_name17h*
-    .text._ZN12clap_builder7builder7command7Command8mut_args17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup3arg17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup3new17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup4args17h*
-    .text._ZN12clap_builder7mkeymap7MKeyMap8mut_args17h*
+    .text._ZN140_$LT$clap_builder..builder..value_parser..RangedU64ValueParser$LT$T$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
+    .text._ZN141_$LT$clap_builder..builder..value_parser..TryMapValueParser$LT$P$C$F$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
     .text._ZN14collie_runtime3run3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime3run7receipt42_$LT$impl$u20$collie_runtime..run..Run$GT$6finish28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime3run8baseline8Baseline5ready28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -47,11 +43,12 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_runtime7surface7Surface3new17h*
     .text._ZN14collie_session7session7Session9carry_out28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_session7session7Session9carry_out28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN158_$LT$clap_builder..builder..value_parser.._infer_ValueParser_for$LT$Parse$GT$$u20$as$u20$clap_builder..builder..value_parser..impl_prelude.._impls_FromStr$GT$12value_parser17h*
+    .text._ZN178_$LT$collie_guard..hook.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_guard..hook..Input$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
+    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
     .text._ZN3std2rt10lang_start28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
     .text._ZN4core3ptr100drop_in_place$LT$indexmap..map..IndexMap$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
@@ -89,6 +86,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr45drop_in_place$LT$collie_runtime..run..Run$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_gate..gate..Checks$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_guard..hook..Reply$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
@@ -143,7 +141,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr73drop_in_place$LT$tokio..runtime..scheduler..current_thread..CoreGuard$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..tree..Change$GT$$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$collie_runtime..run..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg..Arg$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Claim$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
     .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$collie_runtime..task..Attachment$GT$$GT$17h*
@@ -161,9 +158,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..command..Command$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
-    .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..drain..Drain$LT$clap_builder..builder..arg..Arg$GT$$GT$17h*
     .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$collie..commands..guard..judge_push..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg_group..ArgGroup$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..ExplainedRun$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..checkpoint..CheckpointId$GT$$GT$17h*
@@ -176,6 +171,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$collie_runtime..worktrees..HeldWorktree$GT$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$collie_runtime..run..Run..serve_purpose..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$$LP$clap_builder..builder..str..Str$C$bool$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie..commands..run..carry_out_command..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$collie_runtime..run..log..Log..keep_storing..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$collie_session..session..Session..carry_out..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$core..option..Option$LT$collie_runtime..run..baseline..UnacceptedWork$GT$$GT$17h*
@@ -190,6 +186,7 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio4task5spawn5spawn17h*
     .text._ZN5tokio7runtime16AutoBox$LT$T$GT$12box_borrowed17h*
     .text._ZN5tokio7runtime4task3raw4poll17h*
+    .text._ZN5tokio7runtime4task3raw7RawTask3new17h*
     .text._ZN5tokio7runtime4task3raw8shutdown17h*
     .text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
     .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
@@ -199,8 +196,7 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8shutdown17h*
-    .text._ZN5tokio7runtime4task8new_task17h*
-    .text._ZN5tokio7runtime7context7current12with_current17h*
+    .text._ZN5tokio7runtime7context6scoped15Scoped$LT$T$GT$3set17h*
     .text._ZN5tokio7runtime7runtime7Runtime8block_on17h*
     .text._ZN5tokio7runtime9scheduler14current_thread13CurrentThread8block_on17h*
     .text._ZN5tokio7runtime9scheduler14current_thread6Handle5spawn17h*
@@ -214,14 +210,12 @@ SECTIONS { .text.hot : {
     .text._ZN6collie13worktree_flag12WorktreeFlag5enter17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag9read_task17h*
     .text._ZN6collie13worktree_flag5Place5leave17h*
-    .text._ZN6collie3cli9Arguments15of_this_process17h*
-    .text._ZN6collie3cli9Arguments5parse17h*
     .text._ZN6collie3cli9Arguments7command17h*
     .text._ZN6collie3log14start_if_asked17h*
     .text._ZN6collie4exit4Exit2of17h*
     .text._ZN6collie4main17h*
     .text._ZN6collie4show10live_width17h*
-    .text._ZN6collie4show7summary3run17h*
+    .text._ZN6collie4show15confirm_written17h*
     .text._ZN6collie4show8progress10is_watched17h*
     .text._ZN6collie4show8progress5State11draw_status17h*
     .text._ZN6collie4show8progress5State12clear_status17h*
@@ -238,8 +232,9 @@ SECTIONS { .text.hot : {
     .text._ZN6collie8commands3run17carry_out_command28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN6collie8commands3run3Run3run17h*
     .text._ZN6collie8commands3run9carry_out17h*
+    .text._ZN6collie8commands5guard5Guard3run17h*
+    .text._ZN6collie8commands5guard6Target4site17h*
     .text._ZN6collie8commands7Command3run17h*
-    .text._ZN6collie8commands7compare20refuse_if_not_shared17h*
     .text._ZN6collie8resident16restart_if_asked17h*
     .text._ZN6collie8terminal5stdin9read_task17h*
     .text._ZN6collie8terminal6prompt11is_attended17h*
@@ -250,87 +245,31 @@ SECTIONS { .text.hot : {
     .text._ZN72_$LT$collie..flags..StrictFlag$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN72_$LT$collie_protocol..receipt..Receipt$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h*
     .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h*
+    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h*
     .text._ZN73_$LT$collie..cli..Cli$u20$as$u20$clap_builder..derive..CommandFactory$GT$7command17h*
-    .text._ZN73_$LT$collie..commands..acp..Acp$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN73_$LT$collie..commands..app..App$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN73_$LT$collie..commands..mem..Mem$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN73_$LT$collie..commands..run..Run$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN73_$LT$collie..commands..web..Web$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN73_$LT$collie..flags..OutputFlags$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN75_$LT$collie..commands..chat..Chat$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN75_$LT$collie..commands..init..Init$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN75_$LT$collie..commands..jobs..Jobs$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN75_$LT$collie..commands..loop..Loop$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN75_$LT$collie..commands..pack..Pack$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN75_$LT$collie..commands..undo..Undo$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie..commands..clean..Clean$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN77_$LT$collie..commands..guard..Guard$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie..commands..hooks..Hooks$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie..commands..route..Route$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie..commands..rules..Rules$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie..commands..setup..Setup$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN77_$LT$collie_host..secrets..KnownSecrets$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$14has_subcommand17h*
     .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
     .text._ZN78_$LT$collie..commands..guard..Target$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN78_$LT$collie..commands..mcp..add..Add$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..config..Config$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..doctor..Doctor$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..google..Google$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..import..Import$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..kennel..Kennel$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..library..Which$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..prefix..Prefix$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..report..Report$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..update..Update$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN79_$LT$collie..commands..verify..Verify$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN78_$LT$collie..flags..Format$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
     .text._ZN80_$LT$collie..commands..guard..Changing$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN80_$LT$collie..commands..mission..Target$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN80_$LT$collie..commands..worktree..Which$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN81_$LT$collie..commands..compare..Compare$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN81_$LT$collie..commands..explain..Explain$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN81_$LT$collie..commands..library..Consent$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN81_$LT$collie..commands..library..Library$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN81_$LT$collie..commands..mission..Mission$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN81_$LT$collie..commands..runners..Runners$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN81_$LT$collie..flags..WorkFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN82_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
-    .text._ZN82_$LT$collie..commands..mcp..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN82_$LT$collie..commands..mcp..serve..Serve$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN82_$LT$collie..commands..mem..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN82_$LT$collie..commands..recovery..Finding$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN82_$LT$collie..flags..StrictFlag$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN82_$LT$collie..worktree_flag..WorktreeFlag$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN83_$LT$collie..commands..activity..Activity$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN83_$LT$collie..commands..jobs..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN83_$LT$collie..commands..recovery..Recovery$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN83_$LT$collie..commands..resilience..Choice$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$collie..commands..run..Run$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
-    .text._ZN83_$LT$collie..commands..selftest..Selftest$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN83_$LT$collie..commands..sessions..Sessions$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$collie..flags..OutputFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
-    .text._ZN84_$LT$collie..commands..worktree..Confirmed$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN85_$LT$collie..commands..dashboard..Dashboard$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN85_$LT$collie..commands..harnesses..Harnesses$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN85_$LT$collie..commands..uninstall..Uninstall$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN85_$LT$collie..commands..wallpaper..Wallpaper$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN86_$LT$collie..commands..library..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN86_$LT$collie..commands..mission..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN86_$LT$collie..commands..mission..prune..Prune$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN86_$LT$collie..commands..mission..start..Start$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN87_$LT$collie..commands..resilience..Resilience$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN87_$LT$collie..commands..sessions..Action$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN87_$LT$collie..commands..supervisor..Supervisor$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN89_$LT$collie..commands..automations..Automations$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN89_$LT$collie..commands..completions..Completions$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
+    .text._ZN87_$LT$collie..commands..guard..Guard$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
+    .text._ZN88_$LT$collie..commands..guard..Target$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN89_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN90_$LT$collie..commands..worktree..WorktreeCommand$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN94_$LT$collie..commands..browser_bridge..BrowserBridge$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
-    .text._ZN97_$LT$clap_builder..builder..value_parser..ValueParser$u20$as$u20$core..convert..From$LT$P$GT$$GT$4from17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
     .text.main
@@ -495,15 +434,210 @@ SECTIONS { .text.hot : {
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libbitflags-*.rlib:*(.text .text.*)
-  */libblake3-*.rlib:*(.text .text.*)
+  */libblake3-*.rlib:*(
+    .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv*
+    .text._ZN51_$LT$blake3..Hash$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN6blake310ChunkState6update17h*
+    .text._ZN6blake34Hash6to_hex17h*
+    .text._ZN6blake34hash17h*
+    .text._ZN6blake36Hasher12final_output17h*
+    .text._ZN6blake36Hasher14merge_cv_stack17h*
+    .text._ZN6blake36Hasher3new17h*
+    .text._ZN6blake36Hasher6update17h*
+    .text._ZN6blake36Hasher8finalize17h*
+    .text.unlikely._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
+    .text.unlikely._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
+  )
   */libblocking-*.rlib:*(
     .text._ZN3std3env6var_os17h*
     .text._ZN4core5slice5index5range17h*
   )
-  */libbytes-*.rlib:*(.text .text.*)
-  */libclap_builder-*.rlib:*(.text .text.*)
-  */libclap_complete-*.rlib:*(
+  */libbytes-*.rlib:*(
+    .text._ZN104_$LT$core..sync..atomic..AtomicPtr$LT$T$GT$$u20$as$u20$bytes..loom..sync..atomic..AtomicMut$LT$T$GT$$GT$8with_mut17h*
+    .text._ZN121_$LT$$RF$mut$u20$bytes..buf..uninit_slice..UninitSlice$u20$as$u20$core..convert..From$LT$$RF$mut$u20$$u5b$u8$u5d$$GT$$GT$4from17h*
+    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core5slice5index5range17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$12slice_ranges17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+    .text._ZN5alloc3vec9from_elem17h*
+    .text._ZN5bytes5bytes11shared_drop17h*
+    .text._ZN5bytes5bytes11static_drop17h*
+    .text._ZN5bytes5bytes12shared_clone17h*
+    .text._ZN5bytes5bytes12static_clone17h*
+    .text._ZN5bytes5bytes14release_shared17h*
+    .text._ZN5bytes5bytes16free_boxed_slice17h*
+    .text._ZN5bytes5bytes20promotable_even_drop17h*
+    .text._ZN5bytes5bytes21promotable_even_clone17h*
+    .text._ZN5bytes5bytes5Bytes15copy_from_slice17h*
+    .text._ZN5bytes5bytes5Bytes5slice17h*
+    .text._ZN5bytes5bytes5Bytes8split_to17h*
+    .text._ZN5bytes5bytes5Bytes9split_off17h*
+    .text._ZN5bytes9bytes_mut13shared_v_drop17h*
+    .text._ZN5bytes9bytes_mut14release_shared17h*
+    .text._ZN5bytes9bytes_mut14shared_v_clone17h*
+    .text._ZN5bytes9bytes_mut8BytesMut13reserve_inner17h*
+    .text._ZN5bytes9bytes_mut8BytesMut17advance_unchecked17h*
+    .text._ZN5bytes9bytes_mut8BytesMut17promote_to_shared17h*
+    .text._ZN5bytes9bytes_mut8BytesMut8split_to17h*
+    .text._ZN62_$LT$bytes..bytes..Shared$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN68_$LT$bytes..bytes_mut..BytesMut$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN88_$LT$bytes..bytes..Bytes$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
+    .text._ZN92_$LT$bytes..bytes..Bytes$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$4from17h*
+    .text._ZN98_$LT$alloc..collections..vec_deque..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text.unlikely._ZN5bytes5bytes17shallow_clone_vec17h*
+  )
+  */libclap_builder-*.rlib:*(
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN107_$LT$clap_builder..util..any_value..AnyValueId$u20$as$u20$core..cmp..PartialEq$LT$core..any..TypeId$GT$$GT$2eq17h*
+    .text._ZN110_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..str..Str$GT$$GT$15into_resettable17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN111_$LT$clap_builder..builder..os_str..OsStr$u20$as$u20$core..convert..From$LT$$RF$std..ffi..os_str..OsStr$GT$$GT$4from17h*
+    .text._ZN115_$LT$clap_builder..builder..value_parser..RangedI64ValueParser$LT$T$GT$$u20$as$u20$core..convert..From$LT$B$GT$$GT$4from17h*
+    .text._ZN123_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$15into_resettable17h*
+    .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$15possible_values17h*
+    .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
+    .text._ZN128_$LT$clap_builder..builder..value_parser..StringValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$5parse17h*
+    .text._ZN128_$LT$clap_builder..builder..value_parser..StringValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
+    .text._ZN12clap_builder4util2id2Id15from_static_ref17h*
+    .text._ZN12clap_builder4util5graph19ChildGraph$LT$T$GT$13with_capacity17h*
+    .text._ZN12clap_builder4util8flat_map18Entry$LT$K$C$V$GT$9or_insert17h*
+    .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12contains_key17h*
+    .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$12remove_entry17h*
+    .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$16extend_unchecked17h*
+    .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$16insert_unchecked17h*
+    .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$3get17h*
+    .text._ZN12clap_builder4util8flat_map20FlatMap$LT$K$C$V$GT$6insert17h*
+    .text._ZN12clap_builder4util9any_value10AnyValueId2of17h*
+    .text._ZN12clap_builder4util9any_value8AnyValue3new17h*
+    .text._ZN12clap_builder6output5usage5Usage23get_required_usage_from17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher10add_val_to17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher10subcommand17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher12add_index_to17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher16start_custom_arg17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher18start_custom_group17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher21fill_in_global_values17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher6remove17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher7get_mut17h*
+    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher8contains17h*
+    .text._ZN12clap_builder6parser5error12MatchesError6unwrap17h*
+    .text._ZN12clap_builder6parser6parser6Parser12add_defaults17h*
+    .text._ZN12clap_builder6parser6parser6Parser15push_arg_values17h*
+    .text._ZN12clap_builder6parser6parser6Parser15resolve_pending17h*
+    .text._ZN12clap_builder6parser6parser6Parser16get_matches_with17h*
+    .text._ZN12clap_builder6parser6parser6Parser16start_custom_arg17h*
+    .text._ZN12clap_builder6parser6parser6Parser19possible_subcommand17h*
+    .text._ZN12clap_builder6parser6parser6Parser5react17h*
+    .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches11contains_id17h*
+    .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches17remove_subcommand17h*
+    .text._ZN12clap_builder6parser7matches11matched_arg10MatchedArg10append_val17h*
+    .text._ZN12clap_builder6parser7matches11matched_arg10MatchedArg13infer_type_id17h*
+    .text._ZN12clap_builder6parser7matches11matched_arg10MatchedArg13new_val_group17h*
+    .text._ZN12clap_builder6parser7matches11matched_arg10MatchedArg14check_explicit17h*
+    .text._ZN12clap_builder6parser7matches11matched_arg10MatchedArg17into_vals_flatten17h*
+    .text._ZN12clap_builder6parser7matches11matched_arg10MatchedArg7new_arg17h*
+    .text._ZN12clap_builder6parser9validator23gather_direct_conflicts17h*
+    .text._ZN12clap_builder6parser9validator9Conflicts16gather_conflicts17h*
+    .text._ZN12clap_builder7builder12app_settings8AppFlags3set17h*
+    .text._ZN12clap_builder7builder12app_settings8AppFlags6is_set17h*
+    .text._ZN12clap_builder7builder12arg_settings8ArgFlags3set17h*
+    .text._ZN12clap_builder7builder12arg_settings8ArgFlags5unset17h*
+    .text._ZN12clap_builder7builder14possible_value13PossibleValue7matches17h*
+    .text._ZN12clap_builder7builder3arg3Arg11value_names17h*
+    .text._ZN12clap_builder7builder3arg3Arg19get_possible_values17h*
+    .text._ZN12clap_builder7builder3arg3Arg3new17h*
+    .text._ZN12clap_builder7builder3ext10Extensions3get17h*
+    .text._ZN12clap_builder7builder3ext10Extensions6update17h*
+    .text._ZN12clap_builder7builder3str93_$LT$impl$u20$core..default..Default$u20$for$u20$clap_builder..builder..str..inner..Inner$GT$7default17h*
+    .text._ZN12clap_builder7builder6os_str5OsStr12to_os_string17h*
+    .text._ZN12clap_builder7builder7command7Command10find_group17h*
+    .text._ZN12clap_builder7builder7command7Command11_build_self17h*
+    .text._ZN12clap_builder7builder7command7Command12arg_internal17h*
+    .text._ZN12clap_builder7builder7command7Command14required_graph17h*
+    .text._ZN12clap_builder7builder7command7Command17_build_subcommand17h*
+    .text._ZN12clap_builder7builder7command7Command19subcommand_internal17h*
+    .text._ZN12clap_builder7builder7command7Command19subcommand_required17h*
+    .text._ZN12clap_builder7builder7command7Command19unroll_arg_requires17h*
+    .text._ZN12clap_builder7builder7command7Command21_propagate_subcommand17h*
+    .text._ZN12clap_builder7builder7command7Command3arg17h*
+    .text._ZN12clap_builder7builder7command7Command3new17h*
+    .text._ZN12clap_builder7builder7command7Command3new9new_inner17h*
+    .text._ZN12clap_builder7builder7command7Command4find17h*
+    .text._ZN12clap_builder7builder7command7Command5about17h*
+    .text._ZN12clap_builder7builder7command7Command9_do_parse17h*
+    .text._ZN12clap_builder7mkeymap7MKeyMap3get17h*
+    .text._ZN12clap_builder7mkeymap7MKeyMap4push17h*
+    .text._ZN12clap_builder7mkeymap7MKeyMap6_build17h*
+    .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$15possible_values17h*
+    .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$5parse17h*
+    .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
+    .text._ZN133_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeInclusive$LT$usize$GT$$GT$$GT$4from17h*
+    .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN157_$LT$core..option..Option$LT$$RF$str$GT$$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$15into_resettable17h*
+    .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr144drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$17h*
+    .text._ZN4core3ptr168drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..iter..traits..iterator..Iterator$u2b$Item$u20$$u3d$$u20$clap_builder..builder..possible_value..PossibleValue$GT$$GT$17h*
+    .text._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr221drop_in_place$LT$alloc..vec..Vec$LT$$LP$clap_builder..util..id..Id$C$clap_builder..builder..arg_predicate..ArgPredicate$C$core..option..Option$LT$alloc..vec..Vec$LT$clap_builder..builder..os_str..OsStr$GT$$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$alloc..vec..Vec$LT$usize$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$clap_builder..mkeymap..MKeyMap$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$clap_builder..builder..arg..Arg$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$clap_builder..builder..arg_group..ArgGroup$GT$17h*
+    .text._ZN4core3ptr66drop_in_place$LT$clap_builder..parser..arg_matcher..ArgMatcher$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$$u5b$clap_builder..builder..command..Command$u5d$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$clap_builder..builder..possible_value..PossibleValue$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$$u5b$clap_builder..builder..styled_str..StyledStr$u5d$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg..Arg$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..command..Command$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg_group..ArgGroup$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$17h*
+    .text._ZN4core3ptr92drop_in_place$LT$clap_builder..util..graph..ChildGraph$LT$clap_builder..util..id..Id$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$core..option..Option$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+    .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$clap_builder..builder..arg..Arg$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h*
+    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h*
+    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
+    .text._ZN80_$LT$bool$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$12value_parser17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN90_$LT$clap_builder..builder..str..Str$u20$as$u20$core..convert..From$LT$$RF$$RF$str$GT$$GT$4from17h*
+    .text._ZN94_$LT$std..path..PathBuf$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$12value_parser17h*
+    .text._ZN97_$LT$alloc..string..String$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$12value_parser17h*
+    .text._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$4from17h*
   )
   */libclap_lex-*.rlib:*(
     .text._ZN4core3ptr47drop_in_place$LT$std..ffi..os_str..OsString$GT$17h*
@@ -519,12 +653,133 @@ SECTIONS { .text.hot : {
     .text._ZN8clap_lex9ParsedArg8to_value17h*
     .text._ZN8clap_lex9ParsedArg9is_escape17h*
   )
-  */libcollie_agent-*.rlib:*(.text .text.*)
+  */libcollie_agent-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN103_$LT$futures_util..future..maybe_done..MaybeDone$LT$Fut$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$alloc..string..String$GT$$GT$6extend17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN10serde_json3map5Entry14or_insert_with17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN113_$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$u20$as$u20$core..hash..Hash$GT$4hash17h*
+    .text._ZN119_$LT$tokio_util..sync..cancellation_token..RunUntilCancelledFuture$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN12collie_agent10repetition12LoopDetector7observe17h*
+    .text._ZN12collie_agent12conversation12Conversation12push_request17h*
+    .text._ZN12collie_agent12conversation12Conversation3new17h*
+    .text._ZN12collie_agent12conversation12Conversation4push17h*
+    .text._ZN12collie_agent5agent5Agent13take_steering28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12collie_agent5agent5Agent3say17h*
+    .text._ZN12collie_agent5calls15unless_repeated17h*
+    .text._ZN12collie_agent5calls44_$LT$impl$u20$collie_agent..agent..Agent$GT$8run_call28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12collie_agent5calls44_$LT$impl$u20$collie_agent..agent..Agent$GT$9unwrapped17h*
+    .text._ZN12collie_agent6prefix44_$LT$impl$u20$collie_agent..agent..Agent$GT$13update_prefix17h*
+    .text._ZN12collie_agent6prefix6Prefix3new17h*
+    .text._ZN12collie_agent6prompt13system_prompt17h*
+    .text._ZN12collie_agent7request44_$LT$impl$u20$collie_agent..agent..Agent$GT$4send28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12collie_agent7request44_$LT$impl$u20$collie_agent..agent..Agent$GT$4send28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12collie_agent7sources4size17h*
+    .text._ZN12collie_agent7toolbox11call_within17h*
+    .text._ZN12collie_agent7toolbox1_82_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$collie_agent..toolbox..LoadArgs$GT$11json_schema17h*
+    .text._ZN12collie_agent7toolbox7Toolbox10is_offered17h*
+    .text._ZN12collie_agent7toolbox7Toolbox16with_first_offer17h*
+    .text._ZN12collie_agent7toolbox7Toolbox3new17h*
+    .text._ZN12collie_agent7toolbox7Toolbox4find17h*
+    .text._ZN12collie_agent7toolbox7Toolbox4load17h*
+    .text._ZN12collie_agent7toolbox7Toolbox5bytes17h*
+    .text._ZN12collie_agent7toolbox7Toolbox5offer17h*
+    .text._ZN12collie_agent7toolbox7Toolbox5specs17h*
+    .text._ZN12collie_agent7toolbox7Toolbox8loadable17h*
+    .text._ZN12futures_util6future8join_all8join_all17h*
+    .text._ZN15collie_protocol4tool8ToolSpec2of17h*
+    .text._ZN15collie_protocol6schema7compact17h*
+    .text._ZN15collie_protocol7message5Block4text17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr103drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$alloc..boxed..Box$LT$dyn$u20$schemars..generate..GenTransform$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr122drop_in_place$LT$collie_agent..request..$LT$impl$u20$collie_agent..agent..Agent$GT$..send..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr124drop_in_place$LT$collie_agent..calls..$LT$impl$u20$collie_agent..agent..Agent$GT$..run_call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr125drop_in_place$LT$collie_agent..calls..$LT$impl$u20$collie_agent..agent..Agent$GT$..run_calls..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr128drop_in_place$LT$collie_agent..request..$LT$impl$u20$collie_agent..agent..Agent$GT$..next_reply..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr130drop_in_place$LT$collie_agent..calls..$LT$impl$u20$collie_agent..agent..Agent$GT$..mask_passwords..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr133drop_in_place$LT$$LT$collie_agent..agent..Agent$u20$as$u20$collie_protocol..worker..Worker$GT$..work..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr171drop_in_place$LT$futures_util..future..join_all..JoinAll$LT$collie_agent..calls..$LT$impl$u20$collie_agent..agent..Agent$GT$..run_call..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr175drop_in_place$LT$futures_util..future..maybe_done..MaybeDone$LT$collie_agent..calls..$LT$impl$u20$collie_agent..agent..Agent$GT$..run_call..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr226drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..string..String$C$alloc..string..String$GT$$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr232drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$collie_agent..calls..$LT$impl$u20$collie_agent..agent..Agent$GT$..run_call..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr256drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$collie_protocol..provider..Reply$C$collie_protocol..provider..ProviderError$GT$$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr325drop_in_place$LT$tokio_util..sync..cancellation_token..RunUntilCancelledFuture$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$collie_protocol..provider..Reply$C$collie_protocol..provider..ProviderError$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr369drop_in_place$LT$tokio_util..sync..cancellation_token..CancellationToken..run_until_cancelled$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$collie_protocol..provider..Reply$C$collie_protocol..provider..ProviderError$GT$$u2b$core..marker..Send$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_protocol..message..Block$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_protocol..message..Message$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_protocol..message..ToolCall$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$schemars..generate..SchemaGenerator$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$schemars..generate..SchemaUid$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Block$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Image$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..tool..Password$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..tool..ToolSpec$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$core..option..Option$LT$collie_agent..prefix..Prefix$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..ToolCall$GT$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$core..option..Option$LT$collie_protocol..message..Opaque$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$tokio_util..sync..cancellation_token..WaitForCancellationFuture$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$collie_agent..agent..Agent..take_steering..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core4hash4Hash10hash_slice17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$16as_raw_mut_slice17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN68_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$collie_protocol..tool..ToolSpec$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN73_$LT$collie_protocol..message..ToolCall$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN78_$LT$collie_agent..agent..Agent$u20$as$u20$collie_protocol..worker..Worker$GT$4info17h*
+    .text._ZN78_$LT$collie_agent..agent..Agent$u20$as$u20$collie_protocol..worker..Worker$GT$4work17h*
+    .text._ZN78_$LT$collie_agent..agent..Agent$u20$as$u20$collie_protocol..worker..Worker$GT$4work28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN78_$LT$collie_agent..toolbox..Toolbox$u20$as$u20$collie_protocol..tool..Tool$GT$4spec17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$17shift_remove_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17shift_remove_full17h*
+    .text._ZN8schemars8generate15SchemaGenerator20into_root_schema_for17h*
+    .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
+    .text._ZN97_$LT$futures_util..future..join_all..JoinAll$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libcollie_browser-*.rlib:*(
     .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN14collie_browser5tools7Browser3new17h*
     .text._ZN14collie_browser7session7Session3new17h*
+    .text._ZN14collie_browser7session7Session5begin17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$collie_sandbox..hidden..map..Kind$RP$$GT$$GT$17h*
     .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
@@ -538,7 +793,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
     .text._ZN4core3ptr62drop_in_place$LT$collie_sandbox..hidden..denied..DenyRules$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
-    .text._ZN4core3ptr78drop_in_place$LT$core..option..Option$LT$collie_browser..session..Link$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$collie_browser..session..Session..release..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -549,6 +803,7 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$4lock28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$7end_run17h*
     .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$7end_run28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -629,6 +884,9 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN7similar4text14TextDiffConfig11diff_slices17h*
+    .text._ZN7similar4text17TextDiff$LT$T$GT$11from_slices17h*
+    .text._ZN7similar4text21TextDiffSide$LT$T$GT$11from_slices17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN89_$LT$collie_checks..ecosystems..go..Go$u20$as$u20$collie_checks..ecosystem..Ecosystem$GT$5names17h*
     .text._ZN89_$LT$collie_checks..ecosystems..go..Go$u20$as$u20$collie_checks..ecosystem..Ecosystem$GT$6detect17h*
@@ -673,6 +931,7 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
   )
   */libcollie_codemap-*.rlib:*(
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
     .text._ZN14collie_codemap6syntax12newly_broken17h*
     .text._ZN14collie_codemap8language5parse17h*
     .text._ZN14collie_codemap8language8Language2of17h*
@@ -688,6 +947,10 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_runtime10extensions8built_in9Extension6recall17h*
     .text._ZN14collie_runtime10extensions8built_in9Extension7sources17h*
     .text._ZN17collie_extensions3all17h*
+    .text._ZN17collie_extensions6config12MemoryConfig2of17h*
+    .text._ZN17collie_extensions6config13BrowserConfig2of17h*
+    .text._ZN17collie_extensions6config13DesktopConfig2of17h*
+    .text._ZN17collie_extensions6memory5Notes2of17h*
     .text._ZN17collie_extensions6memory5Notes6opener17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$10capability17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$4name17h*
@@ -698,16 +961,16 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$collie_extensions..Browser$GT$17h*
-    .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..host..Host$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_browser..tools..Browser$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_host..settings..Settings$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_extensions..memory..Notes$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$collie_extensions..memory..Remember$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$collie_host..environment..Environment$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..extras..Extras$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..routes..Routes$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_extensions..config..MemoryConfig$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$collie_extensions..memory..MemorySearch$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_protocol..credential..KeyOwner$GT$$GT$17h*
     .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$collie_extensions..memory..Notes..opener..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -719,7 +982,378 @@ SECTIONS { .text.hot : {
     .text._ZN94_$LT$collie_extensions..Browser$u20$as$u20$collie_runtime..extensions..built_in..Extension$GT$7sources17h*
     .text._ZN94_$LT$collie_extensions..Desktop$u20$as$u20$collie_runtime..extensions..built_in..Extension$GT$7sources17h*
   )
-  */libcollie_gate-*.rlib:*(.text .text.*)
+  */libcollie_gate-*.rlib:*(
+    .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
+    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN11collie_gate10conditions10Conditions10is_watched17h*
+    .text._ZN11collie_gate10conditions10Conditions5shell17h*
+    .text._ZN11collie_gate11checks_file10ChecksFile7is_test17h*
+    .text._ZN11collie_gate12reproduction7asserts17h*
+    .text._ZN11collie_gate4gate4Gate11withholding17h*
+    .text._ZN11collie_gate4gate4Gate13expect_change17h*
+    .text._ZN11collie_gate4gate4Gate14project_checks17h*
+    .text._ZN11collie_gate4gate4Gate19without_by_products17h*
+    .text._ZN11collie_gate4gate4Gate20distrust_newly_named17h*
+    .text._ZN11collie_gate4gate4Gate3new17h*
+    .text._ZN11collie_gate4gate4Gate6detect17h*
+    .text._ZN11collie_gate4gate4Gate7changes17h*
+    .text._ZN11collie_gate4gate4Gate8conclude17h*
+    .text._ZN11collie_gate4gate4Gate8declared17h*
+    .text._ZN11collie_gate4gate4Gate8facts_of17h*
+    .text._ZN11collie_gate4gate4Gate8is_apart17h*
+    .text._ZN11collie_gate4gate4Gate9detect_in17h*
+    .text._ZN11collie_gate4gate4Gate9hand_over17h*
+    .text._ZN11collie_gate4gate4Gate9workspace17h*
+    .text._ZN11collie_gate4view4View4text17h*
+    .text._ZN11collie_gate4view4View7text_of17h*
+    .text._ZN11collie_gate5apart41_$LT$impl$u20$collie_gate..gate..Gate$GT$22unless_authors_overlap17h*
+    .text._ZN11collie_gate5hunks10SourceFile3all17h*
+    .text._ZN11collie_gate5hunks6budget17h*
+    .text._ZN11collie_gate5split10code_index9CodeIndex10mentioning17h*
+    .text._ZN11collie_gate5split10code_index9CodeIndex3new17h*
+    .text._ZN11collie_gate5split10test_edits4read17h*
+    .text._ZN11collie_gate5split48_$LT$impl$u20$collie_gate..split..side..Half$GT$7entries17h*
+    .text._ZN11collie_gate5split4Edit2of17h*
+    .text._ZN11collie_gate5split4side2of17h*
+    .text._ZN11collie_gate5split5Split2of17h*
+    .text._ZN11collie_gate5split5loads6Loaded10named_like17h*
+    .text._ZN11collie_gate5split5loads6Loaded10other_copy17h*
+    .text._ZN11collie_gate5split5loads6Loaded2of17h*
+    .text._ZN11collie_gate5split5loads6Loaded3has17h*
+    .text._ZN11collie_gate5split5scope9EditScope2of17h*
+    .text._ZN11collie_gate5split5usage5Usage12serves_tests17h*
+    .text._ZN11collie_gate5split5usage5Usage13only_inspects17h*
+    .text._ZN11collie_gate5split5usage5Usage14only_tests_use17h*
+    .text._ZN11collie_gate5split5usage5Usage6judges17h*
+    .text._ZN11collie_gate5split6inline5graft17h*
+    .text._ZN11collie_gate5split6inline7regions17h*
+    .text._ZN11collie_gate5split7scripts7Scripts2of17h*
+    .text._ZN11collie_gate6passes41_$LT$impl$u20$collie_gate..gate..Gate$GT$7sharing17h*
+    .text._ZN11collie_gate7pattern7Pattern3new17h*
+    .text._ZN11collie_gate7pattern7Pattern5is_in17h*
+    .text._ZN11collie_gate8executor8Executor3new17h*
+    .text._ZN11collie_gate8observer8Observer14explained_runs17h*
+    .text._ZN11collie_gate8observer8Observer3new17h*
+    .text._ZN11collie_gate8observer8Observer3run17h*
+    .text._ZN11collie_gate8observer8Observer9split_for17h*
+    .text._ZN11collie_gate9judgement9Judgement11all_changes17h*
+    .text._ZN11collie_gate9judgement9Judgement17ignored_by_others17h*
+    .text._ZN11collie_gate9judgement9Judgement5check17h*
+    .text._ZN11collie_gate9judgement9Judgement5hunks17h*
+    .text._ZN11collie_gate9judgement9Judgement5start17h*
+    .text._ZN11collie_gate9judgement9Judgement6claims17h*
+    .text._ZN11collie_gate9judgement9Judgement6output17h*
+    .text._ZN11collie_gate9judgement9Judgement7verdict17h*
+    .text._ZN11collie_gate9shortcuts49_$LT$impl$u20$collie_gate..observer..Observer$GT$16trusts_shortcuts17h*
+    .text._ZN11collie_host11environment11Environment3set17h*
+    .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+    .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder5build17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous7Builder5build17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler10build_trie17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7compile17h*
+    .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN16collie_workspace4tree4Tree4with17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr105drop_in_place$LT$alloc..vec..Vec$LT$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$collie_sandbox..hidden..map..Kind$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr112drop_in_place$LT$core..option..Option$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr115drop_in_place$LT$$u5b$alloc..vec..Vec$LT$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr120drop_in_place$LT$$u5b$$LP$alloc..string..String$C$core..option..Option$LT$collie_workspace..node..Entry$GT$$RP$$u5d$$GT$17h*
+    .text._ZN4core3ptr123drop_in_place$LT$$u5b$alloc..rc..Rc$LT$$u5b$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$u5d$$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr133drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$core..option..Option$LT$collie_workspace..node..Entry$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr145drop_in_place$LT$$LP$alloc..string..String$C$alloc..rc..Rc$LT$$u5b$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$u5d$$GT$$RP$$GT$17h*
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr210drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$core..option..Option$LT$$LP$alloc..sync..Arc$LT$collie_sandbox..plan..Plan$GT$$C$collie_sandbox..linux..rules..Rules$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr217drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$core..option..Option$LT$collie_gate..stage..choice..LaidOutTree$GT$$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr229drop_in_place$LT$$u5b$core..cell..RefCell$LT$std..collections..hash..map..HashMap$LT$alloc..string..String$C$alloc..rc..Rc$LT$$u5b$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$u5d$$GT$$GT$$GT$$u3b$$u20$2$u5d$$GT$17h*
+    .text._ZN4core3ptr236drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$collie_sandbox..Sandbox$GT$$C$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$C$collie_sandbox..Sandbox..env$GT$$GT$17h*
+    .text._ZN4core3ptr261drop_in_place$LT$core..option..Option$LT$core..iter..adapters..map..Map$LT$core..iter..sources..from_fn..FromFn$LT$collie_workspace..tree..Tree..dirs..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..tree..Tree..files..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr330drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$regex..regex..string..Regex$GT$$C$regex..regex..string..Matches$C$collie_gate..pattern..Pattern..matches..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_gate..pattern..Pattern..matches..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr37drop_in_place$LT$globset..GlobSet$GT$17h*
+    .text._ZN4core3ptr39drop_in_place$LT$collie_gate..Check$GT$17h*
+    .text._ZN4core3ptr39drop_in_place$LT$globset..Candidate$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$collie_sandbox..Reach$GT$17h*
+    .text._ZN4core3ptr43drop_in_place$LT$tempfile..dir..TempDir$GT$17h*
+    .text._ZN4core3ptr44drop_in_place$LT$collie_sandbox..Sandbox$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_gate..split..Edit$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_sandbox..plan..Plan$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$$u5b$collie_gate..Check$u5d$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_gate..split..usage..Usage$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_sandbox..hidden..map..Map$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$$u5b$collie_gate..passes..Pass$u5d$$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$$u5b$collie_gate..signs..Found$u5d$$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_sandbox..linux..rules..Rules$GT$17h*
+    .text._ZN4core3ptr577drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..sources..from_fn..FromFn$LT$collie_workspace..tree..Tree..dirs..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$alloc..boxed..Box$LT$str$GT$$C$collie_workspace..node..Entry$RP$$GT$$C$collie_workspace..tree..Tree..files..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..tree..Tree..files..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_gate..view..View..paths..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_gate..checks_file..ChecksFile$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_gate..split..scripts..Scripts$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$aho_corasick..util..prefilter..Builder$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$collie_gate..split..code_index..CodeIndex$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$collie_sandbox..hidden..denied..DenyRules$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$globset..glob..Glob$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..split..Edit$GT$$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$$RF$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_shell..command..Command$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_verdict..evidence..Role$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..tree..Change$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..checks_file..Declared$GT$$GT$17h*
+    .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$core..option..Option$LT$aho_corasick..packed..api..Builder$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$$LP$i64$C$i64$RP$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..hidden..map..Map$GT$$GT$17h*
+    .text._ZN4core3ptr92drop_in_place$LT$$u5b$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..caches..made..Made$GT$$GT$17h*
+    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text._ZN4core5array75_$LT$impl$u20$core..default..Default$u20$for$u20$$u5b$T$u3b$$u20$2$u5d$$GT$7default17h*
+    .text._ZN4core5tuple64_$LT$impl$u20$core..cmp..PartialEq$u20$for$u20$$LP$U$C$T$RP$$GT$2eq17h*
+    .text._ZN50_$LT$T$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc2rc11Rc$LT$T$GT$19allocate_for_layout17h*
+    .text._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13shrink_to_fit17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$16as_raw_mut_slice17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h*
+    .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
+    .text._ZN63_$LT$collie_gate..gate..Setup$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN67_$LT$collie_gate..stage..Stage$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN70_$LT$alloc..rc..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN75_$LT$collie_gate..view..Project$u20$as$u20$collie_checks..folder..Files$GT$4list17h*
+    .text._ZN75_$LT$collie_gate..view..Project$u20$as$u20$collie_checks..folder..Files$GT$4read17h*
+    .text._ZN75_$LT$collie_gate..view..Project$u20$as$u20$collie_checks..folder..Files$GT$6exists17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN7globset7GlobSet8is_match17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN98_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$RF$str$GT$$GT$9from_iter17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
+    .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
+  */libcollie_guard-*.rlib:*(
+    .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB2_5Waker6notify*
+    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$11deserialize17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_core3ser5impls72_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..Path$GT$9serialize17h*
+    .text._ZN10serde_core3ser5impls78_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..time..SystemTime$GT$9serialize17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN125_$LT$$RF$mut$u20$core..array..drain..Drain$LT$T$C$_$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$usize$C$$RP$$GT$$GT$8call_mut17h*
+    .text._ZN12collie_guard12conversation12Conversation5parse17h*
+    .text._ZN12collie_guard12conversation12Conversation8is_stale17h*
+    .text._ZN12collie_guard12conversation1_97_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_guard..conversation..Conversation$GT$9serialize17h*
+    .text._ZN12collie_guard12conversation4Held4save17h*
+    .text._ZN12collie_guard12conversation4Held5clear17h*
+    .text._ZN12collie_guard12conversation6folder17h*
+    .text._ZN12collie_guard12conversation7path_of17h*
+    .text._ZN12collie_guard4hook12verdict_line17h*
+    .text._ZN12collie_guard4hook4Hook11prompt_sent17h*
+    .text._ZN12collie_guard4hook4Hook13is_acceptance17h*
+    .text._ZN12collie_guard4hook4Hook13take_baseline17h*
+    .text._ZN12collie_guard4hook4Hook15settings_digest17h*
+    .text._ZN12collie_guard4hook4Hook19stop_without_checks17h*
+    .text._ZN12collie_guard4hook4Hook5begin17h*
+    .text._ZN12collie_guard4hook4Hook8warnings17h*
+    .text._ZN12collie_guard4plan42_$LT$impl$u20$collie_guard..site..Site$GT$18defers_to_the_user17h*
+    .text._ZN12collie_guard4plan6Status2of17h*
+    .text._ZN12collie_guard4site13shell_command17h*
+    .text._ZN12collie_guard4site4Site10hook_words17h*
+    .text._ZN12collie_guard4site4Site12is_a_project17h*
+    .text._ZN12collie_guard4site4Site12program_text17h*
+    .text._ZN12collie_guard4site4Site12users_folder17h*
+    .text._ZN12collie_guard4site4Site3new17h*
+    .text._ZN12collie_guard5tools10hooks_json4edit17h*
+    .text._ZN12collie_guard5tools10hooks_json5parse17h*
+    .text._ZN12collie_guard5tools10hooks_json6Listed13is_the_guards17h*
+    .text._ZN12collie_guard5tools10hooks_json6listed17h*
+    .text._ZN12collie_guard5tools10hooks_json7handler17h*
+    .text._ZN12collie_guard5tools10hooks_json8to_input17h*
+    .text._ZN12collie_guard5tools5codex10with_trust17h*
+    .text._ZN12collie_guard5tools5codex12users_folder17h*
+    .text._ZN12collie_guard5tools5codex13without_trust17h*
+    .text._ZN12collie_guard5tools5codex3key17h*
+    .text._ZN12collie_guard5tools5codex5parse17h*
+    .text._ZN12collie_guard5tools5codex7handler17h*
+    .text._ZN12collie_guard9file_edit10saved_like17h*
+    .text._ZN12collie_guard9file_edit4read17h*
+    .text._ZN12collie_guard9file_edit8FileEdit10plain_text17h*
+    .text._ZN12collie_guard9file_edit8FileEdit2of17h*
+    .text._ZN12collie_guard9file_edit8FileEdit9has_guard17h*
+    .text._ZN14collie_runtime6config1_93_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$9serialize17h*
+    .text._ZN14collie_runtime6config1_94_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$11deserialize17h*
+    .text._ZN14collie_runtime6verify4turn1_98_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_runtime..verify..turn..GuardedTurn$GT$9serialize17h*
+    .text._ZN169_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
+    .text._ZN16collie_workspace3git8arrivals1_97_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..git..arrivals..LogMark$GT$9serialize17h*
+    .text._ZN16collie_workspace8bookmark1_93_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..bookmark..Bookmark$GT$9serialize17h*
+    .text._ZN175_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..DurationVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN188_$LT$collie_runtime..config.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN193_$LT$collie_runtime..config.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN201_$LT$collie_guard..conversation.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_guard..conversation..Conversation$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN204_$LT$collie_runtime..verify..turn.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..verify..turn..GuardedTurn$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
+    .text._ZN3std4sync4mpmc15Sender$LT$T$GT$4send17h*
+    .text._ZN3std4sync4mpmc17Receiver$LT$T$GT$12recv_timeout17h*
+    .text._ZN3std4sync4mpmc17Receiver$LT$T$GT$13recv_deadline17h*
+    .text._ZN3std4sync4mpmc4list13Slot$LT$T$GT$10wait_write17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$10start_recv17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$10start_send17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$18disconnect_senders17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$20discard_all_messages17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4read17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4send17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$5write17h*
+    .text._ZN3std4sync4mpmc7channel17h*
+    .text._ZN3std4sync4mpmc7counter15Sender$LT$C$GT$7release17h*
+    .text._ZN3std4sync4mpmc7counter17Receiver$LT$C$GT$7release17h*
+    .text._ZN3std6thread7builder7Builder15spawn_unchecked17h*
+    .text._ZN3std6thread9lifecycle15spawn_unchecked17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr111drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr112drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$core..result..Result$LT$collie_guard..conversation..Conversation$C$serde_json..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr154drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$bool$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr205drop_in_place$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$core..result..Result$LT$collie_runtime..verify..turn..GuardedTurn$C$collie_runtime..error..StartError$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr230drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$core..result..Result$LT$collie_runtime..verify..turn..GuardedTurn$C$collie_runtime..error..StartError$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$toml_edit..item..Item$GT$17h*
+    .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
+    .text._ZN4core3ptr44drop_in_place$LT$toml_edit..table..Table$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_guard..hook..Hook$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_guard..site..Site$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_mcp..server..Pool$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_guard..hook..Input$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_guard..plan..Status$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..host..Host$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$jsonc_parser..cst..CstNode$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$collie_sandbox..SandboxError$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$std..sync..mpmc..waker..Waker$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_verdict..reason..Reason$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_host..settings..Settings$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_guard..conversation..Held$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$toml_edit..document..DocumentMut$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_guard..file_edit..FileEdit$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_workspace..git..Repository$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$similar..text..TextDiff$LT$str$GT$$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..bookmark..Bookmark$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_host..environment..Environment$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..extras..Extras$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..routes..Routes$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$similar..text..TextDiffSide$LT$str$GT$$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_guard..tools..hooks_json..Listed$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$collie_guard..conversation..Conversation$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$collie_runtime..verify..turn..GuardedTurn$GT$17h*
+    .text._ZN4core3ptr64drop_in_place$LT$$u5b$collie_guard..file_edit..FileEdit$u5d$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr66drop_in_place$LT$alloc..vec..Vec$LT$similar..types..DiffOp$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$std..sync..mpmc..waker..Entry$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_guard..file_edit..FileEdit$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Verdict$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_guard..hook..BackgroundTask$GT$$GT$17h*
+    .text._ZN4core3ptr79drop_in_place$LT$core..option..Option$LT$collie_guard..file_edit..Aside$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_guard..tools..hooks_json..Listed$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$$u5b$$LP$$RF$str$C$serde_json..value..Value$RP$$u3b$$u20$2$u5d$$GT$17h*
+    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_protocol..credential..KeyOwner$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$std..sync..mpmc..waker..Waker$GT$$GT$17h*
+    .text._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$std..io..error..Error$GT$$GT$17h*
+    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_zeroed_in17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN68_$LT$collie_guard..tools..ToolName$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN74_$LT$std..sync..mpmc..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN76_$LT$std..sync..mpmc..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$collie_guard..tools..codex..Codex$u20$as$u20$collie_guard..tools..Tool$GT$5edits17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN81_$LT$std..sync..mpmc..list..Channel$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN82_$LT$core..char..ToLowercase$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+    .text.unlikely._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
+  )
   */libcollie_hooks-*.rlib:*(
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN12collie_hooks5trust5Trust3new17h*
@@ -728,8 +1362,478 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN81_$LT$serde_core..de..impls..PathBufVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
   )
-  */libcollie_host-*.rlib:*(.text .text.*)
+  */libcollie_host-*.rlib:*(
+    .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB2_5Waker6notify
+    .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker10disconnect*
+    .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker10unregister
+    .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker8register
+    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind*
+    .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next
+    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+    .text._ZN10serde_core2de5impls82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core2de7Visitor18visit_borrowed_str17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
+    .text._ZN10serde_json5value2de83_$LT$impl$u20$serde_core..de..Deserializer$u20$for$u20$serde_json..value..Value$GT$18deserialize_string17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$8call_mut17h*
+    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN117_$LT$serde..private..de..missing_field..MissingFieldDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
+    .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN118_$LT$alloc..collections..vec_deque..VecDeque$LT$T$GT$$u20$as$u20$core..convert..From$LT$$u5b$T$u3b$$u20$N$u5d$$GT$$GT$4from17h*
+    .text._ZN11collie_host11environment11Environment12find_program17h*
+    .text._ZN11collie_host11environment11Environment15of_this_process17h*
+    .text._ZN11collie_host11environment11Environment3get17h*
+    .text._ZN11collie_host11environment11Environment3set17h*
+    .text._ZN11collie_host11environment11Environment4home17h*
+    .text._ZN11collie_host11environment11Environment4temp17h*
+    .text._ZN11collie_host11environment11Environment4text17h*
+    .text._ZN11collie_host11environment11Environment5unset17h*
+    .text._ZN11collie_host11environment11Environment7command17h*
+    .text._ZN11collie_host4disk11is_real_dir17h*
+    .text._ZN11collie_host4disk5Stamp10is_settled17h*
+    .text._ZN11collie_host4disk6remove17h*
+    .text._ZN11collie_host4disk6system10is_program17h*
+    .text._ZN11collie_host4disk6system12open_private17h*
+    .text._ZN11collie_host4disk6system14create_private17h*
+    .text._ZN11collie_host4disk6system18create_private_dir17h*
+    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$2at17h*
+    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$2of17h*
+    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$4with17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$11hold_shared17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$4hold17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$7release17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$8try_hold17h*
+    .text._ZN11collie_host4disk6system73_$LT$impl$u20$collie_host..disk..RealPath$u20$for$u20$std..path..Path$GT$9real_path17h*
+    .text._ZN11collie_host4disk7slashed17h*
+    .text._ZN11collie_host4disk8paths_in17h*
+    .text._ZN11collie_host5files11decode_text17h*
+    .text._ZN11collie_host5files12decode_lossy17h*
+    .text._ZN11collie_host5input10read_up_to17h*
+    .text._ZN11collie_host5input11read_opened17h*
+    .text._ZN11collie_host5input13read_document17h*
+    .text._ZN11collie_host5input9read_file17h*
+    .text._ZN11collie_host5jsonc11json_object17h*
+    .text._ZN11collie_host5paths12this_program17h*
+    .text._ZN11collie_host5paths5Paths7journal17h*
+    .text._ZN11collie_host5paths5Paths7resolve17h*
+    .text._ZN11collie_host5paths7settled17h*
+    .text._ZN11collie_host6output14start_watching28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host6output28exit_if_blocked_when_stopped17h*
+    .text._ZN11collie_host6output7failure17h*
+    .text._ZN11collie_host6signal6system8Listener3new17h*
+    .text._ZN11collie_host6signal6system8Listener4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7process11interpreter11CommandLine6stages17h*
+    .text._ZN11collie_host7process11interpreter11Interpreter13prepare_fully17h*
+    .text._ZN11collie_host7process5child5Child4gone17h*
+    .text._ZN11collie_host7process5child9Processes5spawn17h*
+    .text._ZN11collie_host7process5child9Processes6newest17h*
+    .text._ZN11collie_host7process5child9Processes7is_idle17h*
+    .text._ZN11collie_host7process5shell5Shell11is_confined17h*
+    .text._ZN11collie_host7process5shell5Shell22with_exact_environment17h*
+    .text._ZN11collie_host7process5shell5Shell3new17h*
+    .text._ZN11collie_host7process5shell5Shell5spawn17h*
+    .text._ZN11collie_host7process6system5shell4find17h*
+    .text._ZN11collie_host7process6system5shell7Channel4read17h*
+    .text._ZN11collie_host7process6system5shell7prepare17h*
+    .text._ZN11collie_host7process6system6follow28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7process6system6keeper4keep17h*
+    .text._ZN11collie_host7process6system6keeper4reap17h*
+    .text._ZN11collie_host7process6system6keeper4wake17h*
+    .text._ZN11collie_host7process6system6keeper5pause17h*
+    .text._ZN11collie_host7process6system6keeper5split17h*
+    .text._ZN11collie_host7process6system6keeper6system18detach_from_parent17h*
+    .text._ZN11collie_host7process6system6keeper7install28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7process6system8Lifeline3cut17h*
+    .text._ZN11collie_host7process7capture7Capture3new17h*
+    .text._ZN11collie_host7process7capture7Capture4push17h*
+    .text._ZN11collie_host7process7capture7Capture4take17h*
+    .text._ZN11collie_host7process7capture8readable17h*
+    .text._ZN11collie_host7process7capture9LiveLines4push17h*
+    .text._ZN11collie_host7secrets12KnownSecrets3add17h*
+    .text._ZN11collie_host7secrets12KnownSecrets5table17h*
+    .text._ZN11collie_host7secrets12KnownSecrets6masked17h*
+    .text._ZN11collie_host7secrets12change_texts17h*
+    .text._ZN11collie_host7secrets4home5usual17h*
+    .text._ZN11collie_host7secrets4home6search17h*
+    .text._ZN11collie_host7secrets4scan10git_config17h*
+    .text._ZN11collie_host7secrets4scan13holds_secrets17h*
+    .text._ZN11collie_host7secrets4scan4read17h*
+    .text._ZN11collie_host7secrets4scan7Scanner12secret_files17h*
+    .text._ZN11collie_host7secrets4scan7Scanner15read_if_changed17h*
+    .text._ZN11collie_host7secrets5forms2of17h*
+    .text._ZN11collie_host7secrets5judge11is_stand_in17h*
+    .text._ZN11collie_host7secrets5judge13is_passphrase17h*
+    .text._ZN11collie_host7secrets5judge15is_issued_token17h*
+    .text._ZN11collie_host7secrets5judge3has17h*
+    .text._ZN11collie_host7secrets5judge5words17h*
+    .text._ZN11collie_host7secrets5judge7is_path17h*
+    .text._ZN11collie_host7secrets5judge8is_plain17h*
+    .text._ZN11collie_host7secrets5judge9is_secret17h*
+    .text._ZN11collie_host7secrets5table10is_in_name17h*
+    .text._ZN11collie_host7secrets5table5Table18mark_as_the_models17h*
+    .text._ZN11collie_host7secrets5table5Table18without_cut_values17h*
+    .text._ZN11collie_host7secrets5table5Table21start_of_value_ending17h*
+    .text._ZN11collie_host7secrets5table5Table3add17h*
+    .text._ZN11collie_host7secrets5table5Table4find17h*
+    .text._ZN11collie_host7secrets5table5Table6masked17h*
+    .text._ZN11collie_host7secrets5table5Table8is_empty17h*
+    .text._ZN11collie_host7secrets5table7replace17h*
+    .text._ZN11collie_host7secrets7Secrets10in_project17h*
+    .text._ZN11collie_host7secrets7Secrets11notice_file17h*
+    .text._ZN11collie_host7secrets7Secrets11redact_json17h*
+    .text._ZN11collie_host7secrets7Secrets11redact_json28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7secrets7Secrets12read_project17h*
+    .text._ZN11collie_host7secrets7Secrets12take_settled17h*
+    .text._ZN11collie_host7secrets7Secrets13is_search_due17h*
+    .text._ZN11collie_host7secrets7Secrets13withhold_from17h*
+    .text._ZN11collie_host7secrets7Secrets14refresh_if_due17h*
+    .text._ZN11collie_host7secrets7Secrets18is_file_of_secrets17h*
+    .text._ZN11collie_host7secrets7Secrets18restore_models_own17h*
+    .text._ZN11collie_host7secrets7Secrets18restore_models_own28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7secrets7Secrets20refresh_finds_change17h*
+    .text._ZN11collie_host7secrets7Secrets21note_written_by_model17h*
+    .text._ZN11collie_host7secrets7Secrets21note_written_by_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7secrets7Secrets5known17h*
+    .text._ZN11collie_host7secrets7Secrets5spans17h*
+    .text._ZN11collie_host7secrets7Secrets6gather17h*
+    .text._ZN11collie_host7secrets7Secrets6glance17h*
+    .text._ZN11collie_host7secrets7Secrets6redact17h*
+    .text._ZN11collie_host7secrets7Secrets7refresh17h*
+    .text._ZN11collie_host7secrets7Secrets8redacted17h*
+    .text._ZN11collie_host7secrets7Secrets9read_file17h*
+    .text._ZN11collie_host7secrets7Secrets9read_home17h*
+    .text._ZN11collie_host7secrets7extract10assignment17h*
+    .text._ZN11collie_host7secrets7extract10default_in17h*
+    .text._ZN11collie_host7secrets7extract5Found10add_shapes17h*
+    .text._ZN11collie_host7secrets7extract5Found16add_private_keys17h*
+    .text._ZN11collie_host7secrets7extract5Found9add_value17h*
+    .text._ZN11collie_host7secrets7extract8value_at17h*
+    .text._ZN11collie_host7secrets7restore47_$LT$impl$u20$collie_host..secrets..Secrets$GT$21refuse_imitated_masks17h*
+    .text._ZN11collie_host7secrets7restore47_$LT$impl$u20$collie_host..secrets..Secrets$GT$8restored17h*
+    .text._ZN11collie_host8settings10read_value17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$11credentials17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$13mark_key_used17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$14credentials_in17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$14credentials_in28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$9bind_keys17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$9mark_used17h*
+    .text._ZN11collie_host8settings11credentials9first_for17h*
+    .text._ZN11collie_host8settings11credentials9has_route17h*
+    .text._ZN11collie_host8settings4file4read17h*
+    .text._ZN11collie_host8settings4file5value17h*
+    .text._ZN11collie_host8settings4file8is_blank17h*
+    .text._ZN11collie_host8settings4keys14usual_spelling17h*
+    .text._ZN11collie_host8settings4keys3Key5named17h*
+    .text._ZN11collie_host8settings4kind4Kind9normalise17h*
+    .text._ZN11collie_host8settings4kind5items17h*
+    .text._ZN11collie_host8settings6routes6Routes7secrets17h*
+    .text._ZN11collie_host8settings6routes8owner_by17h*
+    .text._ZN11collie_host8settings7headers10secrets_in17h*
+    .text._ZN11collie_host8settings7keyring7Keyring3new17h*
+    .text._ZN11collie_host8settings7keyring7Keyring7resolve17h*
+    .text._ZN11collie_host8settings8Settings3get17h*
+    .text._ZN11collie_host8settings8Settings4list17h*
+    .text._ZN11collie_host8settings8Settings4load17h*
+    .text._ZN11collie_host8settings8Settings4text17h*
+    .text._ZN11collie_host8settings8Settings5fault17h*
+    .text._ZN11collie_host8settings8Settings5is_on17h*
+    .text._ZN11collie_host8settings8Settings6source17h*
+    .text._ZN11collie_host8settings8Settings7unknown17h*
+    .text._ZN11collie_host8settings8Settings8validate17h*
+    .text._ZN11collie_host8settings9addresses49_$LT$impl$u20$collie_host..settings..Settings$GT$12bind_address17h*
+    .text._ZN11collie_host8settings9addresses49_$LT$impl$u20$collie_host..settings..Settings$GT$13address_owner17h*
+    .text._ZN11collie_host8terminal6system4read17h*
+    .text._ZN11collie_host8terminal6system9has_input17h*
+    .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+    .text._ZN122_$LT$alloc..collections..vec_deque..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN129_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u3b$$u20$N$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick13try_find_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick21find_overlapping_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick25try_find_overlapping_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick9find_iter17h*
+    .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder5build17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous7Builder5build17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler10build_trie17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7compile17h*
+    .text._ZN12aho_corasick9automaton17FindIter$LT$A$GT$6search17h*
+    .text._ZN12aho_corasick9automaton9Automaton25try_find_overlapping_iter17h*
+    .text._ZN12jsonc_parser5serde104_$LT$impl$u20$serde_core..de..Deserializer$u20$for$u20$$RF$mut$u20$jsonc_parser..parser..JsoncParser$GT$15deserialize_any17h*
+    .text._ZN12jsonc_parser5serde20deserialize_map_body17h*
+    .text._ZN12jsonc_parser5serde20deserialize_seq_body17h*
+    .text._ZN12jsonc_parser5serde20parse_to_serde_value17h*
+    .text._ZN12jsonc_parser5serde25deserialize_value_at_byte17h*
+    .text._ZN12jsonc_parser7scanner7Scanner18scan_parsed_number17h*
+    .text._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
+    .text._ZN140_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$alloc..collections..vec_deque..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
+    .text._ZN15collie_protocol10credential10Credential14kept_elsewhere17h*
+    .text._ZN175_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$alloc..collections..vec_deque..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN3std2fs16symlink_metadata17h*
+    .text._ZN3std2fs4File6create17h*
+    .text._ZN3std2fs8metadata17h*
+    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
+    .text._ZN3std2io19default_read_to_end17h*
+    .text._ZN3std3sys12thread_local6native4lazy7destroy17h*
+    .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
+    .text._ZN3std4path4Path14with_extension17h*
+    .text._ZN3std4path4Path14with_file_name17h*
+    .text._ZN3std4path4Path4join17h*
+    .text._ZN3std4sync4mpmc17Receiver$LT$T$GT$4recv17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$10start_recv17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4read17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv17h*
+    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std4sync4mpmc7channel17h*
+    .text._ZN3std4sync4mpmc7counter15Sender$LT$C$GT$7release17h*
+    .text._ZN3std4sync4mpmc7counter17Receiver$LT$C$GT$7release17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
+    .text._ZN3std4sync6poison6rwlock24RwLockReadGuard$LT$T$GT$3new17h*
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text._ZN3std6thread7builder7Builder15spawn_unchecked17h*
+    .text._ZN3std6thread9lifecycle15spawn_unchecked17h*
+    .text._ZN3std7process7Command4args17h*
+    .text._ZN3std7process7Command4envs17h*
+    .text._ZN4core3cmp5impls69_$LT$impl$u20$core..cmp..PartialEq$LT$$RF$B$GT$$u20$for$u20$$RF$A$GT$2eq17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr100drop_in_place$LT$core..result..Result$LT$serde_json..value..Value$C$serde_json..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr100drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr115drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$aho_corasick..ahocorasick..AhoCorasick$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr120drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_host..secrets..table..Table$GT$$GT$17h*
+    .text._ZN4core3ptr121drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_host..secrets..scan..Scanner$GT$$GT$17h*
+    .text._ZN4core3ptr125drop_in_place$LT$std..sync..once_lock..OnceLock$LT$core..option..Option$LT$aho_corasick..ahocorasick..AhoCorasick$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr127drop_in_place$LT$core..option..Option$LT$tokio..process..imp..pidfd_reaper..PidfdReaperInner$LT$std..process..Child$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr127drop_in_place$LT$tokio..runtime..task..core..Stage$LT$collie_host..process..system..follow..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr1317drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$collie_host..settings..keys..Key$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$collie_host..settings..credentials..BoundKey$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr133drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$$LP$$RP$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr1412drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$collie_host..settings..keys..Key$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$collie_host..settings..credentials..BoundKey$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$alloc..vec..into_iter..IntoIter$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr159drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr173drop_in_place$LT$tokio..util..sharded_list..ShardGuard$LT$tokio..runtime..task..Task$LT$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr179drop_in_place$LT$collie_host..settings..credentials..$LT$impl$u20$collie_host..settings..Settings$GT$..credentials_in..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr202drop_in_place$LT$tokio..runtime..task..core..Cell$LT$collie_host..process..system..follow..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr251drop_in_place$LT$alloc..vec..Vec$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$std..io..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr38drop_in_place$LT$std..fs..DirEntry$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..process..Command$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$tokio..process..Child$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$tokio..process..FusedChild$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$tokio..process..imp..Child$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$$u5b$std..path..PathBuf$u5d$$GT$17h*
+    .text._ZN4core3ptr502drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$std..env..SplitPaths$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$std..sync..mpmc..waker..Waker$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_host..process..child..Child$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_host..secrets..scan..Folder$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$tokio..runtime..task..core..Trailer$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$tokio..net..unix..stream..UnixStream$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_protocol..credential..KeyOwner$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$aho_corasick..util..prefilter..Builder$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$$u5b$std..path..PathBuf$u3b$$u20$4$u5d$$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$$u5b$std..sync..mpmc..waker..Entry$u5d$$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$alloc..vec..Vec$LT$$BP$const$u20$i8$GT$$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_protocol..credential..Credential$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$collie_host..settings..credentials..BoundKey$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$tokio..runtime..io..registration..Registration$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$std..sync..mpmc..waker..Entry$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$core..option..Option$LT$tokio..process..ChildStdin$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_host..secrets..table..Entry$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$core..option..Option$LT$aho_corasick..packed..api..Builder$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$$u5b$$LP$alloc..string..String$C$alloc..string..String$RP$$u5d$$GT$17h*
+    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$collie_host..process..system..follow..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
+    .text._ZN4core3ptr89drop_in_place$LT$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr89drop_in_place$LT$tokio..sync..watch..Sender$LT$collie_host..process..child..State$GT$$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$std..sync..mpmc..waker..Waker$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text._ZN4core3str7pattern8Searcher10next_match17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core4iter6traits8iterator8Iterator3nth17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN4core6option15Option$LT$T$GT$3zip17h*
+    .text._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
+    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17h*
+    .text._ZN54_$LT$I$u20$as$u20$alloc..sync..ToArcSlice$LT$T$GT$$GT$12to_arc_slice17h*
+    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$4read17h*
+    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$8read_buf17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$12slice_ranges17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$19write_iter_wrapping17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13shrink_to_fit17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$5drain17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$6concat17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
+    .text._ZN5tokio2io4util14async_read_ext12AsyncReadExt8read_buf17h*
+    .text._ZN5tokio4sync5watch12changed_impl28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN5tokio4sync5watch15Sender$LT$T$GT$16send_if_modified17h*
+    .text._ZN5tokio4sync5watch17Receiver$LT$T$GT$11from_shared17h*
+    .text._ZN5tokio4sync5watch17Receiver$LT$T$GT$6borrow17h*
+    .text._ZN5tokio4sync5watch7channel17h*
+    .text._ZN5tokio4task5spawn11spawn_inner17h*
+    .text._ZN5tokio4task5spawn5spawn17h*
+    .text._ZN5tokio4util11linked_list19LinkedList$LT$L$GT$10push_front17h*
+    .text._ZN5tokio4util12sharded_list19ShardGuard$LT$L$GT$4push17h*
+    .text._ZN5tokio7runtime4task3raw4poll17h*
+    .text._ZN5tokio7runtime4task3raw7RawTask3new17h*
+    .text._ZN5tokio7runtime4task3raw8schedule17h*
+    .text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$4poll17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
+    .text._ZN5tokio7runtime4task4list19OwnedTasks$LT$S$GT$10bind_inner17h*
+    .text._ZN5tokio7runtime4task4list19OwnedTasks$LT$S$GT$4bind17h*
+    .text._ZN5tokio7runtime4task7harness11poll_future17h*
+    .text._ZN5tokio7runtime4task7harness12catch_unwind17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$10poll_inner17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$4poll17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
+    .text._ZN5tokio7runtime7context6budget17h*
+    .text._ZN5tokio7runtime7context6scoped15Scoped$LT$T$GT$3set17h*
+    .text._ZN5tokio7runtime7context7current12with_current17h*
+    .text._ZN5tokio7runtime7context7runtime13enter_runtime17h*
+    .text._ZN5tokio7runtime7runtime7Runtime14block_on_inner17h*
+    .text._ZN5tokio7runtime7runtime7Runtime8block_on17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread13CurrentThread8block_on17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread6Handle5spawn17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread7Context5enter17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread9CoreGuard5enter17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread9CoreGuard8block_on17h*
+    .text._ZN5tokio7runtime9scheduler6Handle5spawn17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN74_$LT$std..sync..mpmc..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN76_$LT$std..process..Command$u20$as$u20$std..os..unix..process..CommandExt$GT$8pre_exec17h*
+    .text._ZN76_$LT$std..sync..mpmc..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN76_$LT$tokio..sync..watch..Receiver$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN76_$LT$tokio..sync..watch..Ref$LT$T$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$tokio..sync..watch..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
+    .text._ZN79_$LT$tokio..sync..watch..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN81_$LT$std..sync..mpmc..list..Channel$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_entry_seed17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerSeqAccess$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN83_$LT$std..path..PathBuf$u20$as$u20$core..iter..traits..collect..Extend$LT$P$GT$$GT$6extend17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
+    .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
+    .text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN88_$LT$jsonc_parser..serde..MapKeyDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+    .text._ZN88_$LT$tokio..process..ChildDropGuard$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$17shift_remove_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17shift_remove_full17h*
+    .text._ZN92_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..automaton..Automaton$GT$10match_kind17h*
+    .text._ZN92_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..automaton..Automaton$GT$11start_state17h*
+    .text._ZN93_$LT$std..sync..poison..rwlock..RwLockReadGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN94_$LT$std..sync..poison..rwlock..RwLockWriteGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
+    .text._ZN96_$LT$tokio..io..util..read_buf..ReadBuf$LT$R$C$B$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN96_$LT$tokio..io..util..read_exact..ReadExact$LT$A$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7get_mut17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
+    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$9next_impl17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
+    .text.unlikely._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
+    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+    .text.unlikely._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libcollie_i18n-*.rlib:*(.text .text.*)
   */libcollie_import-*.rlib:*(
     .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
@@ -789,7 +1893,246 @@ SECTIONS { .text.hot : {
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
   )
-  */libcollie_llm-*.rlib:*(.text .text.*)
+  */libcollie_llm-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN10collie_llm11concessions11Concessions8is_stale17h*
+    .text._ZN10collie_llm4wire13without_nulls17h*
+    .text._ZN10collie_llm4wire17images_of_results17h*
+    .text._ZN10collie_llm4wire4chat4body17h*
+    .text._ZN10collie_llm4wire4chat8messages28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN10collie_llm4wire6Prompt14function_tools17h*
+    .text._ZN10collie_llm4wire6Prompt5level17h*
+    .text._ZN10collie_llm4wire6Prompt9schema_of17h*
+    .text._ZN10collie_llm4wire6joined17h*
+    .text._ZN10collie_llm4wire7content17h*
+    .text._ZN10collie_llm4wire7decoder17h*
+    .text._ZN10collie_llm4wire7encoder5write17h*
+    .text._ZN10collie_llm4wire7encoder6prompt17h*
+    .text._ZN10collie_llm4wire7encoder7Encoder6encode17h*
+    .text._ZN10collie_llm4wire7encoder7Encoder6finish17h*
+    .text._ZN10collie_llm5image13prepare_image17h*
+    .text._ZN10collie_llm5setup7connect17h*
+    .text._ZN10collie_llm5setup8provider17h*
+    .text._ZN10collie_llm6config5given17h*
+    .text._ZN10collie_llm6locate15inferred_vendor17h*
+    .text._ZN10collie_llm6locate6vendor17h*
+    .text._ZN10collie_llm6locate8endpoint17h*
+    .text._ZN10collie_llm6stream10text_calls11next_opener17h*
+    .text._ZN10collie_llm6stream10text_calls4read17h*
+    .text._ZN10collie_llm6stream4json5parse17h*
+    .text._ZN10collie_llm6stream4json9arguments17h*
+    .text._ZN10collie_llm6stream5draft5Draft10into_reply17h*
+    .text._ZN10collie_llm6stream5draft5Draft13settled_usage17h*
+    .text._ZN10collie_llm6stream5draft5Draft3say17h*
+    .text._ZN10collie_llm6stream5draft5Draft9open_call17h*
+    .text._ZN10collie_llm6stream5draft6new_id17h*
+    .text._ZN10collie_llm6stream5draft9CallDraft7text_of17h*
+    .text._ZN10collie_llm6stream6Reader10into_reply17h*
+    .text._ZN10collie_llm6stream6Reader3new17h*
+    .text._ZN10collie_llm6stream6Reader4feed17h*
+    .text._ZN10collie_llm6stream6frames6Events11whole_frame17h*
+    .text._ZN10collie_llm6stream8holdback8Holdback4pass17h*
+    .text._ZN10collie_llm6stream8holdback8Holdback7release17h*
+    .text._ZN10collie_llm6target6Target3new17h*
+    .text._ZN10collie_llm6vendor13key_variables17h*
+    .text._ZN10collie_llm6vendor1_83_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$11deserialize17h*
+    .text._ZN10collie_llm6vendor1_89_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$11deserialize17h*
+    .text._ZN10collie_llm6vendor3all17h*
+    .text._ZN10collie_llm6vendor5named17h*
+    .text._ZN10collie_llm7address4root17h*
+    .text._ZN10collie_llm7address5below17h*
+    .text._ZN10collie_llm7address7gateway17h*
+    .text._ZN10collie_llm7address8variable17h*
+    .text._ZN10collie_llm7failure7Failure8in_event17h*
+    .text._ZN10collie_llm7history11is_portable17h*
+    .text._ZN10collie_llm7history7History20give_the_user_a_turn17h*
+    .text._ZN10collie_llm7history7History3new17h*
+    .text._ZN10collie_llm7history7History3own17h*
+    .text._ZN10collie_llm8endpoint10key_header17h*
+    .text._ZN10collie_llm8endpoint8Endpoint10key_header17h*
+    .text._ZN10collie_llm8endpoint8Endpoint13fixed_headers17h*
+    .text._ZN10collie_llm8endpoint8Endpoint3new17h*
+    .text._ZN10collie_llm8endpoint8Endpoint3url17h*
+    .text._ZN10collie_llm8endpoint8Endpoint6client17h*
+    .text._ZN10collie_llm8endpoint8Endpoint6settle28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN10collie_llm8endpoint8Endpoint7headers28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN10collie_llm8provider12HttpProvider3new17h*
+    .text._ZN10collie_llm8provider12HttpProvider6target17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+    .text._ZN10serde_json5value8to_value17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN117_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+    .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+    .text._ZN123_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
+    .text._ZN137_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$GT$$GT$$GT$9from_iter17h*
+    .text._ZN143_$LT$http..header..map..HeaderMap$LT$T$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$http..header..name..HeaderName$C$T$RP$$GT$$GT$6extend17h*
+    .text._ZN15collie_protocol7message1_89_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..message..Opaque$GT$9serialize17h*
+    .text._ZN173_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN174_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Format$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN178_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Format$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Vendor$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN184_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN32_$LT$T$u20$as$u20$hex..ToHex$GT$10encode_hex17h*
+    .text._ZN3hex6encode17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr100drop_in_place$LT$indexmap..map..IndexMap$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr102drop_in_place$LT$hyper..client..conn..http2..Builder$LT$hyper_util..client..legacy..exec..Exec$GT$$GT$17h*
+    .text._ZN4core3ptr107drop_in_place$LT$core..option..IntoIter$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr110drop_in_place$LT$core..option..Option$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr114drop_in_place$LT$tower..retry..Retry$LT$reqwest..retry..Policy$C$reqwest..async_impl..client..HyperService$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr118drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$17h*
+    .text._ZN4core3ptr120drop_in_place$LT$core..result..Result$LT$core..option..Option$LT$bytes..bytes..Bytes$GT$$C$reqwest..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr121drop_in_place$LT$core..option..Option$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$tokio..time..sleep..Sleep$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr124drop_in_place$LT$core..option..IntoIter$LT$$LP$http..header..name..HeaderName$C$http..header..value..HeaderValue$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr137drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$http..header..map..Cold$LT$http..header..value..HeaderValue$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr152drop_in_place$LT$$LT$collie_llm..provider..HttpProvider$u20$as$u20$collie_protocol..provider..Provider$GT$..complete_in..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr194drop_in_place$LT$http_body_util..combinators..box_body..BoxBody$LT$bytes..bytes..Bytes$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr343drop_in_place$LT$tokio..sync..once_cell..OnceCell$LT$url..Url$GT$..get_or_init$LT$collie_llm..endpoint..Endpoint..settle..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$collie_llm..endpoint..Endpoint..settle..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$17h*
+    .text._ZN4core3ptr371drop_in_place$LT$tower..retry..future..State$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$reqwest..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$C$core..future..ready..Ready$LT$$LP$$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr412drop_in_place$LT$tokio..sync..once_cell..OnceCell$LT$core..option..Option$LT$collie_llm..target..Target$GT$$GT$..get_or_init$LT$$LT$collie_llm..provider..HttpProvider$u20$as$u20$collie_protocol..provider..Provider$GT$..complete_in..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$collie_llm..provider..HttpProvider..size_unlisted_model..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr41drop_in_place$LT$http..request..Parts$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$image..error..ImageError$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_llm..history..Said$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_llm..history..Turn$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$http..uri..scheme..Scheme$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_llm..config..Config$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_llm..target..Target$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$collie_llm..history..Outcome$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$http..extensions..Extensions$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$http..header..map..HeaderMap$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_llm..endpoint..Endpoint$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$alloc..vec..Vec$LT$url..Url$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$reqwest..async_impl..body..Body$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$alloc..boxed..Box$LT$url..Url$GT$$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_llm..provider..HttpProvider$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_llm..stream..frames..Frames$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_llm..wire..encoder..Encoded$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_llm..wire..encoder..Encoder$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$image..error..UnsupportedErrorKind$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_llm..concessions..Concessions$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_protocol..provider..ModelInfo$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$reqwest..async_impl..client..Pending$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$tokio..sync..batch_semaphore..Acquire$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$reqwest..redirect..TowerRedirectPolicy$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$reqwest..async_impl..response..Response$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$$u5b$collie_llm..stream..draft..Part$u5d$$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$reqwest..async_impl..client..HyperService$GT$17h*
+    .text._ZN4core3ptr64drop_in_place$LT$reqwest..async_impl..client..ResponseFuture$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$collie_llm..history..Turn$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$core..option..Option$LT$tokio..runtime..Timer$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..tool..ToolSpec$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$core..option..Option$LT$collie_llm..target..Target$GT$$GT$17h*
+    .text._ZN4core3ptr79drop_in_place$LT$collie_llm..provider..release..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$core..option..Option$LT$http..header..value..HeaderValue$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..credential..Credential$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$collie_llm..endpoint..Endpoint..post..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr89drop_in_place$LT$collie_llm..endpoint..Endpoint..headers..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_llm..provider..HttpProvider..open..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_llm..provider..HttpProvider..post..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$collie_llm..endpoint..Endpoint..find_region..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$std..sync..once_lock..OnceLock$LT$reqwest..async_impl..client..Client$GT$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$tokio..time..timeout..Timeout$LT$reqwest..async_impl..client..Pending$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+    .text._ZN4core3str7pattern15ReverseSearcher16next_reject_back17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
+    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
+    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5bytes5bytes11static_drop17h*
+    .text._ZN5tokio4sync9once_cell17OnceCell$LT$T$GT$9set_value17h*
+    .text._ZN5tokio4sync9semaphore9Semaphore7acquire28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN5tokio4time7timeout7timeout17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN76_$LT$http..header..map..HeaderMap$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN77_$LT$collie_llm..wire..encoder..Encoder$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN78_$LT$collie_llm..wire..chat..Events$u20$as$u20$collie_llm..stream..Decoder$GT$5event17h*
+    .text._ZN7reqwest10async_impl6client6Client7request17h*
+    .text._ZN7reqwest10async_impl7request14RequestBuilder4body17h*
+    .text._ZN7reqwest10async_impl8response8Response5chunk28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN82_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
+    .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$15retain_in_order17h*
+    .text._ZN90_$LT$collie_llm..provider..HttpProvider$u20$as$u20$collie_protocol..provider..Provider$GT$11complete_in17h*
+    .text._ZN90_$LT$collie_llm..provider..HttpProvider$u20$as$u20$collie_protocol..provider..Provider$GT$11complete_in28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN94_$LT$std..collections..hash..set..HashSet$LT$T$C$S$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
+    .text._ZN96_$LT$hashbrown..set..IntoIter$LT$K$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_map17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_enum17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
+    .text._ZN9hashbrown3raw16RawIter$LT$T$GT$13drop_elements17h*
+    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+  )
   */libcollie_mcp-*.rlib:*(
     .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind
     .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
@@ -800,7 +2143,10 @@ SECTIONS { .text.hot : {
     .text._ZN10collie_mcp6config10ConfigFile9variables17h*
     .text._ZN10collie_mcp6config26restriction_beside_servers17h*
     .text._ZN10collie_mcp6config7entries17h*
+    .text._ZN10serde_json5value5index87_$LT$impl$u20$core..ops..index..Index$LT$I$GT$$u20$for$u20$serde_json..value..Value$GT$5index17h*
+    .text._ZN10serde_json5value8to_value17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN11collie_host5input13read_document17h*
     .text._ZN11collie_host9json_file8JsonFile4read17h*
     .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
     .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
@@ -845,14 +2191,62 @@ SECTIONS { .text.hot : {
   */libcollie_overfit-*.rlib:*(
     .text._ZN106_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
     .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN82_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
     .text._ZN99_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN99_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
     .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$9next_impl17h*
   )
-  */libcollie_policy-*.rlib:*(.text .text.*)
+  */libcollie_policy-*.rlib:*(
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+    .text._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
+    .text._ZN13collie_policy5place10is_control17h*
+    .text._ZN13collie_policy5place15is_process_file17h*
+    .text._ZN13collie_policy5place39_$LT$impl$u20$collie_policy..Policy$GT$6locate17h*
+    .text._ZN13collie_policy5place39_$LT$impl$u20$collie_policy..Policy$GT$8classify17h*
+    .text._ZN13collie_policy5place7resolve17h*
+    .text._ZN13collie_policy5shell4keys46_$LT$impl$u20$collie_policy..shell..Report$GT$15only_needs_keys17h*
+    .text._ZN13collie_policy5shell4keys7role_of17h*
+    .text._ZN13collie_policy5shell5files46_$LT$impl$u20$collie_policy..shell..Reader$GT$7path_of17h*
+    .text._ZN13collie_policy5shell5files46_$LT$impl$u20$collie_policy..shell..Reader$GT$8mentions17h*
+    .text._ZN13collie_policy5shell5files9is_stream17h*
+    .text._ZN13collie_policy5shell7examine17h*
+    .text._ZN13collie_policy5shell7outward3act17h*
+    .text._ZN13collie_policy6Policy10needs_keys17h*
+    .text._ZN13collie_policy6Policy10permit_for17h*
+    .text._ZN13collie_policy6Policy12outward_part17h*
+    .text._ZN13collie_policy6Policy16paths_changed_by17h*
+    .text._ZN13collie_policy6Policy7refusal17h*
+    .text._ZN13collie_policy6Policy7rule_in17h*
+    .text._ZN13collie_policy7command4rule17h*
+    .text._ZN13collie_policy7command7examine17h*
+    .text._ZN3std4path4Path12strip_prefix17h*
+    .text._ZN3std4path7PathBuf4push17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$collie_policy..shell..Report$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$collie_policy..shell..Part$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
+    .text._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$$RF$collie_shell..word..Word$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$collie_policy..shell..Finding$GT$$GT$17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$collie_policy..shell..Reader$u20$as$u20$collie_shell..visitor..Visitor$GT$7command17h*
+    .text._ZN79_$LT$collie_policy..shell..Reader$u20$as$u20$collie_shell..visitor..Visitor$GT$7name_of17h*
+    .text._ZN79_$LT$collie_policy..shell..Reader$u20$as$u20$collie_shell..visitor..Visitor$GT$7program17h*
+  )
   */libcollie_protocol-*.rlib:*(.text .text.*)
   */libcollie_runners-*.rlib:*(
     .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -867,7 +2261,534 @@ SECTIONS { .text.hot : {
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
   )
-  */libcollie_runtime-*.rlib:*(.text .text.*)
+  */libcollie_runtime-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN102_$LT$futures_util..future..future..map..Map$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN102_$LT$tokio..runtime..blocking..task..BlockingTask$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN104_$LT$futures_util..future..future..shared..Shared$LT$Fut$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN10serde_json3map5Entry14or_insert_with17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN119_$LT$tokio_util..sync..cancellation_token..RunUntilCancelledFuture$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN11collie_gate4gate4Gate4look28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_gate8observer8Observer6decide28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_gate8observer8Observer8conclude28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host5input13read_document17h*
+    .text._ZN11collie_host7process5child5Child3end28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7process5child9Processes11end_all_but28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN11collie_host7secrets7Secrets10redact_all17h*
+    .text._ZN11collie_host8settings8Settings3get17h*
+    .text._ZN11collie_i18n8language8Language6choose17h*
+    .text._ZN120_$LT$alloc..collections..btree..set..BTreeSet$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h*
+    .text._ZN12collie_agent5agent5Agent3new17h*
+    .text._ZN12collie_tools4jobs4Jobs14stop_for_check28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN12futures_util6future6future6shared16Inner$LT$Fut$GT$12record_waker17h*
+    .text._ZN12futures_util6future6future6shared16Inner$LT$Fut$GT$20take_or_clone_output17h*
+    .text._ZN12futures_util6future6future6shared17Shared$LT$Fut$GT$3new17h*
+    .text._ZN12futures_util6future6future6shared17Shared$LT$Fut$GT$4peek17h*
+    .text._ZN12futures_util6future6future9FutureExt5boxed17h*
+    .text._ZN14collie_runtime10extensions10Extensions4find17h*
+    .text._ZN14collie_runtime10extensions10load_rules17h*
+    .text._ZN14collie_runtime10extensions7servers17private_variables17h*
+    .text._ZN14collie_runtime10extensions7servers4list17h*
+    .text._ZN14collie_runtime10extensions8packages17h*
+    .text._ZN14collie_runtime3run10authorship58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$10name_paths17h*
+    .text._ZN14collie_runtime3run10authorship58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$15report_refusals17h*
+    .text._ZN14collie_runtime3run10authorship7remarks17h*
+    .text._ZN14collie_runtime3run10separation9Separator2of17h*
+    .text._ZN14collie_runtime3run11verify_tool1_89_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$collie_runtime..run..verify_tool..Args$GT$11json_schema17h*
+    .text._ZN14collie_runtime3run11verify_tool6Verify5named17h*
+    .text._ZN14collie_runtime3run11verify_tool6Verify7connect17h*
+    .text._ZN14collie_runtime3run3Run10offer_plan17h*
+    .text._ZN14collie_runtime3run3Run14work_in_rounds28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run3Run5brief28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run3Run5judge28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run3log3Log3new17h*
+    .text._ZN14collie_runtime3run3log3Log4emit17h*
+    .text._ZN14collie_runtime3run3log3Log4send17h*
+    .text._ZN14collie_runtime3run3log3Log5store17h*
+    .text._ZN14collie_runtime3run3log3Log6commit17h*
+    .text._ZN14collie_runtime3run3log3Log6masked17h*
+    .text._ZN14collie_runtime3run3log3Log6record17h*
+    .text._ZN14collie_runtime3run4chat42_$LT$impl$u20$collie_runtime..run..Run$GT$12end_commands28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run4chat58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$9tend_jobs28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run5hooks58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$10hook_after28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run5hooks58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$11hook_before28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run5hooks58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$9hook_stop28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run5hooks5Hooks2of17h*
+    .text._ZN14collie_runtime3run5notes58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$8paths_of17h*
+    .text._ZN14collie_runtime3run5notes58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$9notes_for17h*
+    .text._ZN14collie_runtime3run5notes5Notes14keep_situation17h*
+    .text._ZN14collie_runtime3run5notes5Notes3new17h*
+    .text._ZN14collie_runtime3run5start13shell_tool_in17h*
+    .text._ZN14collie_runtime3run5start42_$LT$impl$u20$collie_runtime..run..Run$GT$8assemble17h*
+    .text._ZN14collie_runtime3run5start5tools17h*
+    .text._ZN14collie_runtime3run5start6locate17h*
+    .text._ZN14collie_runtime3run6rounds12RoundPlanner3new17h*
+    .text._ZN14collie_runtime3run6rounds12RoundPlanner4next17h*
+    .text._ZN14collie_runtime3run7control10Controller12fetch_buffer28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run7control10Controller19is_ordinary_command17h*
+    .text._ZN14collie_runtime3run7control10Controller7attempt28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run7control10Controller7attempt28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run7control24unless_it_misuses_a_mask17h*
+    .text._ZN14collie_runtime3run7receipt42_$LT$impl$u20$collie_runtime..run..Run$GT$7receipt17h*
+    .text._ZN14collie_runtime3run8approval8Approval13may_give_keys17h*
+    .text._ZN14collie_runtime3run8approval8Approval15hint_about_keys17h*
+    .text._ZN14collie_runtime3run8approval8Approval16rule_in_new_mode17h*
+    .text._ZN14collie_runtime3run8approval8Approval3new17h*
+    .text._ZN14collie_runtime3run8approval8Approval6decide28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run8approval8Approval6follow28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run8approval8Approval6follow28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run8baseline8Baseline13start_reading17h*
+    .text._ZN14collie_runtime3run8baseline8Baseline5ready28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run8baseline8Baseline9recording17h*
+    .text._ZN14collie_runtime3run8briefing14explicit_paths17h*
+    .text._ZN14collie_runtime3run8briefing8Briefing15attach_named_in17h*
+    .text._ZN14collie_runtime3run8briefing8Briefing3new17h*
+    .text._ZN14collie_runtime3run8briefing8Briefing7message17h*
+    .text._ZN14collie_runtime3run8guarding58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$11begin_guard28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime3run8guarding58_$LT$impl$u20$collie_runtime..run..control..Controller$GT$9with_keys17h*
+    .text._ZN14collie_runtime3run8unstored14is_same_stream17h*
+    .text._ZN14collie_runtime3run9situation42_$LT$impl$u20$collie_runtime..run..Run$GT$10check_line17h*
+    .text._ZN14collie_runtime3run9situation9Situation3new17h*
+    .text._ZN14collie_runtime3run9situation9Situation7is_news17h*
+    .text._ZN14collie_runtime4host4Host10secrets_in17h*
+    .text._ZN14collie_runtime4host4Host12find_session17h*
+    .text._ZN14collie_runtime4host4Host3new17h*
+    .text._ZN14collie_runtime4host4Host4load17h*
+    .text._ZN14collie_runtime4host4Host5reach17h*
+    .text._ZN14collie_runtime4host4Host6locate17h*
+    .text._ZN14collie_runtime4host4Host7secrets17h*
+    .text._ZN14collie_runtime5guard15RepositoryGuard15before_approved28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime5guard15RepositoryGuard15before_commands28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime5guard15RepositoryGuard6review28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN14collie_runtime6budget5Meter11cache_waste17h*
+    .text._ZN14collie_runtime6budget8Spending17check_enforceable17h*
+    .text._ZN14collie_runtime6budget8Spending2of17h*
+    .text._ZN14collie_runtime6budget8Spending5admit17h*
+    .text._ZN14collie_runtime6budget8Spending5spend17h*
+    .text._ZN14collie_runtime6config12ProjectCheck10command_in17h*
+    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$12chosen_model17h*
+    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$13project_check17h*
+    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$8language17h*
+    .text._ZN14collie_runtime6config9RunConfig12model_to_ask17h*
+    .text._ZN14collie_runtime6config9RunConfig13mark_key_used17h*
+    .text._ZN14collie_runtime6config9RunConfig7resolve17h*
+    .text._ZN14collie_runtime6config9RunConfig9unchecked17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn10add_prompt17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn11end_if_idle17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn22has_changed_the_checks17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn22reason_for_equal_trees17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn5begin17h*
+    .text._ZN14collie_runtime6verify4turn14checks_file_in17h*
+    .text._ZN14collie_runtime7context10RunContext10gate_setup17h*
+    .text._ZN14collie_runtime7context10RunContext12choose_check17h*
+    .text._ZN14collie_runtime7context10RunContext14project_checks17h*
+    .text._ZN14collie_runtime7context10RunContext14watch_commands17h*
+    .text._ZN14collie_runtime7context10RunContext18guard_repositories17h*
+    .text._ZN14collie_runtime7context10RunContext20validate_checks_file17h*
+    .text._ZN14collie_runtime7context10RunContext3dir17h*
+    .text._ZN14collie_runtime7context10RunContext3new17h*
+    .text._ZN14collie_runtime7context10RunContext5scope17h*
+    .text._ZN14collie_runtime7context10RunContext6hidden17h*
+    .text._ZN14collie_runtime7context10RunContext7secrets17h*
+    .text._ZN14collie_runtime7surface8Steering4take17h*
+    .text._ZN14collie_runtime7workers12ChosenWorker10conditions17h*
+    .text._ZN14collie_runtime7workers12ChosenWorker3own17h*
+    .text._ZN14collie_runtime7workers12ChosenWorker5build17h*
+    .text._ZN14collie_runtime7workers12ChosenWorker5route17h*
+    .text._ZN14collie_runtime7workers12ChosenWorker6runner17h*
+    .text._ZN14collie_runtime7workers12ChosenWorker8for_task17h*
+    .text._ZN14collie_runtime7workers3own5agent17h*
+    .text._ZN14collie_runtime7workers3own8provider17h*
+    .text._ZN14collie_runtime7workers8external9agent_sdk17h*
+    .text._ZN14collie_runtime9worktrees12HeldWorktree2of17h*
+    .text._ZN14collie_runtime9worktrees9other_run17h*
+    .text._ZN15collie_protocol11explanation1_98_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..explanation..Explanation$GT$9serialize17h*
+    .text._ZN15collie_protocol4tool8ToolSpec2of17h*
+    .text._ZN15collie_protocol5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..event..EventKind$GT$9serialize17h*
+    .text._ZN15collie_protocol6schema7compact17h*
+    .text._ZN15collie_protocol7message1_91_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..message..ToolCall$GT$9serialize17h*
+    .text._ZN15collie_protocol7receipt1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..receipt..Receipt$GT$9serialize17h*
+    .text._ZN15collie_protocol7watcher7Watcher13hears_sockets17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN45_$LT$T$u20$as$u20$alloc..string..ToString$GT$9to_string17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$10capability17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$4name17h*
+    .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$4spec17h*
+    .text._ZN4core3cmp9PartialEq2ne17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr100drop_in_place$LT$collie_runtime..run..baseline..Baseline..hand_over..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr101drop_in_place$LT$collie_host..process..child..Processes..end_all_but..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr103drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr105drop_in_place$LT$collie_runtime..guard..RepositoryGuard..before_approved..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr105drop_in_place$LT$collie_runtime..guard..RepositoryGuard..before_commands..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr108drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$collie_mcp..config..ServerConfig$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$alloc..boxed..Box$LT$dyn$u20$schemars..generate..GenTransform$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr111drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..source..ToolSource$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr112drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr113drop_in_place$LT$$u5b$core..result..Result$LT$collie_library..active..Active$C$alloc..string..String$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr114drop_in_place$LT$alloc..vec..Vec$LT$$LP$collie_hooks..config..Hook$C$collie_runtime..extensions..Owner$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$collie_gate..gate..Gate..note_touched..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr120drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_runtime..run..log..Delivery$GT$$GT$17h*
+    .text._ZN4core3ptr123drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_runtime..extensions..built_in..Extension$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr123drop_in_place$LT$core..option..Option$LT$$LP$collie_protocol..message..ToolCall$C$collie_protocol..tool..Effect$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr127drop_in_place$LT$core..option..Option$LT$$LP$collie_runtime..run..separation..Separation$C$collie_tools..jobs..Jobs$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr130drop_in_place$LT$$u5b$$LP$usize$C$collie_verdict..evidence..Role$C$alloc..sync..Arc$LT$collie_gate..run..CheckRun$GT$$RP$$u5d$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$collie_gate..passes..$LT$impl$u20$collie_gate..gate..Gate$GT$..forget_stale_passes..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$collie_runtime..run..chat..$LT$impl$u20$collie_runtime..run..Run$GT$..end_commands..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$core..option..Option$LT$$LP$collie_workspace..tree..Tree$C$alloc..vec..Vec$LT$alloc..string..String$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$tracing..instrument..Instrumented$LT$collie_gate..observer..Observer..conclude..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr133drop_in_place$LT$collie_runtime..run..baseline..Baseline..start_reading..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr134drop_in_place$LT$collie_runtime..run..situation..$LT$impl$u20$collie_runtime..run..Run$GT$..git_state..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr137drop_in_place$LT$collie_runtime..run..chat..$LT$impl$u20$collie_runtime..run..Run$GT$..is_unchanged_turn..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr137drop_in_place$LT$collie_runtime..run..overseen..$LT$impl$u20$collie_runtime..run..Run$GT$..open_overseen..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr137drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$slab..Drain$LT$core..option..Option$LT$core..task..wake..Waker$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr138drop_in_place$LT$core..option..Option$LT$core..option..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr140drop_in_place$LT$collie_runtime..run..chat..$LT$impl$u20$collie_runtime..run..Run$GT$..judge_unless_skipped..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr143drop_in_place$LT$alloc..vec..Vec$LT$$LP$usize$C$collie_verdict..evidence..Role$C$alloc..sync..Arc$LT$collie_gate..run..CheckRun$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr143drop_in_place$LT$collie_runtime..run..situation..$LT$impl$u20$collie_runtime..run..Run$GT$..describe_situation..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr145drop_in_place$LT$collie_runtime..run..chat..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..tend_jobs..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr145drop_in_place$LT$collie_runtime..run..overseen..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..clear..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr147drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_after..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr147drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_start..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr148drop_in_place$LT$$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr148drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_before..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr150drop_in_place$LT$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$GT$17h*
+    .text._ZN4core3ptr151drop_in_place$LT$collie_runtime..run..guarding..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..begin_guard..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr154drop_in_place$LT$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..end_tracking..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr156drop_in_place$LT$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..begin_tracking..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr158drop_in_place$LT$$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$..ready_to_write..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr159drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr160drop_in_place$LT$core..option..Option$LT$std..thread..join_handle..JoinHandle$LT$core..option..Option$LT$collie_gate..stage..choice..LaidOutTree$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr161drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..array..iter..IntoIter$LT$core..option..Option$LT$alloc..string..String$GT$$C$4_usize$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr161drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr162drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$core..option..Option$LT$slab..Slab$LT$core..option..Option$LT$core..task..wake..Waker$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr168drop_in_place$LT$core..option..Option$LT$$LP$collie_verdict..reason..Reason$C$core..option..Option$LT$alloc..sync..Arc$LT$collie_gate..run..CheckRun$GT$$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr183drop_in_place$LT$core..option..Option$LT$$LP$alloc..sync..Arc$LT$dyn$u20$collie_runtime..oversight..Overseer$GT$$C$alloc..sync..Arc$LT$collie_runtime..oversight..Terms$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr184drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..worker..Answer$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr186drop_in_place$LT$core..iter..adapters..chain..Chain$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr197drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..baseline..Baseline..start_reading..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr201drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_gate..gate..Gate..look..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr209drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_gate..gate..Gate..note_touched..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr218drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..baseline..Baseline..close..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr235drop_in_place$LT$core..option..Option$LT$$LP$alloc..string..String$C$core..result..Result$LT$collie_mcp..config..ServerConfig$C$alloc..string..String$GT$$C$$RF$str$C$core..option..Option$LT$collie_library..active..Lease$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr236drop_in_place$LT$collie_gate..blocking$LT$collie_workspace..ignored..Touched$C$collie_gate..GateError$C$collie_gate..gate..Gate..note_touched..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr247drop_in_place$LT$collie_gate..blocking$LT$collie_workspace..recording..account..Account$C$collie_workspace..error..Error$C$collie_gate..gate..Gate..look..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr248drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$collie_sandbox..repositories..Repositories$GT$$C$alloc..vec..Vec$LT$collie_protocol..guarded..Guarded$GT$$C$collie_sandbox..repositories..Repositories..reports$GT$$GT$17h*
+    .text._ZN4core3ptr249drop_in_place$LT$collie_runtime..run..control..Controller..around_hooks$LT$$LP$$RP$$C$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_after..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr251drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..baseline..Baseline..start_reading..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
+    .text._ZN4core3ptr253drop_in_place$LT$tokio_util..sync..cancellation_token..RunUntilCancelledFuture$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..worker..Answer$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr255drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_gate..gate..Gate..look..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
+    .text._ZN4core3ptr263drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_gate..gate..Gate..note_touched..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
+    .text._ZN4core3ptr272drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..baseline..Baseline..close..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
+    .text._ZN4core3ptr272drop_in_place$LT$tokio..time..timeout..Timeout$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$..wait_for$LT$collie_host..process..child..Child..end..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr276drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..end_tracking..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr278drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..begin_tracking..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr293drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..chain..Chain$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$GT$$C$collie_protocol..message..Block..text$LT$alloc..string..String$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr295drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$$LP$alloc..string..String$C$collie_mcp..config..ServerConfig$RP$$GT$$C$alloc..vec..Vec$LT$alloc..string..String$GT$$C$collie_runtime..extensions..servers..private_variables..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr296drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$alloc..vec..into_iter..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$C$core..array..iter..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$C$1_usize$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr297drop_in_place$LT$tokio_util..sync..cancellation_token..CancellationToken..run_until_cancelled$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..worker..Answer$u2b$core..marker..Send$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr302drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..fire$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_end..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr304drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..fire$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_after..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr305drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..fire$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_before..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr306drop_in_place$LT$$u5b$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnOnce$LT$$LP$$RF$str$C$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$core..option..Option$LT$$LP$usize$C$alloc..string..String$RP$$GT$$C$alloc..string..String$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr323drop_in_place$LT$futures_util..future..future..Map$LT$tokio..runtime..task..join..JoinHandle$LT$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$GT$$C$collie_runtime..run..baseline..Baseline..start_reading..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr329drop_in_place$LT$core..option..Option$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$alloc..sync..Arc$LT$collie_runtime..oversight..Terms$GT$$GT$$C$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$C$collie_runtime..workers..own..agent..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr330drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..end_tracking..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
+    .text._ZN4core3ptr332drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..begin_tracking..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
+    .text._ZN4core3ptr333drop_in_place$LT$futures_util..future..future..shared..Inner$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr334drop_in_place$LT$futures_util..future..future..shared..Shared$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr338drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$alloc..sync..Arc$LT$dyn$u20$collie_runtime..extensions..built_in..Extension$GT$$GT$$C$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$C$collie_runtime..extensions..Extensions..find..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr342drop_in_place$LT$futures_util..future..future..shared..FutureOrOutput$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr343drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$collie_syntax..hunks..SourceChange$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$collie_syntax..hunks..Hunk$GT$$C$collie_gate..hunks..Subject..all_of..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_gate..hunks..Subject..all_of$GT$$GT$17h*
+    .text._ZN4core3ptr346drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$alloc..sync..Arc$LT$dyn$u20$collie_runtime..extensions..built_in..Extension$GT$$GT$$C$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..source..ToolSource$GT$$GT$$C$collie_runtime..extensions..Extensions..find..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr354drop_in_place$LT$core..option..Option$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$std..path..PathBuf$GT$$C$alloc..vec..Vec$LT$collie_library..rules..Rule$GT$$C$collie_runtime..run..notes..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..notes_for..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr361drop_in_place$LT$collie_runtime..run..control..Controller..around_hooks$LT$core..result..Result$LT$core..option..Option$LT$collie_protocol..message..Message$GT$$C$collie_protocol..worker..Halt$GT$$C$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_stop..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr364drop_in_place$LT$collie_runtime..run..baseline..on_disk$LT$$LP$collie_runtime..run..authorship..Tracking$C$core..option..Option$LT$alloc..string..String$GT$$RP$$C$collie_runtime..run..authorship..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..begin_tracking..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr38drop_in_place$LT$std..fs..DirEntry$GT$17h*
+    .text._ZN4core3ptr408drop_in_place$LT$$LP$futures_util..future..future..shared..Shared$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$alloc..sync..Arc$LT$collie_runtime..run..baseline..LoadedBaseline$GT$$C$collie_protocol..worker..Halt$GT$$u2b$core..marker..Send$GT$$GT$$GT$$C$tokio_util..sync..cancellation_token..WaitForCancellationFuture$RP$$GT$17h*
+    .text._ZN4core3ptr40drop_in_place$LT$tracing..span..Span$GT$17h*
+    .text._ZN4core3ptr41drop_in_place$LT$rusqlite..Connection$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$collie_sandbox..Reach$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr448drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$$RF$collie_gate..judgement..Judgement$GT$$C$alloc..vec..Vec$LT$collie_workspace..tree..Change$GT$$C$collie_runtime..run..receipt..$LT$impl$u20$collie_runtime..run..Run$GT$..receipt..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_runtime..run..receipt..$LT$impl$u20$collie_runtime..run..Run$GT$..receipt..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr44drop_in_place$LT$collie_gate..gate..Gate$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_gate..gate..Setup$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_mcp..server..Pool$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$collie_store..lock..Lock$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_gate..stage..Stage$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_agent..agent..Agent$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_hooks..trust..Trust$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_llm..config..Config$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..host..Host$GT$17h*
+    .text._ZN4core3ptr48drop_in_place$LT$jiff..fmt..strtime..Display$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$collie_workspace..tree..Tree$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$jiff..tz..timezone..TimeZone$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$collie_host..secrets..Secrets$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$collie_protocol..tool..Effect$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$collie_runtime..run..log..Log$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_agent..toolbox..Toolbox$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_library..places..Places$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_runtime..config..Limits$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_store..journal..Journal$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_verdict..reason..Reason$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_workspace..moved..Moved$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_gate..judgement..Finding$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_gate..observer..Observer$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_host..settings..Settings$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_verdict..evidence..Sides$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$rusqlite..cache..StatementCache$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_runtime..code..CodeSearch$GT$17h*
+    .text._ZN4core3ptr541drop_in_place$LT$core..option..Option$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$alloc..vec..into_iter..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$C$core..array..iter..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$C$1_usize$GT$$GT$$C$core..option..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$GT$$C$collie_runtime..workers..own..agent..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_gate..judgement..Judgement$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_protocol..event..EventKind$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_protocol..guarded..Guarded$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_protocol..receipt..Receipt$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$collie_runtime..config..RunConfig$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
+    .text._ZN4core3ptr557drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$collie_library..rules..Rules$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$std..path..PathBuf$GT$$C$alloc..vec..Vec$LT$collie_library..rules..Rule$GT$$C$collie_runtime..run..notes..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..notes_for..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_runtime..run..notes..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..notes_for..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_host..process..child..Child$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_library..lifecycle..Library$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_protocol..message..ToolCall$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_store..journal..SessionInfo$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_verdict..evidence..Evidence$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_workspace..ignored..Touched$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_gate..conditions..Conditions$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_protocol..worker..WorkerInfo$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_runtime..context..RunContext$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$collie_verdict..evidence..TestEdits$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$schemars..generate..SchemaGenerator$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$tokio..runtime..task..core..Trailer$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$$u5b$collie_gate..hunks..Subject$u5d$$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..extras..Extras$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..routes..Routes$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_protocol..credential..KeyOwner$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$rusqlite..raw_statement..RawStatement$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$tokio..sync..batch_semaphore..Acquire$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$collie_runtime..extensions..Extensions$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_runtime..run..baseline..Baseline$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_runtime..run..unstored..Unstored$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$$u5b$collie_library..active..Active$u5d$$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$collie_agent..conversation..Conversation$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$collie_runtime..run..verify_tool..Verify$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..Check$GT$$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$collie_protocol..explanation..Explanation$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$collie_sandbox..hidden..denied..DenyRules$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$collie_runtime..run..separation..Separator$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr66drop_in_place$LT$collie_workspace..recording..account..Account$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$collie_workspace..recording..announced..Writer$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$collie_workspace..recording..recorder..Recorder$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$$RF$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$core..option..Option$LT$tracing..span..Inner$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$core..option..Option$LT$tokio..runtime..Timer$GT$$GT$17h*
+    .text._ZN4core3ptr71drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..hunks..Witness$GT$$GT$17h*
+    .text._ZN4core3ptr71drop_in_place$LT$alloc..vec..Vec$LT$collie_library..rules..Rule$GT$$GT$17h*
+    .text._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..signs..Disguise$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..event..Event$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$schemars..generate..SchemaUid$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..hunks..SourceFile$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_library..active..Active$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_verdict..evidence..Sign$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..tree..Change$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$$u5b$collie_runtime..extensions..servers..Listing$u5d$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..tool..ToolSpec$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Claim$GT$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$core..option..Option$LT$collie_library..rules..Rule$GT$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$tokio_util..sync..cancellation_token..CancellationToken$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..executor..EarlierRun$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_gate..observer..CheckState$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..event..EventKind$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..guarded..Guarded$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..hunk..HunkRecord$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Message$GT$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$core..option..Option$LT$collie_library..rules..Rules$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_host..process..child..Child$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_syntax..hunks..SourceChange$GT$$GT$17h*
+    .text._ZN4core3ptr79drop_in_place$LT$core..option..Option$LT$collie_protocol..event..Prompt$GT$$GT$17h*
+    .text._ZN4core3ptr79drop_in_place$LT$core..option..Option$LT$collie_store..session..Session$GT$$GT$17h*
+    .text._ZN4core3ptr80drop_in_place$LT$$u5b$$LP$collie_host..process..child..Child$C$bool$RP$$u5d$$GT$17h*
+    .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$collie_sandbox..hidden..denied..Rule$GT$$GT$17h*
+    .text._ZN4core3ptr80drop_in_place$LT$collie_gate..gate..Gate..judge..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$collie_runtime..run..Run..brief..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$collie_runtime..run..Run..judge..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$core..option..Option$LT$collie_protocol..message..Opaque$GT$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$core..option..Option$LT$collie_runtime..persona..Persona$GT$$GT$17h*
+    .text._ZN4core3ptr82drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..FileStat$GT$$GT$17h*
+    .text._ZN4core3ptr838drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$alloc..vec..into_iter..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$C$core..array..iter..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$C$1_usize$GT$$GT$$C$core..option..IntoIter$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$GT$$C$collie_runtime..workers..own..agent..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$alloc..sync..Arc$LT$collie_runtime..oversight..Terms$GT$$GT$$C$alloc..vec..Vec$LT$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$GT$$C$collie_runtime..workers..own..agent..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..credential..Credential$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_runtime..run..briefing..Attached$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_verdict..evidence..CheckEvidence$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..checkpoint..Checkpoint$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$collie_library..commands..Expansion$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$collie_verdict..evidence..OtherCopy$GT$$GT$17h*
+    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
+    .text._ZN4core3ptr85drop_in_place$LT$collie_gate..gate..Gate..try_checks..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..ExplainedRun$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$collie_runtime..run..Run..recall_for..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$collie_runtime..run..Run..run_worker..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_protocol..credential..KeyOwner$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_protocol..receipt..CheckRecord$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_runtime..run..chat..ChatHandle$GT$$GT$17h*
+    .text._ZN4core3ptr87drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..ExplainedFile$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$collie_gate..hunks..Inquiry..look_into..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$collie_runtime..extensions..load_rules..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$core..option..Option$LT$collie_runtime..worktrees..HeldWorktree$GT$$GT$17h*
+    .text._ZN4core3ptr89drop_in_place$LT$collie_host..process..child..Child..end..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$collie_protocol..receipt..WorktreeRecord$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$$u5b$alloc..sync..Arc$LT$dyn$u20$collie_protocol..tool..Tool$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_runtime..run..Run..work_in_rounds..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_tools..jobs..Jobs..stop_for_check..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$slab..Slab$LT$core..option..Option$LT$core..task..wake..Waker$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$core..cell..RefCell$LT$rusqlite..inner_connection..InnerConnection$GT$$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$$GT$17h*
+    .text._ZN4core3ptr96drop_in_place$LT$$LP$alloc..sync..Arc$LT$str$GT$$C$rusqlite..raw_statement..RawStatement$RP$$GT$17h*
+    .text._ZN4core3ptr96drop_in_place$LT$collie_runtime..guard..RepositoryGuard..review..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$collie_runtime..run..approval..Approval..follow..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$collie_runtime..run..baseline..Baseline..secure..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$$u5b$$LP$collie_hooks..trust..Origin$C$std..path..PathBuf$RP$$u3b$$u20$2$u5d$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$collie_gate..observer..Observer..look_into_hunks..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$std..io..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr99drop_in_place$LT$collie_runtime..run..control..Controller..attempt..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core4bool22_$LT$impl$u20$bool$GT$4then17h*
+    .text._ZN4core4iter6traits8iterator8Iterator9partition17h*
+    .text._ZN4core4iter8adapters7flatten17and_then_or_clear17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN4core6option15Option$LT$T$GT$10is_none_or17h*
+    .text._ZN4core6option15Option$LT$T$GT$3map17h*
+    .text._ZN4core6option15Option$LT$T$GT$3zip17h*
+    .text._ZN4core6option15Option$LT$T$GT$6filter17h*
+    .text._ZN4core6option15Option$LT$T$GT$8and_then17h*
+    .text._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
+    .text._ZN50_$LT$T$u20$as$u20$core..convert..Into$LT$U$GT$$GT$4into17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc3vec6splice55_$LT$impl$u20$alloc..vec..drain..Drain$LT$T$C$A$GT$$GT$4fill17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
+    .text._ZN5alloc4sync12Arc$LT$T$GT$3new17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$3new17h*
+    .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$4lock28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN5tokio4sync6rwlock15RwLock$LT$T$GT$8try_read17h*
+    .text._ZN5tokio4task8blocking14spawn_blocking17h*
+    .text._ZN5tokio7runtime4task3raw15try_read_output17h*
+    .text._ZN5tokio7runtime4task3raw21drop_join_handle_slow17h*
+    .text._ZN5tokio7runtime4task3raw4poll17h*
+    .text._ZN5tokio7runtime4task3raw7RawTask3new17h*
+    .text._ZN5tokio7runtime4task3raw7dealloc17h*
+    .text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$11take_output17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$4poll17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
+    .text._ZN5tokio7runtime4task7harness11poll_future17h*
+    .text._ZN5tokio7runtime4task7harness12catch_unwind17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$10poll_inner17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$15try_read_output17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$21drop_join_handle_slow17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$4poll17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
+    .text._ZN5tokio7runtime6handle6Handle14spawn_blocking17h*
+    .text._ZN5tokio7runtime8blocking4pool14spawn_blocking17h*
+    .text._ZN5tokio7runtime8blocking4pool7Spawner14spawn_blocking17h*
+    .text._ZN5tokio7runtime8blocking4pool7Spawner20spawn_blocking_inner17h*
+    .text._ZN60_$LT$collie_sandbox..Reach$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN68_$LT$collie_protocol..tool..Effect$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$collie_runtime..task..Purpose$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN69_$LT$collie_verdict..reason..Reason$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$core..time..Duration$u20$as$u20$core..iter..traits..accum..Sum$GT$3sum17h*
+    .text._ZN72_$LT$$RF$mut$u20$I$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$collie_protocol..event..EventKind$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN72_$LT$collie_protocol..receipt..Receipt$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN72_$LT$collie_runtime..config..RunConfig$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN73_$LT$collie_protocol..message..ToolCall$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN74_$LT$collie_runtime..context..RunContext$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN7tracing10instrument1_94_$LT$impl$u20$core..ops..drop..Drop$u20$for$u20$tracing..instrument..Instrumented$LT$T$GT$$GT$4drop12__drop_inner17h*
+    .text._ZN81_$LT$alloc..vec..splice..Splice$LT$I$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN81_$LT$collie_runtime..run..separation..Separator$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN81_$LT$tokio..sync..mutex..MutexGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN83_$LT$tokio..sync..mutex..MutexGuard$LT$T$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN87_$LT$collie_runtime..run..situation..OnDisk$u20$as$u20$collie_checks..folder..Files$GT$4list17h*
+    .text._ZN87_$LT$collie_runtime..run..situation..OnDisk$u20$as$u20$collie_checks..folder..Files$GT$4read17h*
+    .text._ZN87_$LT$collie_runtime..run..situation..OnDisk$u20$as$u20$collie_checks..folder..Files$GT$6exists17h*
+    .text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN89_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8schemars8generate15SchemaGenerator20into_root_schema_for17h*
+    .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
+    .text._ZN91_$LT$core..slice..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8for_each17h*
+    .text._ZN91_$LT$tracing..instrument..Instrumented$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$13take_steering17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$14mask_passwords17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$14ready_to_write17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$14ready_to_write28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$4call17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$4emit17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$5admit17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$5spend17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$6cancel17h*
+    .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$6record17h*
+    .text._ZN94_$LT$futures_util..future..future..shared..Shared$LT$Fut$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN97_$LT$futures_util..future..future..Map$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN97_$LT$futures_util..future..future..shared..Shared$LT$Fut$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$12remove_entry17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$15clone_from_impl17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$17new_uninitialized17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6remove17h*
+    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+  )
   */libcollie_sandbox-*.rlib:*(.text .text.*)
   */libcollie_session-*.rlib:*(
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -902,8 +2823,6 @@ SECTIONS { .text.hot : {
     .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
     .text._ZN10serde_json2de10from_trait17h*
     .text._ZN10serde_json2de8from_str17h*
-    .text._ZN10serde_json3ser18format_escaped_str17h*
-    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
     .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN12collie_store10migrations3all17h*
@@ -1009,10 +2928,14 @@ SECTIONS { .text.hot : {
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
   )
   */libcollie_syntax-*.rlib:*(
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
@@ -1058,6 +2981,7 @@ SECTIONS { .text.hot : {
     .text._ZN12collie_tools4text6locate11occurrences17h*
     .text._ZN12collie_tools4text6locate12split_ending17h*
     .text._ZN12collie_tools4text6locate6locate17h*
+    .text._ZN12collie_tools4text7display13unified_hunks17h*
     .text._ZN12collie_tools4text7display6window17h*
     .text._ZN12collie_tools4text7elision14is_placeholder17h*
     .text._ZN12collie_tools4text7elision14refuse_elision17h*
@@ -1071,9 +2995,7 @@ SECTIONS { .text.hot : {
     .text._ZN12collie_tools5files4disk4open17h*
     .text._ZN12collie_tools5files4disk4read17h*
     .text._ZN12collie_tools5files4disk9real_path17h*
-    .text._ZN12collie_tools5files4save4fill17h*
     .text._ZN12collie_tools5files4save6system10spare_file17h*
-    .text._ZN12collie_tools5files4save6system7replace17h*
     .text._ZN12collie_tools5files4seen4Seen13adopt_changes17h*
     .text._ZN12collie_tools5files4seen4Seen20note_outside_changes17h*
     .text._ZN12collie_tools5files4seen4Seen6record17h*
@@ -1101,15 +3023,17 @@ SECTIONS { .text.hot : {
     .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
     .text._ZN15collie_protocol4tool4Tool11live_effect17h*
     .text._ZN15collie_protocol4tool4Tool11live_effect28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN15collie_protocol4tool4Tool9passwords17h*
+    .text._ZN15collie_protocol4tool4Tool9passwords28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN15collie_protocol4tool8ToolSpec2of17h*
     .text._ZN15collie_protocol6schema7compact17h*
     .text._ZN15collie_protocol7summary11CallSummary3new17h*
     .text._ZN15collie_protocol9arguments4read17h*
-    .text._ZN15collie_protocol9arguments5parse17h*
     .text._ZN15collie_protocol9arguments7Lenient12visit_fields17h*
     .text._ZN177_$LT$collie_tools..bash.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..bash..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN187_$LT$collie_tools..edit_file.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..edit_file..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN187_$LT$collie_tools..read_file.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..read_file..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN3std2os4unix2fs7FileExt12write_all_at17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$10capability17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$3run17h*
@@ -1128,26 +3052,24 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
     .text._ZN4core3ptr126drop_in_place$LT$$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..Tool$GT$..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr126drop_in_place$LT$$LT$collie_tools..glob..Glob$u20$as$u20$collie_protocol..tool..Tool$GT$..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..Tool$GT$..passwords..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr132drop_in_place$LT$$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr134drop_in_place$LT$$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..Tool$GT$..live_effect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr134drop_in_place$LT$$LT$collie_tools..glob..Glob$u20$as$u20$collie_protocol..tool..Tool$GT$..live_effect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$$LT$collie_tools..glob..Glob$u20$as$u20$collie_protocol..tool..Tool$GT$..passwords..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr135drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..Tool$GT$..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr141drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..Tool$GT$..passwords..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr141drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr141drop_in_place$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr143drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..Tool$GT$..live_effect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr170drop_in_place$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr170drop_in_place$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr186drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..tool..ToolOutput$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr222drop_in_place$LT$tokio..runtime..blocking..task..BlockingTask$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr222drop_in_place$LT$tokio..runtime..blocking..task..BlockingTask$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr212drop_in_place$LT$tokio..task..coop..Coop$LT$tokio..sync..watch..Receiver$LT$core..option..Option$LT$i32$GT$$GT$..wait_for_inner$LT$core..option..Option$LT$i32$GT$..is_some$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr231drop_in_place$LT$collie_tools..off_thread$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr231drop_in_place$LT$collie_tools..off_thread$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr263drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr263drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr267drop_in_place$LT$tokio..runtime..task..core..CoreStage$LT$tokio..runtime..blocking..task..BlockingTask$LT$$LT$collie_tools..edit_file..EditFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr267drop_in_place$LT$tokio..runtime..task..core..CoreStage$LT$tokio..runtime..blocking..task..BlockingTask$LT$$LT$collie_tools..read_file..ReadFile$u20$as$u20$collie_protocol..tool..TypedTool$GT$..call..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr275drop_in_place$LT$tokio..task..coop..Coop$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$..wait_for_inner$LT$collie_host..process..child..Child..exited..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr322drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$$LP$core..ops..range..Range$LT$usize$GT$$C$alloc..string..String$RP$$GT$$C$alloc..vec..Vec$LT$$LP$core..ops..range..Range$LT$usize$GT$$C$$RF$str$RP$$GT$$C$collie_tools..text..document..Document..with..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr336drop_in_place$LT$collie_tools..files..Files..as_our_own$LT$core..result..Result$LT$$LP$collie_host..process..shell..Finished$C$core..option..Option$LT$collie_host..process..job..Job$GT$$RP$$C$std..io..error..Error$GT$$C$collie_host..process..shell..Shell..run_and_follow..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr397drop_in_place$LT$$LP$$RF$mut$u20$core..pin..Pin$LT$$RF$mut$u20$collie_host..process..shell..Shell..run_and_follow..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..process..child..Child..exited..$u7b$$u7b$closure$u7d$$u7d$$C$$RF$mut$u20$core..pin..Pin$LT$$RF$mut$u20$tokio..time..sleep..Sleep$GT$$C$tokio_util..sync..cancellation_token..WaitForCancellationFuture$RP$$GT$17h*
@@ -1200,9 +3122,12 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr85drop_in_place$LT$collie_tools..overflow..Cutter..cut..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$collie_tools..bash..Bash..run_to_end..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_host..environment..Environment$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_host..process..child..Child..gone..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$collie_protocol..arguments..Arguments$LT$collie_tools..bash..Args$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..hidden..map..Map$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$$GT$17h*
-    .text._ZN4core3ptr92drop_in_place$LT$collie_host..process..child..Child..exited..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr95drop_in_place$LT$collie_protocol..arguments..Arguments$LT$collie_tools..edit_file..Args$GT$$GT$17h*
+    .text._ZN4core3ptr95drop_in_place$LT$collie_protocol..arguments..Arguments$LT$collie_tools..read_file..Args$GT$$GT$17h*
     .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
@@ -1240,8 +3165,8 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime8blocking4pool14spawn_blocking17h*
     .text._ZN5tokio7runtime8blocking4pool7Spawner14spawn_blocking17h*
     .text._ZN5tokio7runtime8blocking4pool7Spawner20spawn_blocking_inner17h*
+    .text._ZN69_$LT$collie_tools..overflow..Cutter$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN72_$LT$collie_host..secrets..Secrets$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$4call17h*
@@ -1249,6 +3174,7 @@ SECTIONS { .text.hot : {
     .text._ZN77_$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$9effect_of17h*
     .text._ZN7similar4text14TextDiffConfig11diff_slices17h*
     .text._ZN7similar4text21TextDiffSide$LT$T$GT$11from_slices17h*
+    .text._ZN7similar5types15Change$LT$T$GT$5value17h*
     .text._ZN84_$LT$collie_protocol..arguments..Lenient$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
     .text._ZN84_$LT$collie_protocol..arguments..Lenient$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1289,6 +3215,7 @@ SECTIONS { .text.hot : {
   */libcollie_verdict-*.rlib:*(
     .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN104_$LT$alloc..collections..btree..set..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
@@ -1316,6 +3243,8 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_verdict6decide10Evaluation4find17h*
     .text._ZN14collie_verdict6decide6decide17h*
     .text._ZN14collie_verdict6decide6wanted17h*
+    .text._ZN14collie_verdict6reason6Reason3new17h*
+    .text._ZN14collie_verdict6reason6Reason5files17h*
     .text._ZN14collie_verdict6reason6Reason7verdict17h*
     .text._ZN4core3ptr151drop_in_place$LT$fluent_bundle..resolver..scope..Scope$LT$fluent_bundle..resource..FluentResource$C$intl_memoizer..concurrent..IntlLangMemoizer$GT$$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
@@ -1330,22 +3259,365 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_verdict..decide..Finding$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..ClaimRun$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fluent_bundle..errors..FluentError$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$$u5b$$LP$$RF$str$C$fluent_bundle..types..FluentValue$RP$$u3b$$u20$7$u5d$$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$$LP$alloc..borrow..Cow$LT$str$GT$$C$fluent_bundle..types..FluentValue$RP$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6insert17h*
+    .text._ZN5alloc3vec16in_place_collect108_$LT$impl$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$9from_iter17h*
     .text._ZN69_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$fluent_bundle..bundle..FluentBundle$LT$R$C$M$GT$$u20$as$u20$fluent_bundle..entry..GetEntry$GT$17get_entry_message17h*
   )
-  */libcollie_words-*.rlib:*(.text .text.*)
-  */libcollie_workspace-*.rlib:*(.text .text.*)
+  */libcollie_words-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._RNvXss_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_5LinesNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN114_$LT$fluent_bundle..args..FluentArgs$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
+    .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN11collie_i18n4chat49_$LT$impl$u20$collie_i18n..language..Language$GT$6phrase17h*
+    .text._ZN12collie_words4diff13changed_lines17h*
+    .text._ZN12collie_words4diff7at_most17h*
+    .text._ZN12collie_words4diff7painted17h*
+    .text._ZN12collie_words5hunks7briefly17h*
+    .text._ZN12collie_words5hunks7summary17h*
+    .text._ZN12collie_words5paint17h*
+    .text._ZN12collie_words5steps7subject17h*
+    .text._ZN12collie_words5steps7visible17h*
+    .text._ZN12collie_words7figures6tokens17h*
+    .text._ZN12collie_words7figures8duration17h*
+    .text._ZN12collie_words7verdict4stop17h*
+    .text._ZN12collie_words7verdict5badge17h*
+    .text._ZN12collie_words7verdict7outcome17h*
+    .text._ZN12collie_words7verdict8diffstat17h*
+    .text._ZN12collie_words7verdict8spending17h*
+    .text._ZN12collie_words8language5named17h*
+    .text._ZN13fluent_bundle4args10FluentArgs3get17h*
+    .text._ZN13fluent_bundle4args10FluentArgs3set17h*
+    .text._ZN13fluent_bundle5types11FluentValue11into_string17h*
+    .text._ZN13fluent_bundle5types11FluentValue5write17h*
+    .text._ZN13fluent_bundle6bundle25FluentBundle$LT$R$C$M$GT$14format_pattern17h*
+    .text._ZN13fluent_bundle8resolver10expression111_$LT$impl$u20$fluent_bundle..resolver..WriteValue$u20$for$u20$fluent_syntax..ast..Expression$LT$$RF$str$GT$$GT$5write17h*
+    .text._ZN13fluent_bundle8resolver17inline_expression117_$LT$impl$u20$fluent_bundle..resolver..WriteValue$u20$for$u20$fluent_syntax..ast..InlineExpression$LT$$RF$str$GT$$GT$5write17h*
+    .text._ZN13fluent_bundle8resolver5scope18Scope$LT$R$C$M$GT$11maybe_track17h*
+    .text._ZN13fluent_bundle8resolver7pattern108_$LT$impl$u20$fluent_bundle..resolver..WriteValue$u20$for$u20$fluent_syntax..ast..Pattern$LT$$RF$str$GT$$GT$5write17h*
+    .text._ZN13fluent_bundle8resolver7pattern110_$LT$impl$u20$fluent_bundle..resolver..ResolveValue$u20$for$u20$fluent_syntax..ast..Pattern$LT$$RF$str$GT$$GT$7resolve17h*
+    .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ptr151drop_in_place$LT$fluent_bundle..resolver..scope..Scope$LT$fluent_bundle..resource..FluentResource$C$intl_memoizer..concurrent..IntlLangMemoizer$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$fluent_bundle..args..FluentArgs$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$fluent_bundle..types..FluentValue$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fluent_bundle..errors..FluentError$GT$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$$LP$alloc..borrow..Cow$LT$str$GT$$C$fluent_bundle..types..FluentValue$RP$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core4iter6traits8iterator8Iterator3nth17h*
+    .text._ZN4core4iter8adapters6filter15filter_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6insert17h*
+    .text._ZN60_$LT$anstyle..style..Style$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN69_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN99_$LT$fluent_bundle..bundle..FluentBundle$LT$R$C$M$GT$$u20$as$u20$fluent_bundle..entry..GetEntry$GT$17get_entry_message17h*
+  )
+  */libcollie_workspace-*.rlib:*(
+    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind
+    .text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit
+    .text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq*
+    .text._RNvXsW_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBufNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+    .text._ZN101_$LT$collie_workspace..recording..recorder..Recorder$u20$as$u20$collie_protocol..watcher..Watcher$GT$13watch_command17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN10serde_core2de5impls61_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$u32$GT$11deserialize17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_core3ser5impls78_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..time..SystemTime$GT$9serialize17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser6to_vec17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN111_$LT$core..result..Result$LT$T$C$std..io..error..Error$GT$$u20$as$u20$tempfile..error..IoResultExt$LT$T$GT$$GT$13with_err_path17h*
+    .text._ZN112_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$alloc..string..String$GT$$GT$9from_iter17h*
+    .text._ZN114_$LT$collie_workspace..recording..recorder..WatchedCommand$u20$as$u20$collie_protocol..watcher..CommandWatcher$GT$6before17h*
+    .text._ZN114_$LT$similar..algorithms..compact..Compact$LT$Old$C$New$C$D$GT$$u20$as$u20$similar..algorithms..hook..DiffHook$GT$6finish17h*
+    .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN120_$LT$alloc..collections..btree..set..BTreeSet$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h*
+    .text._ZN125_$LT$$RF$mut$u20$core..array..drain..Drain$LT$T$C$_$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$usize$C$$RP$$GT$$GT$8call_mut17h*
+    .text._ZN129_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u3b$$u20$N$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
+    .text._ZN169_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
+    .text._ZN16collie_workspace10checkpoint11Checkpoints10open_edits17h*
+    .text._ZN16collie_workspace10checkpoint11Checkpoints11write_edits17h*
+    .text._ZN16collie_workspace10checkpoint11Checkpoints3ids17h*
+    .text._ZN16collie_workspace10checkpoint11Checkpoints4read17h*
+    .text._ZN16collie_workspace10checkpoint11Checkpoints6update17h*
+    .text._ZN16collie_workspace10checkpoint11Checkpoints7replace17h*
+    .text._ZN16collie_workspace10checkpoint56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$12runs_at_work17h*
+    .text._ZN16collie_workspace10checkpoint56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$16begin_checkpoint17h*
+    .text._ZN16collie_workspace10checkpoint56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4keep17h*
+    .text._ZN16collie_workspace3git10Repository11hash_length17h*
+    .text._ZN16collie_workspace3git10Repository13looks_changed17h*
+    .text._ZN16collie_workspace3git10Repository20unfinished_operation17h*
+    .text._ZN16collie_workspace3git10Repository2at17h*
+    .text._ZN16collie_workspace3git10Repository2at28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN16collie_workspace3git10Repository6branch17h*
+    .text._ZN16collie_workspace3git10Repository8excludes17h*
+    .text._ZN16collie_workspace3git15global_excludes17h*
+    .text._ZN16collie_workspace3git5index5Index4read17h*
+    .text._ZN16collie_workspace3git8arrivals7LogMark2of17h*
+    .text._ZN16collie_workspace4data4Data4open17h*
+    .text._ZN16collie_workspace4data4Data9load_scan17h*
+    .text._ZN16collie_workspace4data4Data9save_scan17h*
+    .text._ZN16collie_workspace4data6Marker4read17h*
+    .text._ZN16collie_workspace4data6dir_of17h*
+    .text._ZN16collie_workspace4data7mark_of17h*
+    .text._ZN16collie_workspace4disk6system4list17h*
+    .text._ZN16collie_workspace4disk6system7stat_at17h*
+    .text._ZN16collie_workspace4disk6system7stat_in17h*
+    .text._ZN16collie_workspace4disk6system8open_dir17h*
+    .text._ZN16collie_workspace4disk6system9open_file17h*
+    .text._ZN16collie_workspace4disk7content17h*
+    .text._ZN16collie_workspace4name10from_bytes17h*
+    .text._ZN16collie_workspace4name11is_reserved17h*
+    .text._ZN16collie_workspace4name4join17h*
+    .text._ZN16collie_workspace4name5under17h*
+    .text._ZN16collie_workspace4name7of_path17h*
+    .text._ZN16collie_workspace4name8is_valid17h*
+    .text._ZN16collie_workspace4name8to_bytes17h*
+    .text._ZN16collie_workspace4node10read_files17h*
+    .text._ZN16collie_workspace4node1_86_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..node..Entry$GT$9serialize17h*
+    .text._ZN16collie_workspace4node3Dir3new17h*
+    .text._ZN16collie_workspace4node3Dir6encode17h*
+    .text._ZN16collie_workspace4node4find17h*
+    .text._ZN16collie_workspace4node9put_files17h*
+    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$2of17h*
+    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$7collect17h*
+    .text._ZN16collie_workspace4scan4Scan15add_local_rules17h*
+    .text._ZN16collie_workspace4scan4Scan4file17h*
+    .text._ZN16collie_workspace4scan4Scan4read17h*
+    .text._ZN16collie_workspace4scan4Scan6folder17h*
+    .text._ZN16collie_workspace4scan5rules5Rules11add_tracked17h*
+    .text._ZN16collie_workspace4scan5rules5Rules12add_patterns17h*
+    .text._ZN16collie_workspace4scan5rules5Rules14add_repository17h*
+    .text._ZN16collie_workspace4scan5rules5Rules6at_top17h*
+    .text._ZN16collie_workspace4scan5rules5Rules7ignores17h*
+    .text._ZN16collie_workspace4scan5rules7compile17h*
+    .text._ZN16collie_workspace4tree4Tree3get17h*
+    .text._ZN16collie_workspace4tree4Tree4diff17h*
+    .text._ZN16collie_workspace4tree4Tree4list17h*
+    .text._ZN16collie_workspace4tree4Tree4with17h*
+    .text._ZN16collie_workspace4tree4Tree5files17h*
+    .text._ZN16collie_workspace4tree4Tree6digest17h*
+    .text._ZN16collie_workspace4tree8edit_dir17h*
+    .text._ZN16collie_workspace4tree9diff_dirs17h*
+    .text._ZN16collie_workspace5codec6Reader4list17h*
+    .text._ZN16collie_workspace5edits1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..edits..Event$GT$9serialize17h*
+    .text._ZN16collie_workspace5edits5Edits5apply17h*
+    .text._ZN16collie_workspace5edits5Edits9add_found17h*
+    .text._ZN16collie_workspace5edits6log_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN16collie_workspace5large10LargeFiles4size17h*
+    .text._ZN16collie_workspace5merge56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$11merge_files17h*
+    .text._ZN16collie_workspace5merge56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$11merge_lines17h*
+    .text._ZN16collie_workspace5moved5Moved4find17h*
+    .text._ZN16collie_workspace5patch4diff17h*
+    .text._ZN16collie_workspace5patch56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8diffstat17h*
+    .text._ZN16collie_workspace5patch5lines17h*
+    .text._ZN16collie_workspace5state10PathStatus2at17h*
+    .text._ZN16collie_workspace5state1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..state..State$GT$9serialize17h*
+    .text._ZN16collie_workspace5store5Store11write_batch17h*
+    .text._ZN16collie_workspace5store5Store3get17h*
+    .text._ZN16collie_workspace5store5Store3put17h*
+    .text._ZN16collie_workspace5store5Store4open17h*
+    .text._ZN16collie_workspace5store5Store4open28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN16collie_workspace5store5Store5place17h*
+    .text._ZN16collie_workspace5store5Store8catch_up17h*
+    .text._ZN16collie_workspace5store5Store8put_tree17h*
+    .text._ZN16collie_workspace6folder6Folder3new17h*
+    .text._ZN16collie_workspace6folder6Folder4load17h*
+    .text._ZN16collie_workspace6folder6Folder4save17h*
+    .text._ZN16collie_workspace6folder6Folder6decode17h*
+    .text._ZN16collie_workspace6folder6Folder6encode17h*
+    .text._ZN16collie_workspace6folder7dirs_of17h*
+    .text._ZN16collie_workspace7content56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4read17h*
+    .text._ZN16collie_workspace7content56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4save17h*
+    .text._ZN16collie_workspace7garbage14collect_if_due17h*
+    .text._ZN16collie_workspace7ignored10by_default17h*
+    .text._ZN16collie_workspace7ignored16is_a_tools_cache17h*
+    .text._ZN16collie_workspace7ignored56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$15touched_ignored17h*
+    .text._ZN16collie_workspace7ignored56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$3now17h*
+    .text._ZN16collie_workspace8bookmark56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$21ignored_changes_since17h*
+    .text._ZN16collie_workspace8bookmark56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8bookmark17h*
+    .text._ZN16collie_workspace8parallel8Parallel3map17h*
+    .text._ZN16collie_workspace9recording13other_writers6system8Closings8catch_up17h*
+    .text._ZN16collie_workspace9recording14RecordingState4note17h*
+    .text._ZN16collie_workspace9recording14RecordingState5begin17h*
+    .text._ZN16collie_workspace9recording56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$6record17h*
+    .text._ZN16collie_workspace9recording5links61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$8names_of17h*
+    .text._ZN16collie_workspace9recording5named5Named3add17h*
+    .text._ZN16collie_workspace9recording7account56_$LT$impl$u20$collie_workspace..recording..Recording$GT$16account_at_start17h*
+    .text._ZN16collie_workspace9recording7account56_$LT$impl$u20$collie_workspace..recording..Recording$GT$7account17h*
+    .text._ZN16collie_workspace9recording7account61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$11account_for17h*
+    .text._ZN16collie_workspace9recording7account61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$7account17h*
+    .text._ZN16collie_workspace9recording7earlier56_$LT$impl$u20$collie_workspace..recording..Recording$GT$22leave_out_runs_at_work17h*
+    .text._ZN16collie_workspace9recording8recorder14WatchedCommand6writer17h*
+    .text._ZN16collie_workspace9recording8recorder8Recorder7connect17h*
+    .text._ZN16collie_workspace9recording9Recording13take_refusals17h*
+    .text._ZN16collie_workspace9recording9Recording16take_has_written17h*
+    .text._ZN16collie_workspace9recording9Recording4name17h*
+    .text._ZN16collie_workspace9recording9Recording5begin17h*
+    .text._ZN16collie_workspace9recording9Recording5found17h*
+    .text._ZN16collie_workspace9recording9Recording6finish17h*
+    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..recording..Recording$GT$10is_settled17h*
+    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..recording..Recording$GT$6writer17h*
+    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$6status17h*
+    .text._ZN16collie_workspace9recording9announced56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8relative17h*
+    .text._ZN16collie_workspace9recording9announced61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$10state_left17h*
+    .text._ZN16collie_workspace9recording9announced61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$12hold_pending17h*
+    .text._ZN16collie_workspace9recording9announced61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$12settle_paths17h*
+    .text._ZN16collie_workspace9recording9announced61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$17announce_in_place17h*
+    .text._ZN16collie_workspace9recording9announced61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$21announce_with_parents17h*
+    .text._ZN16collie_workspace9recording9announced61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$8announce17h*
+    .text._ZN16collie_workspace9recording9announced6Writer10will_write17h*
+    .text._ZN16collie_workspace9recording9announced6Writer8announce17h*
+    .text._ZN16collie_workspace9recording9unwatched61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$13end_comparing17h*
+    .text._ZN16collie_workspace9recording9unwatched61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$7compare17h*
+    .text._ZN16collie_workspace9workspace7Scanned3new17h*
+    .text._ZN16collie_workspace9workspace9Workspace14snapshot_after17h*
+    .text._ZN16collie_workspace9workspace9Workspace4open17h*
+    .text._ZN16collie_workspace9workspace9Workspace4scan17h*
+    .text._ZN16collie_workspace9workspace9Workspace7path_of17h*
+    .text._ZN16collie_workspace9workspace9Workspace8remember17h*
+    .text._ZN16collie_workspace9workspace9Workspace8snapshot17h*
+    .text._ZN16collie_workspace9workspace9find_root17h*
+    .text._ZN175_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..DurationVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN203_$LT$collie_workspace..checkpoint.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_workspace..checkpoint..Checkpoint$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN3hex14encode_to_iter17h*
+    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
+    .text._ZN3std2io19default_read_to_end17h*
+    .text._ZN3std2os4unix2fs7FileExt12write_all_at17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN49_$LT$T$u20$as$u20$alloc..string..SpecToString$GT$14spec_to_string17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ptr1303drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..collections..btree..map..Iter$LT$alloc..string..String$C$alloc..vec..Vec$LT$collie_workspace..edits..Edit$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$collie_workspace..edits..Edit$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr139drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..boxed..Box$LT$str$GT$$C$alloc..sync..Arc$LT$collie_workspace..folder..Folder$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr229drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr256drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$C$collie_host..disk..paths_in..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$collie_workspace..edits..Edits$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$ignore..gitignore..GitignoreBuilder$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..checkpoint..Record$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..workspace..Scanned$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$collie_workspace..scan..rules..Tracked$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_workspace..scan..rules..Patterns$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$collie_workspace..checkpoint..Checkpoint$GT$17h*
+    .text._ZN4core3ptr66drop_in_place$LT$collie_workspace..recording..account..Account$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$collie_workspace..recording..recorder..WatchedCommand$GT$17h*
+    .text._ZN4core3ptr756drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..collections..btree..map..Iter$LT$alloc..string..String$C$alloc..vec..Vec$LT$collie_workspace..edits..Edit$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$collie_workspace..edits..Edit$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$std..fs..ReadDir$GT$$GT$17h*
+    .text._ZN4core3ptr87drop_in_place$LT$std..sync..once_lock..OnceLock$LT$ignore..gitignore..Gitignore$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
+    .text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN69_$LT$collie_workspace..edits..Event$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN6ignore9gitignore9Gitignore7matched17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN7similar10algorithms13diff_deadline17h*
+    .text._ZN7similar10algorithms5myers13diff_deadline17h*
+    .text._ZN7similar10algorithms5myers17find_middle_snake17h*
+    .text._ZN7similar10algorithms5myers24diff_deadline_pretrimmed17h*
+    .text._ZN7similar10algorithms5myers7conquer17h*
+    .text._ZN7similar10algorithms7compact17shift_diff_ops_up17h*
+    .text._ZN7similar10algorithms7compact19shift_diff_ops_down17h*
+    .text._ZN7similar10algorithms7compact27swap_adjacent_insert_delete17h*
+    .text._ZN7similar10algorithms7replace16Replace$LT$D$GT$13flush_del_ins17h*
+    .text._ZN7similar10algorithms9preflight11should_scan17h*
+    .text._ZN7similar10algorithms9preflight16reduce_for_myers17h*
+    .text._ZN7similar5types6DiffOp13apply_to_hook17h*
+    .text._ZN7similar6common21capture_diff_deadline17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+    .text._ZN81_$LT$collie_workspace..checkpoint..CheckpointId$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+    .text._ZN88_$LT$collie_workspace..recording..announced..Writer$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8tempfile4file13NamedTempFile6new_in17h*
+    .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN97_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$collie_workspace..error..IoContext$LT$T$GT$$GT$5doing17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_u6417h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN98_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStructVariant$GT$3end17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6retain17h*
+    .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
+    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+    .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libcollie_worktree-*.rlib:*(
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$11deserialize14check_overflow17h*
     .text._ZN15collie_worktree4list9Worktrees2at17h*
     .text._ZN15collie_worktree4list9Worktrees3new17h*
+    .text._ZN239_$LT$$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$..deserialize..FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr61drop_in_place$LT$$u5b$collie_workspace..tree..Change$u5d$$GT$17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1357,13 +3629,11 @@ SECTIONS { .text.hot : {
     .text._RNvMNtCsgEmfK2I1SDS_4core3stre9from_utf8
     .text._RNvMNtNtCsgEmfK2I1SDS_4core3net6parserNtB2_6Parser14read_ipv4_addr
     .text._RNvMs0_NtNtCsgEmfK2I1SDS_4core3fmt3numo10__fmt_inner
-    .text._RNvMs0_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3imph4__fmt
     .text._RNvMs2_NtNtCsgEmfK2I1SDS_4core3fmt8buildersNtB5_10DebugTuple5field
     .text._RNvMs2_NtNtCsgEmfK2I1SDS_4core3fmt8buildersNtB5_10DebugTuple6finish
     .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul
     .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr20from_bytes_until_nul
     .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr6to_str
-    .text._RNvMs5_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impt4__fmt
     .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter11debug_tuple
     .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
     .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad
@@ -1372,11 +3642,13 @@ SECTIONS { .text.hot : {
     .text._RNvMsf_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impy4__fmt
     .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
     .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write
+    .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
     .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count23char_count_general_case
     .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
     .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr14memchr_aligned
     .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
     .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
+    .text._RNvNtNtNtCsgEmfK2I1SDS_4core7unicode12unicode_data11conversions8to_lower
     .text._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
     .text._RNvXNtNtCsgEmfK2I1SDS_4core3fmt3numoNtB4_7Display3fmt
     .text._RNvXNtNtNtCsgEmfK2I1SDS_4core3fmt3num3imphNtB6_7Display3fmt
@@ -1388,6 +3660,7 @@ SECTIONS { .text.hot : {
     .text._RNvXs6_NtNtCsgEmfK2I1SDS_4core3net7ip_addrNtB5_8Ipv4AddrNtNtB9_3fmt7Display3fmt
     .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
     .text._RNvXs9_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3implNtB9_7Display3fmt
+    .text._RNvXsE_NtCsgEmfK2I1SDS_4core4charNtB5_11ToUppercaseNtNtNtNtB7_4iter6traits8iterator8Iterator4next
     .text._RNvXsd_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impyNtB9_7Display3fmt
     .text._RNvXsg_NtCsgEmfK2I1SDS_4core3fmtbNtB5_7Display3fmt
     .text._RNvXsi_NtCsgEmfK2I1SDS_4core3fmteNtB5_7Display3fmt
@@ -1457,6 +3730,9 @@ SECTIONS { .text.hot : {
   */libgetrandom-*.rlib:*(
     .text.unlikely._ZN9getrandom8backends27linux_android_with_fallback4init17h*
   )
+  */libgif-*.rlib:*(
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11try_reserve17h*
+  )
   */libgimli-*.rlib:*(
     .text._RNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner10deallocateCsduwmD7cSIQq_5gimli
     .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCsduwmD7cSIQq_5gimli
@@ -1513,12 +3789,25 @@ SECTIONS { .text.hot : {
   */libhashbrown-*.rlib:*(
     .text._ZN9hashbrown3raw13RawTableInner10ctrl_slice17h*
   )
-  */libhex-*.rlib:*(.text .text.*)
+  */libhex-*.rlib:*(
+    .text._ZN3hex15BytesToHexChars3new17h*
+    .text._ZN79_$LT$hex..BytesToHexChars$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN79_$LT$hex..BytesToHexChars$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+  )
   */libhtml5ever-*.rlib:*(
     .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
   )
   */libhttp-*.rlib:*(.text .text.*)
-  */libhttparse-*.rlib:*(.text .text.*)
+  */libhttparse-*.rlib:*(
+    .text._ZN8httparse10parse_code17h*
+    .text._ZN8httparse12ParserConfig34parse_response_with_uninit_headers17h*
+    .text._ZN8httparse12parse_reason17h*
+    .text._ZN8httparse25parse_headers_iter_uninit17h*
+    .text._ZN8httparse4simd4avx227match_header_value_vectored17h*
+    .text._ZN8httparse4simd7runtime26match_header_name_vectored17h*
+    .text._ZN8httparse4simd7runtime27match_header_value_vectored17h*
+    .text._ZN8httparse8Response36parse_with_config_and_uninit_headers17h*
+  )
   */libhttpdate-*.rlib:*(
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   )
@@ -1697,6 +3986,9 @@ SECTIONS { .text.hot : {
   */libintl_memoizer-*.rlib:*(
     .text._ZN13intl_memoizer10concurrent16IntlLangMemoizer3new17h*
   )
+  */libintl_pluralrules-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+  )
   */libitoa-*.rlib:*(.text .text.*)
   */libjiff-*.rlib:*(
     .text._ZN108_$LT$jiff..signed_duration..SignedDuration$u20$as$u20$core..convert..TryFrom$LT$core..time..Duration$GT$$GT$8try_from17h*
@@ -1801,14 +4093,7 @@ SECTIONS { .text.hot : {
     .text._ZN9jiff_core4util5crc323sum17h*
     .text._ZN9jiff_core9timestamp9Timestamp11to_datetime17h*
   )
-  */libjsonc_parser-*.rlib:*(
-    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  )
+  */libjsonc_parser-*.rlib:*(.text .text.*)
   */liblandlock-*.rlib:*(
     .text._ZN134_$LT$landlock..compat..CompatLevel$u20$as$u20$core..convert..From$LT$core..option..Option$LT$landlock..compat..CompatLevel$GT$$GT$$GT$4from17h*
     .text._ZN67_$LT$landlock..fs..AccessFs$u20$as$u20$landlock..access..Access$GT$8from_all17h*
@@ -1828,14 +4113,1054 @@ SECTIONS { .text.hot : {
     .text._ZN8landlock7ruleset7Ruleset6create17h*
   )
   */liblibc-*.rlib:*(.text .text.*)
-  */liblibsqlite3_sys-*.rlib:*(.text .text.*)
+  */liblibsqlite3_sys-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text.accessPayload
+    .text.addModuleArgument
+    .text.addOp4IntSlow
+    .text.addToSavepointBitvecs
+    .text.agginfoFree
+    .text.agginfoPersistExprCb
+    .text.allocSpace.part.0
+    .text.allocateBtreePage
+    .text.allocateCursor
+    .text.allocateTempSpace
+    .text.analyzeAggFuncArgs
+    .text.analyzeAggregate
+    .text.appendAllPathElements
+    .text.appendOnePathElement
+    .text.applyAffinity
+    .text.autoIncBegin
+    .text.balance
+    .text.bindText
+    .text.btreeBeginTrans
+    .text.btreeComputeFreeSpace
+    .text.btreeCursor
+    .text.btreeDropTable
+    .text.btreeEndTransaction
+    .text.btreeEnterAll
+    .text.btreeGetPage
+    .text.btreeGetUnusedPage
+    .text.btreeInitPage
+    .text.btreeLast
+    .text.btreeMoveto
+    .text.btreeNext.constprop.0
+    .text.btreeOverwriteCell
+    .text.btreeOverwriteContent
+    .text.btreePageFromDbPage
+    .text.btreeParseCellPtr
+    .text.btreeParseCellPtrIndex
+    .text.btreeReleaseAllCursorPages
+    .text.btreeRestoreCursorPosition
+    .text.callFinaliser
+    .text.cellSizePtrTableLeaf
+    .text.checkColumnOverlap
+    .text.checkProgress
+    .text.checkRef
+    .text.checkTreePage
+    .text.clearDatabasePage
+    .text.clearSelect
+    .text.closeCursorsInFrame
+    .text.closePendingFds
+    .text.closeUnixFile
+    .text.codeAllEqualityTerms
+    .text.codeApplyAffinity.isra.0
+    .text.codeCompare.isra.0
+    .text.codeEqualityTerm
+    .text.codeExprOrVector
+    .text.codeInteger
+    .text.codeOffset
+    .text.codeReturningTrigger
+    .text.codeRowTrigger
+    .text.columnDefaultUncommonCase
+    .text.columnIsGoodIndexCandidate.isra.0
+    .text.columnMallocFailure
+    .text.columnMem
+    .text.columnName
+    .text.columnTypeImpl
+    .text.computeIndexAffStr
+    .text.computeLimitRegisters
+    .text.connectionIsBusy
+    .text.constInsert
+    .text.copyNodeContent.part.0
+    .text.createAggContext
+    .text.createCollation
+    .text.createFunctionApi
+    .text.createModule
+    .text.databaseIsUnmoved
+    .text.databaseName
+    .text.dbMallocRawFinish
+    .text.dbReallocFinish
+    .text.decodeFlags
+    .text.deleteTable
+    .text.destroyRootPage
+    .text.disableLookaside
+    .text.disableTerm
+    .text.dropCell
+    .text.dupedExprSize
+    .text.enlargeAndAppend
+    .text.estLog
+    .text.estimateIndexWidth
+    .text.exprAnalyze
+    .text.exprCodeVector
+    .text.exprCompareVariable
+    .text.exprComputeOperands
+    .text.exprDup
+    .text.exprEvalRhsFirst
+    .text.exprINAffinity.isra.0
+    .text.exprIdxCover
+    .text.exprImpliesNotNull
+    .text.exprIsConst
+    .text.exprListAppendList
+    .text.exprListDeleteNN
+    .text.exprMightBeIndexed
+    .text.exprNodeCanReturnSubtype
+    .text.exprNodeIsConstant
+    .text.exprNodeIsDeterministic
+    .text.exprRefToSrcList
+    .text.exprSelectUsage
+    .text.exprTableRegister
+    .text.fileHasMoved
+    .text.fillInUnixFile
+    .text.finalizeAggFunctions
+    .text.findConstInWhere
+    .text.findElementWithHash
+    .text.findOrCreateAggInfoColumn
+    .text.findReusableFd
+    .text.fixExprCb
+    .text.fixSelectCb
+    .text.fkLookupParent
+    .text.fkParentIsModified
+    .text.fkScanChildren
+    .text.fkTriggerDelete
+    .text.flattenSubquery
+    .text.freeEphemeralFunction
+    .text.freeIdxStr
+    .text.freeIndexInfo
+    .text.freeP4
+    .text.freeP4FuncCtx
+    .text.freePage
+    .text.freePage2
+    .text.freeSpace
+    .text.freeTempSpace
+    .text.fts3FindElementByHash
+    .text.fts3HashInsertElement
+    .text.fts3Rehash
+    .text.fts3StrCompare
+    .text.fts3StrHash
+    .text.fts5CreateAux
+    .text.fts5CreateTokenizer
+    .text.fts5CreateTokenizer_v2
+    .text.fts5ModuleDestroy
+    .text.fts5NewTokenizerModule
+    .text.functionDestroy.isra.0
+    .text.getAndInitPage
+    .text.getCellInfo
+    .text.getPageError
+    .text.getPageNormal
+    .text.getRowTrigger
+    .text.getSafetyLevel
+    .text.getTextArg
+    .text.getToken
+    .text.growOp3
+    .text.growOpArray.constprop.0
+    .text.hashDestroy
+    .text.heightOfExpr
+    .text.heightOfExprList
+    .text.heightOfSelect
+    .text.identPut
+    .text.insertCell
+    .text.insertElement
+    .text.integrityCheckResultRow
+    .text.isAlterableTable
+    .text.isDupColumn
+    .text.isRowidAlias.isra.0
+    .text.isSelfJoinView
+    .text.journalHdrOffset
+    .text.jsonAppendChar
+    .text.jsonAppendRaw
+    .text.jsonAppendRaw.part.0
+    .text.jsonAppendRawNZ
+    .text.jsonBlobAppendNode
+    .text.jsonBlobAppendOneByte
+    .text.jsonBlobChangePayloadSize
+    .text.jsonBlobExpand
+    .text.jsonBlobExpandAndAppendNode
+    .text.jsonCacheDeleteGeneric
+    .text.jsonCacheInsert.constprop.0
+    .text.jsonConvertTextToBlob
+    .text.jsonExtractFunc
+    .text.jsonLabelCompare
+    .text.jsonLookupStep
+    .text.jsonParseFree
+    .text.jsonParseFuncArg
+    .text.jsonParseReset
+    .text.jsonReturnFromBlob
+    .text.jsonStringReset
+    .text.jsonStringTrimOneChar
+    .text.jsonTranslateTextToBlob
+    .text.jsonbPayloadSize
+    .text.jsonbPayloadSizeWide
+    .text.keywordCode.constprop.0
+    .text.lengthFunc
+    .text.likeFunc
+    .text.makeColumnPartOfPrimaryKey
+    .text.markTermAsChild.isra.0
+    .text.matchQuality
+    .text.memjrnlClose
+    .text.memjrnlFreeChunks
+    .text.memjrnlTruncate
+    .text.memjrnlWrite
+    .text.minMaxFinalize
+    .text.minMaxValueFinalize
+    .text.minmaxStep
+    .text.moveToChild
+    .text.moveToLeftmost
+    .text.moveToRightmost
+    .text.moveToRoot
+    .text.newDatabase
+    .text.nolockClose
+    .text.numberOfCachePages
+    .text.openDatabase
+    .text.openDirectory
+    .text.out2Prerelease.isra.0
+    .text.pageFindSlot
+    .text.pagerFixMaplimit
+    .text.pagerFlushOnCommit
+    .text.pagerLockDb
+    .text.pagerOpenSavepoint
+    .text.pagerOpenWal
+    .text.pagerPagecount
+    .text.pagerUnlockAndRollback
+    .text.pagerUnlockDb
+    .text.pagerWalFrames
+    .text.pager_end_transaction
+    .text.pager_error
+    .text.pager_reset
+    .text.pager_unlock
+    .text.pager_wait_on_lock
+    .text.pager_write
+    .text.pager_write_changecounter
+    .text.pager_write_pagelist
+    .text.parserAddExprIdListTerm
+    .text.parserDoubleLinkSelect
+    .text.patternCompare
+    .text.pcache1Alloc
+    .text.pcache1Cachesize
+    .text.pcache1Create
+    .text.pcache1Destroy
+    .text.pcache1EnforceMaxPage
+    .text.pcache1Fetch
+    .text.pcache1FetchStage2
+    .text.pcache1Free
+    .text.pcache1FreePage
+    .text.pcache1Init
+    .text.pcache1PinPage
+    .text.pcache1ResizeHash
+    .text.pcache1Truncate
+    .text.pcache1TruncateUnsafe
+    .text.pcache1UnderMemoryPressure
+    .text.pcache1Unpin
+    .text.pcacheFetchFinishWithInit
+    .text.pcacheManageDirtyList
+    .text.pcacheMergeDirtyList
+    .text.pcacheUnpin
+    .text.posixIoFinderImpl
+    .text.posixOpen
+    .text.pragmaLocate
+    .text.pragmaVtabBestIndex
+    .text.pragmaVtabClose
+    .text.pragmaVtabColumn
+    .text.pragmaVtabConnect
+    .text.pragmaVtabCursorClear
+    .text.pragmaVtabDisconnect
+    .text.pragmaVtabEof
+    .text.pragmaVtabFilter
+    .text.pragmaVtabNext
+    .text.pragmaVtabOpen
+    .text.printfFunc
+    .text.printfTempBuf
+    .text.propagateConstantExprRewrite
+    .text.propagateConstantExprRewriteOne
+    .text.pthreadMutexAlloc
+    .text.pthreadMutexEnter
+    .text.pthreadMutexFree
+    .text.pthreadMutexInit
+    .text.pthreadMutexLeave
+    .text.pushDownWhereTerms.isra.0
+    .text.querySharedCacheTableLock
+    .text.readDbPage
+    .text.rebuildPage
+    .text.recomputeColumnsNotIndexed
+    .text.recomputeColumnsUsed
+    .text.recomputeColumnsUsedExpr
+    .text.releaseAllSavepoints
+    .text.releaseMemArray
+    .text.releasePage
+    .text.releasePageNotNull.isra.0
+    .text.releasePageOne.isra.0
+    .text.renameReloadSchema
+    .text.resetAccumulator
+    .text.resizeIndexObject
+    .text.resizeResolveLabel
+    .text.resolveAlias
+    .text.resolveAsName.constprop.0
+    .text.resolveExprStep
+    .text.resolveOrderGroupBy
+    .text.resolveP2Values
+    .text.resolveSelectStep
+    .text.robustFchown.isra.0
+    .text.robust_close
+    .text.robust_ftruncate
+    .text.robust_open
+    .text.sameSrcAlias
+    .text.saveAllCursors.isra.0
+    .text.saveCursorKey
+    .text.saveCursorPosition
+    .text.saveCursorsOnList
+    .text.seekAndWriteFd
+    .text.selectAddSubqueryTypeInfo
+    .text.selectExpander
+    .text.selectInnerLoop
+    .text.selectWindowRewriteEList
+    .text.selectWindowRewriteExprCb
+    .text.setAllPagerFlags
+    .text.setDoNotMergeFlagOnCopy
+    .text.setGetterMethod
+    .text.setPragmaResultColumnNames
+    .text.setResultStrOrError
+    .text.setSectorSize
+    .text.setupLookaside
+    .text.sqlite3AddColumn
+    .text.sqlite3AddDefaultValue
+    .text.sqlite3AddPrimaryKey
+    .text.sqlite3AddReturning
+    .text.sqlite3AffinityType
+    .text.sqlite3AllocateIndexObject
+    .text.sqlite3AlterBeginAddColumn
+    .text.sqlite3AlterFinishAddColumn
+    .text.sqlite3AnalysisLoad
+    .text.sqlite3ApiExit
+    .text.sqlite3ArrayAllocate.constprop.0
+    .text.sqlite3AtoF
+    .text.sqlite3Atoi
+    .text.sqlite3AuthCheck
+    .text.sqlite3AutoincrementEnd
+    .text.sqlite3BeginBenignMalloc
+    .text.sqlite3BeginTrigger
+    .text.sqlite3BeginWriteOperation
+    .text.sqlite3BinaryCompare
+    .text.sqlite3BinaryCompareCollSeq
+    .text.sqlite3BitvecCreate
+    .text.sqlite3BitvecDestroy
+    .text.sqlite3BitvecSet
+    .text.sqlite3BitvecTestNotNull
+    .text.sqlite3BlobCompare
+    .text.sqlite3BtreeBeginTrans
+    .text.sqlite3BtreeClearTable
+    .text.sqlite3BtreeClose.isra.0
+    .text.sqlite3BtreeCommit
+    .text.sqlite3BtreeCommitPhaseOne
+    .text.sqlite3BtreeCommitPhaseTwo
+    .text.sqlite3BtreeCreateTable
+    .text.sqlite3BtreeCursor
+    .text.sqlite3BtreeDelete
+    .text.sqlite3BtreeEnter
+    .text.sqlite3BtreeEnterAll
+    .text.sqlite3BtreeFirst
+    .text.sqlite3BtreeGetFilename.isra.0
+    .text.sqlite3BtreeGetMeta
+    .text.sqlite3BtreeIndexMoveto
+    .text.sqlite3BtreeInsert
+    .text.sqlite3BtreeIntegrityCheck
+    .text.sqlite3BtreeLast
+    .text.sqlite3BtreeLeave
+    .text.sqlite3BtreeLeaveAll
+    .text.sqlite3BtreeNext.constprop.0
+    .text.sqlite3BtreeOpen
+    .text.sqlite3BtreeRollback.isra.0
+    .text.sqlite3BtreeSavepoint
+    .text.sqlite3BtreeSetCacheSize.isra.0
+    .text.sqlite3BtreeSetPagerFlags.isra.0
+    .text.sqlite3BtreeSetVersion
+    .text.sqlite3BtreeTableMoveto
+    .text.sqlite3BtreeUpdateMeta
+    .text.sqlite3ChangeCookie
+    .text.sqlite3CheckObjectName
+    .text.sqlite3ClearStatTables
+    .text.sqlite3Close
+    .text.sqlite3CloseSavepoints
+    .text.sqlite3CodeRhsOfIN
+    .text.sqlite3CodeRowTrigger
+    .text.sqlite3CodeRowTriggerDirect
+    .text.sqlite3CodeSubselect
+    .text.sqlite3CodeVerifySchema
+    .text.sqlite3CollapseDatabaseArray
+    .text.sqlite3ColumnColl
+    .text.sqlite3ColumnDefault
+    .text.sqlite3ColumnExpr.isra.0
+    .text.sqlite3ColumnExprAuth.isra.0
+    .text.sqlite3ColumnIndex
+    .text.sqlite3ColumnSetColl
+    .text.sqlite3ColumnSetExpr
+    .text.sqlite3ColumnType
+    .text.sqlite3ColumnsFromExprList.isra.0
+    .text.sqlite3CompareAffinity
+    .text.sqlite3CompleteInsertion
+    .text.sqlite3CreateForeignKey
+    .text.sqlite3CreateFunc
+    .text.sqlite3CreateIndex
+    .text.sqlite3DbFree
+    .text.sqlite3DbFreeNN
+    .text.sqlite3DbIsNamed
+    .text.sqlite3DbMallocRaw
+    .text.sqlite3DbMallocRawNN
+    .text.sqlite3DbMallocSize
+    .text.sqlite3DbMallocZero
+    .text.sqlite3DbNNFreeNN
+    .text.sqlite3DbNameToBtree
+    .text.sqlite3DbRealloc
+    .text.sqlite3DbReallocOrFree
+    .text.sqlite3DbSpanDup
+    .text.sqlite3DbStrDup
+    .text.sqlite3DbStrNDup
+    .text.sqlite3DbstatRegister
+    .text.sqlite3DefaultRowEst
+    .text.sqlite3DeleteColumnNames
+    .text.sqlite3DeleteFrom.constprop.0
+    .text.sqlite3DeleteIndexSamples
+    .text.sqlite3DeleteReturning
+    .text.sqlite3DeleteTable
+    .text.sqlite3DeleteTableGeneric
+    .text.sqlite3DeleteTrigger
+    .text.sqlite3DeleteTriggerStep
+    .text.sqlite3Dequote
+    .text.sqlite3DequoteToken
+    .text.sqlite3DropIndex
+    .text.sqlite3EndBenignMalloc
+    .text.sqlite3EndTable
+    .text.sqlite3Error
+    .text.sqlite3ExpirePreparedStatements
+    .text.sqlite3Expr
+    .text.sqlite3ExprAddCollateString
+    .text.sqlite3ExprAddCollateToken
+    .text.sqlite3ExprAffinity
+    .text.sqlite3ExprAlloc
+    .text.sqlite3ExprAnalyzeAggList
+    .text.sqlite3ExprAnalyzeAggregates
+    .text.sqlite3ExprAnd
+    .text.sqlite3ExprAssignVarNumber
+    .text.sqlite3ExprCanBeNull
+    .text.sqlite3ExprCanReturnSubtype
+    .text.sqlite3ExprCheckHeight
+    .text.sqlite3ExprCheckIN
+    .text.sqlite3ExprCode
+    .text.sqlite3ExprCodeCopy
+    .text.sqlite3ExprCodeExprList.isra.0
+    .text.sqlite3ExprCodeFactorable
+    .text.sqlite3ExprCodeGetColumnOfTable
+    .text.sqlite3ExprCodeIN
+    .text.sqlite3ExprCodeLoadIndexColumn
+    .text.sqlite3ExprCodeRunJustOnce
+    .text.sqlite3ExprCodeTarget
+    .text.sqlite3ExprCodeTemp
+    .text.sqlite3ExprColUsed
+    .text.sqlite3ExprCollSeq
+    .text.sqlite3ExprCompare
+    .text.sqlite3ExprCompareCollSeq
+    .text.sqlite3ExprDeferredDelete
+    .text.sqlite3ExprDelete
+    .text.sqlite3ExprDeleteNN
+    .text.sqlite3ExprDup
+    .text.sqlite3ExprFunction
+    .text.sqlite3ExprIfFalse
+    .text.sqlite3ExprIfFalseDup.constprop.0
+    .text.sqlite3ExprIfTrue
+    .text.sqlite3ExprImpliesExpr
+    .text.sqlite3ExprInt32
+    .text.sqlite3ExprIsConstant
+    .text.sqlite3ExprIsInteger
+    .text.sqlite3ExprIsLikeOperator
+    .text.sqlite3ExprIsVector
+    .text.sqlite3ExprListAppend
+    .text.sqlite3ExprListAppend.part.0.isra.0
+    .text.sqlite3ExprListAppendGrow
+    .text.sqlite3ExprListAppendNew
+    .text.sqlite3ExprListCompare
+    .text.sqlite3ExprListDelete
+    .text.sqlite3ExprListDup
+    .text.sqlite3ExprListSetName
+    .text.sqlite3ExprListSetSortOrder
+    .text.sqlite3ExprNNCollSeq
+    .text.sqlite3ExprNeedsNoAffinityChange
+    .text.sqlite3ExprSetErrorOffset
+    .text.sqlite3ExprSetHeightAndFlags
+    .text.sqlite3ExprSimplifiedAndOr
+    .text.sqlite3ExprSkipCollate
+    .text.sqlite3ExprSkipCollateAndLikely
+    .text.sqlite3ExprVectorSize
+    .text.sqlite3ExprWalkNoop
+    .text.sqlite3FaultSim
+    .text.sqlite3FindCollSeq
+    .text.sqlite3FindCollSeq.part.0
+    .text.sqlite3FindDb
+    .text.sqlite3FindDbName
+    .text.sqlite3FindFunction
+    .text.sqlite3FindInIndex.constprop.0
+    .text.sqlite3FindIndex
+    .text.sqlite3FindTable
+    .text.sqlite3FinishCoding
+    .text.sqlite3FinishTrigger
+    .text.sqlite3FixInit
+    .text.sqlite3FixSrcList
+    .text.sqlite3FkActions
+    .text.sqlite3FkCheck
+    .text.sqlite3FkLocateIndex
+    .text.sqlite3FkOldmask
+    .text.sqlite3FkReferences
+    .text.sqlite3FkRequired
+    .text.sqlite3FreeIndex
+    .text.sqlite3Fts3HashClear
+    .text.sqlite3Fts3HashInsert
+    .text.sqlite3Fts3Init
+    .text.sqlite3Fts3MallocZero
+    .text.sqlite3Fts5Init
+    .text.sqlite3Fts5MallocZero
+    .text.sqlite3FunctionSearch
+    .text.sqlite3GenerateColumnNames
+    .text.sqlite3GenerateConstraintChecks
+    .text.sqlite3GenerateIndexKey
+    .text.sqlite3GenerateRowDelete
+    .text.sqlite3GenerateRowIndexDelete
+    .text.sqlite3GetCollSeq
+    .text.sqlite3GetInt32
+    .text.sqlite3GetTempRange
+    .text.sqlite3GetTempReg
+    .text.sqlite3GetToken
+    .text.sqlite3GetUInt32
+    .text.sqlite3GetVTable.isra.0
+    .text.sqlite3GetVarint32
+    .text.sqlite3GetVdbe
+    .text.sqlite3HaltConstraint
+    .text.sqlite3HasExplicitNulls
+    .text.sqlite3HashClear
+    .text.sqlite3HashFind
+    .text.sqlite3HashInsert
+    .text.sqlite3IdListAppend
+    .text.sqlite3IdListDelete
+    .text.sqlite3IdListIndex
+    .text.sqlite3IndexAffinityOk
+    .text.sqlite3IndexAffinityStr
+    .text.sqlite3Init
+    .text.sqlite3InitCallback
+    .text.sqlite3InitOne
+    .text.sqlite3Initialize
+    .text.sqlite3Insert
+    .text.sqlite3InsertBuiltinFuncs
+    .text.sqlite3IsReadOnly
+    .text.sqlite3IsRowid
+    .text.sqlite3IsTrueOrFalse
+    .text.sqlite3KeyInfoAlloc
+    .text.sqlite3KeyInfoFromExprList
+    .text.sqlite3KeyInfoOfIndex
+    .text.sqlite3KeyInfoUnref
+    .text.sqlite3LeaveMutexAndCloseZombie
+    .text.sqlite3LocateCollSeq
+    .text.sqlite3LocateTable
+    .text.sqlite3LocateTableItem
+    .text.sqlite3LockAndPrepare
+    .text.sqlite3LogEst
+    .text.sqlite3LogEstAdd
+    .text.sqlite3LogEstFromDouble
+    .text.sqlite3LookasideUsed
+    .text.sqlite3MPrintf
+    .text.sqlite3Malloc
+    .text.sqlite3MallocAlarm
+    .text.sqlite3MallocSize
+    .text.sqlite3MallocZero
+    .text.sqlite3MayAbort
+    .text.sqlite3MemCompare
+    .text.sqlite3MemFree
+    .text.sqlite3MemInit
+    .text.sqlite3MemMalloc
+    .text.sqlite3MemRealloc
+    .text.sqlite3MemRoundup
+    .text.sqlite3MemSize
+    .text.sqlite3MultiWrite
+    .text.sqlite3MutexAlloc
+    .text.sqlite3MutexInit
+    .text.sqlite3NameFromToken
+    .text.sqlite3NestedParse
+    .text.sqlite3OpenTable
+    .text.sqlite3OpenTableAndIndices
+    .text.sqlite3OsAccess
+    .text.sqlite3OsClose
+    .text.sqlite3OsDelete
+    .text.sqlite3OsDeviceCharacteristics
+    .text.sqlite3OsFileControl
+    .text.sqlite3OsFileControlHint
+    .text.sqlite3OsFileSize
+    .text.sqlite3OsOpen
+    .text.sqlite3OsRead
+    .text.sqlite3OsShmLock
+    .text.sqlite3OsSync
+    .text.sqlite3OsSync.part.0
+    .text.sqlite3OsTruncate
+    .text.sqlite3OsWrite
+    .text.sqlite3PExpr
+    .text.sqlite3PExprAddSelect
+    .text.sqlite3PExprIs
+    .text.sqlite3PExprIsNull
+    .text.sqlite3PagerClose.isra.0
+    .text.sqlite3PagerCommitPhaseOne
+    .text.sqlite3PagerGet
+    .text.sqlite3PagerOpenSavepoint
+    .text.sqlite3PagerOpenWal
+    .text.sqlite3PagerRollback
+    .text.sqlite3PagerSavepoint.part.0
+    .text.sqlite3PagerSetJournalMode
+    .text.sqlite3PagerSetPagesize
+    .text.sqlite3PagerSharedLock
+    .text.sqlite3PagerSync
+    .text.sqlite3PagerUnref
+    .text.sqlite3PagerUnrefNotNull
+    .text.sqlite3PagerWalSupported
+    .text.sqlite3PagerWrite
+    .text.sqlite3ParseObjectInit
+    .text.sqlite3ParseObjectReset
+    .text.sqlite3ParseUri.constprop.0
+    .text.sqlite3Parser
+    .text.sqlite3ParserAddCleanup
+    .text.sqlite3PcacheCleanAll
+    .text.sqlite3PcacheDirtyList.isra.0
+    .text.sqlite3PcacheFetchFinish
+    .text.sqlite3PcacheMakeClean
+    .text.sqlite3PcacheMakeDirty
+    .text.sqlite3PcacheRelease
+    .text.sqlite3PcacheSetPageSize
+    .text.sqlite3PcacheTruncate
+    .text.sqlite3Pragma
+    .text.sqlite3Prepare
+    .text.sqlite3PrimaryKeyIndex.isra.0
+    .text.sqlite3ProgressCheck
+    .text.sqlite3PutVarint
+    .text.sqlite3RCStrNew
+    .text.sqlite3RCStrUnref
+    .text.sqlite3ReadOnlyShadowTables
+    .text.sqlite3ReadSchema
+    .text.sqlite3Realloc
+    .text.sqlite3RefillIndex
+    .text.sqlite3ReleaseTempRange
+    .text.sqlite3ReleaseTempReg
+    .text.sqlite3Reprepare
+    .text.sqlite3ResolveExprListNames
+    .text.sqlite3ResolveExprNames
+    .text.sqlite3ResolveOrderGroupBy
+    .text.sqlite3ResolveSelfReference
+    .text.sqlite3ResultSetOfSelect
+    .text.sqlite3RollbackAll
+    .text.sqlite3RtreeInit
+    .text.sqlite3RunParser
+    .text.sqlite3SafetyCheckOk
+    .text.sqlite3SafetyCheckSickOrOk
+    .text.sqlite3SchemaClear
+    .text.sqlite3SchemaGet
+    .text.sqlite3SchemaToIndex
+    .text.sqlite3Select
+    .text.sqlite3SelectDelete
+    .text.sqlite3SelectDup
+    .text.sqlite3SelectNew
+    .text.sqlite3SelectPopWith
+    .text.sqlite3SelectPrep
+    .text.sqlite3SelectWalkFail
+    .text.sqlite3SelectWalkNoop
+    .text.sqlite3SetJoinExpr
+    .text.sqlite3SetTextEncoding
+    .text.sqlite3ShadowTableName
+    .text.sqlite3SrcItemAttachSubquery
+    .text.sqlite3SrcListAppend
+    .text.sqlite3SrcListAppendFromTerm
+    .text.sqlite3SrcListAppendList
+    .text.sqlite3SrcListAssignCursors
+    .text.sqlite3SrcListDelete
+    .text.sqlite3SrcListDup
+    .text.sqlite3SrcListEnlarge
+    .text.sqlite3SrcListIndexedBy
+    .text.sqlite3SrcListLookup
+    .text.sqlite3SrcListShiftJoinType.constprop.0
+    .text.sqlite3StartTable
+    .text.sqlite3StatusUp
+    .text.sqlite3StrAccumEnlarge
+    .text.sqlite3StrAccumFinish
+    .text.sqlite3StrAppend64
+    .text.sqlite3StrICmp
+    .text.sqlite3StrIHash
+    .text.sqlite3StringToId
+    .text.sqlite3Strlen30
+    .text.sqlite3SubqueryColumnTypes
+    .text.sqlite3TableAffinity
+    .text.sqlite3TableColumnAffinity
+    .text.sqlite3TableColumnToIndex
+    .text.sqlite3TableColumnToStorage
+    .text.sqlite3TableLock
+    .text.sqlite3TestExtInit
+    .text.sqlite3TransferBindings
+    .text.sqlite3TriggerColmask
+    .text.sqlite3TriggerList.isra.0
+    .text.sqlite3TriggersExist
+    .text.sqlite3TwoPartName
+    .text.sqlite3UniqueConstraint
+    .text.sqlite3Update.constprop.0
+    .text.sqlite3VMPrintf
+    .text.sqlite3ValueBytes
+    .text.sqlite3ValueFree
+    .text.sqlite3ValueFromExpr
+    .text.sqlite3ValueNew
+    .text.sqlite3ValueSetStr.constprop.0
+    .text.sqlite3ValueText
+    .text.sqlite3VarintLen
+    .text.sqlite3VdbeAddFunctionCall.isra.0
+    .text.sqlite3VdbeAddOp0
+    .text.sqlite3VdbeAddOp1
+    .text.sqlite3VdbeAddOp2
+    .text.sqlite3VdbeAddOp3
+    .text.sqlite3VdbeAddOp4
+    .text.sqlite3VdbeAddOp4Int
+    .text.sqlite3VdbeAddOpList.constprop.0
+    .text.sqlite3VdbeAddParseSchemaOp
+    .text.sqlite3VdbeAppendP4
+    .text.sqlite3VdbeBooleanValue
+    .text.sqlite3VdbeChangeEncoding
+    .text.sqlite3VdbeChangeP4
+    .text.sqlite3VdbeChangeP5
+    .text.sqlite3VdbeChangeToNoop.isra.0
+    .text.sqlite3VdbeCheckFkDeferred
+    .text.sqlite3VdbeCreate
+    .text.sqlite3VdbeCursorRestore
+    .text.sqlite3VdbeDelete
+    .text.sqlite3VdbeDeleteAuxData
+    .text.sqlite3VdbeEndCoroutine
+    .text.sqlite3VdbeEnter
+    .text.sqlite3VdbeExec
+    .text.sqlite3VdbeExplain
+    .text.sqlite3VdbeExplainPop
+    .text.sqlite3VdbeFinalize
+    .text.sqlite3VdbeFinishMoveto
+    .text.sqlite3VdbeFrameMemDel
+    .text.sqlite3VdbeFrameRestore
+    .text.sqlite3VdbeFreeCursorNN
+    .text.sqlite3VdbeGetBoundValue.constprop.0
+    .text.sqlite3VdbeGetLastOp
+    .text.sqlite3VdbeGetOp
+    .text.sqlite3VdbeGoto
+    .text.sqlite3VdbeHalt
+    .text.sqlite3VdbeIntValue
+    .text.sqlite3VdbeJumpHere
+    .text.sqlite3VdbeJumpHereOrPopInst
+    .text.sqlite3VdbeLeave
+    .text.sqlite3VdbeLoadString
+    .text.sqlite3VdbeMakeReady
+    .text.sqlite3VdbeMemClearAndResize
+    .text.sqlite3VdbeMemCopy
+    .text.sqlite3VdbeMemFinalize
+    .text.sqlite3VdbeMemFromBtreeZeroOffset
+    .text.sqlite3VdbeMemGrow
+    .text.sqlite3VdbeMemIntegerify.isra.0
+    .text.sqlite3VdbeMemMakeWriteable
+    .text.sqlite3VdbeMemRelease
+    .text.sqlite3VdbeMemReleaseMalloc
+    .text.sqlite3VdbeMemSetInt64
+    .text.sqlite3VdbeMemSetNull
+    .text.sqlite3VdbeMemSetStr
+    .text.sqlite3VdbeMemSetText
+    .text.sqlite3VdbeMemShallowCopy
+    .text.sqlite3VdbeMemStringify
+    .text.sqlite3VdbeMemTooBig
+    .text.sqlite3VdbeMemZeroTerminateIfAble
+    .text.sqlite3VdbeRecordCompareWithSkip
+    .text.sqlite3VdbeReprepareOnBind
+    .text.sqlite3VdbeReset
+    .text.sqlite3VdbeResolveLabel
+    .text.sqlite3VdbeReusable
+    .text.sqlite3VdbeSerialGet
+    .text.sqlite3VdbeSerialTypeLen
+    .text.sqlite3VdbeSetColName.isra.0
+    .text.sqlite3VdbeSetNumCols
+    .text.sqlite3VdbeSetP4KeyInfo
+    .text.sqlite3VdbeSorterInit
+    .text.sqlite3VdbeSorterReset
+    .text.sqlite3VdbeSwap
+    .text.sqlite3VdbeTransferError
+    .text.sqlite3VdbeTypeofColumn
+    .text.sqlite3VdbeUsesBtree
+    .text.sqlite3VectorFieldSubexpr
+    .text.sqlite3ViewGetColumnNames
+    .text.sqlite3VtabCreateModule
+    .text.sqlite3VtabDisconnect
+    .text.sqlite3VtabEponymousTableClear
+    .text.sqlite3VtabImportErrmsg
+    .text.sqlite3VtabModuleUnref
+    .text.sqlite3VtabOverloadFunction
+    .text.sqlite3VtabSavepoint
+    .text.sqlite3VtabUnlock
+    .text.sqlite3VtabUnlockList
+    .text.sqlite3WalCheckpoint
+    .text.sqlite3WalClose
+    .text.sqlite3WalDefaultHook
+    .text.sqlite3WalEndReadTransaction
+    .text.sqlite3WalEndWriteTransaction
+    .text.sqlite3WalkExpr
+    .text.sqlite3WalkExprList
+    .text.sqlite3WalkExprNN
+    .text.sqlite3WalkSelect
+    .text.sqlite3WalkWinDefnDummyCallback
+    .text.sqlite3WalkerDepthDecrease
+    .text.sqlite3WalkerDepthIncrease
+    .text.sqlite3WhereAddLimit
+    .text.sqlite3WhereBegin
+    .text.sqlite3WhereClauseClear
+    .text.sqlite3WhereEnd
+    .text.sqlite3WhereExplainOneScan.isra.0
+    .text.sqlite3WhereExprAnalyze
+    .text.sqlite3WhereExprListUsage
+    .text.sqlite3WhereExprUsage
+    .text.sqlite3WhereExprUsageFull
+    .text.sqlite3WhereExprUsageNN
+    .text.sqlite3WhereFindTerm
+    .text.sqlite3WhereGetMask
+    .text.sqlite3WhereSplit
+    .text.sqlite3WindowAlloc
+    .text.sqlite3WindowAttach
+    .text.sqlite3WindowChain
+    .text.sqlite3WindowDelete
+    .text.sqlite3WindowDup
+    .text.sqlite3WindowExtraAggFuncDepth
+    .text.sqlite3WindowLink
+    .text.sqlite3WindowOffsetExpr
+    .text.sqlite3WindowUnlinkFromSelect
+    .text.sqlite3WithDup
+    .text.sqlite3WithPush
+    .text.sqlite3_aggregate_context
+    .text.sqlite3_bind_int64
+    .text.sqlite3_bind_null
+    .text.sqlite3_bind_parameter_count
+    .text.sqlite3_bind_text64
+    .text.sqlite3_busy_handler
+    .text.sqlite3_busy_timeout
+    .text.sqlite3_changes64
+    .text.sqlite3_clear_bindings
+    .text.sqlite3_close
+    .text.sqlite3_column_bytes
+    .text.sqlite3_column_count
+    .text.sqlite3_column_int64
+    .text.sqlite3_column_name
+    .text.sqlite3_column_text
+    .text.sqlite3_column_type
+    .text.sqlite3_column_value
+    .text.sqlite3_config
+    .text.sqlite3_context_db_handle
+    .text.sqlite3_create_function
+    .text.sqlite3_create_function_v2
+    .text.sqlite3_create_module
+    .text.sqlite3_create_module_v2
+    .text.sqlite3_declare_vtab
+    .text.sqlite3_declare_vtab.part.0
+    .text.sqlite3_errcode
+    .text.sqlite3_exec
+    .text.sqlite3_file_control
+    .text.sqlite3_finalize
+    .text.sqlite3_free
+    .text.sqlite3_free_filename
+    .text.sqlite3_get_autocommit
+    .text.sqlite3_get_auxdata
+    .text.sqlite3_initialize
+    .text.sqlite3_keyword_check
+    .text.sqlite3_libversion_number
+    .text.sqlite3_malloc
+    .text.sqlite3_malloc64
+    .text.sqlite3_mprintf
+    .text.sqlite3_mutex_alloc
+    .text.sqlite3_mutex_enter
+    .text.sqlite3_mutex_free
+    .text.sqlite3_mutex_leave
+    .text.sqlite3_open_v2
+    .text.sqlite3_os_init
+    .text.sqlite3_overload_function
+    .text.sqlite3_prepare_v2
+    .text.sqlite3_prepare_v3
+    .text.sqlite3_randomness
+    .text.sqlite3_realloc64
+    .text.sqlite3_reset
+    .text.sqlite3_result_int
+    .text.sqlite3_result_str
+    .text.sqlite3_result_text
+    .text.sqlite3_result_text64
+    .text.sqlite3_result_value
+    .text.sqlite3_set_auxdata
+    .text.sqlite3_set_clientdata
+    .text.sqlite3_snprintf
+    .text.sqlite3_sql
+    .text.sqlite3_step
+    .text.sqlite3_stmt_isexplain
+    .text.sqlite3_str_append
+    .text.sqlite3_str_appendall
+    .text.sqlite3_str_appendf
+    .text.sqlite3_str_reset
+    .text.sqlite3_str_value
+    .text.sqlite3_str_vappendf
+    .text.sqlite3_stricmp
+    .text.sqlite3_strnicmp
+    .text.sqlite3_threadsafe
+    .text.sqlite3_uri_boolean
+    .text.sqlite3_uri_parameter
+    .text.sqlite3_user_data
+    .text.sqlite3_value_bytes
+    .text.sqlite3_value_int64
+    .text.sqlite3_value_text
+    .text.sqlite3_value_type
+    .text.sqlite3_vfs_find
+    .text.sqlite3_vfs_register
+    .text.sqlite3_vmprintf
+    .text.sqlite3_wal_autocheckpoint
+    .text.sqlite3_wal_hook
+    .text.strAccumFinishRealloc
+    .text.subjournalPageIfRequired
+    .text.substExpr
+    .text.substExprList
+    .text.substSelect
+    .text.substrFunc
+    .text.syncJournal
+    .text.tableSkipIntegrityCheck
+    .text.termCanDriveIndex
+    .text.termFromWhereClause
+    .text.tokenExpr
+    .text.transferJoinMarkings
+    .text.translateColumnToCopy
+    .text.triggerSpanDup
+    .text.triggerStepAllocate
+    .text.triggersReallyExist
+    .text.unixAccess
+    .text.unixClose
+    .text.unixDelete
+    .text.unixDeviceCharacteristics
+    .text.unixEnterMutex
+    .text.unixFileControl
+    .text.unixFileLock
+    .text.unixFileSize
+    .text.unixFullPathname
+    .text.unixGetpagesize
+    .text.unixLeaveMutex
+    .text.unixLock
+    .text.unixLockSharedMemory
+    .text.unixOpen
+    .text.unixRandomness
+    .text.unixRead
+    .text.unixShmBarrier
+    .text.unixShmLock
+    .text.unixShmMap
+    .text.unixShmPurge
+    .text.unixShmRegionPerMap
+    .text.unixShmSystemLock.isra.0
+    .text.unixShmUnmap
+    .text.unixSync
+    .text.unixTruncate
+    .text.unixUnlock
+    .text.unixUnmapfile
+    .text.unixWrite
+    .text.unlockBtreeIfUnused
+    .text.updateAccumulator
+    .text.updateFromSelect.constprop.0
+    .text.updateRangeAffinityStr
+    .text.valueFromExpr.constprop.0
+    .text.valueNew
+    .text.valueToText
+    .text.vdbeChangeP4Full
+    .text.vdbeCloseStatement
+    .text.vdbeCompareMemString
+    .text.vdbeFreeOpArray
+    .text.vdbeMemAddTerminator
+    .text.vdbeMemClear
+    .text.vdbeMemClearExternAndSetNull
+    .text.vdbeMergeEngineFree
+    .text.vdbeRecordCompareInt
+    .text.vdbeRecordCompareString
+    .text.vdbeSafetyNotNull
+    .text.vdbeSorterJoinAll
+    .text.vdbeSorterJoinThread
+    .text.vdbeSorterRecordFree
+    .text.vdbeUnbind
+    .text.verifyDbFile
+    .text.vfsUnlink
+    .text.viewGetColumnNames
+    .text.vtabCallConstructor
+    .text.vtabDisconnectAll
+    .text.walBusyLock
+    .text.walChecksumBytes
+    .text.walEncodeFrame
+    .text.walFindFrame.constprop.0
+    .text.walHashGet
+    .text.walIndexAppend
+    .text.walIndexClose
+    .text.walIndexPage
+    .text.walIndexPageRealloc
+    .text.walIndexReadHdr
+    .text.walIndexTryHdr
+    .text.walIndexWriteHdr
+    .text.walLockExclusive
+    .text.walLockShared
+    .text.walMerge
+    .text.walShmBarrier
+    .text.walTryBeginRead
+    .text.walUnlockExclusive
+    .text.walUnlockShared
+    .text.walWriteOneFrame
+    .text.walWriteToLog
+    .text.walkWindowList
+    .text.whereCheckIfBloomFilterIsUseful
+    .text.whereClauseInsert
+    .text.whereExprIsReady.isra.0
+    .text.whereInfoFree
+    .text.whereInterstageHeuristic
+    .text.whereLoopAddAll
+    .text.whereLoopAddBtree
+    .text.whereLoopAddBtreeIndex
+    .text.whereLoopAddOr
+    .text.whereLoopAddVirtual
+    .text.whereLoopAddVirtualOne
+    .text.whereLoopCheaperProperSubset
+    .text.whereLoopClear
+    .text.whereLoopClearUnion
+    .text.whereLoopFindLesser
+    .text.whereLoopInsert
+    .text.whereLoopOutputAdjust
+    .text.whereLoopResize
+    .text.whereOmitNoopJoin.constprop.0
+    .text.whereOrInsert.isra.0
+    .text.wherePathSatisfiesOrderBy
+    .text.wherePathSolver.isra.0
+    .text.whereScanInit
+    .text.whereScanNext
+    .text.whereUsablePartialIndex
+    .text.windowAggFinal
+    .text.windowAggStep.isra.0
+    .text.windowCodeOp
+    .text.windowReturnOneRow
+    .text.write32bits
+    .text.writeJournalHdr.constprop.0
+    .text.zeroPage
+  )
   */liblinux_raw_sys-*.rlib:*(.text .text.*)
   */libmailparse-*.rlib:*(
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
   )
-  */libmaud-*.rlib:*(.text .text.*)
+  */libmaud-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+  )
   */libmemchr-*.rlib:*(
     .text._ZN125_$LT$memchr..arch..all..packedpair..DefaultFrequencyRank$u20$as$u20$memchr..arch..all..packedpair..HeuristicFrequencyRank$GT$4rank17h*
     .text._ZN56_$LT$$BP$const$u20$T$u20$as$u20$memchr..ext..Pointer$GT$8distance17h*
@@ -1859,7 +5184,50 @@ SECTIONS { .text.hot : {
   */libminiz_oxide-*.rlib:*(
     .text._RINvNtCsgEmfK2I1SDS_4core5slice20copy_from_slice_implhECsfEOYDRpO4Ta_11miniz_oxide
   )
-  */libmio-*.rlib:*(.text .text.*)
+  */libmio-*.rlib:*(
+    .text._ZN108_$LT$mio..net..uds..stream..UnixStream$u20$as$u20$core..convert..From$LT$std..os..fd..owned..OwnedFd$GT$$GT$4from17h*
+    .text._ZN3mio3net3tcp6stream9TcpStream10local_addr17h*
+    .text._ZN3mio3net3tcp6stream9TcpStream10take_error17h*
+    .text._ZN3mio3net3tcp6stream9TcpStream11set_nodelay17h*
+    .text._ZN3mio3net3tcp6stream9TcpStream9peer_addr17h*
+    .text._ZN3mio3net3uds6stream10UnixStream4pair17h*
+    .text._ZN3mio3sys4unix3uds4pair17h*
+    .text._ZN3mio3sys4unix5waker5Waker4wake17h*
+    .text._ZN3mio3sys4unix8selector8Selector10deregister17h*
+    .text._ZN3mio3sys4unix8selector8Selector3new17h*
+    .text._ZN3mio3sys4unix8selector8Selector6select17h*
+    .text._ZN3mio3sys4unix8selector8Selector8register17h*
+    .text._ZN3mio4poll4Poll3new17h*
+    .text._ZN3mio4poll4Poll4poll17h*
+    .text._ZN3mio4poll8Registry9try_clone17h*
+    .text._ZN3mio5event5event5Event11is_readable17h*
+    .text._ZN3mio5event5event5Event11is_writable17h*
+    .text._ZN3mio5event5event5Event14is_read_closed17h*
+    .text._ZN3mio5event5event5Event15is_write_closed17h*
+    .text._ZN3mio5event5event5Event5token17h*
+    .text._ZN3mio5event5event5Event8is_error17h*
+    .text._ZN3mio5event6events6Events13with_capacity17h*
+    .text._ZN3mio5waker5Waker3new17h*
+    .text._ZN3mio5waker5Waker4wake17h*
+    .text._ZN3mio8interest8Interest3add17h*
+    .text._ZN3std4path4Path3new17h*
+    .text._ZN68_$LT$$RF$mio..sys..unix..pipe..Receiver$u20$as$u20$std..io..Read$GT$4read17h*
+    .text._ZN70_$LT$$RF$mio..net..tcp..stream..TcpStream$u20$as$u20$std..io..Read$GT$4read17h*
+    .text._ZN71_$LT$$RF$mio..net..tcp..stream..TcpStream$u20$as$u20$std..io..Write$GT$14write_vectored17h*
+    .text._ZN71_$LT$$RF$mio..net..uds..stream..UnixStream$u20$as$u20$std..io..Read$GT$4read17h*
+    .text._ZN75_$LT$mio..sys..unix..pipe..Sender$u20$as$u20$mio..event..source..Source$GT$10deregister17h*
+    .text._ZN75_$LT$mio..sys..unix..pipe..Sender$u20$as$u20$mio..event..source..Source$GT$8register17h*
+    .text._ZN76_$LT$mio..sys..unix..pipe..Sender$u20$as$u20$std..os..fd..raw..FromRawFd$GT$11from_raw_fd17h*
+    .text._ZN79_$LT$mio..net..tcp..stream..TcpStream$u20$as$u20$mio..event..source..Source$GT$10deregister17h*
+    .text._ZN79_$LT$mio..net..tcp..stream..TcpStream$u20$as$u20$mio..event..source..Source$GT$8register17h*
+    .text._ZN79_$LT$mio..net..uds..stream..UnixStream$u20$as$u20$std..os..fd..raw..AsRawFd$GT$9as_raw_fd17h*
+    .text._ZN80_$LT$mio..net..tcp..stream..TcpStream$u20$as$u20$std..os..fd..raw..FromRawFd$GT$11from_raw_fd17h*
+    .text._ZN80_$LT$mio..net..uds..stream..UnixStream$u20$as$u20$mio..event..source..Source$GT$10deregister17h*
+    .text._ZN80_$LT$mio..net..uds..stream..UnixStream$u20$as$u20$mio..event..source..Source$GT$8register17h*
+    .text._ZN81_$LT$mio..sys..unix..sourcefd..SourceFd$u20$as$u20$mio..event..source..Source$GT$10deregister17h*
+    .text._ZN81_$LT$mio..sys..unix..sourcefd..SourceFd$u20$as$u20$mio..event..source..Source$GT$8register17h*
+    .text._ZN83_$LT$mio..event..events..Iter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  )
   */libmoxcms-*.rlib:*(
     .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
     .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
@@ -1879,7 +5247,14 @@ SECTIONS { .text.hot : {
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
-  */libpercent_encoding-*.rlib:*(.text .text.*)
+  */libpercent_encoding-*.rlib:*(
+    .text._ZN16percent_encoding127_$LT$impl$u20$core..convert..From$LT$percent_encoding..PercentDecode$GT$$u20$for$u20$alloc..borrow..Cow$LT$$u5b$u8$u5d$$GT$$GT$4from17h*
+    .text._ZN16percent_encoding13PercentDecode11decode_utf817h*
+    .text._ZN16percent_encoding13PercentDecode6if_any17h*
+    .text._ZN50_$LT$T$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
+    .text._ZN90_$LT$percent_encoding..PercentEncode$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN92_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$str$GT$$GT$6extend17h*
+  )
   */libproc_macro2-*.rlib:*(
     .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u20$as$u20$core..iter..adapters..zip..ZipImpl$LT$A$C$B$GT$$GT$3new17h*
   )
@@ -1895,7 +5270,16 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
     .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
   )
-  */libregex-*.rlib:*(.text .text.*)
+  */libregex-*.rlib:*(
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN4core3ptr56drop_in_place$LT$regex_automata..meta..regex..Config$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$regex..builders..string..RegexBuilder$GT$17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5regex5regex6string5Regex3new17h*
+    .text._ZN5regex8builders7Builder16build_one_string17h*
+    .text._ZN5regex8builders7Builder3new17h*
+    .text._ZN67_$LT$regex..builders..Builder$u20$as$u20$core..default..Default$GT$7default17h*
+  )
   */libregex_automata-*.rlib:*(
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -2060,6 +5444,15 @@ SECTIONS { .text.hot : {
   */libregex_syntax-*.rlib:*(.text .text.*)
   */libreqsign_aws_core-*.rlib:*(
     .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
+    .text._ZN3std4path4Path4join17h*
     .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$$GT$17h*
     .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
@@ -2091,6 +5484,12 @@ SECTIONS { .text.hot : {
   */libreqsign_google-*.rlib:*(
     .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
@@ -2104,19 +5503,463 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
     .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
     .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
     .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
-  */libreqwest-*.rlib:*(.text .text.*)
+  */libreqwest-*.rlib:*(
+    .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+    .text._ZN100_$LT$hyper..proto..h1..dispatch..Client$LT$B$GT$$u20$as$u20$hyper..proto..h1..dispatch..Dispatch$GT$8poll_msg17h*
+    .text._ZN100_$LT$hyper..proto..h1..dispatch..Client$LT$B$GT$$u20$as$u20$hyper..proto..h1..dispatch..Dispatch$GT$8recv_msg17h*
+    .text._ZN100_$LT$hyper_util..client..legacy..lazy..Lazy$LT$F$C$R$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN101_$LT$hyper_util..service..oneshot..Oneshot$LT$S$C$Req$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN102_$LT$futures_util..future..future..map..Map$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN104_$LT$hyper_util..client..legacy..pool..Checkout$LT$T$C$K$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN108_$LT$tower..retry..future..ResponseFuture$LT$P$C$S$C$Request$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN109_$LT$alloc..collections..vec_deque..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN109_$LT$hyper_rustls..connector..HttpsConnector$LT$H$GT$$u20$as$u20$core..convert..From$LT$$LP$H$C$C$RP$$GT$$GT$4from17h*
+    .text._ZN10hyper_util6client6legacy4exec4Exec3new17h*
+    .text._ZN10hyper_util6client6legacy4exec4Exec7execute17h*
+    .text._ZN10hyper_util6client6legacy4pool17Pool$LT$T$C$K$GT$10connecting17h*
+    .text._ZN10hyper_util6client6legacy4pool17Pool$LT$T$C$K$GT$3new17h*
+    .text._ZN10hyper_util6client6legacy4pool17Pool$LT$T$C$K$GT$5reuse17h*
+    .text._ZN10hyper_util6client6legacy4pool17Pool$LT$T$C$K$GT$6pooled17h*
+    .text._ZN10hyper_util6client6legacy4pool21Checkout$LT$T$C$K$GT$11poll_waiter17h*
+    .text._ZN10hyper_util6client6legacy4pool21Checkout$LT$T$C$K$GT$8checkout17h*
+    .text._ZN10hyper_util6client6legacy4pool21IdleTask$LT$T$C$K$GT$3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN10hyper_util6client6legacy4pool22PoolInner$LT$T$C$K$GT$13clean_waiters17h*
+    .text._ZN10hyper_util6client6legacy4pool22PoolInner$LT$T$C$K$GT$19spawn_idle_interval17h*
+    .text._ZN10hyper_util6client6legacy4pool22PoolInner$LT$T$C$K$GT$3put17h*
+    .text._ZN10hyper_util6client6legacy4pool23IdlePopper$LT$T$C$K$GT$3pop17h*
+    .text._ZN10hyper_util6client6legacy5timer5Timer3new17h*
+    .text._ZN10hyper_util6client6legacy6client14ResponseFuture3new17h*
+    .text._ZN10hyper_util6client6legacy6client19Client$LT$C$C$B$GT$10connect_to17h*
+    .text._ZN10hyper_util6client6legacy6client19Client$LT$C$C$B$GT$12send_request28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN10hyper_util6client6legacy6client19Client$LT$C$C$B$GT$7request17h*
+    .text._ZN10hyper_util6client6legacy6client19PoolClient$LT$B$GT$10poll_ready17h*
+    .text._ZN10hyper_util6client6legacy6client19PoolClient$LT$B$GT$16try_send_request17h*
+    .text._ZN10hyper_util6client6legacy6client7Builder10pool_timer17h*
+    .text._ZN10hyper_util6client6legacy6client7Builder3new17h*
+    .text._ZN10hyper_util6client6legacy6client7Builder5build17h*
+    .text._ZN10hyper_util6client6legacy7connect4http22HttpConnector$LT$R$GT$10config_mut17h*
+    .text._ZN10hyper_util6client6legacy7connect4http22HttpConnector$LT$R$GT$17new_with_resolver17h*
+    .text._ZN10tower_http15follow_redirect10clone_body17h*
+    .text._ZN113_$LT$hyper_rustls..connector..HttpsConnector$LT$T$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$4call17h*
+    .text._ZN113_$LT$hyper_rustls..connector..HttpsConnector$LT$T$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN115_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper_util..client..legacy..connect..Connection$GT$9connected17h*
+    .text._ZN115_$LT$tower_http..follow_redirect..ResponseFuture$LT$S$C$ReqBody$C$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN118_$LT$hyper_util..client..legacy..client..PoolClient$LT$B$GT$$u20$as$u20$hyper_util..client..legacy..pool..Poolable$GT$7reserve17h*
+    .text._ZN121_$LT$hyper..client..conn..http1..upgrades..UpgradeableConnection$LT$I$C$B$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN123_$LT$futures_util..fns..MapOkFn$LT$F$GT$$u20$as$u20$futures_util..fns..FnOnce1$LT$core..result..Result$LT$T$C$E$GT$$GT$$GT$9call_once17h*
+    .text._ZN130_$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$R$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$4call17h*
+    .text._ZN130_$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$R$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN144_$LT$tower_http..follow_redirect..FollowRedirect$LT$S$C$P$GT$$u20$as$u20$tower_service..Service$LT$http..request..Request$LT$ReqBody$GT$$GT$$GT$4call17h*
+    .text._ZN14http_body_util11combinators8box_body20BoxBody$LT$D$C$E$GT$3new17h*
+    .text._ZN153_$LT$reqwest..async_impl..client..HyperService$u20$as$u20$tower_service..Service$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$4call17h*
+    .text._ZN153_$LT$reqwest..async_impl..client..HyperService$u20$as$u20$tower_service..Service$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$4call28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN15futures_channel7oneshot14Inner$LT$T$GT$4recv17h*
+    .text._ZN15futures_channel7oneshot14Inner$LT$T$GT$7drop_rx17h*
+    .text._ZN15futures_channel7oneshot14Inner$LT$T$GT$7drop_tx17h*
+    .text._ZN15futures_channel7oneshot7channel17h*
+    .text._ZN165_$LT$reqwest..redirect..TowerRedirectPolicy$u20$as$u20$tower_http..follow_redirect..policy..Policy$LT$reqwest..async_impl..body..Body$C$reqwest..error..Error$GT$$GT$10on_request17h*
+    .text._ZN171_$LT$http..header..map..HeaderMap$LT$T$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$core..option..Option$LT$http..header..name..HeaderName$GT$$C$T$RP$$GT$$GT$6extend17h*
+    .text._ZN178_$LT$futures_util..future..try_future..try_flatten..TryFlatten$LT$Fut$C$$LT$Fut$u20$as$u20$futures_core..future..TryFuture$GT$..Ok$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN200_$LT$reqwest..retry..Policy$u20$as$u20$tower..retry..policy..Policy$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$B$GT$$C$reqwest..error..Error$GT$$GT$13clone_request17h*
+    .text._ZN200_$LT$reqwest..retry..Policy$u20$as$u20$tower..retry..policy..Policy$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$B$GT$$C$reqwest..error..Error$GT$$GT$5retry17h*
+    .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
+    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
+    .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+    .text._ZN48_$LT$T$u20$as$u20$http..extensions..AnyClone$GT$6as_any17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr100drop_in_place$LT$hyper_util..client..legacy..connect..http..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr102drop_in_place$LT$hyper..client..conn..http2..Builder$LT$hyper_util..client..legacy..exec..Exec$GT$$GT$17h*
+    .text._ZN4core3ptr102drop_in_place$LT$hyper_util..client..legacy..client..PoolTx$LT$reqwest..async_impl..body..Body$GT$$GT$17h*
+    .text._ZN4core3ptr106drop_in_place$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$17h*
+    .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr110drop_in_place$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$GT$17h*
+    .text._ZN4core3ptr110drop_in_place$LT$reqwest..connect..ConnectorService..connect_with_maybe_proxy..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr113drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..ExtraValue$LT$http..header..value..HeaderValue$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr114drop_in_place$LT$core..option..Option$LT$futures_channel..oneshot..Sender$LT$core..convert..Infallible$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr114drop_in_place$LT$tower..retry..Retry$LT$reqwest..retry..Policy$C$reqwest..async_impl..client..HyperService$GT$$GT$17h*
+    .text._ZN4core3ptr115drop_in_place$LT$hyper_util..client..legacy..connect..http..ConnectingTcp..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr119drop_in_place$LT$hyper..common..buf..BufList$LT$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr119drop_in_place$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$GT$17h*
+    .text._ZN4core3ptr120drop_in_place$LT$hyper_util..client..legacy..connect..http..HttpConnecting$LT$reqwest..dns..resolve..DynResolver$GT$$GT$17h*
+    .text._ZN4core3ptr121drop_in_place$LT$hyper_util..client..legacy..connect..http..ConnectingTcpRemote..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr122drop_in_place$LT$hyper..proto..h1..io..WriteBuf$LT$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr123drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$hyper..proto..Dispatched$C$hyper..error..Error$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr1262drop_in_place$LT$futures_util..future..try_future..try_flatten..TryFlatten$LT$futures_util..future..try_future..MapOk$LT$futures_util..future..try_future..MapErr$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..either..Either$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr127drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$core..option..Option$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr130drop_in_place$LT$tokio..time..timeout..Timeout$LT$tokio..net..tcp..socket..TcpSocket..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr131drop_in_place$LT$hyper..client..conn..http1..Connection$LT$reqwest..connect..sealed..Conn$C$reqwest..async_impl..body..Body$GT$$GT$17h*
+    .text._ZN4core3ptr132drop_in_place$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$$GT$17h*
+    .text._ZN4core3ptr134drop_in_place$LT$core..option..Option$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr137drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$http..header..map..Cold$LT$http..header..value..HeaderValue$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr139drop_in_place$LT$hyper_rustls..stream..MaybeHttpsStream$LT$hyper_util..rt..tokio..TokioIo$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr142drop_in_place$LT$hyper..proto..h1..conn..Conn$LT$reqwest..connect..sealed..Conn$C$bytes..bytes..Bytes$C$hyper..proto..h1..role..Client$GT$$GT$17h*
+    .text._ZN4core3ptr145drop_in_place$LT$futures_channel..oneshot..Inner$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr146drop_in_place$LT$futures_channel..oneshot..Sender$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr147drop_in_place$LT$tokio..time..timeout..Timeout$LT$reqwest..connect..ConnectorService..connect_with_maybe_proxy..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr148drop_in_place$LT$futures_channel..oneshot..Receiver$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr1563drop_in_place$LT$futures_util..future..either..Either$LT$futures_util..future..try_future..AndThen$LT$futures_util..future..try_future..MapErr$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..either..Either$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr156drop_in_place$LT$$u5b$futures_channel..oneshot..Sender$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr160drop_in_place$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$..call_async..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr161drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr166drop_in_place$LT$hyper_rustls..connector..HttpsConnector$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr168drop_in_place$LT$http_body_util..combinators..map_err..MapErr$LT$hyper..body..incoming..Incoming$C$reqwest..async_impl..body..box_err$LT$hyper..error..Error$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr173drop_in_place$LT$tokio..util..sharded_list..ShardGuard$LT$tokio..runtime..task..Task$LT$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr175drop_in_place$LT$alloc..vec..Vec$LT$hyper_util..client..legacy..pool..Idle$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr175drop_in_place$LT$futures_util..future..try_future..into_future..IntoFuture$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr175drop_in_place$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..send_request..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr1764drop_in_place$LT$hyper_util..client..legacy..lazy..Lazy$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$$C$futures_util..future..either..Either$LT$futures_util..future..try_future..AndThen$LT$futures_util..future..try_future..MapErr$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..either..Either$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr1765drop_in_place$LT$hyper_util..client..legacy..lazy..Inner$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$$C$futures_util..future..either..Either$LT$futures_util..future..try_future..AndThen$LT$futures_util..future..try_future..MapErr$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..either..Either$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr176drop_in_place$LT$core..option..Option$LT$futures_channel..oneshot..Receiver$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr177drop_in_place$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connection_for..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr179drop_in_place$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..try_send_request..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr181drop_in_place$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..one_connection_for..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr187drop_in_place$LT$hyper..client..dispatch..Sender$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr189drop_in_place$LT$hyper..client..dispatch..Callback$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr189drop_in_place$LT$hyper..client..dispatch..Envelope$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr189drop_in_place$LT$hyper..client..dispatch..Receiver$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr193drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$futures_channel..oneshot..Sender$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr194drop_in_place$LT$http_body_util..combinators..box_body..BoxBody$LT$bytes..bytes..Bytes$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr2016drop_in_place$LT$futures_util..future..select..Select$LT$hyper_util..client..legacy..pool..Checkout$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..lazy..Lazy$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$$C$futures_util..future..either..Either$LT$futures_util..future..try_future..AndThen$LT$futures_util..future..try_future..MapErr$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..either..Either$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr202drop_in_place$LT$tokio..runtime..task..core..Stage$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr206drop_in_place$LT$tower_http..follow_redirect..FollowRedirect$LT$tower..retry..Retry$LT$reqwest..retry..Policy$C$reqwest..async_impl..client..HyperService$GT$$C$reqwest..redirect..TowerRedirectPolicy$GT$$GT$17h*
+    .text._ZN4core3ptr208drop_in_place$LT$$LT$reqwest..async_impl..client..HyperService$u20$as$u20$tower_service..Service$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr210drop_in_place$LT$reqwest..connect..with_timeout$LT$reqwest..connect..sealed..Conn$C$reqwest..connect..ConnectorService..connect_with_maybe_proxy..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr218drop_in_place$LT$$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr224drop_in_place$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr226drop_in_place$LT$hyper_util..client..legacy..pool..Checkout$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr228drop_in_place$LT$hyper_util..client..legacy..pool..Connecting$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr242drop_in_place$LT$tokio..sync..mpsc..unbounded..UnboundedSender$LT$hyper..client..dispatch..Envelope$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr248drop_in_place$LT$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$reqwest..connect..sealed..Unnameable$C$reqwest..connect..sealed..Conn$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr253drop_in_place$LT$$LP$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$C$alloc..vec..Vec$LT$hyper_util..client..legacy..pool..Idle$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$RP$$GT$17h*
+    .text._ZN4core3ptr257drop_in_place$LT$tokio..sync..oneshot..Sender$LT$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$hyper..client..dispatch..TrySendError$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr259drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$hyper..client..dispatch..TrySendError$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr260drop_in_place$LT$hyper_util..client..legacy..pool..IdleTask$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr265drop_in_place$LT$$LT$hyper_rustls..connector..HttpsConnector$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr266drop_in_place$LT$std..sync..poison..mutex..Mutex$LT$hyper_util..client..legacy..pool..PoolInner$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr266drop_in_place$LT$tokio..sync..mpsc..chan..Rx$LT$hyper..client..dispatch..Envelope$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$C$tokio..sync..mpsc..unbounded..Semaphore$GT$$GT$17h*
+    .text._ZN4core3ptr271drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$hyper_util..client..legacy..pool..PoolInner$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr277drop_in_place$LT$tokio..runtime..task..core..Cell$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Send$GT$$GT$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr289drop_in_place$LT$core..option..Option$LT$$LP$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$hyper..client..dispatch..Callback$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr291drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$reqwest..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr298drop_in_place$LT$tokio..loom..std..unsafe_cell..UnsafeCell$LT$core..option..Option$LT$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$hyper..client..dispatch..TrySendError$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr310drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$std..collections..hash..map..HashMap$LT$core..any..TypeId$C$alloc..boxed..Box$LT$dyn$u20$http..extensions..AnyClone$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$C$core..hash..BuildHasherDefault$LT$http..extensions..IdHasher$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr315drop_in_place$LT$hyper_util..client..legacy..pool..WeakOpt$LT$std..sync..poison..mutex..Mutex$LT$hyper_util..client..legacy..pool..PoolInner$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr318drop_in_place$LT$futures_util..future..either..Either$LT$hyper..client..conn..http1..SendRequest$LT$reqwest..async_impl..body..Body$GT$..try_send_request..$u7b$$u7b$closure$u7d$$u7d$$C$hyper..client..conn..http2..SendRequest$LT$reqwest..async_impl..body..Body$GT$..try_send_request..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr32drop_in_place$LT$want..Taker$GT$17h*
+    .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$17h*
+    .text._ZN4core3ptr388drop_in_place$LT$http_body_util..combinators..map_err..MapErr$LT$http_body_util..combinators..box_body..BoxBody$LT$bytes..bytes..Bytes$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$C$reqwest..async_impl..body..box_err$LT$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr399drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$hyper_rustls..stream..MaybeHttpsStream$LT$hyper_util..rt..tokio..TokioIo$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr43drop_in_place$LT$reqwest..retry..Policy$GT$17h*
+    .text._ZN4core3ptr44drop_in_place$LT$reqwest..connect..Inner$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$http..uri..scheme..Scheme$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$hyper..body..chan..Sender$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$hyper..proto..RequestLine$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$reqwest..redirect..Policy$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
+    .text._ZN4core3ptr476drop_in_place$LT$futures_util..future..future..Map$LT$core..future..poll_fn..PollFn$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..try_send_request..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..try_send_request..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr48drop_in_place$LT$reqwest..connect..Connector$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$http..extensions..Extensions$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$http..header..map..HeaderMap$GT$17h*
+    .text._ZN4core3ptr500drop_in_place$LT$$u5b$tower..util..boxed..layer_clone_sync..BoxCloneSyncServiceLayer$LT$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$reqwest..connect..sealed..Unnameable$C$reqwest..connect..sealed..Conn$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$C$reqwest..connect..sealed..Unnameable$C$reqwest..connect..sealed..Conn$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$hyper..proto..h1..conn..State$GT$17h*
+    .text._ZN4core3ptr513drop_in_place$LT$alloc..vec..Vec$LT$tower..util..boxed..layer_clone_sync..BoxCloneSyncServiceLayer$LT$tower..util..boxed_clone_sync..BoxCloneSyncService$LT$reqwest..connect..sealed..Unnameable$C$reqwest..connect..sealed..Conn$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$C$reqwest..connect..sealed..Unnameable$C$reqwest..connect..sealed..Conn$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$reqwest..connect..sealed..Conn$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$alloc..vec..Vec$LT$url..Url$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$hyper..body..incoming..Incoming$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$hyper..proto..h1..conn..Reading$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$hyper..proto..h1..conn..Writing$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$reqwest..async_impl..body..Body$GT$17h*
+    .text._ZN4core3ptr540drop_in_place$LT$futures_util..future..future..map..Map$LT$futures_util..future..try_future..into_future..IntoFuture$LT$hyper..client..conn..http1..upgrades..UpgradeableConnection$LT$reqwest..connect..sealed..Conn$C$reqwest..async_impl..body..Body$GT$$GT$$C$futures_util..fns..MapErrFn$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$$u5b$reqwest..proxy..Matcher$u5d$$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$hyper..proto..h1..encode..Encoder$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$tokio..net..tcp..stream..TcpStream$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$$u5b$reqwest..tls..Certificate$u5d$$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$tokio..runtime..task..core..Trailer$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$hyper_util..client..legacy..exec..Exec$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$reqwest..async_impl..client..ClientRef$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$reqwest..redirect..TowerRedirectPolicy$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$tower_http..follow_redirect..RequestUri$GT$17h*
+    .text._ZN4core3ptr61drop_in_place$LT$hyper_util..client..legacy..timer..Timer$GT$17h*
+    .text._ZN4core3ptr64drop_in_place$LT$hyper..proto..h1..dispatch..SenderDropGuard$GT$17h*
+    .text._ZN4core3ptr64drop_in_place$LT$hyper_util..client..legacy..client..Builder$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$alloc..vec..Vec$LT$reqwest..proxy..Matcher$GT$$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$hyper_util..client..legacy..connect..Connected$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$tokio..runtime..io..registration..Registration$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$futures_channel..oneshot..Inner$LT$$LP$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$reqwest..tls..Certificate$GT$$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$core..option..Option$LT$http..method..Method$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$core..option..Option$LT$tokio..runtime..Timer$GT$$GT$17h*
+    .text._ZN4core3ptr71drop_in_place$LT$http_body..frame..Frame$LT$bytes..bytes..Bytes$GT$$GT$17h*
+    .text._ZN4core3ptr71drop_in_place$LT$hyper_util..client..legacy..client..ResponseFuture$GT$17h*
+    .text._ZN4core3ptr725drop_in_place$LT$futures_util..future..future..Map$LT$futures_util..future..try_future..MapErr$LT$hyper..client..conn..http1..upgrades..UpgradeableConnection$LT$reqwest..connect..sealed..Conn$C$reqwest..async_impl..body..Body$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$tokio..sync..oneshot..Sender$LT$hyper..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$hyper..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr81drop_in_place$LT$core..option..Option$LT$http..header..value..HeaderValue$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$reqwest..tls..CertificateRevocationList$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$futures_channel..oneshot..Receiver$LT$core..convert..Infallible$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$http..header..map..IntoIter$LT$http..header..value..HeaderValue$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$tokio..net..tcp..socket..TcpSocket..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$$u5b$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$hyper..proto..h1..dispatch..Client$LT$reqwest..async_impl..body..Body$GT$$GT$17h*
+    .text._ZN4core3ptr96drop_in_place$LT$try_lock..Locked$LT$core..option..Option$LT$core..task..wake..Waker$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$tokio..net..tcp..stream..TcpStream..connect_mio..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4http10extensions10Extensions3get17h*
+    .text._ZN4http10extensions10Extensions6insert17h*
+    .text._ZN4http10extensions10Extensions6remove17h*
+    .text._ZN4http10extensions10Extensions7get_mut17h*
+    .text._ZN4http6header3map14Entry$LT$T$GT$14or_insert_with17h*
+    .text._ZN4http6header3map14Entry$LT$T$GT$18or_try_insert_with17h*
+    .text._ZN4http6header3map15hash_elem_using17h*
+    .text._ZN4http6header3map18HeaderMap$LT$T$GT$10try_entry217h*
+    .text._ZN4http6header3map18HeaderMap$LT$T$GT$16try_insert_entry17h*
+    .text._ZN4http6header3map18HeaderMap$LT$T$GT$20try_insert_phase_two17h*
+    .text._ZN4http6header3map18HeaderMap$LT$T$GT$5entry17h*
+    .text._ZN4http6header3map20VacantEntry$LT$T$GT$12insert_entry17h*
+    .text._ZN4http6header5value11HeaderValue16try_from_generic17h*
+    .text._ZN4http7request7Builder8and_then17h*
+    .text._ZN53_$LT$http..uri..Uri$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN57_$LT$T$u20$as$u20$futures_util..fns..FnOnce1$LT$A$GT$$GT$9call_once17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$12slice_ranges17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$13push_back_mut17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$8truncate17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9downgrade17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc4sync17Weak$LT$T$C$A$GT$7upgrade17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5bytes3buf8buf_impl3Buf13has_remaining17h*
+    .text._ZN5bytes5bytes11static_drop17h*
+    .text._ZN5bytes9bytes_mut8BytesMut6freeze17h*
+    .text._ZN5hyper5proto2h12io17WriteBuf$LT$B$GT$10can_buffer17h*
+    .text._ZN5hyper5proto2h12io17WriteBuf$LT$B$GT$3new17h*
+    .text._ZN5hyper5proto2h12io17WriteBuf$LT$B$GT$6buffer17h*
+    .text._ZN5hyper5proto2h12io21Buffered$LT$T$C$B$GT$10poll_flush17h*
+    .text._ZN5hyper5proto2h12io21Buffered$LT$T$C$B$GT$17poll_read_from_io17h*
+    .text._ZN5hyper5proto2h12io21Buffered$LT$T$C$B$GT$3new17h*
+    .text._ZN5hyper5proto2h12io21Buffered$LT$T$C$B$GT$5parse17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$10poll_flush17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$10write_head17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$11encode_head17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$12maybe_notify17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$13force_io_read17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$14poll_read_body17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$14poll_read_head17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$15enforce_version17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$18require_empty_read17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$18write_body_and_end17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$20poll_read_keep_alive17h*
+    .text._ZN5hyper5proto2h14conn21Conn$LT$I$C$B$C$T$GT$3new17h*
+    .text._ZN5hyper5proto2h14conn5State14try_keep_alive17h*
+    .text._ZN5hyper5proto2h14conn5State4idle17h*
+    .text._ZN5hyper5proto2h14role13parse_headers17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState10read_start17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState11read_end_cr17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState11read_end_lf17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState12read_body_cr17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState12read_body_lf17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState12read_size_lf17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState4step17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState9read_body17h*
+    .text._ZN5hyper5proto2h16decode12ChunkedState9read_size17h*
+    .text._ZN5hyper5proto2h16decode7Decoder6decode17h*
+    .text._ZN5hyper5proto2h16encode7Encoder14encode_and_end17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$10poll_catch17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$10poll_flush17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$10poll_inner17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$10poll_write17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$14poll_read_head17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$3new17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$9poll_loop17h*
+    .text._ZN5hyper5proto2h18dispatch32Dispatcher$LT$D$C$Bs$C$I$C$T$GT$9poll_read17h*
+    .text._ZN5hyper5proto43MessageHead$LT$http..status..StatusCode$GT$13into_response17h*
+    .text._ZN5hyper6client4conn5http217Builder$LT$Ex$GT$5timer17h*
+    .text._ZN5hyper6client8dispatch19Sender$LT$T$C$U$GT$10poll_ready17h*
+    .text._ZN5hyper6client8dispatch19Sender$LT$T$C$U$GT$8try_send17h*
+    .text._ZN5hyper6client8dispatch21Callback$LT$T$C$U$GT$13poll_canceled17h*
+    .text._ZN5hyper6client8dispatch21Callback$LT$T$C$U$GT$4send17h*
+    .text._ZN5hyper6client8dispatch21Receiver$LT$T$C$U$GT$9poll_recv17h*
+    .text._ZN5hyper6client8dispatch7channel17h*
+    .text._ZN5tokio3net3tcp6socket9TcpSocket7connect28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN5tokio4sync4mpsc4chan15Rx$LT$T$C$S$GT$4recv17h*
+    .text._ZN5tokio4sync4mpsc4chan15Rx$LT$T$C$S$GT$5close17h*
+    .text._ZN5tokio4sync4mpsc4chan17channel_from_list17h*
+    .text._ZN5tokio4sync4mpsc4list11Rx$LT$T$GT$14reclaim_blocks17h*
+    .text._ZN5tokio4sync4mpsc4list11Rx$LT$T$GT$3pop17h*
+    .text._ZN5tokio4sync4mpsc4list11Tx$LT$T$GT$10find_block17h*
+    .text._ZN5tokio4sync4mpsc4list11Tx$LT$T$GT$4push17h*
+    .text._ZN5tokio4sync4mpsc4list11Tx$LT$T$GT$5close17h*
+    .text._ZN5tokio4sync4mpsc5block14Block$LT$T$GT$3new17h*
+    .text._ZN5tokio4sync4mpsc9unbounded17unbounded_channel17h*
+    .text._ZN5tokio4sync4mpsc9unbounded24UnboundedSender$LT$T$GT$16inc_num_messages17h*
+    .text._ZN5tokio4sync4mpsc9unbounded24UnboundedSender$LT$T$GT$4send17h*
+    .text._ZN5tokio4sync7oneshot14Inner$LT$T$GT$5close17h*
+    .text._ZN5tokio4sync7oneshot14Inner$LT$T$GT$8complete17h*
+    .text._ZN5tokio4sync7oneshot14Inner$LT$T$GT$9poll_recv17h*
+    .text._ZN5tokio4sync7oneshot15Sender$LT$T$GT$11poll_closed17h*
+    .text._ZN5tokio4sync7oneshot15Sender$LT$T$GT$4send17h*
+    .text._ZN5tokio4sync7oneshot7channel17h*
+    .text._ZN5tokio4task5spawn11spawn_inner17h*
+    .text._ZN5tokio4task5spawn5spawn17h*
+    .text._ZN5tokio4time7timeout7timeout17h*
+    .text._ZN5tokio4util11linked_list19LinkedList$LT$L$GT$10push_front17h*
+    .text._ZN5tokio4util12sharded_list19ShardGuard$LT$L$GT$4push17h*
+    .text._ZN5tokio7runtime4task3raw4poll17h*
+    .text._ZN5tokio7runtime4task3raw7RawTask3new17h*
+    .text._ZN5tokio7runtime4task3raw7dealloc17h*
+    .text._ZN5tokio7runtime4task3raw8schedule17h*
+    .text._ZN5tokio7runtime4task3raw8shutdown17h*
+    .text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$4poll17h*
+    .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
+    .text._ZN5tokio7runtime4task4list19OwnedTasks$LT$S$GT$10bind_inner17h*
+    .text._ZN5tokio7runtime4task4list19OwnedTasks$LT$S$GT$4bind17h*
+    .text._ZN5tokio7runtime4task5waker9waker_ref17h*
+    .text._ZN5tokio7runtime4task7harness11cancel_task17h*
+    .text._ZN5tokio7runtime4task7harness11poll_future17h*
+    .text._ZN5tokio7runtime4task7harness12catch_unwind17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$10poll_inner17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$4poll17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
+    .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8shutdown17h*
+    .text._ZN5tokio7runtime7context7current12with_current17h*
+    .text._ZN5tokio7runtime9scheduler14current_thread6Handle5spawn17h*
+    .text._ZN5tokio7runtime9scheduler6Handle5spawn17h*
+    .text._ZN61_$LT$url..Url$u20$as$u20$reqwest..into_url..IntoUrlSealed$GT$8into_url17h*
+    .text._ZN62_$LT$http..uri..scheme..Scheme$u20$as$u20$core..hash..Hash$GT$4hash17h*
+    .text._ZN62_$LT$reqwest..redirect..Policy$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+    .text._ZN66_$LT$reqwest..connect..Connector$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN66_$LT$reqwest..redirect..PolicyKind$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN67_$LT$reqwest..async_impl..body..Body$u20$as$u20$http_body..Body$GT$10poll_frame17h*
+    .text._ZN68_$LT$http..uri..authority..Authority$u20$as$u20$core..hash..Hash$GT$4hash17h*
+    .text._ZN69_$LT$http..uri..port..Port$LT$T$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN73_$LT$reqwest..connect..ConnectorService$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN76_$LT$http..header..map..HeaderMap$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN78_$LT$tokio..sync..oneshot..Inner$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hyper_util..rt..tokio..TokioIo$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$9poll_read17h*
+    .text._ZN7reqwest10async_impl6client13ClientBuilder3new17h*
+    .text._ZN7reqwest10async_impl6client13ClientBuilder5build17h*
+    .text._ZN7reqwest10async_impl6client13ClientBuilder8no_proxy17h*
+    .text._ZN7reqwest10async_impl6client13ClientBuilder8redirect17h*
+    .text._ZN7reqwest10async_impl6client6Client15execute_request17h*
+    .text._ZN7reqwest10async_impl6client6Client7builder17h*
+    .text._ZN7reqwest10async_impl7request14RequestBuilder3new17h*
+    .text._ZN7reqwest10async_impl7request14RequestBuilder4send17h*
+    .text._ZN7reqwest10async_impl7request14RequestBuilder7headers17h*
+    .text._ZN7reqwest4util15replace_headers17h*
+    .text._ZN7reqwest5retry8classify10Classifier8classify17h*
+    .text._ZN7reqwest7connect12with_timeout28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN7reqwest7connect16ConnectorBuilder14new_rustls_tls17h*
+    .text._ZN7reqwest7connect16ConnectorBuilder18set_socks_resolver17h*
+    .text._ZN7reqwest7connect16ConnectorBuilder5build17h*
+    .text._ZN7reqwest7connect16ConnectorService24connect_with_maybe_proxy28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN7reqwest7connect7verbose7Wrapper4wrap17h*
+    .text._ZN7reqwest8into_url7try_uri17h*
+    .text._ZN7reqwest8redirect19TowerRedirectPolicy3new17h*
+    .text._ZN81_$LT$tokio..sync..oneshot..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN82_$LT$tokio..sync..mpsc..chan..Rx$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN82_$LT$tokio..sync..mpsc..chan..Rx$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop28_$u7b$$u7b$closure$u7d$$u7d$18Guard$LT$T$C$S$GT$5drain17h*
+    .text._ZN82_$LT$tokio..sync..mpsc..chan..Tx$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN84_$LT$tokio..sync..mpsc..chan..Chan$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN85_$LT$reqwest..async_impl..client..Pending$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN87_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$9poll_read17h*
+    .text._ZN87_$LT$hyper_util..client..legacy..exec..Exec$u20$as$u20$hyper..rt..Executor$LT$F$GT$$GT$7execute17h*
+    .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN88_$LT$hyper..client..dispatch..Callback$LT$T$C$U$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN88_$LT$hyper..client..dispatch..Envelope$LT$T$C$U$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN88_$LT$hyper..client..dispatch..Receiver$LT$T$C$U$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN88_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Write$GT$10poll_flush17h*
+    .text._ZN88_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Write$GT$17is_write_vectored17h*
+    .text._ZN88_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Write$GT$19poll_write_vectored17h*
+    .text._ZN88_$LT$tokio..sync..oneshot..Receiver$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN90_$LT$tokio..runtime..task..waker..WakerRef$LT$S$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN90_$LT$tower..retry..Retry$LT$P$C$S$GT$$u20$as$u20$tower_service..Service$LT$Request$GT$$GT$4call17h*
+    .text._ZN91_$LT$hyper..proto..h1..encode..EncodedBuf$LT$B$GT$$u20$as$u20$bytes..buf..buf_impl..Buf$GT$7advance17h*
+    .text._ZN92_$LT$reqwest..async_impl..client..PendingRequest$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN92_$LT$reqwest..connect..Connector$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$4call17h*
+    .text._ZN93_$LT$http_body_util..combinators..map_err..MapErr$LT$B$C$F$GT$$u20$as$u20$http_body..Body$GT$10poll_frame17h*
+    .text._ZN93_$LT$hyper..proto..h1..io..Buffered$LT$T$C$B$GT$$u20$as$u20$hyper..proto..h1..io..MemRead$GT$8read_mem17h*
+    .text._ZN93_$LT$hyper..proto..h1..io..Buffered$LT$T$C$B$GT$$u20$as$u20$hyper..proto..h1..io..MemRead$GT$9read_byte17h*
+    .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN94_$LT$hyper_util..client..legacy..client..Client$LT$C$C$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN95_$LT$http_body_util..combinators..box_body..BoxBody$LT$D$C$E$GT$$u20$as$u20$http_body..Body$GT$10poll_frame17h*
+    .text._ZN95_$LT$hyper_util..client..legacy..pool..Pooled$LT$T$C$K$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN97_$LT$futures_util..future..future..Map$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN97_$LT$hyper_util..client..legacy..pool..Checkout$LT$T$C$K$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN97_$LT$hyper_util..rt..tokio..executor..TokioExecutor$u20$as$u20$hyper..rt..Executor$LT$Fut$GT$$GT$7execute17h*
+    .text._ZN98_$LT$futures_util..future..either..Either$LT$A$C$B$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN98_$LT$futures_util..future..select..Select$LT$A$C$B$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN98_$LT$reqwest..connect..sealed..Conn$u20$as$u20$hyper_util..client..legacy..connect..Connection$GT$9connected17h*
+    .text._ZN99_$LT$hyper_util..client..legacy..pool..Connecting$LT$T$C$K$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$reqwest..connect..ConnectorService$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$4call17h*
+    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7get_mut17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$12remove_entry17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6remove17h*
+    .text._ZN9http_body5frame14Frame$LT$T$GT$9into_data17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libring-*.rlib:*(
+    .text._ZN4ring3cpu5intel29cpuid_to_caps_and_set_c_flags17h*
+    .text._ZN4ring6digest12BlockContext10try_finish17h*
+    .text._ZN4ring6digest4sha27sha2_3219block_data_order_3217h*
+    .text._ZN4ring6digest6Digest12compute_from17h*
+    .text._ZN4ring6digest6digest17h*
+    .text._ZN4ring6digest7Context10try_finish17h*
+    .text._ZN4ring6digest7Context6update17h*
+    .text._ZN4ring6digest8dynstate23sha256_block_data_order17h*
+    .text._ZN4ring6digest8dynstate8DynState13format_output17h*
+    .text._ZN4ring6digest9Algorithm10output_len17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text.ring_core_0_17_14__OPENSSL_cpuid_setup
+    .text.unlikely._ZN4ring8polyfill9once_cell4race16OnceNonZeroUsize4init17h*
   )
   */librmcp-*.rlib:*(
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN10serde_core2de5impls82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
     .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
     .text._ZN10serde_json5value8to_value17h*
+    .text._ZN117_$LT$serde..private..de..missing_field..MissingFieldDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
     .text._ZN5alloc3str17join_generic_copy17h*
@@ -2124,6 +5967,10 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
     .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeVec$u20$as$u20$serde_core..ser..SerializeSeq$GT$17serialize_element17h*
     .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
@@ -2132,15 +5979,34 @@ SECTIONS { .text.hot : {
     .text._ZN94_$LT$serde..private..ser..TaggedSerializer$LT$S$GT$$u20$as$u20$serde_core..ser..Serializer$GT$16serialize_struct17h*
     .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
     .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$10peek_error17h*
   )
   */libroxmltree-*.rlib:*(
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */librusqlite-*.rlib:*(.text .text.*)
-  */librusqlite_migration-*.rlib:*(.text .text.*)
+  */librusqlite_migration-*.rlib:*(
+    .text._ZN18rusqlite_migration10Migrations4goto17h*
+    .text._ZN18rusqlite_migration10Migrations9to_latest17h*
+    .text._ZN18rusqlite_migration12user_version17h*
+    .text._ZN18rusqlite_migration16set_user_version17h*
+    .text._ZN4core3ptr40drop_in_place$LT$rusqlite..row..Rows$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$rusqlite..statement..Statement$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$rusqlite..transaction..Transaction$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$rusqlite..raw_statement..RawStatement$GT$17h*
+    .text._ZN54_$LT$i32$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$6to_sql17h*
+    .text._ZN8rusqlite10Connection7prepare17h*
+    .text._ZN8rusqlite3row3Row3get17h*
+    .text._ZN8rusqlite3row4Rows4next17h*
+    .text._ZN8rusqlite6pragma38_$LT$impl$u20$rusqlite..Connection$GT$13pragma_update17h*
+    .text._ZN8rusqlite9statement9Statement9query_row17h*
+  )
   */librustc_demangle-*.rlib:*(
     .text._RINvMNtCsgEmfK2I1SDS_4core3stre18trim_start_matchesReECsgY6Mt91CT9J_14rustc_demangle
     .text._RNvXNtCsgEmfK2I1SDS_4core3fmtQNtB2_9FormatterNtB2_5Write9write_strCsgY6Mt91CT9J_14rustc_demangle
@@ -2148,7 +6014,27 @@ SECTIONS { .text.hot : {
     .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
   )
   */librustc_hash-*.rlib:*(.text .text.*)
-  */librustix-*.rlib:*(.text .text.*)
+  */librustix-*.rlib:*(
+    .text._ZN102_$LT$rustix..net..send_recv..msg..AncillaryDrain$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$rustix..net..send_recv..msg..AncillaryDrain$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN110_$LT$rustix..net..send_recv..msg..AncillaryIter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
+    .text._ZN6rustix2fs2at11_readlinkat17h*
+    .text._ZN6rustix2fs9constants54_$LT$impl$u20$rustix..backend..fs..types..FileType$GT$6is_dir17h*
+    .text._ZN6rustix3net9send_recv3msg14AncillaryDrain7advance17h*
+    .text._ZN6rustix3net9send_recv3msg19RecvAncillaryBuffer14as_control_ptr17h*
+    .text._ZN6rustix3net9send_recv3msg19RecvAncillaryBuffer5clear17h*
+    .text._ZN6rustix3net9send_recv3msg19RecvAncillaryBuffer5drain17h*
+    .text._ZN6rustix3net9send_recv3msg19SendAncillaryBuffer14push_ancillary17h*
+    .text._ZN6rustix3net9send_recv3msg19SendAncillaryBuffer4push17h*
+    .text._ZN6rustix5ioctl15_ioctl_readonly17h*
+    .text._ZN6rustix7backend2fs3dir3Dir4read17h*
+    .text._ZN6rustix7backend3net6msghdr13noaddr_msghdr17h*
+    .text._ZN72_$LT$$RF$mut$u20$I$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN93_$LT$rustix..net..send_recv..msg..AncillaryIter$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN97_$LT$rustix..timespec..Timespec$u20$as$u20$core..convert..TryFrom$LT$core..time..Duration$GT$$GT$8try_from17h*
+  )
   */librustls-*.rlib:*(
     .text._ZN112_$LT$rustls..crypto..ring..tls13..Chacha20Poly1305Aead$u20$as$u20$rustls..crypto..cipher..Tls13AeadAlgorithm$GT$4fips17h*
     .text._ZN3std2io5Write9write_all17h*
@@ -2196,7 +6082,110 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
     .text._ZN5alloc5slice64_$LT$impl$u20$alloc..borrow..ToOwned$u20$for$u20$$u5b$T$u5d$$GT$8to_owned17h*
   )
-  */libschemars-*.rlib:*(.text .text.*)
+  */libschemars-*.rlib:*(
+    .text._ZN100_$LT$schemars..transform..ReplaceUnevaluatedProperties$u20$as$u20$schemars..transform..Transform$GT$9transform17h*
+    .text._ZN101_$LT$indexmap..map..iter..IntoIter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_core3ser5impls62_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$$RF$T$GT$9serialize17h*
+    .text._ZN10serde_json3map59Map$LT$alloc..string..String$C$serde_json..value..Value$GT$5entry17h*
+    .text._ZN10serde_json5value5Value3get17h*
+    .text._ZN10serde_json5value8to_value17h*
+    .text._ZN117_$LT$schemars..generate..SchemaGenerator$u20$as$u20$core..convert..From$LT$schemars..generate..SchemaSettings$GT$$GT$4from17h*
+    .text._ZN123_$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN133_$LT$indexmap..map..IndexMap$LT$K$C$V1$C$S1$GT$$u20$as$u20$core..cmp..PartialEq$LT$indexmap..map..IndexMap$LT$K$C$V2$C$S2$GT$$GT$$GT$2eq17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$schemars..generate..GenTransform$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
+    .text._ZN57_$LT$$RF$T$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$12remove_entry17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+    .text._ZN5alloc11collections5btree3map5entry30OccupiedEntry$LT$K$C$V$C$A$GT$9remove_kv17h*
+    .text._ZN5alloc11collections5btree3set21BTreeSet$LT$T$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3set21BTreeSet$LT$T$C$A$GT$6remove17h*
+    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
+    .text._ZN5alloc11collections5btree4node125NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$16choose_parent_kv17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
+    .text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h*
+    .text._ZN5alloc11collections5btree6remove269_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$18remove_kv_tracking17h*
+    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
+    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
+    .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$16deallocating_end17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$16as_raw_mut_slice17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
+    .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN67_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..CloneFromSpec$LT$T$GT$$GT$15spec_clone_from17h*
+    .text._ZN68_$LT$indexmap..Bucket$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
+    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN73_$LT$serde_json..number..Number$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
+    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeVec$u20$as$u20$serde_core..ser..SerializeSeq$GT$17serialize_element17h*
+    .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
+    .text._ZN89_$LT$schemars..transform..RemoveRefSiblings$u20$as$u20$schemars..transform..Transform$GT$9transform17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11swap_remove17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$16swap_remove_full17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4keys17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7reserve17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$16swap_remove_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$7reserve17h*
+    .text._ZN8schemars10JsonSchema42_schemars_private_non_optional_json_schema17h*
+    .text._ZN8schemars10JsonSchema9schema_id17h*
+    .text._ZN8schemars17json_schema_impls10primitives54_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$f64$GT$11json_schema17h*
+    .text._ZN8schemars17json_schema_impls10primitives54_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$f64$GT$11schema_name17h*
+    .text._ZN8schemars17json_schema_impls10primitives55_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$bool$GT$11json_schema17h*
+    .text._ZN8schemars17json_schema_impls10primitives56_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$usize$GT$11json_schema17h*
+    .text._ZN8schemars17json_schema_impls10primitives72_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$alloc..string..String$GT$11json_schema17h*
+    .text._ZN8schemars6schema6Schema13ensure_object17h*
+    .text._ZN8schemars6schema6Schema17try_as_object_mut17h*
+    .text._ZN8schemars6schema6Schema6insert17h*
+    .text._ZN8schemars6schema6Schema8validate17h*
+    .text._ZN8schemars8_private10allow_null17h*
+    .text._ZN8schemars8_private22insert_object_property17h*
+    .text._ZN8schemars8_private28contains_immediate_subschema17h*
+    .text._ZN8schemars8generate14SchemaSettings7draft0717h*
+    .text._ZN8schemars8generate15SchemaGenerator13subschema_for17h*
+    .text._ZN8schemars8generate15SchemaGenerator13subschema_for8find_ref17h*
+    .text._ZN8schemars8generate15SchemaGenerator15add_definitions17h*
+    .text._ZN8schemars8generate15SchemaGenerator16apply_transforms17h*
+    .text._ZN8schemars8generate15SchemaGenerator16take_definitions17h*
+    .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
+    .text._ZN8schemars8generate15SchemaGenerator3new17h*
+    .text._ZN8schemars8generate8Contract14is_deserialize17h*
+    .text._ZN8schemars9transform20transform_subschemas17h*
+    .text._ZN90_$LT$schemars..transform..ReplacePrefixItems$u20$as$u20$schemars..transform..Transform$GT$9transform17h*
+    .text._ZN91_$LT$schemars..schema..ser..OrderedKeywordWrapper$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN91_$LT$schemars..schema..ser..OrderedKeywordWrapper$u20$as$u20$serde_core..ser..Serialize$GT$9serialize25serialize_schema_property17h*
+    .text._ZN97_$LT$indexmap..map..iter..Keys$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$schemars..schema..Schema$u20$as$u20$core..convert..TryFrom$LT$serde_json..value..Value$GT$$GT$8try_from17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$15clone_from_impl17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
+  )
   */libsecret_service-*.rlib:*(
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
@@ -2206,7 +6195,147 @@ SECTIONS { .text.hot : {
     .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   )
-  */libserde_json-*.rlib:*(.text .text.*)
+  */libserde_json-*.rlib:*(
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN102_$LT$indexmap..map..iter..ValuesMut$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser17iterator_len_hint17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3new17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
+    .text._ZN10serde_json2de8from_str17h*
+    .text._ZN10serde_json3map5Entry9or_insert17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
+    .text._ZN10serde_json4read11next_or_eof17h*
+    .text._ZN10serde_json4read12parse_escape17h*
+    .text._ZN10serde_json4read6as_str17h*
+    .text._ZN10serde_json4read7StrRead3new17h*
+    .text._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+    .text._ZN10serde_json4read9SliceRead17position_of_index17h*
+    .text._ZN10serde_json5value10partial_eq86_$LT$impl$u20$core..cmp..PartialEq$LT$str$GT$$u20$for$u20$serde_json..value..Value$GT$2eq17h*
+    .text._ZN10serde_json5value10partial_eq90_$LT$impl$u20$core..cmp..PartialEq$LT$$RF$str$GT$$u20$for$u20$serde_json..value..Value$GT$2eq17h*
+    .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+    .text._ZN10serde_json5value4from111_$LT$impl$u20$core..convert..From$LT$alloc..borrow..Cow$LT$str$GT$$GT$$u20$for$u20$serde_json..value..Value$GT$4from17h*
+    .text._ZN10serde_json5value4from89_$LT$impl$u20$core..convert..From$LT$$RF$str$GT$$u20$for$u20$serde_json..value..Value$GT$4from17h*
+    .text._ZN10serde_json5value5Value6as_str17h*
+    .text._ZN10serde_json5value5Value6as_u6417h*
+    .text._ZN10serde_json5value5Value7is_null17h*
+    .text._ZN10serde_json5value5Value9is_object17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN119_$LT$$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$..fmt..WriterFormatter$u20$as$u20$std..io..Write$GT$5flush17h*
+    .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$serde_json..error..ErrorCode$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN4itoa6Buffer6format17h*
+    .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+    .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$15index_or_insert17h*
+    .text._ZN57_$LT$usize$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13reserve_exact17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17try_reserve_exact17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$13reserve_exact17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$17try_reserve_exact17h*
+    .text._ZN62_$LT$serde_json..number..N$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+    .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt9write_str17h*
+    .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$13peek_position17h*
+    .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN73_$LT$serde_json..number..Number$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_i6417h*
+    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
+    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_seq17h*
+    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$16serialize_struct17h*
+    .text._ZN83_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$3end17h*
+    .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
+    .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+    .text._ZN88_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$10values_mut17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$18sort_unstable_keys17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4hash17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$5entry17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$6insert17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7get_mut17h*
+    .text._ZN8indexmap3map4iter112_$LT$impl$u20$core..iter..traits..collect..IntoIterator$u20$for$u20$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$GT$9into_iter17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12with_entries17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$18rebuild_hash_table17h*
+    .text._ZN8indexmap5inner19insert_bulk_no_grow17h*
+    .text._ZN8indexmap5inner5entry24VacantEntry$LT$K$C$V$GT$6insert17h*
+    .text._ZN8indexmap5inner5entry26OccupiedEntry$LT$K$C$V$GT$8into_mut17h*
+    .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN97_$LT$indexmap..map..iter..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN97_$LT$indexmap..map..iter..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner13with_capacity17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$13clear_no_drop17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
+    .text._ZN9hashbrown5table18HashTable$LT$T$GT$3new17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$3len17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$4find17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$5entry17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$8capacity17h*
+    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$10peek_error17h*
+    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12fix_position17h*
+    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$17peek_invalid_type17h*
+    .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+    .text.unlikely._ZN10serde_json5error5Error12fix_position17h*
+    .text.unlikely._ZN10serde_json5error5Error6syntax17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libsignal_hook_registry-*.rlib:*(.text .text.*)
   */libsimdutf8-*.rlib:*(
     .text._ZN8simdutf814implementation7helpers48memcpy_unaligned_nonoverlapping_inline_opt_lt_6417h*
@@ -2215,6 +6344,7 @@ SECTIONS { .text.hot : {
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN114_$LT$similar..algorithms..compact..Compact$LT$Old$C$New$C$D$GT$$u20$as$u20$similar..algorithms..hook..DiffHook$GT$6finish17h*
     .text._ZN4core3ptr76drop_in_place$LT$$u5b$alloc..vec..Vec$LT$similar..types..DiffOp$GT$$u5d$$GT$17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc3vec9from_elem17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -2342,6 +6472,7 @@ SECTIONS { .text.hot : {
     .text._RNvMs3_NtNtNtNtCsjrHSEGnQ3l9_3std3sys3net10connection6socketNtB5_9TcpStream9peer_addr
     .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime14duration_since
     .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime3now
+    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime7elapsed
     .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
     .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components7as_path
     .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry4path
@@ -2349,6 +6480,7 @@ SECTIONS { .text.hot : {
     .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry9file_type
     .text._RNvMsF_NtCsjrHSEGnQ3l9_3std2fsNtB5_10DirBuilder7__create
     .text._RNvMsY_NtCsjrHSEGnQ3l9_3std7processNtB5_5Child8try_wait
+    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread12park_timeout
     .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread3new
     .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread4park
     .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread9spawnhookNtB4_15ChildSpawnHooks3run
@@ -2370,6 +6502,7 @@ SECTIONS { .text.hot : {
     .text._RNvMsi_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringB17_E6insertB1d_
     .text._RNvMsi_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringINtNtCsgEmfK2I1SDS_4core6option6OptionB17_EE6insertB1d_
     .text._RNvMsk_NtCsjrHSEGnQ3l9_3std7processNtB5_7Command5spawn
+    .text._RNvMsk_NtCsjrHSEGnQ3l9_3std7processNtB5_7Command8get_args
     .text._RNvMsk_NtCsjrHSEGnQ3l9_3std7processNtB5_7Command9env_clear
     .text._RNvMsl_NtCsjrHSEGnQ3l9_3std2fsNtB5_11OpenOptions5__open
     .text._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtCsjrHSEGnQ3l9_3std6thread6thread5InnerNtNtBM_5alloc6SystemE9drop_slowBM_
@@ -2383,6 +6516,7 @@ SECTIONS { .text.hot : {
     .text._RNvMsz_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8IntoIterNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringB17_E10dying_nextB1d_
     .text._RNvNtCsjrHSEGnQ3l9_3std2fs24buffer_capacity_required
     .text._RNvNtCsjrHSEGnQ3l9_3std2rt19lang_start_internal
+    .text._RNvNtCsjrHSEGnQ3l9_3std3env11current_exe
     .text._RNvNtCsjrHSEGnQ3l9_3std3env7__var_os
     .text._RNvNtCsjrHSEGnQ3l9_3std3env7args_os
     .text._RNvNtCsjrHSEGnQ3l9_3std3env7vars_os
@@ -2436,6 +6570,11 @@ SECTIONS { .text.hot : {
     .text._RNvXs1b_NtCsjrHSEGnQ3l9_3std4pathNtB6_7DisplayNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
     .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std3net3tcpRNtB5_9TcpStreamNtNtB9_2io5Write14write_vectored
     .text._RNvXs2_NtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3net10connection6socket4unixNtB5_6SocketNtNtNtNtBf_2os2fd5owned4AsFd5as_fd
+    .text._RNvXs3_NtCsjrHSEGnQ3l9_3std4timeNtB5_7InstantNtNtNtCsgEmfK2I1SDS_4core3ops5arith3Sub3sub
+    .text._RNvXs3_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_5StdinNtB7_4Read4read
+    .text._RNvXs3_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_5StdinNtB7_4Read8read_buf
+    .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read4readBb_
+    .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read8read_bufBb_
     .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std3sys2fd4unixNtB5_8FileDescNtNtNtNtBb_2os2fd5owned4AsFd5as_fd
     .text._RNvXs3_NtNtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6common13cstring_arrayNtB5_12CStringArrayNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
     .text._RNvXs4_NtCsjrHSEGnQ3l9_3std3envNtB5_10SplitPathsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
@@ -2451,9 +6590,12 @@ SECTIONS { .text.hot : {
     .text._RNvXsb_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
     .text._RNvXsc_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek
     .text._RNvXsc_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
+    .text._RNvXse_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all
+    .text._RNvXsf_NtNtCsjrHSEGnQ3l9_3std2io5stdioRNtB5_6StdoutNtB7_5Write9write_all
     .text._RNvXsi_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
     .text._RNvXsi_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all
     .text._RNvXsj_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
+    .text._RNvXso_NtCsjrHSEGnQ3l9_3std7processNtB5_11CommandArgsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
     .text._RNvXss_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StderrLockNtB7_5Write9write_all
     .text.unlikely._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_
     .text.unlikely._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_
@@ -2495,23 +6637,128 @@ SECTIONS { .text.hot : {
     .text._ZN8tempfile4util7tmpname17h*
   )
   */libterminal_size-*.rlib:*(.text .text.*)
-  */libtinystr-*.rlib:*(.text .text.*)
+  */libtinystr-*.rlib:*(
+    .text._ZN7tinystr7int_ops8Aligned818to_ascii_lowercase17h*
+    .text._ZN7tinystr7int_ops8Aligned83len17h*
+  )
   */libtokenizers-*.rlib:*(
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$5drain17h*
   )
   */libtokio-*.rlib:*(.text .text.*)
-  */libtokio_util-*.rlib:*(.text .text.*)
+  */libtokio_util-*.rlib:*(
+    .text._ZN10tokio_util4sync18cancellation_token17CancellationToken12is_cancelled17h*
+    .text._ZN10tokio_util4sync18cancellation_token17CancellationToken3new17h*
+    .text._ZN10tokio_util4sync18cancellation_token17CancellationToken9cancelled17h*
+    .text._ZN10tokio_util4sync18cancellation_token9tree_node24decrease_handle_refcount28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN112_$LT$tokio_util..sync..cancellation_token..WaitForCancellationFuture$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
+    .text._ZN4core3ptr112drop_in_place$LT$$u5b$alloc..sync..Arc$LT$tokio_util..sync..cancellation_token..tree_node..TreeNode$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr119drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$tokio_util..sync..cancellation_token..tree_node..Inner$GT$$GT$17h*
+    .text._ZN4core3ptr125drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$tokio_util..sync..cancellation_token..tree_node..TreeNode$GT$$GT$$GT$17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5bytes3buf8buf_impl3Buf13has_remaining17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN94_$LT$tokio_util..sync..cancellation_token..CancellationToken$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN97_$LT$tokio_util..sync..cancellation_token..CancellationToken$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN98_$LT$tokio_util..sync..cancellation_token..CancellationToken$u20$as$u20$core..default..Default$GT$7default17h*
+  )
   */libtoml_edit-*.rlib:*(
+    .text._ZN11toml_writer6string16write_toml_value17h*
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text._ZN49_$LT$T$u20$as$u20$toml_writer..key..ToTomlKey$GT$11to_toml_key17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr111drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$toml_edit..item..Item$GT$17h*
+    .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
+    .text._ZN4core3ptr44drop_in_place$LT$toml_edit..table..Table$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$toml_parser..lexer..token..Token$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN53_$LT$T$u20$as$u20$toml_writer..value..ToTomlValue$GT$13to_toml_value17h*
+    .text._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17try_reserve_exact17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
+    .text._ZN61_$LT$toml_edit..repr..Decor$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$12contains_key17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$3get17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$6insert17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$7get_mut17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$toml_edit..document..DocumentMut$u20$as$u20$core..ops..deref..DerefMut$GT$9deref_mut17h*
+    .text._ZN79_$LT$toml_edit..document..DocumentMut$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$5entry17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7get_mut17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
+    .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN92_$LT$toml_edit..value..Value$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6insert17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$4find17h*
+    .text._ZN9toml_edit10raw_string9RawString19encode_with_default17h*
+    .text._ZN9toml_edit10raw_string9RawString19to_str_with_default17h*
+    .text._ZN9toml_edit10raw_string9RawString6despan17h*
+    .text._ZN9toml_edit3key3Key12default_repr17h*
+    .text._ZN9toml_edit3key3Key12display_repr17h*
+    .text._ZN9toml_edit3key3Key3new17h*
+    .text._ZN9toml_edit4item4Item6despan17h*
+    .text._ZN9toml_edit4repr18Formatted$LT$T$GT$12display_repr17h*
+    .text._ZN9toml_edit4repr5Decor6despan17h*
+    .text._ZN9toml_edit5table5Table10get_values17h*
+    .text._ZN9toml_edit5table5Table13append_values17h*
+    .text._ZN9toml_edit5table5Table3new17h*
+    .text._ZN9toml_edit5table5Table6insert17h*
+    .text._ZN9toml_edit6encode10encode_key17h*
+    .text._ZN9toml_edit6encode12encode_value17h*
+    .text._ZN9toml_edit6encode15encode_key_path17h*
+    .text._ZN9toml_edit6encode16encode_formatted17h*
+    .text._ZN9toml_edit6encode19visit_nested_tables17h*
+    .text._ZN9toml_edit6encode25leaf_decor_before_bracket17h*
+    .text._ZN9toml_edit6encode78_$LT$impl$u20$toml_edit..repr..ValueRepr$u20$for$u20$alloc..string..String$GT$7to_repr17h*
+    .text._ZN9toml_edit6encode81_$LT$impl$u20$core..fmt..Display$u20$for$u20$toml_edit..document..DocumentMut$GT$3fmt17h*
+    .text._ZN9toml_edit6parser14parse_document17h*
+    .text._ZN9toml_edit6parser8document5State12finish_table17h*
+    .text._ZN9toml_edit6parser8document8document17h*
+    .text._ZN9toml_edit8document11DocumentMut12as_table_mut17h*
+    .text._ZN9toml_edit8document17Document$LT$S$GT$5parse17h*
+    .text._ZN9toml_edit8document17Document$LT$S$GT$6despan17h*
+    .text._ZN9toml_edit8document17Document$LT$S$GT$8into_mut17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libtoml_parser-*.rlib:*(
+    .text._ZN11toml_parser5lexer5Lexer3new17h*
+    .text._ZN11toml_parser5lexer5Lexer8into_vec17h*
+    .text._ZN11toml_parser6parser8document14parse_document17h*
+    .text._ZN11toml_parser6parser8document3eof17h*
+    .text._ZN11toml_parser6source6Source3lex17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$9ends_with17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN84_$LT$toml_parser..lexer..Lexer$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   )
+  */libtoml_writer-*.rlib:*(.text .text.*)
   */libtree_sitter-*.rlib:*(.text .text.*)
   */libtree_sitter_bash-*.rlib:*(.text .text.*)
   */libtype_map-*.rlib:*(
@@ -2534,7 +6781,43 @@ SECTIONS { .text.hot : {
   */libunicode_segmentation-*.rlib:*(
     .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
   )
-  */liburl-*.rlib:*(.text .text.*)
+  */liburl-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN123_$LT$url..host..HostInternal$u20$as$u20$core..convert..From$LT$url..host..Host$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$$GT$4from17h*
+    .text._ZN3url12ParseOptions5parse17h*
+    .text._ZN3url3Url15take_after_path17h*
+    .text._ZN3url3Url18restore_after_path17h*
+    .text._ZN3url3Url4host17h*
+    .text._ZN3url3Url4path17h*
+    .text._ZN3url3Url6mutate17h*
+    .text._ZN3url3Url8password17h*
+    .text._ZN3url3Url8set_path17h*
+    .text._ZN3url3Url8username17h*
+    .text._ZN3url4host16parse_ipv4number17h*
+    .text._ZN3url4host19Host$LT$$RF$str$GT$8to_owned17h*
+    .text._ZN3url4host41Host$LT$alloc..borrow..Cow$LT$str$GT$$GT$9parse_cow17h*
+    .text._ZN3url6origin10url_origin17h*
+    .text._ZN3url6parser12default_port17h*
+    .text._ZN3url6parser6Parser10parse_host17h*
+    .text._ZN3url6parser6Parser10parse_path12push_pending17h*
+    .text._ZN3url6parser6Parser10parse_path17h*
+    .text._ZN3url6parser6Parser12parse_scheme17h*
+    .text._ZN3url6parser6Parser16parse_path_start17h*
+    .text._ZN3url6parser6Parser18after_double_slash17h*
+    .text._ZN3url6parser6Parser23with_query_and_fragment17h*
+    .text._ZN3url6parser6Parser24parse_query_and_fragment17h*
+    .text._ZN3url6parser6Parser9parse_url17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN63_$LT$url..host..Host$LT$S$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN72_$LT$url..parser..SchemeType$u20$as$u20$core..convert..From$LT$T$GT$$GT$4from17h*
+    .text._ZN77_$LT$url..parser..Input$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  )
   */libuuid-*.rlib:*(
     .text._ZN55_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialOrd$GT$15partial_compare17h*
     .text._ZN9getrandom8backends8use_file5utils14sys_fill_exact17h*
@@ -2571,6 +6854,8 @@ SECTIONS { .text.hot : {
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
     .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$T$GT$$GT$6extend17h*
     .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
   )
