@@ -49,7 +49,12 @@ impl Driver {
             self.focus_for_keys(view, control)?;
             self.tap(window, &SPACE)
         });
-        or_below(keyed, || self.point_at(view, control))
+        // A drop-down of GTK 4 is only a frame around its button.
+        let parts = if control.is_a("combobox") { contents(&view.controls, control) } else { &[] };
+        or_below(keyed, || match parts.iter().find(|it| it.is_a("button")) {
+            Some(button) => self.click(view, button),
+            None => self.point_at(view, control),
+        })
     }
 
     /// A real click, if it would reach this control and no other.
@@ -121,21 +126,22 @@ impl Driver {
 
     fn fill_drop_down(&mut self, view: &View, control: &Control, text: &str) -> Result<Done> {
         let (controls, _) = self.controls(&view.window, true)?;
-        let (parts, is_item) =
-            (contents(&controls, control), |it: &Control| it.is_one_of(&["menuitem", "listitem"]));
+        let parts = contents(&controls, control);
         if let Some(field) = parts.iter().find(|it| it.is_a("textbox") && it.is_editable) {
             return self.replace_text(view, field, text);
         }
-        if !parts.iter().any(is_item) && view.popups.is_empty() {
-            // GTK 4 makes the items as it opens the list.
-            self.click(view, parts.iter().find(|it| it.is_a("button")).unwrap_or(control))?;
-            self.limit.pause(self.backend.reaction_time())?;
-            self.last_walk = None;
-            let open = self.view(&view.window)?;
-            if !open.popups.is_empty() {
-                return self.fill_drop_down(&open, control, text);
-            }
+        if parts.iter().any(is_item) {
+            return self.choose(view, parts, text);
         }
+        // GTK 4 makes the items as it opens the list.
+        self.click(view, parts.iter().find(|it| it.is_a("button")).unwrap_or(control))?;
+        self.limit.pause(self.backend.reaction_time())?;
+        self.last_walk = None;
+        let (open, (controls, _)) = (self.view(&view.window)?, self.controls(&view.window, true)?);
+        self.choose(&open, contents(&controls, control), text)
+    }
+
+    fn choose(&mut self, view: &View, parts: &[Control], text: &str) -> Result<Done> {
         let items = parts.iter().filter(|it| is_item(it));
         let item = select::item(items.map(|it| (it.name.clone(), it)), text)
             .map_err(|fault| Fault::Failed(format!("{fault} Click the drop-down to see its items.")))?;
@@ -182,6 +188,10 @@ impl Driver {
         let is_focused = || Ok(self.backend.control(&view.window, &control.key)?.is_focused);
         if self.limit.comes_true(self.limit.patience / 4, is_focused)? { Ok(()) } else { Err(no_focus()) }
     }
+}
+
+fn is_item(control: &Control) -> bool {
+    control.is_one_of(&["menuitem", "listitem"])
 }
 
 fn no_focus() -> Fault {

@@ -51,6 +51,22 @@ fn gtk4_saves_from_a_popover() {
     assert_says(typed, "The control now holds that.");
     eventually("the file is saved", || screen.project.read("notes.txt") == "new\n");
     assert_eq!(stakes, ["(the menu item \"Save\")"]);
+
+    // The name's own list of suggestions is open when the drop-down is filled in.
+    screen.project.write("other.txt", "");
+    let ([.., chosen], _) = screen.run_gated(
+        &[],
+        [
+            ("desktop_key", json!({"window": "notes.txt", "key": "ctrl+shift+s"})),
+            ("desktop_wait", json!({"window": "Save As", "name": "Name", "role": "text", "timeout_s": 60})),
+            ("desktop_type", json!({"window": "Save As", "name": "Name", "role": "text", "text": "other.txt"})),
+            (
+                "desktop_type",
+                json!({"window": "Save As", "name": "Line Ending", "role": "combobox", "text": "Windows (CR+LF)"}),
+            ),
+        ],
+    );
+    assert_says(chosen, "The control now holds that.");
 }
 
 #[test]
