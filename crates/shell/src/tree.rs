@@ -1,11 +1,23 @@
 //! Parses a script, and evens out the oddities of the grammar.
 
+use std::cell::RefCell;
+
 use tree_sitter::{Node, Parser, Tree};
 
+thread_local! {
+    /// The policy reads a command six times on its way to being run.
+    static LATEST: RefCell<Option<(String, Tree)>> = const { RefCell::new(None) };
+}
+
 pub(crate) fn parse(source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    parser.parse(source, None)
+    LATEST.with_borrow_mut(|latest| {
+        if latest.as_ref().is_none_or(|(parsed, _)| parsed != source) {
+            let mut parser = Parser::new();
+            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+            *latest = Some((source.into(), parser.parse(source, None)?));
+        }
+        latest.as_ref().map(|(_, tree)| tree.clone())
+    })
 }
 
 pub(crate) fn text_of<'a>(node: Node, source: &'a str) -> &'a str {
