@@ -27,7 +27,8 @@ conda_tool() {
         echo "micromamba is needed to install $name: https://mamba.readthedocs.io" >&2
         return 1
     fi
-    once "$name" micromamba create -q -y -p "$TOOLS/$name" -c conda-forge "$@"
+    # micromamba crashes if it finds its own folder half made by another.
+    once "$name" flock -o "$TOOLS/conda.lock" micromamba create -q -y -p "$TOOLS/$name" -c conda-forge "$@"
 }
 
 npm_tool() {
