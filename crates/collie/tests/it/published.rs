@@ -70,7 +70,7 @@ fn minimists_fix_for_prototype_pollution_is_verified_by_its_new_test() {
     let project = Project::upgraded("minimist-1.2.5", "minimist-1.2.6");
     project.shell("ln -s \"$COLLIE_DEV_TOOLS/js-runners/node_modules\" node_modules");
     // Its own script wants a release of `tap` that no longer runs on Node.
-    let ran = project.collie(&["verify", "--json"]).env("COLLIE_CHECK", "tape test/*.js").ran();
+    let ran = project.collie(&["verify", "--json"]).env("COLLIE_CHECK", "tape 'test/*.js'").ran();
     println!("{}", ran.json()["reason"]);
     assert_eq!(ran.has(0, "verified")["check"]["before"]["tests"]["failed"], 2);
 }

@@ -22,7 +22,8 @@ fn yaml(path: &str) -> Yaml {
 
 /// minimist's real fix of 1.2.6 as a pull request, and beside it a signed release of this Collie. Both branches have
 /// gone on since they parted, and main has lost a test, which is not the pull request's doing. The tests
-/// run on `tape`, since the release of `tap` that they name no longer runs on Node.
+/// run on `tape`, since the release of `tap` that they name no longer runs on Node. Given several files, `tape`
+/// may finish the first before it has loaded the rest, so it is given one pattern.
 fn server() -> Project {
     let project = Project::empty();
     let (top, old, new) = (top(), tool("published/minimist-1.2.5"), tool("published/minimist-1.2.6"));
@@ -30,7 +31,7 @@ fn server() -> Project {
     let script = format!(
         r#"set -e
         more() {{ for n in 1 2 3; do git commit -q --allow-empty -m "$1 $n"; done; }}
-        take() {{ cp -r "$1"/. . && sed -i 's/"tap test/"tape test/' package.json; }}
+        take() {{ cp -r "$1"/. . && sed -i "s|tap test/\*.js|tape 'test/*.js'|" package.json; }}
         take {old} && git init -q && git add . && git commit -qm 1.2.5 && more old
         git checkout -qb 'fix/$(touch${{IFS}}x)' && take {new} && echo 'exports.x = () => 1;' > '{ODD_FILE}'
         git add . && git commit -qm 1.2.6 && more fix && git update-ref refs/pull/1/head HEAD
