@@ -21,6 +21,9 @@ const SHORTEST_SECRET: usize = 4;
 const REGION_PATIENCE: Duration = Duration::from_secs(5);
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
+/// The regions that are known to take a key. Each turn of a chat has an endpoint of its own, and need not ask again.
+static ACCEPTED_PROBES: Mutex<Vec<(Url, HeaderMap)>> = Mutex::new(Vec::new());
+
 pub(crate) struct Endpoint {
     pub vendor: &'static Vendor,
     pub format: Format,
@@ -108,13 +111,21 @@ impl Endpoint {
         if self.other_roots.is_empty() {
             return None;
         }
-        // An empty request shows whether a region knows the key, so a prompt never goes to one that does not.
+        let mut probes = Vec::new();
         for root in [&self.first_root].into_iter().chain(&self.other_roots) {
             let url = below(root, self.format.route());
             let headers = self.headers(&url, b"{}").await.ok()?;
-            let probe = collie_net::client_for(&url).ok()?.post(url).headers(headers).body("{}");
-            let answer = probe.timeout(REGION_PATIENCE).send().await;
+            probes.push((root, (url, headers)));
+        }
+        if let Some((root, _)) = probes.iter().find(|(_, probe)| ACCEPTED_PROBES.lock().contains(probe)) {
+            return Some((*root).clone());
+        }
+        // An empty request shows whether a region knows the key, so a prompt never goes to one that does not.
+        for (root, (url, headers)) in probes {
+            let probe = collie_net::client_for(&url).ok()?.post(url.clone()).headers(headers.clone());
+            let answer = probe.body("{}").timeout(REGION_PATIENCE).send().await;
             if answer.is_ok_and(|answer| !matches!(answer.status().as_u16(), 401 | 403)) {
+                ACCEPTED_PROBES.lock().push((url, headers));
                 return Some(root.clone());
             }
         }
@@ -245,16 +256,22 @@ mod tests {
 
     use super::*;
 
-    #[tokio::test]
-    async fn the_region_that_knows_the_key_is_found_without_a_prompt() {
-        let servers =
-            [401, 400, 400].map(|status| ModelServer::answering(move |_| Step::error(status, "no")));
+    async fn settled_root(servers: &[ModelServer], key: &str) -> String {
         let roots = servers.iter().map(|server| server.base_url().parse().unwrap()).collect();
         let vendor = crate::vendor::named("moonshot").unwrap();
-        let endpoint = Endpoint::new(vendor, Format::Chat, roots, &[], Auth::Key("k".into()), "").unwrap();
+        let endpoint = Endpoint::new(vendor, Format::Chat, roots, &[], Auth::Key(key.into()), "").unwrap();
         endpoint.settle().await;
-        assert_eq!(endpoint.root().as_str(), servers[1].base_url());
+        endpoint.root().to_string()
+    }
+
+    #[tokio::test]
+    async fn the_region_that_knows_the_key_is_found_without_a_prompt_and_once_for_each_key() {
+        let servers =
+            [401, 400, 400].map(|status| ModelServer::answering(move |_| Step::error(status, "no")));
+        for (key, probes) in [("k", [1, 1, 0]), ("k", [1, 1, 0]), ("other", [2, 2, 0])] {
+            assert_eq!(settled_root(&servers, key).await, servers[1].base_url());
+            assert_eq!(servers.each_ref().map(|server| server.requests().len()), probes);
+        }
         assert_eq!(servers[0].requests()[0].text(), "{}");
-        assert!(servers[2].requests().is_empty());
     }
 }
