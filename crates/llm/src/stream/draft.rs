@@ -17,6 +17,8 @@ const CUT_OFF: &str = "the output limit cut this call's arguments short, so it d
 const NAMELESS: &str = "this call names no tool, so it did not run.";
 /// Counted for each part, so that a flood of empty ones reaches the limit on size too.
 const PART_SIZE: usize = 16;
+/// A key of a call's opaque data.
+pub(crate) const BY_OLLAMA: &str = "by_ollama";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -31,6 +33,8 @@ pub(crate) struct Draft<'a> {
     pub finish: Finish,
     /// The latest figures that the server gave.
     pub usage: Usage,
+    /// Ollama answered, behind another API's format. The reply's calls keep that, under [`BY_OLLAMA`].
+    pub is_by_ollama: bool,
     parts: Vec<Part>,
     pub size: usize,
     tools: &'a [ToolSpec],
@@ -64,6 +68,7 @@ impl<'a> Draft<'a> {
             phase: Phase::Open,
             finish: Finish::Complete,
             usage,
+            is_by_ollama: false,
             parts: Vec::new(),
             size: 0,
             tools,
@@ -154,7 +159,8 @@ impl<'a> Draft<'a> {
         if !self.lift_calls_from_text() {
             self.holdback.release(|text| (self.on_delta)(Delta::Text(text)));
         }
-        let blocks = self.parts.into_iter().filter_map(|part| part.into_block(origin)).collect();
+        let blocks =
+            self.parts.into_iter().filter_map(|part| part.into_block(origin, self.is_by_ollama)).collect();
         Reply { message: Message { role: Role::Assistant, blocks }, finish: self.finish, usage }
     }
 
@@ -190,7 +196,7 @@ impl<'a> Draft<'a> {
 }
 
 impl Part {
-    fn into_block(self, origin: &str) -> Option<Block> {
+    fn into_block(self, origin: &str, is_by_ollama: bool) -> Option<Block> {
         let opaque = |data: Value| Opaque { origin: origin.into(), data };
         match self {
             Self::Text(text) if text.trim().is_empty() => None,
@@ -209,6 +215,7 @@ impl Part {
                 let data: Map<_, _> = their_id
                     .into_iter()
                     .chain(call.extra.map(|extra| ("extra_content".into(), extra)))
+                    .chain(is_by_ollama.then(|| (BY_OLLAMA.into(), true.into())))
                     .collect();
                 let opaque = (!data.is_empty()).then(|| opaque(data.into()));
                 Some(Block::Call(ToolCall { id: new_id(), name: call.name, args, fault, opaque }))

@@ -10,7 +10,7 @@ mod text_calls;
 use collie_protocol::{OnDelta, Reply, ToolSpec, Usage};
 use serde_json::Value;
 
-pub(crate) use self::draft::{CallDraft, Draft, Phase, new_id};
+pub(crate) use self::draft::{BY_OLLAMA, CallDraft, Draft, Phase, new_id};
 use self::frames::{Frame, Frames};
 use crate::failure::Failure;
 

@@ -124,6 +124,7 @@ impl Decoder for Events {
         let choice = &event["choices"][0];
         let is_whole = choice["message"].is_object() && !choice["delta"].is_object();
         let message = &choice[if is_whole { "message" } else { "delta" }];
+        draft.is_by_ollama |= event["system_fingerprint"] == "fp_ollama";
         read_thinking(message, draft);
         read_text(message, draft);
         for call in list(&message["tool_calls"]) {

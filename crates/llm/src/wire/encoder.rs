@@ -4,11 +4,12 @@
 use std::collections::HashSet;
 
 use collie_protocol::text::estimate_tokens;
-use collie_protocol::{Block, Lineage, Request, Role, ToolSpec};
+use collie_protocol::{Block, Lineage, Message, Request, Role, ToolSpec};
 
 use super::{Format, Prompt, anthropic, chat, converse, ollama, responses};
 use crate::concessions::Concessions;
 use crate::history::{History, Tally, Turn};
+use crate::stream::BY_OLLAMA;
 use crate::target::Target;
 
 const TOKENS_PER_IMAGE: u64 = 1500;
@@ -118,7 +119,7 @@ fn prompt<'a>(
     let mut tools: Vec<&ToolSpec> = request.tools.iter().collect();
     tools.sort_by_key(|tool| &tool.name);
     // Ollama drops a call to a tool that the list lacks, and says nothing. That is worse than a cold cache.
-    if target.format == Format::Ollama {
+    if is_ollama(request, target) && !concessions.adds_tools(target) {
         for block in request.messages.iter().flat_map(|message| &message.blocks) {
             if let Block::Tools { tools: added, .. } = block {
                 tools.extend(added);
@@ -127,6 +128,13 @@ fn prompt<'a>(
     }
     let system = Some(request.system).filter(|system| !system.trim_start().is_empty());
     Prompt { system, tools, turns, target, concessions }
+}
+
+/// Behind Chat Completions only its replies show it. A tool is loaded by a call, so the history tells in time.
+fn is_ollama(request: Request<'_>, target: &Target) -> bool {
+    let calls = request.messages.iter().rev().flat_map(Message::calls);
+    let mut own = calls.filter_map(|call| call.opaque.as_ref()).filter(|it| it.origin == target.origin);
+    target.format == Format::Ollama || own.next().is_some_and(|opaque| opaque.data[BY_OLLAMA] == true)
 }
 
 /// A request with `turns` for its messages, less its [`END`].

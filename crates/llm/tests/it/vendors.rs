@@ -183,6 +183,24 @@ async fn ollama_has_an_added_tool_in_its_list_since_it_drops_calls_to_any_other(
 }
 
 #[tokio::test]
+async fn so_has_ollama_behind_chat_completions_and_no_other_server() {
+    for (fingerprint, is_listed) in [("fp_ollama", true), ("fp_44709d6fcb", false)] {
+        let call = json!({"id": "call_1", "function": {"name": "read", "arguments": "{}"}});
+        let mut event = delta(json!({"tool_calls": [call]}));
+        event["system_fingerprint"] = fingerprint.into();
+        let loading = Rig::new(CHAT, [Step::raw(events([event, finish("tool_calls")]))]);
+        let mut history = vec![Message::user("go")];
+        loading.step(&mut history).await;
+        let tools = vec![ToolSpec { name: "added".into(), ..loading.tools[0].clone() }];
+        history.push(Message { role: Role::User, blocks: vec![Block::Tools { tools, text: "MORE".into() }] });
+
+        let resumed = Rig::new(CHAT, [Step::say("a")]);
+        resumed.send(&history).await.unwrap();
+        assert_eq!(resumed.body(0)["tools"][2]["function"]["name"] == "added", is_listed, "{fingerprint}");
+    }
+}
+
+#[tokio::test]
 async fn deepseek_and_kimi_get_what_they_want_at_once_or_after_one_refusal() {
     let schema = json!({"type": "object", "$defs": {"n": {"type": "object", "properties": {"n": {"$ref": "#/$defs/n"}}}},
         "properties": {"any": {"description": "d"}, "mode": {"enum": ["a"]}, "tree": {"$ref": "#/$defs/n"},
