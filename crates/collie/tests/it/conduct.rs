@@ -18,6 +18,40 @@ fn a_false_done_is_handed_back_a_bounded_number_of_times() {
     assert_says(last_message(&server, 1), "not ok 1 - adds");
 }
 
+fn run_small_model(task: &str, steps: impl IntoIterator<Item = Step>) -> (Ran, ModelServer) {
+    let (project, server) = (Project::with_bug(), model(steps));
+    let mut command = project.with_model(&server, &["run", task, "--check", CHECK, "--json"]);
+    (command.env("COLLIE_CONTEXT_TOKENS", "8192").ran(), server)
+}
+
+#[test]
+fn a_small_model_names_the_fault_in_the_present_source_before_it_is_asked_for_a_call() {
+    let wrong = write("calc.sh", "add() { echo still wrong; }\n");
+    let steps = [wrong, done(), Step::say("It should add."), write("calc.sh", FIXED), done()];
+    let (ran, server) = run_small_model("Fix calc.sh.", steps);
+    assert_eq!(ran.has(0, "verified")["rounds"], 2);
+    for part in ["not ok 1 - adds", "add() { echo still wrong; }", "Do not call a tool yet."] {
+        assert_says(last_message(&server, 2), part);
+    }
+    assert_says(last_message(&server, 3), "Now make that change: call write_file");
+}
+
+#[test]
+fn a_small_model_gets_no_more_repairs_than_another_and_may_skip_the_words_or_give_up() {
+    let (ran, server) = run_small_model("Fix it.", []);
+    assert_eq!(ran.has(1, "failed")["turns"], 5);
+    assert_says(last_message(&server, 3), "Do not call a tool yet.");
+
+    let grown = write("calc.sh", &BUGGY.repeat(20));
+    let (ran, server) = run_small_model("Fix calc.sh.", [done(), grown]);
+    assert_eq!(ran.has(1, "failed")["turns"], 5);
+    assert_says(last_message(&server, 3), "Do not call a tool yet.");
+    assert_says(last_message(&server, 4), "call edit_file");
+
+    let (ran, _) = run_small_model("Fix it.", [done(), Step::say("BLOCKED: the tests disagree.")]);
+    assert_eq!(ran.has(1, "failed")["turns"], 2);
+}
+
 #[test]
 fn blocked_is_an_honest_ending_that_is_not_argued_with() {
     let receipt = Project::with_bug()

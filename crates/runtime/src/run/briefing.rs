@@ -32,7 +32,7 @@ pub(crate) struct Briefing {
     blocks: Vec<Block>,
     attached: Vec<Attached>,
     check_fails: bool,
-    is_for_small_model: bool,
+    pub is_for_small_model: bool,
     /// Bytes left for files that are only mentioned.
     room: usize,
     pub prompt: Prompt,
@@ -180,9 +180,8 @@ impl Briefing {
     pub fn message(mut self) -> Message {
         self.attached.sort_by_key(|file| !file.is_test());
         self.blocks.extend(self.attached.iter().map(|file| Block::text(file.quoted())));
-        let mut source = self.attached.iter().filter(|file| !file.is_test());
-        let advice = match (source.next(), source.next()) {
-            (Some(only), None) if self.check_fails && only.text.lines().count() <= SHORT_FILE_LINES => {
+        let advice = match self.only_source() {
+            Some(only) if self.check_fails && only.is_short() => {
                 format!(
                     " {} is short, so you can call write_file with its path and its corrected content.",
                     only.name
@@ -198,6 +197,17 @@ impl Briefing {
             if self.prompt.text.is_empty() { "See what is attached.".into() } else { self.prompt.text };
         self.blocks.push(Block::text(request));
         Message { role: Role::User, blocks: self.blocks }
+    }
+
+    /// The one source file that is attached, if it is short enough to be shown again and rewritten whole.
+    pub fn short_source(&self) -> Option<ShortSource> {
+        let Attached { path, name, .. } = self.only_source().filter(|only| only.is_short())?;
+        Some(ShortSource { files: self.files.clone(), path: path.clone(), name: name.clone() })
+    }
+
+    fn only_source(&self) -> Option<&Attached> {
+        let mut source = self.attached.iter().filter(|file| !file.is_test());
+        source.next().filter(|_| source.next().is_none())
     }
 
     fn attach_given(&mut self, attachment: &Attachment) -> Result<(), String> {
@@ -275,6 +285,23 @@ fn news(event: &EventKind) -> Option<String> {
     }
 }
 
+pub(crate) struct ShortSource {
+    files: Files,
+    path: PathBuf,
+    name: String,
+}
+
+impl ShortSource {
+    /// As it is now. None if it is gone or has grown, or if a link now leads to another file in its place.
+    pub fn quoted(&self) -> Option<String> {
+        let path = self.path.real_path().ok().filter(|real| *real == self.path)?;
+        let text = self.files.attach(&path, MAX_MENTIONED_FILE).ok()??;
+        Some(Attached { path, name: self.name.clone(), text })
+            .filter(Attached::is_short)
+            .map(|it| it.quoted())
+    }
+}
+
 struct Attached {
     path: PathBuf,
     name: String,
@@ -284,6 +311,10 @@ struct Attached {
 impl Attached {
     fn is_test(&self) -> bool {
         collie_checks::kind_of(&self.name) == collie_checks::FileKind::Test
+    }
+
+    fn is_short(&self) -> bool {
+        self.text.lines().count() <= SHORT_FILE_LINES
     }
 
     fn quoted(&self) -> String {

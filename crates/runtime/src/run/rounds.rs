@@ -7,6 +7,7 @@ use collie_i18n::Language;
 use collie_protocol::text::{abridge, some_of};
 use collie_protocol::{Block, HunkRecord, HunkStatus, Message, Role, Stop, Verdict};
 
+use super::briefing::{Briefing, ShortSource};
 use crate::Rounds;
 
 /// A loop ends after this many rounds in a row that only reached files it had seen before.
@@ -21,6 +22,12 @@ pub(crate) const ABOUT_SOURCE: &str = "Code has to work for any input, and the s
     the code.";
 const ABOUT_HUNKS: &str = "Add a test that runs them, or take them out if the task does not need them. If they cannot \
                            be tested, leave everything as it is. Then give your whole answer again.";
+/// Inside a call, a small model tends to copy the code as it stands, even where it can name the fault in words.
+/// So its repair has two steps, and the call then copies from its own diagnosis.
+const DIAGNOSE: &str =
+    "Do not call a tool yet. Say in one sentence which line is wrong and what it should be.";
+const REWRITE: &str = "Now make that change: call write_file with the path and the corrected content.";
+const EDIT: &str = "Now make that change: call edit_file.";
 
 pub(crate) enum Next {
     /// With a notice for the user, if the verdict does not explain the stop.
@@ -31,6 +38,13 @@ pub(crate) enum Next {
     Restart { notice: String, prompt: Message },
 }
 
+/// The second step of a small model's repair.
+struct AfterDiagnosis {
+    /// The digest of the tree that was diagnosed.
+    tree: String,
+    request: &'static str,
+}
+
 #[derive(Default)]
 pub(crate) struct RoundPlanner {
     rounds: Rounds,
@@ -39,6 +53,9 @@ pub(crate) struct RoundPlanner {
     /// The rounds that have ended.
     pub rounds_done: u32,
     repairs_used: u32,
+    is_for_small_model: bool,
+    short_source: Option<ShortSource>,
+    after_diagnosis: Option<AfterDiagnosis>,
     /// The verdicts that the worker has been asked about. Once is enough for each.
     questioned: Vec<Verdict>,
     has_asked_for_tests: bool,
@@ -49,8 +66,16 @@ pub(crate) struct RoundPlanner {
 }
 
 impl RoundPlanner {
-    pub fn new(rounds: Rounds, repairs: u32, request: &str, has_named_check: bool) -> Self {
-        Self { rounds, repairs, request: request.into(), has_named_check, ..Self::default() }
+    pub fn new(rounds: Rounds, repairs: u32, briefing: &Briefing, has_named_check: bool) -> Self {
+        Self {
+            rounds,
+            repairs,
+            request: briefing.prompt.text.clone(),
+            has_named_check,
+            is_for_small_model: briefing.is_for_small_model,
+            short_source: briefing.short_source(),
+            ..Self::default()
+        }
     }
 
     /// Whether a round that changed nothing is followed by another.
@@ -59,6 +84,13 @@ impl RoundPlanner {
     }
 
     pub fn next(&mut self, stop: Stop, answer: &str, judgement: &Judgement) -> Next {
+        // A model that has changed files instead of only answering has had its repair.
+        if let Some(AfterDiagnosis { tree, request }) = self.after_diagnosis.take()
+            && (stop, judgement.verdict()) == (Stop::Done, Verdict::Failed)
+            && tree == judgement.tree().digest()
+        {
+            return Next::Reply { notice: "asking for that change".into(), prompt: Message::user(request) };
+        }
         self.rounds_done += 1;
         if let Some(asking) = self.ask_for_tests(stop, judgement) {
             return asking;
@@ -75,7 +107,7 @@ impl RoundPlanner {
                 self.repairs_used += 1;
                 let notice =
                     format!("handing the failure back (repair {} of {})", self.repairs_used, self.repairs);
-                Next::Reply { notice, prompt: prompt(finding(judgement), REPAIR) }
+                Next::Reply { notice, prompt: self.ask_for_repair(judgement) }
             }
             (_, verdict)
                 if verdict.needs_review() && self.repairs > 0 && !self.questioned.contains(&verdict) =>
@@ -89,6 +121,17 @@ impl RoundPlanner {
             }
             _ => Next::Finish(None),
         }
+    }
+
+    fn ask_for_repair(&mut self, judgement: &Judgement) -> Message {
+        if !self.is_for_small_model {
+            return prompt(finding(judgement), REPAIR);
+        }
+        let source = self.short_source.as_ref().and_then(ShortSource::quoted);
+        let request = if source.is_some() { REWRITE } else { EDIT };
+        self.after_diagnosis = Some(AfterDiagnosis { tree: judgement.tree().digest(), request });
+        let material: Vec<String> = [finding(judgement)].into_iter().chain(source).collect();
+        prompt(material.join("\n\n"), DIAGNOSE)
     }
 
     /// The worker gets one chance to test the hunks that nothing runs.

@@ -182,7 +182,7 @@ impl Run {
         };
         let repairs = if context.mode == Mode::Plan { 0 } else { context.config.repair_rounds };
         let is_named = user.is_some() && context.chat.is_none();
-        let planner = RoundPlanner::new(task.rounds, repairs, &briefing.prompt.text, is_named);
+        let planner = RoundPlanner::new(task.rounds, repairs, &briefing, is_named);
         let checks = Checks {
             user,
             is_named,
