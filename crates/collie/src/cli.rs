@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 use collie_protocol::{Event, EventKind, Receipt};
 use collie_runtime::StartError;
 
-use crate::commands::Command;
+use crate::commands::{Command, Guard};
 use crate::exit::Exit;
 use crate::show;
 
@@ -37,6 +37,9 @@ impl Arguments {
         // Bare `collie` has nothing to parse, and its prompt need not wait for every command to be described.
         if self.0.len() <= 1 {
             return Ok(Cli { command: Command::Tui(Default::default()) });
+        }
+        if let Some(hook) = Guard::of_installed_hook(&self.0[1..]) {
+            return Ok(Cli { command: Command::Guard(hook) });
         }
         if self.0.len() == 2 && matches!(self.command(), Some("-h" | "--help" | "help")) {
             crate::help::grouped().try_get_matches_from(&self.0)?;

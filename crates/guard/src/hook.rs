@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use collie_protocol::text::{label, one_line, plain};
 use collie_protocol::{Answer, Approver, CancellationToken, Question, Receipt, Stop, Verdict};
 use collie_runtime::checks::CHECKS_FILE;
-use collie_runtime::verify::{Ending, GuardedTurn, Stopping};
+use collie_runtime::verify::{Ending, GuardedTurn, MaskedPrompt, Stopping};
 use collie_runtime::{Host, SessionChoice, StartError, Surface, Task};
 use collie_session::{Command, Session, Thread, Use};
 use collie_store::Journal;
@@ -18,6 +18,7 @@ use collie_words::verdict::badge;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::{Conversation, Held, forget_old_conversations};
+use crate::other_core::move_to_another_core;
 use crate::{GuardError, NOT_VERIFIED, Result, Site, State, Status, ToolName};
 
 /// How long the agent waits for a hook. Collie gives up a minute sooner, so that it can still say so.
@@ -96,6 +97,9 @@ pub struct Judging {
     conversation: Conversation,
 }
 
+/// The project's files, as another thread reads them for a baseline.
+type Reading = mpsc::Receiver<Result<GuardedTurn, StartError>>;
+
 impl Hook {
     pub fn begin(self) -> Result<Step> {
         // Collie may be running another agent's hooks as its own, and then it judges the turn anyway.
@@ -138,18 +142,21 @@ impl Hook {
     /// pass its half-done work unjudged.
     fn prompt_sent(&self, held: &Held, earlier: Option<Conversation>) -> Result<String> {
         let was_abandoned = earlier.as_ref().is_some_and(Conversation::is_abandoned);
-        let mut conversation = match earlier {
-            Some(earlier) if earlier.is_open() => earlier,
+        let masked_in =
+            |root: &Path| self.input.prompt.as_ref().map(|text| MaskedPrompt::new(&self.host, root, text));
+        let (prompt, mut conversation) = match earlier {
+            Some(earlier) if earlier.is_open() => (masked_in(&earlier.turn.root), earlier),
             _ if !self.site.is_a_project() => return held.clear().map(|()| String::new()),
             earlier => {
                 // If no baseline can be taken, the last turn's must not stand in for it.
                 held.clear()?;
                 let here = earlier.filter(|earlier| earlier.turn.root == self.site.root);
-                self.take_baseline(&self.input.cwd, here.and_then(|earlier| earlier.turn.session))?
+                let reading = self.start_reading(&self.input.cwd, here.and_then(|it| it.turn.session))?;
+                (masked_in(&self.site.root), self.baseline_from(reading)?)
             }
         };
-        if let Some(prompt) = &self.input.prompt {
-            conversation.turn.add_prompt(&self.host, prompt);
+        if let Some(prompt) = prompt {
+            conversation.turn.add_prompt(prompt);
         }
         conversation.set_open(true);
         held.save(&conversation)?;
@@ -160,12 +167,17 @@ impl Hook {
         })
     }
 
-    fn take_baseline(&self, cwd: &Path, session: Option<String>) -> Result<Conversation> {
-        let ((sender, taken), host, cwd) = (mpsc::channel(), self.host.clone(), cwd.to_owned());
-        std::thread::Builder::new()
+    fn start_reading(&self, cwd: &Path, session: Option<String>) -> Result<Reading> {
+        let ((sender, reading), host, cwd) = (mpsc::channel(), self.host.clone(), cwd.to_owned());
+        let reader = std::thread::Builder::new()
             .spawn(move || sender.send(GuardedTurn::begin(&host, &cwd, session)).is_ok())?;
+        move_to_another_core(&reader);
+        Ok(reading)
+    }
+
+    fn baseline_from(&self, reading: Reading) -> Result<Conversation> {
         let (was_on, settings) = (self.is_on(), self.settings_digest());
-        let turn = taken.recv_timeout(BASELINE_TIME.min(self.time_limit));
+        let turn = reading.recv_timeout(BASELINE_TIME.min(self.time_limit));
         let turn =
             turn.map_err(|_| GuardError::Usage("the project's files took too long to read.".into()))??;
         Ok(Conversation::new(turn, was_on, settings))
@@ -269,8 +281,8 @@ impl Judging {
             Ending::Over(receipt) => {
                 let line = receipt_line(&receipt) + &hook.warnings(conversation);
                 held.clear()?;
-                let root = conversation.turn.root.clone();
-                *conversation = hook.take_baseline(&root, Some(receipt.session.clone()))?;
+                let reading = hook.start_reading(&conversation.turn.root, Some(receipt.session.clone()))?;
+                *conversation = hook.baseline_from(reading)?;
                 held.save(conversation)?;
                 let standing = Thread::read(&hook.host, &receipt.session)?.info.verdict;
                 Journal::open(&hook.host.paths.journal())?.save_verdict(&receipt.session, standing)?;

@@ -14,10 +14,10 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// A file that says it is over `limit` is not read at all. A pipe or a device is read no further than the limit.
 pub fn read_opened(file: File, limit: u64) -> io::Result<Vec<u8>> {
-    if file.metadata()?.len() > limit {
-        return Err(too_large(limit));
+    match file.metadata()?.len() {
+        size if size > limit => Err(too_large(limit)),
+        size => read_up_to(file, size, limit),
     }
-    read_up_to(file, limit)
 }
 
 /// [`read_file`] with the usual limit.
@@ -28,11 +28,11 @@ pub fn read_document(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 /// The name `-` stands for standard input.
 pub fn read_file_or_stdin(path: impl AsRef<Path>, limit: u64) -> io::Result<Vec<u8>> {
     let path = path.as_ref();
-    if path == Path::new("-") { read_up_to(io::stdin(), limit) } else { read_file(path, limit) }
+    if path == Path::new("-") { read_up_to(io::stdin(), 0, limit) } else { read_file(path, limit) }
 }
 
-fn read_up_to(source: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn read_up_to(source: impl Read, likely_size: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(likely_size.min(MAX_DOCUMENT_BYTES) as usize);
     source.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }

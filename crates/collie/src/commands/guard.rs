@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -69,6 +70,19 @@ struct Changing {
 }
 
 impl Guard {
+    /// The command that an agent's installed hook gives, from the words after `collie`. The agent waits for it twice
+    /// a turn, so it is spared the describing of every command to the parser.
+    pub fn of_installed_hook(words: &[OsString]) -> Option<Self> {
+        let words: Vec<&str> = words.iter().map(|word| word.to_str()).collect::<Option<_>>()?;
+        let ["guard", "hook", tool, scope @ ..] = words.as_slice() else { return None };
+        if !matches!(scope, [] | ["--project"]) {
+            return None;
+        }
+        let target = Target { tool: Some(tool.parse().ok()?), project: !scope.is_empty() };
+        let hook = GuardCommand::Hook { target, seconds: hook::JUDGING_SECONDS, remote: None };
+        Some(Self { command: Some(hook), format: flags::Format::default() })
+    }
+
     pub fn run(self) -> anyhow::Result<Exit> {
         match self.command.unwrap_or_else(|| GuardCommand::Status(Target::default())) {
             GuardCommand::Install(changing) => changing.run(Action::Install, self.format),

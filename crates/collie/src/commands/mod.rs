@@ -55,6 +55,7 @@ mod worktree;
 use clap::Subcommand;
 use collie_tui::Face;
 
+pub use self::guard::Guard;
 use crate::exit::Exit;
 
 /// Declares [`Command`] with the two chats and then each listed command, and runs each by its own `run`.

@@ -39,6 +39,8 @@ const NAMES: &[&str] = &[
 ];
 const ENDINGS: &[&str] =
     &[".env", ".pem", ".key", ".p8", ".tfvars", ".tfvars.json", ".tfstate", ".secret", ".token"];
+/// What editors and people add to the name of a copy.
+const COPIES: &[&str] = &[".bak", ".old", ".orig", "~"];
 /// A file of settings whose name has one of these, such as `secrets.yml` or `service-account.json`.
 const TOPICS: &[&str] =
     &["secret", "credential", "service-account", "service_account", "serviceaccount", "adminsdk"];
@@ -56,15 +58,21 @@ const EXAMPLES: [&str; 4] = ["example", "sample", "template", "dist"];
 const PASSED_OVER: &[&str] =
     &[".git", ".hg", ".svn", "node_modules", "site-packages", "__pycache__", ".cache"];
 
-/// Whether `path`, from the top of the project, is a file that people keep secrets in. Every name in a
-/// project passes through here.
+/// Whether `path`, from the top of the project, is a file that people keep secrets in.
 pub(super) fn holds_secrets(path: &Path) -> bool {
-    let is_below = |list: &[&str]| {
-        path.iter().rev().skip(1).take(2).any(|folder| list.iter().any(|name| folder == *name))
-    };
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let name =
-        [".bak", ".old", ".orig", "~"].iter().fold(name.as_str(), |name, copy| name.trim_end_matches(copy));
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    is_named_for_secrets(path.parent().unwrap_or(path), &name)
+}
+
+/// Every name in a project passes through here.
+fn is_named_for_secrets(folder: &Path, name: &str) -> bool {
+    let is_below =
+        |list: &[&str]| folder.iter().rev().take(2).any(|folder| list.iter().any(|name| folder == *name));
+    let lowercase = name.to_ascii_lowercase();
+    let mut name = lowercase.as_str();
+    while let Some(original) = COPIES.iter().find_map(|ending| name.strip_suffix(ending)) {
+        name = original;
+    }
     let format = name.trim_start_matches('.').rsplit_once('.').map(|(_, format)| format);
     let is_data = format.is_some_and(|format| FORMATS.contains(&format));
     let is_usual = [".env", ".envrc"]
@@ -178,7 +186,7 @@ fn list(root: &Path, path: &Path) -> Folder {
         if name == "CACHEDIR.TAG" {
             return Folder::default();
         } else if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            folder.secret_files.extend(holds_secrets(&inner.join(&*name)).then(|| entry.path()));
+            folder.secret_files.extend(is_named_for_secrets(inner, &name).then(|| entry.path()));
         } else if name == ".git" {
             folder.secret_files.push(entry.path().join("config"));
         } else if !PASSED_OVER.contains(&&*name) {

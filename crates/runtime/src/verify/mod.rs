@@ -16,7 +16,7 @@ use collie_protocol::{
 use collie_workspace::{CommitTrees, FileStat, PutBack, Recording, Tree, Workspace};
 use serde::Serialize;
 
-pub use self::turn::{Ending, GuardedTurn, Stopped, Stopping};
+pub use self::turn::{Ending, GuardedTurn, MaskedPrompt, Stopped, Stopping};
 use crate::context::RunContext;
 use crate::run::log::Log;
 use crate::run::millis_since;

@@ -50,6 +50,15 @@ pub struct GuardedTurn {
     handed_back: Vec<Verdict>,
 }
 
+/// A prompt that is safe to store. Making one searches the project, which can be done while its baseline is taken.
+pub struct MaskedPrompt(String);
+
+impl MaskedPrompt {
+    pub fn new(host: &Host, root: &Path, text: &str) -> Self {
+        Self(host.secrets_in(root).redacted(text.trim()).into_owned())
+    }
+}
+
 /// What the agent reports as it is about to stop.
 pub struct Stopping<'a> {
     /// The key of the worker that could go on with the session.
@@ -103,8 +112,8 @@ impl GuardedTurn {
         self.start.made
     }
 
-    pub fn add_prompt(&mut self, host: &Host, text: &str) {
-        self.prompts.push(host.secrets_in(&self.root).redacted(text.trim()).into_owned());
+    pub fn add_prompt(&mut self, prompt: MaskedPrompt) {
+        self.prompts.push(prompt.0);
     }
 
     /// Ends the turn if it has left nothing to check or to store, and then gives the reason for its verdict. That costs
