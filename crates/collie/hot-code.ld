@@ -1,22 +1,1605 @@
 /* Written by scripts/order-code. Do not edit. */
-SECTIONS { .text.hot : {
+SECTIONS {
+.text.hooks : {
   */collie-*.o(
     .text._RNvCsfLfy6EI15iL_7___rustc12___rust_alloc
     .text._RNvCsfLfy6EI15iL_7___rustc14___rust_dealloc
     .text._RNvCsfLfy6EI15iL_7___rustc14___rust_realloc
     .text._RNvCsfLfy6EI15iL_7___rustc19___rust_alloc_zeroed
     .text._RNvCsfLfy6EI15iL_7___rustc35___rust_no_alloc_shim_is_unstable_v2
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
-    .text._ZN100_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$alloc..string..String$GT$$GT$15into_resettable17h*
-    .text._ZN10serde_json2de10from_slice17h*
+    .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN11collie_host5input10read_up_to17h*
     .text._ZN11collie_host5input18read_file_or_stdin17h*
+    .text._ZN11collie_host6output6result17h*
+    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
+    .text._ZN3std2rt10lang_start28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$collie_guard..hook..Reply$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
+    .text._ZN4core4iter8adapters11try_process17h*
+    .text._ZN6collie3cli9Arguments15of_this_process17h*
+    .text._ZN6collie3cli9Arguments5parse17h*
+    .text._ZN6collie3cli9Arguments7command17h*
+    .text._ZN6collie3log14start_if_asked17h*
+    .text._ZN6collie4main17h*
+    .text._ZN6collie5flags4host17h*
+    .text._ZN6collie8commands5guard5Guard17of_installed_hook17h*
+    .text._ZN6collie8commands5guard5Guard3run17h*
+    .text._ZN6collie8commands5guard6Target4site17h*
+    .text._ZN6collie8commands7Command3run17h*
+    .text._ZN6collie8resident16restart_if_asked17h*
+    .text._ZN77_$LT$collie_host..secrets..KnownSecrets$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$14has_subcommand17h*
+    .text.main
+  )
+  */libaddr2line-*.rlib:*(
+    .text._RNvMNtCsgEmfK2I1SDS_4core5sliceSh11starts_withCs4X4t9plMPHF_9addr2line
+    .text._RNvMNtCsgEmfK2I1SDS_4core5sliceSh9ends_withCs4X4t9plMPHF_9addr2line
+    .text._RNvMs_NtCslNYArtu3iFV_5alloc3vecINtB4_3VechE7reserveCs4X4t9plMPHF_9addr2line
+    .text.unlikely._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs4X4t9plMPHF_9addr2line
+  )
+  */libaho_corasick-*.rlib:*(
+    .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x863avx18__mm256_loadu_si256*
+    .text._ZN101_$LT$aho_corasick..packed..pattern..PatternIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN105_$LT$aho_corasick..util..prefilter..RareBytesTwo$u20$as$u20$aho_corasick..util..prefilter..PrefilterI$GT$7find_in17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick7builder17h*
+    .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder10match_kind17h*
+    .text._ZN12aho_corasick11ahocorasick28enforce_anchored_consistency17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA10iter_trans17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA11alloc_state17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA12copy_matches17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA14add_transition17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA15init_full_state17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA16alloc_transition17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA5remap17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA9add_match17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous3NFA9next_link17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous5State8is_match17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler19add_dead_state_loop17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler24fill_failure_transitions17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler24set_anchored_start_state17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler27init_unanchored_start_state17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler31add_unanchored_start_state_loop17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler35close_start_state_loop_for_leftmost17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler3new17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7densify17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7shuffle17h*
+    .text._ZN12aho_corasick4util8alphabet12ByteClassSet12byte_classes17h*
+    .text._ZN12aho_corasick4util8alphabet12ByteClassSet9set_range17h*
+    .text._ZN12aho_corasick4util8remapper8Remapper4swap17h*
+    .text._ZN12aho_corasick4util9prefilter16RareBytesBuilder17add_one_rare_byte17h*
+    .text._ZN12aho_corasick4util9prefilter17StartBytesBuilder12add_one_byte17h*
+    .text._ZN12aho_corasick4util9prefilter7Builder3add17h*
+    .text._ZN12aho_corasick4util9prefilter7Builder3new17h*
+    .text._ZN12aho_corasick4util9prefilter7Builder5build17h*
+    .text._ZN12aho_corasick6packed3api7Builder3add17h*
+    .text._ZN12aho_corasick6packed3api7Builder5build17h*
+    .text._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$4_usize$GT$13new_unchecked17h*
+    .text._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$4_usize$GT$3new17h*
+    .text._ZN12aho_corasick6packed5teddy7generic14Teddy$LT$_$GT$3new17h*
+    .text._ZN12aho_corasick6packed5teddy7generic15SlimMaskBuilder3add17h*
+    .text._ZN12aho_corasick6packed7pattern7Pattern11low_nybbles17h*
+    .text._ZN12aho_corasick6packed7pattern8Patterns14set_match_kind17h*
+    .text._ZN12aho_corasick6packed7pattern8Patterns3add17h*
+    .text._ZN12aho_corasick6packed7pattern8Patterns3get17h*
+    .text._ZN12aho_corasick6packed9rabinkarp9RabinKarp4hash17h*
+    .text._ZN12aho_corasick9automaton12try_find_fwd17h*
+    .text._ZN12aho_corasick9automaton24try_find_overlapping_fwd17h*
+    .text._ZN12aho_corasick9automaton9Automaton20try_find_overlapping17h*
+    .text._ZN12aho_corasick9automaton9Automaton8try_find17h*
+    .text._ZN4core3ptr106drop_in_place$LT$$u5b$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$u3b$$u20$8$u5d$$GT$17h*
+    .text._ZN4core3ptr108drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr124drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$$LP$usize$C$aho_corasick..util..primitives..PatternID$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$$u5b$alloc..vec..Vec$LT$u8$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$aho_corasick..packed..api..Searcher$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$aho_corasick..util..prefilter..Packed$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$aho_corasick..packed..rabinkarp..RabinKarp$GT$17h*
+    .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr79drop_in_place$LT$aho_corasick..packed..teddy..generic..Teddy$LT$8_usize$GT$$GT$17h*
+    .text._ZN4core3ptr90drop_in_place$LT$aho_corasick..packed..teddy..builder..x86_64..SlimAVX2$LT$4_usize$GT$$GT$17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN4core5slice5index5range17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
+    .text._ZN5alloc11collections5btree4node12slice_insert17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
+    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
+    .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$16deallocating_end17h*
+    .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$17deallocating_next17h*
+    .text._ZN5alloc11collections5btree8navigate39LazyLeafRange$LT$BorrowType$C$K$C$V$GT$10init_front17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$13push_back_mut17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
+    .text._ZN5alloc3vec9from_elem17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$16shrink_unchecked17h*
+    .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN93_$LT$aho_corasick..util..primitives..StateID$u20$as$u20$core..convert..TryFrom$LT$u64$GT$$GT$8try_from17h*
+    .text._ZN98_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..util..remapper..Remappable$GT$11swap_states17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */liballoc-*.rlib:*(.text .text.*)
+  */libanstyle-*.rlib:*(.text .text.*)
+  */libanyhow-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+  )
+  */libblake3-*.rlib:*(
+    .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv*
+    .text._ZN51_$LT$blake3..Hash$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN6blake310ChunkState6update17h*
+    .text._ZN6blake34Hash6to_hex17h*
+    .text._ZN6blake34hash17h*
+    .text._ZN6blake36Hasher12final_output17h*
+    .text._ZN6blake36Hasher14merge_cv_stack17h*
+    .text._ZN6blake36Hasher3new17h*
+    .text._ZN6blake36Hasher6update17h*
+    .text._ZN6blake36Hasher8finalize17h*
+    .text.unlikely._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
+    .text.unlikely._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
+  )
+  */libbytes-*.rlib:*(
+    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+  )
+  */libcollie_checks-*.rlib:*(
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN7similar4text14TextDiffConfig11diff_slices17h*
+    .text._ZN7similar4text17TextDiff$LT$T$GT$11from_slices17h*
+    .text._ZN7similar4text21TextDiffSide$LT$T$GT$11from_slices17h*
+    .text._ZN9toml_edit4item4Item3get17h*
+  )
+  */libcollie_codemap-*.rlib:*(
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+  )
+  */libcollie_gate-*.rlib:*(
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text._ZN50_$LT$T$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
+    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$8replacen17h*
+    .text._ZN98_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$RF$str$GT$$GT$9from_iter17h*
+  )
+  */libcollie_guard-*.rlib:*(.text .text.*)
+  */libcollie_hooks-*.rlib:*(
+    .text._ZN81_$LT$serde_core..de..impls..PathBufVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+  )
+  */libcollie_host-*.rlib:*(
+    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind*
+    .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next
+    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN10serde_core2de5impls82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core2de7Visitor18visit_borrowed_str17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$8call_mut17h*
+    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN118_$LT$alloc..collections..vec_deque..VecDeque$LT$T$GT$$u20$as$u20$core..convert..From$LT$$u5b$T$u3b$$u20$N$u5d$$GT$$GT$4from17h*
+    .text._ZN11collie_host11environment11Environment12find_program17h*
+    .text._ZN11collie_host11environment11Environment15of_this_process17h*
+    .text._ZN11collie_host11environment11Environment3get17h*
+    .text._ZN11collie_host11environment11Environment4home17h*
+    .text._ZN11collie_host11environment11Environment4temp17h*
+    .text._ZN11collie_host11environment11Environment4text17h*
+    .text._ZN11collie_host4disk5Stamp10is_settled17h*
+    .text._ZN11collie_host4disk6remove17h*
+    .text._ZN11collie_host4disk6system10is_program17h*
+    .text._ZN11collie_host4disk6system12open_private17h*
+    .text._ZN11collie_host4disk6system18create_private_dir17h*
+    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$2at17h*
+    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$4with17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$11hold_shared17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$7release17h*
+    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$8try_hold17h*
+    .text._ZN11collie_host4disk6system73_$LT$impl$u20$collie_host..disk..RealPath$u20$for$u20$std..path..Path$GT$9real_path17h*
+    .text._ZN11collie_host5files11decode_text17h*
+    .text._ZN11collie_host5files12decode_lossy17h*
+    .text._ZN11collie_host5input10read_up_to17h*
+    .text._ZN11collie_host5input11read_opened17h*
+    .text._ZN11collie_host5input13read_document17h*
+    .text._ZN11collie_host5input9read_file17h*
+    .text._ZN11collie_host5jsonc11json_object17h*
+    .text._ZN11collie_host5paths12this_program17h*
+    .text._ZN11collie_host5paths5Paths7resolve17h*
+    .text._ZN11collie_host5paths7settled17h*
+    .text._ZN11collie_host6output7failure17h*
+    .text._ZN11collie_host7secrets12KnownSecrets3add17h*
+    .text._ZN11collie_host7secrets12KnownSecrets6masked17h*
+    .text._ZN11collie_host7secrets4home5usual17h*
+    .text._ZN11collie_host7secrets4scan10git_config17h*
+    .text._ZN11collie_host7secrets4scan13holds_secrets17h*
+    .text._ZN11collie_host7secrets4scan20is_named_for_secrets17h*
+    .text._ZN11collie_host7secrets4scan4read17h*
+    .text._ZN11collie_host7secrets4scan7Scanner12secret_files17h*
+    .text._ZN11collie_host7secrets4scan7Scanner15read_if_changed17h*
+    .text._ZN11collie_host7secrets5forms2of17h*
+    .text._ZN11collie_host7secrets5judge11is_stand_in17h*
+    .text._ZN11collie_host7secrets5judge13is_passphrase17h*
+    .text._ZN11collie_host7secrets5judge15is_issued_token17h*
+    .text._ZN11collie_host7secrets5judge3has17h*
+    .text._ZN11collie_host7secrets5judge5words17h*
+    .text._ZN11collie_host7secrets5judge7is_path17h*
+    .text._ZN11collie_host7secrets5judge8is_plain17h*
+    .text._ZN11collie_host7secrets5judge9is_secret17h*
+    .text._ZN11collie_host7secrets5table10is_in_name17h*
+    .text._ZN11collie_host7secrets5table5Table18without_cut_values17h*
+    .text._ZN11collie_host7secrets5table5Table3add17h*
+    .text._ZN11collie_host7secrets5table5Table4find17h*
+    .text._ZN11collie_host7secrets5table5Table6masked17h*
+    .text._ZN11collie_host7secrets5table7replace17h*
+    .text._ZN11collie_host7secrets7Secrets10in_project17h*
+    .text._ZN11collie_host7secrets7Secrets12read_project17h*
+    .text._ZN11collie_host7secrets7Secrets18is_file_of_secrets17h*
+    .text._ZN11collie_host7secrets7Secrets6gather17h*
+    .text._ZN11collie_host7secrets7Secrets8redacted17h*
+    .text._ZN11collie_host7secrets7Secrets9read_file17h*
+    .text._ZN11collie_host7secrets7Secrets9read_home17h*
+    .text._ZN11collie_host7secrets7extract10assignment17h*
+    .text._ZN11collie_host7secrets7extract10default_in17h*
+    .text._ZN11collie_host7secrets7extract5Found10add_shapes17h*
+    .text._ZN11collie_host7secrets7extract5Found16add_private_keys17h*
+    .text._ZN11collie_host7secrets7extract5Found9add_value17h*
+    .text._ZN11collie_host7secrets7extract8value_at17h*
+    .text._ZN11collie_host8settings10read_value17h*
+    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$9bind_keys17h*
+    .text._ZN11collie_host8settings11credentials9has_route17h*
+    .text._ZN11collie_host8settings4file4read17h*
+    .text._ZN11collie_host8settings4file5value17h*
+    .text._ZN11collie_host8settings4file8is_blank17h*
+    .text._ZN11collie_host8settings4keys14usual_spelling17h*
+    .text._ZN11collie_host8settings4keys3Key5named17h*
+    .text._ZN11collie_host8settings4kind4Kind9normalise17h*
+    .text._ZN11collie_host8settings6routes6Routes7secrets17h*
+    .text._ZN11collie_host8settings6routes8owner_by17h*
+    .text._ZN11collie_host8settings7keyring7Keyring3new17h*
+    .text._ZN11collie_host8settings8Settings3get17h*
+    .text._ZN11collie_host8settings8Settings4load17h*
+    .text._ZN11collie_host8settings8Settings4text17h*
+    .text._ZN11collie_host8settings8Settings6source17h*
+    .text._ZN11collie_host8settings9addresses49_$LT$impl$u20$collie_host..settings..Settings$GT$12bind_address17h*
+    .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick13try_find_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick21find_overlapping_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick25try_find_overlapping_iter17h*
+    .text._ZN12aho_corasick11ahocorasick11AhoCorasick9find_iter17h*
+    .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder5build17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous7Builder5build17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler10build_trie17h*
+    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7compile17h*
+    .text._ZN12aho_corasick9automaton17FindIter$LT$A$GT$6search17h*
+    .text._ZN12aho_corasick9automaton9Automaton25try_find_overlapping_iter17h*
+    .text._ZN12jsonc_parser5serde104_$LT$impl$u20$serde_core..de..Deserializer$u20$for$u20$$RF$mut$u20$jsonc_parser..parser..JsoncParser$GT$15deserialize_any17h*
+    .text._ZN12jsonc_parser5serde20deserialize_map_body17h*
+    .text._ZN12jsonc_parser5serde20deserialize_seq_body17h*
+    .text._ZN12jsonc_parser5serde20parse_to_serde_value17h*
+    .text._ZN12jsonc_parser5serde25deserialize_value_at_byte17h*
+    .text._ZN12jsonc_parser7scanner7Scanner18scan_parsed_number17h*
+    .text._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
+    .text._ZN140_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$alloc..collections..vec_deque..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
+    .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
+    .text._ZN3std2io19default_read_to_end17h*
+    .text._ZN3std3sys12thread_local6native4lazy7destroy17h*
+    .text._ZN3std4path4Path14with_file_name17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text._ZN4core3cmp5impls69_$LT$impl$u20$core..cmp..PartialEq$LT$$RF$B$GT$$u20$for$u20$$RF$A$GT$2eq17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr100drop_in_place$LT$core..result..Result$LT$serde_json..value..Value$C$serde_json..error..Error$GT$$GT$17h*
+    .text._ZN4core3ptr100drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr115drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$aho_corasick..ahocorasick..AhoCorasick$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr120drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_host..secrets..table..Table$GT$$GT$17h*
+    .text._ZN4core3ptr121drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_host..secrets..scan..Scanner$GT$$GT$17h*
+    .text._ZN4core3ptr125drop_in_place$LT$std..sync..once_lock..OnceLock$LT$core..option..Option$LT$aho_corasick..ahocorasick..AhoCorasick$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr1317drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$collie_host..settings..keys..Key$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$collie_host..settings..credentials..BoundKey$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr1412drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$collie_host..settings..keys..Key$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$collie_host..settings..credentials..BoundKey$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$alloc..vec..into_iter..IntoIter$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr159drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr38drop_in_place$LT$std..fs..DirEntry$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$$u5b$std..path..PathBuf$u5d$$GT$17h*
+    .text._ZN4core3ptr502drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$std..env..SplitPaths$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_host..secrets..scan..Folder$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$collie_protocol..credential..KeyOwner$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$aho_corasick..util..prefilter..Builder$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$$u5b$std..path..PathBuf$u3b$$u20$4$u5d$$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$$u5b$std..sync..mpmc..waker..Entry$u5d$$GT$17h*
+    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$collie_host..settings..credentials..BoundKey$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$17h*
+    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_host..secrets..table..Entry$GT$$GT$17h*
+    .text._ZN4core3ptr83drop_in_place$LT$core..option..Option$LT$aho_corasick..packed..api..Builder$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$$u5b$$LP$alloc..string..String$C$alloc..string..String$RP$$u5d$$GT$17h*
+    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$std..path..PathBuf$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text._ZN4core3str7pattern8Searcher10next_match17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core4iter6traits8iterator8Iterator3nth17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
+    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17h*
+    .text._ZN54_$LT$I$u20$as$u20$alloc..sync..ToArcSlice$LT$T$GT$$GT$12to_arc_slice17h*
+    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$4read17h*
+    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$8read_buf17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$12slice_ranges17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$19write_iter_wrapping17h*
+    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13shrink_to_fit17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$5drain17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
+    .text._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_entry_seed17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN83_$LT$jsonc_parser..serde..ScannerSeqAccess$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN83_$LT$std..path..PathBuf$u20$as$u20$core..iter..traits..collect..Extend$LT$P$GT$$GT$6extend17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
+    .text._ZN88_$LT$jsonc_parser..serde..MapKeyDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$17shift_remove_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17shift_remove_full17h*
+    .text._ZN92_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..automaton..Automaton$GT$10match_kind17h*
+    .text._ZN92_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..automaton..Automaton$GT$11start_state17h*
+    .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7get_mut17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
+    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$9next_impl17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
+    .text.unlikely._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
+    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+    .text.unlikely._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
+  */libcollie_i18n-*.rlib:*(
+    .text._RNvXss_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_5LinesNtNtNtNtB9_4iter6traits8iterator8Iterator4next
+    .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+    .text._ZN11collie_i18n4chat49_$LT$impl$u20$collie_i18n..language..Language$GT$13plain_message17h*
+    .text._ZN11collie_i18n4chat49_$LT$impl$u20$collie_i18n..language..Language$GT$4word17h*
+    .text._ZN11collie_i18n4chat49_$LT$impl$u20$collie_i18n..language..Language$GT$9text_from17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN6memchr4arch6x86_644avx210packedpair6Finder14with_pair_impl17h*
+    .text._ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*
+  )
+  */libcollie_llm-*.rlib:*(
+    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN10collie_llm6vendor13key_variables17h*
+    .text._ZN10collie_llm6vendor1_83_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$11deserialize17h*
+    .text._ZN10collie_llm6vendor1_89_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$11deserialize17h*
+    .text._ZN10collie_llm6vendor3all17h*
+    .text._ZN10collie_llm6vendor5named17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN173_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN174_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Format$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN178_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
+    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Format$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Vendor$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN184_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN32_$LT$T$u20$as$u20$hex..ToHex$GT$10encode_hex17h*
+    .text._ZN3hex6encode17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
+    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
+    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_map17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_enum17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libcollie_mcp-*.rlib:*(
+    .text._ZN10serde_json5value5index87_$LT$impl$u20$core..ops..index..Index$LT$I$GT$$u20$for$u20$serde_json..value..Value$GT$5index17h*
+    .text._ZN11collie_host5input13read_document17h*
+    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libcollie_protocol-*.rlib:*(
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN10serde_core3ser17iterator_len_hint17h*
+    .text._ZN15collie_protocol4text5label17h*
+    .text._ZN15collie_protocol4text5plain17h*
+    .text._ZN15collie_protocol4text8one_line17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN4core4iter8adapters8peekable17Peekable$LT$I$GT$10next_if_eq17h*
+    .text._ZN4core4iter8adapters8peekable17Peekable$LT$I$GT$7next_if17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$collie_protocol..verdict..Cause$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN72_$LT$collie_protocol..verdict..Verdict$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libcollie_runtime-*.rlib:*(
+    .text._ZN11collie_host5input13read_document17h*
+    .text._ZN11collie_i18n8language8Language6choose17h*
+    .text._ZN14collie_runtime4host4Host10secrets_in17h*
+    .text._ZN14collie_runtime4host4Host3new17h*
+    .text._ZN14collie_runtime4host4Host4load17h*
+    .text._ZN14collie_runtime4host4Host6locate17h*
+    .text._ZN14collie_runtime4host4Host7secrets17h*
+    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$13project_check17h*
+    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$8language17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn10add_prompt17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn11end_if_idle17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn22has_changed_the_checks17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn22reason_for_equal_trees17h*
+    .text._ZN14collie_runtime6verify4turn11GuardedTurn5begin17h*
+    .text._ZN14collie_runtime6verify4turn12MaskedPrompt3new17h*
+    .text._ZN14collie_runtime6verify4turn14checks_file_in17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$collie_workspace..tree..Tree$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$collie_host..secrets..Secrets$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$std..io..error..Error$GT$$GT$17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$15clone_from_impl17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$17new_uninitialized17h*
+  )
+  */libcollie_sandbox-*.rlib:*(
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
+    .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
+    .text._ZN14collie_sandbox3git6config11git_setting17h*
+    .text._ZN14collie_sandbox3git6config4read17h*
+    .text._ZN14collie_sandbox3git6config5parse17h*
+    .text._ZN14collie_sandbox5paths10small_text17h*
+    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
+    .text._ZN3std2io19default_read_to_end17h*
+    .text._ZN3std2io4Seek6rewind17h*
+    .text._ZN3std4path4Path11starts_with17h*
+    .text._ZN3std4path4Path4join17h*
+    .text._ZN4core3ptr184drop_in_place$LT$core..cell..UnsafeCell$LT$core..option..Option$LT$core..result..Result$LT$bool$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_sandbox..git..config..Setting$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$$u5b$collie_sandbox..git..config..Setting$u5d$$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$$LP$std..path..PathBuf$C$std..path..PathBuf$RP$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$$u5b$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$u5d$$GT$17h*
+    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text._ZN4core4iter8adapters8peekable17Peekable$LT$I$GT$7next_if17h*
+    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$4read17h*
+    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$8read_buf17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN81_$LT$std..thread..lifecycle..Packet$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libcollie_shell-*.rlib:*(
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
+  )
+  */libcollie_store-*.rlib:*(
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_json5value8to_value17h*
+  )
+  */libcollie_syntax-*.rlib:*(
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  )
+  */libcollie_tools-*.rlib:*(
+    .text._ZN3std2os4unix2fs7FileExt12write_all_at17h*
+    .text._ZN7similar5types15Change$LT$T$GT$5value17h*
+  )
+  */libcollie_verdict-*.rlib:*(
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN11collie_i18n4chat49_$LT$impl$u20$collie_i18n..language..Language$GT$6phrase17h*
+    .text._ZN14collie_verdict4word48_$LT$impl$u20$collie_verdict..reason..Reason$GT$4word17h*
+    .text._ZN14collie_verdict4word48_$LT$impl$u20$collie_verdict..reason..Reason$GT$7finding17h*
+    .text._ZN14collie_verdict4word7some_of17h*
+    .text._ZN14collie_verdict6reason6Reason3new17h*
+    .text._ZN14collie_verdict6reason6Reason5files17h*
+    .text._ZN14collie_verdict6reason6Reason7verdict17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$fluent_bundle..types..FluentValue$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$$u5b$$LP$$RF$str$C$fluent_bundle..types..FluentValue$RP$$u3b$$u20$7$u5d$$GT$17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16in_place_collect108_$LT$impl$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$9from_iter17h*
+  )
+  */libcollie_words-*.rlib:*(
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+    .text._ZN12collie_words5paint17h*
+    .text._ZN12collie_words7verdict5badge17h*
+    .text._ZN12collie_words8language5named17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN60_$LT$anstyle..style..Style$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  )
+  */libcollie_workspace-*.rlib:*(
+    .text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit
+    .text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq*
+    .text._RNvXsW_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBufNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
+    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN120_$LT$alloc..collections..btree..set..BTreeSet$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h*
+    .text._ZN125_$LT$$RF$mut$u20$core..array..drain..Drain$LT$T$C$_$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$usize$C$$RP$$GT$$GT$8call_mut17h*
+    .text._ZN16collie_workspace3git10Repository2at17h*
+    .text._ZN16collie_workspace3git10Repository2at28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN16collie_workspace3git10Repository8excludes17h*
+    .text._ZN16collie_workspace3git15global_excludes17h*
+    .text._ZN16collie_workspace3git8arrivals7LogMark2of17h*
+    .text._ZN16collie_workspace4data4Data4open17h*
+    .text._ZN16collie_workspace4data4Data9load_scan17h*
+    .text._ZN16collie_workspace4data6Marker4read17h*
+    .text._ZN16collie_workspace4data6dir_of17h*
+    .text._ZN16collie_workspace4data7mark_of17h*
+    .text._ZN16collie_workspace4disk6system7stat_at17h*
+    .text._ZN16collie_workspace4disk6system7stat_in17h*
+    .text._ZN16collie_workspace4disk6system8open_dir17h*
+    .text._ZN16collie_workspace4name10from_bytes17h*
+    .text._ZN16collie_workspace4name5under17h*
+    .text._ZN16collie_workspace4name8to_bytes17h*
+    .text._ZN16collie_workspace4node10read_files17h*
+    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$2of17h*
+    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$7collect17h*
+    .text._ZN16collie_workspace4scan4Scan15add_local_rules17h*
+    .text._ZN16collie_workspace4scan4Scan4file17h*
+    .text._ZN16collie_workspace4scan4Scan4read17h*
+    .text._ZN16collie_workspace4scan4Scan6folder17h*
+    .text._ZN16collie_workspace4scan5rules5Rules11add_tracked17h*
+    .text._ZN16collie_workspace4scan5rules5Rules12add_patterns17h*
+    .text._ZN16collie_workspace4scan5rules5Rules14add_repository17h*
+    .text._ZN16collie_workspace4scan5rules5Rules6at_top17h*
+    .text._ZN16collie_workspace4tree4Tree6digest17h*
+    .text._ZN16collie_workspace5codec6Reader4list17h*
+    .text._ZN16collie_workspace5large10LargeFiles4size17h*
+    .text._ZN16collie_workspace5moved5Moved4find17h*
+    .text._ZN16collie_workspace5store5Store11write_batch17h*
+    .text._ZN16collie_workspace5store5Store4open17h*
+    .text._ZN16collie_workspace5store5Store4open28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN16collie_workspace6folder6Folder3new17h*
+    .text._ZN16collie_workspace6folder6Folder4load17h*
+    .text._ZN16collie_workspace6folder6Folder6decode17h*
+    .text._ZN16collie_workspace6folder7dirs_of17h*
+    .text._ZN16collie_workspace7garbage14collect_if_due17h*
+    .text._ZN16collie_workspace8bookmark56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$21ignored_changes_since17h*
+    .text._ZN16collie_workspace8bookmark56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8bookmark17h*
+    .text._ZN16collie_workspace8parallel8Parallel3map17h*
+    .text._ZN16collie_workspace9workspace7Scanned3new17h*
+    .text._ZN16collie_workspace9workspace9Workspace4open17h*
+    .text._ZN16collie_workspace9workspace9Workspace4scan17h*
+    .text._ZN16collie_workspace9workspace9Workspace8remember17h*
+    .text._ZN16collie_workspace9workspace9Workspace8snapshot17h*
+    .text._ZN16collie_workspace9workspace9find_root17h*
+    .text._ZN3hex14encode_to_iter17h*
+    .text._ZN49_$LT$T$u20$as$u20$alloc..string..SpecToString$GT$14spec_to_string17h*
+    .text._ZN4core3ptr139drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..boxed..Box$LT$str$GT$$C$alloc..sync..Arc$LT$collie_workspace..folder..Folder$GT$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..workspace..Scanned$GT$17h*
+    .text._ZN4core3ptr59drop_in_place$LT$collie_workspace..scan..rules..Tracked$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$collie_workspace..scan..rules..Patterns$GT$17h*
+    .text._ZN4core3ptr87drop_in_place$LT$std..sync..once_lock..OnceLock$LT$ignore..gitignore..Gitignore$GT$$GT$17h*
+    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
+    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN97_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$collie_workspace..error..IoContext$LT$T$GT$$GT$5doing17h*
+    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+  )
+  */libcollie_worktree-*.rlib:*(
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$11deserialize14check_overflow17h*
+    .text._ZN239_$LT$$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$..deserialize..FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+  )
+  */libcore-*.rlib:*(
+    .text._RNvMNtCsgEmfK2I1SDS_4core3stre9from_utf8
+    .text._RNvMs0_NtNtCsgEmfK2I1SDS_4core3fmt3numo10__fmt_inner
+    .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul
+    .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
+    .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad
+    .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter9write_str
+    .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
+    .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write
+    .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
+    .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count23char_count_general_case
+    .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
+    .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr14memchr_aligned
+    .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
+    .text._RNvNtNtNtCsgEmfK2I1SDS_4core7unicode12unicode_data11conversions8to_lower
+    .text._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
+    .text._RNvXNtNtCsgEmfK2I1SDS_4core3fmt3numoNtB4_7Display3fmt
+    .text._RNvXNtNtNtCsgEmfK2I1SDS_4core3fmt3num3imphNtB6_7Display3fmt
+    .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
+    .text._RNvXs3_NtCsgEmfK2I1SDS_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt
+    .text._RNvXs6_NtNtCsgEmfK2I1SDS_4core3net7ip_addrNtB5_8Ipv4AddrNtNtB9_3fmt7Display3fmt
+    .text._RNvXsE_NtCsgEmfK2I1SDS_4core4charNtB5_11ToUppercaseNtNtNtNtB7_4iter6traits8iterator8Iterator4next
+    .text._RNvXsd_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impyNtB9_7Display3fmt
+    .text._RNvXsi_NtCsgEmfK2I1SDS_4core3fmteNtB5_7Display3fmt
+    .text._RNvXsk_NtCsgEmfK2I1SDS_4core3fmtcNtB5_7Display3fmt
+    .text._RNvXsu_NtNtCsgEmfK2I1SDS_4core3fmt3nummNtB7_8LowerHex3fmt
+  )
+  */libcore_detect-*.rlib:*(.text .text.*)
+  */libcrossbeam_utils-*.rlib:*(
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text.unlikely._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
+  )
+  */libdaachorse-*.rlib:*(
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
+  )
+  */libencodify-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+  )
+  */libencoding_rs-*.rlib:*(
+    .text._ZN11encoding_rs5utf_816utf8_valid_up_to17h*
+    .text._ZN11encoding_rs8Encoding27decode_without_bom_handling17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+    .text._ZN8simdutf814implementation3x864avx220validate_utf8_compat17h*
+  )
+  */libfancy_regex-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+  )
+  */libfluent_bundle-*.rlib:*(
+    .text._ZN102_$LT$fluent_bundle..types..FluentValue$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
+    .text._ZN13fluent_bundle5types6number94_$LT$impl$u20$core..convert..From$LT$u64$GT$$u20$for$u20$fluent_bundle..types..FluentValue$GT$4from17h*
+  )
+  */libgimli-*.rlib:*(
+    .text._RNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner10deallocateCsduwmD7cSIQq_5gimli
+    .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCsduwmD7cSIQq_5gimli
+    .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner15try_allocate_inCsduwmD7cSIQq_5gimli
+    .text._RNvXs1_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVechENtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4dropCsduwmD7cSIQq_5gimli
+    .text._RNvXso_NtCslNYArtu3iFV_5alloc3vecINtB5_3VecNtNtNtCsduwmD7cSIQq_5gimli4read6abbrev22AttributeSpecificationENtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4dropBL_
+    .text.unlikely._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growCsduwmD7cSIQq_5gimli
+  )
+  */libgrep_searcher-*.rlib:*(
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  )
+  */libh2-*.rlib:*(
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+  )
+  */libhashbrown-*.rlib:*(
+    .text._ZN9hashbrown3raw13RawTableInner10ctrl_slice17h*
+  )
+  */libhex-*.rlib:*(
+    .text._ZN3hex15BytesToHexChars3new17h*
+    .text._ZN79_$LT$hex..BytesToHexChars$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN79_$LT$hex..BytesToHexChars$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+  )
+  */libhtml2text-*.rlib:*(
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
+  )
+  */libicu_normalizer-*.rlib:*(
+    .text._ZN14icu_normalizer5uts4611Uts46Mapper3new17h*
+  )
+  */libidna-*.rlib:*(
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4idna24domain_to_ascii_from_cow17h*
+    .text._ZN4idna5uts465Uts4617process_innermost17h*
+    .text._ZN4idna5uts465Uts4617to_ascii_from_cow17h*
+    .text._ZN4idna5uts465Uts463new17h*
+    .text._ZN4idna5uts465Uts467process17h*
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+  )
+  */libidna_adapter-*.rlib:*(.text .text.*)
+  */libignore-*.rlib:*(
+    .text._ZN3std2fs4File4open17h*
+    .text._ZN3std3env6var_os17h*
+    .text._ZN3std4path4Path3new17h*
+    .text._ZN3std4path4Path4join17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
+    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11try_reserve17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+  )
+  */libintl_pluralrules-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+  )
+  */libitoa-*.rlib:*(.text .text.*)
+  */libjsonc_parser-*.rlib:*(
+    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN12jsonc_parser3cst11CstRootNode12object_value17h*
+    .text._ZN12jsonc_parser3cst11CstRootNode19object_value_or_set17h*
+    .text._ZN12jsonc_parser3cst11CstRootNode5parse17h*
+    .text._ZN12jsonc_parser3cst11CstRootNode5value17h*
+    .text._ZN12jsonc_parser3cst13CstObjectProp5value17h*
+    .text._ZN12jsonc_parser3cst13CstObjectProp6remove17h*
+    .text._ZN12jsonc_parser3cst7CstNode9as_object17h*
+    .text._ZN12jsonc_parser3cst8CstArena12append_child17h*
+    .text._ZN12jsonc_parser3cst8CstArena13prop_value_id17h*
+    .text._ZN12jsonc_parser3cst8CstArena13root_value_id17h*
+    .text._ZN12jsonc_parser3cst8CstArena15alloc_container17h*
+    .text._ZN12jsonc_parser3cst8CstArena20is_multiline_comment17h*
+    .text._ZN12jsonc_parser3cst8CstArena21reindex_children_from17h*
+    .text._ZN12jsonc_parser3cst8CstArena22prop_name_index_and_id17h*
+    .text._ZN12jsonc_parser3cst8CstArena22remove_comma_separated17h*
+    .text._ZN12jsonc_parser3cst8CstArena25find_trailing_comma_index17h*
+    .text._ZN12jsonc_parser3cst8CstArena4node17h*
+    .text._ZN12jsonc_parser3cst8CstArena8fmt_node17h*
+    .text._ZN12jsonc_parser3cst8CstArena8leaf_str17h*
+    .text._ZN12jsonc_parser3cst8CstArray8elements17h*
+    .text._ZN12jsonc_parser3cst9CstObject10properties17h*
+    .text._ZN12jsonc_parser3cst9CstObject11array_value17h*
+    .text._ZN12jsonc_parser3cst9CstObject12object_value17h*
+    .text._ZN12jsonc_parser3cst9CstObject21array_value_or_create17h*
+    .text._ZN12jsonc_parser3cst9CstObject22object_value_or_create17h*
+    .text._ZN12jsonc_parser3cst9CstObject3get17h*
+    .text._ZN12jsonc_parser3cst9CstParser11source_text17h*
+    .text._ZN12jsonc_parser3cst9CstParser17parse_value_token17h*
+    .text._ZN12jsonc_parser3cst9CstParser24finish_scratch_container17h*
+    .text._ZN12jsonc_parser3cst9CstParser26scan_token_emitting_trivia17h*
+    .text._ZN12jsonc_parser6parser11JsoncParser17scan_object_entry17h*
+    .text._ZN12jsonc_parser6parser11JsoncParser3new17h*
+    .text._ZN12jsonc_parser6string12parse_string17h*
+    .text._ZN12jsonc_parser7scanner7Scanner15skip_whitespace17h*
+    .text._ZN12jsonc_parser7scanner7Scanner16parse_number_str17h*
+    .text._ZN12jsonc_parser7scanner7Scanner16skip_trivia_slow17h*
+    .text._ZN12jsonc_parser7scanner7Scanner18parse_string_inner17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr47drop_in_place$LT$jsonc_parser..cst..CstNode$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$jsonc_parser..cst..CstContainerNode$GT$17h*
+    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$core..cell..RefCell$LT$jsonc_parser..cst..CstArena$GT$$GT$17h*
+    .text._ZN4core3ptr92drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$jsonc_parser..cst..NodeId$GT$$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
+    .text._ZN4core5slice5index5range17h*
+    .text._ZN5alloc2rc11Rc$LT$T$GT$3new17h*
+    .text._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN69_$LT$jsonc_parser..cst..CstRootNode$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN85_$LT$jsonc_parser..scanner..Scanner$u20$as$u20$jsonc_parser..string..CharProvider$GT$12current_char17h*
+    .text._ZN85_$LT$jsonc_parser..scanner..Scanner$u20$as$u20$jsonc_parser..string..CharProvider$GT$14move_next_char17h*
+    .text.unlikely._ZN12jsonc_parser6string24parse_string_from_escape17h*
+    .text.unlikely._ZN12jsonc_parser7scanner7Scanner20parse_string_escaped17h*
+  )
+  */libkeyring_core-*.rlib:*(
+    .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u20$as$u20$core..iter..adapters..zip..ZipImpl$LT$A$C$B$GT$$GT$3new17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
+  )
+  */liblibsqlite3_sys-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  )
+  */libmaud-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+  )
+  */libmemchr-*.rlib:*(
+    .text._ZN125_$LT$memchr..arch..all..packedpair..DefaultFrequencyRank$u20$as$u20$memchr..arch..all..packedpair..HeuristicFrequencyRank$GT$4rank17h*
+    .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
+    .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
+    .text._ZN6memchr4arch6x86_644avx26memchr3Two8find_raw17h*
+    .text._ZN6memchr4arch6x86_646memchr11memchr2_raw6detect17h*
+    .text._ZN6memchr4arch6x86_646memchr11memchr2_raw9find_avx217h*
+    .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
+    .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
+    .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
+    .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
+    .text._ZN6memchr6memmem13FinderBuilder3new17h*
+    .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+  )
+  */libminiz_oxide-*.rlib:*(
+    .text._RINvNtCsgEmfK2I1SDS_4core5slice20copy_from_slice_implhECsfEOYDRpO4Ta_11miniz_oxide
+  )
+  */liboauth2-*.rlib:*(
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libopenssl_probe-*.rlib:*(
+    .text._ZN3std2fs8metadata17h*
+  )
+  */libpercent_encoding-*.rlib:*(
+    .text._ZN16percent_encoding127_$LT$impl$u20$core..convert..From$LT$percent_encoding..PercentDecode$GT$$u20$for$u20$alloc..borrow..Cow$LT$$u5b$u8$u5d$$GT$$GT$4from17h*
+    .text._ZN16percent_encoding13PercentDecode6if_any17h*
+    .text._ZN50_$LT$T$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
+    .text._ZN90_$LT$percent_encoding..PercentEncode$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN92_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$str$GT$$GT$6extend17h*
+  )
+  */libreqsign_aws_core-*.rlib:*(
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+  )
+  */libreqsign_google-*.rlib:*(
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
+    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
+    .text._ZN5alloc11collections5btree4node12slice_insert17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
+    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
+    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
+    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
+    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libreqwest-*.rlib:*(
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libring-*.rlib:*(
+    .text._ZN4ring3cpu5intel29cpuid_to_caps_and_set_c_flags17h*
+    .text._ZN4ring6digest12BlockContext10try_finish17h*
+    .text._ZN4ring6digest4sha27sha2_3219block_data_order_3217h*
+    .text._ZN4ring6digest6Digest12compute_from17h*
+    .text._ZN4ring6digest6digest17h*
+    .text._ZN4ring6digest7Context10try_finish17h*
+    .text._ZN4ring6digest7Context6update17h*
+    .text._ZN4ring6digest8dynstate23sha256_block_data_order17h*
+    .text._ZN4ring6digest8dynstate8DynState13format_output17h*
+    .text._ZN4ring6digest9Algorithm10output_len17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text.ring_core_0_17_14__OPENSSL_cpuid_setup
+    .text.unlikely._ZN4ring8polyfill9once_cell4race16OnceNonZeroUsize4init17h*
+  )
+  */librmcp-*.rlib:*(
+    .text._ZN10serde_core2de5impls82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
+    .text._ZN10serde_json5value8to_value17h*
+    .text._ZN117_$LT$serde..private..de..missing_field..MissingFieldDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
+    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeVec$u20$as$u20$serde_core..ser..SerializeSeq$GT$17serialize_element17h*
+    .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$10peek_error17h*
+  )
+  */librustc_demangle-*.rlib:*(
+    .text._RINvMNtCsgEmfK2I1SDS_4core3stre18trim_start_matchesReECsgY6Mt91CT9J_14rustc_demangle
+    .text._RNvXs1i_NtCsgEmfK2I1SDS_4core3fmtReNtB6_7Display3fmtCsgY6Mt91CT9J_14rustc_demangle
+    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
+  )
+  */libschemars-*.rlib:*(
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN10serde_core3ser5impls62_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$$RF$T$GT$9serialize17h*
+    .text._ZN10serde_json5value8to_value17h*
+    .text._ZN123_$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN133_$LT$indexmap..map..IndexMap$LT$K$C$V1$C$S1$GT$$u20$as$u20$core..cmp..PartialEq$LT$indexmap..map..IndexMap$LT$K$C$V2$C$S2$GT$$GT$$GT$2eq17h*
+    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
+    .text._ZN57_$LT$$RF$T$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN67_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..CloneFromSpec$LT$T$GT$$GT$15spec_clone_from17h*
+    .text._ZN68_$LT$indexmap..Bucket$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
+    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN73_$LT$serde_json..number..Number$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
+    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
+    .text._ZN79_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4keys17h*
+    .text._ZN97_$LT$indexmap..map..iter..Keys$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$15clone_from_impl17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
+  )
+  */libserde-*.rlib:*(
+    .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
+  )
+  */libserde_json-*.rlib:*(
+    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_json2de10from_trait17h*
+    .text._ZN10serde_json2de12ParserNumber5visit17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3new17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
+    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
+    .text._ZN10serde_json2de8from_str17h*
+    .text._ZN10serde_json3ser18format_escaped_str17h*
+    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
+    .text._ZN10serde_json4read11next_or_eof17h*
+    .text._ZN10serde_json4read12parse_escape17h*
+    .text._ZN10serde_json4read6as_str17h*
+    .text._ZN10serde_json4read7StrRead3new17h*
+    .text._ZN10serde_json4read9SliceRead14skip_to_escape17h*
+    .text._ZN10serde_json4read9SliceRead17position_of_index17h*
+    .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+    .text._ZN10serde_json5value5Value6as_str17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN119_$LT$$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$..fmt..WriterFormatter$u20$as$u20$std..io..Write$GT$5flush17h*
+    .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr49drop_in_place$LT$serde_json..error..ErrorCode$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN4itoa6Buffer6format17h*
+    .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13reserve_exact17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17try_reserve_exact17h*
+    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$13reserve_exact17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$17try_reserve_exact17h*
+    .text._ZN62_$LT$serde_json..number..N$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+    .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt9write_str17h*
+    .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$13peek_position17h*
+    .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN73_$LT$serde_json..number..Number$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
+    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_seq17h*
+    .text._ZN83_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$3end17h*
+    .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
+    .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
+    .text._ZN88_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$10values_mut17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$18sort_unstable_keys17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4hash17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$6insert17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12with_entries17h*
+    .text._ZN8indexmap5inner19insert_bulk_no_grow17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN97_$LT$indexmap..map..iter..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN97_$LT$indexmap..map..iter..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner13with_capacity17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$13clear_no_drop17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6insert17h*
+    .text._ZN9hashbrown5table18HashTable$LT$T$GT$3new17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$4find17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$5entry17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$8capacity17h*
+    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$10peek_error17h*
+    .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+    .text.unlikely._ZN10serde_json5error5Error12fix_position17h*
+    .text.unlikely._ZN10serde_json5error5Error6syntax17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
+  */libsimdutf8-*.rlib:*(
+    .text._ZN8simdutf814implementation7helpers48memcpy_unaligned_nonoverlapping_inline_opt_lt_6417h*
+  )
+  */libsimilar-*.rlib:*(
+    .text._ZN114_$LT$similar..algorithms..compact..Compact$LT$Old$C$New$C$D$GT$$u20$as$u20$similar..algorithms..hook..DiffHook$GT$6finish17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
+    .text._ZN5alloc3vec9from_elem17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN7similar10algorithms13diff_deadline17h*
+    .text._ZN7similar10algorithms5myers13diff_deadline17h*
+    .text._ZN7similar10algorithms5myers17find_middle_snake17h*
+    .text._ZN7similar10algorithms5myers18heuristic_max_cost17h*
+    .text._ZN7similar10algorithms5myers24diff_deadline_pretrimmed17h*
+    .text._ZN7similar10algorithms5myers7conquer17h*
+    .text._ZN7similar10algorithms5utils17common_prefix_len17h*
+    .text._ZN7similar10algorithms5utils17common_suffix_len17h*
+    .text._ZN7similar10algorithms7compact16cleanup_diff_ops17h*
+    .text._ZN7similar10algorithms7compact17shift_diff_ops_up17h*
+    .text._ZN7similar10algorithms7compact18shift_all_diff_ops17h*
+    .text._ZN7similar10algorithms7compact19shift_diff_ops_down17h*
+    .text._ZN7similar10algorithms7compact25normalize_diff_op_cursors17h*
+    .text._ZN7similar10algorithms7compact27swap_adjacent_insert_delete17h*
+    .text._ZN7similar10algorithms7replace16Replace$LT$D$GT$13flush_del_ins17h*
+    .text._ZN7similar10algorithms7replace16Replace$LT$D$GT$8flush_eq17h*
+    .text._ZN7similar10algorithms9preflight11should_scan17h*
+    .text._ZN7similar10algorithms9preflight16reduce_for_myers17h*
+    .text._ZN7similar4text14TextDiffConfig11capture_ops17h*
+    .text._ZN7similar4text14TextDiffConfig16capture_text_ops17h*
+    .text._ZN7similar4text14TextDiffConfig3new17h*
+    .text._ZN7similar4text14TextDiffConfig4diff17h*
+    .text._ZN7similar4text17TextDiff$LT$T$GT$12iter_changes17h*
+    .text._ZN7similar4text17TextDiff$LT$T$GT$3ops17h*
+    .text._ZN7similar4text24TextChangesIter$LT$T$GT$3new17h*
+    .text._ZN7similar5types6DiffOp12as_tag_tuple17h*
+    .text._ZN7similar5types6DiffOp13apply_to_hook17h*
+    .text._ZN7similar5types6DiffOp6adjust17h*
+    .text._ZN7similar6common21capture_diff_deadline17h*
+    .text._ZN93_$LT$similar..text..TextDiffSide$LT$T$GT$$u20$as$u20$core..ops..index..Index$LT$usize$GT$$GT$5index17h*
+    .text._ZN98_$LT$similar..text..TextChangesIter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  )
+  */libstd-*.rlib:*(
+    .text._RINvMs_NtNtNtCslNYArtu3iFV_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_
+    .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeNtNtNtCsjrHSEGnQ3l9_3std2io5error5ErrorEBM_
+    .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeSINtNtCslNYArtu3iFV_5alloc5boxed3BoxDINtNtNtB4_3ops8function6FnOnceuEp6OutputuNtNtB4_6marker4SendEL_EECsjrHSEGnQ3l9_3std
+    .text._RINvNtCsjrHSEGnQ3l9_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_
+    .text._RINvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local6native5eager7destroyINtNtCsgEmfK2I1SDS_4core4cell4CellNtNtNtBa_6thread9spawnhook10SpawnHooksEEBa_
+    .text._RINvNvNtCsjrHSEGnQ3l9_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_
+    .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_
+    .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_
+    .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_
+    .text._RNCNvNtNtNtCsjrHSEGnQ3l9_3std3sys3env4unix6getenv0B9_
+    .text._RNvCsfLfy6EI15iL_7___rustc11___rdl_alloc
+    .text._RNvCsfLfy6EI15iL_7___rustc13___rdl_dealloc
+    .text._RNvCsfLfy6EI15iL_7___rustc13___rdl_realloc
+    .text._RNvCsfLfy6EI15iL_7___rustc18___rdl_alloc_zeroed
+    .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant11checked_add
+    .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant3now
+    .text._RNvMNtNtCsjrHSEGnQ3l9_3std6thread2idNtB2_8ThreadId3new
+    .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
+    .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec3now
+    .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread3new
+    .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std2os4unix3net6streamNtB5_10UnixStream9try_clone
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10components
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10is_symlink
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path11is_absolute
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path11to_path_buf
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path12__starts_with
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path13__strip_prefix
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path15__with_file_name
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path5__join
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path6is_dir
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path6parent
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path7is_file
+    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path9file_name
+    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File11lock_shared
+    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File6unlock
+    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File7set_len
+    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File8metadata
+    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File8try_lock
+    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime14duration_since
+    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime3now
+    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime7elapsed
+    .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
+    .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components7as_path
+    .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry4path
+    .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry9file_name
+    .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry9file_type
+    .text._RNvMsF_NtCsjrHSEGnQ3l9_3std2fsNtB5_10DirBuilder7__create
+    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread12park_timeout
+    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread3new
+    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread9spawnhookNtB4_15ChildSpawnHooks3run
+    .text._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_
+    .text._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File6open_c
+    .text._RNvMsl_NtCsjrHSEGnQ3l9_3std2fsNtB5_11OpenOptions5__open
+    .text._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtCsjrHSEGnQ3l9_3std6thread6thread5InnerNtNtBM_5alloc6SystemE9drop_slowBM_
+    .text._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12InnerReadDirE9drop_slowBO_
+    .text._RNvMso_NtCsjrHSEGnQ3l9_3std2fsNtB5_8Metadata7created
+    .text._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf14__set_file_name
+    .text._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf3pop
+    .text._RNvNtCsjrHSEGnQ3l9_3std2rt19lang_start_internal
+    .text._RNvNtCsjrHSEGnQ3l9_3std3env11current_exe
+    .text._RNvNtCsjrHSEGnQ3l9_3std3env7__var_os
+    .text._RNvNtCsjrHSEGnQ3l9_3std3env7args_os
+    .text._RNvNtCsjrHSEGnQ3l9_3std3env7vars_os
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std2io5stdio5stdin
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std2io5stdio6stdout
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs12canonicalize
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs16symlink_metadata
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8metadata
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8read_dir
+    .text._RNvNtNtCsjrHSEGnQ3l9_3std6thread9spawnhook15run_spawn_hooks
+    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12canonicalize
+    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix8readlink
+    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix9try_statx
+    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys4path4unix8absolute
+    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux19hashmap_random_keys
+    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux9getrandom
+    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local11destructors10linux_like8register
+    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local5guard3key6enable
+    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2io5error4unix17decode_error_kind
+    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix5futex10futex_wake
+    .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
+    .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12drop_handler
+    .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12make_handler
+    .text._RNvNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB7_6Thread3new12thread_start
+    .text._RNvNvNtCsjrHSEGnQ3l9_3std2fs14read_to_string5inner
+    .text._RNvNvNtCsjrHSEGnQ3l9_3std2fs4read5inner
+    .text._RNvNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local5guard3key6enable3run
+    .text._RNvNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
+    .text._RNvXNtNtCsjrHSEGnQ3l9_3std6thread9spawnhookNtB2_10SpawnHooksNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
+    .text._RNvXNtNtNtCsjrHSEGnQ3l9_3std2os4unix2fsNtNtB8_2fs4FileNtB2_7FileExt8write_at
+    .text._RNvXs0_NtCsjrHSEGnQ3l9_3std3envNtB5_6VarsOsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+    .text._RNvXs0_NtCsjrHSEGnQ3l9_3std3envNtB5_6VarsOsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator9size_hint
+    .text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
+    .text._RNvXs1_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6ThreadNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
+    .text._RNvXs1b_NtCsjrHSEGnQ3l9_3std4pathNtB6_7DisplayNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
+    .text._RNvXs3_NtCsjrHSEGnQ3l9_3std4timeNtB5_7InstantNtNtNtCsgEmfK2I1SDS_4core3ops5arith3Sub3sub
+    .text._RNvXs3_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_5StdinNtB7_4Read4read
+    .text._RNvXs3_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_5StdinNtB7_4Read8read_buf
+    .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read4readBb_
+    .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read8read_bufBb_
+    .text._RNvXs4_NtCsjrHSEGnQ3l9_3std3envNtB5_10SplitPathsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+    .text._RNvXsB_NtCsjrHSEGnQ3l9_3std2fsNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+    .text._RNvXs_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all
+    .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Read4read
+    .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Read8read_buf
+    .text._RNvXsb_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+    .text._RNvXsc_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek
+    .text._RNvXsc_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
+    .text._RNvXse_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all
+    .text._RNvXsf_NtNtCsjrHSEGnQ3l9_3std2io5stdioRNtB5_6StdoutNtB7_5Write9write_all
+    .text._RNvXsi_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
+    .text._RNvXsi_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all
+    .text._RNvXsj_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
+    .text.unlikely._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_
+    .text.unlikely._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_
+    .text.unlikely._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECsjrHSEGnQ3l9_3std
+    .text.unlikely._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc7contextNtB2_7Context3new
+    .text.unlikely._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call
+    .text.unlikely._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtB7_3vec3VechEE8grow_oneCsjrHSEGnQ3l9_3std
+    .text.unlikely._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtCs4X4t9plMPHF_9addr2line8function15InlinedFunctionINtNtNtCsduwmD7cSIQq_5gimli4read12endian_slice11EndianSliceNtNtB1M_9endianity12LittleEndianEEE8grow_oneCsjrHSEGnQ3l9_3std
+    .text.unlikely._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growCsjrHSEGnQ3l9_3std
+    .text.unlikely._RNvNtNtCsjrHSEGnQ3l9_3std6thread7current12init_current
+  )
+  */libstd_detect-*.rlib:*(.text .text.*)
+  */libstrsim-*.rlib:*(
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
+  )
+  */libsyn-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+  )
+  */libtempfile-*.rlib:*(
+    .text._ZN3std2fs11OpenOptions4open17h*
+  )
+  */libtoml_edit-*.rlib:*(
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
+    .text._ZN47_$LT$str$u20$as$u20$toml_edit..index..Index$GT$5index17h*
+    .text._ZN49_$LT$$RF$T$u20$as$u20$toml_edit..index..Index$GT$5index17h*
+    .text._ZN4core3ops8function6FnOnce9call_once17h*
+    .text._ZN4core3ptr111drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$toml_edit..item..Item$GT$17h*
+    .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
+    .text._ZN4core3ptr44drop_in_place$LT$toml_edit..table..Table$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$toml_edit..key..Key$GT$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$toml_parser..lexer..token..Token$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
+    .text._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+    .text._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17try_reserve_exact17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
+    .text._ZN61_$LT$toml_edit..repr..Decor$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$12contains_key17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$3get17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$6remove17h*
+    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$7get_mut17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN79_$LT$toml_edit..document..DocumentMut$u20$as$u20$core..ops..deref..DerefMut$GT$9deref_mut17h*
+    .text._ZN79_$LT$toml_edit..document..DocumentMut$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$17shift_remove_full17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$5entry17h*
+    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7get_mut17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17decrement_indices17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17shift_remove_full17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$19shift_remove_finish17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$3pop17h*
+    .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$13remove_tagged17h*
+    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6insert17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$4find17h*
+    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$5entry17h*
+    .text._ZN9toml_edit10raw_string9RawString19encode_with_default17h*
+    .text._ZN9toml_edit10raw_string9RawString19to_str_with_default17h*
+    .text._ZN9toml_edit10raw_string9RawString6despan17h*
+    .text._ZN9toml_edit3key3Key17with_dotted_decor17h*
+    .text._ZN9toml_edit3key3Key19with_repr_unchecked17h*
+    .text._ZN9toml_edit3key3Key6despan17h*
+    .text._ZN9toml_edit4item4Item6as_str17h*
+    .text._ZN9toml_edit4item4Item6despan17h*
+    .text._ZN9toml_edit4repr18Formatted$LT$T$GT$6despan17h*
+    .text._ZN9toml_edit4repr5Decor6despan17h*
+    .text._ZN9toml_edit5table5Table10get_values17h*
+    .text._ZN9toml_edit5table5Table12entry_format17h*
+    .text._ZN9toml_edit5table5Table13append_values17h*
+    .text._ZN9toml_edit5table5Table3new17h*
+    .text._ZN9toml_edit5value5Value6despan17h*
+    .text._ZN9toml_edit6encode19visit_nested_tables17h*
+    .text._ZN9toml_edit6encode81_$LT$impl$u20$core..fmt..Display$u20$for$u20$toml_edit..document..DocumentMut$GT$3fmt17h*
+    .text._ZN9toml_edit6parser14parse_document17h*
+    .text._ZN9toml_edit6parser3key5State9close_key17h*
+    .text._ZN9toml_edit6parser3key6on_key17h*
+    .text._ZN9toml_edit6parser5value5value17h*
+    .text._ZN9toml_edit6parser5value9on_scalar17h*
+    .text._ZN9toml_edit6parser8document12descend_path17h*
+    .text._ZN9toml_edit6parser8document18ws_comment_newline17h*
+    .text._ZN9toml_edit6parser8document5State12finish_table17h*
+    .text._ZN9toml_edit6parser8document8document17h*
+    .text._ZN9toml_edit8document11DocumentMut12as_table_mut17h*
+    .text._ZN9toml_edit8document17Document$LT$S$GT$5parse17h*
+    .text._ZN9toml_edit8document17Document$LT$S$GT$6despan17h*
+    .text._ZN9toml_edit8document17Document$LT$S$GT$8into_mut17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
+  */libtoml_parser-*.rlib:*(
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
+    .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
+    .text._ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$6scalar17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
+    .text._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
+    .text._ZN11toml_parser5lexer14lex_ascii_char17h*
+    .text._ZN11toml_parser5lexer14lex_whitespace17h*
+    .text._ZN11toml_parser5lexer5Lexer3new17h*
+    .text._ZN11toml_parser5lexer5Lexer8into_vec17h*
+    .text._ZN11toml_parser6parser8document12opt_dot_keys17h*
+    .text._ZN11toml_parser6parser8document14parse_document17h*
+    .text._ZN11toml_parser6parser8document17on_expression_key17h*
+    .text._ZN11toml_parser6parser8document18ws_comment_newline17h*
+    .text._ZN11toml_parser6parser8document25on_expression_key_val_sep17h*
+    .text._ZN11toml_parser6parser8document3eof17h*
+    .text._ZN11toml_parser6parser8document3key17h*
+    .text._ZN11toml_parser6parser8document5value17h*
+    .text._ZN11toml_parser6parser8document9on_scalar17h*
+    .text._ZN11toml_parser6source3Raw10decode_key17h*
+    .text._ZN11toml_parser6source3Raw13decode_scalar17h*
+    .text._ZN11toml_parser6source4Span5after17h*
+    .text._ZN11toml_parser6source4Span6append17h*
+    .text._ZN11toml_parser6source4Span6before17h*
+    .text._ZN11toml_parser6source6Source11get_raw_str17h*
+    .text._ZN11toml_parser6source6Source3lex17h*
+    .text._ZN11toml_parser7decoder2ws14decode_newline17h*
+    .text._ZN11toml_parser7decoder6string15basic_unescaped17h*
+    .text._ZN11toml_parser7decoder6string19decode_basic_string17h*
+    .text._ZN11toml_parser7decoder6string19decode_unquoted_key17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..string..String$u20$as$u20$toml_parser..decoder..StringBuilder$GT$5clear17h*
+    .text._ZN84_$LT$toml_parser..lexer..Lexer$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h*
+    .text._ZN86_$LT$toml_parser..parser..event..Event$u20$as$u20$toml_parser..source..SourceIndex$GT$3get17h*
+    .text._ZN90_$LT$$RF$toml_parser..parser..event..Event$u20$as$u20$toml_parser..source..SourceIndex$GT$3get17h*
+  )
+  */libtree_sitter-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+  )
+  */libtyped_path-*.rlib:*(
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libunicase-*.rlib:*(
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
+  )
+  */libunicode_normalization-*.rlib:*(
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  )
+  */libunicode_segmentation-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+  )
+  */liburl-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN123_$LT$url..host..HostInternal$u20$as$u20$core..convert..From$LT$url..host..Host$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$$GT$4from17h*
+    .text._ZN3url12ParseOptions5parse17h*
+    .text._ZN3url4host16parse_ipv4number17h*
+    .text._ZN3url4host41Host$LT$alloc..borrow..Cow$LT$str$GT$$GT$9parse_cow17h*
+    .text._ZN3url6parser12default_port17h*
+    .text._ZN3url6parser6Parser10parse_host17h*
+    .text._ZN3url6parser6Parser10parse_path12push_pending17h*
+    .text._ZN3url6parser6Parser10parse_path17h*
+    .text._ZN3url6parser6Parser12parse_scheme17h*
+    .text._ZN3url6parser6Parser16parse_path_start17h*
+    .text._ZN3url6parser6Parser18after_double_slash17h*
+    .text._ZN3url6parser6Parser23with_query_and_fragment17h*
+    .text._ZN3url6parser6Parser24parse_query_and_fragment17h*
+    .text._ZN3url6parser6Parser9parse_url17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN63_$LT$url..host..Host$LT$S$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN72_$LT$url..parser..SchemeType$u20$as$u20$core..convert..From$LT$T$GT$$GT$4from17h*
+    .text._ZN77_$LT$url..parser..Input$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  )
+  */libwalkdir-*.rlib:*(
+    .text._ZN3std2fs8metadata17h*
+  )
+  */libzbus-*.rlib:*(
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
+    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
+    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+  )
+  */libzbus_secret_service_keyring_store-*.rlib:*(
+    .text._ZN3std11collections4hash3map28HashMap$LT$K$C$V$C$S$C$A$GT$4iter17h*
+    .text._ZN92_$LT$hashbrown..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+  )
+  */libzcheapstr-*.rlib:*(
+    .text._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
+    .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$15copy_from_slice17h*
+    .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
+  )
+  */libzune_jpeg-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+  )
+}
+.text.hot : {
+  */collie-*.o(
+    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
     .text._ZN11collie_host6output6result17h*
     .text._ZN11collie_host6output8progress17h*
     .text._ZN11collie_host6signal6system8Listener4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7process5child9Processes11end_all_but28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN127_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$15into_resettable17h*
-    .text._ZN12clap_builder4util9any_value8AnyValue3new17h*
     .text._ZN12clap_builder6parser5error12MatchesError6unwrap17h*
     .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches10remove_one17h*
     .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches16try_remove_arg_t17h*
@@ -32,8 +1615,6 @@ SECTIONS { .text.hot : {
     .text._ZN12clap_builder7builder9arg_group8ArgGroup3arg17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup3new17h*
     .text._ZN12clap_builder7builder9arg_group8ArgGroup4args17h*
-    .text._ZN140_$LT$clap_builder..builder..value_parser..RangedU64ValueParser$LT$T$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
-    .text._ZN141_$LT$clap_builder..builder..value_parser..TryMapValueParser$LT$P$C$F$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
     .text._ZN14collie_runtime3run3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime3run7receipt42_$LT$impl$u20$collie_runtime..run..Run$GT$6finish28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime3run8baseline8Baseline5ready28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -43,12 +1624,7 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_runtime7surface7Surface3new17h*
     .text._ZN14collie_session7session7Session9carry_out28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_session7session7Session9carry_out28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN178_$LT$collie_guard..hook.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_guard..hook..Input$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
-    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
-    .text._ZN3std2rt10lang_start28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
-    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
     .text._ZN4core3ptr100drop_in_place$LT$indexmap..map..IndexMap$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
@@ -73,7 +1649,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr186drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$collie_protocol..tool..ToolOutput$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr197drop_in_place$LT$collie..terminal..signals..block_on$LT$bool$C$collie_mcp..server..Server..wants_login..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr238drop_in_place$LT$tokio..runtime..task..core..Stage$LT$collie..terminal..signals..block_on$LT$bool$C$collie_mcp..server..Server..wants_login..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr263drop_in_place$LT$clap_builder..builder..value_parser..TryMapValueParser$LT$clap_builder..builder..value_parser..PossibleValuesParser$C$$LT$collie..commands..guard..Target$u20$as$u20$clap_builder..derive..Args$GT$..augment_args..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr273drop_in_place$LT$collie_runtime..run..baseline..on_disk$LT$core..option..Option$LT$collie_workspace..checkpoint..CheckpointId$GT$$C$collie_runtime..run..baseline..Baseline..close..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr302drop_in_place$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..fire$LT$collie_runtime..run..hooks..$LT$impl$u20$collie_runtime..run..control..Controller$GT$..hook_end..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr312drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$collie..terminal..signals..block_on$LT$core..result..Result$LT$collie_protocol..receipt..Receipt$C$collie_runtime..error..StartError$GT$$C$collie_session..session..Session..carry_out..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
@@ -86,7 +1661,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr45drop_in_place$LT$collie_runtime..run..Run$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_gate..gate..Checks$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$collie_guard..hook..Reply$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$collie_sandbox..Protected$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
@@ -141,6 +1715,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr73drop_in_place$LT$tokio..runtime..scheduler..current_thread..CoreGuard$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$collie_workspace..tree..Change$GT$$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$collie_runtime..run..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg..Arg$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Claim$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
     .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$collie_runtime..task..Attachment$GT$$GT$17h*
@@ -158,6 +1733,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..command..Command$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
+    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValueId$GT$$GT$17h*
     .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg_group..ArgGroup$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..explanation..ExplainedRun$GT$$GT$17h*
@@ -186,7 +1762,6 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio4task5spawn5spawn17h*
     .text._ZN5tokio7runtime16AutoBox$LT$T$GT$12box_borrowed17h*
     .text._ZN5tokio7runtime4task3raw4poll17h*
-    .text._ZN5tokio7runtime4task3raw7RawTask3new17h*
     .text._ZN5tokio7runtime4task3raw8shutdown17h*
     .text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
     .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
@@ -196,7 +1771,7 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8shutdown17h*
-    .text._ZN5tokio7runtime7context6scoped15Scoped$LT$T$GT$3set17h*
+    .text._ZN5tokio7runtime4task8new_task17h*
     .text._ZN5tokio7runtime7runtime7Runtime8block_on17h*
     .text._ZN5tokio7runtime9scheduler14current_thread13CurrentThread8block_on17h*
     .text._ZN5tokio7runtime9scheduler14current_thread6Handle5spawn17h*
@@ -204,18 +1779,14 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime9scheduler6Handle5spawn17h*
     .text._ZN65_$LT$collie_runtime..host..Host$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
-    .text._ZN68_$LT$collie..flags..Format$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag10plain_word17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag14enter_or_offer17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag5enter17h*
     .text._ZN6collie13worktree_flag12WorktreeFlag9read_task17h*
     .text._ZN6collie13worktree_flag5Place5leave17h*
-    .text._ZN6collie3cli9Arguments7command17h*
-    .text._ZN6collie3log14start_if_asked17h*
     .text._ZN6collie4exit4Exit2of17h*
-    .text._ZN6collie4main17h*
     .text._ZN6collie4show10live_width17h*
-    .text._ZN6collie4show15confirm_written17h*
+    .text._ZN6collie4show7summary3run17h*
     .text._ZN6collie4show8progress10is_watched17h*
     .text._ZN6collie4show8progress5State11draw_status17h*
     .text._ZN6collie4show8progress5State12clear_status17h*
@@ -226,39 +1797,25 @@ SECTIONS { .text.hot : {
     .text._ZN6collie4show8progress8Progress4show17h*
     .text._ZN6collie4show8progress8Progress8conclude17h*
     .text._ZN6collie5flags10StrictFlag10applied_to17h*
-    .text._ZN6collie5flags4host17h*
     .text._ZN6collie5flags9WorkFlags4host17h*
     .text._ZN6collie8commands3run17carry_out_command17h*
     .text._ZN6collie8commands3run17carry_out_command28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN6collie8commands3run3Run3run17h*
     .text._ZN6collie8commands3run9carry_out17h*
-    .text._ZN6collie8commands5guard5Guard3run17h*
-    .text._ZN6collie8commands5guard6Target4site17h*
-    .text._ZN6collie8commands7Command3run17h*
-    .text._ZN6collie8resident16restart_if_asked17h*
     .text._ZN6collie8terminal5stdin9read_task17h*
     .text._ZN6collie8terminal6prompt11is_attended17h*
-    .text._ZN6collie8terminal6prompt6Prompt11if_attended17h*
     .text._ZN6collie8terminal7signals8block_on17h*
     .text._ZN6collie8terminal7signals8block_on28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN71_$LT$collie..flags..WorkFlags$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN72_$LT$collie..flags..StrictFlag$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN72_$LT$collie_protocol..receipt..Receipt$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h*
     .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h*
-    .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h*
     .text._ZN73_$LT$collie..cli..Cli$u20$as$u20$clap_builder..derive..CommandFactory$GT$7command17h*
     .text._ZN73_$LT$collie..commands..run..Run$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN73_$LT$collie..flags..OutputFlags$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie..commands..guard..Guard$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN77_$LT$collie_host..secrets..KnownSecrets$u20$as$u20$core..default..Default$GT$7default17h*
-    .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$14has_subcommand17h*
     .text._ZN78_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$19augment_subcommands17h*
-    .text._ZN78_$LT$collie..commands..guard..Target$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
-    .text._ZN78_$LT$collie..flags..Format$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
-    .text._ZN80_$LT$collie..commands..guard..Changing$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN81_$LT$collie..flags..WorkFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN82_$LT$collie..commands..Command$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN82_$LT$collie..flags..StrictFlag$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
@@ -266,148 +1823,54 @@ SECTIONS { .text.hot : {
     .text._ZN83_$LT$collie..commands..run..Run$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN83_$LT$collie..flags..OutputFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN87_$LT$collie..commands..guard..Guard$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
-    .text._ZN88_$LT$collie..commands..guard..Target$u20$as$u20$clap_builder..derive..FromArgMatches$GT$20from_arg_matches_mut17h*
     .text._ZN89_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
+    .text._ZN8clap_lex7RawArgs3new17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
-    .text.main
-    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-  )
-  */libaddr2line-*.rlib:*(
-    .text._RNvMNtCsgEmfK2I1SDS_4core5sliceSh11starts_withCs4X4t9plMPHF_9addr2line
-    .text._RNvMNtCsgEmfK2I1SDS_4core5sliceSh9ends_withCs4X4t9plMPHF_9addr2line
-    .text._RNvMs_NtCslNYArtu3iFV_5alloc3vecINtB4_3VechE7reserveCs4X4t9plMPHF_9addr2line
-    .text.unlikely._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs4X4t9plMPHF_9addr2line
   )
   */libagent_client_protocol-*.rlib:*(
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN67_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..CloneFromSpec$LT$T$GT$$GT$15spec_clone_from17h*
+    .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
     .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
     .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
     .text._ZN79_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   )
-  */libagent_client_protocol_schema-*.rlib:*(
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
-    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
-  )
   */libaho_corasick-*.rlib:*(
-    .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x863avx18__mm256_loadu_si256*
-    .text._ZN101_$LT$aho_corasick..packed..pattern..PatternIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN105_$LT$aho_corasick..util..prefilter..RareBytesTwo$u20$as$u20$aho_corasick..util..prefilter..PrefilterI$GT$7find_in17h*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN12aho_corasick11ahocorasick11AhoCorasick7builder17h*
     .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder10build_auto17h*
-    .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder10match_kind17h*
-    .text._ZN12aho_corasick11ahocorasick28enforce_anchored_consistency17h*
     .text._ZN12aho_corasick3dfa3DFA11set_matches17h*
     .text._ZN12aho_corasick3dfa7Builder22finish_build_one_start28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN12aho_corasick3dfa7Builder24build_from_noncontiguous17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA10iter_trans17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA11alloc_state17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA12copy_matches17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA14add_transition17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA15init_full_state17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA16alloc_transition17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA5remap17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA9add_match17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous3NFA9next_link17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous5State8is_match17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler19add_dead_state_loop17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler24fill_failure_transitions17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler24set_anchored_start_state17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler27init_unanchored_start_state17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler31add_unanchored_start_state_loop17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler35close_start_state_loop_for_leftmost17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler3new17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7densify17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7shuffle17h*
-    .text._ZN12aho_corasick4util8alphabet12ByteClassSet12byte_classes17h*
-    .text._ZN12aho_corasick4util8alphabet12ByteClassSet9set_range17h*
-    .text._ZN12aho_corasick4util8remapper8Remapper4swap17h*
-    .text._ZN12aho_corasick4util9prefilter16RareBytesBuilder17add_one_rare_byte17h*
-    .text._ZN12aho_corasick4util9prefilter17StartBytesBuilder12add_one_byte17h*
-    .text._ZN12aho_corasick4util9prefilter7Builder3add17h*
-    .text._ZN12aho_corasick4util9prefilter7Builder3new17h*
-    .text._ZN12aho_corasick4util9prefilter7Builder5build17h*
-    .text._ZN12aho_corasick6packed3api7Builder3add17h*
-    .text._ZN12aho_corasick6packed3api7Builder5build17h*
-    .text._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$4_usize$GT$13new_unchecked17h*
-    .text._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$4_usize$GT$3new17h*
-    .text._ZN12aho_corasick6packed5teddy7generic14Teddy$LT$_$GT$3new17h*
-    .text._ZN12aho_corasick6packed5teddy7generic15SlimMaskBuilder3add17h*
-    .text._ZN12aho_corasick6packed7pattern7Pattern11low_nybbles17h*
-    .text._ZN12aho_corasick6packed7pattern8Patterns14set_match_kind17h*
-    .text._ZN12aho_corasick6packed7pattern8Patterns3add17h*
-    .text._ZN12aho_corasick6packed7pattern8Patterns3get17h*
-    .text._ZN12aho_corasick6packed9rabinkarp9RabinKarp4hash17h*
-    .text._ZN12aho_corasick9automaton12try_find_fwd17h*
-    .text._ZN12aho_corasick9automaton24try_find_overlapping_fwd17h*
-    .text._ZN12aho_corasick9automaton9Automaton20try_find_overlapping17h*
-    .text._ZN12aho_corasick9automaton9Automaton8try_find17h*
-    .text._ZN4core3ptr106drop_in_place$LT$$u5b$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$u3b$$u20$8$u5d$$GT$17h*
     .text._ZN4core3ptr108drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr124drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$$LP$usize$C$aho_corasick..util..primitives..PatternID$RP$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr43drop_in_place$LT$aho_corasick..dfa..DFA$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr56drop_in_place$LT$$u5b$alloc..vec..Vec$LT$u8$GT$$u5d$$GT$17h*
-    .text._ZN4core3ptr56drop_in_place$LT$aho_corasick..packed..api..Searcher$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$aho_corasick..nfa..noncontiguous..NFA$GT$17h*
-    .text._ZN4core3ptr58drop_in_place$LT$aho_corasick..util..prefilter..Packed$GT$17h*
-    .text._ZN4core3ptr63drop_in_place$LT$aho_corasick..packed..rabinkarp..RabinKarp$GT$17h*
-    .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr79drop_in_place$LT$aho_corasick..packed..teddy..generic..Teddy$LT$8_usize$GT$$GT$17h*
-    .text._ZN4core3ptr90drop_in_place$LT$aho_corasick..packed..teddy..builder..x86_64..SlimAVX2$LT$4_usize$GT$$GT$17h*
-    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
-    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
-    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
-    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
-    .text._ZN5alloc11collections5btree4node12slice_insert17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
-    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
-    .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$16deallocating_end17h*
-    .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$17deallocating_next17h*
-    .text._ZN5alloc11collections5btree8navigate39LazyLeafRange$LT$BorrowType$C$K$C$V$GT$10init_front17h*
-    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$13push_back_mut17h*
-    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
-    .text._ZN5alloc3vec9from_elem17h*
-    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN93_$LT$aho_corasick..util..primitives..StateID$u20$as$u20$core..convert..TryFrom$LT$u64$GT$$GT$8try_from17h*
-    .text._ZN98_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..util..remapper..Remappable$GT$11swap_states17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
-  */liballoc-*.rlib:*(.text .text.*)
+  */liballoc-*.rlib:*(
+    .text._RNvMs_NtNtCslNYArtu3iFV_5alloc3ffi5c_strNtB4_7CString19__from_vec_unchecked
+    .text._RNvMs_NtNtCslNYArtu3iFV_5alloc3ffi5c_strNtB4_7CString8from_raw
+    .text._RNvNtCslNYArtu3iFV_5alloc2rc32rc_inner_layout_for_value_layout
+    .text._RNvXs18_NtCslNYArtu3iFV_5alloc6stringNtB6_5DrainNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
+    .text._RNvXs_NvMs_NtNtCslNYArtu3iFV_5alloc3ffi5c_strNtB9_7CString3newRShNtB4_11SpecNewImpl13spec_new_impl
+    .text._RNvXsf_NtCslNYArtu3iFV_5alloc5boxedINtB5_3BoxeENtNtCsgEmfK2I1SDS_4core5clone5Clone5clone
+  )
   */libanstream-*.rlib:*(.text .text.*)
-  */libanstyle-*.rlib:*(.text .text.*)
+  */libanstyle-*.rlib:*(
+    .text._ZN7anstyle5color13DisplayBuffer9write_str17h*
+  )
   */libanstyle_query-*.rlib:*(.text .text.*)
+  */libanyhow-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+  )
   */libasync_io-*.rlib:*(
+    .text._ZN3std3env6var_os17h*
+    .text._ZN4core3ptr54drop_in_place$LT$$u5b$core..task..wake..Waker$u5d$$GT$17h*
     .text._ZN4slab13Slab$LT$T$GT$3new17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -415,6 +1878,8 @@ SECTIONS { .text.hot : {
   )
   */libasync_process-*.rlib:*(
     .text._ZN3std7process7Command5stdin17h*
+    .text._ZN3std7process7Command6stderr17h*
+    .text._ZN3std7process7Command6stdout17h*
     .text._ZN4core3ptr228drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$std..io..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$std..ffi..os_str..OsString$GT$17h*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
@@ -434,34 +1899,13 @@ SECTIONS { .text.hot : {
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libbitflags-*.rlib:*(.text .text.*)
-  */libblake3-*.rlib:*(
-    .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv*
-    .text._ZN51_$LT$blake3..Hash$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN6blake310ChunkState6update17h*
-    .text._ZN6blake34Hash6to_hex17h*
-    .text._ZN6blake34hash17h*
-    .text._ZN6blake36Hasher12final_output17h*
-    .text._ZN6blake36Hasher14merge_cv_stack17h*
-    .text._ZN6blake36Hasher3new17h*
-    .text._ZN6blake36Hasher6update17h*
-    .text._ZN6blake36Hasher8finalize17h*
-    .text.unlikely._ZN6blake38platform13avx2_detected8has_avx28init_get10init_inner17h*
-    .text.unlikely._ZN6blake38platform15avx512_detected10has_avx5128init_get10init_inner17h*
-  )
-  */libblocking-*.rlib:*(
-    .text._ZN3std3env6var_os17h*
-    .text._ZN4core5slice5index5range17h*
-  )
   */libbytes-*.rlib:*(
     .text._ZN104_$LT$core..sync..atomic..AtomicPtr$LT$T$GT$$u20$as$u20$bytes..loom..sync..atomic..AtomicMut$LT$T$GT$$GT$8with_mut17h*
     .text._ZN121_$LT$$RF$mut$u20$bytes..buf..uninit_slice..UninitSlice$u20$as$u20$core..convert..From$LT$$RF$mut$u20$$u5b$u8$u5d$$GT$$GT$4from17h*
-    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core5slice5index5range17h*
     .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$12slice_ranges17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16into_boxed_slice17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
-    .text._ZN5alloc3vec9from_elem17h*
     .text._ZN5bytes5bytes11shared_drop17h*
     .text._ZN5bytes5bytes11static_drop17h*
     .text._ZN5bytes5bytes12shared_clone17h*
@@ -496,12 +1940,10 @@ SECTIONS { .text.hot : {
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN107_$LT$clap_builder..util..any_value..AnyValueId$u20$as$u20$core..cmp..PartialEq$LT$core..any..TypeId$GT$$GT$2eq17h*
     .text._ZN110_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..str..Str$GT$$GT$15into_resettable17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN111_$LT$clap_builder..builder..os_str..OsStr$u20$as$u20$core..convert..From$LT$$RF$std..ffi..os_str..OsStr$GT$$GT$4from17h*
-    .text._ZN115_$LT$clap_builder..builder..value_parser..RangedI64ValueParser$LT$T$GT$$u20$as$u20$core..convert..From$LT$B$GT$$GT$4from17h*
     .text._ZN123_$LT$I$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$15into_resettable17h*
     .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$15possible_values17h*
     .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
@@ -523,7 +1965,6 @@ SECTIONS { .text.hot : {
     .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher10subcommand17h*
     .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher12add_index_to17h*
     .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher16start_custom_arg17h*
-    .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher18start_custom_group17h*
     .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher21fill_in_global_values17h*
     .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher6remove17h*
     .text._ZN12clap_builder6parser11arg_matcher10ArgMatcher7get_mut17h*
@@ -550,7 +1991,6 @@ SECTIONS { .text.hot : {
     .text._ZN12clap_builder7builder12app_settings8AppFlags6is_set17h*
     .text._ZN12clap_builder7builder12arg_settings8ArgFlags3set17h*
     .text._ZN12clap_builder7builder12arg_settings8ArgFlags5unset17h*
-    .text._ZN12clap_builder7builder14possible_value13PossibleValue7matches17h*
     .text._ZN12clap_builder7builder3arg3Arg11value_names17h*
     .text._ZN12clap_builder7builder3arg3Arg19get_possible_values17h*
     .text._ZN12clap_builder7builder3arg3Arg3new17h*
@@ -558,7 +1998,6 @@ SECTIONS { .text.hot : {
     .text._ZN12clap_builder7builder3ext10Extensions6update17h*
     .text._ZN12clap_builder7builder3str93_$LT$impl$u20$core..default..Default$u20$for$u20$clap_builder..builder..str..inner..Inner$GT$7default17h*
     .text._ZN12clap_builder7builder6os_str5OsStr12to_os_string17h*
-    .text._ZN12clap_builder7builder7command7Command10find_group17h*
     .text._ZN12clap_builder7builder7command7Command11_build_self17h*
     .text._ZN12clap_builder7builder7command7Command12arg_internal17h*
     .text._ZN12clap_builder7builder7command7Command14required_graph17h*
@@ -577,14 +2016,11 @@ SECTIONS { .text.hot : {
     .text._ZN12clap_builder7mkeymap7MKeyMap4push17h*
     .text._ZN12clap_builder7mkeymap7MKeyMap6_build17h*
     .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$15possible_values17h*
-    .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$5parse17h*
-    .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
     .text._ZN133_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeInclusive$LT$usize$GT$$GT$$GT$4from17h*
     .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
     .text._ZN157_$LT$core..option..Option$LT$$RF$str$GT$$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$15into_resettable17h*
     .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$7type_id17h*
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-    .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$17h*
     .text._ZN4core3ptr144drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$$GT$17h*
     .text._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$17h*
     .text._ZN4core3ptr168drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..iter..traits..iterator..Iterator$u2b$Item$u20$$u3d$$u20$clap_builder..builder..possible_value..PossibleValue$GT$$GT$17h*
@@ -605,7 +2041,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr75drop_in_place$LT$$u5b$clap_builder..builder..styled_str..StyledStr$u5d$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg..Arg$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
-    .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..command..Command$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..arg_group..ArgGroup$GT$$GT$17h*
@@ -615,7 +2050,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$$GT$17h*
     .text._ZN4core3ptr97drop_in_place$LT$core..option..Option$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$17h*
     .text._ZN4core3ptr98drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
     .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
@@ -625,13 +2059,11 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN70_$LT$clap_builder..builder..arg..Arg$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_17h*
     .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values17h*
     .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$7type_id17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
     .text._ZN80_$LT$bool$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$12value_parser17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN90_$LT$clap_builder..builder..str..Str$u20$as$u20$core..convert..From$LT$$RF$$RF$str$GT$$GT$4from17h*
@@ -661,7 +2093,6 @@ SECTIONS { .text.hot : {
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN103_$LT$futures_util..future..maybe_done..MaybeDone$LT$Fut$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN106_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$alloc..string..String$GT$$GT$6extend17h*
     .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN10serde_json3map5Entry14or_insert_with17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
@@ -726,8 +2157,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr56drop_in_place$LT$schemars..generate..SchemaGenerator$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$schemars..generate..SchemaUid$GT$$GT$17h*
-    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Block$GT$$GT$17h*
-    .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..message..Image$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..tool..Password$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..tool..ToolSpec$GT$$GT$17h*
     .text._ZN4core3ptr77drop_in_place$LT$core..option..Option$LT$collie_agent..prefix..Prefix$GT$$GT$17h*
@@ -775,13 +2204,11 @@ SECTIONS { .text.hot : {
   )
   */libcollie_browser-*.rlib:*(
     .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN14collie_browser5tools7Browser3new17h*
     .text._ZN14collie_browser7session7Session3new17h*
     .text._ZN14collie_browser7session7Session5begin17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$collie_sandbox..hidden..map..Kind$RP$$GT$$GT$17h*
     .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..ffi..os_str..OsString$C$std..ffi..os_str..OsString$RP$$GT$$GT$17h*
     .text._ZN4core3ptr144drop_in_place$LT$$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$..end_run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
@@ -802,8 +2229,6 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$3new17h*
     .text._ZN5tokio4sync5mutex14Mutex$LT$T$GT$4lock28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
-    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$7end_run17h*
     .text._ZN86_$LT$collie_browser..tools..Browser$u20$as$u20$collie_protocol..source..ToolSource$GT$7end_run28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -816,10 +2241,12 @@ SECTIONS { .text.hot : {
     .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
     .text._RNvXsw_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_15ReverseSearcher9next_back*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN104_$LT$alloc..collections..btree..set..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
     .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -884,9 +2311,6 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN7similar4text14TextDiffConfig11diff_slices17h*
-    .text._ZN7similar4text17TextDiff$LT$T$GT$11from_slices17h*
-    .text._ZN7similar4text21TextDiffSide$LT$T$GT$11from_slices17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN89_$LT$collie_checks..ecosystems..go..Go$u20$as$u20$collie_checks..ecosystem..Ecosystem$GT$5names17h*
     .text._ZN89_$LT$collie_checks..ecosystems..go..Go$u20$as$u20$collie_checks..ecosystem..Ecosystem$GT$6detect17h*
@@ -931,7 +2355,7 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
   )
   */libcollie_codemap-*.rlib:*(
-    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
+    .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
     .text._ZN14collie_codemap6syntax12newly_broken17h*
     .text._ZN14collie_codemap8language5parse17h*
     .text._ZN14collie_codemap8language8Language2of17h*
@@ -985,7 +2409,6 @@ SECTIONS { .text.hot : {
   */libcollie_gate-*.rlib:*(
     .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
     .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
-    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
@@ -1121,13 +2544,11 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$core..option..Option$LT$aho_corasick..packed..api..Builder$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$$LP$std..path..PathBuf$C$$LP$i64$C$i64$RP$$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr91drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..hidden..map..Map$GT$$GT$17h*
     .text._ZN4core3ptr92drop_in_place$LT$$u5b$alloc..rc..Rc$LT$collie_gate..split..code_index..CodeFile$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$std..sync..once_lock..OnceLock$LT$collie_sandbox..caches..made..Made$GT$$GT$17h*
     .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
     .text._ZN4core5array75_$LT$impl$u20$core..default..Default$u20$for$u20$$u5b$T$u3b$$u20$2$u5d$$GT$7default17h*
     .text._ZN4core5tuple64_$LT$impl$u20$core..cmp..PartialEq$u20$for$u20$$LP$U$C$T$RP$$GT$2eq17h*
-    .text._ZN50_$LT$T$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
     .text._ZN5alloc2rc11Rc$LT$T$GT$19allocate_for_layout17h*
@@ -1175,185 +2596,6 @@ SECTIONS { .text.hot : {
     .text.unlikely._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
-  */libcollie_guard-*.rlib:*(
-    .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB2_5Waker6notify*
-    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind
-    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
-    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
-    .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
-    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$11deserialize17h*
-    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
-    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-    .text._ZN10serde_core3ser5impls72_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..path..Path$GT$9serialize17h*
-    .text._ZN10serde_core3ser5impls78_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..time..SystemTime$GT$9serialize17h*
-    .text._ZN10serde_json2de10from_trait17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN125_$LT$$RF$mut$u20$core..array..drain..Drain$LT$T$C$_$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$usize$C$$RP$$GT$$GT$8call_mut17h*
-    .text._ZN12collie_guard12conversation12Conversation5parse17h*
-    .text._ZN12collie_guard12conversation12Conversation8is_stale17h*
-    .text._ZN12collie_guard12conversation1_97_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_guard..conversation..Conversation$GT$9serialize17h*
-    .text._ZN12collie_guard12conversation4Held4save17h*
-    .text._ZN12collie_guard12conversation4Held5clear17h*
-    .text._ZN12collie_guard12conversation6folder17h*
-    .text._ZN12collie_guard12conversation7path_of17h*
-    .text._ZN12collie_guard4hook12verdict_line17h*
-    .text._ZN12collie_guard4hook4Hook11prompt_sent17h*
-    .text._ZN12collie_guard4hook4Hook13is_acceptance17h*
-    .text._ZN12collie_guard4hook4Hook13take_baseline17h*
-    .text._ZN12collie_guard4hook4Hook15settings_digest17h*
-    .text._ZN12collie_guard4hook4Hook19stop_without_checks17h*
-    .text._ZN12collie_guard4hook4Hook5begin17h*
-    .text._ZN12collie_guard4hook4Hook8warnings17h*
-    .text._ZN12collie_guard4plan42_$LT$impl$u20$collie_guard..site..Site$GT$18defers_to_the_user17h*
-    .text._ZN12collie_guard4plan6Status2of17h*
-    .text._ZN12collie_guard4site13shell_command17h*
-    .text._ZN12collie_guard4site4Site10hook_words17h*
-    .text._ZN12collie_guard4site4Site12is_a_project17h*
-    .text._ZN12collie_guard4site4Site12program_text17h*
-    .text._ZN12collie_guard4site4Site12users_folder17h*
-    .text._ZN12collie_guard4site4Site3new17h*
-    .text._ZN12collie_guard5tools10hooks_json4edit17h*
-    .text._ZN12collie_guard5tools10hooks_json5parse17h*
-    .text._ZN12collie_guard5tools10hooks_json6Listed13is_the_guards17h*
-    .text._ZN12collie_guard5tools10hooks_json6listed17h*
-    .text._ZN12collie_guard5tools10hooks_json7handler17h*
-    .text._ZN12collie_guard5tools10hooks_json8to_input17h*
-    .text._ZN12collie_guard5tools5codex10with_trust17h*
-    .text._ZN12collie_guard5tools5codex12users_folder17h*
-    .text._ZN12collie_guard5tools5codex13without_trust17h*
-    .text._ZN12collie_guard5tools5codex3key17h*
-    .text._ZN12collie_guard5tools5codex5parse17h*
-    .text._ZN12collie_guard5tools5codex7handler17h*
-    .text._ZN12collie_guard9file_edit10saved_like17h*
-    .text._ZN12collie_guard9file_edit4read17h*
-    .text._ZN12collie_guard9file_edit8FileEdit10plain_text17h*
-    .text._ZN12collie_guard9file_edit8FileEdit2of17h*
-    .text._ZN12collie_guard9file_edit8FileEdit9has_guard17h*
-    .text._ZN14collie_runtime6config1_93_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$9serialize17h*
-    .text._ZN14collie_runtime6config1_94_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$11deserialize17h*
-    .text._ZN14collie_runtime6verify4turn1_98_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_runtime..verify..turn..GuardedTurn$GT$9serialize17h*
-    .text._ZN169_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
-    .text._ZN16collie_workspace3git8arrivals1_97_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..git..arrivals..LogMark$GT$9serialize17h*
-    .text._ZN16collie_workspace8bookmark1_93_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..bookmark..Bookmark$GT$9serialize17h*
-    .text._ZN175_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..DurationVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
-    .text._ZN188_$LT$collie_runtime..config.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
-    .text._ZN193_$LT$collie_runtime..config.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..config..ProjectCheck$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN201_$LT$collie_guard..conversation.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_guard..conversation..Conversation$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN204_$LT$collie_runtime..verify..turn.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_runtime..verify..turn..GuardedTurn$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
-    .text._ZN3std4sync4mpmc15Sender$LT$T$GT$4send17h*
-    .text._ZN3std4sync4mpmc17Receiver$LT$T$GT$12recv_timeout17h*
-    .text._ZN3std4sync4mpmc17Receiver$LT$T$GT$13recv_deadline17h*
-    .text._ZN3std4sync4mpmc4list13Slot$LT$T$GT$10wait_write17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$10start_recv17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$10start_send17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$18disconnect_senders17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$20discard_all_messages17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4read17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4send17h*
-    .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$5write17h*
-    .text._ZN3std4sync4mpmc7channel17h*
-    .text._ZN3std4sync4mpmc7counter15Sender$LT$C$GT$7release17h*
-    .text._ZN3std4sync4mpmc7counter17Receiver$LT$C$GT$7release17h*
-    .text._ZN3std6thread7builder7Builder15spawn_unchecked17h*
-    .text._ZN3std6thread9lifecycle15spawn_unchecked17h*
-    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-    .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
-    .text._ZN4core3ops8function6FnOnce9call_once17h*
-    .text._ZN4core3ptr111drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr112drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$GT$17h*
-    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr116drop_in_place$LT$core..result..Result$LT$collie_guard..conversation..Conversation$C$serde_json..error..Error$GT$$GT$17h*
-    .text._ZN4core3ptr154drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$bool$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr205drop_in_place$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$core..result..Result$LT$collie_runtime..verify..turn..GuardedTurn$C$collie_runtime..error..StartError$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr230drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$core..result..Result$LT$collie_runtime..verify..turn..GuardedTurn$C$collie_runtime..error..StartError$GT$$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$toml_edit..item..Item$GT$17h*
-    .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
-    .text._ZN4core3ptr44drop_in_place$LT$toml_edit..table..Table$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$collie_guard..hook..Hook$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$collie_guard..site..Site$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$collie_mcp..server..Pool$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$collie_guard..hook..Input$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$collie_host..paths..Paths$GT$17h*
-    .text._ZN4core3ptr47drop_in_place$LT$collie_guard..plan..Status$GT$17h*
-    .text._ZN4core3ptr47drop_in_place$LT$collie_runtime..host..Host$GT$17h*
-    .text._ZN4core3ptr47drop_in_place$LT$jsonc_parser..cst..CstNode$GT$17h*
-    .text._ZN4core3ptr49drop_in_place$LT$collie_sandbox..SandboxError$GT$17h*
-    .text._ZN4core3ptr50drop_in_place$LT$std..sync..mpmc..waker..Waker$GT$17h*
-    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
-    .text._ZN4core3ptr51drop_in_place$LT$collie_verdict..reason..Reason$GT$17h*
-    .text._ZN4core3ptr52drop_in_place$LT$collie_host..settings..Settings$GT$17h*
-    .text._ZN4core3ptr53drop_in_place$LT$collie_guard..conversation..Held$GT$17h*
-    .text._ZN4core3ptr53drop_in_place$LT$toml_edit..document..DocumentMut$GT$17h*
-    .text._ZN4core3ptr54drop_in_place$LT$collie_guard..file_edit..FileEdit$GT$17h*
-    .text._ZN4core3ptr54drop_in_place$LT$collie_workspace..git..Repository$GT$17h*
-    .text._ZN4core3ptr55drop_in_place$LT$similar..text..TextDiff$LT$str$GT$$GT$17h*
-    .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..bookmark..Bookmark$GT$17h*
-    .text._ZN4core3ptr58drop_in_place$LT$collie_host..environment..Environment$GT$17h*
-    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..extras..Extras$GT$17h*
-    .text._ZN4core3ptr58drop_in_place$LT$collie_host..settings..routes..Routes$GT$17h*
-    .text._ZN4core3ptr59drop_in_place$LT$similar..text..TextDiffSide$LT$str$GT$$GT$17h*
-    .text._ZN4core3ptr60drop_in_place$LT$collie_guard..tools..hooks_json..Listed$GT$17h*
-    .text._ZN4core3ptr61drop_in_place$LT$collie_guard..conversation..Conversation$GT$17h*
-    .text._ZN4core3ptr62drop_in_place$LT$collie_runtime..verify..turn..GuardedTurn$GT$17h*
-    .text._ZN4core3ptr64drop_in_place$LT$$u5b$collie_guard..file_edit..FileEdit$u5d$$GT$17h*
-    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
-    .text._ZN4core3ptr66drop_in_place$LT$alloc..vec..Vec$LT$similar..types..DiffOp$GT$$GT$17h*
-    .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$std..sync..mpmc..waker..Entry$GT$$GT$17h*
-    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_guard..file_edit..FileEdit$GT$$GT$17h*
-    .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Verdict$GT$$GT$17h*
-    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_guard..hook..BackgroundTask$GT$$GT$17h*
-    .text._ZN4core3ptr79drop_in_place$LT$core..option..Option$LT$collie_guard..file_edit..Aside$GT$$GT$17h*
-    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_guard..tools..hooks_json..Listed$GT$$GT$17h*
-    .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..unknown..Unknown$GT$$GT$17h*
-    .text._ZN4core3ptr84drop_in_place$LT$$u5b$$LP$$RF$str$C$serde_json..value..Value$RP$$u3b$$u20$2$u5d$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..routes..SavedRoute$GT$$GT$17h*
-    .text._ZN4core3ptr86drop_in_place$LT$core..option..Option$LT$collie_protocol..credential..KeyOwner$GT$$GT$17h*
-    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
-    .text._ZN4core3ptr94drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$std..sync..mpmc..waker..Waker$GT$$GT$17h*
-    .text._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
-    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
-    .text._ZN4core3ptr98drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$std..io..error..Error$GT$$GT$17h*
-    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
-    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
-    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
-    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_zeroed_in17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN68_$LT$collie_guard..tools..ToolName$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN74_$LT$std..sync..mpmc..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN76_$LT$std..sync..mpmc..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$collie_guard..tools..codex..Codex$u20$as$u20$collie_guard..tools..Tool$GT$5edits17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
-    .text._ZN81_$LT$std..sync..mpmc..list..Channel$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN82_$LT$core..char..ToLowercase$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
-    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
-    .text.unlikely._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
-  )
   */libcollie_hooks-*.rlib:*(
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN12collie_hooks5trust5Trust3new17h*
@@ -1362,92 +2604,36 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN81_$LT$serde_core..de..impls..PathBufVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
   )
   */libcollie_host-*.rlib:*(
     .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB2_5Waker6notify
     .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker10disconnect*
     .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker10unregister
     .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc5wakerNtB5_9SyncWaker8register
-    .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind*
-    .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
     .text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
-    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match
-    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
-    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next
-    .text._RNvXsz_NtNtCsgEmfK2I1SDS_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
-    .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-    .text._ZN10serde_core2de5impls82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_core2de7Visitor18visit_borrowed_str17h*
+    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
     .text._ZN10serde_json2de10from_trait17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
-    .text._ZN10serde_json3ser18format_escaped_str17h*
-    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
     .text._ZN10serde_json5value2de83_$LT$impl$u20$serde_core..de..Deserializer$u20$for$u20$serde_json..value..Value$GT$18deserialize_string17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$8call_mut17h*
     .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN117_$LT$serde..private..de..missing_field..MissingFieldDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
     .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
-    .text._ZN118_$LT$alloc..collections..vec_deque..VecDeque$LT$T$GT$$u20$as$u20$core..convert..From$LT$$u5b$T$u3b$$u20$N$u5d$$GT$$GT$4from17h*
-    .text._ZN11collie_host11environment11Environment12find_program17h*
-    .text._ZN11collie_host11environment11Environment15of_this_process17h*
-    .text._ZN11collie_host11environment11Environment3get17h*
     .text._ZN11collie_host11environment11Environment3set17h*
-    .text._ZN11collie_host11environment11Environment4home17h*
-    .text._ZN11collie_host11environment11Environment4temp17h*
-    .text._ZN11collie_host11environment11Environment4text17h*
     .text._ZN11collie_host11environment11Environment5unset17h*
     .text._ZN11collie_host11environment11Environment7command17h*
     .text._ZN11collie_host4disk11is_real_dir17h*
-    .text._ZN11collie_host4disk5Stamp10is_settled17h*
-    .text._ZN11collie_host4disk6remove17h*
-    .text._ZN11collie_host4disk6system10is_program17h*
-    .text._ZN11collie_host4disk6system12open_private17h*
     .text._ZN11collie_host4disk6system14create_private17h*
-    .text._ZN11collie_host4disk6system18create_private_dir17h*
-    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$2at17h*
     .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$2of17h*
-    .text._ZN11collie_host4disk6system42_$LT$impl$u20$collie_host..disk..Stamp$GT$4with17h*
-    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$11hold_shared17h*
     .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$4hold17h*
-    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$7release17h*
-    .text._ZN11collie_host4disk6system71_$LT$impl$u20$collie_host..disk..Advisory$u20$for$u20$std..fs..File$GT$8try_hold17h*
-    .text._ZN11collie_host4disk6system73_$LT$impl$u20$collie_host..disk..RealPath$u20$for$u20$std..path..Path$GT$9real_path17h*
     .text._ZN11collie_host4disk7slashed17h*
     .text._ZN11collie_host4disk8paths_in17h*
-    .text._ZN11collie_host5files11decode_text17h*
-    .text._ZN11collie_host5files12decode_lossy17h*
-    .text._ZN11collie_host5input10read_up_to17h*
-    .text._ZN11collie_host5input11read_opened17h*
-    .text._ZN11collie_host5input13read_document17h*
-    .text._ZN11collie_host5input9read_file17h*
-    .text._ZN11collie_host5jsonc11json_object17h*
-    .text._ZN11collie_host5paths12this_program17h*
     .text._ZN11collie_host5paths5Paths7journal17h*
-    .text._ZN11collie_host5paths5Paths7resolve17h*
-    .text._ZN11collie_host5paths7settled17h*
     .text._ZN11collie_host6output14start_watching28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host6output28exit_if_blocked_when_stopped17h*
-    .text._ZN11collie_host6output7failure17h*
     .text._ZN11collie_host6signal6system8Listener3new17h*
     .text._ZN11collie_host6signal6system8Listener4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7process11interpreter11CommandLine6stages17h*
@@ -1468,7 +2654,6 @@ SECTIONS { .text.hot : {
     .text._ZN11collie_host7process6system6keeper4reap17h*
     .text._ZN11collie_host7process6system6keeper4wake17h*
     .text._ZN11collie_host7process6system6keeper5pause17h*
-    .text._ZN11collie_host7process6system6keeper5split17h*
     .text._ZN11collie_host7process6system6keeper6system18detach_from_parent17h*
     .text._ZN11collie_host7process6system6keeper7install28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7process6system8Lifeline3cut17h*
@@ -1477,45 +2662,19 @@ SECTIONS { .text.hot : {
     .text._ZN11collie_host7process7capture7Capture4take17h*
     .text._ZN11collie_host7process7capture8readable17h*
     .text._ZN11collie_host7process7capture9LiveLines4push17h*
-    .text._ZN11collie_host7secrets12KnownSecrets3add17h*
     .text._ZN11collie_host7secrets12KnownSecrets5table17h*
-    .text._ZN11collie_host7secrets12KnownSecrets6masked17h*
     .text._ZN11collie_host7secrets12change_texts17h*
-    .text._ZN11collie_host7secrets4home5usual17h*
     .text._ZN11collie_host7secrets4home6search17h*
-    .text._ZN11collie_host7secrets4scan10git_config17h*
-    .text._ZN11collie_host7secrets4scan13holds_secrets17h*
-    .text._ZN11collie_host7secrets4scan4read17h*
-    .text._ZN11collie_host7secrets4scan7Scanner12secret_files17h*
-    .text._ZN11collie_host7secrets4scan7Scanner15read_if_changed17h*
-    .text._ZN11collie_host7secrets5forms2of17h*
-    .text._ZN11collie_host7secrets5judge11is_stand_in17h*
-    .text._ZN11collie_host7secrets5judge13is_passphrase17h*
-    .text._ZN11collie_host7secrets5judge15is_issued_token17h*
-    .text._ZN11collie_host7secrets5judge3has17h*
-    .text._ZN11collie_host7secrets5judge5words17h*
-    .text._ZN11collie_host7secrets5judge7is_path17h*
-    .text._ZN11collie_host7secrets5judge8is_plain17h*
-    .text._ZN11collie_host7secrets5judge9is_secret17h*
-    .text._ZN11collie_host7secrets5table10is_in_name17h*
     .text._ZN11collie_host7secrets5table5Table18mark_as_the_models17h*
-    .text._ZN11collie_host7secrets5table5Table18without_cut_values17h*
     .text._ZN11collie_host7secrets5table5Table21start_of_value_ending17h*
-    .text._ZN11collie_host7secrets5table5Table3add17h*
-    .text._ZN11collie_host7secrets5table5Table4find17h*
-    .text._ZN11collie_host7secrets5table5Table6masked17h*
     .text._ZN11collie_host7secrets5table5Table8is_empty17h*
-    .text._ZN11collie_host7secrets5table7replace17h*
-    .text._ZN11collie_host7secrets7Secrets10in_project17h*
     .text._ZN11collie_host7secrets7Secrets11notice_file17h*
     .text._ZN11collie_host7secrets7Secrets11redact_json17h*
     .text._ZN11collie_host7secrets7Secrets11redact_json28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN11collie_host7secrets7Secrets12read_project17h*
     .text._ZN11collie_host7secrets7Secrets12take_settled17h*
     .text._ZN11collie_host7secrets7Secrets13is_search_due17h*
     .text._ZN11collie_host7secrets7Secrets13withhold_from17h*
     .text._ZN11collie_host7secrets7Secrets14refresh_if_due17h*
-    .text._ZN11collie_host7secrets7Secrets18is_file_of_secrets17h*
     .text._ZN11collie_host7secrets7Secrets18restore_models_own17h*
     .text._ZN11collie_host7secrets7Secrets18restore_models_own28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7secrets7Secrets20refresh_finds_change17h*
@@ -1523,89 +2682,36 @@ SECTIONS { .text.hot : {
     .text._ZN11collie_host7secrets7Secrets21note_written_by_model28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7secrets7Secrets5known17h*
     .text._ZN11collie_host7secrets7Secrets5spans17h*
-    .text._ZN11collie_host7secrets7Secrets6gather17h*
     .text._ZN11collie_host7secrets7Secrets6glance17h*
     .text._ZN11collie_host7secrets7Secrets6redact17h*
     .text._ZN11collie_host7secrets7Secrets7refresh17h*
-    .text._ZN11collie_host7secrets7Secrets8redacted17h*
-    .text._ZN11collie_host7secrets7Secrets9read_file17h*
-    .text._ZN11collie_host7secrets7Secrets9read_home17h*
-    .text._ZN11collie_host7secrets7extract10assignment17h*
-    .text._ZN11collie_host7secrets7extract10default_in17h*
-    .text._ZN11collie_host7secrets7extract5Found10add_shapes17h*
-    .text._ZN11collie_host7secrets7extract5Found16add_private_keys17h*
-    .text._ZN11collie_host7secrets7extract5Found9add_value17h*
-    .text._ZN11collie_host7secrets7extract8value_at17h*
     .text._ZN11collie_host7secrets7restore47_$LT$impl$u20$collie_host..secrets..Secrets$GT$21refuse_imitated_masks17h*
     .text._ZN11collie_host7secrets7restore47_$LT$impl$u20$collie_host..secrets..Secrets$GT$8restored17h*
-    .text._ZN11collie_host8settings10read_value17h*
     .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$11credentials17h*
     .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$13mark_key_used17h*
     .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$14credentials_in17h*
     .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$14credentials_in28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$9bind_keys17h*
     .text._ZN11collie_host8settings11credentials49_$LT$impl$u20$collie_host..settings..Settings$GT$9mark_used17h*
     .text._ZN11collie_host8settings11credentials9first_for17h*
-    .text._ZN11collie_host8settings11credentials9has_route17h*
-    .text._ZN11collie_host8settings4file4read17h*
-    .text._ZN11collie_host8settings4file5value17h*
-    .text._ZN11collie_host8settings4file8is_blank17h*
-    .text._ZN11collie_host8settings4keys14usual_spelling17h*
-    .text._ZN11collie_host8settings4keys3Key5named17h*
-    .text._ZN11collie_host8settings4kind4Kind9normalise17h*
     .text._ZN11collie_host8settings4kind5items17h*
-    .text._ZN11collie_host8settings6routes6Routes7secrets17h*
-    .text._ZN11collie_host8settings6routes8owner_by17h*
     .text._ZN11collie_host8settings7headers10secrets_in17h*
-    .text._ZN11collie_host8settings7keyring7Keyring3new17h*
     .text._ZN11collie_host8settings7keyring7Keyring7resolve17h*
-    .text._ZN11collie_host8settings8Settings3get17h*
     .text._ZN11collie_host8settings8Settings4list17h*
-    .text._ZN11collie_host8settings8Settings4load17h*
-    .text._ZN11collie_host8settings8Settings4text17h*
     .text._ZN11collie_host8settings8Settings5fault17h*
     .text._ZN11collie_host8settings8Settings5is_on17h*
-    .text._ZN11collie_host8settings8Settings6source17h*
     .text._ZN11collie_host8settings8Settings7unknown17h*
     .text._ZN11collie_host8settings8Settings8validate17h*
-    .text._ZN11collie_host8settings9addresses49_$LT$impl$u20$collie_host..settings..Settings$GT$12bind_address17h*
     .text._ZN11collie_host8settings9addresses49_$LT$impl$u20$collie_host..settings..Settings$GT$13address_owner17h*
     .text._ZN11collie_host8terminal6system4read17h*
     .text._ZN11collie_host8terminal6system9has_input17h*
-    .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
     .text._ZN122_$LT$alloc..collections..vec_deque..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN129_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u3b$$u20$N$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
-    .text._ZN12aho_corasick11ahocorasick11AhoCorasick13try_find_iter17h*
-    .text._ZN12aho_corasick11ahocorasick11AhoCorasick21find_overlapping_iter17h*
-    .text._ZN12aho_corasick11ahocorasick11AhoCorasick25try_find_overlapping_iter17h*
-    .text._ZN12aho_corasick11ahocorasick11AhoCorasick9find_iter17h*
-    .text._ZN12aho_corasick11ahocorasick18AhoCorasickBuilder5build17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous7Builder5build17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler10build_trie17h*
-    .text._ZN12aho_corasick3nfa13noncontiguous8Compiler7compile17h*
-    .text._ZN12aho_corasick9automaton17FindIter$LT$A$GT$6search17h*
-    .text._ZN12aho_corasick9automaton9Automaton25try_find_overlapping_iter17h*
-    .text._ZN12jsonc_parser5serde104_$LT$impl$u20$serde_core..de..Deserializer$u20$for$u20$$RF$mut$u20$jsonc_parser..parser..JsoncParser$GT$15deserialize_any17h*
-    .text._ZN12jsonc_parser5serde20deserialize_map_body17h*
-    .text._ZN12jsonc_parser5serde20deserialize_seq_body17h*
-    .text._ZN12jsonc_parser5serde20parse_to_serde_value17h*
-    .text._ZN12jsonc_parser5serde25deserialize_value_at_byte17h*
-    .text._ZN12jsonc_parser7scanner7Scanner18scan_parsed_number17h*
-    .text._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
-    .text._ZN140_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$alloc..collections..vec_deque..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
     .text._ZN15collie_protocol10credential10Credential14kept_elsewhere17h*
     .text._ZN175_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$alloc..collections..vec_deque..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
-    .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
-    .text._ZN3std2fs16symlink_metadata17h*
     .text._ZN3std2fs4File6create17h*
     .text._ZN3std2fs8metadata17h*
-    .text._ZN3std2io19default_read_to_end16small_probe_read17h*
-    .text._ZN3std2io19default_read_to_end17h*
-    .text._ZN3std3sys12thread_local6native4lazy7destroy17h*
     .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
     .text._ZN3std4path4Path14with_extension17h*
-    .text._ZN3std4path4Path14with_file_name17h*
     .text._ZN3std4path4Path4join17h*
     .text._ZN3std4sync4mpmc17Receiver$LT$T$GT$4recv17h*
     .text._ZN3std4sync4mpmc4list16Channel$LT$T$GT$10start_recv17h*
@@ -1617,120 +2723,67 @@ SECTIONS { .text.hot : {
     .text._ZN3std4sync4mpmc7counter17Receiver$LT$C$GT$7release17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
     .text._ZN3std4sync6poison6rwlock24RwLockReadGuard$LT$T$GT$3new17h*
     .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN3std6thread7builder7Builder15spawn_unchecked17h*
     .text._ZN3std6thread9lifecycle15spawn_unchecked17h*
     .text._ZN3std7process7Command4args17h*
     .text._ZN3std7process7Command4envs17h*
-    .text._ZN4core3cmp5impls69_$LT$impl$u20$core..cmp..PartialEq$LT$$RF$B$GT$$u20$for$u20$$RF$A$GT$2eq17h*
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
     .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
-    .text._ZN4core3ptr100drop_in_place$LT$core..result..Result$LT$serde_json..value..Value$C$serde_json..error..Error$GT$$GT$17h*
-    .text._ZN4core3ptr100drop_in_place$LT$std..sync..once_lock..OnceLock$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr115drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$aho_corasick..ahocorasick..AhoCorasick$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr109drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$tokio..runtime..io..registration_set..Synced$GT$$GT$17h*
     .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr120drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_host..secrets..table..Table$GT$$GT$17h*
-    .text._ZN4core3ptr121drop_in_place$LT$lock_api..mutex..Mutex$LT$parking_lot..raw_mutex..RawMutex$C$collie_host..secrets..scan..Scanner$GT$$GT$17h*
-    .text._ZN4core3ptr125drop_in_place$LT$std..sync..once_lock..OnceLock$LT$core..option..Option$LT$aho_corasick..ahocorasick..AhoCorasick$GT$$GT$$GT$17h*
     .text._ZN4core3ptr127drop_in_place$LT$core..option..Option$LT$tokio..process..imp..pidfd_reaper..PidfdReaperInner$LT$std..process..Child$GT$$GT$$GT$17h*
     .text._ZN4core3ptr127drop_in_place$LT$tokio..runtime..task..core..Stage$LT$collie_host..process..system..follow..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr1317drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$collie_host..settings..keys..Key$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$collie_host..settings..credentials..BoundKey$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr133drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$$LP$$RP$$GT$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr1412drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$$RF$collie_host..settings..keys..Key$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$$RF$collie_host..settings..keys..Key$C$alloc..string..String$RP$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..iter..adapters..filter..Filter$LT$core..slice..iter..Iter$LT$collie_host..settings..credentials..BoundKey$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..settings..Settings..saved_secrets..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$alloc..vec..into_iter..IntoIter$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr159drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr173drop_in_place$LT$tokio..util..sharded_list..ShardGuard$LT$tokio..runtime..task..Task$LT$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr179drop_in_place$LT$collie_host..settings..credentials..$LT$impl$u20$collie_host..settings..Settings$GT$..credentials_in..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr202drop_in_place$LT$tokio..runtime..task..core..Cell$LT$collie_host..process..system..follow..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$17h*
     .text._ZN4core3ptr251drop_in_place$LT$alloc..vec..Vec$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$std..io..error..Error$GT$$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr38drop_in_place$LT$std..fs..DirEntry$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$std..process..Command$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$tokio..process..Child$GT$17h*
     .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
     .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$tokio..process..FusedChild$GT$17h*
     .text._ZN4core3ptr47drop_in_place$LT$tokio..process..imp..Child$GT$17h*
-    .text._ZN4core3ptr49drop_in_place$LT$$u5b$std..path..PathBuf$u5d$$GT$17h*
-    .text._ZN4core3ptr502drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$std..env..SplitPaths$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_host..environment..Environment..find_program..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$std..sync..mpmc..waker..Waker$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
-    .text._ZN4core3ptr52drop_in_place$LT$$u5b$alloc..string..String$u5d$$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$collie_host..process..child..Child$GT$17h*
-    .text._ZN4core3ptr55drop_in_place$LT$collie_host..secrets..scan..Folder$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$tokio..runtime..task..core..Trailer$GT$17h*
     .text._ZN4core3ptr57drop_in_place$LT$tokio..net..unix..stream..UnixStream$GT$17h*
-    .text._ZN4core3ptr58drop_in_place$LT$collie_protocol..credential..KeyOwner$GT$17h*
-    .text._ZN4core3ptr59drop_in_place$LT$aho_corasick..util..prefilter..Builder$GT$17h*
-    .text._ZN4core3ptr60drop_in_place$LT$$u5b$std..path..PathBuf$u3b$$u20$4$u5d$$GT$17h*
-    .text._ZN4core3ptr60drop_in_place$LT$$u5b$std..sync..mpmc..waker..Entry$u5d$$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$alloc..vec..Vec$LT$$BP$const$u20$i8$GT$$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$collie_protocol..credential..Credential$GT$17h*
-    .text._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
-    .text._ZN4core3ptr65drop_in_place$LT$collie_host..settings..credentials..BoundKey$GT$17h*
     .text._ZN4core3ptr67drop_in_place$LT$tokio..runtime..io..registration..Registration$GT$17h*
     .text._ZN4core3ptr70drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$17h*
     .text._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$std..sync..mpmc..waker..Entry$GT$$GT$17h*
-    .text._ZN4core3ptr74drop_in_place$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$core..option..Option$LT$tokio..process..ChildStdin$GT$$GT$17h*
-    .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_host..secrets..table..Entry$GT$$GT$17h*
-    .text._ZN4core3ptr83drop_in_place$LT$core..option..Option$LT$aho_corasick..packed..api..Builder$GT$$GT$17h*
-    .text._ZN4core3ptr84drop_in_place$LT$$u5b$$LP$alloc..string..String$C$alloc..string..String$RP$$u5d$$GT$17h*
-    .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$aho_corasick..util..primitives..PatternID$GT$$GT$17h*
-    .text._ZN4core3ptr86drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$std..path..PathBuf$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$collie_host..process..system..follow..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$collie_host..settings..credentials..BoundKey$GT$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$tokio..sync..watch..Sender$LT$collie_host..process..child..State$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$tokio..sync..watch..Receiver$LT$collie_host..process..child..State$GT$$GT$17h*
-    .text._ZN4core3ptr94drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$std..sync..mpmc..waker..Waker$GT$$GT$17h*
-    .text._ZN4core3ptr97drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$GT$17h*
     .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
-    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
     .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-    .text._ZN4core3str7pattern14TwoWaySearcher4next17h*
-    .text._ZN4core3str7pattern8Searcher10next_match17h*
-    .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core4iter6traits8iterator8Iterator3nth17h*
     .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
     .text._ZN4core6option15Option$LT$T$GT$3zip17h*
     .text._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
-    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
-    .text._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17h*
-    .text._ZN54_$LT$I$u20$as$u20$alloc..sync..ToArcSlice$LT$T$GT$$GT$12to_arc_slice17h*
-    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$4read17h*
-    .text._ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$8read_buf17h*
+    .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$12slice_ranges17h*
-    .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$19write_iter_wrapping17h*
     .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$7reserve17h*
-    .text._ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13shrink_to_fit17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$5drain17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6remove17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
-    .text._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$6concat17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
     .text._ZN5tokio2io4util14async_read_ext12AsyncReadExt8read_buf17h*
     .text._ZN5tokio4sync5watch12changed_impl28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN5tokio4sync5watch15Sender$LT$T$GT$16send_if_modified17h*
@@ -1767,8 +2820,6 @@ SECTIONS { .text.hot : {
     .text._ZN5tokio7runtime9scheduler14current_thread9CoreGuard5enter17h*
     .text._ZN5tokio7runtime9scheduler14current_thread9CoreGuard8block_on17h*
     .text._ZN5tokio7runtime9scheduler6Handle5spawn17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN74_$LT$std..sync..mpmc..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1778,63 +2829,44 @@ SECTIONS { .text.hot : {
     .text._ZN76_$LT$tokio..sync..watch..Ref$LT$T$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$tokio..sync..watch..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
     .text._ZN79_$LT$tokio..sync..watch..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
-    .text._ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN81_$LT$std..sync..mpmc..list..Channel$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
-    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_entry_seed17h*
-    .text._ZN83_$LT$jsonc_parser..serde..ScannerMapAccess$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN83_$LT$jsonc_parser..serde..ScannerSeqAccess$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
-    .text._ZN83_$LT$std..path..PathBuf$u20$as$u20$core..iter..traits..collect..Extend$LT$P$GT$$GT$6extend17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
     .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
     .text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN88_$LT$jsonc_parser..serde..MapKeyDeserializer$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
     .text._ZN88_$LT$tokio..process..ChildDropGuard$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
     .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$17shift_remove_full17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$17shift_remove_full17h*
-    .text._ZN92_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..automaton..Automaton$GT$10match_kind17h*
-    .text._ZN92_$LT$aho_corasick..nfa..noncontiguous..NFA$u20$as$u20$aho_corasick..automaton..Automaton$GT$11start_state17h*
     .text._ZN93_$LT$std..sync..poison..rwlock..RwLockReadGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN94_$LT$std..sync..poison..rwlock..RwLockWriteGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
     .text._ZN96_$LT$tokio..io..util..read_buf..ReadBuf$LT$R$C$B$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN96_$LT$tokio..io..util..read_exact..ReadExact$LT$A$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN9hashbrown11rustc_entry62_$LT$impl$u20$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$GT$11rustc_entry17h*
-    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
-    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
-    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$7get_mut17h*
-    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
-    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
-    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$9next_impl17h*
-    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14insert_no_grow17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
-    .text.unlikely._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
     .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
-    .text.unlikely._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
-  */libcollie_i18n-*.rlib:*(.text .text.*)
+  */libcollie_i18n-*.rlib:*(
+    .text._ZN11collie_i18n4chat49_$LT$impl$u20$collie_i18n..language..Language$GT$6bundle17h*
+    .text._ZN13fluent_bundle10concurrent108_$LT$impl$u20$fluent_bundle..bundle..FluentBundle$LT$R$C$intl_memoizer..concurrent..IntlLangMemoizer$GT$$GT$14new_concurrent17h*
+    .text._ZN13fluent_bundle6bundle25FluentBundle$LT$R$C$M$GT$23add_resource_overriding17h*
+    .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core4hash11BuildHasher8hash_one17h*
+    .text._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
+    .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
+  )
   */libcollie_import-*.rlib:*(
     .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   )
@@ -1945,11 +2977,6 @@ SECTIONS { .text.hot : {
     .text._ZN10collie_llm6stream8holdback8Holdback4pass17h*
     .text._ZN10collie_llm6stream8holdback8Holdback7release17h*
     .text._ZN10collie_llm6target6Target3new17h*
-    .text._ZN10collie_llm6vendor13key_variables17h*
-    .text._ZN10collie_llm6vendor1_83_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$11deserialize17h*
-    .text._ZN10collie_llm6vendor1_89_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$11deserialize17h*
-    .text._ZN10collie_llm6vendor3all17h*
-    .text._ZN10collie_llm6vendor5named17h*
     .text._ZN10collie_llm7address4root17h*
     .text._ZN10collie_llm7address5below17h*
     .text._ZN10collie_llm7address7gateway17h*
@@ -1969,31 +2996,15 @@ SECTIONS { .text.hot : {
     .text._ZN10collie_llm8endpoint8Endpoint7headers28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN10collie_llm8provider12HttpProvider3new17h*
     .text._ZN10collie_llm8provider12HttpProvider6target17h*
-    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_json2de10from_trait17h*
-    .text._ZN10serde_json2de12ParserNumber5visit17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
     .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
     .text._ZN10serde_json5value8to_value17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
     .text._ZN117_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
     .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
     .text._ZN123_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
     .text._ZN137_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$GT$$GT$$GT$9from_iter17h*
     .text._ZN143_$LT$http..header..map..HeaderMap$LT$T$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$http..header..name..HeaderName$C$T$RP$$GT$$GT$6extend17h*
     .text._ZN15collie_protocol7message1_89_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..message..Opaque$GT$9serialize17h*
-    .text._ZN173_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
-    .text._ZN174_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Format$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
-    .text._ZN178_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Cloud$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$10visit_enum17h*
-    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Format$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN179_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..Vendor$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
-    .text._ZN184_$LT$collie_llm..vendor.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_llm..vendor..EffortField$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN32_$LT$T$u20$as$u20$hex..ToHex$GT$10encode_hex17h*
-    .text._ZN3hex6encode17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
@@ -2073,23 +3084,12 @@ SECTIONS { .text.hot : {
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
-    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
-    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
-    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
-    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
     .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
-    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN5bytes5bytes11static_drop17h*
     .text._ZN5tokio4sync9once_cell17OnceCell$LT$T$GT$9set_value17h*
@@ -2104,9 +3104,6 @@ SECTIONS { .text.hot : {
     .text._ZN7reqwest10async_impl6client6Client7request17h*
     .text._ZN7reqwest10async_impl7request14RequestBuilder4body17h*
     .text._ZN7reqwest10async_impl8response8Response5chunk28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
     .text._ZN82_$LT$hashbrown..raw..RawIntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
@@ -2119,15 +3116,7 @@ SECTIONS { .text.hot : {
     .text._ZN94_$LT$std..collections..hash..set..HashSet$LT$T$C$S$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
     .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
     .text._ZN96_$LT$hashbrown..set..IntoIter$LT$K$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_map17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_enum17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
     .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
     .text._ZN9hashbrown3raw16RawIter$LT$T$GT$13drop_elements17h*
@@ -2143,10 +3132,7 @@ SECTIONS { .text.hot : {
     .text._ZN10collie_mcp6config10ConfigFile9variables17h*
     .text._ZN10collie_mcp6config26restriction_beside_servers17h*
     .text._ZN10collie_mcp6config7entries17h*
-    .text._ZN10serde_json5value5index87_$LT$impl$u20$core..ops..index..Index$LT$I$GT$$u20$for$u20$serde_json..value..Value$GT$5index17h*
-    .text._ZN10serde_json5value8to_value17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN11collie_host5input13read_document17h*
     .text._ZN11collie_host9json_file8JsonFile4read17h*
     .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
     .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
@@ -2163,13 +3149,11 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN5tokio4time7timeout7timeout17h*
-    .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
-    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
     .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
   )
@@ -2183,6 +3167,7 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr56drop_in_place$LT$collie_net..tls..PlatformOnFirstUse$GT$17h*
     .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$collie_net..client..client_for..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
     .text._ZN7reqwest10async_impl6client13ClientBuilder10user_agent17h*
     .text._ZN7reqwest10async_impl6client13ClientBuilder25tls_backend_preconfigured17h*
     .text._ZN7reqwest8redirect6Policy6custom17h*
@@ -2247,7 +3232,76 @@ SECTIONS { .text.hot : {
     .text._ZN79_$LT$collie_policy..shell..Reader$u20$as$u20$collie_shell..visitor..Visitor$GT$7name_of17h*
     .text._ZN79_$LT$collie_policy..shell..Reader$u20$as$u20$collie_shell..visitor..Visitor$GT$7program17h*
   )
-  */libcollie_protocol-*.rlib:*(.text .text.*)
+  */libcollie_protocol-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
+    .text._ZN10serde_core3ser17iterator_len_hint17h*
+    .text._ZN10serde_json5value5index87_$LT$impl$u20$core..ops..index..Index$LT$I$GT$$u20$for$u20$serde_json..value..Value$GT$5index17h*
+    .text._ZN10serde_json5value8to_value17h*
+    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN15collie_protocol10credential10Credential7key_for17h*
+    .text._ZN15collie_protocol10credential8KeyOwner2is17h*
+    .text._ZN15collie_protocol10credential8KeyOwner9issuer_of17h*
+    .text._ZN15collie_protocol4path4stem17h*
+    .text._ZN15collie_protocol4path5split17h*
+    .text._ZN15collie_protocol4path6folder17h*
+    .text._ZN15collie_protocol4path9extension17h*
+    .text._ZN15collie_protocol4path9file_name17h*
+    .text._ZN15collie_protocol4text15estimate_tokens17h*
+    .text._ZN15collie_protocol4text5count17h*
+    .text._ZN15collie_protocol4text7abridge17h*
+    .text._ZN15collie_protocol4tool6Effect6target17h*
+    .text._ZN15collie_protocol5usage5Usage5total17h*
+    .text._ZN15collie_protocol5usage5Usage6prompt17h*
+    .text._ZN15collie_protocol6schema4trim17h*
+    .text._ZN15collie_protocol6worker10WorkerInfo8own_loop17h*
+    .text._ZN15collie_protocol6worker7Outcome12says_blocked17h*
+    .text._ZN15collie_protocol7message10ToolResult2of17h*
+    .text._ZN15collie_protocol7message7Message4text17h*
+    .text._ZN15collie_protocol7message7Message5calls17h*
+    .text._ZN15collie_protocol7message7Message6result17h*
+    .text._ZN15collie_protocol7verdict1_88_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..verdict..Cause$GT$9serialize17h*
+    .text._ZN15collie_protocol8provider7Lineage5fresh17h*
+    .text._ZN15collie_protocol8provider7Request9all_tools17h*
+    .text._ZN15collie_protocol9arguments7Lenient8unquoted17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
+    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
+    .text._ZN4core3ptr52drop_in_place$LT$collie_protocol..tool..ToolSpec$GT$17h*
+    .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$collie_protocol..tool..FileEdit$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$10retain_mut17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
+    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
+    .text._ZN66_$LT$collie_protocol..mode..Mode$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN71_$LT$collie_protocol..usage..Money$u20$as$u20$core..ops..arith..Add$GT$3add17h*
+    .text._ZN77_$LT$$u5b$$RF$str$u3b$$u20$N$u5d$$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$collie_protocol..usage..Usage$u20$as$u20$core..ops..arith..AddAssign$GT$10add_assign17h*
+    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
+    .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
+    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$15retain_in_order17h*
+    .text._ZN8schemars17json_schema_impls4core80_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$core..option..Option$LT$T$GT$$GT$11json_schema17h*
+    .text._ZN8schemars17json_schema_impls4core80_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$core..option..Option$LT$T$GT$$GT$9schema_id17h*
+    .text._ZN8schemars17json_schema_impls9sequences75_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11json_schema17h*
+    .text._ZN8schemars17json_schema_impls9sequences75_$LT$impl$u20$schemars..JsonSchema$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$9schema_id17h*
+    .text._ZN8schemars8_private30MaybeSerializeWrapper$LT$T$GT$14maybe_to_value17h*
+    .text._ZN8schemars8_private36insert_metadata_property_if_nonempty17h*
+    .text._ZN8schemars8generate15SchemaGenerator13subschema_for17h*
+    .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
+    .text._ZN92_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$str$GT$$GT$6extend17h*
+  )
   */libcollie_runners-*.rlib:*(
     .text._ZN109_$LT$alloc..vec..extract_if..ExtractIf$LT$T$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
@@ -2285,12 +3339,10 @@ SECTIONS { .text.hot : {
     .text._ZN11collie_gate4gate4Gate4look28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_gate8observer8Observer6decide28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_gate8observer8Observer8conclude28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN11collie_host5input13read_document17h*
     .text._ZN11collie_host7process5child5Child3end28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7process5child9Processes11end_all_but28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN11collie_host7secrets7Secrets10redact_all17h*
     .text._ZN11collie_host8settings8Settings3get17h*
-    .text._ZN11collie_i18n8language8Language6choose17h*
     .text._ZN120_$LT$alloc..collections..btree..set..BTreeSet$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h*
     .text._ZN12collie_agent5agent5Agent3new17h*
     .text._ZN12collie_tools4jobs4Jobs14stop_for_check28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -2364,13 +3416,8 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_runtime3run9situation42_$LT$impl$u20$collie_runtime..run..Run$GT$10check_line17h*
     .text._ZN14collie_runtime3run9situation9Situation3new17h*
     .text._ZN14collie_runtime3run9situation9Situation7is_news17h*
-    .text._ZN14collie_runtime4host4Host10secrets_in17h*
     .text._ZN14collie_runtime4host4Host12find_session17h*
-    .text._ZN14collie_runtime4host4Host3new17h*
-    .text._ZN14collie_runtime4host4Host4load17h*
     .text._ZN14collie_runtime4host4Host5reach17h*
-    .text._ZN14collie_runtime4host4Host6locate17h*
-    .text._ZN14collie_runtime4host4Host7secrets17h*
     .text._ZN14collie_runtime5guard15RepositoryGuard15before_approved28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime5guard15RepositoryGuard15before_commands28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN14collie_runtime5guard15RepositoryGuard6review28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -2381,18 +3428,10 @@ SECTIONS { .text.hot : {
     .text._ZN14collie_runtime6budget8Spending5spend17h*
     .text._ZN14collie_runtime6config12ProjectCheck10command_in17h*
     .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$12chosen_model17h*
-    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$13project_check17h*
-    .text._ZN14collie_runtime6config44_$LT$impl$u20$collie_runtime..host..Host$GT$8language17h*
     .text._ZN14collie_runtime6config9RunConfig12model_to_ask17h*
     .text._ZN14collie_runtime6config9RunConfig13mark_key_used17h*
     .text._ZN14collie_runtime6config9RunConfig7resolve17h*
     .text._ZN14collie_runtime6config9RunConfig9unchecked17h*
-    .text._ZN14collie_runtime6verify4turn11GuardedTurn10add_prompt17h*
-    .text._ZN14collie_runtime6verify4turn11GuardedTurn11end_if_idle17h*
-    .text._ZN14collie_runtime6verify4turn11GuardedTurn22has_changed_the_checks17h*
-    .text._ZN14collie_runtime6verify4turn11GuardedTurn22reason_for_equal_trees17h*
-    .text._ZN14collie_runtime6verify4turn11GuardedTurn5begin17h*
-    .text._ZN14collie_runtime6verify4turn14checks_file_in17h*
     .text._ZN14collie_runtime7context10RunContext10gate_setup17h*
     .text._ZN14collie_runtime7context10RunContext12choose_check17h*
     .text._ZN14collie_runtime7context10RunContext14project_checks17h*
@@ -2549,7 +3588,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr50drop_in_place$LT$collie_protocol..tool..Effect$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$collie_runtime..run..log..Log$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
-    .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_agent..toolbox..Toolbox$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_library..places..Places$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_runtime..config..Limits$GT$17h*
@@ -2676,7 +3714,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
     .text._ZN4core3ptr98drop_in_place$LT$$u5b$$LP$collie_hooks..trust..Origin$C$std..path..PathBuf$RP$$u3b$$u20$2$u5d$$GT$17h*
     .text._ZN4core3ptr98drop_in_place$LT$collie_gate..observer..Observer..look_into_hunks..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr98drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$u8$GT$$C$std..io..error..Error$GT$$GT$17h*
     .text._ZN4core3ptr99drop_in_place$LT$collie_runtime..run..control..Controller..attempt..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core4bool22_$LT$impl$u20$bool$GT$4then17h*
     .text._ZN4core4iter6traits8iterator8Iterator9partition17h*
@@ -2742,7 +3779,6 @@ SECTIONS { .text.hot : {
     .text._ZN72_$LT$collie_runtime..config..RunConfig$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN73_$LT$collie_protocol..message..ToolCall$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN74_$LT$collie_runtime..context..RunContext$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -2750,7 +3786,6 @@ SECTIONS { .text.hot : {
     .text._ZN81_$LT$alloc..vec..splice..Splice$LT$I$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN81_$LT$collie_runtime..run..separation..Separator$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN81_$LT$tokio..sync..mutex..MutexGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN83_$LT$tokio..sync..mutex..MutexGuard$LT$T$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN87_$LT$collie_runtime..run..situation..OnDisk$u20$as$u20$collie_checks..folder..Files$GT$4list17h*
@@ -2775,7 +3810,6 @@ SECTIONS { .text.hot : {
     .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$6cancel17h*
     .text._ZN93_$LT$collie_runtime..run..control..Controller$u20$as$u20$collie_protocol..worker..Control$GT$6record17h*
     .text._ZN94_$LT$futures_util..future..future..shared..Shared$LT$Fut$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN97_$LT$futures_util..future..future..Map$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN97_$LT$futures_util..future..future..shared..Shared$LT$Fut$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -2784,8 +3818,6 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$12remove_entry17h*
-    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$15clone_from_impl17h*
-    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$17new_uninitialized17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6remove17h*
     .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
   )
@@ -2873,17 +3905,21 @@ SECTIONS { .text.hot : {
     .text._ZN15collie_protocol7verdict1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_protocol..verdict..Verdict$GT$9serialize17h*
     .text._ZN18rusqlite_migration1M12up_with_hook17h*
     .text._ZN4core3ops8function5impls80_$LT$impl$u20$core..ops..function..FnOnce$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$9call_once17h*
+    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
     .text._ZN4core3ptr217drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$dyn$u20$rusqlite_migration..MigrationHook$u2b$Output$u20$$u3d$$u20$core..result..Result$LT$$LP$$RP$$C$rusqlite_migration..errors..HookError$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr40drop_in_place$LT$rusqlite..row..Rows$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$rusqlite_migration..M$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
+    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr48drop_in_place$LT$jiff..fmt..strtime..Display$GT$17h*
     .text._ZN4core3ptr49drop_in_place$LT$jiff..tz..timezone..TimeZone$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$rusqlite..statement..Statement$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$rusqlite_migration..Migrations$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_protocol..message..Block$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$collie_protocol..message..Opaque$GT$17h*
     .text._ZN4core3ptr53drop_in_place$LT$rusqlite..cache..CachedStatement$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$collie_protocol..message..ToolCall$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$rusqlite..transaction..Transaction$GT$17h*
     .text._ZN4core3ptr57drop_in_place$LT$collie_protocol..message..ToolResult$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$rusqlite..raw_statement..RawStatement$GT$17h*
@@ -2928,14 +3964,9 @@ SECTIONS { .text.hot : {
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
   )
   */libcollie_syntax-*.rlib:*(
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-    .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
@@ -3033,7 +4064,6 @@ SECTIONS { .text.hot : {
     .text._ZN177_$LT$collie_tools..bash.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..bash..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN187_$LT$collie_tools..edit_file.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..edit_file..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN187_$LT$collie_tools..read_file.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_tools..read_file..Args$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN3std2os4unix2fs7FileExt12write_all_at17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$10capability17h*
     .text._ZN49_$LT$T$u20$as$u20$collie_protocol..tool..Tool$GT$3run17h*
@@ -3174,7 +4204,6 @@ SECTIONS { .text.hot : {
     .text._ZN77_$LT$collie_tools..bash..Bash$u20$as$u20$collie_protocol..tool..TypedTool$GT$9effect_of17h*
     .text._ZN7similar4text14TextDiffConfig11diff_slices17h*
     .text._ZN7similar4text21TextDiffSide$LT$T$GT$11from_slices17h*
-    .text._ZN7similar5types15Change$LT$T$GT$5value17h*
     .text._ZN84_$LT$collie_protocol..arguments..Lenient$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
     .text._ZN84_$LT$collie_protocol..arguments..Lenient$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -3213,13 +4242,7 @@ SECTIONS { .text.hot : {
     .text._ZN3std3sys2io11is_terminal6isatty11is_terminal17h*
   )
   */libcollie_verdict-*.rlib:*(
-    .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN104_$LT$alloc..collections..btree..set..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
-    .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text._ZN114_$LT$fluent_bundle..args..FluentArgs$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
     .text._ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
@@ -3234,38 +4257,27 @@ SECTIONS { .text.hot : {
     .text._ZN13fluent_bundle8resolver5scope18Scope$LT$R$C$M$GT$11maybe_track17h*
     .text._ZN13fluent_bundle8resolver7pattern108_$LT$impl$u20$fluent_bundle..resolver..WriteValue$u20$for$u20$fluent_syntax..ast..Pattern$LT$$RF$str$GT$$GT$5write17h*
     .text._ZN13fluent_bundle8resolver7pattern110_$LT$impl$u20$fluent_bundle..resolver..ResolveValue$u20$for$u20$fluent_syntax..ast..Pattern$LT$$RF$str$GT$$GT$7resolve17h*
-    .text._ZN14collie_verdict4word48_$LT$impl$u20$collie_verdict..reason..Reason$GT$4word17h*
-    .text._ZN14collie_verdict4word48_$LT$impl$u20$collie_verdict..reason..Reason$GT$7finding17h*
     .text._ZN14collie_verdict4word6joined17h*
-    .text._ZN14collie_verdict4word7some_of17h*
     .text._ZN14collie_verdict6decide10Evaluation3ask17h*
     .text._ZN14collie_verdict6decide10Evaluation3new17h*
     .text._ZN14collie_verdict6decide10Evaluation4find17h*
     .text._ZN14collie_verdict6decide6decide17h*
     .text._ZN14collie_verdict6decide6wanted17h*
-    .text._ZN14collie_verdict6reason6Reason3new17h*
-    .text._ZN14collie_verdict6reason6Reason5files17h*
-    .text._ZN14collie_verdict6reason6Reason7verdict17h*
     .text._ZN4core3ptr151drop_in_place$LT$fluent_bundle..resolver..scope..Scope$LT$fluent_bundle..resource..FluentResource$C$intl_memoizer..concurrent..IntlLangMemoizer$GT$$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$collie_verdict..reason..Reason$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_verdict..decide..Answers$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$collie_verdict..decide..Finding$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$fluent_bundle..args..FluentArgs$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$fluent_bundle..types..FluentValue$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$collie_verdict..decide..Evaluation$GT$17h*
-    .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..Claim$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$collie_verdict..decide..Finding$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$collie_protocol..verdict..ClaimRun$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fluent_bundle..errors..FluentError$GT$$GT$17h*
-    .text._ZN4core3ptr93drop_in_place$LT$$u5b$$LP$$RF$str$C$fluent_bundle..types..FluentValue$RP$$u3b$$u20$7$u5d$$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$$LP$alloc..borrow..Cow$LT$str$GT$$C$fluent_bundle..types..FluentValue$RP$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6insert17h*
-    .text._ZN5alloc3vec16in_place_collect108_$LT$impl$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$9from_iter17h*
     .text._ZN69_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -3296,11 +4308,9 @@ SECTIONS { .text.hot : {
     .text._ZN12collie_words7figures6tokens17h*
     .text._ZN12collie_words7figures8duration17h*
     .text._ZN12collie_words7verdict4stop17h*
-    .text._ZN12collie_words7verdict5badge17h*
     .text._ZN12collie_words7verdict7outcome17h*
     .text._ZN12collie_words7verdict8diffstat17h*
     .text._ZN12collie_words7verdict8spending17h*
-    .text._ZN12collie_words8language5named17h*
     .text._ZN13fluent_bundle4args10FluentArgs3get17h*
     .text._ZN13fluent_bundle4args10FluentArgs3set17h*
     .text._ZN13fluent_bundle5types11FluentValue11into_string17h*
@@ -3315,7 +4325,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
     .text._ZN4core3ptr151drop_in_place$LT$fluent_bundle..resolver..scope..Scope$LT$fluent_bundle..resource..FluentResource$C$intl_memoizer..concurrent..IntlLangMemoizer$GT$$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$alloc..vec..Vec$LT$$RF$str$GT$$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$fluent_bundle..args..FluentArgs$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$fluent_bundle..types..FluentValue$GT$17h*
@@ -3329,12 +4338,10 @@ SECTIONS { .text.hot : {
     .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN4core4iter6traits8iterator8Iterator3nth17h*
     .text._ZN4core4iter8adapters6filter15filter_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
     .text._ZN5alloc3str17join_generic_copy17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6insert17h*
-    .text._ZN60_$LT$anstyle..style..Style$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN69_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -3343,9 +4350,6 @@ SECTIONS { .text.hot : {
   )
   */libcollie_workspace-*.rlib:*(
     .text._RNvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB5_5Error4kind
-    .text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit
-    .text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq*
-    .text._RNvXsW_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBufNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
     .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
     .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
     .text._ZN101_$LT$collie_workspace..recording..recorder..Recorder$u20$as$u20$collie_protocol..watcher..Watcher$GT$13watch_command17h*
@@ -3373,8 +4377,6 @@ SECTIONS { .text.hot : {
     .text._ZN114_$LT$collie_workspace..recording..recorder..WatchedCommand$u20$as$u20$collie_protocol..watcher..CommandWatcher$GT$6before17h*
     .text._ZN114_$LT$similar..algorithms..compact..Compact$LT$Old$C$New$C$D$GT$$u20$as$u20$similar..algorithms..hook..DiffHook$GT$6finish17h*
     .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN120_$LT$alloc..collections..btree..set..BTreeSet$LT$T$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$T$GT$$GT$9from_iter17h*
-    .text._ZN125_$LT$$RF$mut$u20$core..array..drain..Drain$LT$T$C$_$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$usize$C$$RP$$GT$$GT$8call_mut17h*
     .text._ZN129_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u3b$$u20$N$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17h*
     .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
     .text._ZN169_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
@@ -3390,48 +4392,21 @@ SECTIONS { .text.hot : {
     .text._ZN16collie_workspace3git10Repository11hash_length17h*
     .text._ZN16collie_workspace3git10Repository13looks_changed17h*
     .text._ZN16collie_workspace3git10Repository20unfinished_operation17h*
-    .text._ZN16collie_workspace3git10Repository2at17h*
-    .text._ZN16collie_workspace3git10Repository2at28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN16collie_workspace3git10Repository6branch17h*
-    .text._ZN16collie_workspace3git10Repository8excludes17h*
-    .text._ZN16collie_workspace3git15global_excludes17h*
     .text._ZN16collie_workspace3git5index5Index4read17h*
-    .text._ZN16collie_workspace3git8arrivals7LogMark2of17h*
-    .text._ZN16collie_workspace4data4Data4open17h*
-    .text._ZN16collie_workspace4data4Data9load_scan17h*
     .text._ZN16collie_workspace4data4Data9save_scan17h*
-    .text._ZN16collie_workspace4data6Marker4read17h*
-    .text._ZN16collie_workspace4data6dir_of17h*
-    .text._ZN16collie_workspace4data7mark_of17h*
     .text._ZN16collie_workspace4disk6system4list17h*
-    .text._ZN16collie_workspace4disk6system7stat_at17h*
-    .text._ZN16collie_workspace4disk6system7stat_in17h*
-    .text._ZN16collie_workspace4disk6system8open_dir17h*
     .text._ZN16collie_workspace4disk6system9open_file17h*
     .text._ZN16collie_workspace4disk7content17h*
-    .text._ZN16collie_workspace4name10from_bytes17h*
     .text._ZN16collie_workspace4name11is_reserved17h*
     .text._ZN16collie_workspace4name4join17h*
-    .text._ZN16collie_workspace4name5under17h*
     .text._ZN16collie_workspace4name7of_path17h*
     .text._ZN16collie_workspace4name8is_valid17h*
-    .text._ZN16collie_workspace4name8to_bytes17h*
-    .text._ZN16collie_workspace4node10read_files17h*
     .text._ZN16collie_workspace4node1_86_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..node..Entry$GT$9serialize17h*
     .text._ZN16collie_workspace4node3Dir3new17h*
     .text._ZN16collie_workspace4node3Dir6encode17h*
     .text._ZN16collie_workspace4node4find17h*
     .text._ZN16collie_workspace4node9put_files17h*
-    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$2of17h*
-    .text._ZN16collie_workspace4scan49_$LT$impl$u20$collie_workspace..tree..Outside$GT$7collect17h*
-    .text._ZN16collie_workspace4scan4Scan15add_local_rules17h*
-    .text._ZN16collie_workspace4scan4Scan4file17h*
-    .text._ZN16collie_workspace4scan4Scan4read17h*
-    .text._ZN16collie_workspace4scan4Scan6folder17h*
-    .text._ZN16collie_workspace4scan5rules5Rules11add_tracked17h*
-    .text._ZN16collie_workspace4scan5rules5Rules12add_patterns17h*
-    .text._ZN16collie_workspace4scan5rules5Rules14add_repository17h*
-    .text._ZN16collie_workspace4scan5rules5Rules6at_top17h*
     .text._ZN16collie_workspace4scan5rules5Rules7ignores17h*
     .text._ZN16collie_workspace4scan5rules7compile17h*
     .text._ZN16collie_workspace4tree4Tree3get17h*
@@ -3439,47 +4414,32 @@ SECTIONS { .text.hot : {
     .text._ZN16collie_workspace4tree4Tree4list17h*
     .text._ZN16collie_workspace4tree4Tree4with17h*
     .text._ZN16collie_workspace4tree4Tree5files17h*
-    .text._ZN16collie_workspace4tree4Tree6digest17h*
     .text._ZN16collie_workspace4tree8edit_dir17h*
     .text._ZN16collie_workspace4tree9diff_dirs17h*
-    .text._ZN16collie_workspace5codec6Reader4list17h*
     .text._ZN16collie_workspace5edits1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..edits..Event$GT$9serialize17h*
     .text._ZN16collie_workspace5edits5Edits5apply17h*
     .text._ZN16collie_workspace5edits5Edits9add_found17h*
     .text._ZN16collie_workspace5edits6log_of28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN16collie_workspace5large10LargeFiles4size17h*
     .text._ZN16collie_workspace5merge56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$11merge_files17h*
     .text._ZN16collie_workspace5merge56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$11merge_lines17h*
-    .text._ZN16collie_workspace5moved5Moved4find17h*
     .text._ZN16collie_workspace5patch4diff17h*
     .text._ZN16collie_workspace5patch56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8diffstat17h*
     .text._ZN16collie_workspace5patch5lines17h*
     .text._ZN16collie_workspace5state10PathStatus2at17h*
     .text._ZN16collie_workspace5state1_87_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$collie_workspace..state..State$GT$9serialize17h*
-    .text._ZN16collie_workspace5store5Store11write_batch17h*
     .text._ZN16collie_workspace5store5Store3get17h*
     .text._ZN16collie_workspace5store5Store3put17h*
-    .text._ZN16collie_workspace5store5Store4open17h*
-    .text._ZN16collie_workspace5store5Store4open28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN16collie_workspace5store5Store5place17h*
     .text._ZN16collie_workspace5store5Store8catch_up17h*
     .text._ZN16collie_workspace5store5Store8put_tree17h*
-    .text._ZN16collie_workspace6folder6Folder3new17h*
-    .text._ZN16collie_workspace6folder6Folder4load17h*
     .text._ZN16collie_workspace6folder6Folder4save17h*
-    .text._ZN16collie_workspace6folder6Folder6decode17h*
     .text._ZN16collie_workspace6folder6Folder6encode17h*
-    .text._ZN16collie_workspace6folder7dirs_of17h*
     .text._ZN16collie_workspace7content56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4read17h*
     .text._ZN16collie_workspace7content56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$4save17h*
-    .text._ZN16collie_workspace7garbage14collect_if_due17h*
     .text._ZN16collie_workspace7ignored10by_default17h*
     .text._ZN16collie_workspace7ignored16is_a_tools_cache17h*
     .text._ZN16collie_workspace7ignored56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$15touched_ignored17h*
     .text._ZN16collie_workspace7ignored56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$3now17h*
-    .text._ZN16collie_workspace8bookmark56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$21ignored_changes_since17h*
-    .text._ZN16collie_workspace8bookmark56_$LT$impl$u20$collie_workspace..workspace..Workspace$GT$8bookmark17h*
-    .text._ZN16collie_workspace8parallel8Parallel3map17h*
     .text._ZN16collie_workspace9recording13other_writers6system8Closings8catch_up17h*
     .text._ZN16collie_workspace9recording14RecordingState4note17h*
     .text._ZN16collie_workspace9recording14RecordingState5begin17h*
@@ -3513,27 +4473,18 @@ SECTIONS { .text.hot : {
     .text._ZN16collie_workspace9recording9announced6Writer8announce17h*
     .text._ZN16collie_workspace9recording9unwatched61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$13end_comparing17h*
     .text._ZN16collie_workspace9recording9unwatched61_$LT$impl$u20$collie_workspace..recording..RecordingState$GT$7compare17h*
-    .text._ZN16collie_workspace9workspace7Scanned3new17h*
     .text._ZN16collie_workspace9workspace9Workspace14snapshot_after17h*
-    .text._ZN16collie_workspace9workspace9Workspace4open17h*
-    .text._ZN16collie_workspace9workspace9Workspace4scan17h*
     .text._ZN16collie_workspace9workspace9Workspace7path_of17h*
-    .text._ZN16collie_workspace9workspace9Workspace8remember17h*
-    .text._ZN16collie_workspace9workspace9Workspace8snapshot17h*
-    .text._ZN16collie_workspace9workspace9find_root17h*
     .text._ZN175_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..DurationVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
     .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
     .text._ZN203_$LT$collie_workspace..checkpoint.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$collie_workspace..checkpoint..Checkpoint$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN3hex14encode_to_iter17h*
     .text._ZN3std2io19default_read_to_end16small_probe_read17h*
     .text._ZN3std2io19default_read_to_end17h*
     .text._ZN3std2os4unix2fs7FileExt12write_all_at17h*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN49_$LT$T$u20$as$u20$alloc..string..SpecToString$GT$14spec_to_string17h*
     .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
     .text._ZN4core3ptr1303drop_in_place$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..collections..btree..map..Iter$LT$alloc..string..String$C$alloc..vec..Vec$LT$collie_workspace..edits..Edit$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$collie_workspace..edits..Edit$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$$LP$alloc..string..String$C$alloc..string..String$RP$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr139drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..boxed..Box$LT$str$GT$$C$alloc..sync..Arc$LT$collie_workspace..folder..Folder$GT$$RP$$GT$$GT$17h*
     .text._ZN4core3ptr229drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr256drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$C$collie_host..disk..paths_in..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
@@ -3541,20 +4492,15 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr56drop_in_place$LT$ignore..gitignore..GitignoreBuilder$GT$17h*
     .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..checkpoint..Record$GT$17h*
     .text._ZN4core3ptr57drop_in_place$LT$collie_workspace..workspace..Scanned$GT$17h*
-    .text._ZN4core3ptr59drop_in_place$LT$collie_workspace..scan..rules..Tracked$GT$17h*
-    .text._ZN4core3ptr60drop_in_place$LT$collie_workspace..scan..rules..Patterns$GT$17h*
     .text._ZN4core3ptr61drop_in_place$LT$collie_workspace..checkpoint..Checkpoint$GT$17h*
     .text._ZN4core3ptr66drop_in_place$LT$collie_workspace..recording..account..Account$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$collie_workspace..recording..recorder..WatchedCommand$GT$17h*
     .text._ZN4core3ptr756drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..collections..btree..map..Iter$LT$alloc..string..String$C$alloc..vec..Vec$LT$collie_workspace..edits..Edit$GT$$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$collie_workspace..edits..Edit$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$collie_workspace..edits..Event$C$1_usize$GT$$C$core..option..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$$C$collie_workspace..edits..Edits..events..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$std..fs..ReadDir$GT$$GT$17h*
-    .text._ZN4core3ptr87drop_in_place$LT$std..sync..once_lock..OnceLock$LT$ignore..gitignore..Gitignore$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$collie_workspace..edits..Event$GT$$GT$17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text._ZN4core5array40_$LT$impl$u20$$u5b$T$u3b$$u20$N$u5d$$GT$7try_map17h*
     .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove17h*
@@ -3566,7 +4512,6 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN69_$LT$collie_workspace..edits..Event$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN6ignore9gitignore9Gitignore7matched17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -3588,12 +4533,10 @@ SECTIONS { .text.hot : {
     .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
     .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
     .text._ZN81_$LT$collie_workspace..checkpoint..CheckpointId$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
     .text._ZN88_$LT$collie_workspace..recording..announced..Writer$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN8tempfile4file13NamedTempFile6new_in17h*
     .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-    .text._ZN97_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$collie_workspace..error..IoContext$LT$T$GT$$GT$5doing17h*
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_u6417h*
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
@@ -3609,15 +4552,11 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
     .text.unlikely._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
     .text.unlikely._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libcollie_worktree-*.rlib:*(
-    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$11deserialize14check_overflow17h*
     .text._ZN15collie_worktree4list9Worktrees2at17h*
     .text._ZN15collie_worktree4list9Worktrees3new17h*
-    .text._ZN239_$LT$$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20$as$u20$serde_core..de..Deserialize$GT$..deserialize..FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core3ptr61drop_in_place$LT$$u5b$collie_workspace..tree..Change$u5d$$GT$17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -3626,65 +4565,46 @@ SECTIONS { .text.hot : {
   )
   */libcolorchoice-*.rlib:*(.text .text.*)
   */libcore-*.rlib:*(
-    .text._RNvMNtCsgEmfK2I1SDS_4core3stre9from_utf8
     .text._RNvMNtNtCsgEmfK2I1SDS_4core3net6parserNtB2_6Parser14read_ipv4_addr
-    .text._RNvMs0_NtNtCsgEmfK2I1SDS_4core3fmt3numo10__fmt_inner
     .text._RNvMs2_NtNtCsgEmfK2I1SDS_4core3fmt8buildersNtB5_10DebugTuple5field
     .text._RNvMs2_NtNtCsgEmfK2I1SDS_4core3fmt8buildersNtB5_10DebugTuple6finish
-    .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul
     .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr20from_bytes_until_nul
     .text._RNvMs3_NtNtCsgEmfK2I1SDS_4core3ffi5c_strNtB5_4CStr6to_str
     .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter11debug_tuple
-    .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral
-    .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad
-    .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter9write_str
     .text._RNvMsa_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impm4__fmt
     .text._RNvMsf_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impy4__fmt
-    .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new
-    .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write
-    .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
-    .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count23char_count_general_case
-    .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
-    .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr14memchr_aligned
-    .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
     .text._RNvNtNtNtCsgEmfK2I1SDS_4core3num7dec2flt5parse12parse_number
-    .text._RNvNtNtNtCsgEmfK2I1SDS_4core7unicode12unicode_data11conversions8to_lower
-    .text._RNvNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB7_9Formatter12pad_integral12write_prefix
-    .text._RNvXNtNtCsgEmfK2I1SDS_4core3fmt3numoNtB4_7Display3fmt
-    .text._RNvXNtNtNtCsgEmfK2I1SDS_4core3fmt3num3imphNtB6_7Display3fmt
     .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3net6parserNtNtB7_7ip_addr8Ipv4AddrNtNtNtB9_3str6traits7FromStr8from_str
     .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
-    .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
-    .text._RNvXs3_NtCsgEmfK2I1SDS_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt
     .text._RNvXs3_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3imptNtB9_7Display3fmt
-    .text._RNvXs6_NtNtCsgEmfK2I1SDS_4core3net7ip_addrNtB5_8Ipv4AddrNtNtB9_3fmt7Display3fmt
     .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
     .text._RNvXs9_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3implNtB9_7Display3fmt
-    .text._RNvXsE_NtCsgEmfK2I1SDS_4core4charNtB5_11ToUppercaseNtNtNtNtB7_4iter6traits8iterator8Iterator4next
-    .text._RNvXsd_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impyNtB9_7Display3fmt
     .text._RNvXsg_NtCsgEmfK2I1SDS_4core3fmtbNtB5_7Display3fmt
-    .text._RNvXsi_NtCsgEmfK2I1SDS_4core3fmteNtB5_7Display3fmt
-    .text._RNvXsk_NtCsgEmfK2I1SDS_4core3fmtcNtB5_7Display3fmt
-    .text._RNvXsu_NtNtCsgEmfK2I1SDS_4core3fmt3nummNtB7_8LowerHex3fmt
   )
-  */libcore_detect-*.rlib:*(.text .text.*)
+  */libcrossbeam_utils-*.rlib:*(
+    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libcrossterm-*.rlib:*(
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+  )
+  */libdaachorse-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*
+    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
+  )
+  */libencodify-*.rlib:*(
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+  )
   */libencoding_rs-*.rlib:*(
-    .text._ZN11encoding_rs5utf_816utf8_valid_up_to17h*
-    .text._ZN11encoding_rs8Encoding27decode_without_bom_handling17h*
     .text._ZN11encoding_rs8Encoding6encode17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
-    .text._ZN8simdutf814implementation3x864avx220validate_utf8_compat17h*
   )
   */libfastrand-*.rlib:*(.text .text.*)
-  */libfixedbitset-*.rlib:*(
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
-  )
   */libfluent_bundle-*.rlib:*(
     .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN102_$LT$fluent_bundle..types..FluentValue$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
     .text._ZN13fluent_bundle4args10FluentArgs13with_capacity17h*
-    .text._ZN13fluent_bundle5types6number94_$LT$impl$u20$core..convert..From$LT$u64$GT$$u20$for$u20$fluent_bundle..types..FluentValue$GT$4from17h*
     .text._ZN13fluent_bundle7message13FluentMessage5value17h*
     .text._ZN13fluent_bundle8resource14FluentResource7entries17h*
     .text._ZN13fluent_bundle8resource14FluentResource7try_new17h*
@@ -3730,17 +4650,6 @@ SECTIONS { .text.hot : {
   */libgetrandom-*.rlib:*(
     .text.unlikely._ZN9getrandom8backends27linux_android_with_fallback4init17h*
   )
-  */libgif-*.rlib:*(
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11try_reserve17h*
-  )
-  */libgimli-*.rlib:*(
-    .text._RNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner10deallocateCsduwmD7cSIQq_5gimli
-    .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCsduwmD7cSIQq_5gimli
-    .text._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner15try_allocate_inCsduwmD7cSIQq_5gimli
-    .text._RNvXs1_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVechENtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4dropCsduwmD7cSIQq_5gimli
-    .text._RNvXso_NtCslNYArtu3iFV_5alloc3vecINtB5_3VecNtNtNtCsduwmD7cSIQq_5gimli4read6abbrev22AttributeSpecificationENtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4dropBL_
-    .text.unlikely._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growCsduwmD7cSIQq_5gimli
-  )
   */libglobset-*.rlib:*(
     .text._ZN59_$LT$globset..GlobSet$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -3774,27 +4683,24 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
     .text._ZN78_$LT$http..header..map..IntoIter$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN95_$LT$http..header..map..IntoIter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN96_$LT$http..header..map..GetAll$LT$T$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
     .text._ZN96_$LT$http..header..map..ValueIter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN99_$LT$http..header..map..HeaderMap$LT$T$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$9into_iter17h*
     .text._ZN9hashbrown3raw13RawTableInner13with_capacity17h*
-    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
     .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
     .text._ZN9hashbrown5table18HashTable$LT$T$GT$13with_capacity17h*
     .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$3len17h*
   )
-  */libhashbrown-*.rlib:*(
-    .text._ZN9hashbrown3raw13RawTableInner10ctrl_slice17h*
-  )
-  */libhex-*.rlib:*(
-    .text._ZN3hex15BytesToHexChars3new17h*
-    .text._ZN79_$LT$hex..BytesToHexChars$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN79_$LT$hex..BytesToHexChars$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
+  */libhtml2text-*.rlib:*(
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char*
+    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text._ZN4core3fmt5Write9write_fmt17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
   )
   */libhtml5ever-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
   )
   */libhttp-*.rlib:*(.text .text.*)
@@ -3909,7 +4815,6 @@ SECTIONS { .text.hot : {
     .text._ZN127_$LT$hyper_util..client..legacy..connect..ExtraEnvelope$LT$T$GT$$u20$as$u20$hyper_util..client..legacy..connect..ExtraInner$GT$3set17h*
     .text._ZN4core3ptr204drop_in_place$LT$$LP$core..result..Result$LT$core..net..socket_addr..SocketAddr$C$std..io..error..Error$GT$$C$core..result..Result$LT$core..net..socket_addr..SocketAddr$C$std..io..error..Error$GT$$RP$$GT$17h*
     .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$http..uri..scheme..Scheme$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$tokio..time..sleep..Sleep$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$hyper_util..rt..tokio..TokioSleep$GT$17h*
@@ -3917,16 +4822,11 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr70drop_in_place$LT$core..option..Option$LT$tokio..runtime..Timer$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$core..option..Option$LT$http..uri..path..PathAndQuery$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$http..uri..authority..Authority$GT$$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
     .text._ZN4core4iter6traits8iterator8Iterator9partition17h*
     .text._ZN4http10extensions10Extensions6insert17h*
     .text._ZN4http3uri7builder7Builder3map17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$hyper_util..rt..tokio..TokioTimer$u20$as$u20$hyper..rt..timer..Timer$GT$11sleep_until17h*
     .text._ZN77_$LT$hyper_util..rt..tokio..TokioTimer$u20$as$u20$hyper..rt..timer..Timer$GT$3now17h*
     .text._ZN82_$LT$hyper_util..rt..tokio..TokioSleep$u20$as$u20$core..future..future..Future$GT$4poll17h*
@@ -3934,31 +4834,19 @@ SECTIONS { .text.hot : {
     .text._ZN84_$LT$hyper_util..client..legacy..timer..Timer$u20$as$u20$hyper..rt..timer..Timer$GT$3now17h*
     .text._ZN99_$LT$hyper_util..client..legacy..client..ResponseFuture$u20$as$u20$core..future..future..Future$GT$4poll17h*
   )
-  */libicu_normalizer-*.rlib:*(
-    .text._ZN14icu_normalizer5uts4611Uts46Mapper3new17h*
-  )
-  */libidna-*.rlib:*(
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4idna24domain_to_ascii_from_cow17h*
-    .text._ZN4idna5uts465Uts4617process_innermost17h*
-    .text._ZN4idna5uts465Uts4617to_ascii_from_cow17h*
-    .text._ZN4idna5uts465Uts463new17h*
-    .text._ZN4idna5uts465Uts467process17h*
-    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
-    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-  )
-  */libidna_adapter-*.rlib:*(.text .text.*)
   */libignore-*.rlib:*(
     .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text._ZN3std2fs11OpenOptions4open17h*
     .text._ZN3std2fs16symlink_metadata17h*
-    .text._ZN3std2fs4File4open17h*
-    .text._ZN3std4path4Path3new17h*
     .text._ZN3std4path4Path4join17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3ptr272drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$dyn$u20$core..ops..function..FnMut$LT$$LP$$RF$walkdir..dent..DirEntry$C$$RF$walkdir..dent..DirEntry$RP$$GT$$u2b$Output$u20$$u3d$$u20$core..cmp..Ordering$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$std..thread..lifecycle..Packet$LT$$LP$$RP$$GT$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
     .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN6ignore8pathutil12strip_prefix3imp17h*
     .text._ZN6ignore9gitignore16GitignoreBuilder5build17h*
@@ -3966,12 +4854,11 @@ SECTIONS { .text.hot : {
     .text._ZN6ignore9gitignore9Gitignore8is_empty17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN7globset9Candidate3new17h*
+    .text._ZN81_$LT$std..thread..lifecycle..Packet$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
   )
   */libimage-*.rlib:*(
     .text._ZN107_$LT$image..error..UnsupportedError$u20$as$u20$core..convert..From$LT$image..error..ImageFormatHint$GT$$GT$4from17h*
@@ -3979,17 +4866,11 @@ SECTIONS { .text.hot : {
     .text._ZN5image2io14free_functions17guess_format_impl17h*
   )
   */libini-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
     .text._ZN5alloc6string6String5drain17h*
   )
   */libintl_memoizer-*.rlib:*(
     .text._ZN13intl_memoizer10concurrent16IntlLangMemoizer3new17h*
   )
-  */libintl_pluralrules-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
-  )
-  */libitoa-*.rlib:*(.text .text.*)
   */libjiff-*.rlib:*(
     .text._ZN108_$LT$jiff..signed_duration..SignedDuration$u20$as$u20$core..convert..TryFrom$LT$core..time..Duration$GT$$GT$8try_from17h*
     .text._ZN112_$LT$jiff..fmt..strtime..BrokenDownTime$u20$as$u20$core..convert..From$LT$$RF$jiff..zoned..ZonedDateTime$GT$$GT$4from17h*
@@ -4093,7 +4974,12 @@ SECTIONS { .text.hot : {
     .text._ZN9jiff_core4util5crc323sum17h*
     .text._ZN9jiff_core9timestamp9Timestamp11to_datetime17h*
   )
-  */libjsonc_parser-*.rlib:*(.text .text.*)
+  */libjsonc_parser-*.rlib:*(
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+  )
+  */libkeyring_core-*.rlib:*(
+    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
+  )
   */liblandlock-*.rlib:*(
     .text._ZN134_$LT$landlock..compat..CompatLevel$u20$as$u20$core..convert..From$LT$core..option..Option$LT$landlock..compat..CompatLevel$GT$$GT$$GT$4from17h*
     .text._ZN67_$LT$landlock..fs..AccessFs$u20$as$u20$landlock..access..Access$GT$8from_all17h*
@@ -4114,7 +5000,6 @@ SECTIONS { .text.hot : {
   )
   */liblibc-*.rlib:*(.text .text.*)
   */liblibsqlite3_sys-*.rlib:*(
-    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text.accessPayload
     .text.addModuleArgument
     .text.addOp4IntSlow
@@ -5150,39 +6035,13 @@ SECTIONS { .text.hot : {
     .text.zeroPage
   )
   */liblinux_raw_sys-*.rlib:*(.text .text.*)
-  */libmailparse-*.rlib:*(
-    .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
-    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-  )
-  */libmaud-*.rlib:*(
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
-    .text.unlikely._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
-  )
   */libmemchr-*.rlib:*(
-    .text._ZN125_$LT$memchr..arch..all..packedpair..DefaultFrequencyRank$u20$as$u20$memchr..arch..all..packedpair..HeuristicFrequencyRank$GT$4rank17h*
     .text._ZN56_$LT$$BP$const$u20$T$u20$as$u20$memchr..ext..Pointer$GT$8distance17h*
-    .text._ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
-    .text._ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
     .text._ZN6memchr4arch6x86_644avx26memchr3Two13find_raw_avx217h*
-    .text._ZN6memchr4arch6x86_644avx26memchr3Two8find_raw17h*
     .text._ZN6memchr4arch6x86_644avx26memchr5Three13find_raw_avx217h*
     .text._ZN6memchr4arch6x86_644avx26memchr5Three8find_raw17h*
-    .text._ZN6memchr4arch6x86_646memchr11memchr2_raw6detect17h*
-    .text._ZN6memchr4arch6x86_646memchr11memchr2_raw9find_avx217h*
     .text._ZN6memchr4arch6x86_646memchr11memchr3_raw6detect17h*
     .text._ZN6memchr4arch6x86_646memchr11memchr3_raw9find_avx217h*
-    .text._ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
-    .text._ZN6memchr4arch6x86_646memchr11memrchr_raw9find_avx217h*
-    .text._ZN6memchr4arch6x86_646memchr9count_raw6detect17h*
-    .text._ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
-    .text._ZN6memchr6memmem13FinderBuilder3new17h*
-    .text._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
-  )
-  */libminiz_oxide-*.rlib:*(
-    .text._RINvNtCsgEmfK2I1SDS_4core5slice20copy_from_slice_implhECsfEOYDRpO4Ta_11miniz_oxide
   )
   */libmio-*.rlib:*(
     .text._ZN108_$LT$mio..net..uds..stream..UnixStream$u20$as$u20$core..convert..From$LT$std..os..fd..owned..OwnedFd$GT$$GT$4from17h*
@@ -5210,7 +6069,6 @@ SECTIONS { .text.hot : {
     .text._ZN3mio5waker5Waker3new17h*
     .text._ZN3mio5waker5Waker4wake17h*
     .text._ZN3mio8interest8Interest3add17h*
-    .text._ZN3std4path4Path3new17h*
     .text._ZN68_$LT$$RF$mio..sys..unix..pipe..Receiver$u20$as$u20$std..io..Read$GT$4read17h*
     .text._ZN70_$LT$$RF$mio..net..tcp..stream..TcpStream$u20$as$u20$std..io..Read$GT$4read17h*
     .text._ZN71_$LT$$RF$mio..net..tcp..stream..TcpStream$u20$as$u20$std..io..Write$GT$14write_vectored17h*
@@ -5228,46 +6086,34 @@ SECTIONS { .text.hot : {
     .text._ZN81_$LT$mio..sys..unix..sourcefd..SourceFd$u20$as$u20$mio..event..source..Source$GT$8register17h*
     .text._ZN83_$LT$mio..event..events..Iter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   )
-  */libmoxcms-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
-    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-  )
-  */libnum_bigint-*.rlib:*(
-    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
-    .text._ZN4core5slice5index5range17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$16shrink_unchecked17h*
-  )
-  */liboauth2-*.rlib:*(
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-  )
-  */libopenssl_probe-*.rlib:*(
-    .text._ZN4core3ptr39drop_in_place$LT$std..path..PathBuf$GT$17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-  )
-  */libpercent_encoding-*.rlib:*(
-    .text._ZN16percent_encoding127_$LT$impl$u20$core..convert..From$LT$percent_encoding..PercentDecode$GT$$u20$for$u20$alloc..borrow..Cow$LT$$u5b$u8$u5d$$GT$$GT$4from17h*
-    .text._ZN16percent_encoding13PercentDecode11decode_utf817h*
-    .text._ZN16percent_encoding13PercentDecode6if_any17h*
-    .text._ZN50_$LT$T$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
-    .text._ZN90_$LT$percent_encoding..PercentEncode$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN92_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$str$GT$$GT$6extend17h*
-  )
-  */libproc_macro2-*.rlib:*(
-    .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u20$as$u20$core..iter..adapters..zip..ZipImpl$LT$A$C$B$GT$$GT$3new17h*
-  )
-  */libpulldown_cmark-*.rlib:*(
+  */libnum_cpus-*.rlib:*(
+    .text._ZN3std4path4Path4join17h*
     .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   )
+  */liboauth2-*.rlib:*(
+    .text._ZN4core5slice20copy_from_slice_impl17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+  )
+  */libpercent_encoding-*.rlib:*(
+    .text._ZN16percent_encoding13PercentDecode11decode_utf817h*
+    .text._ZN5alloc5slice64_$LT$impl$u20$alloc..borrow..ToOwned$u20$for$u20$$u5b$T$u5d$$GT$8to_owned17h*
+  )
+  */libpng-*.rlib:*(
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+  )
+  */libpotential_utf-*.rlib:*(.text .text.*)
   */libquick_xml-*.rlib:*(
+    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$9ends_with17h*
+    .text._ZN4core5slice5index5range17h*
+    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN92_$LT$hashbrown..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
+    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
     .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
   )
   */libregex-*.rlib:*(
@@ -5443,19 +6289,11 @@ SECTIONS { .text.hot : {
   )
   */libregex_syntax-*.rlib:*(.text .text.*)
   */libreqsign_aws_core-*.rlib:*(
-    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-    .text._ZN10serde_json2de12ParserNumber5visit17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
-    .text._ZN3std4path4Path4join17h*
     .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$$GT$17h*
     .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
     .text._ZN4http6header3map15hash_elem_using17h*
     .text._ZN4http6header3map18HeaderMap$LT$T$GT$10try_insert17h*
     .text._ZN4http6header3map18HeaderMap$LT$T$GT$15try_reserve_one17h*
@@ -5465,11 +6303,11 @@ SECTIONS { .text.hot : {
     .text._ZN4http6header3map18HeaderMap$LT$T$GT$6insert17h*
     .text._ZN4http6header4name7HdrName10from_bytes17h*
     .text._ZN4http6header5value11HeaderValue16try_from_generic17h*
+    .text._ZN5alloc3str17join_generic_copy17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$11extend_with17h*
+    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
     .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
     .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
     .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
@@ -5483,29 +6321,6 @@ SECTIONS { .text.hot : {
   )
   */libreqsign_google-*.rlib:*(
     .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
-    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-    .text._ZN10serde_json2de12ParserNumber5visit17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18deserialize_number17h*
-    .text._ZN10serde_json3ser18format_escaped_str17h*
-    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
-    .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
-    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
-    .text._ZN5alloc11collections5btree4node115NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$16push_with_handle17h*
-    .text._ZN5alloc11collections5btree4node12slice_insert17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$10insert_fit17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing17h*
-    .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$6insert17h*
-    .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
-    .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
-    .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libreqwest-*.rlib:*(
     .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
@@ -5924,69 +6739,33 @@ SECTIONS { .text.hot : {
     .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libring-*.rlib:*(
-    .text._ZN4ring3cpu5intel29cpuid_to_caps_and_set_c_flags17h*
-    .text._ZN4ring6digest12BlockContext10try_finish17h*
-    .text._ZN4ring6digest4sha27sha2_3219block_data_order_3217h*
-    .text._ZN4ring6digest6Digest12compute_from17h*
-    .text._ZN4ring6digest6digest17h*
-    .text._ZN4ring6digest7Context10try_finish17h*
-    .text._ZN4ring6digest7Context6update17h*
-    .text._ZN4ring6digest8dynstate23sha256_block_data_order17h*
-    .text._ZN4ring6digest8dynstate8DynState13format_output17h*
-    .text._ZN4ring6digest9Algorithm10output_len17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text.ring_core_0_17_14__OPENSSL_cpuid_setup
-    .text.unlikely._ZN4ring8polyfill9once_cell4race16OnceNonZeroUsize4init17h*
+    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
+    .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$T$GT$$GT$6extend17h*
   )
   */librmcp-*.rlib:*(
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
-    .text._ZN10serde_core2de5impls82_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
-    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
-    .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
-    .text._ZN10serde_json3ser18format_escaped_str17h*
-    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
     .text._ZN10serde_json5value8to_value17h*
-    .text._ZN117_$LT$serde..private..de..missing_field..MissingFieldDeserializer$LT$E$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_option17h*
-    .text._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
-    .text._ZN5alloc3str17join_generic_copy17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
-    .text._ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4join17h*
-    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
-    .text._ZN86_$LT$serde_json..value..ser..SerializeVec$u20$as$u20$serde_core..ser..SerializeSeq$GT$17serialize_element17h*
     .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
     .text._ZN8schemars8generate15SchemaGenerator13subschema_for17h*
     .text._ZN8schemars8generate15SchemaGenerator20json_schema_internal17h*
     .text._ZN94_$LT$serde..private..ser..TaggedSerializer$LT$S$GT$$u20$as$u20$serde_core..ser..Serializer$GT$16serialize_struct17h*
-    .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$I$GT$$GT$11spec_extend17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$10peek_error17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
   )
   */libroxmltree-*.rlib:*(
+    .text._ZN5alloc4sync11data_offset17h*
+    .text._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
+    .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
+    .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$15copy_from_slice17h*
+    .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */librusqlite-*.rlib:*(.text .text.*)
@@ -6008,10 +6787,7 @@ SECTIONS { .text.hot : {
     .text._ZN8rusqlite9statement9Statement9query_row17h*
   )
   */librustc_demangle-*.rlib:*(
-    .text._RINvMNtCsgEmfK2I1SDS_4core3stre18trim_start_matchesReECsgY6Mt91CT9J_14rustc_demangle
     .text._RNvXNtCsgEmfK2I1SDS_4core3fmtQNtB2_9FormatterNtB2_5Write9write_strCsgY6Mt91CT9J_14rustc_demangle
-    .text._RNvXs1i_NtCsgEmfK2I1SDS_4core3fmtReNtB6_7Display3fmtCsgY6Mt91CT9J_14rustc_demangle
-    .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next
   )
   */librustc_hash-*.rlib:*(.text .text.*)
   */librustix-*.rlib:*(
@@ -6037,7 +6813,6 @@ SECTIONS { .text.hot : {
   )
   */librustls-*.rlib:*(
     .text._ZN112_$LT$rustls..crypto..ring..tls13..Chacha20Poly1305Aead$u20$as$u20$rustls..crypto..cipher..Tls13AeadAlgorithm$GT$4fips17h*
-    .text._ZN3std2io5Write9write_all17h*
     .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
     .text._ZN4core3ptr109drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$rustls_pki_types..server_name..ServerName$GT$$GT$17h*
@@ -6048,7 +6823,6 @@ SECTIONS { .text.hot : {
     .text._ZN4core3ptr72drop_in_place$LT$$u5b$rustls_pki_types..server_name..ServerName$u5d$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$rustls..client..handy..cache..ClientSessionMemoryCache$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$$u5b$alloc..sync..Arc$LT$rustls..compress..CompressionCacheEntry$GT$$u5d$$GT$17h*
-    .text._ZN4core4hash11BuildHasher8hash_one17h*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
     .text._ZN6rustls13limited_cache25LimitedCache$LT$K$C$V$GT$3new17h*
     .text._ZN6rustls4msgs5enums92_$LT$impl$u20$core..convert..From$LT$rustls..msgs..enums..NamedGroup$GT$$u20$for$u20$u16$GT$4from17h*
@@ -6063,7 +6837,6 @@ SECTIONS { .text.hot : {
     .text._ZN6rustls7builder55ConfigBuilder$LT$S$C$rustls..builder..WantsVersions$GT$22with_protocol_versions17h*
     .text._ZN6rustls8compress16CompressionCache3new17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$rustls..crypto..ring..kx..KxGroup$u20$as$u20$rustls..crypto..SupportedKxGroup$GT$4name17h*
@@ -6074,36 +6847,20 @@ SECTIONS { .text.hot : {
     .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$16with_capacity_in17h*
   )
-  */librustls_native_certs-*.rlib:*(
-    .text._ZN3std2fs11OpenOptions4open17h*
-  )
-  */librustls_pki_types-*.rlib:*(
-    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
-    .text._ZN5alloc5slice64_$LT$impl$u20$alloc..borrow..ToOwned$u20$for$u20$$u5b$T$u5d$$GT$8to_owned17h*
-  )
   */libschemars-*.rlib:*(
     .text._ZN100_$LT$schemars..transform..ReplaceUnevaluatedProperties$u20$as$u20$schemars..transform..Transform$GT$9transform17h*
     .text._ZN101_$LT$indexmap..map..iter..IntoIter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN10serde_core3ser10Serializer11collect_seq17h*
     .text._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
-    .text._ZN10serde_core3ser5impls62_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$$RF$T$GT$9serialize17h*
     .text._ZN10serde_json3map59Map$LT$alloc..string..String$C$serde_json..value..Value$GT$5entry17h*
     .text._ZN10serde_json5value5Value3get17h*
     .text._ZN10serde_json5value8to_value17h*
     .text._ZN117_$LT$schemars..generate..SchemaGenerator$u20$as$u20$core..convert..From$LT$schemars..generate..SchemaSettings$GT$$GT$4from17h*
-    .text._ZN123_$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-    .text._ZN133_$LT$indexmap..map..IndexMap$LT$K$C$V1$C$S1$GT$$u20$as$u20$core..cmp..PartialEq$LT$indexmap..map..IndexMap$LT$K$C$V2$C$S2$GT$$GT$$GT$2eq17h*
-    .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
-    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
     .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
     .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$schemars..generate..GenTransform$GT$$GT$17h*
     .text._ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
-    .text._ZN57_$LT$$RF$T$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$12remove_entry17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
     .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
@@ -6122,24 +6879,13 @@ SECTIONS { .text.hot : {
     .text._ZN5alloc11collections5btree6search142_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$alloc..collections..btree..node..marker..LeafOrInternal$GT$$GT$11search_tree17h*
     .text._ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_index17h*
     .text._ZN5alloc11collections5btree8navigate263_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Dying$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$$GT$16deallocating_end17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$16as_raw_mut_slice17h*
     .text._ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
-    .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
     .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN67_$LT$$u5b$T$u5d$$u20$as$u20$core..slice..CloneFromSpec$LT$T$GT$$GT$15spec_clone_from17h*
-    .text._ZN68_$LT$indexmap..Bucket$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
-    .text._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN73_$LT$serde_json..number..Number$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-    .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$10clone_into17h*
-    .text._ZN76_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
     .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$15serialize_value17h*
@@ -6148,7 +6894,6 @@ SECTIONS { .text.hot : {
     .text._ZN89_$LT$schemars..transform..RemoveRefSiblings$u20$as$u20$schemars..transform..Transform$GT$9transform17h*
     .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11swap_remove17h*
     .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$16swap_remove_full17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4keys17h*
     .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7reserve17h*
     .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$16swap_remove_full17h*
     .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$7reserve17h*
@@ -6179,212 +6924,64 @@ SECTIONS { .text.hot : {
     .text._ZN90_$LT$schemars..transform..ReplacePrefixItems$u20$as$u20$schemars..transform..Transform$GT$9transform17h*
     .text._ZN91_$LT$schemars..schema..ser..OrderedKeywordWrapper$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
     .text._ZN91_$LT$schemars..schema..ser..OrderedKeywordWrapper$u20$as$u20$serde_core..ser..Serialize$GT$9serialize25serialize_schema_property17h*
-    .text._ZN97_$LT$indexmap..map..iter..Keys$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$T$GT$$GT$6extend17h*
     .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN99_$LT$schemars..schema..Schema$u20$as$u20$core..convert..TryFrom$LT$serde_json..value..Value$GT$$GT$8try_from17h*
-    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$15clone_from_impl17h*
-    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
   )
-  */libsecret_service-*.rlib:*(
-    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
-    .text._ZN9hashbrown3raw21RawIterRange$LT$T$GT$3new17h*
-  )
-  */libserde-*.rlib:*(
-    .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
+  */libseccompiler-*.rlib:*(
+    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
   )
   */libserde_json-*.rlib:*(
-    .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN102_$LT$indexmap..map..iter..ValuesMut$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
-    .text._ZN10serde_core3ser10Serializer11collect_seq17h*
     .text._ZN10serde_core3ser17iterator_len_hint17h*
-    .text._ZN10serde_json2de10from_trait17h*
-    .text._ZN10serde_json2de12ParserNumber5visit17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$16parse_whitespace17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$3new17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h*
-    .text._ZN10serde_json2de21Deserializer$LT$R$GT$8eat_char17h*
-    .text._ZN10serde_json2de8from_str17h*
     .text._ZN10serde_json3map5Entry9or_insert17h*
-    .text._ZN10serde_json3ser18format_escaped_str17h*
-    .text._ZN10serde_json3ser27format_escaped_str_contents17h*
-    .text._ZN10serde_json4read11next_or_eof17h*
-    .text._ZN10serde_json4read12parse_escape17h*
-    .text._ZN10serde_json4read6as_str17h*
-    .text._ZN10serde_json4read7StrRead3new17h*
-    .text._ZN10serde_json4read9SliceRead14skip_to_escape17h*
-    .text._ZN10serde_json4read9SliceRead17position_of_index17h*
     .text._ZN10serde_json5value10partial_eq86_$LT$impl$u20$core..cmp..PartialEq$LT$str$GT$$u20$for$u20$serde_json..value..Value$GT$2eq17h*
     .text._ZN10serde_json5value10partial_eq90_$LT$impl$u20$core..cmp..PartialEq$LT$$RF$str$GT$$u20$for$u20$serde_json..value..Value$GT$2eq17h*
-    .text._ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
     .text._ZN10serde_json5value4from111_$LT$impl$u20$core..convert..From$LT$alloc..borrow..Cow$LT$str$GT$$GT$$u20$for$u20$serde_json..value..Value$GT$4from17h*
     .text._ZN10serde_json5value4from89_$LT$impl$u20$core..convert..From$LT$$RF$str$GT$$u20$for$u20$serde_json..value..Value$GT$4from17h*
-    .text._ZN10serde_json5value5Value6as_str17h*
     .text._ZN10serde_json5value5Value6as_u6417h*
     .text._ZN10serde_json5value5Value7is_null17h*
     .text._ZN10serde_json5value5Value9is_object17h*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN119_$LT$$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$..fmt..WriterFormatter$u20$as$u20$std..io..Write$GT$5flush17h*
-    .text._ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_map17h*
-    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-    .text._ZN4core3ops8function6FnOnce9call_once17h*
-    .text._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
-    .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
-    .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr49drop_in_place$LT$serde_json..error..ErrorCode$GT$17h*
-    .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$17h*
-    .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$serde_json..value..Value$GT$$GT$17h*
-    .text._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
+    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
-    .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
-    .text._ZN4itoa6Buffer6format17h*
-    .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
     .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$15index_or_insert17h*
     .text._ZN57_$LT$usize$u20$as$u20$serde_json..value..index..Index$GT$10index_into17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$13reserve_exact17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17try_reserve_exact17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$13reserve_exact17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$17try_reserve_exact17h*
-    .text._ZN62_$LT$serde_json..number..N$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
-    .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt9write_str17h*
-    .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$13peek_position17h*
-    .text._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-    .text._ZN73_$LT$serde_json..number..Number$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN80_$LT$serde_core..de..impls..StringVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
-    .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-    .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
-    .text._ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_i6417h*
-    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
-    .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_seq17h*
     .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$16serialize_struct17h*
-    .text._ZN83_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..default..Default$GT$7default17h*
-    .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$3end17h*
-    .text._ZN87_$LT$I$u20$as$u20$core..iter..traits..iterator..Iterator..advance_by..SpecAdvanceBy$GT$15spec_advance_by17h*
-    .text._ZN88_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeMap$GT$13serialize_key17h*
-    .text._ZN88_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
     .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$3end17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$10values_mut17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$18sort_unstable_keys17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$4hash17h*
     .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$5entry17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$6insert17h*
     .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7get_mut17h*
     .text._ZN8indexmap3map4iter112_$LT$impl$u20$core..iter..traits..collect..IntoIterator$u20$for$u20$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$GT$9into_iter17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12with_entries17h*
     .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
     .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$18rebuild_hash_table17h*
-    .text._ZN8indexmap5inner19insert_bulk_no_grow17h*
     .text._ZN8indexmap5inner5entry24VacantEntry$LT$K$C$V$GT$6insert17h*
     .text._ZN8indexmap5inner5entry26OccupiedEntry$LT$K$C$V$GT$8into_mut17h*
     .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
-    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN97_$LT$indexmap..map..iter..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN97_$LT$indexmap..map..iter..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
-    .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
-    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
-    .text._ZN9hashbrown3raw13RawTableInner13with_capacity17h*
-    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
-    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
-    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$13clear_no_drop17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6insert17h*
     .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$7reserve17h*
-    .text._ZN9hashbrown5table18HashTable$LT$T$GT$3new17h*
     .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
     .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$3len17h*
-    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$4find17h*
-    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$5entry17h*
-    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$8capacity17h*
-    .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$10peek_error17h*
     .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$12fix_position17h*
     .text.unlikely._ZN10serde_json2de21Deserializer$LT$R$GT$17peek_invalid_type17h*
-    .text.unlikely._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-    .text.unlikely._ZN10serde_json5error5Error12fix_position17h*
-    .text.unlikely._ZN10serde_json5error5Error6syntax17h*
-    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
   )
   */libsignal_hook_registry-*.rlib:*(.text .text.*)
-  */libsimdutf8-*.rlib:*(
-    .text._ZN8simdutf814implementation7helpers48memcpy_unaligned_nonoverlapping_inline_opt_lt_6417h*
-  )
   */libsimilar-*.rlib:*(
     .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text._ZN114_$LT$similar..algorithms..compact..Compact$LT$Old$C$New$C$D$GT$$u20$as$u20$similar..algorithms..hook..DiffHook$GT$6finish17h*
     .text._ZN4core3ptr76drop_in_place$LT$$u5b$alloc..vec..Vec$LT$similar..types..DiffOp$GT$$u5d$$GT$17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN5alloc3vec9from_elem17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN72_$LT$similar..udiff..UnifiedHunkHeader$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN75_$LT$similar..udiff..UnifiedDiffHunkRange$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN7similar10algorithms13diff_deadline17h*
-    .text._ZN7similar10algorithms5myers13diff_deadline17h*
-    .text._ZN7similar10algorithms5myers17find_middle_snake17h*
-    .text._ZN7similar10algorithms5myers18heuristic_max_cost17h*
     .text._ZN7similar10algorithms5myers1V3len17h*
     .text._ZN7similar10algorithms5myers1V3new17h*
-    .text._ZN7similar10algorithms5myers24diff_deadline_pretrimmed17h*
     .text._ZN7similar10algorithms5myers5max_d17h*
-    .text._ZN7similar10algorithms5myers7conquer17h*
-    .text._ZN7similar10algorithms5utils17common_prefix_len17h*
-    .text._ZN7similar10algorithms5utils17common_suffix_len17h*
     .text._ZN7similar10algorithms7capture7Capture3new17h*
-    .text._ZN7similar10algorithms7compact16cleanup_diff_ops17h*
-    .text._ZN7similar10algorithms7compact17shift_diff_ops_up17h*
-    .text._ZN7similar10algorithms7compact18shift_all_diff_ops17h*
-    .text._ZN7similar10algorithms7compact19shift_diff_ops_down17h*
-    .text._ZN7similar10algorithms7compact25normalize_diff_op_cursors17h*
-    .text._ZN7similar10algorithms7compact27swap_adjacent_insert_delete17h*
-    .text._ZN7similar10algorithms7replace16Replace$LT$D$GT$13flush_del_ins17h*
-    .text._ZN7similar10algorithms7replace16Replace$LT$D$GT$8flush_eq17h*
-    .text._ZN7similar10algorithms9preflight11should_scan17h*
-    .text._ZN7similar10algorithms9preflight16reduce_for_myers17h*
     .text._ZN7similar16deadline_support17deadline_exceeded17h*
-    .text._ZN7similar4text14TextDiffConfig11capture_ops17h*
-    .text._ZN7similar4text14TextDiffConfig16capture_text_ops17h*
-    .text._ZN7similar4text14TextDiffConfig3new17h*
-    .text._ZN7similar4text14TextDiffConfig4diff17h*
     .text._ZN7similar4text17TextDiff$LT$T$GT$11grouped_ops17h*
-    .text._ZN7similar4text17TextDiff$LT$T$GT$12iter_changes17h*
     .text._ZN7similar4text17TextDiff$LT$T$GT$12unified_diff17h*
-    .text._ZN7similar4text17TextDiff$LT$T$GT$3ops17h*
-    .text._ZN7similar4text24TextChangesIter$LT$T$GT$3new17h*
-    .text._ZN7similar5types6DiffOp12as_tag_tuple17h*
-    .text._ZN7similar5types6DiffOp13apply_to_hook17h*
     .text._ZN7similar5types6DiffOp3tag17h*
     .text._ZN7similar5types6DiffOp9new_range17h*
     .text._ZN7similar5types6DiffOp9old_range17h*
@@ -6392,36 +6989,17 @@ SECTIONS { .text.hot : {
     .text._ZN7similar5udiff20UnifiedDiff$LT$T$GT$10iter_hunks17h*
     .text._ZN7similar5udiff24UnifiedDiffHunk$LT$T$GT$6header17h*
     .text._ZN7similar6common14group_diff_ops17h*
-    .text._ZN7similar6common21capture_diff_deadline17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$similar..algorithms..myers..V$u20$as$u20$core..ops..index..Index$LT$isize$GT$$GT$5index17h*
-    .text._ZN93_$LT$similar..text..TextDiffSide$LT$T$GT$$u20$as$u20$core..ops..index..Index$LT$usize$GT$$GT$5index17h*
-    .text._ZN98_$LT$similar..text..TextChangesIter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   )
   */libsocket2-*.rlib:*(.text .text.*)
   */libstd-*.rlib:*(
     .text._RINvMs5_NtNtCsjrHSEGnQ3l9_3std2io5errorNtB6_5Error3newReEBa_
-    .text._RINvMs_NtNtNtCslNYArtu3iFV_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_
-    .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeNtNtNtCsjrHSEGnQ3l9_3std2io5error5ErrorEBM_
     .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeNtNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6common13cstring_array12CStringArrayEBS_
     .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeNtNvXsf_NtNtCslNYArtu3iFV_5alloc5boxed7convertINtBQ_3BoxDNtNtB4_5error5ErrorNtNtB4_6marker4SyncNtB1W_4SendEL_EINtNtB4_7convert4FromNtNtBS_6string6StringE4from11StringErrorECsjrHSEGnQ3l9_3std
-    .text._RINvNtCsgEmfK2I1SDS_4core3ptr13drop_in_placeSINtNtCslNYArtu3iFV_5alloc5boxed3BoxDINtNtNtB4_3ops8function6FnOnceuEp6OutputuNtNtB4_6marker4SendEL_EECsjrHSEGnQ3l9_3std
-    .text._RINvNtCsjrHSEGnQ3l9_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_
     .text._RINvNtCsjrHSEGnQ3l9_3std2io19default_read_to_endRNtNtB4_2fs4FileEB4_
-    .text._RINvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local6native5eager7destroyINtNtCsgEmfK2I1SDS_4core4cell4CellNtNtNtBa_6thread9spawnhook10SpawnHooksEEBa_
-    .text._RINvNvNtCsjrHSEGnQ3l9_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_
     .text._RINvNvNtCsjrHSEGnQ3l9_3std2io19default_read_to_end16small_probe_readRNtNtB6_2fs4FileEB6_
-    .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtBa_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtBc_2io8buffered10linewriter10LineWriterNtNtB31_5stdio9StdoutRawEEEE10initializeNCINvB1a_11get_or_initNCNvB3I_6stdout0E0zE0E0Bc_
-    .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_
-    .text._RNCINvMs0_NtNtCsjrHSEGnQ3l9_3std4sync4onceNtB8_4Once9call_onceNCNvNtBc_2rt7cleanup0E0Bc_
-    .text._RNCNvNtNtNtCsjrHSEGnQ3l9_3std3sys3env4unix6getenv0B9_
-    .text._RNvCsfLfy6EI15iL_7___rustc11___rdl_alloc
-    .text._RNvCsfLfy6EI15iL_7___rustc13___rdl_dealloc
-    .text._RNvCsfLfy6EI15iL_7___rustc13___rdl_realloc
-    .text._RNvCsfLfy6EI15iL_7___rustc18___rdl_alloc_zeroed
-    .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant11checked_add
     .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant14duration_since
-    .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant3now
     .text._RNvMNtCsjrHSEGnQ3l9_3std4timeNtB2_7Instant7elapsed
     .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream10local_addr
     .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream10take_error
@@ -6429,62 +7007,27 @@ SECTIONS { .text.hot : {
     .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream15set_nonblocking
     .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream8shutdown
     .text._RNvMNtNtCsjrHSEGnQ3l9_3std3net3tcpNtB2_9TcpStream9peer_addr
-    .text._RNvMNtNtCsjrHSEGnQ3l9_3std6thread2idNtB2_8ThreadId3new
     .text._RNvMNtNtCsjrHSEGnQ3l9_3std6thread7builderNtB2_7Builder4name
     .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync6poison7condvarNtB2_7Condvar10notify_all
     .text._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync6poison7condvarNtB2_7Condvar10notify_one
-    .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec
-    .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec3now
     .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync7condvar5futexNtB2_7Condvar12wait_timeout
     .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync7condvar5futexNtB2_7Condvar21wait_optional_timeout
     .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix4unixNtNtB4_6common7Command5spawn
     .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix4unixNtNtB4_6common7Command7do_exec
     .text._RNvMs0_NtNtCsjrHSEGnQ3l9_3std3ffi6os_strNtB5_8OsString17into_boxed_os_str
-    .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread3new
     .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread4join
     .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std2os4unix3net6streamNtB5_10UnixStream4pair
-    .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std2os4unix3net6streamNtB5_10UnixStream9try_clone
     .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6commonNtB5_5Stdio14to_child_stdio
     .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10__ends_with
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10components
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10is_symlink
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path11is_absolute
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path11to_path_buf
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path12__starts_with
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path13__strip_prefix
     .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path15__with_extension
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path15__with_file_name
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path5__join
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path6is_dir
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path6parent
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path7is_file
-    .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path9file_name
-    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File11lock_shared
     .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File15set_permissions
     .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File4lock
-    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File6unlock
-    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File7set_len
-    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File8metadata
     .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File8sync_all
-    .text._RNvMs2_NtCsjrHSEGnQ3l9_3std2fsNtB5_4File8try_lock
     .text._RNvMs2_NtNtCsjrHSEGnQ3l9_3std2io4pipeNtB5_10PipeReader9try_clone
     .text._RNvMs3_NtNtNtNtCsjrHSEGnQ3l9_3std3sys3net10connection6socketNtB5_9TcpStream11socket_addr
     .text._RNvMs3_NtNtNtNtCsjrHSEGnQ3l9_3std3sys3net10connection6socketNtB5_9TcpStream9peer_addr
-    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime14duration_since
-    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime3now
-    .text._RNvMs5_NtCsjrHSEGnQ3l9_3std4timeNtB5_10SystemTime7elapsed
-    .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components25parse_next_component_back
-    .text._RNvMs8_NtCsjrHSEGnQ3l9_3std4pathNtB5_10Components7as_path
-    .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry4path
-    .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry9file_name
-    .text._RNvMsC_NtCsjrHSEGnQ3l9_3std2fsNtB5_8DirEntry9file_type
-    .text._RNvMsF_NtCsjrHSEGnQ3l9_3std2fsNtB5_10DirBuilder7__create
     .text._RNvMsY_NtCsjrHSEGnQ3l9_3std7processNtB5_5Child8try_wait
-    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread12park_timeout
-    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread3new
     .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread6threadNtB4_6Thread4park
-    .text._RNvMs_NtNtCsjrHSEGnQ3l9_3std6thread9spawnhookNtB4_15ChildSpawnHooks3run
-    .text._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufwriterINtB4_9BufWriterNtNtB8_5stdio9StdoutRawE9flush_bufBa_
     .text._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std2os2fd5ownedNtB4_7OwnedFd9try_clone
     .text._RNvMs_NtNtNtCsjrHSEGnQ3l9_3std3sys7process3envNtB4_10CommandEnv3set
     .text._RNvMs_NtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6commonNtB4_7Command11capture_env
@@ -6498,135 +7041,64 @@ SECTIONS { .text.hot : {
     .text._RNvMs_NtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6commonNtB4_7Command8setup_io
     .text._RNvMsa_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_6Stdout4lock
     .text._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File4read
-    .text._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File6open_c
     .text._RNvMsi_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringB17_E6insertB1d_
     .text._RNvMsi_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringINtNtCsgEmfK2I1SDS_4core6option6OptionB17_EE6insertB1d_
     .text._RNvMsk_NtCsjrHSEGnQ3l9_3std7processNtB5_7Command5spawn
-    .text._RNvMsk_NtCsjrHSEGnQ3l9_3std7processNtB5_7Command8get_args
     .text._RNvMsk_NtCsjrHSEGnQ3l9_3std7processNtB5_7Command9env_clear
-    .text._RNvMsl_NtCsjrHSEGnQ3l9_3std2fsNtB5_11OpenOptions5__open
-    .text._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtCsjrHSEGnQ3l9_3std6thread6thread5InnerNtNtBM_5alloc6SystemE9drop_slowBM_
-    .text._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12InnerReadDirE9drop_slowBO_
-    .text._RNvMso_NtCsjrHSEGnQ3l9_3std2fsNtB5_8Metadata7created
     .text._RNvMso_NtCsjrHSEGnQ3l9_3std2fsNtB5_8Metadata8modified
     .text._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf14__set_extension
-    .text._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf14__set_file_name
-    .text._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf3pop
     .text._RNvMsr_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBuf5__push
     .text._RNvMsz_NtNtNtCslNYArtu3iFV_5alloc11collections5btree3mapINtB5_8IntoIterNtNtNtCsjrHSEGnQ3l9_3std3ffi6os_str8OsStringB17_E10dying_nextB1d_
     .text._RNvNtCsjrHSEGnQ3l9_3std2fs24buffer_capacity_required
-    .text._RNvNtCsjrHSEGnQ3l9_3std2rt19lang_start_internal
-    .text._RNvNtCsjrHSEGnQ3l9_3std3env11current_exe
-    .text._RNvNtCsjrHSEGnQ3l9_3std3env7__var_os
-    .text._RNvNtCsjrHSEGnQ3l9_3std3env7args_os
-    .text._RNvNtCsjrHSEGnQ3l9_3std3env7vars_os
     .text._RNvNtCsjrHSEGnQ3l9_3std4path18compare_components
     .text._RNvNtCsjrHSEGnQ3l9_3std7process2id
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std2io5stdio5stdin
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std2io5stdio6stdout
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs10remove_dir
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs11remove_file
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs12canonicalize
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs14remove_dir_all
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs16symlink_metadata
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs6rename
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8metadata
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8read_dir
     .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs9read_link
     .text._RNvNtNtCsjrHSEGnQ3l9_3std6thread7current7current
-    .text._RNvNtNtCsjrHSEGnQ3l9_3std6thread9spawnhook15run_spawn_hooks
-    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12canonicalize
-    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix8readlink
-    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix9try_statx
-    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys4path4unix8absolute
     .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys4pipe4unix4pipe
-    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux19hashmap_random_keys
-    .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys6random5linux9getrandom
-    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local11destructors10linux_like8register
-    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local5guard3key6enable
     .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix15remove_dir_impl21remove_dir_all_modern
     .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix15remove_dir_impl24remove_dir_all_recursive
-    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys2io5error4unix17decode_error_kind
-    .text._RNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix5futex10futex_wake
-    .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info
-    .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12drop_handler
-    .text._RNvNtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix14stack_overflow3imp12make_handler
-    .text._RNvNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB7_6Thread3new12thread_start
-    .text._RNvNvNtCsjrHSEGnQ3l9_3std2fs14read_to_string5inner
-    .text._RNvNvNtCsjrHSEGnQ3l9_3std2fs4read5inner
     .text._RNvNvNtCsjrHSEGnQ3l9_3std2fs5write5inner
-    .text._RNvNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys12thread_local5guard3key6enable3run
-    .text._RNvNvNtNtNtNtCsjrHSEGnQ3l9_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper
-    .text._RNvXNtNtCsjrHSEGnQ3l9_3std6thread9spawnhookNtB2_10SpawnHooksNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
     .text._RNvXNtNtNtCsjrHSEGnQ3l9_3std2os4unix2fsNtNtB8_2fs4FileNtB2_7FileExt7read_at
-    .text._RNvXNtNtNtCsjrHSEGnQ3l9_3std2os4unix2fsNtNtB8_2fs4FileNtB2_7FileExt8write_at
     .text._RNvXNtNtNtCsjrHSEGnQ3l9_3std6thread6thread18thread_name_stringNtB2_16ThreadNameStringINtNtCsgEmfK2I1SDS_4core7convert4FromNtNtCslNYArtu3iFV_5alloc6string6StringE4from
-    .text._RNvXs0_NtCsjrHSEGnQ3l9_3std3envNtB5_6VarsOsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
-    .text._RNvXs0_NtCsjrHSEGnQ3l9_3std3envNtB5_6VarsOsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator9size_hint
     .text._RNvXs0_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_9StderrRawNtB7_5Write9write_all
-    .text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
     .text._RNvXs1_NtNtCsjrHSEGnQ3l9_3std3net3tcpRNtB5_9TcpStreamNtNtB9_2io4Read4read
-    .text._RNvXs1_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6ThreadNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
-    .text._RNvXs1b_NtCsjrHSEGnQ3l9_3std4pathNtB6_7DisplayNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
     .text._RNvXs2_NtNtCsjrHSEGnQ3l9_3std3net3tcpRNtB5_9TcpStreamNtNtB9_2io5Write14write_vectored
     .text._RNvXs2_NtNtNtNtNtCsjrHSEGnQ3l9_3std3sys3net10connection6socket4unixNtB5_6SocketNtNtNtNtBf_2os2fd5owned4AsFd5as_fd
-    .text._RNvXs3_NtCsjrHSEGnQ3l9_3std4timeNtB5_7InstantNtNtNtCsgEmfK2I1SDS_4core3ops5arith3Sub3sub
-    .text._RNvXs3_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_5StdinNtB7_4Read4read
-    .text._RNvXs3_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_5StdinNtB7_4Read8read_buf
-    .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read4readBb_
-    .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read8read_bufBb_
     .text._RNvXs3_NtNtNtCsjrHSEGnQ3l9_3std3sys2fd4unixNtB5_8FileDescNtNtNtNtBb_2os2fd5owned4AsFd5as_fd
     .text._RNvXs3_NtNtNtNtNtCsjrHSEGnQ3l9_3std3sys7process4unix6common13cstring_arrayNtB5_12CStringArrayNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
-    .text._RNvXs4_NtCsjrHSEGnQ3l9_3std3envNtB5_10SplitPathsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
     .text._RNvXs4_NtNtCsjrHSEGnQ3l9_3std2io4pipeRNtB5_10PipeReaderNtB7_4Read4read
     .text._RNvXs8_NtCsjrHSEGnQ3l9_3std2fsRNtB5_4FileNtNtB7_2io5Write5write
-    .text._RNvXsB_NtCsjrHSEGnQ3l9_3std2fsNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
     .text._RNvXs_NtCsjrHSEGnQ3l9_3std4timeNtB4_7InstantINtNtNtCsgEmfK2I1SDS_4core3ops5arith3AddNtNtBN_4time8DurationE3add
-    .text._RNvXs_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB4_9StdoutRawNtB6_5Write9write_all
     .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Read11read_to_end
-    .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Read4read
-    .text._RNvXsa_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Read8read_buf
     .text._RNvXsb_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io5Write5write
-    .text._RNvXsb_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
-    .text._RNvXsc_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek
-    .text._RNvXsc_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
-    .text._RNvXse_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_6StdoutNtB7_5Write9write_all
-    .text._RNvXsf_NtNtCsjrHSEGnQ3l9_3std2io5stdioRNtB5_6StdoutNtB7_5Write9write_all
-    .text._RNvXsi_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
-    .text._RNvXsi_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StdoutLockNtB7_5Write9write_all
-    .text._RNvXsj_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
-    .text._RNvXso_NtCsjrHSEGnQ3l9_3std7processNtB5_11CommandArgsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
     .text._RNvXss_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_10StderrLockNtB7_5Write9write_all
-    .text.unlikely._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCsgEmfK2I1SDS_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_
-    .text.unlikely._RINvMNtNtCsjrHSEGnQ3l9_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_
-    .text.unlikely._RINvNvMs2_NtCslNYArtu3iFV_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECsjrHSEGnQ3l9_3std
-    .text.unlikely._RNvMNtNtNtCsjrHSEGnQ3l9_3std4sync4mpmc7contextNtB2_7Context3new
     .text.unlikely._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended
     .text.unlikely._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex4wake
-    .text.unlikely._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call
-    .text.unlikely._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtB7_3vec3VechEE8grow_oneCsjrHSEGnQ3l9_3std
     .text.unlikely._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtB7_5boxed3BoxDINtNtNtCsgEmfK2I1SDS_4core3ops8function5FnMutuEp6OutputINtNtB1c_6result6ResultuNtNtNtCsjrHSEGnQ3l9_3std2io5error5ErrorENtNtB1c_6marker4SyncNtB32_4SendEL_EE8grow_oneB2s_
-    .text.unlikely._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecINtNtCs4X4t9plMPHF_9addr2line8function15InlinedFunctionINtNtNtCsduwmD7cSIQq_5gimli4read12endian_slice11EndianSliceNtNtB1M_9endianity12LittleEndianEEE8grow_oneCsjrHSEGnQ3l9_3std
     .text.unlikely._RNvMs3_NtCslNYArtu3iFV_5alloc7raw_vecINtB5_6RawVecPaE8grow_oneCsjrHSEGnQ3l9_3std
-    .text.unlikely._RNvMs4_NtCslNYArtu3iFV_5alloc7raw_vecNtB5_11RawVecInner11finish_growCsjrHSEGnQ3l9_3std
-    .text.unlikely._RNvNtNtCsjrHSEGnQ3l9_3std6thread7current12init_current
   )
-  */libstd_detect-*.rlib:*(.text .text.*)
+  */libstring_cache-*.rlib:*(
+    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
+  )
   */libstrsim-*.rlib:*(
     .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libsyn-*.rlib:*(
-    .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11spec_extend17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libtempfile-*.rlib:*(
     .text._ZN111_$LT$core..result..Result$LT$T$C$std..io..error..Error$GT$$u20$as$u20$tempfile..error..IoResultExt$LT$T$GT$$GT$13with_err_path17h*
+    .text._ZN3std2io5Write9write_all17h*
     .text._ZN3std4path4Path4join17h*
     .text._ZN4core3ptr47drop_in_place$LT$std..ffi..os_str..OsString$GT$17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11try_reserve17h*
     .text._ZN60_$LT$tempfile..Builder$u20$as$u20$core..default..Default$GT$7default17h*
     .text._ZN64_$LT$tempfile..dir..TempDir$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN8tempfile3dir3imp4unix6create17h*
@@ -6635,6 +7107,8 @@ SECTIONS { .text.hot : {
     .text._ZN8tempfile4file12create_named17h*
     .text._ZN8tempfile4file3imp8platform7persist17h*
     .text._ZN8tempfile4util7tmpname17h*
+    .text._ZN9getrandom8backends8use_file5utils14sys_fill_exact17h*
+    .text.unlikely._ZN9getrandom8backends27linux_android_with_fallback10fill_inner4lazy16LazyPtr$LT$T$GT$9cold_init17h*
   )
   */libterminal_size-*.rlib:*(.text .text.*)
   */libtinystr-*.rlib:*(
@@ -6662,130 +7136,26 @@ SECTIONS { .text.hot : {
     .text._ZN97_$LT$tokio_util..sync..cancellation_token..CancellationToken$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN98_$LT$tokio_util..sync..cancellation_token..CancellationToken$u20$as$u20$core..default..Default$GT$7default17h*
   )
-  */libtoml_edit-*.rlib:*(
-    .text._ZN11toml_writer6string16write_toml_value17h*
-    .text._ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
-    .text._ZN49_$LT$T$u20$as$u20$toml_writer..key..ToTomlKey$GT$11to_toml_key17h*
-    .text._ZN4core3ops8function6FnOnce9call_once17h*
-    .text._ZN4core3ptr111drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$$GT$17h*
-    .text._ZN4core3ptr207drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$hashbrown..alloc..inner..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
-    .text._ZN4core3ptr40drop_in_place$LT$toml_edit..key..Key$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h*
-    .text._ZN4core3ptr42drop_in_place$LT$toml_edit..item..Item$GT$17h*
-    .text._ZN4core3ptr43drop_in_place$LT$toml_edit..repr..Decor$GT$17h*
-    .text._ZN4core3ptr44drop_in_place$LT$toml_edit..table..Table$GT$17h*
-    .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$toml_parser..lexer..token..Token$GT$$GT$17h*
-    .text._ZN4core3ptr88drop_in_place$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
-    .text._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h*
-    .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core5slice4sort6shared9smallsort11insert_tail17h*
-    .text._ZN53_$LT$T$u20$as$u20$toml_writer..value..ToTomlValue$GT$13to_toml_value17h*
-    .text._ZN58_$LT$toml_edit..key..Key$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17try_reserve_exact17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
-    .text._ZN61_$LT$toml_edit..repr..Decor$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
-    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$12contains_key17h*
-    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$3get17h*
-    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$6insert17h*
-    .text._ZN71_$LT$toml_edit..table..Table$u20$as$u20$toml_edit..table..TableLike$GT$7get_mut17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$toml_edit..document..DocumentMut$u20$as$u20$core..ops..deref..DerefMut$GT$9deref_mut17h*
-    .text._ZN79_$LT$toml_edit..document..DocumentMut$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$3get17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$5entry17h*
-    .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$7get_mut17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12get_index_of17h*
-    .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$13insert_unique17h*
-    .text._ZN8indexmap5inner5entry58_$LT$impl$u20$indexmap..map..entry..Entry$LT$K$C$V$GT$$GT$3new17h*
-    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN92_$LT$toml_edit..value..Value$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
-    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
-    .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
-    .text._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$6insert17h*
-    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$10find_entry17h*
-    .text._ZN9hashbrown5table22HashTable$LT$T$C$A$GT$4find17h*
-    .text._ZN9toml_edit10raw_string9RawString19encode_with_default17h*
-    .text._ZN9toml_edit10raw_string9RawString19to_str_with_default17h*
-    .text._ZN9toml_edit10raw_string9RawString6despan17h*
-    .text._ZN9toml_edit3key3Key12default_repr17h*
-    .text._ZN9toml_edit3key3Key12display_repr17h*
-    .text._ZN9toml_edit3key3Key3new17h*
-    .text._ZN9toml_edit4item4Item6despan17h*
-    .text._ZN9toml_edit4repr18Formatted$LT$T$GT$12display_repr17h*
-    .text._ZN9toml_edit4repr5Decor6despan17h*
-    .text._ZN9toml_edit5table5Table10get_values17h*
-    .text._ZN9toml_edit5table5Table13append_values17h*
-    .text._ZN9toml_edit5table5Table3new17h*
-    .text._ZN9toml_edit5table5Table6insert17h*
-    .text._ZN9toml_edit6encode10encode_key17h*
-    .text._ZN9toml_edit6encode12encode_value17h*
-    .text._ZN9toml_edit6encode15encode_key_path17h*
-    .text._ZN9toml_edit6encode16encode_formatted17h*
-    .text._ZN9toml_edit6encode19visit_nested_tables17h*
-    .text._ZN9toml_edit6encode25leaf_decor_before_bracket17h*
-    .text._ZN9toml_edit6encode78_$LT$impl$u20$toml_edit..repr..ValueRepr$u20$for$u20$alloc..string..String$GT$7to_repr17h*
-    .text._ZN9toml_edit6encode81_$LT$impl$u20$core..fmt..Display$u20$for$u20$toml_edit..document..DocumentMut$GT$3fmt17h*
-    .text._ZN9toml_edit6parser14parse_document17h*
-    .text._ZN9toml_edit6parser8document5State12finish_table17h*
-    .text._ZN9toml_edit6parser8document8document17h*
-    .text._ZN9toml_edit8document11DocumentMut12as_table_mut17h*
-    .text._ZN9toml_edit8document17Document$LT$S$GT$5parse17h*
-    .text._ZN9toml_edit8document17Document$LT$S$GT$6despan17h*
-    .text._ZN9toml_edit8document17Document$LT$S$GT$8into_mut17h*
-    .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
-  )
   */libtoml_parser-*.rlib:*(
-    .text._ZN11toml_parser5lexer5Lexer3new17h*
-    .text._ZN11toml_parser5lexer5Lexer8into_vec17h*
-    .text._ZN11toml_parser6parser8document14parse_document17h*
-    .text._ZN11toml_parser6parser8document3eof17h*
-    .text._ZN11toml_parser6source6Source3lex17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
+    .text._ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$9ends_with17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$5deref17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN84_$LT$toml_parser..lexer..Lexer$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
   )
-  */libtoml_writer-*.rlib:*(.text .text.*)
   */libtree_sitter-*.rlib:*(.text .text.*)
   */libtree_sitter_bash-*.rlib:*(.text .text.*)
   */libtype_map-*.rlib:*(
+    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
     .text._ZN9hashbrown3raw13RawTableInner17new_uninitialized17h*
   )
   */libtyped_path-*.rlib:*(
-    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10deallocate17h*
     .text._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17h*
-    .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libunic_langid_impl-*.rlib:*(
     .text._ZN16unic_langid_impl6parser35parse_language_identifier_from_iter17h*
     .text._ZN16unic_langid_impl7subtags8language8Language10from_bytes17h*
-    .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
     .text._ZN83_$LT$unic_langid_impl..LanguageIdentifier$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     .text._ZN93_$LT$tinystr..ascii..TinyAsciiStr$LT$_$GT$$u20$as$u20$core..cmp..PartialEq$LT$$RF$str$GT$$GT$2eq17h*
   )
-  */libunicode_segmentation-*.rlib:*(
-    .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-  )
   */liburl-*.rlib:*(
-    .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
-    .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
-    .text._ZN123_$LT$url..host..HostInternal$u20$as$u20$core..convert..From$LT$url..host..Host$LT$alloc..borrow..Cow$LT$str$GT$$GT$$GT$$GT$4from17h*
-    .text._ZN3url12ParseOptions5parse17h*
     .text._ZN3url3Url15take_after_path17h*
     .text._ZN3url3Url18restore_after_path17h*
     .text._ZN3url3Url4host17h*
@@ -6794,34 +7164,12 @@ SECTIONS { .text.hot : {
     .text._ZN3url3Url8password17h*
     .text._ZN3url3Url8set_path17h*
     .text._ZN3url3Url8username17h*
-    .text._ZN3url4host16parse_ipv4number17h*
     .text._ZN3url4host19Host$LT$$RF$str$GT$8to_owned17h*
-    .text._ZN3url4host41Host$LT$alloc..borrow..Cow$LT$str$GT$$GT$9parse_cow17h*
     .text._ZN3url6origin10url_origin17h*
-    .text._ZN3url6parser12default_port17h*
-    .text._ZN3url6parser6Parser10parse_host17h*
-    .text._ZN3url6parser6Parser10parse_path12push_pending17h*
-    .text._ZN3url6parser6Parser10parse_path17h*
-    .text._ZN3url6parser6Parser12parse_scheme17h*
-    .text._ZN3url6parser6Parser16parse_path_start17h*
-    .text._ZN3url6parser6Parser18after_double_slash17h*
-    .text._ZN3url6parser6Parser23with_query_and_fragment17h*
-    .text._ZN3url6parser6Parser24parse_query_and_fragment17h*
-    .text._ZN3url6parser6Parser9parse_url17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-    .text._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
-    .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
-    .text._ZN63_$LT$url..host..Host$LT$S$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN72_$LT$url..parser..SchemeType$u20$as$u20$core..convert..From$LT$T$GT$$GT$4from17h*
-    .text._ZN77_$LT$url..parser..Input$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  )
-  */libuuid-*.rlib:*(
-    .text._ZN55_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialOrd$GT$15partial_compare17h*
-    .text._ZN9getrandom8backends8use_file5utils14sys_fill_exact17h*
-    .text.unlikely._ZN9getrandom8backends27linux_android_with_fallback10fill_inner4lazy16LazyPtr$LT$T$GT$9cold_init17h*
+    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
   )
   */libwalkdir-*.rlib:*(
     .text._ZN3std2fs12canonicalize17h*
@@ -6831,49 +7179,31 @@ SECTIONS { .text.hot : {
   */libwant-*.rlib:*(.text .text.*)
   */libwebpki-*.rlib:*(
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$7reserve17h*
-    .text._ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
   )
-  */libwriteable-*.rlib:*(.text .text.*)
-  */libx11rb_protocol-*.rlib:*(
-    .text._ZN3std2fs8metadata17h*
+  */libweezl-*.rlib:*(
+    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8truncate17h*
+  )
+  */libyaml_rust2-*.rlib:*(
+    .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text._ZN9hashbrown3raw13RawTableInner13drop_elements17h*
+    .text._ZN9hashbrown3raw13RawTableInner16drop_inner_table17h*
   )
   */libzbus-*.rlib:*(
     .text._ZN3std7process7Command3arg17h*
     .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h*
     .text._ZN4core4hash11BuildHasher8hash_one17h*
-    .text._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text._ZN4slab13Slab$LT$T$GT$6insert17h*
     .text._ZN4slab13Slab$LT$T$GT$9insert_at17h*
-    .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
     .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$5drain17h*
     .text._ZN5alloc3vec5drain18Drain$LT$T$C$A$GT$8as_slice17h*
     .text._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
     .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN79_$LT$std..ffi..os_str..OsString$u20$as$u20$core..convert..From$LT$$RF$T$GT$$GT$4from17h*
-    .text._ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
-    .text._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
-    .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$T$GT$$GT$6extend17h*
-    .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-  )
-  */libzbus_secret_service_keyring_store-*.rlib:*(
-    .text._ZN3std11collections4hash3map28HashMap$LT$K$C$V$C$S$C$A$GT$4iter17h*
-    .text._ZN92_$LT$hashbrown..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-  )
-  */libzcheapstr-*.rlib:*(
-    .text._ZN5alloc4sync12Arc$LT$T$GT$19allocate_for_layout17h*
-    .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$15copy_from_slice17h*
-    .text._ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
   )
   */libzvariant-*.rlib:*(
     .text._ZN3std4path4Path3new17h*
     .text._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
-    .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$8truncate17h*
   )
-  */libzvariant_utils-*.rlib:*(
-    .text._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
-  )
-} } INSERT BEFORE .text;
+}
+} INSERT BEFORE .text;
