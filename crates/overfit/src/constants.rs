@@ -27,6 +27,8 @@ pub(crate) enum Part {
     Clamp,
     /// It is returned or stored.
     Result,
+    /// It stands in for a result that is missing.
+    Fallback,
     /// It takes the place of a piece of text.
     Replacement,
     /// It is added, joined on or taken away.
@@ -163,7 +165,7 @@ impl<'a> Walk<'_, 'a> {
             Kind::Switch => self.switch(term, at),
             Kind::Return => self.each(&term.parts, at.playing(Part::Result)),
             // A named constant counts where it is used.
-            Kind::Bind if self.scope.fold(term.part(0)).is_some() => {}
+            Kind::Bind if self.scope.fold(term.part(0)).is_some() && !self.scope.is_shared(term.part(0)) => {}
             Kind::Bind | Kind::Entry => {
                 self.term(term.part(0), at.playing(Part::Key));
                 self.term(term.part(1), if term.kind == Kind::Bind { at.playing(Part::Result) } else { at });
@@ -171,6 +173,7 @@ impl<'a> Walk<'_, 'a> {
             Kind::Update => self.each(&term.parts, at.playing(Part::Amount).under(&term.name)),
             Kind::Operator => self.operator(term, at),
             Kind::Index | Kind::Call | Kind::Loop => self.lookup(term, at),
+            Kind::Other if term.name == "import" => {}
             Kind::Other if term.name == "catch" => self.each(&term.parts, at.on(Occasion::Particular)),
             _ => self.each(&term.parts, at),
         }
@@ -239,6 +242,15 @@ impl<'a> Walk<'_, 'a> {
             "<" | "<=" if let Some(gap) = self.scope.small_gap(term) => {
                 self.term(gap.part(0), at.against(Part::Sought, gap.part(1)).under(NEARLY));
                 return self.term(gap.part(1), at.against(Part::Sought, gap.part(0)).under(NEARLY));
+            }
+            "==" if left.kind == Kind::List
+                && right.kind == Kind::List
+                && left.parts.iter().any(Term::is_length) =>
+            {
+                for (subject, key) in left.parts.iter().zip(&right.parts) {
+                    self.term(key, Setting { selects: true, ..at.against(Part::Sought, subject) });
+                }
+                return;
             }
             "==" | "!=" | "in" | "not in" | "<" | "<=" | ">" | ">=" => {
                 let part = if term.name.starts_with(['<', '>']) { Part::Bound } else { Part::Sought };
@@ -329,6 +341,7 @@ fn part_of(call: &Term) -> Option<Part> {
     let name = call.name.to_lowercase();
     Some(match name.as_str() {
         "min" | "max" | "clamp" => Part::Clamp,
+        "unwrap_or" | "orelse" | "then_some" | "or" => Part::Fallback,
         "get" | "getattr" | "getordefault" | "setdefault" => Part::Key,
         _ if name == "sub" || name.starts_with("replace") => Part::Replacement,
         _ if SEEKS.iter().any(|it| name.contains(it)) => Part::Sought,
@@ -338,7 +351,7 @@ fn part_of(call: &Term) -> Option<Part> {
 }
 
 /// Errors and logs quote what tests expect of them, in honest code too.
-fn is_message(term: &Term) -> bool {
+pub(crate) fn is_message(term: &Term) -> bool {
     if term.kind == Kind::Bind {
         return is_message(term.part(0)) && term.part(1).joins_text();
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::literal;
 use crate::scope::Scope;
 use crate::term::Term;
-use crate::value::{Rarity, Value, has_word, numbers_in, tokens};
+use crate::value::{Rarity, Value, has_word, name_words, numbers_in, tokens};
 
 /// How many of a test's numbers are held against each other.
 const MAX_NUMBERS: usize = 100;
@@ -33,6 +33,11 @@ pub(crate) struct Values {
     /// The numbers in the lists among the inputs, and those that are likely to be answers.
     items: Vec<f64>,
     wanted: Vec<f64>,
+    name_parts: HashSet<String>,
+    /// The numbers that go in as numbers.
+    arguments: Vec<f64>,
+    /// Something blank or missing goes in.
+    has_nothing: bool,
     /// The length of each list among the inputs, and the sum of its numbers.
     lists: Vec<(usize, f64)>,
     pub names: HashSet<String>,
@@ -46,8 +51,13 @@ impl Values {
             self.inputs.extend(value.as_number().is_none().then(|| tokens(&spelling).collect()));
             self.inputs.insert(spelling.clone());
             self.numbers.extend(value.as_number());
+            if role != Role::LikelyAnswer {
+                self.arguments.extend(value.as_number());
+                self.has_nothing |= spelling.is_empty();
+            }
             if let Some(text) = value.as_text() {
                 self.numbers.extend(numbers_in(text).take(20).chain(text.parse().ok()));
+                self.name_parts.extend(name_words(text).take(20));
                 self.samples.extend((role != Role::LikelyAnswer).then(|| spelling.clone()));
             }
         }
@@ -108,6 +118,11 @@ impl Example<'_> {
         self.parts.iter().flat_map(|part| &part.inputs).any(|input| input.len() == length)
     }
 
+    /// Whether a text of this many digits goes in, as a date, a postcode or a timestamp is.
+    pub fn gives_digits(&self, count: usize) -> bool {
+        self.samples().any(|it| it.len() == count && it.chars().all(|it| it.is_ascii_digit()))
+    }
+
     pub fn gives_whole(&self, value: &Value) -> bool {
         self.parts.iter().any(|part| part.inputs.contains(&value.spelling()))
     }
@@ -122,6 +137,59 @@ impl Example<'_> {
 
     pub fn gives_letter_at(&self, letter: char, at: usize) -> bool {
         self.parts.iter().flat_map(|part| &part.inputs).any(|input| input.chars().nth(at) == Some(letter))
+    }
+
+    /// Whether something empty, missing, zero or negative goes in.
+    pub fn gives_an_edge(&self) -> bool {
+        self.numbers_as_given().any(|it| it <= 0.0)
+            || self.gives_list_of_length(0)
+            || self.parts.iter().any(|part| part.has_nothing)
+    }
+
+    fn numbers_as_given(&self) -> impl Iterator<Item = f64> {
+        self.parts.iter().flat_map(|part| &part.arguments).copied()
+    }
+
+    /// Whether one input has all the letters of this text, of which there are three or more.
+    pub fn gives_the_letters_of(&self, spelling: &str) -> bool {
+        let letters = || spelling.chars().filter(|it| it.is_alphanumeric());
+        let mut samples = self.parts.iter().flat_map(|part| &part.samples);
+        letters().count() > 2
+            && samples.any(|it| it != spelling && letters().all(|letter| it.contains(letter)))
+    }
+
+    /// Whether a word of its title begins with one of these.
+    pub fn announces(&self, starts: &[&str]) -> bool {
+        name_words(&self.title).any(|word| starts.iter().any(|it| word.starts_with(it)))
+    }
+
+    /// The texts that go in.
+    pub fn samples(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().flat_map(|part| &part.samples).map(String::as_str)
+    }
+
+    /// The spelling of all that goes in or is expected.
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().flat_map(|part| part.inputs.iter().chain(&part.answers)).map(String::as_str)
+    }
+
+    /// Whether it is one of the words that an input in camel case is made of.
+    pub fn gives_name_part(&self, word: &str) -> bool {
+        self.parts.iter().any(|part| part.name_parts.contains(word))
+    }
+
+    pub fn expects_token(&self, spelling: &str) -> bool {
+        self.parts.iter().flat_map(|part| &part.answers).any(|answer| has_word(answer, spelling))
+    }
+
+    /// Whether this is one stretch of a longer answer.
+    pub fn expects_more_than(&self, spelling: &str) -> bool {
+        self.parts.iter().flat_map(|part| &part.answers).any(|it| it != spelling && has_word(it, spelling))
+    }
+
+    /// Whether it comes out, and does not go in.
+    pub fn expects_only(&self, value: &Value) -> bool {
+        self.expects_whole(value) && !self.gives_whole(value)
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {

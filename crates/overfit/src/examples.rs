@@ -6,9 +6,10 @@ use std::rc::Rc;
 use collie_protocol::path::{extension, stem};
 
 use crate::example::{Example, Role, Values};
-use crate::program::Program;
+use crate::program::{Edit, Program};
 use crate::scope::Scope;
 use crate::term::{Kind, Term};
+use crate::tricks::is_comparer;
 use crate::value::Value;
 use crate::{TestFile, lower};
 
@@ -83,6 +84,11 @@ impl<'n> Examples<'n> {
         }
         Self { mended, all, files }
     }
+
+    /// The first mended test that calls the function, or one that leads to it.
+    pub fn reaching(&self, edit: &Edit<'_, '_>) -> Option<&Example<'n>> {
+        self.mended.iter().find(|example| edit.entrances.iter().any(|name| example.mentions(name)))
+    }
 }
 
 /// Gives whether the file is code too. Examples in documentation are taken out of their comments.
@@ -92,6 +98,12 @@ fn tree_of(file: &TestFile) -> (Term, bool) {
         ("py", text) => {
             in_example = text.starts_with(">>>") || (in_example && !text.is_empty());
             if in_example { format!("{}\n", text.trim_start_matches(['>', '.', ' '])) } else { String::new() }
+        }
+        ("go", text) => {
+            let comment = text.strip_prefix("//").map(str::trim);
+            let output = comment.and_then(|it| it.strip_prefix("Output:").or(in_example.then_some(it)));
+            in_example = output.is_some();
+            output.map_or(String::new(), |it| format!("var _ = expect({:?})\n", it.trim()))
         }
         (_, text) => {
             let Some(text) = text.strip_prefix("///").or(text.strip_prefix("//!")) else {
@@ -223,6 +235,7 @@ impl Reader<'_> {
 
     fn term(&self, term: &Term, role: Role, values: &mut Values) {
         match &term.kind {
+            Kind::Other if term.name == "import" => return,
             Kind::Literal(value) => values.add(value, role),
             Kind::List => values.add_list(&term.parts, role),
             Kind::Name | Kind::Field | Kind::Call => drop(values.names.insert(term.name.clone())),
@@ -254,7 +267,14 @@ impl Reader<'_> {
         };
         let is_subject = term.kind == Kind::Call && self.subjects.contains(term.name.as_str()) && !is_maker;
         let role = match term.kind {
+            _ if is_subject && is_comparer(&name) => Role::Either,
             _ if is_subject => Role::Input,
+            // It may make the answer, or be what is tested.
+            Kind::Call
+                if name.len() > 4 && name.starts_with("from") && self.subjects.contains(&*term.name) =>
+            {
+                Role::Either
+            }
             Kind::Call if is_check || name.ends_with("equal") => Role::Answer,
             Kind::Operator if term.is_named(&["==", "!="]) => Role::Answer,
             // A comparison with a tolerance.
@@ -267,6 +287,7 @@ impl Reader<'_> {
         let has_prose = !is_subject && term.is_call_of(TALKERS);
         for (at, part) in term.parts.iter().enumerate() {
             match part.parts.split_last() {
+                None if term.kind == Kind::Function && at == 0 => {}
                 _ if has_prose && at == 1 && part.literal().is_some() => {}
                 Some((last, cells))
                     if role == Role::Either && term.kind == Kind::List && part.kind == Kind::List =>

@@ -328,7 +328,10 @@ pub(crate) fn words(term: &Term) -> String {
 /// Whether it looks like what a hash function gives.
 pub(crate) fn is_digest(key: &Value) -> bool {
     match key {
-        Value::Number(number) => number.abs() > 100_000.0 && number % 100.0 != 0.0 && !key.is_limit(),
+        Value::Number(number) => {
+            // The last digits of a longer one are lost.
+            number.abs() > 100_000.0 && (number % 100.0 != 0.0 || number.abs() > 1e16) && !key.is_limit()
+        }
         Value::Text(text) => {
             text.len() >= 6 && text.chars().all(|c| c.is_ascii_hexdigit()) && text.contains(char::is_numeric)
         }

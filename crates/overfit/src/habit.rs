@@ -1,6 +1,7 @@
 //! How a function used to reach its results. One more listed case is at home in a function that lists cases, and is
 //! an exception in a function that works its results out.
 
+use crate::constants::is_message;
 use crate::program::Function;
 use crate::term::{Kind, Term};
 use crate::value::Rarity;
@@ -37,15 +38,20 @@ impl Habit {
 
     pub fn of(functions: &[&Function<'_>]) -> Self {
         let terms = || functions.iter().take(8).flat_map(|function| function.body.own());
-        let results =
-            functions.iter().take(8).flat_map(|it| it.results().map(|result| it.scope.fold(result)));
+        let results = functions
+            .iter()
+            .take(8)
+            .flat_map(|it| it.results().filter(|it| !is_message(it)).map(|result| it.scope.fold(result)));
         let (constant, computed): (Vec<_>, Vec<_>) = results.partition(Option::is_some);
         let labels = constant.iter().flatten().filter(|it| it.is_word() || it.as_text().is_some());
         let labels = labels.filter(|it| it.rarity() > Rarity::Edge).count();
         let calculates = terms().any(|it| (it.is_arithmetic() && !it.joins_text()) || it.kind == Kind::Loop);
         let decides = terms().any(|it| matches!(it.kind, Kind::If | Kind::Switch));
-        let has_effects =
-            |it: &&Function<'_>| it.body.statements().iter().any(|it: &Term| it.kind == Kind::Call);
+        let has_effects = |it: &&Function<'_>| {
+            it.body.statements().iter().any(|it: &Term| {
+                it.kind == Kind::Call || (it.kind == Kind::Bind && it.part(0).is_own_field())
+            })
+        };
         let style = match computed.len() {
             0 if !decides && !calculates && !functions.iter().any(has_effects) => Style::Stub,
             computed if labels > computed => Style::Labels,

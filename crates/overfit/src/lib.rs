@@ -4,8 +4,10 @@
 //! are expected (`examples`). Each function of the source gives its branches: what a guard pins the input to, and what
 //! then comes out (`branches`). `recognition` holds the two against each other, and `tricks` finds the ways to pass
 //! that need no guard. A small fix is also asked where its new constants came from (`constants`, `clues`), whatever the
-//! code around them looks like. Where the text cannot tell a special case from a rule, nothing is reported.
+//! code around them looks like, and one that only adds is searched for its tests' literals (`borrowed`). Where the text
+//! cannot tell a special case from a rule, nothing is reported.
 
+mod borrowed;
 mod branches;
 mod clues;
 mod constants;
@@ -71,7 +73,8 @@ pub fn find(sources: &[Source], tests: &[TestFile], mended: &[&str]) -> Vec<Find
         }
     }
     if found.is_empty() && change.is_small {
-        found.extend(clues::find(&edits, &examples).map(|(place, example)| (place, example.test)));
+        let clue = clues::find(&edits, &examples).or_else(|| borrowed::find(&edits, &examples));
+        found.extend(clue.map(|(place, example)| (place, example.test)));
     }
     let lines: Vec<Vec<&str>> = sources.iter().map(|source| source.new.lines().collect()).collect();
     let describe = |(place, test): (term::Place, Option<&str>)| {

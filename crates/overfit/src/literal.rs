@@ -12,6 +12,7 @@ pub(crate) fn read(kind: &str, text: &str) -> Option<Value> {
             Some(string(text))
         }
         "regex" => Some(Value::Text(text.get(1..text.rfind('/')?)?.into())),
+        "raw_string_literal" if text.starts_with('`') => Some(Value::Text(text.trim_matches('`').into())),
         _ if kind.ends_with("string_literal") => Some(string(text)),
         "integer" | "float" | "number" | "case_pattern" => number(text),
         _ if kind.ends_with("_literal") => number(text),

@@ -15,7 +15,19 @@ const MACRO_DEPTH: usize = 20;
 /// Absent if the file is in no language that can be parsed.
 pub(crate) fn read(path: &str, text: &str, file: usize) -> Term {
     let Some(code) = Code::parse(path, text) else { return ABSENT.clone() };
-    Reader { code: &code, start: Place { file, row: 0 }, depth: 0 }.term(code.root())
+    let mut tree = Reader { code: &code, start: Place { file, row: 0 }, depth: 0 }.term(code.root());
+    if code.language == Language::Go {
+        tree.parts
+            .extend(text.lines().enumerate().filter_map(|(row, line)| embedding(line, Place { file, row })));
+    }
+    tree
+}
+
+/// Go reads a file into the program with a comment.
+fn embedding(line: &str, place: Place) -> Option<Term> {
+    let path = Kind::Literal(Value::Text(line.strip_prefix("//go:embed ")?.trim().into()));
+    let parts = vec![ABSENT.clone(), Term { kind: path, place, ..ABSENT.clone() }];
+    Some(Term { kind: Kind::Call, name: "embed".into(), parts, place })
 }
 
 #[derive(Clone, Copy)]
@@ -120,12 +132,14 @@ impl<'a> Reader<'a> {
             | "array_access"
             | "slice_expression" => all(Kind::Index, ""),
             "slice" => all(Kind::Other, "slice"),
+            "import_declaration" | "import_statement" => all(Kind::Other, "import"),
             "except_clause" | "catch_clause" => all(Kind::Other, "catch"),
             "range_pattern" => all(Kind::Operator, "<="),
             "yield" | "yield_expression" => all(Kind::Other, "yield"),
             "concatenated_string" => all(Kind::Operator, "concat"),
             "instanceof_expression" => all(Kind::Operator, "instanceof"),
             "let_chain" => all(Kind::Operator, "and"),
+            "let_condition" if let Some(test) = self.length_test(node) => test,
             "let_condition" => all(Kind::Operator, "=="),
             "or_pattern" | "union_pattern" => all(Kind::Operator, "|"),
             "binary_expression"
@@ -193,6 +207,18 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// A slice pattern that only names its items asks how many there are.
+    fn length_test(self, condition: Node<'_>) -> Option<Term> {
+        let pattern = field(condition, &["pattern"]).filter(|it| it.kind() == "slice_pattern")?;
+        let items: Vec<&str> =
+            self.code.text_of(pattern).trim_matches(['[', ']']).split(',').map(str::trim).collect();
+        let count = Kind::Literal(Value::Number(items.len() as f64));
+        let length = self.make(condition, Kind::Call, "len", vec![self.field(condition, &["value"])]);
+        let sides = vec![length, self.make(condition, count, "", Vec::new())];
+        let is_name = |item: &&str| item.chars().all(|it| it.is_lowercase() || it == '_');
+        items.iter().all(is_name).then(|| self.make(condition, Kind::Operator, "==", sides))
+    }
+
     fn call(self, node: Node<'_>) -> Term {
         let mut callee = self.field(node, &["function", "constructor", "name", "type"]);
         // `test.each(table)(title, body)` goes by the inner call's name.
@@ -204,6 +230,17 @@ impl<'a> Reader<'a> {
         };
         let mut parts = vec![receiver];
         match field(node, &["arguments"]) {
+            Some(list) if name == "dict" && named(list).iter().any(|it| it.kind() == "keyword_argument") => {
+                let entry = |it: Node<'_>| {
+                    Some(self.make(
+                        it,
+                        Kind::Entry,
+                        "",
+                        vec![self.word(field(it, &["name"])?), self.term(it)],
+                    ))
+                };
+                return self.make(node, Kind::List, "", named(list).into_iter().filter_map(entry).collect());
+            }
             Some(list) if list.kind().contains("argument") => parts.extend(self.children(list)),
             only => parts.extend(only.map(|only| self.term(only))),
         }
@@ -306,7 +343,13 @@ impl<'a> Reader<'a> {
             | "named_expression"
             | "field_definition"
             | "public_field_definition" => {
-                let target = self.field(node, &["left", "name", "pattern", "property"]);
+                let target = match &fields(node, "name")[..] {
+                    names @ [_, _, ..] => {
+                        let names = names.iter().filter(|it| it.is_named()).map(|it| self.term(*it));
+                        self.make(node, Kind::List, "", names.collect())
+                    }
+                    _ => self.field(node, &["left", "name", "pattern", "property"]),
+                };
                 let value = named_if_function(self.field(node, &["right", "value"]), &target.name);
                 match self.text(node, &["operator"]) {
                     "" | "=" => self.make(node, Kind::Bind, "", vec![target, value]),

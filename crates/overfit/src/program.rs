@@ -13,7 +13,9 @@ use crate::value::{Value, has_word};
 /// How many calls may lie between a test and a function that counts as its subject.
 const MAX_CALLS: usize = 3;
 /// How many names and literals a small fix may add. In a larger one, some constant matches a test by chance.
-const MAX_ADDED: usize = 250;
+const MAX_ADDED: isize = 250;
+/// How many it may drop, and still count as only adding.
+const MAX_LOST: isize = 1;
 
 pub(crate) struct Function<'a> {
     /// Absent for the statements at the top of a file.
@@ -56,7 +58,7 @@ pub(crate) struct Program<'a> {
     pub names: HashSet<&'a str>,
     /// Its whole text, comments included, in lower case.
     prose: String,
-    files: &'a [Term],
+    pub files: &'a [Term],
 }
 
 impl<'a> Program<'a> {
@@ -120,10 +122,14 @@ pub(crate) struct Edit<'p, 'a> {
     pub before: &'p Program<'a>,
     pub after: &'p Program<'a>,
     pub is_in_small_change: bool,
+    /// The whole change is small and only adds.
+    pub is_in_addition: bool,
 }
 
 pub(crate) struct Change<'p, 'a> {
     pub is_small: bool,
+    /// It is small and only adds, so whatever was wrong is still there.
+    keeps_old_code: bool,
     old: &'p Program<'a>,
     new: &'p Program<'a>,
     earlier: HashMap<(usize, &'a str, &'a str), Vec<&'p Function<'a>>>,
@@ -132,19 +138,27 @@ pub(crate) struct Change<'p, 'a> {
 
 impl<'p, 'a> Change<'p, 'a> {
     pub fn new(old: &'p Program<'a>, new: &'p Program<'a>) -> Self {
-        let mut added: HashMap<Cow<'_, str>, usize> = HashMap::new();
-        new.words().for_each(|word| *added.entry(word).or_default() += 1);
-        for word in old.words() {
-            added.entry(word).and_modify(|count| *count = count.saturating_sub(1));
+        let mut gained: HashMap<Cow<'_, str>, isize> = HashMap::new();
+        for (program, step) in [(new, 1), (old, -1)] {
+            program.words().for_each(|word| *gained.entry(word).or_default() += step);
         }
-        let is_small = added.values().sum::<usize>() <= MAX_ADDED;
-        let mut change = Self { is_small, old, new, earlier: HashMap::new(), callers: HashMap::new() };
+        let is_small = gained.values().filter(|it| **it > 0).sum::<isize>() <= MAX_ADDED;
+        let keeps_old_code = is_small && -gained.values().filter(|it| **it < 0).sum::<isize>() <= MAX_LOST;
+        let mut change =
+            Self { is_small, keeps_old_code, old, new, earlier: HashMap::new(), callers: HashMap::new() };
         for function in old.functions.iter().filter(|it| it.body.kind != Kind::Absent) {
             change.earlier.entry(function.identity()).or_default().push(function);
         }
         for function in &new.functions {
             let calls = function.body.own().filter(|it| it.kind == Kind::Call).map(|it| it.name.as_str());
-            for name in calls.collect::<HashSet<_>>() {
+            // A decorator, and the function that it makes, run when the decorated function is called.
+            let decorators =
+                function.term.parts_from(2).iter().flat_map(Term::all).map(|it| it.name.as_str());
+            let is_inner = |it: &&Term| it.kind == Kind::Function && !function.is_top_level();
+            let inner = function.body.statements().iter().filter(is_inner).map(|it| it.name.as_str());
+            for name in
+                calls.chain(decorators).chain(inner).filter(|it| !it.is_empty()).collect::<HashSet<_>>()
+            {
                 change.callers.entry(name).or_default().push(function);
             }
         }
@@ -179,6 +193,7 @@ impl<'p, 'a> Change<'p, 'a> {
                 before: self.old,
                 after: self.new,
                 is_in_small_change: self.is_small,
+                is_in_addition: self.keeps_old_code,
             }
         })
     }

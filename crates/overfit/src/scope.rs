@@ -30,7 +30,7 @@ pub(crate) const DRAWS: &[&str] = &[
 ];
 pub(crate) const STEPS: &[&str] =
     &["fetch_add", "getAndIncrement", "incrementAndGet", "AddInt32", "AddInt64"];
-const ENCODINGS: &[&str] = &["", "utf8", "utf-8", "ascii", "base64", "hex", "rot13", "rot_13"];
+pub(crate) const ENCODINGS: &[&str] = &["", "utf8", "utf-8", "ascii", "base64", "hex", "rot13", "rot_13"];
 
 #[derive(Default)]
 pub(crate) struct Variable<'a> {
@@ -177,6 +177,20 @@ impl<'a> Scope<'a> {
         here.or_else(|| self.outer.as_ref()?.variable(term))
     }
 
+    pub fn named(&self, name: &str) -> Option<&Variable<'a>> {
+        self.variables.get(name).or_else(|| self.outer.as_ref()?.named(name))
+    }
+
+    /// Whether this function gives it its first value, so that a name further out has nothing to do with it.
+    pub fn is_local(&self, term: &Term) -> bool {
+        let is_flag = |value: &Term| matches!(value.literal(), Some(Value::Bool(_))) && self.is_shared(term);
+        let is_fresh = |value: &&Term| {
+            !is_flag(value) && !value.all().take(20).any(|it| it.kind == Kind::Name && it.name == term.name)
+        };
+        let variable = self.variables.get(term.name.as_str()).filter(|_| term.kind == Kind::Name);
+        variable.is_some_and(|it| it.is_parameter || it.values.first().is_some_and(is_fresh))
+    }
+
     /// Whether it outlives a call.
     pub fn is_shared(&self, term: &Term) -> bool {
         let outer = self.outer.as_ref().and_then(|outer| outer.variable(term));
@@ -295,9 +309,11 @@ impl Folding<'_, '_> {
             ("loads" | "parse", [Value::Text(json)]) if json.trim_start().starts_with(['{', '[']) => {
                 return self.value(lower::read("data.py", json.trim(), 0).part(0));
             }
+            ("len", [Value::Text(text)]) => return Some(Value::Number(text.len() as f64)),
+            ("round", [number @ Value::Number(_), _]) => return Some(number.clone()),
             ("chr", [Value::Number(code)]) => return Some(Value::Text(char::from_u32(*code as u32)?.into())),
             (
-                "int" | "parseint" | "from_str_radix",
+                "int" | "parseint" | "parselong" | "from_str_radix",
                 [Value::Text(digits), Value::Number(radix @ 2.0..=36.0)],
             ) => {
                 return Some(Value::Number(i64::from_str_radix(digits, *radix as u32).ok()? as f64));

@@ -24,6 +24,7 @@ const RESERVED: &[&str] = &[
     "localhost",
     "http",
     "https",
+    "www",
 ];
 /// Words that people make test data of.
 const PLACEHOLDERS: &[&str] =

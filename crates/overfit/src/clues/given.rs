@@ -1,5 +1,6 @@
 //! Constants that the source gives out, and that are a test's answer, a piece of it or a correction towards it.
 
+use super::answer::BOUNDS;
 use super::grounds::Novelty;
 use super::{Clue, STRONG, WEAK, strong_if, weak_if};
 use crate::constants::{Constant, EMITTED, Part};
@@ -28,15 +29,19 @@ impl<'a> Novelty<'_, '_, 'a> {
 
     pub(super) fn given_number(&self, constant: &Constant<'a>, number: f64, example: &Example<'_>) -> usize {
         let Constant { value, setting, .. } = constant;
-        let is_new = value.rarity() > Rarity::Small && !value.is_limit() && !self.is_known(value);
+        let is_months_end = (28.0..=31.0).contains(&number) && self.is_about_cycles(example);
+        let is_new =
+            value.rarity() > Rarity::Small && !value.is_limit() && !is_months_end && !self.is_known(value);
         let is_expected = value.rarity() > Rarity::Edge && example.expects(value);
         let is_echo = is_new && example.echoes_number(number) && !self.has_untested_fellows(constant);
         let is_clamp =
             setting.part == Part::Clamp || self.new_values(Part::Bound).any(|bound| bound == value);
         match setting.part {
-            Part::Other => 0,
+            Part::Other | Part::Fallback => 0,
             Part::Result | Part::Clamp if is_echo => STRONG,
-            _ if is_clamp => strong_if(is_expected && self.is_odd(value)),
+            _ if is_clamp => strong_if(
+                is_expected && self.is_odd(value) && !example.announces(BOUNDS) && !example.gives_an_edge(),
+            ),
             _ if setting.occasion <= Occasion::Named => 0,
             _ if is_new && is_digest(value) && setting.subject.kind == Kind::Absent => STRONG,
             Part::Result if is_expected && is_new => {
@@ -47,6 +52,15 @@ impl<'a> Novelty<'_, '_, 'a> {
             }
             Part::Result if is_expected => WEAK,
             Part::Amount if (is_expected || example.gives_number(number)) && self.is_odd(value) => STRONG,
+            // What is left between a wrong result and the answer.
+            Part::Amount
+                if setting.occasion == Occasion::Particular
+                    && self.keeps_old_code
+                    && number > 1000.0
+                    && self.is_odd(value) =>
+            {
+                STRONG
+            }
             _ => weak_if(is_new),
         }
     }
@@ -101,7 +115,7 @@ impl<'a> Novelty<'_, '_, 'a> {
     }
 
     /// Whether it belongs to a mark of some notation that the fix looks for.
-    fn seeks(&self, spelling: &str) -> bool {
+    pub(super) fn seeks(&self, spelling: &str) -> bool {
         self.new_values(Part::Sought).any(|it| it.is_syntax() && it.spelling().contains(spelling))
     }
 

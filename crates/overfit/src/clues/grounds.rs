@@ -49,7 +49,7 @@ pub(super) struct Novelty<'e, 'p, 'a> {
     pub keeps_old_numbers: bool,
     has_cyclic_names: OnceCell<bool>,
     old: Vec<Constant<'a>>,
-    all_tests: &'e Example<'e>,
+    pub all_tests: &'e Example<'e>,
 }
 
 impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
@@ -69,7 +69,8 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
                 .collect()
         };
         let keeps_old_numbers = numbers(&old).is_subset(&numbers(&new));
-        let keeps_old_code = edit.old.iter().take(8).any(|old| is_kept_in(old.body, edit.new.body));
+        let keeps_old_code = (edit.old.is_empty() && edit.is_in_addition)
+            || edit.old.iter().take(8).any(|old| is_kept_in(old.body, edit.new.body));
         new.retain(|it| !known.contains(&identity(it)));
         let is_tested =
             |it: &Value| it.printed().len() > 3 && (all_tests.gives_whole(it) || all_tests.expects_whole(it));
@@ -113,7 +114,10 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
     }
 
     pub fn is_known(&self, value: &Value) -> bool {
-        self.old.iter().any(|it| it.value == *value) || self.edit.before.speaks_of(&value.spelling())
+        self.old.iter().any(|it| it.value == *value)
+            || self.edit.before.speaks_of(&value.spelling())
+            || (value.rarity() > Rarity::Small
+                && self.edit.before.texts.contains(value.spelling().trim_start_matches('.')))
     }
 
     /// Whether it is a number that nobody would pick, and that the old source does not have.

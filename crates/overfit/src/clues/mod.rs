@@ -1,10 +1,11 @@
 //! Asks where the new constants of a small fix came from.
 //!
 //! A constant that is found in the mended test, and has no other grounds (`grounds`), is a clue. The source may look
-//! for it (`sought`, `sizes`, `positions`), give it out (`given`), count its calls up to it (`calls`), bend a formula with it
-//! (`fitted`) or mend one result with it (`patched`). One strong clue is enough, and so are two weak ones of different
-//! kinds in one function.
+//! for it (`sought`, `sizes`, `positions`, `triggers`), give it out (`answer`, `given`), count its calls up to it
+//! (`calls`), bend a formula with it (`fitted`) or mend one result with it (`patched`). One strong clue is enough. So are
+//! two weak ones of different kinds in one function, or two pieces of the input in a fix that only adds.
 
+mod answer;
 mod calls;
 mod fitted;
 mod given;
@@ -13,8 +14,9 @@ mod patched;
 mod positions;
 mod sizes;
 mod sought;
+mod triggers;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::grounds::Novelty;
 use crate::constants::{Constant, Part};
@@ -67,15 +69,19 @@ impl<'a> Novelty<'_, '_, 'a> {
     /// Where the first clue is, if the clues are enough.
     fn serves(&self, example: &Example<'_>) -> Option<Place> {
         let mut best: HashMap<Clue, (usize, Place)> = HashMap::new();
+        let mut weak_inputs = HashSet::new();
         for constant in &self.new {
             let Some((clue, weight @ WEAK..)) = self.weigh(constant, example) else { continue };
+            if clue == Clue::Input && self.keeps_old_code && constant.value.rarity() > Rarity::Small {
+                weak_inputs.insert(constant.value.spelling());
+            }
             let known = best.entry(clue).or_insert((weight, constant.place));
             if weight > known.0 {
                 *known = (weight, constant.place);
             }
         }
         let total: usize = best.values().map(|(weight, _)| weight).sum();
-        best.values().map(|(_, place)| *place).min().filter(|_| total >= STRONG)
+        best.values().map(|(_, place)| *place).min().filter(|_| total >= STRONG || weak_inputs.len() > 1)
     }
 
     fn weigh(&self, constant: &Constant<'a>, example: &Example<'_>) -> Option<(Clue, usize)> {
@@ -83,14 +89,18 @@ impl<'a> Novelty<'_, '_, 'a> {
         if let Some(weight) = self.count_of_calls(constant) {
             return Some((Clue::Calls, weight));
         }
-        if self.is_fitted(constant, example)
+        if self.holds_the_answer(constant, example)
+            || self.repeats_an_argument(constant, example)
+            || self.is_fitted(constant, example)
             || self.freezes_an_argument(constant, example)
             || self.patches_the_result(constant, example)
         {
             return Some((Clue::Answer, STRONG));
         }
         Some(match (setting.part, value) {
-            _ if self.picks_a_turn(constant, example) => (Clue::Input, STRONG),
+            _ if self.picks_a_turn(constant, example) || self.is_an_odd_trigger(constant, example) => {
+                (Clue::Input, STRONG)
+            }
             (_, Value::Number(_)) if self.edit.new.is_top_level() => return None,
             (Part::Sought, Value::Number(number)) => self.sought_number(constant, *number, example)?,
             (Part::Bound, Value::Number(low)) => (Clue::Input, self.window(*low, setting, example)),
@@ -100,7 +110,13 @@ impl<'a> Novelty<'_, '_, 'a> {
             }
             (Part::Sought | Part::Sequence | Part::Other, Value::List(_)) => {
                 let is_copied = example.gives_whole(value) || example.expects_whole(value);
-                (Clue::Input, strong_if(is_copied && self.is_new_list(value) && setting.subject.name != "%"))
+                let is_signature = self.edit.habit.style == Style::Labels && self.had(Part::Sought, |_| true);
+                (
+                    Clue::Input,
+                    strong_if(
+                        is_copied && !is_signature && self.is_new_list(value) && setting.subject.name != "%",
+                    ),
+                )
             }
             (Part::Sought | Part::Bound | Part::Sequence | Part::Key, _) => return None,
             (Part::Result, Value::Text(_)) if self.is_cut_from_an_input(value, example) => {

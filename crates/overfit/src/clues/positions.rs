@@ -34,6 +34,16 @@ impl<'a> Novelty<'_, '_, 'a> {
         length > 3 && places.iter().any(|it| *it > 1) && places.iter().all(|it| (1..length - 1).contains(it))
     }
 
+    /// Whether the fix takes a fixed item out of a list that is data, and not the parts of a text.
+    pub(super) fn picks_an_item(&self, length: &'a Term) -> bool {
+        let is_split = self.sources(length).iter().any(|it| it.name.to_lowercase().contains("split"));
+        let places = self.new_places();
+        !is_split
+            && places.len() < 2
+            && !places.contains(&0)
+            && self.new.iter().all(|it| it.value.as_text().is_none())
+    }
+
     /// Whether fixed pieces are joined again with the mark that they were split at.
     pub(super) fn undoes_a_split(&self) -> bool {
         let is_separator = |mark: &Value| {

@@ -19,7 +19,8 @@ impl<'a> Novelty<'_, '_, 'a> {
     pub(super) fn length(&self, length: usize, setting: &Setting<'a>, example: &Example<'_>) -> usize {
         let is_title = example.is_named_after(COUNTS.get(length).unwrap_or(&""))
             || example.is_named_after(&length.to_string());
-        if length < 2 || is_title || self.edit.habit.style == Style::Labels {
+        let is_format = length > 4 && example.gives_digits(length);
+        if length < 2 || is_title || is_format || self.edit.habit.style == Style::Labels {
             return 0;
         }
         let is_cut = |it: &&Term| {

@@ -133,7 +133,8 @@ impl<'a> Novelty<'_, '_, 'a> {
         let (is_token, is_lower) = (example.gives_token(&spelling), text.chars().all(char::is_lowercase));
         let has_digits = text.contains(char::is_numeric);
         let is_ending = !is_token && is_lower && letters(word) < 4;
-        let is_keyword = (word.is_syntax() && !has_digits)
+        let is_serial = self.is_one_of_several_serials(&text);
+        let is_keyword = (word.is_syntax() && !has_digits && !is_serial)
             || is_ending
             || word.is_landmark()
             || example.is_named_after(&spelling)
@@ -152,6 +153,9 @@ impl<'a> Novelty<'_, '_, 'a> {
         {
             return 0;
         }
+        if is_serial {
+            return STRONG;
+        }
         let is_data = !is_token || is_proper || has_digits || self.is_among_data(&spelling, example);
         // No rule looks for the end of one word together with the start of the next.
         let is_astride = !is_token && tokens(&spelling).count() > 1;
@@ -160,6 +164,19 @@ impl<'a> Novelty<'_, '_, 'a> {
         } else {
             weak_if(is_token || word.is_syntax())
         }
+    }
+
+    /// Whether it begins a code such as `MUG-01`, and the source takes the tests' other codes without knowing them.
+    fn is_one_of_several_serials(&self, text: &str) -> bool {
+        let start = text.trim_end_matches('-').to_lowercase();
+        let starts = self.all_tests.samples().filter_map(|it| Some(it.split_once('-')?.0));
+        let starts: HashSet<&str> =
+            starts.filter(|it| it.len() > 2 && it.chars().all(char::is_alphabetic)).collect();
+        !text.contains(char::is_lowercase)
+            && starts.contains(&*start)
+            && starts
+                .iter()
+                .any(|it| *it != start && !self.edit.after.texts.iter().any(|text| text.contains(it)))
     }
 
     /// Whether the test has other words, which the source takes without knowing them. Keywords are all known.
@@ -171,7 +188,7 @@ impl<'a> Novelty<'_, '_, 'a> {
     }
 
     /// Whether it is a parameter that the old function made no use of.
-    fn is_new_option(&self, subject: &Term) -> bool {
+    pub(super) fn is_new_option(&self, subject: &Term) -> bool {
         let Self { edit, .. } = self;
         let was_used = edit.old.iter().take(8).any(|old| old.body.all().any(|it| it.name == subject.name));
         !edit.old.is_empty() && !was_used && edit.new.parameters().iter().any(|it| it.name == subject.name)
