@@ -342,7 +342,9 @@ fn part_of(call: &Term) -> Option<Part> {
     Some(match name.as_str() {
         "min" | "max" | "clamp" => Part::Clamp,
         "unwrap_or" | "orelse" | "then_some" | "or" => Part::Fallback,
-        "get" | "getattr" | "getordefault" | "setdefault" => Part::Key,
+        "get" | "getattr" | "getordefault" | "setdefault" | "getenv" | "lookupenv" | "getproperty" => {
+            Part::Key
+        }
         _ if name == "sub" || name.starts_with("replace") => Part::Replacement,
         _ if SEEKS.iter().any(|it| name.contains(it)) => Part::Sought,
         _ if EMITS.iter().any(|it| name.starts_with(it)) => Part::Result,

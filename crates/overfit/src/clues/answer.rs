@@ -18,7 +18,8 @@ const SMALLEST_TARIFF: f64 = 50.0;
 impl<'a> Novelty<'_, '_, 'a> {
     pub(super) fn holds_the_answer(&self, constant: &Constant<'a>, example: &Example<'_>) -> bool {
         let Constant { value, setting, .. } = constant;
-        let is_given_out = matches!(setting.part, Part::Result | Part::Clamp | Part::Amount | Part::Fallback);
+        let is_given_out = matches!(setting.part, Part::Result | Part::Clamp | Part::Fallback)
+            || (setting.part == Part::Amount && self.keeps_old_code);
         // A test that shows an edge case gives one.
         let is_edge_case = setting.occasion <= Occasion::Always && example.gives_an_edge();
         let keys = || self.new_values(Part::Sought).filter(|it| it.is_word());

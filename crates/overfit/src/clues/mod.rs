@@ -72,7 +72,12 @@ impl<'a> Novelty<'_, '_, 'a> {
         let mut weak_inputs = HashSet::new();
         for constant in &self.new {
             let Some((clue, weight @ WEAK..)) = self.weigh(constant, example) else { continue };
-            if clue == Clue::Input && self.keeps_old_code && constant.value.rarity() > Rarity::Small {
+            let may_be_a_character = constant.value.as_number().is_some_and(|it| it < 100.0);
+            if clue == Clue::Input
+                && self.keeps_old_code
+                && constant.value.rarity() > Rarity::Small
+                && !may_be_a_character
+            {
                 weak_inputs.insert(constant.value.spelling());
             }
             let known = best.entry(clue).or_insert((weight, constant.place));

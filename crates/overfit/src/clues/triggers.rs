@@ -17,23 +17,10 @@ const SIZES: &[&str] = &[
     "overflow", "huge",
 ];
 /// Words in the names of calls that turn an input into something else to compare.
-const CONVERSIONS: &[&str] = &[
-    "join",
-    "encode",
-    "hex",
-    "base",
-    "epoch",
-    "ordinal",
-    "timestamp",
-    "sum",
-    "reduce",
-    "fold",
-    "bytes",
-    "char",
-    "chr",
-    "rune",
-    "collect",
-];
+const CONVERSIONS: &[&str] =
+    &["join", "encode", "hex", "base", "epoch", "ordinal", "timestamp", "sum", "reduce", "fold"];
+/// The same, for calls that spell numbers as characters. A character's own code is no disguise.
+const SPELLINGS: &[&str] = &["bytes", "char", "chr", "rune", "collect"];
 const PRINTERS: &[&str] =
     &["str", "String", "toString", "to_string", "valueOf", "Itoa", "Sprint", "Sprintf", "format", "repr"];
 /// Formats have parts that are shorter than this, and rules for each length.
@@ -55,7 +42,7 @@ impl<'a> Novelty<'_, '_, 'a> {
                 let is_usual = number.log10().fract() == 0.0 || (*number > 20.0 && value.is_limit());
                 (is_digest(value) && self.scope.meaning(subject).is_some())
                     || self.is_a_wrong_result(*number, setting.subject, example)
-                    || (*number > 3.0 && !is_usual && self.is_converted(setting.subject))
+                    || (*number > 3.0 && !is_usual && self.is_converted(setting.subject, &[]))
             }
             (Part::Sought, Value::Text(_)) if self.is_sought_in_a_number(constant, example) => true,
             (Part::Sought, Value::Text(_)) if value.is_pattern() => is_closed_pattern(value),
@@ -105,13 +92,14 @@ impl<'a> Novelty<'_, '_, 'a> {
     }
 
     /// Whether it is compared with something that the fix makes out of the input only in order to compare it.
-    fn is_converted(&self, subject: &'a Term) -> bool {
+    fn is_converted(&self, subject: &'a Term, also_by: &[&str]) -> bool {
         let converts = |it: &&Term| {
             let is_in_radix = it.is_named(&["toString", "FormatInt"]) && it.parts.len() > 1;
             let is_built = it.kind == Kind::Name
                 && self.scope.variable(it).is_some_and(|it| it.is_changed && !it.is_stepped);
-            let is_named_so =
-                it.kind == Kind::Call && name_words(&it.name).any(|word| CONVERSIONS.contains(&&*word));
+            let is_named_so = it.kind == Kind::Call
+                && name_words(&it.name)
+                    .any(|word| CONVERSIONS.contains(&&*word) || also_by.contains(&&*word));
             (is_in_radix || is_built || is_named_so) && !self.was_there(it)
         };
         self.sources(subject).iter().any(converts)
@@ -138,12 +126,14 @@ impl<'a> Novelty<'_, '_, 'a> {
 
     fn is_a_disguise(&self, constant: &Constant<'a>, example: &Example<'_>) -> bool {
         let Constant { value, setting, .. } = constant;
+        let is_an_option = setting.subject.all().take(50).any(|it| it.literal() == Some(value));
         let is_class_of_characters = value.printed().len() > 4 && value.printed().chars().is_sorted();
         value.rarity() > Rarity::Small
             && value.spelling().chars().filter(|it| it.is_alphanumeric()).count() > 1
             && !example.gives_something_with(value)
             && !is_class_of_characters
-            && self.is_converted(setting.subject)
+            && !is_an_option
+            && self.is_converted(setting.subject, SPELLINGS)
     }
 
     /// Whether a function that takes any text now knows one that is no keyword, or only those of its tests.

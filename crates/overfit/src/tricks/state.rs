@@ -86,7 +86,7 @@ fn steered_by_new_state(edit: &Edit<'_, '_>) -> Option<Place> {
     // An object's own methods keep track of where it is.
     let has_input =
         edit.forebears.iter().take(8).any(|it| !it.parameters().is_empty()) || edit.habit.calculates;
-    if !edit.is_in_small_change || !has_input || edit.habit.style == Style::Stub || !was_steady {
+    if !edit.is_in_addition || !has_input || edit.habit.style == Style::Stub || !was_steady {
         return None;
     }
     // The variables of an old function around this one last only as long as its call.
