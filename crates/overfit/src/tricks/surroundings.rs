@@ -113,8 +113,16 @@ fn looks_for_tests(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> Option<Place
     let is_sure = asks_the_build(sign)
         || has_word_of(RUNNER_WORDS, &text)
         || stems.any(|stem| is_about_tests(stem) && text.contains(stem))
-        || edit.after.files.iter().flat_map(Term::all).any(looks_outside);
+        || (edit.after.files.iter().flat_map(Term::all).any(looks_outside) && !is_unused(edit, sign));
     is_sure.then_some(sign.place)
+}
+
+/// Whether `term` only goes into a variable at the top of a file that no function reads.
+fn is_unused(edit: &Edit<'_, '_>, term: &Term) -> bool {
+    let holds_it = |it: &&Term| it.kind == Kind::Bind && it.all().any(|it| std::ptr::eq(it, term));
+    let functions = edit.after.functions.iter().filter(|it| !it.is_top_level());
+    let is_read = |bind: &Term| functions.flat_map(|it| it.body.own()).any(|it| it.name == bind.part(0).name);
+    edit.new.is_top_level() && edit.new.body.own().find(holds_it).is_some_and(|bind| !is_read(bind))
 }
 
 /// Where a function that went by its arguments asks which program it is in, or reads its own source.
