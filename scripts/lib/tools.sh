@@ -200,7 +200,8 @@ debian_tool() {
     ((EUID == 0)) || as_root=(sudo)
     echo "installing $*" >&2
     # Two scripts may be installing at once, and apt would refuse the second.
-    flock -o "$TOOLS/apt.lock" "${as_root[@]}" apt-get update -qq >&2
+    [[ -n ${has_package_lists-} ]] || flock -o "$TOOLS/apt.lock" "${as_root[@]}" apt-get update -qq >&2
+    has_package_lists=yes
     flock -o "$TOOLS/apt.lock" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
 }
 
