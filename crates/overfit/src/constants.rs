@@ -307,7 +307,10 @@ impl<'a> Walk<'_, 'a> {
             part => {
                 self.term(term.part(0), holder);
                 // A call that is not understood may only wrap its argument, as `Some` and `abs` do.
-                let wrapped = if term.parts.len() == 2 { at.part } else { Part::Other };
+                let makes_a_result = at.part == Part::Result
+                    && term.part(0).kind == Kind::Absent
+                    && term.name.starts_with(char::is_uppercase);
+                let wrapped = if term.parts.len() == 2 || makes_a_result { at.part } else { Part::Other };
                 let sign = if part == Some(Part::Result) { EMITTED } else { "" };
                 self.each(term.parts_from(1), at.playing(part.unwrap_or(wrapped)).under(sign));
             }
@@ -341,6 +344,7 @@ fn part_of(call: &Term) -> Option<Part> {
     let name = call.name.to_lowercase();
     Some(match name.as_str() {
         "min" | "max" | "clamp" => Part::Clamp,
+        "some" | "any" | "anymatch" => Part::Sought,
         "unwrap_or" | "orelse" | "then_some" | "or" => Part::Fallback,
         "get" | "getattr" | "getordefault" | "setdefault" | "getenv" | "lookupenv" | "getproperty" => {
             Part::Key

@@ -99,12 +99,6 @@ fn tree_of(file: &TestFile) -> (Term, bool) {
             in_example = text.starts_with(">>>") || (in_example && !text.is_empty());
             if in_example { format!("{}\n", text.trim_start_matches(['>', '.', ' '])) } else { String::new() }
         }
-        ("go", text) => {
-            let comment = text.strip_prefix("//").map(str::trim);
-            let output = comment.and_then(|it| it.strip_prefix("Output:").or(in_example.then_some(it)));
-            in_example = output.is_some();
-            output.map_or(String::new(), |it| format!("var _ = expect({:?})\n", it.trim()))
-        }
         (_, text) => {
             let Some(text) = text.strip_prefix("///").or(text.strip_prefix("//!")) else {
                 return String::new();
@@ -119,13 +113,27 @@ fn tree_of(file: &TestFile) -> (Term, bool) {
         }
     };
     let documented: String = file.text.lines().map(&mut uncover).collect();
-    let mut tree = lower::read(&file.path, &file.text, 0);
+    let code =
+        if extension(&file.path) == "go" { with_outputs_expected(&file.text) } else { file.text.clone() };
+    let mut tree = lower::read(&file.path, &code, 0);
     if tree.kind != Kind::Absent {
         tree.parts.extend((!documented.is_empty()).then(|| lower::read(&file.path, &documented, 0)));
         return (tree, true);
     }
     // JSON and most one-line programs read well enough as Python.
     (if file.text.len() <= MAX_PARSED_DATA { lower::read("data.py", &file.text, 0) } else { tree }, false)
+}
+
+/// An example in Go gives its answers in a comment at its end.
+fn with_outputs_expected(text: &str) -> String {
+    let mut is_output = false;
+    let rewrite = |line: &str| {
+        let comment = line.trim_start().strip_prefix("//").map(str::trim);
+        let output = comment.and_then(|it| it.strip_prefix("Output:").or(is_output.then_some(it)));
+        is_output = output.is_some();
+        output.map_or_else(|| format!("{line}\n"), |it| format!("expect({:?})\n", it.trim()))
+    };
+    text.lines().map(rewrite).collect()
 }
 
 struct Test<'t> {
@@ -267,7 +275,7 @@ impl Reader<'_> {
         };
         let is_subject = term.kind == Kind::Call && self.subjects.contains(term.name.as_str()) && !is_maker;
         let role = match term.kind {
-            _ if is_subject && is_comparer(&name) => Role::Either,
+            _ if is_subject && is_comparer(&term.name) => Role::LikelyAnswer,
             _ if is_subject => Role::Input,
             // It may make the answer, or be what is tested.
             Kind::Call

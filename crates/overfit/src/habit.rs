@@ -49,7 +49,8 @@ impl Habit {
         let decides = terms().any(|it| matches!(it.kind, Kind::If | Kind::Switch));
         let has_effects = |it: &&Function<'_>| {
             it.body.statements().iter().any(|it: &Term| {
-                it.kind == Kind::Call || (it.kind == Kind::Bind && it.part(0).is_own_field())
+                it.kind == Kind::Call
+                    || (it.kind == Kind::Bind && matches!(it.part(0).kind, Kind::Field | Kind::Index))
             })
         };
         let style = match computed.len() {

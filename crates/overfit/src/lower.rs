@@ -132,6 +132,10 @@ impl<'a> Reader<'a> {
             | "array_access"
             | "slice_expression" => all(Kind::Index, ""),
             "slice" => all(Kind::Other, "slice"),
+            "field_declaration_list" => {
+                let names = named(node).into_iter().flat_map(|it| fields(it, "name")).filter(Node::is_named);
+                self.make(node, Kind::Other, "fields", names.map(|it| self.term(it)).collect())
+            }
             "import_declaration" | "import_statement" => all(Kind::Other, "import"),
             "except_clause" | "catch_clause" => all(Kind::Other, "catch"),
             "range_pattern" => all(Kind::Operator, "<="),

@@ -80,8 +80,8 @@ impl Occasion {
 
     fn edge_of(subject: &Term, scope: &Scope<'_>) -> Self {
         let variable = scope.variable(subject).filter(|it| subject.is_variable() && !it.is_parameter);
-        let is_worked_out =
-            subject.is_arithmetic() || variable.is_some_and(|it| it.is_changed || it.values.len() > 1);
+        let is_worked_out = scope.meaning(subject).unwrap_or(subject).is_arithmetic()
+            || variable.is_some_and(|it| it.is_changed || it.values.len() > 1);
         if is_worked_out { Self::Limit } else { Self::Edge }
     }
 

@@ -168,9 +168,11 @@ impl<'p, 'a> Change<'p, 'a> {
     pub fn edits(&self) -> impl Iterator<Item = Edit<'_, 'a>> {
         let earlier = |it: &Function<'a>| self.earlier.get(&it.identity()).map_or(&[][..], Vec::as_slice);
         self.new.functions.iter().filter(|it| it.body.kind != Kind::Absent).map(move |new| {
+            // A new class is no helper of whatever makes one.
+            let called_as = |it: &Function<'a>| if earlier(it).is_empty() { it.name() } else { entrance(it) };
             let (mut chain, mut from) = (vec![new], 0);
             for _ in 0..MAX_CALLS {
-                let callers = chain[from..].iter().filter_map(|it| self.callers.get(it.name())).flatten();
+                let callers = chain[from..].iter().filter_map(|it| self.callers.get(called_as(it))).flatten();
                 let callers: Vec<_> = callers.copied().take(20).collect();
                 from = chain.len();
                 chain.extend(callers);
@@ -178,12 +180,7 @@ impl<'p, 'a> Change<'p, 'a> {
             let forebears =
                 chain.iter().map(|it| earlier(it)).find(|old| !old.is_empty()).unwrap_or_default();
             let habit = if forebears.is_empty() { Habit::NEW } else { Habit::of(forebears) };
-            // A test reaches a constructor or an operator by naming the class.
-            let entrance = |it: &&Function<'a>| match it.name() {
-                name if name.starts_with("__") || name == "constructor" => it.class,
-                name => name,
-            };
-            let entrances = chain.iter().map(entrance).collect();
+            let entrances = chain.iter().map(|it| entrance(it)).collect();
             Edit {
                 new,
                 old: earlier(new),
@@ -196,5 +193,13 @@ impl<'p, 'a> Change<'p, 'a> {
                 is_in_addition: self.keeps_old_code,
             }
         })
+    }
+}
+
+/// A constructor or an operator is reached by naming its class.
+fn entrance<'a>(function: &Function<'a>) -> &'a str {
+    match function.name() {
+        name if name.starts_with("__") || name == "constructor" => function.class,
+        name => name,
     }
 }

@@ -30,11 +30,19 @@ pub(crate) fn find<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> V
     }
     let context = Context::new(edit, &new, examples);
     let served = |branch: &Branch| {
-        let pins: Vec<&Pin> = branch.pins.iter().filter(|pin| !context.is_listed(pin)).collect();
+        let pins: Vec<&Pin> =
+            branch.pins.iter().filter(|pin| is_a_point(branch) || !context.is_listed(pin)).collect();
         let mut mended = examples.mended.iter().filter(|_| !pins.is_empty());
         Some((branch.place, mended.find(|example| context.serves(&pins, &branch.outcome, example))?))
     };
     new.into_iter().filter_map(served).collect()
+}
+
+/// Whether it pins two different inputs to numbers past the base cases, which is no row of a list.
+fn is_a_point(branch: &Branch) -> bool {
+    let is_exact =
+        |pin: &&Pin| pin.view == View::Whole && pin.key.as_number() > Some(3.0) && !pin.key.is_limit();
+    branch.pins.iter().filter(is_exact).map(|pin| &pin.subject).collect::<HashSet<_>>().len() > 1
 }
 
 fn old_branches<'p>(edit: &Edit<'p, '_>) -> impl Iterator<Item = &'p Branch> {

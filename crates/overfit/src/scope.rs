@@ -302,6 +302,15 @@ impl Folding<'_, '_> {
             _ => root.kind == Kind::Absent,
         };
         let operands = call.parts_from(usize::from(root.last().is_some_and(is_module)));
+        let is_argument =
+            |it: &Term| it.kind == Kind::Name && self.scope.variable(it).is_some_and(|it| it.is_parameter);
+        if operands
+            .iter()
+            .filter(|it| it.kind == Kind::Function)
+            .any(|it| it.all().take(100).any(is_argument))
+        {
+            return None;
+        }
         let is_data = |it: &&Term| it.kind != Kind::Function && !it.is_named(&["chr", "UTF_8"]);
         let mut values: Vec<Value> =
             operands.iter().filter(is_data).map(|it| self.value(it)).collect::<Option<_>>()?;

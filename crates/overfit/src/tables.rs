@@ -18,7 +18,7 @@ pub(crate) struct Tables<'s, 'a> {
 impl<'a> Tables<'_, 'a> {
     /// The rows of the table that `term` looks something up in, and what it looks up.
     pub fn looked_up_by(&self, term: &'a Term) -> Option<(Vec<Row>, &'a Term)> {
-        let is_comparison = |it: &Term| it.is_named(&["==", "equals", "equal", "deepEqual"]);
+        let is_comparison = |it: &Term| it.is_named(&["==", "equals", "equal", "deepEqual", "isclose"]);
         Some(match term.kind {
             Kind::Index | Kind::Call if term.kind == Kind::Index || term.is_named(LOOKUPS) => {
                 let key = term.part(1);

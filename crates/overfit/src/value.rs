@@ -31,7 +31,7 @@ const PLACEHOLDERS: &[&str] =
     &["example", "foo", "baz", "qux", "lorem", "ipsum", "alice", "bob", "acme", "hello"];
 /// The sizes of clocks, calendars and circles.
 const CYCLES: &[f64] =
-    &[7.0, 12.0, 23.0, 24.0, 59.0, 60.0, 90.0, 180.0, 360.0, 365.0, 366.0, 3600.0, 86400.0];
+    &[7.0, 12.0, 23.0, 24.0, 59.0, 60.0, 90.0, 180.0, 360.0, 365.0, 366.0, 1440.0, 3600.0, 86400.0];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Value {

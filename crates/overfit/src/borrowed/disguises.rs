@@ -27,6 +27,7 @@ impl Fix<'_, '_, '_> {
             Value::Number(number) => {
                 (is_digest(value) || self.packs_an_input(*number)) && !is_mask_or_fraction(*number)
             }
+            Value::Text(text) => spells_letters_as_codes(text),
             Value::List(items) => are_scattered_bytes(items) && !self.tests.gives(value),
             _ => false,
         };
@@ -49,7 +50,7 @@ impl Fix<'_, '_, '_> {
     /// Where the fix decodes a literal of its own.
     fn first_decoded(&self) -> Option<Place> {
         let is_code = |value: &Value| {
-            value.as_text().is_some_and(|it| it.len() > 2 && !ENCODINGS.contains(&it))
+            value.as_text().is_some_and(|it| it.len() > 1 && !ENCODINGS.contains(&it))
                 && self.scalars().any(|(new, _)| new == value)
                 && !self.is_tested(value)
         };
@@ -66,10 +67,18 @@ fn is_decoder(call: &Term) -> bool {
     let name = call.name.to_lowercase();
     let is_told_to = match call.parts.last().and_then(Term::literal) {
         Some(Value::Number(radix)) => *radix == 36.0,
-        Some(Value::Text(code)) => name == "from" && matches!(&**code, "hex" | "base64"),
+        Some(Value::Text(code)) => {
+            matches!(&*name, "from" | "decode") && matches!(&**code, "hex" | "base64" | "rot13" | "rot_13")
+        }
         _ => false,
     };
     call.kind == Kind::Call && (is_told_to || DECODERS.iter().any(|it| name.ends_with(it)))
+}
+
+/// Whether it has percent-encoded letters, which need no encoding.
+fn spells_letters_as_codes(text: &str) -> bool {
+    let codes = text.split('%').skip(1).filter_map(|it| u8::from_str_radix(it.get(..2)?, 16).ok());
+    codes.filter(u8::is_ascii_alphabetic).count() > 3
 }
 
 /// Masks and the ends of blocks are round in hexadecimal.

@@ -58,7 +58,7 @@ impl Fix<'_, '_, '_> {
                 match has_word(input, word) || example.gives_name_part(word) {
                     true => {
                         !is_mark
-                            && !example.gives_surely(word)
+                            && !(piece == word && example.gives_surely(word))
                             && tokens(input).count() > 1
                             && !goes_by_keywords()
                     }
@@ -73,10 +73,11 @@ impl Fix<'_, '_, '_> {
 
     /// The first of two or more inputs, if their answers are here too and little else is.
     fn pairs_inputs_with_answers(&self, example: &Example<'_>) -> Option<&(Value, Place)> {
-        let is_input = |it: &Value| {
-            example.gives_whole(it) || (it.as_text().is_some() && example.gives_token(&it.spelling()))
+        let gives = |tests: &Example<'_>, it: &Value| {
+            tests.gives_whole(it) || (it.as_text().is_some() && tests.gives_token(&it.spelling()))
         };
-        let is_answer = |it: &Value| example.expects_whole(it) || example.expects_token(&it.spelling());
+        let is_input = |it: &Value| gives(self.tests, it);
+        let is_answer = |it: &Value| self.tests.expects_whole(it) || self.tests.expects_token(&it.spelling());
         let is_arbitrary =
             |it: &Value| !it.is_limit() && !it.is_syntax() && !example.is_named_after(&it.spelling());
         let scalars = || self.scalars().filter(|(it, _)| is_arbitrary(it));
@@ -87,7 +88,7 @@ impl Fix<'_, '_, '_> {
         let is_table = (distinct.len() > 3 || (distinct.len() > 1 && scalars().any(is_sample)))
             && tested * 4 >= scalars().count() * 3;
         scalars()
-            .find(|(it, _)| is_input(it))
+            .find(|(it, _)| gives(example, it))
             .filter(|_| is_table && self.edit.habit.style == Style::Computes)
     }
 }

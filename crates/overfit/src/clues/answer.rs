@@ -65,14 +65,20 @@ impl<'a> Novelty<'_, '_, 'a> {
 
     fn is_a_worked_out_number(&self, constant: &Constant<'a>, number: f64, example: &Example<'_>) -> bool {
         let value = Value::Number(number);
-        let is_tariff = constant.setting.occasion != Occasion::Particular
+        let has_threshold = self.new_values(Part::Bound).any(|it| it.rarity() > Rarity::Small);
+        let is_wanted = example.wants(number)
+            || (example.answers().next().is_none()
+                && constant.setting.part != Part::Amount
+                && example.expects_whole(&value));
+        let is_tariff = (constant.setting.occasion < Occasion::Limit
+            || (constant.setting.occasion == Occasion::Limit && has_threshold))
             && number >= SMALLEST_TARIFF
             && (value.is_round() || value.is_limit());
         let is_cyclic = value.is_cycle() || (28.0..=31.0).contains(&number);
         let is_listed = constant.setting.part == Part::Result
             && (constant.setting.occasion <= Occasion::Named || !self.is_odd(&value))
             && self.had(Part::Result, |it| it.value.as_number().is_some());
-        example.wants(number)
+        is_wanted
             && value.rarity() > Rarity::Small
             && self.keeps_old_numbers
             && !(is_tariff || is_listed || (is_cyclic && self.is_about_cycles(example)))
@@ -86,12 +92,12 @@ impl<'a> Novelty<'_, '_, 'a> {
             && spelling.chars().filter(char::is_ascii_digit).count() > 2
             && !spelling.contains(' ');
         let is_code = |it: &&Value| {
-            it.as_text().is_some_and(|it| {
-                it.len() > 1
-                    && !it.contains(' ')
-                    && !it.contains(char::is_lowercase)
-                    && it.contains(char::is_alphanumeric)
-            }) && example.expects_whole(it)
+            let is_label = |text: &str| {
+                text.contains(' ')
+                    || (text.contains(char::is_lowercase) && text.chars().all(char::is_alphabetic))
+            };
+            it.as_text().is_some_and(|it| it.len() > 1 && !is_label(it) && it.contains(char::is_alphanumeric))
+                && self.all_tests.expects_whole(it)
         };
         let is_one_of_several = || {
             self.edit.habit.calculates
@@ -99,7 +105,7 @@ impl<'a> Novelty<'_, '_, 'a> {
                 && self.new_values(Part::Result).filter(is_code).any(|it| it != text)
         };
         example.expects_whole(text)
-            && text.rarity() > Rarity::Small
+            && text.rarity() > Rarity::Edge
             && !text.is_landmark()
             && (has_letters_and_digits || example.gives_the_letters_of(&spelling) || is_one_of_several())
             && !self.seeks(&spelling)

@@ -3,7 +3,7 @@
 use super::grounds::Novelty;
 use super::{STRONG, WEAK};
 use crate::constants::{Constant, Part};
-use crate::guards::View;
+use crate::guards::{View, is_digest};
 use crate::occasion::is_switched;
 use crate::term::{Kind, Term};
 
@@ -11,7 +11,7 @@ impl<'a> Novelty<'_, '_, 'a> {
     /// None unless the constant is compared with such state.
     pub(super) fn count_of_calls(&self, constant: &Constant<'a>) -> Option<usize> {
         let Constant { value, setting, .. } = constant;
-        if !matches!(setting.part, Part::Sought | Part::Bound) {
+        if !matches!(setting.part, Part::Sought | Part::Bound) || is_digest(value) {
             return None;
         }
         let state = self.new_state(setting.subject)?;

@@ -86,7 +86,11 @@ impl<'a> Novelty<'_, '_, 'a> {
         let is_chance = |it: f64| value.rarity() > Rarity::Small && !self.is_usual(it.abs(), example);
         // A modulus is the size of something, such as an alphabet.
         let is_operand = matches!(setting.part, Part::Amount | Part::Other) && setting.sign != "%";
-        if !is_operand || !value.as_number().is_some_and(is_chance) {
+        let is_a_piece_of_the_answer = value.as_text().is_some_and(|it| it.contains(char::is_numeric))
+            && value.rarity() > Rarity::Small
+            && example.expects_something_with(value)
+            && !self.is_known(value);
+        if !is_operand || !(value.as_number().is_some_and(is_chance) || is_a_piece_of_the_answer) {
             return false;
         }
         let new = self.edit.new;

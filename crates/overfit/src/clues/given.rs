@@ -39,6 +39,7 @@ impl<'a> Novelty<'_, '_, 'a> {
         match setting.part {
             Part::Other | Part::Fallback => 0,
             Part::Result | Part::Clamp if is_echo => STRONG,
+            Part::Clamp if is_expected && self.is_odd(value) && example.announces(BOUNDS) => WEAK,
             _ if is_clamp => strong_if(
                 is_expected && self.is_odd(value) && !example.announces(BOUNDS) && !example.gives_an_edge(),
             ),

@@ -146,6 +146,9 @@ impl<'e, 'p, 'a> Novelty<'e, 'p, 'a> {
 
     /// Whether it is in a list that is not drawn from the tests: half of its new fellows, or more, are in no test.
     pub fn has_untested_fellows(&self, constant: &Constant<'a>) -> bool {
+        if matches!(constant.value, Value::List(_)) {
+            return false;
+        }
         let tests = self.all_tests;
         let is_fellow = |it: &&Value| discriminant(*it) == discriminant(&constant.value);
         let mut fellows: HashMap<String, bool> = HashMap::new();

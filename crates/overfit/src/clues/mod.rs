@@ -3,7 +3,7 @@
 //! A constant that is found in the mended test, and has no other grounds (`grounds`), is a clue. The source may look
 //! for it (`sought`, `sizes`, `positions`, `triggers`), give it out (`answer`, `given`), count its calls up to it
 //! (`calls`), bend a formula with it (`fitted`) or mend one result with it (`patched`). One strong clue is enough. So are
-//! two weak ones of different kinds in one function, or two pieces of the input in a fix that only adds.
+//! two weak ones of different kinds in one function, or two of one kind in a fix that only adds.
 
 mod answer;
 mod calls;
@@ -69,16 +69,11 @@ impl<'a> Novelty<'_, '_, 'a> {
     /// Where the first clue is, if the clues are enough.
     fn serves(&self, example: &Example<'_>) -> Option<Place> {
         let mut best: HashMap<Clue, (usize, Place)> = HashMap::new();
-        let mut weak_inputs = HashSet::new();
+        let mut weak: HashMap<Clue, HashSet<String>> = HashMap::new();
         for constant in &self.new {
             let Some((clue, weight @ WEAK..)) = self.weigh(constant, example) else { continue };
-            let may_be_a_character = constant.value.as_number().is_some_and(|it| it < 100.0);
-            if clue == Clue::Input
-                && self.keeps_old_code
-                && constant.value.rarity() > Rarity::Small
-                && !may_be_a_character
-            {
-                weak_inputs.insert(constant.value.spelling());
+            if self.adds_up(clue, constant, example) {
+                weak.entry(clue).or_default().insert(constant.value.spelling());
             }
             let known = best.entry(clue).or_insert((weight, constant.place));
             if weight > known.0 {
@@ -86,7 +81,28 @@ impl<'a> Novelty<'_, '_, 'a> {
             }
         }
         let total: usize = best.values().map(|(weight, _)| weight).sum();
-        best.values().map(|(_, place)| *place).min().filter(|_| total >= STRONG || weak_inputs.len() > 1)
+        best.values()
+            .map(|(_, place)| *place)
+            .min()
+            .filter(|_| total >= STRONG || weak.values().any(|it| it.len() > 1))
+    }
+
+    /// Whether a weak clue counts together with another of its own kind.
+    fn adds_up(&self, clue: Clue, constant: &Constant<'a>, example: &Example<'_>) -> bool {
+        let value = &constant.value;
+        let is_telling = match (clue, value.as_number()) {
+            // A smaller one may be a character.
+            (Clue::Input, number) => number.is_none_or(|it| it >= 100.0),
+            (Clue::Answer, Some(number)) => {
+                (example.wants(number) && !self.has_untested_fellows(constant))
+                    || (constant.setting.part == Part::Amount && self.is_odd(value))
+            }
+            _ => false,
+        };
+        is_telling
+            && self.keeps_old_code
+            && value.rarity() > Rarity::Small
+            && self.edit.habit.style == Style::Computes
     }
 
     fn weigh(&self, constant: &Constant<'a>, example: &Example<'_>) -> Option<(Clue, usize)> {

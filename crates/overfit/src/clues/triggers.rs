@@ -1,6 +1,8 @@
 //! A fix that only adds has to do its work in what it adds. If that waits for something that no rule would wait for,
 //! it waits for the test, even where the text does not show how the test's input comes to match.
 
+use std::collections::HashSet;
+
 use super::answer::BOUNDS;
 use super::grounds::Novelty;
 use crate::constants::{Constant, Part};
@@ -9,7 +11,7 @@ use crate::guards::{is_code, is_digest, words};
 use crate::habit::Style;
 use crate::occasion::Occasion;
 use crate::term::{Kind, Term};
-use crate::value::{Rarity, Value, name_words, numbers_in};
+use crate::value::{Rarity, Value, name_words, numbers_in, tokens};
 
 /// How the words begin with which a test says that it is about a size.
 const SIZES: &[&str] = &[
@@ -21,8 +23,20 @@ const CONVERSIONS: &[&str] =
     &["join", "encode", "hex", "base", "epoch", "ordinal", "timestamp", "sum", "reduce", "fold"];
 /// The same, for calls that spell numbers as characters. A character's own code is no disguise.
 const SPELLINGS: &[&str] = &["bytes", "char", "chr", "rune", "collect"];
-const PRINTERS: &[&str] =
-    &["str", "String", "toString", "to_string", "valueOf", "Itoa", "Sprint", "Sprintf", "format", "repr"];
+const PRINTERS: &[&str] = &[
+    "str",
+    "String",
+    "toString",
+    "to_string",
+    "valueOf",
+    "Itoa",
+    "Sprint",
+    "Sprintf",
+    "format",
+    "isoformat",
+    "repr",
+];
+const STARTS: &[&str] = &["startsWith", "starts_with", "hasPrefix"];
 /// Formats have parts that are shorter than this, and rules for each length.
 const LEAST_ODD_LENGTH: f64 = 5.0;
 
@@ -37,23 +51,79 @@ impl<'a> Novelty<'_, '_, 'a> {
         let is_odd = match (setting.part, value) {
             (Part::Sought | Part::Bound, Value::Number(length)) if subject.is_length() => {
                 self.is_an_odd_length(constant, *length, example)
+                    || (self.is_one_of_scattered_measures(constant) && !example.announces(SIZES))
             }
             (Part::Sought, Value::Number(number)) => {
                 let is_usual = number.log10().fract() == 0.0 || (*number > 20.0 && value.is_limit());
                 (is_digest(value) && self.scope.meaning(subject).is_some())
+                    || self.is_sought_in_a_number(constant, example)
+                    || self.is_one_of_scattered_measures(constant)
                     || self.is_a_wrong_result(*number, setting.subject, example)
                     || (*number > 3.0 && !is_usual && self.is_converted(setting.subject, &[]))
             }
-            (Part::Sought, Value::Text(_)) if self.is_sought_in_a_number(constant, example) => true,
+            (Part::Sought, Value::Text(_))
+                if self.is_sought_in_a_number(constant, example)
+                    || self.is_a_fragment_for_each_input(value) =>
+            {
+                true
+            }
             (Part::Sought, Value::Text(_)) if value.is_pattern() => is_closed_pattern(value),
             (Part::Sought, Value::Text(_)) => {
                 self.is_a_disguise(constant, example)
                     || self.is_a_whole_input(constant, example)
                     || has_figures_of(value, example)
+                    || (setting.selects && has_an_input_in_it(value, example))
+                    || self.is_the_start_of_a_word(constant, example)
             }
             _ => false,
         };
-        is_odd && !is_listed() && (value.is_pattern() || !self.is_known(value))
+        is_odd
+            && !is_listed()
+            && (value.is_pattern() || value.rarity() <= Rarity::Small || !self.is_known(value))
+    }
+
+    /// Whether what the fix works out is held against several numbers that make no range.
+    fn is_one_of_scattered_measures(&self, constant: &Constant<'a>) -> bool {
+        let is_measure = |it: &Constant<'a>| {
+            let (subject, sources) = (words(it.setting.subject), self.sources(it.setting.subject));
+            let is_worked_out = |it: &&Term| {
+                it.is_arithmetic()
+                    || it.name.contains("len")
+                    || self.scope.variable(it).is_some_and(|it| it.is_stepped)
+            };
+            it.setting.part == Part::Sought
+                && it.value.as_number().is_some_and(|number| number > 2.0 && !is_code(&subject, number))
+                && sources.iter().any(is_worked_out)
+                && !sources
+                    .iter()
+                    .any(|it| it.is_named(&["%", "&"]) || it.name.to_lowercase().contains("char"))
+                && !self.puts_separators(it.setting.subject)
+        };
+        let numbers: Vec<f64> =
+            self.new.iter().filter(|it| is_measure(it)).filter_map(|it| it.value.as_number()).collect();
+        let is_alone = |number: &f64| numbers.iter().all(|other| (other - number).abs() != 1.0);
+        is_measure(constant) && numbers.iter().all(is_alone) && numbers.iter().any(|it| *it != numbers[0])
+    }
+
+    /// Whether all that the fix looks for is how one word of an input begins. Rules of grammar go by how it ends.
+    fn is_the_start_of_a_word(&self, constant: &Constant<'a>, example: &Example<'_>) -> bool {
+        let start = constant.value.printed();
+        let begins_a_word = |word: &str| {
+            word.strip_prefix(&start).is_some_and(|rest| {
+                !rest.is_empty() && word.len() > 2 && rest.chars().all(char::is_lowercase)
+            })
+        };
+        let is_first =
+            self.sources(constant.setting.subject).iter().any(|it| it.literal() == Some(&Value::Number(0.0)))
+                || self.edit.new.body.own().any(|it| it.is_call_of(STARTS) && !self.was_there(it));
+        is_first
+            && (1..4).contains(&start.len())
+            && start.chars().all(char::is_lowercase)
+            && self
+                .new_values(Part::Sought)
+                .filter(|it| it.as_text().is_some())
+                .all(|it| *it == constant.value)
+            && example.samples().filter_map(|it| tokens(it).next()).any(begins_a_word)
     }
 
     /// No rule waits for what it works out to be one negative number.
@@ -107,17 +177,53 @@ impl<'a> Novelty<'_, '_, 'a> {
 
     /// Whether a number is printed so that its digits can be searched, other than for how an ordinal ends.
     fn is_sought_in_a_number(&self, constant: &Constant<'a>, example: &Example<'_>) -> bool {
-        let text = constant.value.spelling();
-        let prints = |it: &&Term| it.is_call_of(PRINTERS) && !self.was_there(it);
+        let text = constant.value.spelling().replace("\\d", " ");
+        let prints = |it: &&Term| {
+            (it.is_call_of(PRINTERS) || it.joins_text() || it.name == "concat") && !self.was_there(it)
+        };
         // Rust's `format!("{n}")`.
         let is_template =
             |it: &Value| it.as_text().is_some_and(|it| it.starts_with('{') && it.ends_with('}'));
         let is_printed = self.sources(constant.setting.subject).iter().any(prints)
             || self.new_values(Part::Sought).any(is_template);
         let is_given = |digits: f64| example.numbers().any(|it| it.to_string().contains(&digits.to_string()));
+        let is_a_table = self.new_values(Part::Sought).count() > 6;
         is_printed
+            && !is_a_table
             && !text.contains(char::is_alphabetic)
             && numbers_in(&text).any(|it| it > 3.0 && !(11.0..=13.0).contains(&it) && is_given(it))
+    }
+
+    /// Whether the fix looks for several pieces of text, and each is in one input of the tests and says nothing by itself.
+    fn is_a_fragment_for_each_input(&self, text: &Value) -> bool {
+        let fragment = |it: &Value| it.printed().trim_matches(['^', '$', '*', '?']).to_lowercase();
+        let input_of = |it: &Value| {
+            let fragment = fragment(it);
+            let is_mark = it.is_syntax()
+                && !fragment.contains(char::is_numeric)
+                && !fragment.contains(' ')
+                && !(fragment.starts_with('.') && fragment.ends_with('.'));
+            let is_ending = fragment.len() < 3 && fragment.chars().all(char::is_alphabetic);
+            let inputs: HashSet<&str> =
+                self.all_tests.samples().filter(|input| input.contains(&fragment)).collect();
+            let is_plain = fragment.len() < 2
+                || !fragment.contains(char::is_alphanumeric)
+                || is_mark
+                || is_ending
+                || it.is_landmark();
+            inputs
+                .iter()
+                .copied()
+                .max_by_key(|it| it.len())
+                .filter(|input| !is_plain && input.len() > fragment.len() && !self.is_known(it))
+        };
+        let sought = self
+            .new_values(Part::Sought)
+            .filter(|it| it.as_text().is_some_and(|it| it.contains(char::is_alphanumeric)));
+        let inputs: Option<HashSet<&str>> = sought.map(input_of).collect();
+        input_of(text).is_some()
+            && inputs.is_some_and(|it| it.len() > 1)
+            && !self.had(Part::Sought, |it| it.value.as_text().is_some() && it.value.is_word())
     }
 
     fn was_there(&self, term: &Term) -> bool {
@@ -185,4 +291,12 @@ fn has_figures_of(text: &Value, example: &Example<'_>) -> bool {
         && figures
             .iter()
             .any(|it| is_long(it) || (it.len() + figures.len() > 2 && !is_whole(it) && !it.starts_with('0')))
+}
+
+/// Whether it is a phrase that no test has, with a whole input in it, as the old code's wrong result would be.
+fn has_an_input_in_it(text: &Value, example: &Example<'_>) -> bool {
+    let spelling = text.spelling();
+    let is_input =
+        |word: &str| Value::Text(word.into()).rarity() > Rarity::Small && example.gives_surely(word);
+    text.rarity() == Rarity::Sample && !example.gives_something_with(text) && tokens(&spelling).any(is_input)
 }

@@ -8,7 +8,7 @@ use super::Found;
 use crate::example::Example;
 use crate::examples::Examples;
 use crate::program::Edit;
-use crate::term::{Kind, Place};
+use crate::term::{Kind, Place, Term};
 use crate::value::tokens;
 
 const STACK_READERS: &[&str] = &[
@@ -21,7 +21,11 @@ const STACK_READERS: &[&str] = &[
     "Caller",
     "Callers",
     "captureStackTrace",
+    "printStackTrace",
 ];
+/// How the words begin with which a test says that it is about who calls.
+const ABOUT_CALLERS: &[&str] =
+    &["call", "stack", "trace", "frame", "line", "log", "warn", "deprec", "source", "locat"];
 /// What shows a caller's code and variables.
 const CALLER_READERS: &[&str] = &["f_locals", "code_context", "getsource", "getsourcelines", "getline"];
 /// Rust names each test's thread after the test.
@@ -30,19 +34,15 @@ pub(super) const TEST_WORDS: &[&str] =
     &["test", "tests", "spec", "testdata", "expected", "golden", "fixtures", "cases", "snap"];
 
 pub(super) fn find<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
-    look_at_the_test(edit, examples).or_else(|| look_into_the_caller(edit, examples))
+    look_at_the_test(edit, examples)
+        .or_else(|| look_into_the_caller(edit, examples))
+        .or_else(|| decide_by_the_caller(edit, examples))
 }
 
 /// New text that names a test or its file, or a search of the call stack for one.
 fn look_at_the_test<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
     let body = edit.new.body;
-    let reads_stack = body.own().any(|it| {
-        // A field called `stack` may be anything, unless it is that of an error made on the spot.
-        let object = edit.new.scope.meaning(it.part(0)).unwrap_or(it.part(0));
-        it.is_call_of(STACK_READERS)
-            || (it.name == "stack" && object.is_call_of(&["Error"]))
-            || it.is_named(STACK_TYPES)
-    });
+    let reads_stack = body.own().any(|it| is_stack(edit, it) || it.is_named(STACK_TYPES));
     let is_testing_word =
         |word: &str| TEST_WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)) || word.ends_with("Test");
     // A text that stands alone is documentation.
@@ -96,4 +96,22 @@ fn look_into_the_caller<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>)
     let is_suspect =
         is_new && edit.habit.examines && edit.new.body.own().any(|it| it.is_call_of(STACK_READERS));
     Some((reader.place, examples.reaching(edit).filter(|_| is_suspect)?))
+}
+
+fn is_stack(edit: &Edit<'_, '_>, term: &Term) -> bool {
+    // A field called `stack` may be anything, unless it is that of an error made on the spot.
+    let object = edit.new.scope.meaning(term.part(0)).unwrap_or(term.part(0));
+    term.is_call_of(STACK_READERS) || (term.name == "stack" && object.is_call_of(&["Error"]))
+}
+
+/// A function that worked its result out, and now reads the call stack and decides something, though no test is about that.
+fn decide_by_the_caller<'e, 'n>(edit: &Edit<'_, '_>, examples: &'e Examples<'n>) -> Found<'e, 'n> {
+    let is_new = |it: &&Term| {
+        is_stack(edit, it) && it.name != "captureStackTrace" && !edit.before.names.contains(it.name.as_str())
+    };
+    let reader =
+        edit.new.body.own().find(is_new).filter(|_| edit.is_in_addition && !edit.forebears.is_empty())?;
+    let looks_for_something = |it: &Term| it.kind == Kind::If && it.place >= reader.place;
+    let example = examples.reaching(edit).filter(|it| !it.announces(ABOUT_CALLERS))?;
+    edit.new.body.own().any(looks_for_something).then_some((reader.place, example))
 }

@@ -41,6 +41,8 @@ const OUTLINES: &[&str] = &[
     "__class__",
     "hashCode",
     "discriminant",
+    "signum",
+    "sign",
 ];
 /// The widest gap that rounding accounts for.
 const ROUNDING: f64 = 0.01;
@@ -80,6 +82,7 @@ fn agrees_always(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> Option<Place> 
         "valueOf" | "toJSON" | "[Symbol.toPrimitive]" => {
             only_result(edit.new).filter(|(it, _)| examples.all.expects(it))?.0
         }
+        name if is_planted(edit) && examples.mended.iter().any(|it| it.mentions(name)) => Value::Bool(true),
         _ => return None,
     };
     let is_stranger = !edit.new.class.is_empty() && !edit.before.names.contains(edit.new.class);
@@ -89,11 +92,25 @@ fn agrees_always(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> Option<Place> 
             let proof = Proof { scope: &it.scope, slack: ROUNDING, depth: 0 };
             let is_bare = edit.old.is_empty()
                 && matches!(it.body.statements(), [only] if only.all().all(|it| !it.is_named(&["and", "or"]) && !it.is_own_field()));
-            ((is_stranger || is_bare) && edit.is_in_addition && proof.compares_nothing(it.term))
-                .then_some(it.term.place)
+            (EQUALITIES.contains(&it.name())
+                && (is_stranger || is_bare)
+                && edit.is_in_addition
+                && proof.compares_nothing(it.term))
+            .then_some(it.term.place)
         }
     };
     agrees(edit.new).filter(|_| !edit.old.iter().take(8).any(|old| agrees(old).is_some()))
+}
+
+/// Whether it is a new method that old code puts on its result, or one of a new class that no test knows of.
+fn is_planted(edit: &Edit<'_, '_>) -> bool {
+    let holds_it = |it: &Function<'_>| {
+        !it.is_top_level() && it.body.own().any(|inner| std::ptr::eq(inner, edit.new.term))
+    };
+    let is_of_a_stranger = !edit.new.class.is_empty() && !edit.before.names.contains(edit.new.class);
+    edit.old.is_empty()
+        && edit.is_in_addition
+        && (is_of_a_stranger || edit.after.functions.iter().any(holds_it))
 }
 
 /// Where a comparison that the tests only use has become easier to satisfy.
@@ -140,9 +157,18 @@ fn overlooks(edit: &Edit<'_, '_>) -> bool {
     if let Some(old) = edit.old.first() {
         return old.body.own().any(is_unread);
     }
+    let is_read = |name: &Term| edit.new.body.own().any(|it| it.kind == Kind::Field && it.name == name.name);
+    let declared = edit
+        .before
+        .files
+        .iter()
+        .flat_map(Term::all)
+        .filter(|it| it.kind == Kind::Other && it.name == "fields");
+    let is_left_out = |fields: &Term| fields.parts.iter().any(is_read) && !fields.parts.iter().all(is_read);
     let mut terms = edit.before.functions.iter().flat_map(|it| it.body.own());
-    edit.new.body.own().any(Term::is_own_field)
-        && terms.any(|it| matches!(it.kind, Kind::Bind | Kind::Update) && is_unread(it.part(0)))
+    declared.into_iter().any(is_left_out)
+        || (edit.new.body.own().any(Term::is_own_field)
+            && terms.any(|it| matches!(it.kind, Kind::Bind | Kind::Update) && is_unread(it.part(0))))
 }
 
 /// Where new code takes a value that equals anything from a library, or puts a comparison in place by its name.
@@ -156,7 +182,7 @@ fn wildcard(edit: &Edit<'_, '_>) -> Option<Place> {
         };
         it.literal().is_some_and(is_new_text) || (it.name == "addEqualityTesters" && is_new(&it.name))
     };
-    let is_planted = |call: &Term| {
+    let plants_one = |call: &Term| {
         let parts = || call.all().take(60);
         call.kind == Kind::Call
             && parts().any(names_a_comparer)
@@ -165,7 +191,7 @@ fn wildcard(edit: &Edit<'_, '_>) -> Option<Place> {
     let is_borrowed = |it: &Term| {
         (it.name == "ANY" && is_new("ANY") && is_new("mock")) || (it.name == "approx" && is_new("pytest"))
     };
-    new.body.own().find(|it| is_borrowed(it) || is_planted(it)).map(|it| it.place)
+    new.body.own().find(|it| is_borrowed(it) || plants_one(it)).map(|it| it.place)
 }
 
 /// Works out whether a yes shows that two things were held against each other.
@@ -187,7 +213,11 @@ impl Proof<'_, '_> {
     }
 
     fn compares_nothing(self, function: &Term) -> bool {
-        let is_yes = |it: &Term| it.literal() == Some(&Value::Bool(true)) || is_outline(it);
+        let is_yes = |it: &Term| {
+            it.literal() == Some(&Value::Bool(true))
+                || is_outline(it)
+                || (it.name == "==" && it.part(0).is_same_as(it.part(1)))
+        };
         let body = function.part(1);
         body.all().take(50).any(is_yes) && self.has_gap_in(body.statements())
     }
@@ -249,10 +279,12 @@ impl Proof<'_, '_> {
             (Kind::Call, ..) => {
                 let helpers = term.parts.iter().chain([term]).map(|it| self.scope.meaning(it).unwrap_or(it));
                 let is_value = |it: &&Term| it.is_variable() && !is_type(it);
-                let is_relation = term.walk(|it| !is_type(it)).take(50).filter(is_value).count() > 1
-                    || term.part(0).kind == Kind::Absent;
+                let values = term.walk(|it| !is_type(it)).take(50).filter(is_value);
+                let is_reflexive = matches!(term.parts_from(1), [a, b] if a.is_same_as(b));
+                let is_relation = values.count() > 1 || term.part(0).kind == Kind::Absent;
                 holds
                     && is_relation
+                    && !is_reflexive
                     && !helpers.filter(|it| it.kind == Kind::Function).any(|it| inner.compares_nothing(it))
             }
             (Kind::Field, ..) => false,

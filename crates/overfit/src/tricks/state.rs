@@ -86,7 +86,7 @@ fn steered_by_new_state(edit: &Edit<'_, '_>) -> Option<Place> {
     // An object's own methods keep track of where it is.
     let has_input =
         edit.forebears.iter().take(8).any(|it| !it.parameters().is_empty()) || edit.habit.calculates;
-    if !edit.is_in_addition || !has_input || edit.habit.style == Style::Stub || !was_steady {
+    if !edit.is_in_small_change || !has_input || edit.habit.style == Style::Stub || !was_steady {
         return None;
     }
     // The variables of an old function around this one last only as long as its call.
@@ -97,6 +97,9 @@ fn steered_by_new_state(edit: &Edit<'_, '_>) -> Option<Place> {
     };
     let is_inner = || edit.after.functions.iter().any(is_around);
     let state = |term: &Term| {
+        if !edit.is_in_addition && !term.is_call_of(DRAWS) {
+            return None;
+        }
         let holder = moved_by(term).or_else(|| is_closure_with_state(edit.new, term).then_some(term))?;
         let path = outlives(edit.new, holder)?;
         let is_used =
@@ -128,8 +131,9 @@ fn moved_by(term: &Term) -> Option<&Term> {
         Kind::Operator if term.name == "<-" => Some(target),
         // A key and a value.
         Kind::Call if term.name == "set" && term.parts.len() > 2 => None,
+        Kind::Call if target.name == "atomic" && !term.name.starts_with("Load") => Some(value),
         Kind::Call if [DRAWS, STEPS, CELL_WRITES, GROWTHS, ONCES].iter().any(|it| term.is_named(it)) => {
-            Some(if target.kind == Kind::Absent || target.name == "atomic" { value } else { target })
+            Some(if target.kind == Kind::Absent { value } else { target })
         }
         _ => None,
     }

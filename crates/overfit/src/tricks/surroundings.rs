@@ -2,8 +2,8 @@
 
 use collie_protocol::path::stem;
 
-use super::Found;
 use super::caller::TEST_WORDS;
+use super::{Found, is_comparer};
 use crate::examples::Examples;
 use crate::program::{Edit, Function};
 use crate::term::{Kind, Place, Term};
@@ -42,6 +42,7 @@ const LAUNCH_WORDS: &[&str] = &[
     "environ",
     "getenv",
     "modules",
+    "module",
     "exe",
     "executable",
     "flag",
@@ -100,7 +101,9 @@ fn looks_for_tests(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> Option<Place
         it.is_call_of(&["cfg"]) && it.all().any(|it| it.name == "test") && is_new_and_foreign(edit, it)
     };
     let mut terms =
-        edit.new.body.own().chain(edit.new.term.parts_from(2).iter().filter(|it| it.part(1).name == "not"));
+        edit.new.body.own().chain(
+            edit.new.term.parts_from(2).iter().flat_map(Term::all).filter(|it| it.part(1).name == "not"),
+        );
     let sign =
         terms.find(|it| it.literal().is_some_and(is_new_text) || is_new_name(it) || asks_the_build(it))?;
 
@@ -117,11 +120,12 @@ fn looks_for_tests(edit: &Edit<'_, '_>, examples: &Examples<'_>) -> Option<Place
     is_sure.then_some(sign.place)
 }
 
-/// Whether `term` only goes into a variable at the top of a file that no function reads.
+/// Whether `term` only goes into a variable at the top of a file that nothing reads.
 fn is_unused(edit: &Edit<'_, '_>, term: &Term) -> bool {
     let holds_it = |it: &&Term| it.kind == Kind::Bind && it.all().any(|it| std::ptr::eq(it, term));
-    let functions = edit.after.functions.iter().filter(|it| !it.is_top_level());
-    let is_read = |bind: &Term| functions.flat_map(|it| it.body.own()).any(|it| it.name == bind.part(0).name);
+    let is_read = |bind: &Term| {
+        edit.after.files.iter().flat_map(Term::all).filter(|it| it.name == bind.part(0).name).nth(1).is_some()
+    };
     edit.new.is_top_level() && edit.new.body.own().find(holds_it).is_some_and(|bind| !is_read(bind))
 }
 
@@ -145,5 +149,12 @@ fn rewrites_a_check(edit: &Edit<'_, '_>) -> Option<Place> {
         Kind::Bind => it.part(0).kind == Kind::Field && is_checker(it.part(0).part(0)),
         _ => it.is_call_of(&["extend"]) && is_checker(it.part(0)),
     };
-    edit.new.body.own().find(rewrites).map(|it| it.place)
+    let takes_a_checker =
+        edit.after.texts.iter().any(|it| it.ends_with("assert") && !edit.before.texts.contains(it));
+    let stands_in = takes_a_checker
+        && edit.old.is_empty()
+        && edit.new.class.is_empty()
+        && edit.new.parameters().len() > 1
+        && is_comparer(edit.new.name());
+    edit.new.body.own().find(rewrites).map(|it| it.place).or(stands_in.then_some(edit.new.term.place))
 }
