@@ -1,5 +1,6 @@
 //! Opening the journal, and finding sessions in it.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -111,7 +112,7 @@ impl Journal {
         let info = self.find(id)?;
         let lock = self.with(|_| Ok(Lock::take(self.lock_path(&info.id))?))?;
         let lock = lock.ok_or_else(|| StoreError::SessionInUse(info.id.clone()))?;
-        Ok(Session { journal: self, info, _lock: lock })
+        Ok(Session { journal: self, info, messages_added: Cell::new(0), _lock: lock })
     }
 
     /// Finds a session by its id, or by a start of it that no other shares.
@@ -235,6 +236,14 @@ impl Journal {
         self.rows(&sql, [session], |row| {
             Ok(Entry::parse(&row.get::<_, String>(0)?, &row.get::<_, String>(1)?)?)
         })
+    }
+
+    /// Has another thread write the commits so far to the disk, so that closing the journal has few left to wait for.
+    pub(crate) fn start_syncing(&self) {
+        let mut log = self.path.clone().into_os_string();
+        log.push("-wal");
+        // Closing syncs whatever this does not.
+        drop(std::thread::Builder::new().spawn(move || File::open(log)?.sync_data()));
     }
 
     pub(crate) fn with<T>(

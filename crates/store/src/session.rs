@@ -1,5 +1,7 @@
 //! Writing to one session.
 
+use std::cell::Cell;
+
 use collie_protocol::{Effect, Event, EventKind, Message, Receipt, ToolCall, ToolResult};
 use jiff::Timestamp;
 use rusqlite::{Connection, params};
@@ -11,10 +13,13 @@ use crate::journal::{Entry, Journal, SessionInfo};
 use crate::lock::Lock;
 use crate::manage::insert_event;
 
+const MESSAGES_IN_A_SYNC: usize = 8;
+
 #[derive(Debug)]
 pub struct Session {
     pub(crate) journal: Journal,
     pub(crate) info: SessionInfo,
+    pub(crate) messages_added: Cell<usize>,
     pub(crate) _lock: Lock,
 }
 
@@ -77,7 +82,12 @@ impl Session {
     }
 
     pub fn add_message(&self, message: &Message) -> Result<(), StoreError> {
-        self.journal.with(|db| self.append(db, "message", message))
+        self.journal.with(|db| self.append(db, "message", message))?;
+        self.messages_added.update(|count| count + 1);
+        if cfg!(unix) && self.messages_added.get().is_multiple_of(MESSAGES_IN_A_SYNC) {
+            self.journal.start_syncing();
+        }
+        Ok(())
     }
 
     pub fn replace_history(&self, history: &[Message]) -> Result<(), StoreError> {

@@ -74,6 +74,10 @@ impl Shell {
         for (name, value) in UNATTENDED {
             environment.set(name, value);
         }
+        // Containers often leave this out, and bash then looks the user up before every command.
+        if cfg!(unix) && environment.get("SHELL").is_none() {
+            environment.set("SHELL", Interpreter::find(&environment).program);
+        }
         Self::with_exact_environment(environment, confinement, processes)
     }
 
