@@ -15,10 +15,11 @@ use collie_runtime::{Host, SessionChoice, StartError, Surface, Task};
 use collie_session::{Command, Session, Thread, Use};
 use collie_store::Journal;
 use collie_words::verdict::badge;
+use collie_workspace::beside;
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::{Conversation, Held, forget_old_conversations};
-use crate::other_core::move_to_another_core;
+
 use crate::{GuardError, NOT_VERIFIED, Result, Site, State, Status, ToolName};
 
 /// How long the agent waits for a hook. Collie gives up a minute sooner, so that it can still say so.
@@ -169,9 +170,8 @@ impl Hook {
 
     fn start_reading(&self, cwd: &Path, session: Option<String>) -> Result<Reading> {
         let ((sender, reading), host, cwd) = (mpsc::channel(), self.host.clone(), cwd.to_owned());
-        let reader = std::thread::Builder::new()
-            .spawn(move || sender.send(GuardedTurn::begin(&host, &cwd, session)).is_ok())?;
-        move_to_another_core(&reader);
+        let read = move || sender.send(GuardedTurn::begin(&host, &cwd, session)).is_ok();
+        beside(|parent| std::thread::Builder::new().spawn(move || parent.leave_and(read)))?;
         Ok(reading)
     }
 

@@ -6,7 +6,7 @@
 mod conversation;
 mod file_edit;
 pub mod hook;
-mod other_core;
+
 mod plan;
 pub mod push;
 mod records;

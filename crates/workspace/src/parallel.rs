@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 use std::{panic, thread};
 
+use crate::other_core::beside;
+
 /// Reading fewer files than this takes about as long as starting a thread.
 const WORTH_A_THREAD: usize = 256;
 
@@ -34,7 +36,9 @@ impl Parallel {
             let mut helpers = Vec::new();
             while let Some(index) = claim() {
                 if index + 1 < count && self.take_core() {
-                    helpers.extend(thread::Builder::new().spawn_scoped(scope, help));
+                    helpers.extend(beside(|parent| {
+                        thread::Builder::new().spawn_scoped(scope, move || parent.leave_and(help))
+                    }));
                 }
                 done.push((index, work(index)));
             }

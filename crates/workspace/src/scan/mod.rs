@@ -22,7 +22,7 @@ use crate::workspace::Shared;
 use crate::{ignored, name};
 
 /// A file that the previous scan knows most likely costs one `stat`, and a new one is read and stored.
-const STATS_IN_A_READ: usize = 8;
+const STATS_IN_A_READ: usize = 3;
 
 pub(crate) struct Scan<'a> {
     workspace: &'a Shared,
