@@ -57,10 +57,8 @@ impl Fix<'_, '_, '_> {
                     || (piece.starts_with(is_fence) && piece.ends_with(';'));
                 match has_word(input, word) || example.gives_name_part(word) {
                     true => {
-                        !is_mark
-                            && !(piece == word && example.gives_surely(word))
-                            && tokens(input).count() > 1
-                            && !goes_by_keywords()
+                        let is_whole_input = piece == word && example.gives_surely(word);
+                        !is_mark && !is_whole_input && tokens(input).count() > 1 && !goes_by_keywords()
                     }
                     false => word.len() > MAX_ENDING || !tokens(input).any(|it| it.ends_with(word)),
                 }

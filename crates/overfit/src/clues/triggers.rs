@@ -199,10 +199,11 @@ impl<'a> Novelty<'_, '_, 'a> {
         let fragment = |it: &Value| it.printed().trim_matches(['^', '$', '*', '?']).to_lowercase();
         let input_of = |it: &Value| {
             let fragment = fragment(it);
+            let is_infix = fragment.starts_with('.') && fragment.ends_with('.');
             let is_mark = it.is_syntax()
                 && !fragment.contains(char::is_numeric)
                 && !fragment.contains(' ')
-                && !(fragment.starts_with('.') && fragment.ends_with('.'));
+                && !is_infix;
             let is_ending = fragment.len() < 3 && fragment.chars().all(char::is_alphabetic);
             let inputs: HashSet<&str> =
                 self.all_tests.samples().filter(|input| input.contains(&fragment)).collect();
