@@ -66,7 +66,9 @@ fn cargo_fetches_into_a_cache_that_did_not_exist_but_cannot_change_its_own_set_u
         "cargo init -q --name app; echo \"dep = { git = 'file://$BASE/dep' }\" >> Cargo.toml; \
          cargo check -q 2> said; cat said >&2; test ! -s said; ls $CARGO_HOME/git/db/dep-*",
     );
-    confined.refuses("mkdir $CARGO_HOME/bin").refuses("echo x > $CARGO_HOME/config.toml");
+    // A change beside the home has the rules made again, and the project now shows that it uses Cargo.
+    let home = "${CARGO_HOME:-~/.cargo}";
+    confined.refuses(&format!("mkdir {home}/bin")).refuses(&format!("echo x > {home}/config.toml"));
     let confined = world.confine();
     confined.allows("cargo check -q; ls ~/.cargo/git/db/dep-*");
     confined.refuses("mkdir ~/.cargo/bin").refuses("echo x > ~/.cargo/config.toml");
